@@ -1,0 +1,41 @@
+/* The journal, jit-PID.journal: what an agent knows and jitdump cannot say. docs/formats.md gives each
+ * record's fields.
+ *
+ * Records are framed as in jitdump. A reader skips kinds that it does not know, and bytes after the fields
+ * that it knows, so both may be added without a new version. Numbers here are stored: never reuse one. */
+#ifndef JITSTACK_JOURNAL_H
+#define JITSTACK_JOURNAL_H
+
+enum {
+	JOURNAL_MAGIC = 0x4C4E4A4A,
+	JOURNAL_VERSION = 1,
+	JOURNAL_HEADER_SIZE = 32,
+};
+
+enum journal_runtime {
+	JOURNAL_RUNTIME_OTHER = 0,
+	JOURNAL_RUNTIME_JVM = 1,
+};
+
+enum journal_record_kind {
+	JOURNAL_METHOD = 1,  /* a function's name, file, bytecode and line table */
+	JOURNAL_CODE = 2,    /* a load's frame layout and inline tree */
+	JOURNAL_UNLOAD = 3,  /* code is gone */
+	JOURNAL_FACTS = 4,   /* named numbers that describe the VM */
+	JOURNAL_REGIONS = 5, /* named parts of the interpreter */
+};
+
+enum journal_code_role {
+	JOURNAL_CODE_STUB = 0,
+	JOURNAL_CODE_METHOD = 1,
+	JOURNAL_CODE_NATIVE_WRAPPER = 2,
+	JOURNAL_CODE_INTERPRETER = 3,
+};
+
+/* Names in JOURNAL_FACTS. Slots are byte offsets below an interpreted frame's frame pointer. */
+#define JOURNAL_FACT_SENDER_SP_SLOT "interpreter.sender_sp_slot"
+#define JOURNAL_FACT_METHOD_SLOT "interpreter.method_slot"
+#define JOURNAL_FACT_BYTECODE_SLOT "interpreter.bytecode_slot"
+#define JOURNAL_FACT_CALL_STUB_RETURN "call_stub_return"
+
+#endif
