@@ -1,0 +1,106 @@
+#include "agent/core/eh_frame_x86_64.h"
+
+#include "common/base/alloc.h"
+
+/* From the DWARF standard and the x86-64 ABI. Agents build without elfutils' headers. */
+enum {
+	CFA_ADVANCE_LOC4 = 0x04,
+	CFA_DEF_CFA = 0x0c,
+	CFA_DEF_CFA_OFFSET = 0x0e,
+	CFA_DEF_CFA_EXPRESSION = 0x0f,
+	CFA_EXPRESSION = 0x10,
+	CFA_OFFSET = 0x80,
+	OP_DEREF = 0x06,
+	OP_BREG0 = 0x70,
+	ENCODE_UDATA4 = 0x03,
+	ENCODE_PCREL_SDATA4 = 0x1b,
+	ENCODE_DATAREL_SDATA4 = 0x3b,
+	RBP = 6,
+	RSP = 7,
+	RETURN_ADDRESS = 16,
+	WORD = 8,
+	MINUS_WORD_SLEB = 0x78,
+};
+
+static size_t begin_entry(struct buffer *out)
+{
+	buffer_put_u32(out, 0);
+	return out->size;
+}
+
+static void end_entry(struct buffer *out, size_t start)
+{
+	size_t length = ALIGN_UP(out->size - start, sizeof(uint32_t));
+	buffer_put_zeros(out, start + length - out->size);
+	buffer_patch_u32(out, start - sizeof(uint32_t), length);
+}
+
+static void put_common_entry(struct buffer *out)
+{
+	static const uint8_t preamble[] = {
+	    1, 'z', 'R', 0, 1, MINUS_WORD_SLEB, RETURN_ADDRESS, 1, ENCODE_PCREL_SDATA4};
+	static const uint8_t at_entry[] = {CFA_DEF_CFA, RSP, WORD, CFA_OFFSET | RETURN_ADDRESS, 1};
+	size_t start = begin_entry(out);
+	buffer_put_u32(out, 0);
+	buffer_put(out, preamble, sizeof(preamble));
+	buffer_put(out, at_entry, sizeof(at_entry));
+	end_entry(out, start);
+}
+
+static void put_rules(struct buffer *out, const struct code_load *load)
+{
+	static const uint8_t saved_rbp[] = {CFA_OFFSET | RBP, 2};
+	static const uint8_t frame_from_rbp[] = {CFA_DEF_CFA, RBP, 2 * WORD};
+	static const uint8_t frame_from_slot[] = {CFA_DEF_CFA_EXPRESSION, 3, OP_BREG0 + RBP, MINUS_WORD_SLEB,
+	                                          OP_DEREF};
+	static const uint8_t return_above_rbp[] = {CFA_EXPRESSION, RETURN_ADDRESS, 2, OP_BREG0 + RBP, WORD};
+	static const uint8_t rbp_at_rbp[] = {CFA_EXPRESSION, RBP, 2, OP_BREG0 + RBP, 0};
+	switch (load->frame_style) {
+	case FRAME_SIZED:
+		buffer_put_u8(out, CFA_ADVANCE_LOC4);
+		buffer_put_u32(out, MAX(load->frame_complete, 0));
+		buffer_put_u8(out, CFA_DEF_CFA_OFFSET);
+		buffer_put_uleb(out, load->frame_size);
+		buffer_put(out, saved_rbp, sizeof(saved_rbp));
+		break;
+	case FRAME_POINTER:
+		buffer_put(out, frame_from_rbp, sizeof(frame_from_rbp));
+		buffer_put(out, saved_rbp, sizeof(saved_rbp));
+		break;
+	case FRAME_POINTER_WITH_SAVED_SP:
+		buffer_put(out, frame_from_slot, sizeof(frame_from_slot));
+		buffer_put(out, return_above_rbp, sizeof(return_above_rbp));
+		buffer_put(out, rbp_at_rbp, sizeof(rbp_at_rbp));
+		break;
+	case FRAME_NONE:
+	case FRAME_UNKNOWN:
+		break;
+	}
+}
+
+size_t eh_frame_x86_64_put(struct buffer *out, const struct code_load *load)
+{
+	/* Positions in `out`, where the code counts as lying before .eh_frame. Differences wrap to 32 bits.
+	 */
+	size_t eh_frame = out->size,
+	       code = eh_frame - ALIGN_UP((size_t)load->size, JITDUMP_UNWINDING_ALIGNMENT);
+	put_common_entry(out);
+
+	size_t description = out->size, start = begin_entry(out);
+	buffer_put_u32(out, out->size - eh_frame);
+	buffer_put_u32(out, code - out->size);
+	buffer_put_u32(out, load->size);
+	buffer_put_u8(out, 0);
+	put_rules(out, load);
+	end_entry(out, start);
+	buffer_put_u32(out, 0);
+
+	static const uint8_t preamble[] = {1, ENCODE_PCREL_SDATA4, ENCODE_UDATA4, ENCODE_DATAREL_SDATA4};
+	size_t header = out->size;
+	buffer_put(out, preamble, sizeof(preamble));
+	buffer_put_u32(out, eh_frame - out->size);
+	buffer_put_u32(out, 1);
+	buffer_put_u32(out, code - header);
+	buffer_put_u32(out, description - header);
+	return out->size - header;
+}

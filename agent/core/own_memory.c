@@ -1,0 +1,30 @@
+#include "agent/core/own_memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool read_directly(void *context, uint64_t address, void *target, size_t size)
+{
+	memcpy(target, (const void *)(uintptr_t)address, size);
+	return true;
+}
+
+/* The kernel checks the address for us. A pipe passes every seccomp filter; process_vm_readv does not. */
+static bool read_through_pipe(void *context, uint64_t address, void *target, size_t size)
+{
+	int saved_errno = errno, ends[2];
+	bool done = !pipe2(ends, O_CLOEXEC | O_NONBLOCK);
+	if (done) {
+		done = write(ends[1], (const void *)(uintptr_t)address, size) == (ssize_t)size &&
+		       read(ends[0], target, size) == (ssize_t)size;
+		close(ends[0]);
+		close(ends[1]);
+	}
+	errno = saved_errno;
+	return done;
+}
+
+const struct memory direct_memory = {.read = read_directly};
+const struct memory guarded_memory = {.read = read_through_pipe};

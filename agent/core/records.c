@@ -1,0 +1,193 @@
+#include "agent/core/records.h"
+
+#include <elf.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "agent/core/eh_frame_x86_64.h"
+
+#if defined(__x86_64__)
+#define HOST_MACHINE EM_X86_64
+#elif defined(__aarch64__)
+#define HOST_MACHINE EM_AARCH64
+#else
+#define HOST_MACHINE EM_NONE
+#endif
+
+uint64_t record_clock(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+size_t record_begin(struct buffer *out, uint32_t kind, uint64_t time)
+{
+	size_t start = out->size;
+	buffer_put_u32(out, kind);
+	buffer_put_u32(out, 0);
+	buffer_put_u64(out, time);
+	return start;
+}
+
+void record_end(struct buffer *out, size_t start)
+{
+	buffer_patch_u32(out, start + sizeof(uint32_t), out->size - start);
+}
+
+void jitdump_put_header(struct buffer *out, uint64_t time)
+{
+	buffer_put_u32(out, JITDUMP_MAGIC);
+	buffer_put_u32(out, JITDUMP_VERSION);
+	buffer_put_u32(out, JITDUMP_HEADER_SIZE);
+	buffer_put_u32(out, HOST_MACHINE);
+	buffer_put_u32(out, 0);
+	buffer_put_u32(out, getpid());
+	buffer_put_u64(out, time);
+	buffer_put_u64(out, 0);
+}
+
+static void put_row(struct buffer *out, uint64_t address, const struct line_row *row)
+{
+	buffer_put_u64(out, address);
+	buffer_put_u32(out, row->line);
+	buffer_put_u32(out, row->discriminator);
+	buffer_put_string(out, row->file);
+}
+
+static void put_debug_info(struct buffer *out, uint64_t time, const struct code_load *load)
+{
+	uint64_t address = (uintptr_t)load->start;
+	size_t start = record_begin(out, JITDUMP_DEBUG_INFO, time);
+	buffer_put_u64(out, address);
+	buffer_put_u64(out, load->row_count + 1);
+	for (size_t i = 0; i < load->row_count; i++)
+		put_row(out, address + load->rows[i].offset, &load->rows[i]);
+	/* perf gives the last row no length, so one more closes the table. */
+	put_row(out, address + load->size, &load->rows[load->row_count - 1]);
+	record_end(out, start);
+}
+
+static void put_unwinding_info(struct buffer *out, uint64_t time, const struct code_load *load)
+{
+	size_t start = record_begin(out, JITDUMP_UNWINDING_INFO, time), sizes_at = out->size;
+	uint64_t sizes[3] = {0};
+	buffer_put(out, sizes, sizeof(sizes));
+	sizes[1] = eh_frame_x86_64_put(out, load);
+	/* With a mapped size of 0, perf does not unwind through the code at all. */
+	sizes[0] = sizes[2] = out->size - sizes_at - sizeof(sizes);
+	buffer_patch(out, sizes_at, sizes, sizeof(sizes));
+	record_end(out, start);
+}
+
+static void put_thread(struct buffer *out)
+{
+	buffer_put_u32(out, getpid());
+	buffer_put_u32(out, syscall(SYS_gettid));
+}
+
+void jitdump_put_load(struct buffer *out, uint64_t time, const struct code_load *load, uint64_t index)
+{
+	if (load->row_count)
+		put_debug_info(out, time, load);
+	if (load->frame_style != FRAME_UNKNOWN && HOST_MACHINE == EM_X86_64)
+		put_unwinding_info(out, time, load);
+	size_t start = record_begin(out, JITDUMP_LOAD, time);
+	put_thread(out);
+	buffer_put_u64(out, (uintptr_t)load->start);
+	buffer_put_u64(out, (uintptr_t)load->start);
+	buffer_put_u64(out, load->size);
+	buffer_put_u64(out, index);
+	buffer_put_string(out, load->name);
+	/* No padding: perf takes the code from the record's end. */
+	buffer_put(out, load->start, load->size);
+	record_end(out, start);
+}
+
+void jitdump_put_move(struct buffer *out, uint64_t time, uint64_t from, uint64_t to, uint64_t size,
+                      uint64_t index)
+{
+	size_t start = record_begin(out, JITDUMP_MOVE, time);
+	put_thread(out);
+	buffer_put_u64(out, to);
+	buffer_put_u64(out, from);
+	buffer_put_u64(out, to);
+	buffer_put_u64(out, size);
+	buffer_put_u64(out, index);
+	record_end(out, start);
+}
+
+void journal_put_header(struct buffer *out, uint64_t time, enum journal_runtime runtime)
+{
+	buffer_put_u32(out, JOURNAL_MAGIC);
+	buffer_put_u32(out, JOURNAL_VERSION);
+	buffer_put_u32(out, JOURNAL_HEADER_SIZE);
+	buffer_put_u32(out, runtime);
+	buffer_put_u32(out, 0);
+	buffer_put_u32(out, getpid());
+	buffer_put_u64(out, time);
+}
+
+void journal_put_code(struct buffer *out, uint64_t time, const struct code_load *load, uint64_t index)
+{
+	size_t start = record_begin(out, JOURNAL_CODE, time);
+	buffer_put_u64(out, index);
+	buffer_put_uleb(out, load->role);
+	buffer_put_string(out, load->tier ?: "");
+	buffer_put_uleb(out, load->method);
+	buffer_put_sleb(out, load->frame_size);
+	buffer_put_sleb(out, load->frame_complete);
+	buffer_put_sleb(out, load->original_pc_slot);
+	buffer_put_sleb(out, load->stubs_offset);
+	buffer_put_uleb(out, load->scope_count);
+	for (size_t i = 0; i < load->scope_count; i++) {
+		buffer_put_uleb(out, load->scopes[i].caller);
+		buffer_put_uleb(out, load->scopes[i].method);
+		buffer_put_sleb(out, load->scopes[i].position);
+	}
+	buffer_put_uleb(out, load->range_count);
+	for (size_t i = 0; i < load->range_count; i++) {
+		buffer_put_uleb(out, load->ranges[i].end - (i ? load->ranges[i - 1].end : 0));
+		buffer_put_uleb(out, load->ranges[i].scope);
+	}
+	record_end(out, start);
+}
+
+void journal_put_method(struct buffer *out, uint64_t time, const struct method_entry *method)
+{
+	size_t start = record_begin(out, JOURNAL_METHOD, time);
+	buffer_put_u64(out, method->id);
+	buffer_put_u64(out, method->handle);
+	buffer_put_u64(out, method->bytecode_start);
+	buffer_put_uleb(out, method->bytecode_size);
+	buffer_put_string(out, method->name);
+	buffer_put_string(out, method->signature);
+	buffer_put_string(out, method->file);
+	buffer_put_uleb(out, method->row_count);
+	for (size_t i = 0; i < method->row_count; i++) {
+		buffer_put_uleb(out, method->rows[i].offset);
+		buffer_put_uleb(out, method->rows[i].line);
+	}
+	record_end(out, start);
+}
+
+void journal_put_unload(struct buffer *out, uint64_t time, uint64_t address)
+{
+	size_t start = record_begin(out, JOURNAL_UNLOAD, time);
+	buffer_put_u64(out, address);
+	record_end(out, start);
+}
+
+void journal_put_fact(struct buffer *out, const char *name, uint64_t value)
+{
+	buffer_put_string(out, name);
+	buffer_put_uleb(out, value);
+}
+
+void journal_put_region(struct buffer *out, uint64_t start, uint64_t size, const char *name)
+{
+	buffer_put_uleb(out, start);
+	buffer_put_uleb(out, size);
+	buffer_put_string(out, name);
+}

@@ -1,0 +1,83 @@
+/* Encodes jitdump and journal records into a buffer. No I/O and no state: writer.h has both. */
+#pragma once
+
+#include "common/base/buffer.h"
+#include "jitstack/jitdump.h"
+#include "jitstack/journal.h"
+
+struct line_row {
+	uint32_t offset; /* where the row starts, in machine code or bytecode */
+	uint32_t line;
+	uint32_t discriminator; /* jitdump only */
+	const char *file;       /* jitdump only */
+};
+
+/* One function's place in an inline tree. */
+struct inline_scope {
+	uint32_t caller; /* the number of an earlier scope, counting from 1; 0 for the outermost */
+	int32_t position;
+	uint64_t method;
+};
+
+/* The scope of the instructions from the previous range's end up to this one's. */
+struct scope_range {
+	uint32_t end, scope;
+};
+
+/* How to find the caller's frame, for readers of the jitdump. */
+enum frame_style {
+	FRAME_UNKNOWN,
+	FRAME_NONE,                  /* the return address is on top of the stack */
+	FRAME_SIZED,                 /* frame_size bytes, once frame_complete is reached */
+	FRAME_POINTER,               /* the usual chain */
+	FRAME_POINTER_WITH_SAVED_SP, /* the same, but the caller's stack pointer is stored right below */
+};
+
+struct code_load {
+	const void *start;
+	uint32_t size;
+	const char *name;
+	const struct line_row *rows;
+	size_t row_count;
+	enum frame_style frame_style;
+
+	/* The rest goes to the journal. Negative numbers are unknown. */
+	enum journal_code_role role;
+	const char *tier;
+	uint64_t method;
+	int64_t frame_size, frame_complete, original_pc_slot, stubs_offset;
+	const struct inline_scope *scopes;
+	size_t scope_count;
+	const struct scope_range *ranges;
+	size_t range_count;
+};
+
+struct method_entry {
+	uint64_t id;     /* how inline scopes name it */
+	uint64_t handle; /* how the interpreter's frames name it, or 0 */
+	uint64_t bytecode_start;
+	uint32_t bytecode_size;
+	const char *name, *signature, *file;
+	const struct line_row *rows; /* by rising offset */
+	size_t row_count;
+};
+
+/* CLOCK_MONOTONIC, in nanoseconds. */
+uint64_t record_clock(void);
+/* Opens a record of either file. Pass the result to record_end once the fields are in. */
+size_t record_begin(struct buffer *out, uint32_t kind, uint64_t time);
+void record_end(struct buffer *out, size_t start);
+
+void jitdump_put_header(struct buffer *out, uint64_t time);
+/* The load, after its line table and unwinding record if it has them. */
+void jitdump_put_load(struct buffer *out, uint64_t time, const struct code_load *load, uint64_t index);
+void jitdump_put_move(struct buffer *out, uint64_t time, uint64_t from, uint64_t to, uint64_t size,
+                      uint64_t index);
+
+void journal_put_header(struct buffer *out, uint64_t time, enum journal_runtime runtime);
+void journal_put_code(struct buffer *out, uint64_t time, const struct code_load *load, uint64_t index);
+void journal_put_method(struct buffer *out, uint64_t time, const struct method_entry *method);
+void journal_put_unload(struct buffer *out, uint64_t time, uint64_t address);
+/* Entries of a JOURNAL_FACTS and of a JOURNAL_REGIONS record. */
+void journal_put_fact(struct buffer *out, const char *name, uint64_t value);
+void journal_put_region(struct buffer *out, uint64_t start, uint64_t size, const char *name);

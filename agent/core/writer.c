@@ -1,0 +1,221 @@
+#include "agent/core/writer.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "agent/core/log.h"
+#include "agent/core/record_file.h"
+
+static struct {
+	pthread_mutex_t lock;
+	atomic_bool active;
+	struct agent_options options;
+	enum journal_runtime runtime;
+	struct record_file dump, journal, perf_map;
+	void *marker;
+	uint64_t written, next_index;
+	struct buffer scratch;
+	int host_errno;
+} writer = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static void close_files(void)
+{
+	if (writer.marker)
+		munmap(writer.marker, JITDUMP_HEADER_SIZE);
+	writer.marker = NULL;
+	record_file_close(&writer.dump);
+	record_file_close(&writer.journal);
+	record_file_close(&writer.perf_map);
+}
+
+static void shut_down(void)
+{
+	writer.active = false;
+	close_files();
+	buffer_free(&writer.scratch);
+}
+
+static void give_up(const char *action, const char *path, int cause)
+{
+	agent_log("cannot %s %s: %s; the program runs on, and no more code is recorded", action, path,
+	          strerror(cause));
+	shut_down();
+}
+
+/* Appends the buffer and empties it. */
+static void append(struct record_file *file, struct buffer *records)
+{
+	size_t size = records->size;
+	records->size = 0;
+	if (!writer.active)
+		return;
+	if (records->failed) {
+		give_up("write", file->path, ENOMEM);
+	} else if (size > writer.options.max_size - writer.written) {
+		agent_log("the files have reached the cap of %" PRIu64
+		          " bytes, and no more code is recorded; the option maxsize=N[K|M|G] raises it",
+		          writer.options.max_size);
+		shut_down();
+	} else if (!record_file_append(file, records->data, size)) {
+		give_up("write", file->path, errno);
+	} else {
+		writer.written += size;
+	}
+}
+
+static void create(struct record_file *file, const char *folder, const char *prefix, const char *suffix)
+{
+	if (writer.active && !record_file_create(file, folder, prefix, suffix))
+		give_up("create", file->path, errno);
+}
+
+static void open_files(void)
+{
+	writer.written = 0;
+	create(&writer.dump, writer.options.dir, "jit", "dump");
+	create(&writer.journal, writer.options.dir, "jit", "journal");
+	/* perf looks for a map nowhere else. */
+	if (writer.options.perf_map)
+		create(&writer.perf_map, "/tmp", "perf", "map");
+
+	/* The same time in both headers shows that the two files belong together. */
+	uint64_t time = record_clock();
+	jitdump_put_header(&writer.scratch, time);
+	append(&writer.dump, &writer.scratch);
+	journal_put_header(&writer.scratch, time, writer.runtime);
+	append(&writer.journal, &writer.scratch);
+	if (!writer.active)
+		return;
+	/* An executable mapping tells perf where the dump is. A noexec mount refuses it; --jit-dir then
+	 * helps. */
+	void *marker = mmap(NULL, JITDUMP_HEADER_SIZE, PROT_READ | PROT_EXEC, MAP_PRIVATE, writer.dump.fd, 0);
+	writer.marker = marker == MAP_FAILED ? NULL : marker;
+}
+
+static void lock(void)
+{
+	int host_errno = errno;
+	pthread_mutex_lock(&writer.lock);
+	writer.host_errno = host_errno;
+}
+
+static void unlock(void)
+{
+	int host_errno = writer.host_errno;
+	pthread_mutex_unlock(&writer.lock);
+	errno = host_errno;
+}
+
+static void lock_for_writing(void)
+{
+	lock();
+	if (writer.active && !writer.dump.open)
+		open_files();
+}
+
+static void leave_parents_files(void)
+{
+	close_files();
+	unlock();
+}
+
+static void watch_forks(void)
+{
+	pthread_atfork(lock, unlock, leave_parents_files);
+}
+
+bool writer_start(const struct agent_options *options, enum journal_runtime runtime)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	pthread_once(&once, watch_forks);
+	lock();
+	bool starting = !writer.active;
+	if (starting) {
+		writer.options = *options;
+		writer.runtime = runtime;
+		writer.active = true;
+		mkdir(options->dir, S_IRWXU);
+		/* The path is made absolute, because the host may change its folder before it forks. */
+		if (realpath(options->dir, writer.options.dir))
+			open_files();
+		else
+			give_up("use the folder", options->dir, errno);
+	}
+	bool started = starting && writer.active;
+	unlock();
+	return started;
+}
+
+void writer_stop(void)
+{
+	lock();
+	if (writer.dump.open) {
+		record_end(&writer.scratch, record_begin(&writer.scratch, JITDUMP_CLOSE, record_clock()));
+		append(&writer.dump, &writer.scratch);
+	}
+	shut_down();
+	unlock();
+}
+
+bool writer_is_active(void)
+{
+	return writer.active;
+}
+
+static void put_map_line(struct buffer *out, const struct code_load *load)
+{
+	char numbers[48];
+	snprintf(numbers, sizeof(numbers), "%" PRIxPTR " %" PRIx32 " ", (uintptr_t)load->start, load->size);
+	buffer_put_text(out, numbers);
+	for (const char *at = load->name; *at; at++)
+		buffer_put_u8(out, *at == '\n' || *at == '\r' ? ' ' : *at);
+	buffer_put_u8(out, '\n');
+}
+
+uint64_t writer_load(const struct code_load *load)
+{
+	lock_for_writing();
+	uint64_t time = record_clock(), index = writer.next_index++;
+	/* The journal goes first, so that a kill between the two leaves no load without its facts. */
+	if (writer.active) {
+		journal_put_code(&writer.scratch, time, load, index);
+		append(&writer.journal, &writer.scratch);
+	}
+	if (writer.active) {
+		jitdump_put_load(&writer.scratch, time, load, index);
+		append(&writer.dump, &writer.scratch);
+	}
+	if (writer.perf_map.open) {
+		put_map_line(&writer.scratch, load);
+		append(&writer.perf_map, &writer.scratch);
+	}
+	unlock();
+	return index;
+}
+
+void writer_move(uint64_t from, uint64_t to, uint64_t size, uint64_t index)
+{
+	lock_for_writing();
+	if (writer.active) {
+		jitdump_put_move(&writer.scratch, record_clock(), from, to, size, index);
+		append(&writer.dump, &writer.scratch);
+	}
+	unlock();
+}
+
+void writer_journal(struct buffer *records)
+{
+	if (!records->size && !records->failed)
+		return;
+	lock_for_writing();
+	append(&writer.journal, records);
+	unlock();
+}

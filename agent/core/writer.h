@@ -1,0 +1,21 @@
+/* The process's jitdump, journal and, on request, perf map.
+ *
+ * Every function is thread-safe and keeps errno; none is async-signal-safe. A forked child gets files of its
+ * own when it first writes. After any failure, or at the size cap, the writer says so in one line on standard
+ * error and ignores all later calls. */
+#pragma once
+
+#include "agent/core/options.h"
+#include "agent/core/records.h"
+
+/* False if the files cannot be made, or are being written already. */
+bool writer_start(const struct agent_options *options, enum journal_runtime runtime);
+void writer_stop(void);
+/* Lets a caller skip work whose result would be ignored. */
+bool writer_is_active(void);
+
+/* Returns the load's index, for writer_move. */
+uint64_t writer_load(const struct code_load *load);
+void writer_move(uint64_t from, uint64_t to, uint64_t size, uint64_t index);
+/* Appends whole records to the journal, and empties the buffer. */
+void writer_journal(struct buffer *records);

@@ -1,0 +1,172 @@
+#include "agent/jvm/compiled.h"
+
+#include <jvmticmlr.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "agent/core/writer.h"
+#include "agent/jvm/internals.h"
+#include "agent/jvm/method_cache.h"
+#include "common/base/alloc.h"
+
+enum { RECORDED_SLOTS = 1 << 17, CODE_ALIGNMENT_SHIFT = 8 };
+
+/* One load in the making. The buffers hold arrays, and are kept from one load to the next. */
+static struct builder {
+	jvmtiEnv *jvmti;
+	JNIEnv *jni;
+	struct method_cache methods;
+	struct buffer name, rows, scopes, ranges;
+	struct buffer path; /* the numbers of the previous PcDesc's scopes, outermost first */
+} shared;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* A fingerprint of the last load at each address. Two addresses in one slot cost only a repeat. */
+static _Atomic uint32_t recorded[RECORDED_SLOTS];
+
+#define ITEMS(buffer, type) ((type *)(buffer).data)
+#define COUNT(buffer, type) ((buffer).size / sizeof(type))
+
+static const struct method_entry *find_method(struct builder *builder, jmethodID id)
+{
+	return method_cache_get(&builder->methods, builder->jvmti, builder->jni, id);
+}
+
+/* Returns the innermost scope's number. Neighbouring PcDescs mostly share their callers, and so do we. */
+static uint32_t add_scopes(struct builder *builder, const PCStackInfo *stack)
+{
+	uint32_t number = 0;
+	for (size_t depth = 0; depth < (size_t)stack->numstackframes && !builder->scopes.failed; depth++) {
+		size_t frame = stack->numstackframes - 1 - depth;
+		struct inline_scope scope = {number, stack->bcis[frame], (uintptr_t)stack->methods[frame]};
+		if (depth < COUNT(builder->path, uint32_t)) {
+			number = ITEMS(builder->path, uint32_t)[depth];
+			const struct inline_scope *old =
+			    &ITEMS(builder->scopes, struct inline_scope)[number - 1];
+			if (old->method == scope.method && old->position == scope.position)
+				continue;
+			builder->path.size = depth * sizeof(uint32_t);
+		}
+		find_method(builder, stack->methods[frame]);
+		buffer_put(&builder->scopes, &scope, sizeof(scope));
+		number = COUNT(builder->scopes, struct inline_scope);
+		buffer_put_u32(&builder->path, number);
+	}
+	return number;
+}
+
+/* The discriminator holds the inline depth: it tells a reader without the journal whose line this is not. */
+static void add_row(struct builder *builder, uint32_t offset, const PCStackInfo *stack)
+{
+	for (jint frame = 0; frame < stack->numstackframes; frame++) {
+		const struct method_entry *method = find_method(builder, stack->methods[frame]);
+		if (!method || !method->row_count || !*method->file)
+			continue;
+		struct line_row row = {offset, method_line(method, stack->bcis[frame]),
+		                       stack->numstackframes - 1 - frame, method->file};
+		size_t count = COUNT(builder->rows, struct line_row);
+		const struct line_row *last =
+		    count ? &ITEMS(builder->rows, struct line_row)[count - 1] : NULL;
+		if (!last || last->line != row.line || last->file != row.file ||
+		    last->discriminator != row.discriminator)
+			buffer_put(&builder->rows, &row, sizeof(row));
+		return;
+	}
+}
+
+/* A PcDesc describes the instructions before its pc, so its row starts at the previous one's. */
+static void add_pc_desc(struct builder *builder, const struct compiled_method *method,
+                        const PCStackInfo *stack)
+{
+	size_t count = COUNT(builder->ranges, struct scope_range);
+	uint32_t start = count ? ITEMS(builder->ranges, struct scope_range)[count - 1].end : 0;
+	uint64_t end = (uintptr_t)stack->pc - (uintptr_t)method->start;
+	if (end <= start || end > method->size || stack->numstackframes < 1)
+		return;
+	struct scope_range range = {end, add_scopes(builder, stack)};
+	buffer_put(&builder->ranges, &range, sizeof(range));
+	add_row(builder, start, stack);
+}
+
+static void add_pc_descs(struct builder *builder, const struct compiled_method *method)
+{
+	const jvmtiCompiledMethodLoadRecordHeader *header = method->compile_info;
+	while (header && header->kind != JVMTI_CMLR_INLINE_INFO)
+		header = header->next;
+	if (header) {
+		const jvmtiCompiledMethodLoadInlineRecord *record = (const void *)header;
+		for (jint i = 0; i < record->numpcs; i++)
+			add_pc_desc(builder, method, &record->pcinfo[i]);
+		return;
+	}
+	for (size_t i = 0; i < method->map_length; i++) {
+		jmethodID id = method->id;
+		jint index = (jint)method->map[i].location;
+		add_pc_desc(builder, method,
+		            &(PCStackInfo){(void *)method->map[i].start_address, 1, &id, &index});
+	}
+}
+
+static void build_and_write(struct builder *builder, const struct compiled_method *method,
+                            struct code_load *load)
+{
+	method_cache_trim(&builder->methods);
+	builder->name.size = builder->rows.size = builder->scopes.size = builder->ranges.size =
+	    builder->path.size = 0;
+	const struct method_entry *outer = find_method(builder, method->id);
+	buffer_put_text(&builder->name, outer ? outer->name : "[unknown]");
+	buffer_put_text(&builder->name, outer ? outer->signature : "");
+	add_pc_descs(builder, method);
+
+	load->name = buffer_string(&builder->name);
+	load->rows = ITEMS(builder->rows, struct line_row);
+	load->row_count = COUNT(builder->rows, struct line_row);
+	load->scopes = ITEMS(builder->scopes, struct inline_scope);
+	load->scope_count = COUNT(builder->scopes, struct inline_scope);
+	load->ranges = ITEMS(builder->ranges, struct scope_range);
+	load->range_count = COUNT(builder->ranges, struct scope_range);
+	/* A failed buffer makes the writer stop and say why. Half a table would give wrong frames. */
+	builder->methods.new_records.failed |= builder->name.failed || builder->rows.failed ||
+	                                       builder->scopes.failed || builder->ranges.failed ||
+	                                       builder->path.failed;
+	writer_journal(&builder->methods.new_records);
+	writer_load(load);
+}
+
+static _Atomic uint32_t *recorded_slot(const void *start)
+{
+	return &recorded[((uintptr_t)start >> CODE_ALIGNMENT_SHIFT) % RECORDED_SLOTS];
+}
+
+void compiled_method_load(jvmtiEnv *jvmti, JNIEnv *jni, const struct compiled_method *method)
+{
+	jboolean is_native = JNI_FALSE;
+	(*jvmti)->IsMethodNative(jvmti, method->id, &is_native);
+	struct code_load load = {
+	    .start = method->start,
+	    .size = method->size,
+	    .role = is_native ? JOURNAL_CODE_NATIVE_WRAPPER : JOURNAL_CODE_METHOD,
+	    .method = (uintptr_t)method->id,
+	};
+	uint64_t identity =
+	    internals_describe_code(&load) ^ load.method << 20 ^ (uintptr_t)load.start * load.size;
+	uint32_t fingerprint = identity * 0x9e3779b97f4a7c15 >> 32 | 1;
+	if (load.frame_size >= 0)
+		load.frame_style = load.frame_size ? FRAME_SIZED : FRAME_NONE;
+
+	if (atomic_exchange(recorded_slot(load.start), fingerprint) == fingerprint)
+		return;
+	pthread_mutex_lock(&lock);
+	shared.jvmti = jvmti;
+	shared.jni = jni;
+	build_and_write(&shared, method, &load);
+	pthread_mutex_unlock(&lock);
+}
+
+void compiled_method_unload(const void *start)
+{
+	CLEANUP(buffer_free) struct buffer record = {0};
+	*recorded_slot(start) = 0;
+	journal_put_unload(&record, record_clock(), (uintptr_t)start);
+	writer_journal(&record);
+}

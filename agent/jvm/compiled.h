@@ -1,0 +1,19 @@
+/* Records compiled methods, each with its line table and inline tree. Thread-safe. */
+#pragma once
+
+#include <jvmti.h>
+#include <stddef.h>
+
+/* The arguments of JVMTI's CompiledMethodLoad. */
+struct compiled_method {
+	jmethodID id;
+	const void *start;
+	size_t size;
+	const jvmtiAddrLocationMap *map;
+	size_t map_length;
+	const void *compile_info;
+};
+
+/* A method that has been recorded already, as a replay repeats it, is left out. */
+void compiled_method_load(jvmtiEnv *jvmti, JNIEnv *jni, const struct compiled_method *method);
+void compiled_method_unload(const void *start);

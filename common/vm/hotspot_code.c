@@ -1,0 +1,109 @@
+#include "common/vm/hotspot_code.h"
+
+enum { WORD = sizeof(uint64_t), FREE_SEGMENT = 0xff, MOST_HEAPS = 8, MOST_SEGMENT_SHIFT = 16 };
+
+/* Each byte of the segment map says how many segments to go back, and 0 marks a block's first. */
+static uint64_t find_in_heap(const struct hotspot *vm, uint64_t heap, uint64_t address)
+{
+	uint64_t space = heap + hotspot_offset(vm, HOTSPOT_HEAP_MEMORY);
+	uint64_t low = hotspot_get(vm, space, HOTSPOT_SPACE_LOW);
+	if (address < low || address >= hotspot_get(vm, space, HOTSPOT_SPACE_HIGH))
+		return 0;
+	uint64_t shift = hotspot_get(vm, heap, HOTSPOT_HEAP_SEGMENT_SHIFT);
+	uint64_t map =
+	    hotspot_get(vm, heap + hotspot_offset(vm, HOTSPOT_HEAP_SEGMENT_MAP), HOTSPOT_SPACE_LOW);
+	if (shift > MOST_SEGMENT_SHIFT)
+		return 0;
+	uint64_t segment = (address - low) >> shift;
+	for (uint8_t back; memory_read(vm->memory, map + segment, &back, 1); segment -= back) {
+		if (!back)
+			return low + (segment << shift) + hotspot_size(vm, HOTSPOT_TYPE_HEAP_BLOCK);
+		if (back == FREE_SEGMENT || back > segment)
+			break;
+	}
+	return 0;
+}
+
+static uint64_t find_in_heaps(const struct hotspot *vm, uint64_t address)
+{
+	if (!hotspot_has(vm, HOTSPOT_CODE_HEAPS)) {
+		uint64_t heap = hotspot_get(vm, 0, HOTSPOT_CODE_HEAP);
+		return heap ? find_in_heap(vm, heap, address) : 0;
+	}
+	uint64_t heaps = hotspot_get(vm, 0, HOTSPOT_CODE_HEAPS), blob = 0;
+	uint64_t count = heaps ? hotspot_get(vm, heaps, HOTSPOT_ARRAY_LENGTH) : 0;
+	for (uint64_t i = 0; !blob && i < count && i < MOST_HEAPS; i++) {
+		uint64_t heap =
+		    memory_word(vm->memory, hotspot_get(vm, heaps, HOTSPOT_ARRAY_DATA) + i * WORD);
+		blob = find_in_heap(vm, heap, address);
+	}
+	return blob;
+}
+
+bool hotspot_find_blob(const struct hotspot *vm, uint64_t address, struct hotspot_blob *blob)
+{
+	uint64_t at = find_in_heaps(vm, address);
+	if (!at)
+		return false;
+	*blob = (struct hotspot_blob){
+	    .address = at,
+	    .code_begin = hotspot_has(vm, HOTSPOT_BLOB_CODE_BEGIN)
+	                      ? hotspot_get(vm, at, HOTSPOT_BLOB_CODE_BEGIN)
+	                      : at + hotspot_get(vm, at, HOTSPOT_BLOB_CODE_OFFSET),
+	    .frame_size = hotspot_get_signed(vm, at, HOTSPOT_BLOB_FRAME_SIZE) * WORD,
+	    .frame_complete = hotspot_get_signed(vm, at, HOTSPOT_BLOB_FRAME_COMPLETE),
+	};
+	return at < blob->code_begin && blob->code_begin <= address &&
+	       address < at + hotspot_get(vm, at, HOTSPOT_BLOB_SIZE);
+}
+
+struct hotspot_nmethod hotspot_read_nmethod(const struct hotspot *vm, const struct hotspot_blob *blob)
+{
+	return (struct hotspot_nmethod){
+	    .original_pc_slot = hotspot_get_signed(vm, blob->address, HOTSPOT_NMETHOD_ORIGINAL_PC),
+	    .stubs_begin = blob->address + hotspot_get(vm, blob->address, HOTSPOT_NMETHOD_STUB_OFFSET),
+	    .compile_id = hotspot_get(vm, blob->address, HOTSPOT_NMETHOD_COMPILE_ID),
+	    .level = (int)hotspot_get_signed(vm, blob->address, HOTSPOT_NMETHOD_LEVEL),
+	};
+}
+
+struct hotspot_bytecode hotspot_read_bytecode(const struct hotspot *vm, uint64_t method)
+{
+	uint64_t constant_part = method ? hotspot_get(vm, method, HOTSPOT_METHOD_CONST_METHOD) : 0;
+	if (!constant_part)
+		return (struct hotspot_bytecode){0};
+	return (struct hotspot_bytecode){
+	    .start = constant_part + hotspot_size(vm, HOTSPOT_TYPE_CONST_METHOD),
+	    .size = hotspot_get(vm, constant_part, HOTSPOT_CONST_METHOD_CODE_SIZE),
+	};
+}
+
+struct hotspot_frame_slots hotspot_frame_slots(const struct hotspot *vm)
+{
+	/* VMStructs omits these. JDK 9, which split the code cache, also added a slot for the class's mirror.
+	 */
+	bool has_mirror_slot = hotspot_has(vm, HOTSPOT_CODE_HEAPS);
+	return (struct hotspot_frame_slots){
+	    .sender_sp = 1 * WORD, .method = 3 * WORD, .bytecode = has_mirror_slot ? 8 * WORD : 7 * WORD};
+}
+
+void hotspot_each_codelet(const struct hotspot *vm,
+                          void (*visit)(void *context, uint64_t start, uint64_t size,
+                                        const char *description),
+                          void *context)
+{
+	uint64_t queue = hotspot_get(vm, 0, HOTSPOT_INTERPRETER_CODE);
+	if (!queue)
+		return;
+	uint64_t buffer = hotspot_get(vm, queue, HOTSPOT_QUEUE_BUFFER);
+	uint64_t end = buffer + hotspot_get(vm, queue, HOTSPOT_QUEUE_END);
+	for (uint64_t at = buffer + hotspot_get(vm, queue, HOTSPOT_QUEUE_BEGIN), size; at < end; at += size) {
+		char description[96];
+		size = hotspot_get(vm, at, HOTSPOT_CODELET_SIZE);
+		if (!size)
+			return;
+		memory_read_string(vm->memory, hotspot_get(vm, at, HOTSPOT_CODELET_DESCRIPTION), description,
+		                   sizeof(description));
+		visit(context, at, size, description);
+	}
+}

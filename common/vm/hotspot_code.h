@@ -1,0 +1,40 @@
+/* What HotSpot's memory says of its code: blobs and their frames, methods' bytecode, the interpreter. */
+#pragma once
+
+#include "common/vm/hotspot_structs.h"
+
+struct hotspot_blob {
+	uint64_t address, code_begin;
+	int64_t frame_size;     /* in bytes, with the return address; 0 if the blob does not say */
+	int64_t frame_complete; /* the offset in the code at which the frame stands, or negative */
+};
+
+struct hotspot_nmethod {
+	int64_t original_pc_slot; /* above the stack pointer: where deoptimization keeps the real pc */
+	uint64_t stubs_begin;     /* the deoptimization handlers lie past this address */
+	uint32_t compile_id;
+	int level;
+};
+
+struct hotspot_bytecode {
+	uint64_t start;
+	uint32_t size;
+};
+
+/* Byte offsets below an interpreted frame's frame pointer, on x86-64. */
+struct hotspot_frame_slots {
+	uint32_t sender_sp, method, bytecode;
+};
+
+/* The blob in the code cache that holds `address`. */
+bool hotspot_find_blob(const struct hotspot *vm, uint64_t address, struct hotspot_blob *blob);
+/* The blob must be an nmethod. */
+struct hotspot_nmethod hotspot_read_nmethod(const struct hotspot *vm, const struct hotspot_blob *blob);
+/* `method` is a Method*. The start is 0 if it cannot be read. */
+struct hotspot_bytecode hotspot_read_bytecode(const struct hotspot *vm, uint64_t method);
+struct hotspot_frame_slots hotspot_frame_slots(const struct hotspot *vm);
+/* Visits the interpreter's codelets in address order. */
+void hotspot_each_codelet(const struct hotspot *vm,
+                          void (*visit)(void *context, uint64_t start, uint64_t size,
+                                        const char *description),
+                          void *context);

@@ -1,0 +1,144 @@
+#include "common/vm/hotspot_structs.h"
+
+#include "common/base/text.h"
+
+enum { NAME_SIZE = 64, MOST_ENTRIES = 1 << 16 };
+
+static const struct wanted_field {
+	const char *owner, *name; /* no name: the type itself */
+	const char *older_owner;
+	bool optional;
+} wanted[HOTSPOT_FIELD_COUNT] = {
+    [HOTSPOT_CODE_HEAP] = {"CodeCache", "_heap", .optional = true},
+    [HOTSPOT_CODE_HEAPS] = {"CodeCache", "_heaps", .optional = true},
+    [HOTSPOT_ARRAY_LENGTH] = {"GrowableArrayBase", "_len", "GenericGrowableArray"},
+    [HOTSPOT_ARRAY_DATA] = {"GrowableArray<int>", "_data"},
+    [HOTSPOT_HEAP_MEMORY] = {"CodeHeap", "_memory"},
+    [HOTSPOT_HEAP_SEGMENT_MAP] = {"CodeHeap", "_segmap"},
+    [HOTSPOT_HEAP_SEGMENT_SHIFT] = {"CodeHeap", "_log2_segment_size"},
+    [HOTSPOT_SPACE_LOW] = {"VirtualSpace", "_low"},
+    [HOTSPOT_SPACE_HIGH] = {"VirtualSpace", "_high"},
+    [HOTSPOT_BLOB_SIZE] = {"CodeBlob", "_size"},
+    [HOTSPOT_BLOB_CODE_BEGIN] = {"CodeBlob", "_code_begin", .optional = true},
+    [HOTSPOT_BLOB_CODE_OFFSET] = {"CodeBlob", "_code_offset", .optional = true},
+    [HOTSPOT_BLOB_FRAME_SIZE] = {"CodeBlob", "_frame_size"},
+    [HOTSPOT_BLOB_FRAME_COMPLETE] = {"CodeBlob", "_frame_complete_offset"},
+    [HOTSPOT_NMETHOD_ORIGINAL_PC] = {"nmethod", "_orig_pc_offset"},
+    [HOTSPOT_NMETHOD_STUB_OFFSET] = {"nmethod", "_stub_offset"},
+    [HOTSPOT_NMETHOD_COMPILE_ID] = {"nmethod", "_compile_id"},
+    [HOTSPOT_NMETHOD_LEVEL] = {"nmethod", "_comp_level"},
+    [HOTSPOT_METHOD_CONST_METHOD] = {"Method", "_constMethod"},
+    [HOTSPOT_CONST_METHOD_CODE_SIZE] = {"ConstMethod", "_code_size"},
+    [HOTSPOT_INTERPRETER_CODE] = {"AbstractInterpreter", "_code"},
+    [HOTSPOT_QUEUE_BUFFER] = {"StubQueue", "_stub_buffer"},
+    [HOTSPOT_QUEUE_BEGIN] = {"StubQueue", "_queue_begin"},
+    [HOTSPOT_QUEUE_END] = {"StubQueue", "_queue_end"},
+    [HOTSPOT_CODELET_SIZE] = {"InterpreterCodelet", "_size"},
+    [HOTSPOT_CODELET_DESCRIPTION] = {"InterpreterCodelet", "_description"},
+    [HOTSPOT_CALL_STUB_RETURN] = {"StubRoutines", "_call_stub_return_address"},
+    [HOTSPOT_TYPE_HEAP_BLOCK] = {"HeapBlock"},
+    [HOTSPOT_TYPE_CONST_METHOD] = {"ConstMethod"},
+};
+
+struct table_reader {
+	const struct memory *memory;
+	uint64_t (*find_symbol)(void *context, const char *name);
+	void *context;
+	struct hotspot_layout *layout;
+	char type_names[HOTSPOT_FIELD_COUNT][NAME_SIZE];
+};
+
+static uint64_t exported(const struct table_reader *reader, const char *name)
+{
+	uint64_t address = reader->find_symbol(reader->context, name);
+	return address ? memory_word(reader->memory, address) : 0;
+}
+
+static bool read_name(const struct table_reader *reader, uint64_t slot, char name[NAME_SIZE])
+{
+	return memory_read_string(reader->memory, memory_word(reader->memory, slot), name, NAME_SIZE);
+}
+
+static int find_wanted(const char *owner, const char *name)
+{
+	for (int field = 0; field < HOTSPOT_FIELD_COUNT; field++) {
+		const struct wanted_field *row = &wanted[field];
+		if (row->name && text_equal(row->name, name) &&
+		    (text_equal(row->owner, owner) ||
+		     (row->older_owner && text_equal(row->older_owner, owner))))
+			return field;
+	}
+	return -1;
+}
+
+static void read_fields(struct table_reader *reader)
+{
+	uint64_t entry = exported(reader, "gHotSpotVMStructs");
+	uint64_t stride = exported(reader, "gHotSpotVMStructEntryArrayStride");
+	uint64_t owner_at = exported(reader, "gHotSpotVMStructEntryTypeNameOffset");
+	uint64_t name_at = exported(reader, "gHotSpotVMStructEntryFieldNameOffset");
+	uint64_t type_at = exported(reader, "gHotSpotVMStructEntryTypeStringOffset");
+	uint64_t offset_at = exported(reader, "gHotSpotVMStructEntryOffsetOffset");
+	uint64_t address_at = exported(reader, "gHotSpotVMStructEntryAddressOffset");
+	char owner[NAME_SIZE], name[NAME_SIZE];
+	for (int i = 0; entry && i < MOST_ENTRIES && read_name(reader, entry + owner_at, owner);
+	     i++, entry += stride) {
+		int field = read_name(reader, entry + name_at, name) ? find_wanted(owner, name) : -1;
+		if (field < 0)
+			continue;
+		/* A static field has an address, any other an offset. A type that the type table lacks is a
+		 * pointer. */
+		uint64_t offset = memory_word(reader->memory, entry + address_at)
+		                      ?: memory_word(reader->memory, entry + offset_at);
+		reader->layout->fields[field] = (struct hotspot_place){offset, sizeof(uint64_t), true};
+		read_name(reader, entry + type_at, reader->type_names[field]);
+	}
+}
+
+static void read_sizes(struct table_reader *reader)
+{
+	uint64_t entry = exported(reader, "gHotSpotVMTypes");
+	uint64_t stride = exported(reader, "gHotSpotVMTypeEntryArrayStride");
+	uint64_t name_at = exported(reader, "gHotSpotVMTypeEntryTypeNameOffset");
+	uint64_t size_at = exported(reader, "gHotSpotVMTypeEntrySizeOffset");
+	char name[NAME_SIZE];
+	for (int i = 0; entry && i < MOST_ENTRIES && read_name(reader, entry + name_at, name);
+	     i++, entry += stride) {
+		for (int field = 0; field < HOTSPOT_FIELD_COUNT; field++) {
+			if (!text_equal(name,
+			                wanted[field].name ? reader->type_names[field] : wanted[field].owner))
+				continue;
+			reader->layout->fields[field].size = memory_word(reader->memory, entry + size_at);
+			reader->layout->fields[field].present = true;
+		}
+	}
+}
+
+bool hotspot_layout_read(struct hotspot_layout *layout, const struct memory *memory,
+                         uint64_t (*find_symbol)(void *context, const char *name), void *context)
+{
+	struct table_reader reader = {
+	    .memory = memory, .find_symbol = find_symbol, .context = context, .layout = layout};
+	*layout = (struct hotspot_layout){0};
+	read_fields(&reader);
+	read_sizes(&reader);
+	for (int field = 0; field < HOTSPOT_FIELD_COUNT; field++)
+		if (!layout->fields[field].present && !wanted[field].optional)
+			return false;
+	return true;
+}
+
+uint64_t hotspot_get(const struct hotspot *vm, uint64_t object, enum hotspot_field field)
+{
+	const struct hotspot_place *place = &vm->layout->fields[field];
+	uint64_t value = 0; /* every supported target is little-endian */
+	if (!place->present || place->size > sizeof(value))
+		return 0;
+	return memory_read(vm->memory, object + place->offset, &value, place->size) ? value : 0;
+}
+
+int64_t hotspot_get_signed(const struct hotspot *vm, uint64_t object, enum hotspot_field field)
+{
+	unsigned unused_bits = (64 - 8 * hotspot_size(vm, field)) % 64;
+	return (int64_t)(hotspot_get(vm, object, field) << unused_bits) >> unused_bits;
+}

@@ -1,0 +1,77 @@
+/* Where HotSpot keeps things, from the VMStructs tables that every build exports.
+ *
+ * Versions are told apart by the fields present, never by number: JDK 8 reports major version 25. */
+#pragma once
+
+#include "common/vm/memory.h"
+
+enum hotspot_field {
+	HOTSPOT_CODE_HEAP,  /* JDK 8 */
+	HOTSPOT_CODE_HEAPS, /* JDK 9 and later */
+	HOTSPOT_ARRAY_LENGTH,
+	HOTSPOT_ARRAY_DATA,
+	HOTSPOT_HEAP_MEMORY,
+	HOTSPOT_HEAP_SEGMENT_MAP,
+	HOTSPOT_HEAP_SEGMENT_SHIFT,
+	HOTSPOT_SPACE_LOW,
+	HOTSPOT_SPACE_HIGH,
+	HOTSPOT_BLOB_SIZE,
+	HOTSPOT_BLOB_CODE_BEGIN,  /* JDK 9 to 22 */
+	HOTSPOT_BLOB_CODE_OFFSET, /* the others */
+	HOTSPOT_BLOB_FRAME_SIZE,
+	HOTSPOT_BLOB_FRAME_COMPLETE,
+	HOTSPOT_NMETHOD_ORIGINAL_PC,
+	HOTSPOT_NMETHOD_STUB_OFFSET,
+	HOTSPOT_NMETHOD_COMPILE_ID,
+	HOTSPOT_NMETHOD_LEVEL,
+	HOTSPOT_METHOD_CONST_METHOD,
+	HOTSPOT_CONST_METHOD_CODE_SIZE,
+	HOTSPOT_INTERPRETER_CODE,
+	HOTSPOT_QUEUE_BUFFER,
+	HOTSPOT_QUEUE_BEGIN,
+	HOTSPOT_QUEUE_END,
+	HOTSPOT_CODELET_SIZE,
+	HOTSPOT_CODELET_DESCRIPTION,
+	HOTSPOT_CALL_STUB_RETURN,
+	/* Types: only their size is of use. */
+	HOTSPOT_TYPE_HEAP_BLOCK,
+	HOTSPOT_TYPE_CONST_METHOD,
+	HOTSPOT_FIELD_COUNT,
+};
+
+struct hotspot_layout {
+	struct hotspot_place {
+		uint64_t offset; /* the address, for a static field */
+		uint32_t size;
+		bool present;
+	} fields[HOTSPOT_FIELD_COUNT];
+};
+
+/* A VM: its layout, and the memory to apply it to. */
+struct hotspot {
+	const struct hotspot_layout *layout;
+	const struct memory *memory;
+};
+
+/* `find_symbol` gives the address of one of libjvm's exports, or 0. False if a needed field is missing. */
+bool hotspot_layout_read(struct hotspot_layout *layout, const struct memory *memory,
+                         uint64_t (*find_symbol)(void *context, const char *name), void *context);
+
+static inline bool hotspot_has(const struct hotspot *vm, enum hotspot_field field)
+{
+	return vm->layout->fields[field].present;
+}
+
+static inline uint64_t hotspot_offset(const struct hotspot *vm, enum hotspot_field field)
+{
+	return vm->layout->fields[field].offset;
+}
+
+static inline uint32_t hotspot_size(const struct hotspot *vm, enum hotspot_field field)
+{
+	return vm->layout->fields[field].size;
+}
+
+/* A field of `object` (0 for a static field), at its own width. 0 if it is absent or unreadable. */
+uint64_t hotspot_get(const struct hotspot *vm, uint64_t object, enum hotspot_field field);
+int64_t hotspot_get_signed(const struct hotspot *vm, uint64_t object, enum hotspot_field field);
