@@ -1,0 +1,28 @@
+/* An ELF file, opened through libelf. Addresses here are the file's own, before any load bias. */
+#pragma once
+
+#include <gelf.h>
+
+#include "convert/read/file.h"
+#include "convert/read/perf_header.h"
+
+struct elf_segment {
+	uint64_t offset, size, address;
+};
+
+struct elf_file {
+	struct file file;
+	Elf *elf;
+	struct build_id build_id;
+	VECTOR(struct elf_segment) segments;
+};
+
+/* NULL if the file is missing or is no ELF file. */
+struct elf_file *elf_file_open(const char *path);
+void elf_file_close(struct elf_file *file);
+/* The address at which a byte of the file is loaded. */
+bool elf_file_address(const struct elf_file *file, uint64_t offset, uint64_t *address);
+/* Reads what is loaded at an address. */
+bool elf_file_read(const struct elf_file *file, uint64_t address, void *target, size_t size);
+/* NULL if there is no such section, or if its contents were stripped. `header` may be NULL. */
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);

@@ -1,0 +1,27 @@
+/* Opening and reading the files that a recording names. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/base/error.h"
+
+struct file {
+	char *path;
+	int fd;
+	uint64_t size;
+};
+
+/* Regular files only: a path out of a recording must not hang us on a pipe or touch a device. */
+struct error *file_open(struct file *file, const char *path);
+/* Safe on a zeroed file. */
+void file_close(struct file *file);
+bool file_read_at(const struct file *file, uint64_t offset, void *target, size_t size);
+bool is_regular_file(const char *path);
+/* The folder that holds `path`, for the caller to free. */
+char *path_folder(const char *path);
+
+/* Writes all of the bytes, or sets errno. */
+bool write_fully(int fd, const void *bytes, size_t size);
+/* An unnamed file in $TMPDIR, or -1. */
+int open_scratch_file(void);

@@ -1,0 +1,191 @@
+#include "convert/read/journal.h"
+
+#include "common/base/text.h"
+
+/* How many of a handle's later owners to try: a redefined method is journalled only after it has run. */
+enum { LATER_OWNERS_TRIED = 2 };
+
+const struct framed_format journal_format = {"journal", JOURNAL_MAGIC, JOURNAL_HEADER_SIZE};
+
+struct method_version {
+	uint64_t offset;
+	struct method *decoded;
+};
+
+struct error *journal_open(struct journal *journal, const char *path)
+{
+	*journal = (struct journal){0};
+	struct error *error = framed_file_open(&journal->framed, path, &journal_format);
+	if (error || journal->framed.version == JOURNAL_VERSION)
+		return error;
+	file_close(&journal->framed.file);
+	return error_with_remedy(error_new(path,
+	                                   "the journal has version %u, and this jitstack reads version %d",
+	                                   journal->framed.version, JOURNAL_VERSION),
+	                         "use the jitstack that came with the agent");
+}
+
+static void note_method(struct journal *journal, struct record *record)
+{
+	uint64_t id = cursor_u64(&record->body), handle = cursor_u64(&record->body);
+	uint32_t version = journal->methods.count;
+	vector_push(&journal->methods, (struct method_version){record->offset});
+	vector_push(&journal->by_id, (struct method_key){id, record->time, version});
+	if (handle)
+		vector_push(&journal->by_handle, (struct method_key){handle, record->time, version});
+}
+
+static void note_facts(struct journal *journal, struct cursor *body)
+{
+	while (cursor_left(body)) {
+		char *name = xstrdup(cursor_string(body));
+		vector_push(&journal->facts, (struct journal_fact){name, cursor_uleb(body)});
+	}
+}
+
+static void note_regions(struct journal *journal, struct cursor *body)
+{
+	while (cursor_left(body)) {
+		uint64_t start = cursor_uleb(body), end = range_end(start, cursor_uleb(body));
+		const char *name = intern_text(&journal->region_names,
+		                               intern_string(&journal->region_names, cursor_string(body)));
+		range_map_replace(&journal->regions, (struct range){start, end, (void *)name});
+	}
+}
+
+static void note_record(struct journal *journal, struct record *record)
+{
+	switch (record->kind) {
+	case JOURNAL_METHOD:
+		note_method(journal, record);
+		break;
+	case JOURNAL_CODE:
+		int_map_set(&journal->code_offsets, cursor_u64(&record->body), record->offset);
+		break;
+	case JOURNAL_UNLOAD:
+		vector_push(&journal->unloads,
+		            (struct journal_unload){record->time, cursor_u64(&record->body)});
+		break;
+	case JOURNAL_FACTS:
+		note_facts(journal, &record->body);
+		break;
+	case JOURNAL_REGIONS:
+		note_regions(journal, &record->body);
+		break;
+	default: /* from a newer agent */
+		break;
+	}
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+	const struct method_key *a = left, *b = right;
+	return COMPARE(a->key, b->key) ?: COMPARE(a->time, b->time) ?: COMPARE(a->version, b->version);
+}
+
+static int compare_unloads(const void *left, const void *right)
+{
+	return COMPARE(((const struct journal_unload *)left)->time,
+	               ((const struct journal_unload *)right)->time);
+}
+
+/* `starts` maps a key to its run of versions: the first one's place in the upper half, the count in the
+ * lower. */
+static void finish_index(struct method_index *index)
+{
+	vector_sort(index, compare_keys);
+	for (size_t first = 0, next = 0; first < index->count; first = next) {
+		while (next < index->count && index->items[next].key == index->items[first].key)
+			next++;
+		int_map_set(&index->starts, index->items[first].key, (uint64_t)first << 32 | (next - first));
+	}
+}
+
+void journal_index(struct journal *journal, struct warnings *warnings)
+{
+	struct record_scan scan = record_scan_start(&journal->framed);
+	for (struct record record; record_scan_next(&scan, &record);)
+		note_record(journal, &record);
+	warnings_add_error(warnings, record_scan_finish(&scan));
+	vector_sort(&journal->unloads, compare_unloads);
+	finish_index(&journal->by_id);
+	finish_index(&journal->by_handle);
+}
+
+void journal_close(struct journal *journal)
+{
+	file_close(&journal->framed.file);
+	vector_each (fact, &journal->facts)
+		free(fact->name);
+	vector_each (version, &journal->methods)
+		method_free(version->decoded);
+	vector_free(&journal->unloads);
+	vector_free(&journal->facts);
+	vector_free(&journal->methods);
+	vector_free(&journal->by_id);
+	vector_free(&journal->by_handle);
+	int_map_free(&journal->by_id.starts);
+	int_map_free(&journal->by_handle.starts);
+	int_map_free(&journal->code_offsets);
+	range_map_free(&journal->regions);
+	intern_free(&journal->region_names);
+}
+
+uint64_t journal_fact(const struct journal *journal, const char *name)
+{
+	vector_each (fact, &journal->facts)
+		if (text_equal(fact->name, name))
+			return fact->value;
+	return 0;
+}
+
+struct code_facts *journal_read_code(const struct journal *journal, uint64_t index)
+{
+	CLEANUP(buffer_free) struct buffer storage = {0};
+	struct record record;
+	uint64_t offset = int_map_get(&journal->code_offsets, index);
+	return offset && framed_file_read(&journal->framed, offset, &storage, &record)
+	           ? journal_parse_code(&record)
+	           : NULL;
+}
+
+static const struct method *decode(struct journal *journal, const struct method_key *key)
+{
+	struct method_version *version = &journal->methods.items[key->version];
+	CLEANUP(buffer_free) struct buffer storage = {0};
+	struct record record;
+	if (!version->decoded && framed_file_read(&journal->framed, version->offset, &storage, &record))
+		version->decoded = journal_parse_method(&record);
+	return version->decoded;
+}
+
+/* A key's versions from the one in force at `time` on; before the first, all of them. */
+static struct method_index versions_from(const struct method_index *index, uint64_t key, uint64_t time)
+{
+	uint64_t run = int_map_get(&index->starts, key);
+	if (!run)
+		return (struct method_index){0};
+	struct method_index versions = {.items = index->items + (run >> 32), .count = (uint32_t)run};
+	size_t outdated = vector_count_up_to(&versions, time, time);
+	outdated -= outdated > 0;
+	return (struct method_index){.items = versions.items + outdated, .count = versions.count - outdated};
+}
+
+const struct method *journal_method(struct journal *journal, uint64_t id, uint64_t time)
+{
+	struct method_index versions = versions_from(&journal->by_id, id, time);
+	return versions.count ? decode(journal, versions.items) : NULL;
+}
+
+const struct method *journal_running_method(struct journal *journal, uint64_t handle, uint64_t bytecode,
+                                            uint64_t time)
+{
+	struct method_index versions = versions_from(&journal->by_handle, handle, time);
+	for (size_t i = 0; i < versions.count && i <= LATER_OWNERS_TRIED; i++) {
+		const struct method *method = decode(journal, &versions.items[i]);
+		if (method &&
+		    (!bytecode || bytecode - method->bytecode_start < MAX(method->bytecode_size, 1)))
+			return method;
+	}
+	return NULL;
+}

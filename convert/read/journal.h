@@ -1,0 +1,96 @@
+/* Reads the journal that our agents write beside a jitdump. As with the dump, one pass makes an index, and a
+ * record is decoded when a sample first needs it. What is decoded lives as long as the journal. */
+#pragma once
+
+#include "common/base/int_map.h"
+#include "common/base/range_map.h"
+#include "common/base/warnings.h"
+#include "convert/read/record_scan.h"
+#include "jitstack/journal.h"
+
+extern const struct framed_format journal_format;
+
+struct method_row {
+	uint32_t position, line;
+};
+
+struct method {
+	uint64_t id, handle, bytecode_start, bytecode_size;
+	char *name, *signature, *file;
+	VECTOR(struct method_row) rows;
+};
+
+struct scope {
+	uint32_t caller; /* an earlier scope, counting from 1; 0 for the outermost */
+	int32_t position;
+	uint64_t method_id;
+};
+
+struct scope_end {
+	uint64_t end; /* the instructions from the previous end up to this offset are the scope's */
+	uint32_t scope;
+};
+
+struct code_facts {
+	uint64_t index, method_id;
+	enum journal_code_role role;
+	char *tier;
+	int64_t frame_size, frame_complete, original_pc_slot, stubs_offset; /* negative if unknown */
+	VECTOR(struct scope) scopes;
+	VECTOR(struct scope_end) ends;
+};
+
+struct journal_unload {
+	uint64_t time, address;
+};
+
+struct journal_fact {
+	char *name;
+	uint64_t value;
+};
+
+struct method_version;
+struct method_key {
+	uint64_t key, time;
+	uint32_t version;
+};
+
+struct journal {
+	struct framed_file framed;
+	VECTOR(struct journal_unload) unloads; /* in time order */
+	VECTOR(struct journal_fact) facts;
+	struct range_map regions; /* owners are names */
+	struct intern_table region_names;
+	struct int_map code_offsets;
+	VECTOR(struct method_version) methods;
+	struct method_index {
+		struct method_key *items; /* by key, then time */
+		size_t count, capacity;
+		struct int_map starts;
+	} by_id, by_handle;
+};
+
+struct error *journal_open(struct journal *journal, const char *path);
+void journal_index(struct journal *journal, struct warnings *warnings);
+void journal_close(struct journal *journal);
+
+/* 0 if the journal lacks it. */
+uint64_t journal_fact(const struct journal *journal, const char *name);
+/* The facts of a load, for the caller to free; NULL if there are none. */
+struct code_facts *journal_read_code(const struct journal *journal, uint64_t index);
+/* The method that an id stood for at `time`, or NULL. */
+const struct method *journal_method(struct journal *journal, uint64_t id, uint64_t time);
+/* The method that an interpreted frame names by `handle`. A non-zero `bytecode` must point into it. */
+const struct method *journal_running_method(struct journal *journal, uint64_t handle, uint64_t bytecode,
+                                            uint64_t time);
+
+/* Each returns NULL for a malformed record. */
+struct method *journal_parse_method(const struct record *record);
+struct code_facts *journal_parse_code(const struct record *record);
+void method_free(struct method *method);
+void code_facts_free(struct code_facts *facts);
+
+/* The line at a bytecode position, where a negative one is the method's entry. 0 if there is no table. */
+uint32_t method_line_at(const struct method *method, int64_t position);
+/* The range that ends right at `offset`, as each call's does at its return address; or NULL. */
+const struct scope_end *code_facts_end_at(const struct code_facts *facts, uint64_t offset);

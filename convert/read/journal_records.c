@@ -1,0 +1,99 @@
+/* Decodes the journal's records, and answers questions about one of them. */
+#include "convert/read/journal.h"
+
+void method_free(struct method *method)
+{
+	if (!method)
+		return;
+	free(method->name);
+	free(method->signature);
+	free(method->file);
+	vector_free(&method->rows);
+	free(method);
+}
+
+struct method *journal_parse_method(const struct record *record)
+{
+	struct cursor body = record->body;
+	struct method *method = xcalloc(1, sizeof(*method));
+	method->id = cursor_u64(&body);
+	method->handle = cursor_u64(&body);
+	method->bytecode_start = cursor_u64(&body);
+	method->bytecode_size = cursor_uleb(&body);
+	method->name = xstrdup(cursor_string(&body));
+	method->signature = xstrdup(cursor_string(&body));
+	method->file = xstrdup(cursor_string(&body));
+	for (uint64_t left = cursor_uleb(&body); left && !body.failed; left--) {
+		struct method_row row;
+		row.position = cursor_uleb(&body);
+		row.line = cursor_uleb(&body);
+		vector_push(&method->rows, row);
+	}
+	if (!body.failed)
+		return method;
+	method_free(method);
+	return NULL;
+}
+
+void code_facts_free(struct code_facts *facts)
+{
+	if (!facts)
+		return;
+	free(facts->tier);
+	vector_free(&facts->scopes);
+	vector_free(&facts->ends);
+	free(facts);
+}
+
+static void parse_inline_tree(struct cursor *body, struct code_facts *facts)
+{
+	for (uint64_t left = cursor_uleb(body); left && !body->failed; left--) {
+		struct scope scope;
+		scope.caller = cursor_uleb(body);
+		scope.method_id = cursor_uleb(body);
+		scope.position = (int32_t)cursor_sleb(body);
+		/* Callers come first, which rules out cycles. */
+		if (scope.caller > facts->scopes.count)
+			cursor_fail(body);
+		vector_push(&facts->scopes, scope);
+	}
+	struct scope_end range = {0};
+	for (uint64_t left = cursor_uleb(body); left && !body->failed; left--) {
+		range.end += (uint32_t)cursor_uleb(body);
+		range.scope = cursor_uleb(body);
+		if (!range.scope || range.scope > facts->scopes.count)
+			cursor_fail(body);
+		vector_push(&facts->ends, range);
+	}
+}
+
+struct code_facts *journal_parse_code(const struct record *record)
+{
+	struct cursor body = record->body;
+	struct code_facts *facts = xcalloc(1, sizeof(*facts));
+	facts->index = cursor_u64(&body);
+	facts->role = cursor_uleb(&body);
+	facts->tier = xstrdup(cursor_string(&body));
+	facts->method_id = cursor_uleb(&body);
+	facts->frame_size = cursor_sleb(&body);
+	facts->frame_complete = cursor_sleb(&body);
+	facts->original_pc_slot = cursor_sleb(&body);
+	facts->stubs_offset = cursor_sleb(&body);
+	parse_inline_tree(&body, facts);
+	if (!body.failed)
+		return facts;
+	code_facts_free(facts);
+	return NULL;
+}
+
+uint32_t method_line_at(const struct method *method, int64_t position)
+{
+	size_t count = vector_count_up_to(&method->rows, position, position);
+	return method->rows.count ? method->rows.items[count ? count - 1 : 0].line : 0;
+}
+
+const struct scope_end *code_facts_end_at(const struct code_facts *facts, uint64_t offset)
+{
+	size_t count = vector_count_up_to(&facts->ends, end, offset);
+	return count && facts->ends.items[count - 1].end == offset ? &facts->ends.items[count - 1] : NULL;
+}

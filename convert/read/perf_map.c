@@ -1,0 +1,125 @@
+#include "convert/read/perf_map.h"
+
+#include <ctype.h>
+
+#include "common/base/text.h"
+
+#define SIZE_LIMIT (2ULL << 30)
+
+static const char byte_order_mark[] = "\xef\xbb\xbf", blanks[] = " \t";
+
+static bool parse_number(char **at, uint64_t *value)
+{
+	char *start = *at + strspn(*at, blanks), *end = start;
+	if (isxdigit((unsigned char)*start))
+		*value = strtoull(start, &end, 16);
+	*at = end;
+	return end > start && end - start <= (ptrdiff_t)strlen("0x0123456789abcdef") &&
+	       (*end == ' ' || *end == '\t');
+}
+
+static bool parse_line(char *line, struct perf_map_entry *entry)
+{
+	if (!parse_number(&line, &entry->address) || !parse_number(&line, &entry->size))
+		return false;
+	entry->name = line + strspn(line, blanks);
+	return *entry->name;
+}
+
+/* V8 writes names as they are, line ends included. One of its names is whole when it ends in a position. */
+static bool may_continue(const char *name, const char *end)
+{
+	static const char *const tags[] = {"JS:", "LazyCompile:", "Function:", "Eval:", "Script:"};
+	if (text_after(name, "RegExp"))
+		return true;
+	const char *digits = end;
+	while (digits > name && isdigit((unsigned char)digits[-1]))
+		digits--;
+	bool whole = digits > name && digits < end && digits[-1] == ':';
+	for (size_t i = 0; !whole && i < ARRAY_SIZE(tags); i++)
+		if (text_after(name, tags[i]))
+			return true;
+	return false;
+}
+
+/* Ends the line at `line` with a NUL in place of its trailing blanks, and returns that NUL. */
+static char *cut_line(char *line, const char *text_end, char **next)
+{
+	char *end = line + strcspn(line, "\r\n");
+	*next = end + (end < text_end);
+	while (end > line && strchr(blanks, end[-1]))
+		end--;
+	*end = '\0';
+	return end;
+}
+
+static void parse_text(struct perf_map *map, size_t size)
+{
+	char *text_end = map->text + size, *next, *name_end = NULL;
+	bool last_line_is_open = size && text_end[-1] != '\n' && text_end[-1] != '\r';
+	map->has_byte_order_mark = text_after(map->text, byte_order_mark);
+	map->first_carriage_return = (strchr(map->text, '\r') ?: map->text) - map->text;
+	for (char *line = map->text + (map->has_byte_order_mark ? strlen(byte_order_mark) : 0);
+	     line < text_end; line = next) {
+		char *end = cut_line(line, text_end, &next);
+		struct perf_map_entry entry = {.offset = line - map->text,
+		                               .may_be_cut = next == text_end && last_line_is_open};
+		if (end == line)
+			continue;
+		if (parse_line(line, &entry)) {
+			vector_push(&map->entries, entry);
+			name_end = end;
+		} else if (name_end && !entry.may_be_cut &&
+		           may_continue(vector_last(&map->entries)->name, name_end)) {
+			*name_end++ = '\n';
+			memmove(name_end, line, end + 1 - line);
+			name_end += end - line;
+		} else {
+			vector_push(&map->skipped, entry.offset);
+			name_end = NULL;
+		}
+	}
+}
+
+struct error *perf_map_read(struct perf_map *map, const char *path)
+{
+	CLEANUP(file_close) struct file file;
+	*map = (struct perf_map){0};
+	struct error *error = file_open(&file, path);
+	if (error)
+		return error;
+	if (file.size > SIZE_LIMIT)
+		return error_new(path, "a perf map may have at most 2 GiB");
+	map->text = xcalloc(file.size + 1, 1);
+	if (!file_read_at(&file, 0, map->text, file.size))
+		error = error_from_errno(path, "cannot read");
+	else if (text_after(map->text, "\xff\xfe") || text_after(map->text, "\xfe\xff"))
+		error = error_with_remedy(error_new(path, "the file is UTF-16 text"), "save it as UTF-8");
+	else
+		parse_text(map, file.size);
+	if (!error && !map->entries.count && map->skipped.count)
+		error = error_new(path, "not a perf map: no line has the form START SIZE NAME");
+	if (error)
+		perf_map_free(map);
+	return error;
+}
+
+void perf_map_warn(const struct perf_map *map, const char *path, struct warnings *warnings)
+{
+	size_t empty = 0;
+	vector_each (entry, &map->entries)
+		empty += !entry->size;
+	if (map->skipped.count + empty)
+		warnings_add(
+		    warnings,
+		    "%s: skipped %zu lines (%zu malformed, %zu of size 0); `jitstack dump --check` lists them",
+		    path, map->skipped.count + empty, map->skipped.count, empty);
+}
+
+void perf_map_free(struct perf_map *map)
+{
+	free(map->text);
+	map->text = NULL;
+	vector_free(&map->entries);
+	vector_free(&map->skipped);
+}

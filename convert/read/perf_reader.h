@@ -1,0 +1,23 @@
+/* Reads a perf recording of any shape (a file, a pipe, a --threads folder) as one run of records in time
+ * order. Records with no time come out as soon as they are read. */
+#pragma once
+
+#include "convert/read/perf_order.h"
+#include "convert/read/perf_stream.h"
+
+struct perf_reader {
+	struct perf_header header;
+	char *folder; /* where the recording is, for finding the files beside it */
+	VECTOR(struct perf_stream) streams;
+	struct perf_order order;
+	struct warnings *warnings;
+	bool drained;
+};
+
+/* `path` may be "-". Close the reader whether or not this succeeds. */
+struct error *perf_reader_open(struct perf_reader *reader, const char *path, struct warnings *warnings);
+/* The record is valid until the next call. A damaged tail ends the records, with a warning. */
+bool perf_reader_next(struct perf_reader *reader, struct perf_record *record);
+/* Bytes read so far, and in all; the total is 0 for a pipe. */
+void perf_reader_progress(const struct perf_reader *reader, uint64_t *done, uint64_t *total);
+void perf_reader_close(struct perf_reader *reader);
