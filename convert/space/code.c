@@ -1,0 +1,204 @@
+#include "convert/space/code.h"
+
+#include "common/base/text.h"
+
+static const char dump_suffix[] = ".dump";
+
+static enum runtime journal_runtime(const struct journal *journal)
+{
+	return journal->framed.subject == JOURNAL_RUNTIME_JVM ? RUNTIME_JVM : RUNTIME_JIT;
+}
+
+static void open_journal(struct code_source *source, struct warnings *warnings)
+{
+	int stem = (int)(strlen(source->path) -
+	                 (text_ends_with(source->path, dump_suffix) ? strlen(dump_suffix) : 0));
+	AUTO_FREE char *path = xformat("%.*s.journal", stem, source->path);
+	struct journal journal;
+	if (!is_regular_file(path))
+		return;
+	struct error *error = journal_open(&journal, path);
+	if (!error && journal.framed.time != source->dump.framed.time) {
+		error = error_new(path,
+		                  "the journal is from another run than the dump beside it, and is left out");
+		journal_close(&journal);
+	}
+	if (error) {
+		warnings_add_error(warnings, error);
+		return;
+	}
+	journal_index(&journal, warnings);
+	source->journal = xmemdup(&journal, sizeof(journal));
+	source->runtime = journal_runtime(&journal);
+}
+
+struct code_source *code_source_open(const char *path, uint32_t *next_code_id, struct warnings *warnings)
+{
+	struct code_source *source = xcalloc(1, sizeof(*source));
+	source->path = xstrdup(path);
+	source->runtime = RUNTIME_JIT;
+	source->next_code_id = next_code_id;
+	source->is_map = text_ends_with(path, ".map");
+	struct error *error =
+	    source->is_map ? perf_map_read(&source->map, path) : jitdump_open(&source->dump, path);
+	if (error) {
+		warnings_add_error(warnings, error);
+		code_source_free(source);
+		return NULL;
+	}
+	if (source->is_map) {
+		perf_map_warn(&source->map, path, warnings);
+	} else {
+		jitdump_index(&source->dump, warnings);
+		open_journal(source, warnings);
+	}
+	source->slot_count = source->is_map ? source->map.entries.count : source->dump.entries.count;
+	source->slots = xreallocarray(NULL, source->slot_count, sizeof(*source->slots));
+	for (size_t i = 0; i < source->slot_count; i++)
+		source->slots[i] = (struct code_slot){source, NULL};
+	return source;
+}
+
+static void code_free(struct code *code)
+{
+	if (!code)
+		return;
+	code_facts_free(code->facts);
+	free(code->bytes);
+	free(code->name);
+	free(code);
+}
+
+void code_source_free(struct code_source *source)
+{
+	if (!source)
+		return;
+	for (size_t i = 0; i < source->slot_count; i++)
+		code_free(source->slots[i].code);
+	if (source->journal)
+		journal_close(source->journal);
+	range_map_free(&source->last_owners);
+	range_map_free(&source->contested);
+	jitdump_close(&source->dump);
+	perf_map_free(&source->map);
+	free(source->journal);
+	free(source->slots);
+	free(source->path);
+	free(source);
+}
+
+const struct jitdump_entry *code_slot_entry(const struct code_slot *slot)
+{
+	return slot->source->is_map ? NULL : &slot->source->dump.entries.items[slot - slot->source->slots];
+}
+
+bool code_read_record(const struct code *code, uint64_t offset, struct buffer *storage, struct record *record)
+{
+	return offset && framed_file_read(&code->source->dump.framed, offset, storage, record);
+}
+
+static void read_load(struct code *code)
+{
+	CLEANUP(buffer_free) struct buffer storage = {0};
+	struct record record;
+	struct jitdump_load load;
+	code->address = code->entry->address;
+	code->size = code->entry->size;
+	bool read = code_read_record(code, code->entry->offset, &storage, &record) &&
+	            jitdump_parse_load(&record, &load) && load.size == code->size;
+	code->name = read ? xmemdup(load.name, load.name_length) : xstrdup("");
+	code->bytes = read && load.code ? xmemdup(load.code, load.size) : NULL;
+	code->facts =
+	    code->source->journal ? journal_read_code(code->source->journal, code->entry->index) : NULL;
+}
+
+struct code *code_slot_code(struct code_slot *slot)
+{
+	if (slot->code)
+		return slot->code;
+	struct code_source *source = slot->source;
+	struct code *code = slot->code = xcalloc(1, sizeof(*code));
+	code->id = (*source->next_code_id)++;
+	code->source = source;
+	code->entry = code_slot_entry(slot);
+	if (code->entry) {
+		read_load(code);
+		return code;
+	}
+	const struct perf_map_entry *line = &source->map.entries.items[slot - source->slots];
+	code->name = xstrdup(line->name);
+	code->address = line->address;
+	code->size = line->size;
+	code->name_may_be_cut = line->may_be_cut;
+	return code;
+}
+
+/* Where an entry puts code, and which. A move of code that we never saw gives an empty range. */
+static struct range placement(struct code_source *source, size_t index, const struct range_map *live)
+{
+	if (source->is_map) {
+		const struct perf_map_entry *line = &source->map.entries.items[index];
+		return (struct range){line->address, range_end(line->address, line->size),
+		                      &source->slots[index]};
+	}
+	const struct jitdump_entry *entry = &source->dump.entries.items[index];
+	if (!entry->is_move)
+		return (struct range){entry->address, range_end(entry->address, entry->size),
+		                      &source->slots[index]};
+	/* By address, not by index: some producers give every load the same one. */
+	const struct range *old = range_map_find(live, entry->old_address);
+	if (!old || old->start != entry->old_address)
+		return (struct range){0};
+	return (struct range){entry->address, range_end(entry->address, old->end - old->start), old->owner};
+}
+
+void code_source_apply(struct code_source *source, size_t index, struct range_map *live)
+{
+	const struct jitdump_entry *entry = &source->dump.entries.items[index];
+	struct range range = placement(source, index, live);
+	if (entry->is_move && range.owner)
+		range_map_evict(live, entry->old_address, entry->old_address + 1);
+	else if (entry->is_move)
+		range_map_evict(live, entry->address, range_end(entry->address, entry->size));
+	range_map_replace(live, range);
+}
+
+static bool is_same_function(const struct code_source *source, const struct code_slot *a,
+                             const struct code_slot *b)
+{
+	const struct perf_map_entry *lines = source->map.entries.items;
+	return a == b ||
+	       (source->is_map && text_equal(lines[a - source->slots].name, lines[b - source->slots].name));
+}
+
+static void list_owners(struct code_source *source)
+{
+	if (source->owners_listed)
+		return;
+	source->owners_listed = true;
+	for (size_t i = 0; i < source->slot_count; i++) {
+		struct range range = placement(source, i, &source->last_owners);
+		const struct range *old;
+		for (uint64_t at = range.start;
+		     (old = range_map_overlap(&source->last_owners, at, range.end)); at = old->end)
+			if (!is_same_function(source, old->owner, range.owner))
+				range_map_overlay(&source->contested,
+				                  (struct range){MAX(old->start, range.start),
+				                                 MIN(old->end, range.end), source});
+		/* What the newcomer leaves uncovered had its owner at some time, and samples may date from
+		 * then. */
+		range_map_overlay(&source->last_owners, range);
+	}
+}
+
+const struct range *code_source_last_owner(struct code_source *source, uint64_t address)
+{
+	list_owners(source);
+	return range_map_find(&source->last_owners, address);
+}
+
+bool code_source_is_contested(struct code_source *source, uint64_t address)
+{
+	list_owners(source);
+	return range_map_find(&source->contested, address);
+}

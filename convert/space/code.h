@@ -1,0 +1,68 @@
+/* JIT code, and the files that describe it: a jitdump with its journal, or a perf map. */
+#pragma once
+
+#include "convert/read/jitdump.h"
+#include "convert/read/journal.h"
+#include "convert/read/perf_map.h"
+
+enum runtime {
+	RUNTIME_NATIVE,
+	RUNTIME_KERNEL,
+	RUNTIME_JVM,
+	RUNTIME_V8,
+	RUNTIME_RUBY,
+	RUNTIME_JIT,
+	RUNTIME_COUNT
+};
+
+/* One load. It comes into being when a sample first lands in it, and lives as long as its source. */
+struct code {
+	uint32_t id; /* dense, from 0: other layers keep tables by it */
+	struct code_source *source;
+	char *name;
+	uint64_t address, size; /* as it was loaded, wherever it moved later */
+	bool name_may_be_cut;
+	uint8_t *bytes;                    /* NULL if the source has none */
+	const struct jitdump_entry *entry; /* NULL in a perf map */
+	struct code_facts *facts;          /* NULL without a journal */
+};
+
+/* What owns an address: one for each entry of a source. */
+struct code_slot {
+	struct code_source *source;
+	struct code *code;
+};
+
+struct code_source {
+	char *path;
+	enum runtime runtime; /* RUNTIME_JIT where only the names can tell */
+	bool is_map;
+	struct perf_map map;
+	struct jitdump dump;
+	struct journal *journal; /* or NULL */
+	struct code_slot *slots;
+	size_t slot_count;
+	uint32_t *next_code_id;
+	bool claimed; /* some process is known to have written it */
+
+	/* For lookups that cannot go by time: each address's last owner, and the ranges that had several. */
+	struct range_map last_owners, contested;
+	bool owners_listed;
+};
+
+/* Opens a jitdump, or a perf map if the path ends in ".map". NULL, with a warning, if it cannot be read. */
+struct code_source *code_source_open(const char *path, uint32_t *next_code_id, struct warnings *warnings);
+void code_source_free(struct code_source *source);
+
+/* The last owner of an address, whatever the time; its owner is a slot. NULL if it never had one. */
+const struct range *code_source_last_owner(struct code_source *source, uint64_t address);
+bool code_source_is_contested(struct code_source *source, uint64_t address);
+/* Applies one of a dump's loads or moves to a map whose owners are slots. */
+void code_source_apply(struct code_source *source, size_t entry, struct range_map *live);
+
+struct code *code_slot_code(struct code_slot *slot);
+/* The slot's dump entry; NULL in a perf map. */
+const struct jitdump_entry *code_slot_entry(const struct code_slot *slot);
+/* Reads one of the records that go with a load, given its offset in the entry. False if there is none. */
+bool code_read_record(const struct code *code, uint64_t offset, struct buffer *storage,
+                      struct record *record);

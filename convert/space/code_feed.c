@@ -1,0 +1,126 @@
+#include "convert/space/code_feed.h"
+
+#define SECOND 1000000000ULL
+/* A header's time counts if it is at most this long before the first load. V8's is of another clock. */
+#define HEADER_LEAD (600 * SECOND)
+/* A dump whose times are this far ahead of its marker does not use the monotonic clock. */
+#define IMPLAUSIBLE_LEAD (SECOND * 86400 * 365)
+
+enum { UPCOMING_ENTRIES_TRIED = 1 << 16 };
+
+uint64_t code_feed_time(const struct code_feed *feed, uint64_t dump_time)
+{
+	return feed->conversion ? time_conversion_apply(feed->conversion, dump_time)
+	                        : dump_time + feed->shift;
+}
+
+static bool has_monotonic_times(const struct jitdump *dump, uint64_t born, uint64_t marked)
+{
+	uint64_t first = dump->entries.items[0].time, last = vector_last(&dump->entries)->time;
+	if (!last || (dump->flags & JITDUMP_FLAG_ARCH_TIMESTAMP))
+		return false;
+	/* Without a marker, times from before the process's birth mean a stale file, not another clock. */
+	return (!marked || last >= born) && first < MAX(born, marked) + IMPLAUSIBLE_LEAD;
+}
+
+/* A producer writes the header and maps the marker at one moment, which is thus known in both clocks. */
+static uint64_t estimate_shift(const struct jitdump *dump, uint64_t marked)
+{
+	uint64_t first = dump->entries.items[0].time;
+	if (!marked || (dump->flags & JITDUMP_FLAG_ARCH_TIMESTAMP))
+		return 0;
+	return marked - (first - dump->framed.time < HEADER_LEAD ? dump->framed.time : first);
+}
+
+struct code_feed code_feed_start(struct code_source *source, const struct origin *origin, uint64_t born,
+                                 uint64_t marked)
+{
+	const struct jitdump *dump = &source->dump;
+	struct code_feed feed = {.source = source, .exact = true};
+	if (!dump->entries.count)
+		return feed;
+	if ((dump->flags & JITDUMP_FLAG_ARCH_TIMESTAMP) && origin->header->time_conversion.multiplier) {
+		feed.conversion = &origin->header->time_conversion;
+	} else if (!origin_has_monotonic_clock(origin) || !has_monotonic_times(dump, born, marked)) {
+		feed.exact = false;
+		feed.shift = estimate_shift(dump, marked);
+		warnings_add(
+		    origin->warnings,
+		    "%s: its times are not in the recording's clock, so frames at reused addresses are approximate; %s",
+		    source->path,
+		    origin_has_monotonic_clock(origin) ? "its producer should use CLOCK_MONOTONIC"
+						       : "record with `perf record -k 1`");
+		return feed;
+	}
+	/* What is older than the process belongs to an earlier one with the same pid. */
+	while (!marked && feed.next_entry < dump->entries.count &&
+	       code_feed_time(&feed, dump->entries.items[feed.next_entry].time) < born)
+		feed.next_entry++;
+	return feed;
+}
+
+struct code_feed code_feed_fork(const struct code_feed *feed, int32_t child)
+{
+	struct code_feed copy = *feed;
+	copy.only_pid = child;
+	copy.next_unload = SIZE_MAX;
+	if (!feed->source->dump.has_several_writers)
+		copy.next_entry = feed->source->dump.entries.count;
+	return copy;
+}
+
+static uint64_t next_entry_time(const struct code_feed *feed)
+{
+	const struct jitdump *dump = &feed->source->dump;
+	return feed->next_entry < dump->entries.count
+	           ? code_feed_time(feed, dump->entries.items[feed->next_entry].time)
+	           : UINT64_MAX;
+}
+
+static uint64_t next_unload_time(const struct code_feed *feed)
+{
+	const struct journal *journal = feed->source->journal;
+	return journal && feed->next_unload < journal->unloads.count
+	           ? code_feed_time(feed, journal->unloads.items[feed->next_unload].time)
+	           : UINT64_MAX;
+}
+
+uint64_t code_feed_next_time(const struct code_feed *feed)
+{
+	uint64_t entry = next_entry_time(feed), unload = next_unload_time(feed);
+	return MIN(entry, unload);
+}
+
+static bool is_ours(const struct code_feed *feed, const struct jitdump_entry *entry)
+{
+	const struct jitdump *dump = &feed->source->dump;
+	if (feed->only_pid)
+		return entry->pid == (uint32_t)feed->only_pid;
+	return !dump->has_several_writers || entry->pid == dump->framed.pid ||
+	       entry->pid == dump->entries.items[0].pid;
+}
+
+void code_feed_advance(struct code_feed *feed, uint64_t time, struct range_map *live)
+{
+	for (uint64_t due; (due = code_feed_next_time(feed)) <= time && due != UINT64_MAX;) {
+		if (next_unload_time(feed) == due) {
+			uint64_t address = feed->source->journal->unloads.items[feed->next_unload++].address;
+			range_map_evict(live, address, address + 1);
+		} else if (is_ours(feed, &feed->source->dump.entries.items[feed->next_entry++])) {
+			code_source_apply(feed->source, feed->next_entry - 1, live);
+		}
+	}
+}
+
+struct code_slot *code_feed_upcoming(const struct code_feed *feed, uint64_t address, uint64_t until)
+{
+	const struct jitdump *dump = &feed->source->dump;
+	size_t end = MIN(dump->entries.count, feed->next_entry + UPCOMING_ENTRIES_TRIED);
+	for (size_t i = feed->next_entry;
+	     i < end && code_feed_time(feed, dump->entries.items[i].time) <= until; i++) {
+		const struct jitdump_entry *entry = &dump->entries.items[i];
+		if (address - entry->address < entry->size && is_ours(feed, entry))
+			return entry->is_move ? NULL : &feed->source->slots[i];
+	}
+	return NULL;
+}

@@ -1,0 +1,177 @@
+#include "convert/space/jit_files.h"
+
+#include <fnmatch.h>
+#include <glob.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "common/base/text.h"
+
+enum { STRAYS_TRIED = 8 };
+
+bool is_dump_marker(const char *path)
+{
+	const char *name = path_last_part(path);
+	return !fnmatch("jit-[0-9]*.dump", name, 0) || !fnmatch("jit-[0-9]*.dump (deleted)", name, 0);
+}
+
+static struct code_source *open_once(struct jit_files *files, const char *path)
+{
+	uint32_t id = intern_string(&files->paths, path);
+	struct opened_source *opened = vector_slot(&files->sources, id);
+	if (!opened->tried)
+		*opened = (struct opened_source){
+		    true, code_source_open(path, &files->next_code_id, files->origin->warnings)};
+	return opened->source;
+}
+
+static struct code_source *open_first(struct jit_files *files, struct path_list *paths,
+                                      struct path_list *looked)
+{
+	struct code_source *source = NULL;
+	for (size_t i = 0; !source && i < paths->count; i++) {
+		path_list_add(looked, xstrdup(paths->items[i]));
+		source = is_regular_file(paths->items[i]) ? open_once(files, paths->items[i]) : NULL;
+	}
+	if (source)
+		source->claimed = true;
+	path_list_free(paths);
+	return source;
+}
+
+static void add_matches(struct path_list *paths, const char *pattern)
+{
+	glob_t matches;
+	if (glob(pattern, 0, NULL, &matches))
+		return;
+	for (size_t i = 0; i < matches.gl_pathc; i++)
+		vector_push(paths, xstrdup(matches.gl_pathv[i]));
+	globfree(&matches);
+}
+
+/* What the user names, and what was kept with the recording, go before the place where the file was written.
+ */
+static void add_chosen_places(const struct jit_files *files, const char *name, struct path_list *paths)
+{
+	vector_each (dir, &files->origin->search->jit_dirs)
+		path_list_add(paths, xformat("%s/%s", *dir, name));
+	path_list_add(paths, xformat("%s/%s", files->origin->folder, name));
+	if (text_equal(path_last_part(files->origin->folder), "perf.data"))
+		path_list_add(paths, xformat("%s/../%s", files->origin->folder, name));
+}
+
+struct code_source *jit_files_marked_dump(struct jit_files *files, int32_t pid, const char *marker,
+                                          struct path_list *looked)
+{
+	struct path_list paths = {0};
+	AUTO_FREE char *path =
+	    xmemdup(marker, strstr(path_last_part(marker), ".dump") + strlen(".dump") - marker);
+	/* Two containers both have a jit-1.dump, so here the full path goes before the recording's folder. */
+	vector_each (dir, &files->origin->search->jit_dirs)
+		path_list_add(&paths, xformat("%s/%s", *dir, path_last_part(path)));
+	origin_add_views(files->origin, pid, path, &paths);
+	add_chosen_places(files, path_last_part(path), &paths);
+	return open_first(files, &paths, looked);
+}
+
+/* The pid by which a live process knows itself. */
+static int32_t own_pid(const struct jit_files *files, int32_t pid)
+{
+	AUTO_FREE char *path = xformat("/proc/%d/status", pid);
+	FILE *status = origin_is_this_host(files->origin) ? fopen(path, "re") : NULL;
+	if (!status)
+		return pid;
+	for (char line[256]; fgets(line, sizeof(line), status);)
+		if (text_after(line, "NSpid:") && strchr(line, '\t'))
+			pid = (int32_t)strtol(strrchr(line, '\t'), NULL, 10);
+	fclose(status);
+	return pid;
+}
+
+/* Adds the usual places for PREFIX-PID.SUFFIX, and returns the name that the process itself gave the file. */
+static char *add_usual_places(const struct jit_files *files, int32_t pid, const char *prefix,
+                              const char *suffix, struct path_list *paths)
+{
+	AUTO_FREE char *name = xformat("%s-%d.%s", prefix, pid, suffix);
+	char *own_name = xformat("%s-%d.%s", prefix, own_pid(files, pid), suffix);
+	AUTO_FREE char *in_tmp = xformat("/tmp/%s", own_name);
+	add_chosen_places(files, name, paths);
+	origin_add_views(files->origin, pid, in_tmp, paths);
+	add_chosen_places(files, own_name, paths);
+	path_list_add(paths, xformat("/tmp/%s", name));
+	return own_name;
+}
+
+struct code_source *jit_files_unmarked_dump(struct jit_files *files, int32_t pid, struct path_list *looked)
+{
+	struct path_list paths = {0};
+	AUTO_FREE char *name = add_usual_places(files, pid, "jit", "dump", &paths);
+	AUTO_FREE char *in_live_folder = xformat("/proc/%d/cwd/%s", pid, name);
+	const char *chosen = getenv("JITDUMPDIR");
+	if (is_regular_file(in_live_folder))
+		path_list_add(&paths, xstrdup(in_live_folder));
+	path_list_add(&paths, xformat("%s/%s", chosen ?: ".", name));
+	/* perf's own agent and LLVM make a new folder for each run. */
+	AUTO_FREE char *pattern = xformat("%s/.debug/jit/*/%s", chosen ?: getenv("HOME") ?: ".", name);
+	add_matches(&paths, pattern);
+	return open_first(files, &paths, looked);
+}
+
+struct code_source *jit_files_map(struct jit_files *files, int32_t pid, struct path_list *looked)
+{
+	struct path_list paths = {0};
+	free(add_usual_places(files, pid, "perf", "map", &paths));
+	return open_first(files, &paths, looked);
+}
+
+static int compare_newest_first(const void *left, const void *right)
+{
+	struct stat a = {0}, b = {0};
+	stat(*(char *const *)left, &a);
+	stat(*(char *const *)right, &b);
+	return COMPARE(b.st_mtime, a.st_mtime);
+}
+
+static void list_strays(struct jit_files *files)
+{
+	CLEANUP(path_list_free) struct path_list patterns = {0};
+	add_chosen_places(files, "jit-[0-9]*.dump", &patterns);
+	add_chosen_places(files, "perf-[0-9]*.map", &patterns);
+	path_list_add(&patterns, xstrdup("/tmp/perf-[0-9]*.map"));
+	vector_each (pattern, &patterns)
+		add_matches(&files->strays, *pattern);
+	vector_sort(&files->strays, compare_newest_first);
+	files->strays_listed = true;
+}
+
+struct code_source *jit_files_stray(struct jit_files *files, uint64_t address)
+{
+	if (!files->strays_listed)
+		list_strays(files);
+	for (size_t i = 0; i < files->strays.count && i < STRAYS_TRIED; i++) {
+		/* The faults of a file that turns out to be another program's are no concern of the user's.
+		 */
+		CLEANUP(warnings_free) struct warnings unheard = {0};
+		const char *path = files->strays.items[i];
+		uint32_t id = intern_string(&files->paths, path);
+		struct opened_source *opened = vector_slot(&files->sources, id);
+		if (!opened->source)
+			opened->source = code_source_open(path, &files->next_code_id, &unheard);
+		opened->tried |= opened->source != NULL;
+		if (opened->source && !opened->source->claimed &&
+		    code_source_last_owner(opened->source, address)) {
+			opened->source->claimed = true;
+			return opened->source;
+		}
+	}
+	return NULL;
+}
+
+void jit_files_free(struct jit_files *files)
+{
+	vector_each (opened, &files->sources)
+		code_source_free(opened->source);
+	vector_free(&files->sources);
+	path_list_free(&files->strays);
+	intern_free(&files->paths);
+}

@@ -1,0 +1,32 @@
+/* Finds and opens a process's jitdump or perf map. Each file is opened once, and lives as long as this. */
+#pragma once
+
+#include "convert/space/code.h"
+#include "convert/space/origin.h"
+
+struct opened_source {
+	bool tried;
+	struct code_source *source;
+};
+
+struct jit_files {
+	const struct origin *origin;
+	struct intern_table paths;
+	VECTOR(struct opened_source) sources; /* by the path's id */
+	struct path_list strays;
+	bool strays_listed;
+	uint32_t next_code_id;
+};
+
+/* Whether a mapping of this path is the marker by which a producer announces its dump. */
+bool is_dump_marker(const char *path);
+
+/* Each returns NULL if there is no such file, and adds where it looked to `looked`. */
+struct code_source *jit_files_marked_dump(struct jit_files *files, int32_t pid, const char *marker,
+                                          struct path_list *looked);
+struct code_source *jit_files_unmarked_dump(struct jit_files *files, int32_t pid, struct path_list *looked);
+struct code_source *jit_files_map(struct jit_files *files, int32_t pid, struct path_list *looked);
+/* A process that ran in a pid namespace named its files by a pid that the recording does not know. This finds
+ * a file of no known process that covers `address`, which address randomisation makes good evidence. */
+struct code_source *jit_files_stray(struct jit_files *files, uint64_t address);
+void jit_files_free(struct jit_files *files);

@@ -1,0 +1,171 @@
+#include "convert/space/module.h"
+
+#include <elfutils/libdwelf.h>
+#include <linux/fs.h>
+#include <sys/auxv.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "common/base/text.h"
+
+static const char deleted_mark[] = " (deleted)", system_debug_root[] = "/usr/lib/debug";
+
+struct module *module_new(uint32_t id, const struct perf_mapping *mapping, const struct origin *origin)
+{
+	struct module *module = xcalloc(1, sizeof(*module));
+	size_t length =
+	    strlen(mapping->path) - (text_ends_with(mapping->path, deleted_mark) ? strlen(deleted_mark) : 0);
+	*module = (struct module){
+	    .id = id,
+	    .path = xmemdup(mapping->path, length),
+	    .build_id = mapping->build_id.size ? mapping->build_id
+	                                       : perf_header_build_id(origin->header, mapping->path),
+	    .major = mapping->major,
+	    .minor = mapping->minor,
+	    .inode = mapping->inode,
+	    .generation = mapping->generation,
+	    .pid = mapping->pid,
+	    .origin = origin,
+	};
+	module->name = path_last_part(module->path);
+	return module;
+}
+
+void module_free(struct module *module)
+{
+	elf_file_close(module->file);
+	elf_file_close(module->debug_file);
+	free(module->path);
+	free(module);
+}
+
+/* With -z or a pipe perf collects no build IDs. Then only the inode can show that a file was replaced. */
+static bool was_replaced(const struct module *module, const struct elf_file *file)
+{
+	struct stat status;
+	if (!module->inode || !text_equal(file->file.path, module->path) ||
+	    !origin_is_this_host(module->origin) || fstat(file->file.fd, &status) ||
+	    status.st_dev != makedev(module->major, module->minor))
+		return false;
+	long generation = 0;
+	return status.st_ino != module->inode ||
+	       (module->generation && !ioctl(file->file.fd, FS_IOC_GETVERSION, &generation) &&
+	        (uint32_t)generation != (uint32_t)module->generation);
+}
+
+static struct elf_file *open_if_same(struct module *module, const char *path)
+{
+	struct elf_file *file = elf_file_open(path);
+	if (!file)
+		return NULL;
+	if (module->build_id.size ? build_id_equal(&module->build_id, &file->build_id)
+	                          : !was_replaced(module, file))
+		return file;
+	module->changed = true;
+	elf_file_close(file);
+	return NULL;
+}
+
+/* The vDSO is in no file, but the kernel gives every process the same one. */
+static struct elf_file *open_own_vdso(struct module *module)
+{
+	const Elf64_Ehdr *image = (const void *)getauxval(AT_SYSINFO_EHDR);
+	if (!image || (!module->build_id.size && !origin_is_this_kernel(module->origin)))
+		return NULL;
+	int fd = memfd_create("vdso", MFD_CLOEXEC);
+	if (fd < 0)
+		return NULL;
+	AUTO_FREE char *path = xformat("/proc/self/fd/%d", fd);
+	struct elf_file *file =
+	    write_fully(fd, image, image->e_shoff + (size_t)image->e_shnum * image->e_shentsize)
+		? open_if_same(module, path)
+		: NULL;
+	close(fd);
+	return file;
+}
+
+static void warn_of_loss(const struct module *module)
+{
+	if (module->changed)
+		warnings_add(
+		    module->origin->warnings,
+		    "%s: the file has changed since the recording (its %s differs), so its frames are unknown; --symfs names a folder with the old one",
+		    module->path, module->build_id.size ? "build ID" : "inode");
+	else if (*module->path == '/' && access(module->path, R_OK))
+		warnings_add(
+		    module->origin->warnings,
+		    "%s: cannot find or read the file, so its frames are unknown; --symfs names a folder that has it",
+		    module->path);
+}
+
+struct elf_file *module_file(struct module *module)
+{
+	if (module->file_sought)
+		return module->file;
+	module->file_sought = true;
+	CLEANUP(path_list_free) struct path_list paths = {0};
+	bool is_vdso = text_equal(module->path, "[vdso]");
+	if (is_vdso)
+		module->file = open_own_vdso(module);
+	else if (*module->path == '/')
+		origin_add_views(module->origin, module->pid, module->path, &paths);
+	if (module->build_id.size)
+		path_list_add(&paths, build_id_cache_path(&module->build_id, is_vdso ? "vdso" : "elf"));
+	for (size_t i = 0; !module->file && i < paths.count; i++)
+		module->file = open_if_same(module, paths.items[i]);
+	if (module->file)
+		module->changed = false;
+	else if (!is_vdso)
+		warn_of_loss(module);
+	return module->file;
+}
+
+static void add_debug_link_paths(const struct module *module, const char *link, struct path_list *paths)
+{
+	AUTO_FREE char *folder = path_folder(module->path);
+	AUTO_FREE char *beside = xformat("%s/%s", folder, link),
+		       *hidden = xformat("%s/.debug/%s", folder, link);
+	AUTO_FREE char *central = xformat("%s%s/%s", system_debug_root, folder, link);
+	origin_add_views(module->origin, module->pid, beside, paths);
+	origin_add_views(module->origin, module->pid, hidden, paths);
+	origin_add_views(module->origin, module->pid, central, paths);
+}
+
+static bool has_checksum(const struct elf_file *file, GElf_Word checksum)
+{
+	size_t size;
+	const char *bytes = elf_rawfile(file->elf, &size);
+	return bytes && crc32_z(0, (const Bytef *)bytes, size) == checksum;
+}
+
+struct elf_file *module_debug_file(struct module *module)
+{
+	if (module->debug_file_sought)
+		return module->debug_file;
+	module->debug_file_sought = true;
+	CLEANUP(path_list_free) struct path_list paths = {0};
+	const struct elf_file *file = module_file(module);
+	const struct build_id *id = file ? &file->build_id : &module->build_id;
+	GElf_Word checksum = 0;
+	const char *link = file ? dwelf_elf_gnu_debuglink(file->elf, &checksum) : NULL;
+	if (id->size) {
+		AUTO_FREE char *by_id = build_id_path(system_debug_root, id, ".debug");
+		origin_add_views(module->origin, module->pid, by_id, &paths);
+		path_list_add(&paths, build_id_cache_path(id, "debug"));
+	}
+	if (link && !text_equal(link, module->name))
+		add_debug_link_paths(module, link, &paths);
+	for (size_t i = 0; !module->debug_file && i < paths.count; i++) {
+		struct elf_file *found = elf_file_open(paths.items[i]);
+		if (found &&
+		    (id->size ? build_id_equal(id, &found->build_id) : has_checksum(found, checksum)))
+			module->debug_file = found;
+		else
+			elf_file_close(found);
+	}
+	return module->debug_file;
+}

@@ -1,0 +1,28 @@
+/* A file that some process mapped as code, and the search for that same file, as it was, on this machine. */
+#pragma once
+
+#include "convert/read/elf_file.h"
+#include "convert/read/perf_record.h"
+#include "convert/space/origin.h"
+
+struct module {
+	uint32_t id; /* dense, from 0: other layers keep tables by it */
+	char *path;
+	const char *name; /* the path's last part */
+	struct build_id build_id;
+	uint32_t major, minor;
+	uint64_t inode, generation;
+	int32_t pid; /* the first process that mapped it */
+	const struct origin *origin;
+	struct elf_file *file, *debug_file;
+	bool file_sought, debug_file_sought;
+	bool changed; /* the file at its path is no longer the one that ran */
+};
+
+struct module *module_new(uint32_t id, const struct perf_mapping *mapping, const struct origin *origin);
+void module_free(struct module *module);
+
+/* NULL if it cannot be found; the first call warns of that. */
+struct elf_file *module_file(struct module *module);
+/* The separate debug file, found by build ID or by debug link; or NULL. */
+struct elf_file *module_debug_file(struct module *module);

@@ -1,0 +1,95 @@
+#include "convert/space/origin.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
+#include "common/base/text.h"
+
+void path_list_add(struct path_list *list, char *path)
+{
+	vector_each (known, list) {
+		if (text_equal(*known, path)) {
+			free(path);
+			return;
+		}
+	}
+	vector_push(list, path);
+}
+
+void path_list_free(struct path_list *list)
+{
+	vector_each (path, list)
+		free(*path);
+	vector_free(list);
+}
+
+char *path_list_join(const struct path_list *list)
+{
+	CLEANUP(buffer_free) struct buffer text = {0};
+	vector_each (path, list) {
+		buffer_put_text(&text, text.size ? ", " : "");
+		buffer_put_text(&text, *path);
+	}
+	return xstrdup(buffer_string(&text));
+}
+
+/* A recording that was cut short has lost these features. It is most likely converted where it was made. */
+static bool feature_agrees(const struct origin *origin, int feature, const char *ours)
+{
+	const char *theirs = perf_header_text(origin->header, feature);
+	return !*theirs || text_equal(theirs, ours);
+}
+
+bool origin_is_this_host(const struct origin *origin)
+{
+	struct utsname host;
+	return !uname(&host) && feature_agrees(origin, PERF_FEATURE_HOSTNAME, host.nodename);
+}
+
+bool origin_is_this_kernel(const struct origin *origin)
+{
+	struct utsname host;
+	return !uname(&host) && feature_agrees(origin, PERF_FEATURE_OS_RELEASE, host.release) &&
+	       feature_agrees(origin, PERF_FEATURE_ARCH, host.machine);
+}
+
+bool origin_has_monotonic_clock(const struct origin *origin)
+{
+	vector_each (event, &origin->header->events)
+		if (!(*event)->monotonic_clock || !((*event)->sample_type & PERF_SAMPLE_TIME))
+			return false;
+	return true;
+}
+
+static bool has_other_mounts(int32_t pid)
+{
+	AUTO_FREE char *path = xformat("/proc/%d/ns/mnt", pid);
+	struct stat theirs, ours;
+	return !stat(path, &theirs) && !stat("/proc/self/ns/mnt", &ours) && theirs.st_ino != ours.st_ino;
+}
+
+void origin_add_views(const struct origin *origin, int32_t pid, const char *path, struct path_list *list)
+{
+	if (origin->search->symfs)
+		path_list_add(list, xformat("%s%s", origin->search->symfs, path));
+	if (has_other_mounts(pid) && origin_is_this_host(origin))
+		path_list_add(list, xformat("/proc/%d/root%s", pid, path));
+	path_list_add(list, xstrdup(path));
+}
+
+char *build_id_path(const char *root, const struct build_id *id, const char *suffix)
+{
+	char hex[2 * BUILD_ID_MOST_BYTES + 1] = "00";
+	for (size_t i = 0; i < id->size; i++)
+		snprintf(hex + 2 * i, 3, "%02x", id->bytes[i]);
+	return xformat("%s/.build-id/%.2s/%s%s", root, hex, hex + 2, suffix);
+}
+
+char *build_id_cache_path(const struct build_id *id, const char *name)
+{
+	const char *chosen = getenv("PERF_BUILDID_DIR");
+	AUTO_FREE char *root = chosen ? xstrdup(chosen) : xformat("%s/.debug", getenv("HOME") ?: "");
+	AUTO_FREE char *suffix = xformat("/%s", name);
+	return build_id_path(root, id, suffix);
+}

@@ -1,0 +1,65 @@
+/* One address space, from a fork or an exec to the next: what is at an address, at the time that the process
+ * has been advanced to. Time only moves forward. */
+#pragma once
+
+#include "convert/space/code_feed.h"
+#include "convert/space/jit_files.h"
+#include "convert/space/module.h"
+
+struct mapping {
+	uint64_t start, file_offset, time;
+	struct module *module; /* NULL for anonymous memory */
+	bool shared;
+	bool may_hold_jit_code;
+};
+
+/* What is at an address: JIT code, else part of a file, else nothing known. */
+struct place {
+	struct code *code;
+	struct module *module;
+	uint64_t offset; /* in the code, or in the file */
+	bool mapped;     /* it lies in an executable mapping */
+	bool approximate;
+};
+
+struct marker {
+	char *path;
+	uint64_t time;
+};
+
+struct process {
+	int32_t pid;
+	uint64_t born; /* 0 if before the recording */
+	uint32_t threads;
+	struct jit_files *files;
+	struct range_map mappings; /* the space owns these */
+	bool has_jit_memory, has_jvm;
+
+	VECTOR(struct marker) markers; /* dumps that are not open yet */
+	VECTOR(struct code_feed) feeds;
+	VECTOR(struct code_source *) maps; /* its own first, then those that it inherited */
+	struct range_map live_code;
+	uint64_t time, next_change;
+	bool searched, gave_up;
+	struct path_list looked;
+
+	struct place_cache *cache;
+	uint64_t generation; /* of what the cache may hold for it */
+};
+
+/* Recent answers of process_locate, shared by all processes. */
+struct place_cache;
+struct place_cache *place_cache_new(void);
+
+struct process *process_new(int32_t pid, uint64_t time, struct jit_files *files, struct place_cache *cache);
+struct process *process_fork(struct process *parent, int32_t pid, uint64_t time);
+void process_free(struct process *process);
+
+void process_map(struct process *process, struct mapping *mapping, uint64_t size);
+void process_note_marker(struct process *process, const char *path, uint64_t time);
+void process_advance(struct process *process, uint64_t time);
+
+/* For a return address, pass the address less one. */
+struct place process_locate(struct process *process, uint64_t address);
+/* The time that the process has reached, in the clock of a source's journal. */
+uint64_t process_source_time(const struct process *process, const struct code_source *source);

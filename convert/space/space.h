@@ -1,0 +1,41 @@
+/* Every process and thread of a recording, kept up to date as its records go by. */
+#pragma once
+
+#include "convert/space/process.h"
+
+enum { EXITED_TASKS_KEPT = 256 };
+
+struct space {
+	const struct origin *origin;
+	struct jit_files files;
+	struct place_cache *cache;
+	struct int_map processes;
+	struct int_map thread_names; /* tid to an id in `names` */
+	struct intern_table names;
+	struct intern_table module_keys;
+	VECTOR(struct module *) modules;
+	struct intern_table
+	    mappings; /* a process that maps the same thing again and again costs nothing more */
+
+	/* A thread is sampled in the kernel for a moment after its exit, so it is forgotten later. */
+	struct exited_task {
+		int32_t pid, tid;
+	} exited[EXITED_TASKS_KEPT];
+	size_t exit_count;
+
+	/* Where the kernel was loaded: the address of the symbol that perf chose. 0 if unknown. */
+	uint64_t kernel_reference_address;
+	char *kernel_reference_symbol;
+	struct build_id kernel_build_id;
+};
+
+void space_init(struct space *space, const struct origin *origin);
+void space_free(struct space *space);
+
+/* Takes note of a mapping, a fork, an exec, a new name or an exit. Other records change nothing. */
+void space_apply(struct space *space, const struct perf_record *record);
+/* The process with that pid now; one that was never announced starts out empty. Valid until the next apply.
+ */
+struct process *space_process(struct space *space, int32_t pid);
+/* An id in `names`; 0 if the name is unknown. */
+uint32_t space_thread_name(const struct space *space, int32_t pid, int32_t tid);
