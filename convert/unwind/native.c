@@ -1,0 +1,76 @@
+/* The stepper for native code, and for any JIT that has none of its own. */
+#include "convert/unwind/stepper.h"
+
+/* How much of a file is read around the pc, to run ahead in. */
+enum { CODE_BEFORE_PC = 1024, CODE_AFTER_PC = 3072 };
+/* The dynamic loader's entry point has no call frame information, and is no longer than this. */
+enum { ENTRY_CODE_SIZE = 96 };
+
+static bool accept_return(void *context, const struct way_out *way)
+{
+	struct step *step = context;
+	if (way->kind != WAY_RETURN || !could_be_return_address(step->process, way->target))
+		return false;
+	step->caller = *way->registers;
+	registers_set(&step->caller, REGISTER_PC, way->target);
+	return true;
+}
+
+static bool step_by_running_ahead(struct step *step)
+{
+	const struct physical_frame *frame = step->frame;
+	const struct elf_file *file = frame->place.module ? module_file(frame->place.module) : NULL;
+	struct run_ahead run = {frame_machine_code(frame), step->stack, .accept = accept_return,
+	                        .context = step};
+	uint8_t bytes[CODE_BEFORE_PC + CODE_AFTER_PC];
+	if (file && frame->place.offset < file->file.size) {
+		uint64_t before = MIN(frame->place.offset, CODE_BEFORE_PC),
+			 offset = frame->place.offset - before;
+		run.code = (struct machine_code){frame->pc - frame->is_caller - before, bytes,
+		                                 MIN(sizeof(bytes), file->file.size - offset)};
+		if (!file_read_at(&file->file, offset, bytes, run.code.size))
+			return false;
+	}
+	return run.code.bytes && run_ahead(&run, step->registers);
+}
+
+static bool step_by_frame_pointer(struct step *step)
+{
+	return caller_by_frame_pointer(step, &step->caller) &&
+	       process_locate(step->process, registers_get(&step->caller, REGISTER_PC) - 1).mapped;
+}
+
+static bool is_entry_code(const struct place *place)
+{
+	const struct elf_file *file = place->module ? module_file(place->module) : NULL;
+	GElf_Ehdr header;
+	uint64_t address;
+	return file && gelf_getehdr(file->elf, &header) && header.e_entry &&
+	       elf_file_address(file, place->offset, &address) && address - header.e_entry < ENTRY_CODE_SIZE;
+}
+
+/* A caller that set up a frame pointer has it in place at each call, so there is no need to run ahead. */
+static bool keeps_frame_pointer(const struct physical_frame *frame)
+{
+	struct machine_code code = frame_machine_code(frame);
+	return frame->is_caller && x86_find_frame_setup(&code, code.start, code.start + WORD_SIZE);
+}
+
+enum step_result step_native(struct step *step)
+{
+	const struct cfi_rules *rules = cfi_find(step->cfi, &step->frame->place);
+	if (rules && rules->is_root)
+		return STEP_ROOT;
+	if (rules) {
+		step->caller_was_interrupted = rules->is_signal_frame;
+		return cfi_apply(rules, step->registers, step->stack, &step->caller) ? STEP_DONE
+		                                                                     : STEP_UNREADABLE;
+	}
+	if (!step->frame->place.mapped)
+		return STEP_NO_INFO;
+	if (is_entry_code(&step->frame->place) && !registers_get(step->registers, REGISTER_FP))
+		return STEP_ROOT;
+	bool stepped =
+	    (!keeps_frame_pointer(step->frame) && step_by_running_ahead(step)) || step_by_frame_pointer(step);
+	return stepped ? STEP_DONE : STEP_NO_INFO;
+}

@@ -1,0 +1,23 @@
+#include "convert/unwind/registers_x86_64.h"
+
+#include "common/base/alloc.h"
+
+/* enum perf_event_x86_regs: the flags and six segment registers lie between rip and r8. */
+static const uint8_t from_kernel_number[] = {
+    X86_RAX, X86_RBX,     X86_RCX,     X86_RDX,     X86_RSI,     X86_RDI,     X86_RBP,     X86_RSP,
+    X86_RIP, NO_REGISTER, NO_REGISTER, NO_REGISTER, NO_REGISTER, NO_REGISTER, NO_REGISTER, NO_REGISTER,
+    X86_R8,  X86_R9,      X86_R10,     X86_R11,     X86_R12,     X86_R13,     X86_R14,     X86_R15,
+};
+
+struct registers registers_from_kernel(uint64_t mask, struct cursor dump)
+{
+	struct registers registers = {0};
+	for (; mask; mask &= mask - 1) {
+		size_t number = __builtin_ctzll(mask);
+		uint64_t value = cursor_u64(&dump);
+		if (!dump.failed && number < ARRAY_SIZE(from_kernel_number) &&
+		    from_kernel_number[number] != NO_REGISTER)
+			registers_set(&registers, from_kernel_number[number], value);
+	}
+	return registers;
+}

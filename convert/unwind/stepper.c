@@ -1,0 +1,71 @@
+#include "convert/unwind/stepper.h"
+
+/* No frame is larger than this, so an address further past the cut is garbage. */
+enum { LARGEST_FRAME = 1 << 20, CALL_BYTES_READ = 8 };
+
+struct registers caller_registers(uint64_t pc, uint64_t sp, uint64_t fp)
+{
+	struct registers caller;
+	caller.known = 0;
+	registers_set(&caller, REGISTER_PC, pc);
+	registers_set(&caller, REGISTER_SP, sp);
+	registers_set(&caller, REGISTER_FP, fp);
+	return caller;
+}
+
+bool caller_of_standard_frame(const struct memory *stack, uint64_t frame_end, struct registers *caller)
+{
+	uint64_t pc, fp;
+	if (!memory_read_word(stack, frame_end - WORD_SIZE, &pc) ||
+	    !memory_read_word(stack, frame_end - 2 * WORD_SIZE, &fp))
+		return false;
+	*caller = caller_registers(pc, frame_end, fp);
+	return true;
+}
+
+bool caller_by_frame_pointer(const struct step *step, struct registers *caller)
+{
+	uint64_t fp = registers_get(step->registers, REGISTER_FP);
+	return fp >= registers_get(step->registers, REGISTER_SP) && fp % WORD_SIZE == 0 &&
+	       caller_of_standard_frame(step->stack, fp + 2 * WORD_SIZE, caller);
+}
+
+bool caller_of_frameless_code(const struct registers *registers, const struct memory *stack,
+                              struct registers *caller)
+{
+	uint64_t sp = registers_get(registers, REGISTER_SP), pc;
+	if (!memory_read_word(stack, sp, &pc))
+		return false;
+	*caller = *registers;
+	registers_set(caller, REGISTER_PC, pc);
+	registers_set(caller, REGISTER_SP, sp + WORD_SIZE);
+	return true;
+}
+
+struct machine_code jit_machine_code(const struct place *place, uint64_t address)
+{
+	const struct code *code = place->code;
+	return code && code->bytes ? (struct machine_code){address - place->offset, code->bytes, code->size}
+	                           : (struct machine_code){0};
+}
+
+struct machine_code frame_machine_code(const struct physical_frame *frame)
+{
+	return jit_machine_code(&frame->place, frame->pc - frame->is_caller);
+}
+
+bool could_be_return_address(struct process *process, uint64_t address)
+{
+	struct place place = process_locate(process, address - 1);
+	struct machine_code code = jit_machine_code(&place, address - 1);
+	const struct elf_file *file = place.module ? module_file(place.module) : NULL;
+	uint8_t bytes[CALL_BYTES_READ];
+	if (file && file_read_at(&file->file, place.offset + 1 - sizeof(bytes), bytes, sizeof(bytes)))
+		code = (struct machine_code){address - sizeof(bytes), bytes, sizeof(bytes)};
+	return code.bytes ? x86_follows_call(&code, address) : place.mapped;
+}
+
+bool is_past_cut(uint64_t cut_at, uint64_t address)
+{
+	return cut_at && address + WORD_SIZE - cut_at - 1 < LARGEST_FRAME;
+}

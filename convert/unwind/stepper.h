@@ -1,0 +1,43 @@
+/* What the unwinder and its steppers share. A stepper finds the caller of one kind of frame. */
+#pragma once
+
+#include "convert/unwind/run_ahead.h"
+#include "convert/unwind/walk.h"
+
+struct step {
+	struct cfi_cache *cfi;
+	struct process *process;
+	const struct memory *stack;
+	uint64_t cut_at;
+	const struct registers *registers;
+	struct physical_frame *frame;        /* the stepper may correct and complete it */
+	const struct physical_frame *callee; /* NULL in the top frame */
+
+	struct registers caller;
+	bool caller_was_interrupted;
+};
+
+enum step_result { STEP_DONE, STEP_ROOT, STEP_NO_INFO, STEP_UNREADABLE };
+
+/* By call frame information, else by the code itself, else by frame pointers. */
+enum step_result step_native(struct step *step);
+enum step_result step_hotspot(struct step *step);
+
+/* A caller with these three registers and no others. */
+struct registers caller_registers(uint64_t pc, uint64_t sp, uint64_t fp);
+/* The caller of a frame that ends at `frame_end` with the return address, and below it the saved frame
+ * pointer. */
+bool caller_of_standard_frame(const struct memory *stack, uint64_t frame_end, struct registers *caller);
+/* The same, for the frame that the frame pointer is in. */
+bool caller_by_frame_pointer(const struct step *step, struct registers *caller);
+/* The caller of code that has no frame: the return address is on top of the stack. */
+bool caller_of_frameless_code(const struct registers *registers, const struct memory *stack,
+                              struct registers *caller);
+
+/* The JIT code at a place, given the address that the place is of. Empty if its bytes are not known. */
+struct machine_code jit_machine_code(const struct place *place, uint64_t address);
+struct machine_code frame_machine_code(const struct physical_frame *frame);
+/* Whether an address could be a return address: it is in code and, as far as can be seen, follows a call. */
+bool could_be_return_address(struct process *process, uint64_t address);
+/* Whether a failed read at `address` is explained by the stack's having been cut. */
+bool is_past_cut(uint64_t cut_at, uint64_t address);

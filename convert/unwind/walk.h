@@ -1,0 +1,42 @@
+/* The one unwinder. It steps one physical frame at a time over a register set and a read-memory callback, and
+ * picks each step's method by what owns the pc. It knows nothing of where the registers and the stack came
+ * from. */
+#pragma once
+
+#include "convert/unwind/cfi.h"
+
+enum walk_end {
+	END_ROOT,
+	END_TRUNCATED,      /* the stack goes on past the part that we have */
+	END_NO_UNWIND_INFO, /* nothing tells where the last frame's caller is */
+	END_UNREADABLE,     /* something does, but the memory or register that it names is not to be had */
+	END_CALLCHAIN,      /* the kernel walked the stack */
+	END_COUNT,
+};
+
+/* One activation on the machine's stack, before its inlined functions are told apart. */
+struct physical_frame {
+	uint64_t pc;
+	struct place place; /* of the instruction being run, which for a caller ends at the pc */
+	bool is_caller;     /* the pc is a return address */
+	bool in_kernel;
+	const char *gap;             /* if set, this stands for frames that exist but are not on the stack */
+	const struct method *method; /* what an interpreter is running here, if known */
+	int64_t position;            /* in the method's bytecode; negative at its entry */
+};
+
+struct physical_stack {
+	VECTOR(struct physical_frame) frames; /* leaf first */
+	enum walk_end end;
+	uint64_t last_sp; /* how far the walk came */
+};
+
+struct walk_target {
+	struct process *process;
+	const struct memory *stack;
+	uint64_t cut_at; /* where a copy that is shorter than the stack ends; else 0 */
+};
+
+/* Appends the frames, and sets how the walk ended. */
+void walk_stack(struct cfi_cache *cfi, const struct walk_target *target, const struct registers *registers,
+                struct physical_stack *stack);
