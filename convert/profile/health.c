@@ -1,0 +1,187 @@
+#include "convert/profile/health.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum { LARGEST_COPY = 65528, COPY_STEP = 4096, ROOT_FRAME_ALLOWANCE = 256 };
+
+static uint32_t frame_flaws(struct health *health, const struct frame *frame, enum walk_end end)
+{
+	uint32_t flaws = frame->approximate << FLAW_APPROXIMATE;
+	/* The kernel follows frame pointers, which HotSpot's compiled code keeps only when told to, and it
+	 * cannot tell what the interpreter runs. */
+	if (frame->runtime == RUNTIME_JVM && end == END_CALLCHAIN)
+		flaws |= 1 << FLAW_JVM_CALLCHAIN;
+	if (frame->name)
+		return flaws;
+	if (frame->is_jit)
+		return flaws | 1 << FLAW_UNNAMED_JIT;
+	if (frame->runtime == RUNTIME_KERNEL)
+		return flaws | 1 << FLAW_UNNAMED_KERNEL;
+	if (!frame->module)
+		return flaws | (end == END_CALLCHAIN) << FLAW_BROKEN_CALLCHAIN;
+	++*vector_slot(&health->unnamed_by_module, frame->module);
+	return flaws | 1 << FLAW_UNNAMED_NATIVE;
+}
+
+void health_add(struct health *health, const struct sample *sample, const struct frame_table *table)
+{
+	uint32_t flaws = (sample->end == END_TRUNCATED) << FLAW_TRUNCATED;
+	if (sample->end == END_NO_UNWIND_INFO && !health->copy_size)
+		flaws |= 1 << FLAW_NO_STACK;
+	vector_each (entry, &sample->frames) {
+		const struct frame *frame = frame_table_get(table, entry->id);
+		health->named_frames += frame->name != 0;
+		health->jit_frames += frame->is_jit;
+		health->named_jit_frames += frame->is_jit && frame->name;
+		flaws |= frame_flaws(health, frame, sample->end);
+	}
+	health->samples++;
+	health->frames += sample->frames.count;
+	health->ends[sample->end]++;
+	for (; flaws; flaws &= flaws - 1)
+		health->flawed[__builtin_ctz(flaws)]++;
+}
+
+void health_add_walk(struct health *health, const struct sample *sample, uint64_t first_sp, uint64_t last_sp,
+                     uint32_t copy_size)
+{
+	uint32_t thread = sample->tid;
+	health->copy_size = MAX(health->copy_size, copy_size);
+	if (sample->end == END_ROOT)
+		int_map_set(&health->stack_roots, thread, last_sp);
+	if (sample->end == END_TRUNCATED && first_sp - 1 < int_map_get(&health->deepest_cuts, thread) - 1)
+		int_map_set(&health->deepest_cuts, thread, first_sp);
+}
+
+/* A thread's depth is known if some other sample of it reached the root. If none did, `certain` is cleared.
+ */
+static uint64_t needed_copy_size(const struct health *health, bool *certain)
+{
+	uint64_t needed = 0;
+	for (size_t i = 0; i < health->deepest_cuts.capacity; i++) {
+		struct int_map_entry cut = health->deepest_cuts.entries[i];
+		uint64_t root = cut.value ? int_map_get(&health->stack_roots, cut.key) : 0;
+		if (root > cut.value)
+			needed = MAX(needed, root - cut.value + ROOT_FRAME_ALLOWANCE);
+		else if (cut.value)
+			*certain = false;
+	}
+	return MAX(needed, health->copy_size + 1);
+}
+
+static char *describe_cure_for_cuts(const struct health *health)
+{
+	bool certain = true;
+	uint64_t needed = needed_copy_size(health, &certain);
+	if (health->copy_size >= LARGEST_COPY)
+		return xformat("they are deeper than perf's largest copy, %d bytes", LARGEST_COPY);
+	if (needed > LARGEST_COPY)
+		return xformat(
+		    "the deepest needs %" PRIu64
+		    " bytes, and `--call-graph dwarf,%d`, perf's largest copy, would cure those up to that",
+		    needed, LARGEST_COPY);
+	if (!certain)
+		return xformat("their depth is unknown, so try `--call-graph dwarf,%d`, perf's largest copy",
+		               LARGEST_COPY);
+	return xformat("`--call-graph dwarf,%" PRIu64 "` would cure them",
+	               MIN(ALIGN_UP(needed, COPY_STEP), LARGEST_COPY));
+}
+
+static const char *least_named_module(const struct health *health, const struct frame_table *table)
+{
+	size_t worst = 0;
+	for (size_t i = 0; i < health->unnamed_by_module.count; i++)
+		if (health->unnamed_by_module.items[i] > health->unnamed_by_module.items[worst])
+			worst = i;
+	return frame_table_text(table, worst);
+}
+
+static char *describe_advice(const struct health *health, const struct frame_table *table, uint64_t lost)
+{
+	/* The weights say how much a flaw spoils a sample: a lost caller matters more than a nameless one. */
+	static const struct {
+		unsigned weight;
+		const char *advice;
+	} flaws[FLAW_COUNT] = {
+	    [FLAW_NO_STACK] = {8, "record stacks, with `perf record -g` or `--call-graph dwarf`"},
+	    [FLAW_UNNAMED_JIT] =
+		{16,
+	         "name the generated code: load the runtime's agent (`jitstack path --help`), or have it write a jitdump or perf map"},
+	    [FLAW_JVM_CALLCHAIN] =
+		{4,
+	         "record with `--call-graph dwarf,32768` and the JVM agent, which names interpreted methods and needs no frame pointers"},
+	    [FLAW_TRUNCATED] = {8, "copy more of each stack"},
+	    [FLAW_APPROXIMATE] =
+		{2,
+	         "record with `perf record -k 1` and an agent or a jitdump, so that code is looked up by time"},
+	    [FLAW_UNNAMED_KERNEL] =
+		{1, "make /proc/kallsyms readable, and convert on the machine that recorded"},
+	    [FLAW_UNNAMED_NATIVE] = {1, "install the matching file or debug symbols for "},
+	    [FLAW_BROKEN_CALLCHAIN] = {4,
+	                               "record with `--call-graph dwarf`: some code keeps no frame pointers"},
+	};
+	size_t worst = 0;
+	uint64_t harm[FLAW_COUNT];
+	for (size_t i = 0; i < FLAW_COUNT; i++) {
+		bool curable = i != FLAW_TRUNCATED || health->copy_size < LARGEST_COPY;
+		harm[i] = curable ? health->flawed[i] * flaws[i].weight : 0;
+		worst = harm[i] > harm[worst] ? i : worst;
+	}
+	if (!health->samples)
+		return xstrdup("record for longer, or while the program is busy");
+	if (lost * flaws[FLAW_NO_STACK].weight > harm[worst])
+		return xstrdup("lose fewer events, with a lower rate (-F) or larger buffers (-m)");
+	if (harm[worst] * 100 < health->samples)
+		return xstrdup("nothing stands out");
+	return xformat("%s%s", flaws[worst].advice,
+	               worst == FLAW_UNNAMED_NATIVE ? least_named_module(health, table) : "");
+}
+
+/* Rounded down, so that 100% means all. */
+static double percent(uint64_t part, uint64_t whole)
+{
+	uint64_t tenths = whole ? part * 1000 / whole : 0;
+	return (double)tenths / 10;
+}
+
+char *health_describe(const struct health *health, const struct frame_table *table)
+{
+	char *text;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+	if (!out)
+		alloc_fail();
+	uint64_t lost = MAX(health->lost_in_buffers, health->lost_samples), samples = health->samples;
+	uint64_t approximate = health->flawed[FLAW_APPROXIMATE], truncated = health->ends[END_TRUNCATED];
+	fprintf(out, "%" PRIu64 " samples, %" PRIu64 " lost events, %.1f%% of frames named", samples, lost,
+	        percent(health->named_frames, health->frames));
+	if (health->jit_frames)
+		fprintf(out, " (%.1f%% of JIT frames)",
+		        percent(health->named_jit_frames, health->jit_frames));
+	if (health->copy_size)
+		fprintf(out, ", %.1f%% of stacks reach their root", percent(health->ends[END_ROOT], samples));
+	if (health->malformed_samples)
+		fprintf(out, "\n%" PRIu64 " samples are malformed, and have only the fields before the fault",
+		        health->malformed_samples);
+	if (approximate)
+		fprintf(out, "\n%" PRIu64 " samples (%.1f%%) have approximate frames", approximate,
+		        percent(approximate, samples));
+	if (truncated) {
+		AUTO_FREE char *cure = describe_cure_for_cuts(health);
+		fprintf(out, "\n%" PRIu64 " stacks (%.1f%%) are truncated; %s", truncated,
+		        percent(truncated, samples), cure);
+	}
+	AUTO_FREE char *advice = describe_advice(health, table, lost);
+	fprintf(out, "\nto improve it most: %s", advice);
+	if (fclose(out))
+		alloc_fail();
+	return text;
+}
+
+void health_free(struct health *health)
+{
+	vector_free(&health->unnamed_by_module);
+	int_map_free(&health->stack_roots);
+	int_map_free(&health->deepest_cuts);
+}

@@ -1,0 +1,38 @@
+/* How far a profile can be trusted, and what would improve it most. A zeroed struct has seen nothing. */
+#pragma once
+
+#include "convert/profile/sample.h"
+
+enum flaw {
+	FLAW_NO_STACK,
+	FLAW_UNNAMED_JIT,
+	FLAW_JVM_CALLCHAIN,
+	FLAW_TRUNCATED,
+	FLAW_APPROXIMATE,
+	FLAW_UNNAMED_KERNEL,
+	FLAW_UNNAMED_NATIVE,
+	FLAW_BROKEN_CALLCHAIN,
+	FLAW_COUNT,
+};
+
+struct health {
+	uint64_t samples, malformed_samples;
+	uint64_t lost_in_buffers, lost_samples; /* perf may report one loss both ways */
+	uint64_t frames, named_frames, jit_frames, named_jit_frames;
+	uint64_t ends[END_COUNT];
+	uint64_t flawed[FLAW_COUNT];        /* samples */
+	VECTOR(uint64_t) unnamed_by_module; /* frames, by the module's string */
+
+	/* To tell how large a copy the truncated stacks need. */
+	struct int_map stack_roots;  /* by thread: the stack pointer in its outermost frame */
+	struct int_map deepest_cuts; /* by thread: the lowest stack pointer of a truncated sample */
+	uint32_t copy_size;
+};
+
+void health_add(struct health *health, const struct sample *sample, const struct frame_table *table);
+/* For an unwound sample: where the walk started and ended, and how many bytes the event copies. */
+void health_add_walk(struct health *health, const struct sample *sample, uint64_t first_sp, uint64_t last_sp,
+                     uint32_t copy_size);
+/* A few lines of text. Names in it come from the profiled program. The caller frees it. */
+char *health_describe(const struct health *health, const struct frame_table *table);
+void health_free(struct health *health);

@@ -1,0 +1,101 @@
+#include "convert/profile/sample_stack.h"
+
+#include "common/base/text.h"
+
+/* The kernel shortens a copy to keep its record under 64 KB, by at most the size of the other fields. */
+enum { LONGEST_OTHER_FIELDS = 4096 };
+
+struct stack_copy {
+	uint64_t start;
+	struct cursor bytes;
+};
+
+static bool read_copy(void *context, uint64_t address, void *target, size_t size)
+{
+	const struct stack_copy *copy = context;
+	uint64_t offset = address - copy->start, length = cursor_left(&copy->bytes);
+	if (offset > length || size > length - offset)
+		return false;
+	memcpy(target, copy->bytes.at + offset, size);
+	return true;
+}
+
+bool event_can_be_unwound(const struct perf_header *header, const struct perf_event *event)
+{
+	const uint64_t needed = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	if ((event->sample_type & needed) != needed || header->swap)
+		return false;
+	const char *architecture = perf_header_text(header, PERF_FEATURE_ARCH);
+	return !*architecture || text_equal(architecture, "x86_64");
+}
+
+static void add_frame(struct physical_stack *stack, struct process *process, uint64_t context, uint64_t pc,
+                      bool is_caller)
+{
+	struct physical_frame frame = {
+	    .pc = pc, .is_caller = is_caller, .in_kernel = context == PERF_CONTEXT_KERNEL};
+	/* A guest's or a hypervisor's addresses mean nothing in this machine's tables. */
+	if (context == PERF_CONTEXT_USER)
+		frame.place = process_locate(process, pc - is_caller);
+	vector_push(&stack->frames, frame);
+}
+
+static uint64_t context_of_mode(unsigned mode)
+{
+	if (mode == PERF_RECORD_MISC_KERNEL)
+		return PERF_CONTEXT_KERNEL;
+	return mode == PERF_RECORD_MISC_USER || mode == PERF_RECORD_MISC_CPUMODE_UNKNOWN ? PERF_CONTEXT_USER
+	                                                                                 : PERF_CONTEXT_GUEST;
+}
+
+/* Each context's first address is where it was interrupted; the others are return addresses. */
+static void add_callchain(struct physical_stack *stack, struct process *process, struct cursor chain,
+                          uint64_t context, bool with_user)
+{
+	for (bool is_caller = false; cursor_left(&chain);) {
+		uint64_t entry = cursor_u64(&chain);
+		if (entry == PERF_CALLCHAIN_USER_DEFERRED)
+			break;
+		if (entry >= (uint64_t)PERF_CONTEXT_MAX) {
+			context = entry;
+			is_caller = false;
+		} else if (entry && (with_user || context != PERF_CONTEXT_USER)) {
+			add_frame(stack, process, context, entry, is_caller);
+			is_caller = true;
+		}
+	}
+}
+
+/* A copy that is shorter than was asked for has reached the end of the stack's mapping. */
+static bool copy_is_full(const struct perf_record *record, size_t length)
+{
+	return length >= record->event->stack_copy_size ||
+	       length + LONGEST_OTHER_FIELDS >= PERF_RECORD_SIZE_LIMIT;
+}
+
+uint64_t sample_stack_read(struct physical_stack *stack, const struct perf_record *record,
+                           const struct perf_sample *sample, struct process *process, struct cfi_cache *cfi)
+{
+	struct registers registers = {0};
+	uint64_t context = context_of_mode(perf_record_mode(record));
+	if (sample->register_abi == PERF_SAMPLE_REGS_ABI_64 &&
+	    event_can_be_unwound(process->files->origin->header, record->event))
+		registers = registers_from_kernel(record->event->user_registers, sample->registers);
+	uint64_t sp = registers_have(&registers, REGISTER_PC) ? registers_get(&registers, REGISTER_SP) : 0;
+
+	stack->frames.count = 0;
+	stack->end = cursor_left(&sample->callchain) ? END_CALLCHAIN : END_NO_UNWIND_INFO;
+	add_callchain(stack, process, sample->callchain, context, !sp);
+	if (!stack->frames.count && sample->ip && (!sp || context != PERF_CONTEXT_USER))
+		add_frame(stack, process, context, sample->ip, false);
+	if (sp) {
+		struct stack_copy copy = {sp, sample->stack};
+		struct memory memory = {read_copy, &copy};
+		size_t length = cursor_left(&sample->stack);
+		walk_stack(
+		    cfi,
+		    &(struct walk_target){process, &memory, copy_is_full(record, length) ? sp + length : 0},
+		    &registers, stack);
+	}
+	return sp;
+}

@@ -1,0 +1,26 @@
+/* Everything that comes from libbfd, whose interface changes with each release: source lines and inline
+ * chains of native code, the names of PLT entries, and demangling. */
+#pragma once
+
+#include "convert/read/elf_file.h"
+
+struct debug_info;
+
+/* The strings are valid while the debug_info is. Any may be NULL, and the line 0. */
+struct source_position {
+	const char *function, *file;
+	unsigned line;
+};
+
+/* NULL if libbfd cannot read the file. */
+struct debug_info *debug_info_open(const struct elf_file *file);
+void debug_info_close(struct debug_info *info);
+/* The innermost function at an address. */
+bool debug_info_find(struct debug_info *info, uint64_t address, struct source_position *position);
+/* After a find: the function that the last one was inlined into, and the line of that call. */
+bool debug_info_next_caller(struct debug_info *info, struct source_position *position);
+
+void each_plt_entry(const struct elf_file *file,
+                    void (*visit)(void *context, uint64_t address, const char *name), void *context);
+/* The name without its parameters, for the caller to free. A name that is not mangled is copied. */
+char *demangle(const char *symbol);

@@ -1,0 +1,135 @@
+#include "convert/symbol/elf_symbols.h"
+
+#include <unistd.h>
+
+#include "convert/symbol/binutils.h"
+
+enum { PLT_ENTRY_SIZE = 16 };
+
+/* Debug files are found by our own rules, and never over the network. */
+static int find_no_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+                              const char *file, const char *link, GElf_Word checksum, char **path)
+{
+	return -1;
+}
+
+/* Of several names for one address, the first is the one that perf shows too. */
+static int compare_symbols(const void *left, const void *right)
+{
+	const struct elf_symbol *a = left, *b = right;
+	if (a->start != b->start)
+		return COMPARE(a->start, b->start);
+	return COMPARE(!a->size, !b->size) ?: COMPARE(a->binding == STB_WEAK, b->binding == STB_WEAK) ?:
+	       COMPARE(a->binding != STB_GLOBAL, b->binding != STB_GLOBAL) ?: COMPARE(strspn(a->name, "_"), strspn(b->name, "_")) ?:
+	       COMPARE(strlen(b->name), strlen(a->name));
+}
+
+/* The end of a symbol's section if that holds code; else 0. */
+static uint64_t code_section_end(Elf *elf, GElf_Word index)
+{
+	GElf_Shdr header;
+	return gelf_getshdr(elf_getscn(elf, index), &header) && (header.sh_flags & SHF_EXECINSTR)
+	           ? header.sh_addr + header.sh_size
+	           : 0;
+}
+
+static void collect(struct elf_symbols *symbols, Dwfl_Module *module, bool table_is_complete)
+{
+	int count = dwfl_module_getsymtab(module);
+	for (int i = 1; i < count; i++) {
+		GElf_Sym symbol;
+		GElf_Addr address;
+		GElf_Word section;
+		Elf *elf;
+		const char *name =
+		    dwfl_module_getsym_info(module, i, &symbol, &address, &section, &elf, NULL);
+		/* Names with a leading $ mark Arm's instruction sets. */
+		if (!name || !*name || *name == '$' || section == SHN_UNDEF)
+			continue;
+		unsigned type = GELF_ST_TYPE(symbol.st_info);
+		bool is_function = type == STT_FUNC || type == STT_GNU_IFUNC;
+		if (!is_function && (type != STT_NOTYPE || !code_section_end(elf, section)))
+			continue;
+		if (symbol.st_size || table_is_complete)
+			vector_push(&symbols->symbols,
+			            (struct elf_symbol){address, symbol.st_size, name,
+			                                GELF_ST_BIND(symbol.st_info),
+			                                symbol.st_size ? 0 : code_section_end(elf, section)});
+	}
+}
+
+/* Drops aliases and labels inside functions, and lets a symbol with no size reach to the next. */
+static void settle(struct elf_symbols *symbols)
+{
+	size_t kept = 0;
+	vector_each (symbol, &symbols->symbols) {
+		const struct elf_symbol *last = kept ? &symbols->symbols.items[kept - 1] : NULL;
+		if (!last || (symbol->start != last->start &&
+		              symbol->start + MAX(symbol->size, 1) > last->start + last->size))
+			symbols->symbols.items[kept++] = *symbol;
+	}
+	symbols->symbols.count = kept;
+	vector_each (symbol, &symbols->symbols)
+		if (symbol->section_end > symbol->start)
+			symbol->size = symbol->section_end - symbol->start;
+}
+
+/* Through libdwfl, because it also reads the compressed table that Fedora leaves in stripped files. */
+void elf_symbols_read(struct elf_symbols *symbols, const struct elf_file *file,
+                      const struct elf_file *table_file)
+{
+	static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_no_debug_file};
+	*symbols = (struct elf_symbols){.file = file, .dwfl = dwfl_begin(&callbacks)};
+	int fd = dup(table_file->file.fd);
+	Dwfl_Module *module = symbols->dwfl && fd >= 0
+	                          ? dwfl_report_elf(symbols->dwfl, "", table_file->file.path, fd, 0, true)
+	                          : NULL;
+	if (!module) {
+		close(fd);
+		return;
+	}
+	dwfl_report_end(symbols->dwfl, NULL, NULL);
+	collect(symbols, module, elf_file_section(table_file, ".symtab", NULL));
+	vector_sort(&symbols->symbols, compare_symbols);
+	settle(symbols);
+}
+
+static void add_plt_entry(void *context, uint64_t address, const char *name)
+{
+	struct elf_symbols *symbols = context;
+	const char *kept = intern_text(&symbols->plt_names, intern_string(&symbols->plt_names, name));
+	range_map_overlay(&symbols->plt, (struct range){address, address + PLT_ENTRY_SIZE, (void *)kept});
+}
+
+static bool is_in_plt(const struct elf_file *file, uint64_t address)
+{
+	static const char *const sections[] = {".plt", ".plt.sec", ".plt.got"};
+	GElf_Shdr header;
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
+		if (elf_file_section(file, sections[i], &header) && address - header.sh_addr < header.sh_size)
+			return true;
+	return false;
+}
+
+const char *elf_symbols_find(struct elf_symbols *symbols, uint64_t address)
+{
+	size_t count = vector_count_up_to(&symbols->symbols, start, address);
+	const struct elf_symbol *symbol = count ? &symbols->symbols.items[count - 1] : NULL;
+	if (symbol && address - symbol->start < symbol->size)
+		return symbol->name;
+	if (!is_in_plt(symbols->file, address))
+		return NULL;
+	if (!symbols->plt_read)
+		each_plt_entry(symbols->file, add_plt_entry, symbols);
+	symbols->plt_read = true;
+	const struct range *entry = range_map_find(&symbols->plt, address);
+	return entry ? entry->owner : NULL;
+}
+
+void elf_symbols_free(struct elf_symbols *symbols)
+{
+	dwfl_end(symbols->dwfl);
+	vector_free(&symbols->symbols);
+	range_map_free(&symbols->plt);
+	intern_free(&symbols->plt_names);
+}

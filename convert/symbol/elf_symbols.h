@@ -1,0 +1,31 @@
+/* The function symbols of one ELF file, sorted once. Sizes are respected: in a stripped library, the nearest
+ * symbol below an address is often another function's. */
+#pragma once
+
+#include <elfutils/libdwfl.h>
+
+#include "common/base/range_map.h"
+#include "convert/read/elf_file.h"
+
+struct elf_symbol {
+	uint64_t start, size;
+	const char *name;
+	uint8_t binding;
+	uint64_t section_end; /* set for hand-written code, which often has no size */
+};
+
+struct elf_symbols {
+	const struct elf_file *file;
+	Dwfl *dwfl; /* owns the names */
+	VECTOR(struct elf_symbol) symbols;
+	struct range_map plt; /* owners are names */
+	struct intern_table plt_names;
+	bool plt_read;
+};
+
+/* `table_file` has the symbols of `file`: it is the same file, or its debug file. */
+void elf_symbols_read(struct elf_symbols *symbols, const struct elf_file *file,
+                      const struct elf_file *table_file);
+/* The name as it is stored, or NULL. */
+const char *elf_symbols_find(struct elf_symbols *symbols, uint64_t address);
+void elf_symbols_free(struct elf_symbols *symbols);

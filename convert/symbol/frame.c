@@ -1,0 +1,24 @@
+#include "convert/symbol/frame.h"
+
+_Static_assert(sizeof(struct frame) == 10 * sizeof(uint32_t), "a frame has no padding");
+
+const char *const runtime_names[RUNTIME_COUNT] = {
+    [RUNTIME_NATIVE] = "native", [RUNTIME_KERNEL] = "kernel", [RUNTIME_JVM] = "jvm",
+    [RUNTIME_V8] = "v8",         [RUNTIME_RUBY] = "ruby",     [RUNTIME_JIT] = "jit",
+};
+
+const char *const frame_kind_names[KIND_COUNT] = {
+    [KIND_UNKNOWN] = "unknown",         [KIND_COMPILED] = "compiled", [KIND_INLINED] = "inlined",
+    [KIND_INTERPRETED] = "interpreted", [KIND_STUB] = "stub",
+};
+
+const char *frame_name(const struct frame_table *table, const struct frame *frame)
+{
+	return frame->name ? frame_table_text(table, frame->name) : "[unknown]";
+}
+
+void frame_table_free(struct frame_table *table)
+{
+	intern_free(&table->strings);
+	intern_free(&table->frames);
+}

@@ -1,0 +1,44 @@
+/* A frame as users see it, and the table that gives each distinct frame and string a small integer.
+ * Strings hold whatever bytes the profiled program chose: writers must escape them. */
+#pragma once
+
+#include "common/base/intern.h"
+#include "convert/space/code.h"
+
+enum frame_kind { KIND_UNKNOWN, KIND_COMPILED, KIND_INLINED, KIND_INTERPRETED, KIND_STUB, KIND_COUNT };
+
+/* Zero means "not known" throughout. It has no padding, so that its bytes can be its key. */
+struct frame {
+	uint32_t name, signature, file, module, tier; /* strings */
+	uint32_t line, column;
+	uint32_t start_line; /* where the function is defined */
+	uint32_t bytecode_plus_one;
+	uint8_t runtime, kind;
+	bool approximate;
+	bool is_jit; /* generated code, named or not */
+};
+
+struct frame_table {
+	struct intern_table strings, frames;
+};
+
+struct frame_list {
+	struct frame *items;
+	size_t count, capacity;
+};
+
+extern const char *const runtime_names[RUNTIME_COUNT], *const frame_kind_names[KIND_COUNT];
+
+static inline const struct frame *frame_table_get(const struct frame_table *table, uint32_t id)
+{
+	return intern_key(&table->frames, id).bytes;
+}
+
+static inline const char *frame_table_text(const struct frame_table *table, uint32_t string)
+{
+	return intern_text(&table->strings, string);
+}
+
+/* "[unknown]" for a frame with no name. */
+const char *frame_name(const struct frame_table *table, const struct frame *frame);
+void frame_table_free(struct frame_table *table);

@@ -1,0 +1,158 @@
+#include "convert/symbol/jit.h"
+
+#include "convert/symbol/names.h"
+
+struct code_symbols {
+	struct frame function;
+	struct jit_lines lines;
+};
+
+static struct frame method_frame(const struct method *method, enum runtime runtime, enum frame_kind kind,
+                                 struct intern_table *strings)
+{
+	if (!method)
+		return (struct frame){.runtime = runtime, .is_jit = true};
+	return (struct frame){
+	    .name = intern_string(strings, method->name),
+	    .signature = intern_string(strings, method->signature),
+	    .file = intern_string(strings, method->file),
+	    .runtime = runtime,
+	    .kind = kind,
+	    .is_jit = true,
+	};
+}
+
+static void set_position(struct frame *frame, const struct method *method, int64_t position)
+{
+	frame->line = method ? method_line_at(method, position) : 0;
+	frame->bytecode_plus_one = position >= 0 ? position + 1 : 0;
+}
+
+static const struct method *find_method(const struct code *code, uint64_t id)
+{
+	return journal_method(code->source->journal, id, code->entry->time);
+}
+
+static bool has_inline_tree(const struct code *code)
+{
+	return code->facts && code->facts->ends.count;
+}
+
+static struct frame describe_function(const struct code *code, struct intern_table *strings)
+{
+	const struct method *method =
+	    code->facts && code->facts->method_id ? find_method(code, code->facts->method_id) : NULL;
+	struct frame frame = method ? method_frame(method, code->source->runtime, KIND_COMPILED, strings)
+	                            : parse_code_name(code->name, code->source->runtime, strings);
+	if (code->facts && *code->facts->tier)
+		frame.tier = intern_string(strings, code->facts->tier);
+	return frame;
+}
+
+static struct code_symbols *find_symbols(struct jit_symbols *jit, const struct code *code,
+                                         struct intern_table *strings)
+{
+	struct code_symbols **slot = vector_slot(&jit->by_code, code->id);
+	if (*slot)
+		return *slot;
+	struct code_symbols *symbols = *slot = xcalloc(1, sizeof(*symbols));
+	symbols->function = describe_function(code, strings);
+	if (!jit->without_lines && !has_inline_tree(code))
+		jit_lines_read(&symbols->lines, code, &symbols->function, &jit->starts, strings);
+	return symbols;
+}
+
+struct frame jit_function(struct jit_symbols *jit, const struct code *code, struct intern_table *strings)
+{
+	return find_symbols(jit, code, strings)->function;
+}
+
+static void add_scope_frames(const struct code *code, uint32_t number, uint32_t tier,
+                             struct intern_table *strings, struct frame_list *frames)
+{
+	for (const struct scope *scope; number; number = scope->caller) {
+		scope = &code->facts->scopes.items[number - 1];
+		const struct method *method = find_method(code, scope->method_id);
+		struct frame frame = method_frame(method, code->source->runtime,
+		                                  scope->caller ? KIND_INLINED : KIND_COMPILED, strings);
+		set_position(&frame, method, scope->position);
+		frame.tier = tier;
+		vector_push(frames, frame);
+	}
+}
+
+/* Past the last range lie a method's exits and slow paths, for which the compiler gives no position. */
+static struct frame frame_past_ranges(const struct physical_frame *physical, struct frame function)
+{
+	const struct code *code = physical->place.code;
+	const struct scope *scope = &code->facts->scopes.items[vector_last(&code->facts->ends)->scope - 1];
+	while (scope->caller)
+		scope = &code->facts->scopes.items[scope->caller - 1];
+	/* A caller here has been deoptimized, or is in a barrier, and any line would be a guess. */
+	if (!physical->is_caller)
+		set_position(&function, find_method(code, scope->method_id), scope->position);
+	function.approximate = true;
+	return function;
+}
+
+static struct frame frame_from_rows(const struct code_symbols *symbols, uint64_t offset)
+{
+	struct frame frame = symbols->function;
+	const struct jit_row *row = jit_lines_find(&symbols->lines, offset);
+	if (row && row->line) {
+		frame.file = row->file;
+		frame.line = row->line;
+		frame.column = row->column;
+		frame.approximate = symbols->lines.approximate;
+	}
+	return frame;
+}
+
+void jit_frames(struct jit_symbols *jit, const struct physical_frame *physical, struct intern_table *strings,
+                struct frame_list *frames)
+{
+	const struct code *code = physical->place.code;
+	if (physical->method) {
+		vector_push(frames,
+		            method_frame(physical->method, code->source->runtime, KIND_INTERPRETED, strings));
+		set_position(vector_last(frames), physical->method, physical->position);
+		return;
+	}
+	const struct code_symbols *symbols = find_symbols(jit, code, strings);
+	if (!has_inline_tree(code)) {
+		vector_push(frames, frame_from_rows(symbols, physical->place.offset));
+		return;
+	}
+	size_t passed = vector_count_up_to(&code->facts->ends, end, physical->place.offset);
+	if (passed < code->facts->ends.count)
+		add_scope_frames(code, code->facts->ends.items[passed].scope, symbols->function.tier, strings,
+		                 frames);
+	else
+		vector_push(frames, frame_past_ranges(physical, symbols->function));
+}
+
+void jit_each_line_start(struct jit_symbols *jit, const struct code *code, struct intern_table *strings,
+                         void (*visit)(void *context, uint64_t offset), void *context)
+{
+	visit(context, 0);
+	if (!has_inline_tree(code)) {
+		const struct jit_lines *lines = &find_symbols(jit, code, strings)->lines;
+		vector_each (row, &lines->rows)
+			visit(context, row->offset);
+		return;
+	}
+	vector_each (range, &code->facts->ends)
+		if (range->end < code->size)
+			visit(context, range->end);
+}
+
+void jit_symbols_free(struct jit_symbols *jit)
+{
+	vector_each (symbols, &jit->by_code) {
+		if (*symbols)
+			vector_free(&(*symbols)->lines.rows);
+		free(*symbols);
+	}
+	vector_free(&jit->by_code);
+	function_starts_free(&jit->starts);
+}

@@ -1,0 +1,187 @@
+/* The names that V8 gives its code: a tag, then for JavaScript a tier mark, the function and where it is
+ * defined.
+ *
+ *   JS:*'total /srv/cart.js:3:13      LazyCompile:~total /srv/cart.js:3      Script:~
+ * file:///srv/cart.mjs:1:1 JS:fib-1-liftoff                  RegExp:fo+                             RegExp.>
+ * src: 'fo+' flags: '' Builtin:ArrayPush                 BytecodeHandler:Add */
+#include <ctype.h>
+
+#include "common/base/text.h"
+#include "convert/symbol/names.h"
+
+static const struct tier {
+	char mark;
+	const char *name;
+	enum frame_kind kind;
+} tiers[] = {
+    {'~', "ignition", KIND_INTERPRETED},
+    {'^', "sparkplug", KIND_COMPILED},
+    {'+', V8_TIER_MAGLEV, KIND_COMPILED},
+    {'*', V8_TIER_TURBOFAN, KIND_COMPILED},
+};
+
+/* Around the mark, "o" means on-stack replacement and "'" code that is specialised to a context. A function
+ * that will never be optimised has no mark. */
+static const char *parse_tier(const char *text, struct intern_table *strings, struct frame *frame)
+{
+	const char *mark = text + (*text == 'o');
+	const struct tier *tier = &tiers[0];
+	for (size_t i = 0; i < ARRAY_SIZE(tiers); i++) {
+		if (*mark == tiers[i].mark) {
+			tier = &tiers[i];
+			text = mark + 1 + (mark[1] == '\'');
+		}
+	}
+	frame->tier = intern_string(strings, tier->name);
+	frame->kind = tier->kind;
+	return text;
+}
+
+/* Takes ":NUMBER" off the end. 0 if it is not there. */
+static uint32_t take_number(const char *text, const char **end)
+{
+	const char *digits = *end;
+	while (digits > text && isdigit((unsigned char)digits[-1]))
+		digits--;
+	if (digits == *end || digits == text || digits[-1] != ':')
+		return 0;
+	*end = digits - 1;
+	return strtoul(digits, NULL, 10);
+}
+
+/* Both the function and the path may hold blanks, so look for the last one before something that starts a
+ * path. */
+static const char *find_blank_before_path(const char *text, const char *end)
+{
+	static const char *const starts[] = {"/", "file:", "node:", "http:", "https:", "data:", "webpack:"};
+	if (*text == ' ')
+		return text;
+	for (const char *blank = end; (blank = memrchr(text, ' ', blank - text));)
+		for (size_t i = 0; i < ARRAY_SIZE(starts); i++)
+			if (text_after(blank + 1, starts[i]))
+				return blank;
+	return NULL;
+}
+
+uint32_t v8_intern_script_name(struct intern_table *strings, const char *name, const char *end)
+{
+	CLEANUP(buffer_free) struct buffer path = {0};
+	const char *at = text_after(name, "file://");
+	if (!at)
+		return intern_span(strings, name, end);
+	for (; at < end; at++) {
+		bool escaped = end - at > 2 && *at == '%' && isxdigit((unsigned char)at[1]) &&
+		               isxdigit((unsigned char)at[2]);
+		buffer_put_u8(&path, escaped ? (char)strtoul((char[]){at[1], at[2], 0}, NULL, 16) : *at);
+		at += escaped ? 2 : 0;
+	}
+	return intern_string(strings, buffer_string(&path));
+}
+
+static bool parse_webassembly(const char *text, struct intern_table *strings, struct frame *frame)
+{
+	const char *tier = strrchr(text, '-');
+	if (!tier || (!text_equal(tier, "-liftoff") && !text_equal(tier, "-turbofan")))
+		return false;
+	const char *index = memrchr(text, '-', tier - text);
+	frame->name = intern_span(strings, text, index ?: tier);
+	frame->tier = intern_string(strings, tier + 1);
+	return true;
+}
+
+static void parse_function(const char *text, struct intern_table *strings, struct frame *frame)
+{
+	if (parse_webassembly(text, strings, frame))
+		return;
+	if (text_after(text, "js-to-wasm") || text_after(text, "wasm-to-js") ||
+	    text_after(text, "c-wasm-entry")) {
+		frame->name = intern_string(strings, text);
+		frame->kind = KIND_STUB;
+		return;
+	}
+	text = parse_tier(text, strings, frame);
+	/* Node 18 gives no column, and a name that V8 cut short has no position at all. */
+	const char *end = strchr(text, '\0');
+	uint32_t last = take_number(text, &end);
+	frame->start_line = (last ? take_number(text, &end) : 0) ?: last;
+	const char *blank = find_blank_before_path(text, end) ?: last ? memrchr(text, ' ', end - text) : NULL;
+	frame->name = intern_span(strings, text, blank ?: end) ?: intern_string(strings, V8_ANONYMOUS);
+	if (blank && last)
+		frame->file = v8_intern_script_name(strings, blank + 1, end);
+}
+
+static void parse_regular_expression(const char *text, struct intern_table *strings, struct frame *frame)
+{
+	static const char source_mark[] = " src: '", flags_mark[] = "' flags: '";
+	const char *source = *text == ':' ? NULL : strstr(text, source_mark),
+		   *flags = source ? strstr(source, flags_mark) : NULL;
+	AUTO_FREE char *name = NULL;
+	if (flags && flags >= (source += strlen(source_mark))) {
+		int length = (int)(flags - source);
+		flags += strlen(flags_mark);
+		name = xformat("/%.*s/%.*s", length, source, (int)strcspn(flags, "'"), flags);
+	} else {
+		name = xformat("/%s/", text + 1);
+	}
+	frame->name = intern_string(strings, name);
+	frame->tier = intern_string(strings, "regexp");
+}
+
+static void parse_builtin(const char *text, struct intern_table *strings, struct frame *frame)
+{
+	frame->name = intern_string(strings, text);
+	frame->kind = KIND_STUB;
+}
+
+/* "Add.Wide" becomes "AddWideHandler", as in V8's symbol table. */
+static void parse_bytecode_handler(const char *text, struct intern_table *strings, struct frame *frame)
+{
+	const char *dot = strchrnul(text, '.');
+	AUTO_FREE char *name = xformat("%.*s%sHandler", (int)(dot - text), text, *dot ? dot + 1 : "");
+	parse_builtin(name, strings, frame);
+}
+
+static const struct tag {
+	const char *prefix;
+	void (*parse)(const char *text, struct intern_table *strings, struct frame *frame);
+} tags[] = {
+    {"JS:", parse_function},
+    {"LazyCompile:", parse_function},
+    {"Function:", parse_function},
+    {"InterpretedFunction:", parse_function},
+    {"Eval:", parse_function},
+    {"Script:", parse_function},
+    {"Builtin:", parse_builtin},
+    {"Stub:", parse_builtin},
+    {"BytecodeHandler:", parse_bytecode_handler},
+};
+
+bool v8_parse_name(const char *name, struct intern_table *strings, struct frame *frame)
+{
+	const char *rest = text_after(name, "RegExp");
+	if (rest &&
+	    (text_after(rest, ".>") || text_after(rest, ".<") || (rest[0] == ':' && rest[1] != ':'))) {
+		frame->runtime = RUNTIME_V8;
+		parse_regular_expression(rest, strings, frame);
+		return true;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(tags); i++) {
+		/* "Function::call" is another JIT's C++-like name. */
+		if (!(rest = text_after(name, tags[i].prefix)) || *rest == ':')
+			continue;
+		frame->runtime = RUNTIME_V8;
+		tags[i].parse(rest, strings, frame);
+		return true;
+	}
+	return false;
+}
+
+bool v8_name_builtin_symbol(const char *symbol, struct intern_table *strings, struct frame *frame)
+{
+	const char *name = text_after(symbol, "Builtins_");
+	if (!name)
+		return false;
+	frame->runtime = RUNTIME_V8;
+	parse_builtin(name, strings, frame);
+	return true;
+}

@@ -1,0 +1,99 @@
+#include "convert/symbol/native.h"
+
+#include "common/base/text.h"
+#include "convert/symbol/binutils.h"
+#include "convert/symbol/elf_symbols.h"
+#include "convert/symbol/names.h"
+
+enum { INLINE_DEPTH_LIMIT = 1024 };
+
+struct module_symbols {
+	struct elf_symbols symbols;
+	struct debug_info *debug_info; /* or NULL */
+};
+
+static bool has_debug_info(const struct elf_file *file)
+{
+	return file &&
+	       (elf_file_section(file, ".debug_info", NULL) || elf_file_section(file, ".zdebug_info", NULL));
+}
+
+static struct module_symbols *read_module(struct module *module, enum native_detail detail)
+{
+	struct module_symbols *read = xcalloc(1, sizeof(*read));
+	const struct elf_file *file = module_file(module);
+	const struct elf_file *table_file =
+	    elf_file_section(file, ".symtab", NULL) ? file : module_debug_file(module);
+	elf_symbols_read(&read->symbols, file,
+	                 table_file && elf_file_section(table_file, ".symtab", NULL) ? table_file : file);
+	if (detail >= DETAIL_EMBEDDED && has_debug_info(file))
+		read->debug_info = debug_info_open(file);
+	else if (detail >= DETAIL_DEBUG_FILES && has_debug_info(module_debug_file(module)))
+		read->debug_info = debug_info_open(module_debug_file(module));
+	return read;
+}
+
+/* Leaves out a symbol's version, as in "memcpy@@GLIBC_2.14". */
+static uint32_t intern_function(struct intern_table *strings, const char *symbol)
+{
+	if (!symbol)
+		return 0;
+	AUTO_FREE char *name = demangle(symbol);
+	char *version = strchr(name, '@');
+	if (version && version != name && !text_ends_with(name, "@plt") && !strchr(version, ' '))
+		*version = '\0';
+	return intern_string(strings, name);
+}
+
+/* Appends the inlined frames, and leaves the position in the function that holds them in `outer`. */
+static void add_inlined_frames(struct debug_info *info, uint64_t address, struct intern_table *strings,
+                               struct frame *outer, struct frame_list *frames)
+{
+	struct source_position position, caller;
+	if (!info || !debug_info_find(info, address, &position))
+		return;
+	for (int depth = 0; depth < INLINE_DEPTH_LIMIT; depth++, position = caller) {
+		outer->file = position.line ? intern_string(strings, position.file) : 0;
+		outer->line = outer->file ? position.line : 0;
+		if (!debug_info_next_caller(info, &caller))
+			break;
+		vector_push(frames, *outer);
+		vector_last(frames)->name = intern_function(strings, position.function);
+		vector_last(frames)->kind = KIND_INLINED;
+	}
+	if (!outer->name)
+		outer->name = intern_function(strings, position.function);
+}
+
+void native_frames(struct native_symbols *native, const struct place *place, struct intern_table *strings,
+                   struct frame_list *frames)
+{
+	struct frame frame = {.runtime = RUNTIME_NATIVE,
+	                      .module = intern_string(strings, place->module->name)};
+	const struct elf_file *file = module_file(place->module);
+	uint64_t address;
+	if (file && elf_file_address(file, place->offset, &address)) {
+		struct module_symbols **slot = vector_slot(&native->by_module, place->module->id);
+		*slot = *slot ?: read_module(place->module, native->detail);
+		const char *symbol = elf_symbols_find(&(*slot)->symbols, address);
+		frame.name = intern_function(strings, symbol);
+		add_inlined_frames((*slot)->debug_info, address, strings, &frame, frames);
+		if (frame.name)
+			frame.kind = symbol && text_ends_with(symbol, "@plt") ? KIND_STUB : KIND_COMPILED;
+		if (symbol)
+			v8_name_builtin_symbol(symbol, strings, &frame);
+	}
+	vector_push(frames, frame);
+}
+
+void native_symbols_free(struct native_symbols *native)
+{
+	vector_each (module, &native->by_module) {
+		if (!*module)
+			continue;
+		elf_symbols_free(&(*module)->symbols);
+		debug_info_close((*module)->debug_info);
+		free(*module);
+	}
+	vector_free(&native->by_module);
+}

@@ -1,0 +1,84 @@
+#include "convert/symbol/symbolizer.h"
+
+/* A cache key: the owner's number, then three flags, then the offset or position. */
+enum { OFFSET_BITS = 36, FLAG_BITS = 3 };
+
+void symbolizer_init(struct symbolizer *symbolizer, const struct space *space, struct symbol_needs needs)
+{
+	*symbolizer = (struct symbolizer){
+	    .jit.without_lines = !needs.lines, .native.detail = needs.native_detail, .kernel.space = space};
+	vector_push(&symbolizer->expansions, 0);
+}
+
+static void describe(struct symbolizer *symbolizer, const struct physical_frame *frame,
+                     struct frame_list *frames)
+{
+	struct intern_table *strings = &symbolizer->table.strings;
+	const struct place *place = &frame->place;
+	if (frame->in_kernel)
+		vector_push(frames, kernel_frame(&symbolizer->kernel, frame->pc - frame->is_caller, strings));
+	else if (frame->gap)
+		vector_push(frames, (struct frame){.name = intern_string(strings, frame->gap),
+		                                   .runtime = place->code ? place->code->source->runtime
+		                                                          : RUNTIME_JVM});
+	else if (place->code)
+		jit_frames(&symbolizer->jit, frame, strings, frames);
+	else if (place->module)
+		native_frames(&symbolizer->native, place, strings, frames);
+	else
+		vector_push(frames, (struct frame){.runtime = place->mapped ? RUNTIME_JIT : RUNTIME_NATIVE,
+		                                   .is_jit = place->mapped});
+}
+
+/* Returns where the new expansion starts. */
+static size_t expand(struct symbolizer *symbolizer, const struct physical_frame *physical)
+{
+	size_t start = symbolizer->expansions.count;
+	symbolizer->scratch.count = 0;
+	describe(symbolizer, physical, &symbolizer->scratch);
+	vector_push(&symbolizer->expansions, symbolizer->scratch.count);
+	vector_each (frame, &symbolizer->scratch) {
+		frame->approximate |= physical->place.approximate;
+		vector_push(&symbolizer->expansions,
+		            intern(&symbolizer->table.frames, frame, sizeof(*frame)));
+	}
+	return start;
+}
+
+static uint64_t place_key(struct symbolizer *symbolizer, const struct physical_frame *frame)
+{
+	const struct place *place = &frame->place;
+	const void *owner = frame->gap ?: (const void *)frame->method ?: (const void *)place->code ?: (const void *)place->module;
+	uint64_t number = int_map_get(&symbolizer->owner_numbers, (uintptr_t)owner);
+	if (!number)
+		int_map_set(&symbolizer->owner_numbers, (uintptr_t)owner,
+		            number = symbolizer->owner_numbers.count + 1);
+	uint64_t offset = frame->method ? (uint64_t)frame->position + 1 : owner ? place->offset : 0;
+	uint64_t flags = frame->is_caller | place->approximate << 1 | place->mapped << 2;
+	return (number << FLAG_BITS | flags) << OFFSET_BITS | MIN(offset, (1ULL << OFFSET_BITS) - 1);
+}
+
+struct expansion symbolize(struct symbolizer *symbolizer, const struct physical_frame *frame)
+{
+	struct int_map *known =
+	    frame->in_kernel ? &symbolizer->known_kernel_places : &symbolizer->known_places;
+	uint64_t key = frame->in_kernel ? frame->pc - frame->is_caller : place_key(symbolizer, frame);
+	size_t start = int_map_get(known, key);
+	if (!start)
+		int_map_set(known, key, start = expand(symbolizer, frame));
+	return (struct expansion){symbolizer->expansions.items + start + 1,
+	                          symbolizer->expansions.items[start]};
+}
+
+void symbolizer_free(struct symbolizer *symbolizer)
+{
+	jit_symbols_free(&symbolizer->jit);
+	native_symbols_free(&symbolizer->native);
+	kernel_symbols_free(&symbolizer->kernel);
+	frame_table_free(&symbolizer->table);
+	int_map_free(&symbolizer->owner_numbers);
+	int_map_free(&symbolizer->known_places);
+	int_map_free(&symbolizer->known_kernel_places);
+	vector_free(&symbolizer->expansions);
+	vector_free(&symbolizer->scratch);
+}
