@@ -1,0 +1,57 @@
+/* What the commands share. This layer alone prints messages and chooses the exit status. */
+#pragma once
+
+#include <getopt.h>
+
+#include "convert/profile/session.h"
+#include "convert/write/output.h"
+
+enum { STATUS_DONE = 0, STATUS_FAILED = 1, STATUS_BAD_USAGE = 2 };
+
+struct command {
+	const char *name, *summary, *help;
+	/* argv[0] is the command's name. Returns the exit status. */
+	int (*run)(int argc, char **argv);
+};
+
+extern const struct command convert_command, inject_command, perfmap_command, dump_command, path_command;
+
+/* Messages go to standard error, as plain text whatever names they hold. */
+PRINTF_LIKE(1) void say(const char *format, ...);
+PRINTF_LIKE(2) int bad_usage(const struct command *command, const char *format, ...);
+/* Prints the error, if any, and frees it. Returns the exit status. */
+int report(struct error *error);
+void report_warnings(const struct warnings *warnings);
+/* The warnings and the health summary that end each conversion. */
+void report_session(const struct session *session);
+
+/* Options that have no letter. */
+enum { OPTION_JIT_DIR = 256, OPTION_SYMFS, OPTION_FIRST_OWN };
+#define HELP_OPTION                            \
+	{                                      \
+		"help", no_argument, NULL, 'h' \
+	}
+#define SEARCH_OPTIONS                                         \
+	{"jit-dir", required_argument, NULL, OPTION_JIT_DIR},  \
+	{                                                      \
+		"symfs", required_argument, NULL, OPTION_SYMFS \
+	}
+#define SEARCH_OPTIONS_HELP                                                                              \
+	"      --jit-dir DIR    look here first for jitdumps, journals and perf maps; may be repeated\n" \
+	"      --symfs DIR      look under this root first for every file that the recording names\n"
+
+/* getopt_long, except that it deals with --help and with bad options itself, and exits. `letters` starts with
+ * ":h". */
+int next_option(const struct command *command, int argc, char **argv, const char *letters,
+                const struct option *options);
+/* Takes --jit-dir or --symfs. Exits if the folder is not there. */
+void take_search_option(struct search_options *search, int option);
+
+/* From here on a signal that would end the program first lets it remove its unfinished outputs. */
+void defer_interrupts(void);
+/* The session's on_progress: draws a progress line on a terminal, and is false once a signal has come. */
+bool show_progress(uint64_t done, uint64_t total);
+/* Clears the progress line. Returns an error if a signal has come, so that nothing is committed. */
+struct error *finish_progress(void);
+/* Ends the program by the deferred signal, if there is one. */
+void deliver_interrupt(void);

@@ -1,0 +1,51 @@
+/* Everything that goes to standard error, apart from the progress line. */
+#include "convert/cli/cli.h"
+#include "convert/write/escape.h"
+
+enum { WARNINGS_SHOWN = 20 };
+
+void say(const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	AUTO_FREE char *text = xvformat(format, arguments);
+	va_end(arguments);
+	AUTO_FREE char *plain = escaped(text, TEXT_LINE);
+	fprintf(stderr, "jitstack: %s\n", plain);
+}
+
+int bad_usage(const struct command *command, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	AUTO_FREE char *text = xvformat(format, arguments);
+	va_end(arguments);
+	say("%s; see `jitstack %s%s--help`", text, command ? command->name : "", command ? " " : "");
+	return STATUS_BAD_USAGE;
+}
+
+int report(struct error *error)
+{
+	if (!error)
+		return STATUS_DONE;
+	AUTO_FREE char *text = error_into_text(error);
+	say("%s", text);
+	return STATUS_FAILED;
+}
+
+void report_warnings(const struct warnings *warnings)
+{
+	uint32_t count = intern_count(&warnings->texts);
+	for (uint32_t id = 1; id <= count && id <= WARNINGS_SHOWN; id++)
+		say("warning: %s", intern_text(&warnings->texts, id));
+	if (count > WARNINGS_SHOWN)
+		say("warning: and %u more warnings", count - WARNINGS_SHOWN);
+}
+
+void report_session(const struct session *session)
+{
+	report_warnings(&session->warnings);
+	AUTO_FREE char *summary = health_describe(&session->health, &session->symbolizer.table);
+	for (char *rest = summary, *line; (line = strsep(&rest, "\n"));)
+		say("%s", line);
+}

@@ -1,0 +1,35 @@
+/* Option parsing that the commands share. */
+#include <sys/stat.h>
+
+#include "common/base/text.h"
+#include "convert/cli/cli.h"
+
+int next_option(const struct command *command, int argc, char **argv, const char *letters,
+                const struct option *options)
+{
+	int option = getopt_long(argc, argv, letters, options, NULL);
+	if (option == 'h') {
+		fputs(command->help, stdout);
+		exit(STATUS_DONE);
+	}
+	if (option == ':')
+		exit(bad_usage(command, "the option %s needs a value", argv[optind - 1]));
+	if (option == '?' && optopt && !text_after(argv[optind - 1], "--"))
+		exit(bad_usage(command, "unknown option -%c", optopt));
+	if (option == '?')
+		exit(bad_usage(command, "unknown option %s", argv[optind - 1]));
+	return option;
+}
+
+void take_search_option(struct search_options *search, int option)
+{
+	struct stat status;
+	if (stat(optarg, &status))
+		exit(report(error_from_errno(optarg, "cannot use the folder")));
+	if (!S_ISDIR(status.st_mode))
+		exit(report(error_new(optarg, "not a folder")));
+	if (option == OPTION_SYMFS)
+		search->symfs = optarg;
+	else
+		vector_push(&search->jit_dirs, optarg);
+}

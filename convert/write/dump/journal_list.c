@@ -1,0 +1,137 @@
+/* Lists a journal's records, and checks that each can be decoded. */
+#include "convert/read/journal.h"
+#include "convert/write/dump/dump.h"
+
+static bool describe_method(struct record *record, struct json_object *fields)
+{
+	struct method *method = journal_parse_method(record);
+	if (!method)
+		return false;
+	field_address(fields, "id", method->id);
+	field_address(fields, "handle", method->handle);
+	field_text(fields, "name", method->name);
+	field_text(fields, "signature", method->signature);
+	field_text(fields, "file", method->file);
+	vector_each (row, &method->rows) {
+		struct json_object *entry = field_row(fields, "rows");
+		field_number(entry, "position", row->position);
+		field_number(entry, "line", row->line);
+	}
+	method_free(method);
+	return true;
+}
+
+static bool describe_code(struct record *record, struct json_object *fields)
+{
+	struct code_facts *facts = journal_parse_code(record);
+	if (!facts)
+		return false;
+	field_number(fields, "index", facts->index);
+	field_number(fields, "role", facts->role);
+	field_text(fields, "tier", facts->tier);
+	field_address(fields, "method", facts->method_id);
+	field_signed(fields, "frame_size", facts->frame_size);
+	field_signed(fields, "frame_complete", facts->frame_complete);
+	vector_each (scope, &facts->scopes) {
+		struct json_object *entry = field_row(fields, "scopes");
+		field_number(entry, "caller", scope->caller);
+		field_address(entry, "method", scope->method_id);
+		field_signed(entry, "position", scope->position);
+	}
+	vector_each (range, &facts->ends) {
+		struct json_object *entry = field_row(fields, "ranges");
+		field_number(entry, "end", range->end);
+		field_number(entry, "scope", range->scope);
+	}
+	code_facts_free(facts);
+	return true;
+}
+
+static bool describe_unload(struct record *record, struct json_object *fields)
+{
+	field_address(fields, "address", cursor_u64(&record->body));
+	return !record->body.failed;
+}
+
+static bool describe_facts(struct record *record, struct json_object *fields)
+{
+	while (cursor_left(&record->body)) {
+		struct json_object *entry = field_row(fields, "facts");
+		field_text(entry, "name", cursor_string(&record->body));
+		field_address(entry, "value", cursor_uleb(&record->body));
+	}
+	return !record->body.failed;
+}
+
+static bool describe_regions(struct record *record, struct json_object *fields)
+{
+	while (cursor_left(&record->body)) {
+		struct json_object *entry = field_row(fields, "regions");
+		field_address(entry, "address", cursor_uleb(&record->body));
+		field_number(entry, "size", cursor_uleb(&record->body));
+		field_text(entry, "name", cursor_string(&record->body));
+	}
+	return !record->body.failed;
+}
+
+static const struct kind {
+	const char *name;
+	bool (*describe)(struct record *record, struct json_object *fields);
+} kinds[] = {
+    {"unknown"},
+    [JOURNAL_METHOD] = {"method", describe_method},
+    [JOURNAL_CODE] = {"code", describe_code},
+    [JOURNAL_UNLOAD] = {"unload", describe_unload},
+    [JOURNAL_FACTS] = {"facts", describe_facts},
+    [JOURNAL_REGIONS] = {"regions", describe_regions},
+};
+
+static struct json_object *describe(struct record *record, bool *well_formed)
+{
+	const struct kind *kind = &kinds[record->kind < ARRAY_SIZE(kinds) ? record->kind : 0];
+	struct json_object *fields = record_new(record->offset, kind->name);
+	field_number(fields, "time", record->time);
+	*well_formed = !kind->describe || kind->describe(record, fields);
+	if (!*well_formed)
+		field_text(fields, "problem", "malformed");
+	return fields;
+}
+
+struct error *list_journal(const char *path, struct listing *listing, struct warnings *warnings)
+{
+	CLEANUP(journal_close) struct journal journal;
+	struct error *error = journal_open(&journal, path);
+	if (error)
+		return error;
+	struct json_object *header = framed_header(&journal.framed, &journal_format),
+			   *totals = json_object_new_object();
+	field_number(header, "runtime", journal.framed.subject);
+	listing_begin(listing, header, "records");
+	struct record_scan scan = record_scan_start(&journal.framed);
+	bool well_formed;
+	for (struct record record; record_scan_next(&scan, &record);)
+		listing_add(listing, describe(&record, &well_formed));
+	warnings_add_error(warnings, record_scan_finish(&scan));
+	field_number(totals, "records", listing->count);
+	listing_end(listing, totals);
+	return NULL;
+}
+
+struct error *check_journal(const char *path, struct listing *listing)
+{
+	CLEANUP(journal_close) struct journal journal;
+	struct error *error = journal_open(&journal, path);
+	if (error)
+		return error;
+	departures_begin(listing, path, journal_format.name);
+	struct record_scan scan = record_scan_start(&journal.framed);
+	bool well_formed;
+	for (struct record record; record_scan_next(&scan, &record);) {
+		json_object_put(describe(&record, &well_formed));
+		if (!well_formed)
+			departure(listing, record.offset, NULL, "the record is malformed");
+	}
+	departures_add_tail(listing, &scan, NULL);
+	departures_end(listing);
+	return NULL;
+}

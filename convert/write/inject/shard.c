@@ -1,0 +1,104 @@
+#include "convert/write/inject/shard.h"
+
+#include "common/base/elf_image.h"
+
+enum { FUNCTION_ALIGNMENT = 16, NOTE_ALIGNMENT = 4 };
+/* Section numbers, in the order of the table in shard_finish. */
+enum { TEXT_SECTION = 1, NAMES_SECTION = 4 };
+
+uint64_t shard_next_address(const struct shard *shard)
+{
+	return ELF_IMAGE_FIRST_OFFSET + shard->text.size;
+}
+
+void shard_add_function(struct shard *shard, const char *name, const uint8_t *code, uint64_t size)
+{
+	if (!shard->function_count++) {
+		buffer_put_zeros(&shard->symbols, sizeof(Elf64_Sym));
+		buffer_put_u8(&shard->names, 0);
+	}
+	Elf64_Sym symbol = {.st_name = shard->names.size,
+	                    .st_info = ELF64_ST_INFO(STB_GLOBAL, STT_FUNC),
+	                    .st_shndx = TEXT_SECTION,
+	                    .st_value = shard_next_address(shard),
+	                    .st_size = size};
+	buffer_put(&shard->symbols, &symbol, sizeof(symbol));
+	buffer_put_string(&shard->names, name);
+	dwarf_lines_end_function(&shard->lines, name, symbol.st_value, size);
+	if (code)
+		buffer_put(&shard->text, code, size);
+	else
+		buffer_put_zeros(&shard->text, size);
+	buffer_align(&shard->text, FUNCTION_ALIGNMENT);
+}
+
+/* From the contents, so that perf's cache never serves an older file for a newer one. */
+static struct build_id make_build_id(const struct shard *shard, const struct dwarf_sections *dwarf)
+{
+	struct build_id id = {.size = BUILD_ID_MOST_BYTES};
+	uint64_t hashes[3];
+	hashes[0] = hash_bytes(shard->text.data, shard->text.size, 1);
+	hashes[1] = hash_bytes(dwarf->info.data, dwarf->info.size, hashes[0]);
+	hashes[2] = hash_bytes(dwarf->line.data, dwarf->line.size, hashes[1]);
+	memcpy(id.bytes, hashes, sizeof(id.bytes));
+	return id;
+}
+
+static struct elf_section plain_section(const char *name, const struct buffer *bytes, Elf64_Shdr header)
+{
+	return (struct elf_section){name, header, bytes->data, bytes->size, 0};
+}
+
+struct build_id shard_finish(struct shard *shard, uint16_t machine, struct buffer *image)
+{
+	CLEANUP(dwarf_sections_free) struct dwarf_sections dwarf = {0};
+	CLEANUP(buffer_free) struct buffer note = {0};
+	dwarf_lines_finish(&shard->lines, ELF_IMAGE_FIRST_OFFSET, shard->text.size, &dwarf);
+	struct build_id id = make_build_id(shard, &dwarf);
+	buffer_put(&note, &(Elf64_Nhdr){sizeof(ELF_NOTE_GNU), id.size, NT_GNU_BUILD_ID}, sizeof(Elf64_Nhdr));
+	buffer_put_string(&note, ELF_NOTE_GNU);
+	buffer_put(&note, id.bytes, id.size);
+
+	const Elf64_Shdr debug = {.sh_type = SHT_PROGBITS};
+	const struct elf_section sections[] = {
+	    {".text",
+	     {.sh_type = SHT_PROGBITS,
+	      .sh_flags = SHF_ALLOC | SHF_EXECINSTR,
+	      .sh_addr = ELF_IMAGE_FIRST_OFFSET,
+	      .sh_addralign = FUNCTION_ALIGNMENT},
+	     shard->text.data,
+	     shard->text.size,
+	     PT_LOAD},
+	    {".note.gnu.build-id",
+	     {.sh_type = SHT_NOTE, .sh_addralign = NOTE_ALIGNMENT},
+	     note.data,
+	     note.size,
+	     PT_NOTE},
+	    plain_section(".symtab", &shard->symbols,
+	                  (Elf64_Shdr){.sh_type = SHT_SYMTAB,
+	                               .sh_link = NAMES_SECTION,
+	                               .sh_info = 1,
+	                               .sh_addralign = sizeof(uint64_t),
+	                               .sh_entsize = sizeof(Elf64_Sym)}),
+	    plain_section(".strtab", &shard->names, (Elf64_Shdr){.sh_type = SHT_STRTAB}),
+	    plain_section(".debug_abbrev", &dwarf.abbrev, debug),
+	    plain_section(".debug_info", &dwarf.info, debug),
+	    plain_section(".debug_line", &dwarf.line, debug),
+	    plain_section(".debug_aranges", &dwarf.aranges, debug),
+	};
+	elf_image_build(image, machine, sections, ARRAY_SIZE(sections));
+	if (image->failed || shard->text.failed || shard->symbols.failed || shard->names.failed ||
+	    note.failed)
+		alloc_fail();
+	shard_free(shard);
+	return id;
+}
+
+void shard_free(struct shard *shard)
+{
+	buffer_free(&shard->text);
+	buffer_free(&shard->symbols);
+	buffer_free(&shard->names);
+	dwarf_lines_free(&shard->lines);
+	shard->function_count = 0;
+}

@@ -1,0 +1,20 @@
+/* A stack as a flame graph shows it: a list of labels from the root, where frames that differ only in their
+ * line, tier or address are one. A zeroed table is empty. */
+#pragma once
+
+#include "convert/profile/sample.h"
+#include "convert/write/escape.h"
+
+struct labels {
+	enum text_use use;
+	struct intern_table texts; /* escaped for that use */
+	VECTOR(uint32_t) by_frame, by_string;
+	VECTOR(uint32_t) path; /* the last stack's labels. The first is the event's */
+	bool has_several_events;
+	uint32_t first_event;
+};
+
+/* Sets `path`. After the event comes "[truncated]" if the root is missing, and then a label for each frame.
+ */
+void labels_of_sample(struct labels *labels, const struct frame_table *table, const struct sample *sample);
+void labels_free(struct labels *labels);
