@@ -26,6 +26,7 @@ libbase_la_SOURCES = \
 	common/base/int_map.c common/base/int_map.h \
 	common/base/intern.c common/base/intern.h \
 	common/base/range_map.c common/base/range_map.h \
+	common/base/sort.c common/base/sort.h \
 	common/base/text.h \
 	common/base/vector.h \
 	common/base/warnings.c common/base/warnings.h
@@ -124,6 +125,7 @@ libsymbol_la_SOURCES = \
 	convert/symbol/names_jvm.c \
 	convert/symbol/names_v8.c \
 	convert/symbol/native.c convert/symbol/native.h \
+	convert/symbol/plt.c convert/symbol/plt.h \
 	convert/symbol/symbolizer.c convert/symbol/symbolizer.h
 
 libprofile_la_SOURCES = \
@@ -173,4 +175,18 @@ jitstack_SOURCES = \
 	convert/cli/progress.c
 jitstack_LDADD = $(converter_libs)
 
-EXTRA_DIST = convert/write/svg.js
+## Tests. `make check` runs the unit tests; scripts/test runs them all.
+
+if HAVE_CMOCKA
+check_PROGRAMS = \
+	tests/unit/agent_test \
+	tests/unit/base_test \
+	tests/unit/names_test \
+	tests/unit/read_test \
+	tests/unit/x86_64_test
+LDADD = libagent.la $(converter_libs) $(CMOCKA_LIBS) $(AGENT_LIBS)
+TESTS = $(check_PROGRAMS)
+endif
+
+EXTRA_DIST = convert/write/svg.js tests/unit/unit.h LICENSE LICENSES README.md docs examples scripts \
+	tests/bench tests/minijit tests/system tests/truth

@@ -82,6 +82,7 @@ static void remove_at(struct range_map *map, struct position at)
 {
 	struct range_block *block = writable_block(map, at.block);
 	struct range_block_ref *ref = &map->blocks.items[at.block];
+	map->removals++;
 	block->count--;
 	memmove(&block->items[at.item], &block->items[at.item + 1],
 	        (block->count - at.item) * sizeof(struct range));

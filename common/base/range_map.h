@@ -20,6 +20,7 @@ struct range_block_ref {
 
 struct range_map {
 	VECTOR(struct range_block_ref) blocks;
+	size_t removals; /* so far. While it stays the same, every range that was found is still there */
 };
 
 /* The end of `size` bytes at `start`, held at the top of the address space. */

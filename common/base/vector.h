@@ -38,7 +38,7 @@
 	for (__auto_type item = (vector)->items; item && item < (vector)->items + (vector)->count; item++)
 
 #define vector_sort(vector, compare) \
-	vector_sort_items((vector)->items, (vector)->count, sizeof(typeof(*(vector)->items)), compare)
+	((vector)->count ? qsort((vector)->items, (vector)->count, sizeof(typeof(*(vector)->items)), compare) : (void)0)
 
 /* For a vector sorted by `field`: how many items have a field of at most `key`. */
 #define vector_count_up_to(vector, field, key)                       \
@@ -62,14 +62,3 @@ static inline void *vector_grow(void *items, size_t *capacity, size_t wanted, si
 	return xreallocarray(items, *capacity, item_size);
 }
 
-/* Most of what is sorted here arrives in order, so look before paying for a sort. */
-static inline void vector_sort_items(void *items, size_t count, size_t size,
-                                     int (*compare)(const void *, const void *))
-{
-	for (size_t i = 1; i < count; i++) {
-		if (compare((char *)items + (i - 1) * size, (char *)items + i * size) > 0) {
-			qsort(items, count, size, compare);
-			return;
-		}
-	}
-}

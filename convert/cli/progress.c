@@ -37,11 +37,7 @@ bool show_progress(uint64_t done, uint64_t total)
 	if (!next_draw)
 		next_draw = isatty(STDERR_FILENO) ? now + QUIET_MILLISECONDS : INT64_MAX;
 	if (now >= next_draw) {
-		if (total)
-			fprintf(stderr, "%sjitstack: reading, %.0f%%", clear_line,
-			        100 * (double)done / (double)total);
-		else
-			fprintf(stderr, "%sjitstack: reading, %.0f MB", clear_line, (double)done / 1e6);
+		fprintf(stderr, "%sjitstack: reading, %.0f%%", clear_line, 100 * (double)done / (double)total);
 		line_is_drawn = true;
 		next_draw = now + REDRAW_MILLISECONDS;
 	}

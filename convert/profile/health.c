@@ -26,7 +26,7 @@ static uint32_t frame_flaws(struct health *health, const struct frame *frame, en
 
 void health_add(struct health *health, const struct sample *sample, const struct frame_table *table)
 {
-	uint32_t flaws = (sample->end == END_TRUNCATED) << FLAW_TRUNCATED;
+	uint32_t flaws = 0;
 	if (sample->end == END_NO_UNWIND_INFO && !health->copy_size)
 		flaws |= 1 << FLAW_NO_STACK;
 	vector_each (entry, &sample->frames) {
@@ -43,15 +43,18 @@ void health_add(struct health *health, const struct sample *sample, const struct
 		health->flawed[__builtin_ctz(flaws)]++;
 }
 
-void health_add_walk(struct health *health, const struct sample *sample, uint64_t first_sp, uint64_t last_sp,
-                     uint32_t copy_size)
+void health_add_walk(struct health *health, const struct sample *sample, struct walk_extent walk)
 {
 	uint32_t thread = sample->tid;
-	health->copy_size = MAX(health->copy_size, copy_size);
+	health->copy_size = MAX(health->copy_size, walk.copy_size);
 	if (sample->end == END_ROOT)
-		int_map_set(&health->stack_roots, thread, last_sp);
-	if (sample->end == END_TRUNCATED && first_sp - 1 < int_map_get(&health->deepest_cuts, thread) - 1)
-		int_map_set(&health->deepest_cuts, thread, first_sp);
+		int_map_set(&health->stack_roots, thread, walk.last_sp);
+	if (sample->end != END_TRUNCATED || !walk.copy_is_full)
+		return;
+	health->flawed[FLAW_TRUNCATED]++;
+	uint64_t deepest = int_map_get(&health->deepest_cuts, thread);
+	if (!deepest || walk.first_sp < deepest)
+		int_map_set(&health->deepest_cuts, thread, walk.first_sp);
 }
 
 /* A thread's depth is known if some other sample of it reached the root. If none did, `certain` is cleared.
@@ -74,6 +77,8 @@ static char *describe_cure_for_cuts(const struct health *health)
 {
 	bool certain = true;
 	uint64_t needed = needed_copy_size(health, &certain);
+	if (!health->flawed[FLAW_TRUNCATED])
+		return xstrdup("the kernel's copies stop at a page that was not in memory, which no copy size cures");
 	if (health->copy_size >= LARGEST_COPY)
 		return xformat("they are deeper than perf's largest copy, %d bytes", LARGEST_COPY);
 	if (needed > LARGEST_COPY)
@@ -84,8 +89,7 @@ static char *describe_cure_for_cuts(const struct health *health)
 	if (!certain)
 		return xformat("their depth is unknown, so try `--call-graph dwarf,%d`, perf's largest copy",
 		               LARGEST_COPY);
-	return xformat("`--call-graph dwarf,%" PRIu64 "` would cure them",
-	               MIN(ALIGN_UP(needed, COPY_STEP), LARGEST_COPY));
+	return xformat("`--call-graph dwarf,%" PRIu64 "` would cure %" PRIu64 " of them", MIN(ALIGN_UP(needed, COPY_STEP), LARGEST_COPY), health->flawed[FLAW_TRUNCATED]);
 }
 
 static const char *least_named_module(const struct health *health, const struct frame_table *table)
@@ -154,11 +158,11 @@ char *health_describe(const struct health *health, const struct frame_table *tab
 		alloc_fail();
 	uint64_t lost = MAX(health->lost_in_buffers, health->lost_samples), samples = health->samples;
 	uint64_t approximate = health->flawed[FLAW_APPROXIMATE], truncated = health->ends[END_TRUNCATED];
-	fprintf(out, "%" PRIu64 " samples, %" PRIu64 " lost events, %.1f%% of frames named", samples, lost,
-	        percent(health->named_frames, health->frames));
+	fprintf(out, "%" PRIu64 " samples, %" PRIu64 " lost events", samples, lost);
+	if (!health->jit_frames_only)
+		fprintf(out, ", %.1f%% of frames named", percent(health->named_frames, health->frames));
 	if (health->jit_frames)
-		fprintf(out, " (%.1f%% of JIT frames)",
-		        percent(health->named_jit_frames, health->jit_frames));
+		fprintf(out, ", %.1f%% of JIT frames named", percent(health->named_jit_frames, health->jit_frames));
 	if (health->copy_size)
 		fprintf(out, ", %.1f%% of stacks reach their root", percent(health->ends[END_ROOT], samples));
 	if (health->malformed_samples)

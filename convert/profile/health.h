@@ -16,6 +16,7 @@ enum flaw {
 };
 
 struct health {
+	bool jit_frames_only;
 	uint64_t samples, malformed_samples;
 	uint64_t lost_in_buffers, lost_samples; /* perf may report one loss both ways */
 	uint64_t frames, named_frames, jit_frames, named_jit_frames;
@@ -30,9 +31,15 @@ struct health {
 };
 
 void health_add(struct health *health, const struct sample *sample, const struct frame_table *table);
-/* For an unwound sample: where the walk started and ended, and how many bytes the event copies. */
-void health_add_walk(struct health *health, const struct sample *sample, uint64_t first_sp, uint64_t last_sp,
-                     uint32_t copy_size);
+
+struct walk_extent {
+	uint64_t first_sp, last_sp;
+	uint32_t copy_size; /* that the event asks for */
+	bool copy_is_full;
+};
+
+/* For an unwound sample, before health_add. */
+void health_add_walk(struct health *health, const struct sample *sample, struct walk_extent walk);
 /* A few lines of text. Names in it come from the profiled program. The caller frees it. */
 char *health_describe(const struct health *health, const struct frame_table *table);
 void health_free(struct health *health);

@@ -16,7 +16,11 @@ static bool read_copy(void *context, uint64_t address, void *target, size_t size
 	uint64_t offset = address - copy->start, length = cursor_left(&copy->bytes);
 	if (offset > length || size > length - offset)
 		return false;
-	memcpy(target, copy->bytes.at + offset, size);
+	/* Nearly every read is of one word, which a constant size makes a single instruction. */
+	if (size == WORD_SIZE)
+		memcpy(target, copy->bytes.at + offset, WORD_SIZE);
+	else
+		memcpy(target, copy->bytes.at + offset, size);
 	return true;
 }
 
@@ -66,15 +70,14 @@ static void add_callchain(struct physical_stack *stack, struct process *process,
 	}
 }
 
-/* A copy that is shorter than was asked for has reached the end of the stack's mapping. */
-static bool copy_is_full(const struct perf_record *record, size_t length)
+bool sample_copy_is_full(const struct perf_record *record, const struct perf_sample *sample)
 {
-	return length >= record->event->stack_copy_size ||
-	       length + LONGEST_OTHER_FIELDS >= PERF_RECORD_SIZE_LIMIT;
+	size_t length = cursor_left(&sample->stack);
+	return length >= record->event->stack_copy_size || length + LONGEST_OTHER_FIELDS >= PERF_RECORD_SIZE_LIMIT;
 }
 
 uint64_t sample_stack_read(struct physical_stack *stack, const struct perf_record *record,
-                           const struct perf_sample *sample, struct process *process, struct cfi_cache *cfi)
+                           const struct perf_sample *sample, struct process *process, struct walk_cache *cache)
 {
 	struct registers registers = {0};
 	uint64_t context = context_of_mode(perf_record_mode(record));
@@ -91,11 +94,8 @@ uint64_t sample_stack_read(struct physical_stack *stack, const struct perf_recor
 	if (sp) {
 		struct stack_copy copy = {sp, sample->stack};
 		struct memory memory = {read_copy, &copy};
-		size_t length = cursor_left(&sample->stack);
-		walk_stack(
-		    cfi,
-		    &(struct walk_target){process, &memory, copy_is_full(record, length) ? sp + length : 0},
-		    &registers, stack);
+		struct walk_target target = {process, &memory, sp + cursor_left(&sample->stack), sample_copy_is_full(record, sample)};
+		walk_stack(cache, &target, &registers, stack);
 	}
 	return sp;
 }

@@ -14,7 +14,7 @@ const char *const walk_end_names[END_COUNT] = {
 
 struct error *session_open(struct session *session, const char *input, const struct session_options *options)
 {
-	*session = (struct session){.options = options};
+	*session = (struct session){.options = options, .health.jit_frames_only = options->jit_frames_only};
 	struct error *error = perf_reader_open(&session->reader, input, &session->warnings);
 	session->origin = (struct origin){&options->search, session->reader.folder, &session->reader.header,
 	                                  &session->warnings};
@@ -37,7 +37,9 @@ static void name_frames(struct session *session)
 {
 	session->sample.frames.count = 0;
 	vector_each (physical, &session->stack.frames) {
-		struct expansion expansion = symbolize(&session->symbolizer, physical);
+		if (session->options->jit_frames_only && (physical->in_kernel || physical->place.module))
+continue;
+struct expansion expansion = symbolize(&session->symbolizer, physical);
 		for (size_t i = 0; i < expansion.count; i++)
 			vector_push(&session->sample.frames,
 			            (struct sample_frame){expansion.frames[i], physical->pc});
@@ -52,7 +54,7 @@ static void resolve_sample(struct session *session, const struct perf_record *re
 	session->health.malformed_samples += !session->fields_are_whole;
 	struct process *process = space_process(&session->space, fields->pid);
 	process_advance(process, fields->time);
-	uint64_t sp = sample_stack_read(&session->stack, record, fields, process, &session->cfi);
+	uint64_t sp = sample_stack_read(&session->stack, record, fields, process, &session->walk_cache);
 	session->was_unwound = sp;
 	if (!sp && cursor_left(&fields->stack))
 		warnings_add(
@@ -71,8 +73,7 @@ static void resolve_sample(struct session *session, const struct perf_record *re
 	sample->end = session->stack.end;
 	name_frames(session);
 	if (sp)
-		health_add_walk(&session->health, sample, sp, session->stack.last_sp,
-		                record->event->stack_copy_size);
+		health_add_walk(&session->health, sample, (struct walk_extent){sp, session->stack.last_sp, record->event->stack_copy_size, sample_copy_is_full(record, fields)});
 	health_add(&session->health, sample, &session->symbolizer.table);
 }
 
@@ -115,7 +116,7 @@ void session_close(struct session *session)
 	int_map_free(&session->known_strings);
 	health_free(&session->health);
 	symbolizer_free(&session->symbolizer);
-	cfi_cache_free(&session->cfi);
+	walk_cache_free(&session->walk_cache);
 	space_free(&session->space);
 	perf_reader_close(&session->reader);
 	warnings_free(&session->warnings);

@@ -10,6 +10,7 @@
 struct session_options {
 	struct search_options search;
 	struct symbol_needs needs;
+	bool jit_frames_only; /* samples leave out native and kernel frames, whose symbols are then never read */
 	/* Called now and then with the bytes read. Returning false ends the pass. May be NULL. */
 	bool (*on_progress)(uint64_t done, uint64_t total);
 };
@@ -25,7 +26,7 @@ struct session {
 	struct perf_reader reader;
 	struct origin origin;
 	struct space space;
-	struct cfi_cache cfi;
+	struct walk_cache walk_cache;
 	struct symbolizer symbolizer;
 	struct health health;
 	uint64_t record_count;

@@ -1,19 +1,35 @@
 #include "convert/read/jitdump.h"
 
+#include <inttypes.h>
+
 enum { FLAGS_OFFSET = 32, ROW_FIXED_SIZE = 16 };
 
 const struct framed_format jitdump_format = {"jitdump", JITDUMP_MAGIC, JITDUMP_HEADER_SIZE};
+
+/* Stray flag bits alone do no harm. With no record where the first should be, they are a sign of worse. */
+static bool header_is_mangled(const struct jitdump *dump)
+{
+	CLEANUP(buffer_free) struct buffer storage = {0};
+	const struct framed_file *framed = &dump->framed;
+	struct record first;
+	return (dump->flags & ~(uint64_t)JITDUMP_FLAG_ARCH_TIMESTAMP) && framed->file.size > framed->header_size &&
+	       !framed_file_read(framed, framed->header_size, &storage, &first);
+}
 
 struct error *jitdump_open(struct jitdump *dump, const char *path)
 {
 	*dump = (struct jitdump){0};
 	struct error *error = framed_file_open(&dump->framed, path, &jitdump_format);
 	uint8_t bytes[sizeof(uint64_t)];
-	if (!error && file_read_at(&dump->framed.file, FLAGS_OFFSET, bytes, sizeof(bytes))) {
-		struct cursor flags = cursor_over(bytes, sizeof(bytes), dump->framed.swap);
-		dump->flags = cursor_u64(&flags);
-	}
-	return error;
+	if (error || !file_read_at(&dump->framed.file, FLAGS_OFFSET, bytes, sizeof(bytes)))
+		return error;
+	struct cursor flags = cursor_over(bytes, sizeof(bytes), dump->framed.swap);
+	dump->flags = cursor_u64(&flags);
+	if (!header_is_mangled(dump))
+		return NULL;
+	file_close(&dump->framed.file);
+	return error_with_remedy(error_new(path, "the header is mangled: its flags are 0x%" PRIx64 ", and no record follows it", dump->flags),
+				 "the file may have been copied as text");
 }
 
 void jitdump_close(struct jitdump *dump)

@@ -3,6 +3,7 @@
 
 #include "common/base/int_map.h"
 #include "convert/read/jitdump.h"
+#include "common/base/sort.h"
 
 enum { CODE_SIZE_LIMIT = INT32_MAX };
 
@@ -135,12 +136,6 @@ static uint64_t find_row_bias(const struct indexer *indexer)
 	return biased ? JITDUMP_OLD_ROW_BIAS : 0;
 }
 
-static int compare_entries(const void *left, const void *right)
-{
-	const struct jitdump_entry *a = left, *b = right;
-	return COMPARE(a->time, b->time) ?: COMPARE(a->offset, b->offset);
-}
-
 void jitdump_index(struct jitdump *dump, struct warnings *warnings)
 {
 	struct indexer indexer = {.dump = dump, .lowest_first_row = UINT64_MAX};
@@ -155,5 +150,5 @@ void jitdump_index(struct jitdump *dump, struct warnings *warnings)
 		    dump->framed.file.path, indexer.skipped);
 	int_map_free(&indexer.overtaken);
 	dump->row_bias = find_row_bias(&indexer);
-	vector_sort(&dump->entries, compare_entries);
+	vector_sort_by(&dump->entries, time);
 }

@@ -1,6 +1,7 @@
 #include "convert/read/journal.h"
 
 #include "common/base/text.h"
+#include "common/base/sort.h"
 
 /* How many of a handle's later owners to try: a redefined method is journalled only after it has run. */
 enum { LATER_OWNERS_TRIED = 2 };
@@ -77,23 +78,12 @@ static void note_record(struct journal *journal, struct record *record)
 	}
 }
 
-static int compare_keys(const void *left, const void *right)
-{
-	const struct method_key *a = left, *b = right;
-	return COMPARE(a->key, b->key) ?: COMPARE(a->time, b->time) ?: COMPARE(a->version, b->version);
-}
-
-static int compare_unloads(const void *left, const void *right)
-{
-	return COMPARE(((const struct journal_unload *)left)->time,
-	               ((const struct journal_unload *)right)->time);
-}
-
 /* `starts` maps a key to its run of versions: the first one's place in the upper half, the count in the
  * lower. */
 static void finish_index(struct method_index *index)
 {
-	vector_sort(index, compare_keys);
+	vector_sort_by(index, time);
+	vector_sort_by(index, key);
 	for (size_t first = 0, next = 0; first < index->count; first = next) {
 		while (next < index->count && index->items[next].key == index->items[first].key)
 			next++;
@@ -107,7 +97,7 @@ void journal_index(struct journal *journal, struct warnings *warnings)
 	for (struct record record; record_scan_next(&scan, &record);)
 		note_record(journal, &record);
 	warnings_add_error(warnings, record_scan_finish(&scan));
-	vector_sort(&journal->unloads, compare_unloads);
+	vector_sort_by(&journal->unloads, time);
 	finish_index(&journal->by_id);
 	finish_index(&journal->by_handle);
 }

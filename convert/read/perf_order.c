@@ -1,7 +1,9 @@
 #include "convert/read/perf_order.h"
 
+#include "common/base/sort.h"
+
 struct queued_record {
-	uint64_t time, sequence;
+	uint64_t time;
 	const struct perf_event *event;
 	size_t offset;
 	uint32_t size, type;
@@ -26,25 +28,23 @@ void perf_order_push(struct perf_order *order, const struct perf_record *record)
 {
 	struct buffer *round = &order->rounds[order->current];
 	drop_delivered(order);
-	vector_push(&order->records, (struct queued_record){record->time, order->sequence++, record->event,
+	vector_push(&order->records, (struct queued_record){record->time,  record->event,
 	                                                    round->size, record->size, record->type,
 	                                                    record->misc, order->current, record->swap});
-	buffer_put(round, record->bytes, record->size);
-	if (round->failed)
+	uint8_t *copy = buffer_extend(round, record->size);
+	if (!copy)
 		alloc_fail();
+	/* Most of a stack-copy recording is unused room, and copying it would be a third of the work. */
+	struct perf_span unused = perf_record_unused(record);
+	memcpy(copy, record->bytes, unused.start);
+	memcpy(copy + unused.end, record->bytes + unused.end, record->size - unused.end);
 	order->newest = MAX(order->newest, record->time);
-}
-
-static int compare_records(const void *left, const void *right)
-{
-	const struct queued_record *a = left, *b = right;
-	return COMPARE(a->time, b->time) ?: COMPARE(a->sequence, b->sequence);
 }
 
 void perf_order_end_round(struct perf_order *order, bool last)
 {
 	drop_delivered(order);
-	vector_sort(&order->records, compare_records);
+	vector_sort_by(&order->records, time);
 	order->ready =
 	    vector_count_up_to(&order->records, time, last ? UINT64_MAX : order->newest_of_last_round);
 	order->newest_of_last_round = order->newest;

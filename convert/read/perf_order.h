@@ -15,7 +15,7 @@ struct perf_order {
 	struct buffer rounds[2]; /* the records' bytes */
 	unsigned current;
 	bool round_is_stale; /* the current buffer still holds a round whose records are on their way out */
-	uint64_t sequence, newest, newest_of_last_round;
+	uint64_t newest, newest_of_last_round;
 };
 
 /* Copies the record. Call only while perf_order_pop has nothing. */

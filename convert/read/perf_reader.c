@@ -44,7 +44,7 @@ static struct error *read_prefix(struct perf_reader *reader, struct perf_stream 
 	return NULL;
 }
 
-/* The file format keeps its features at the end, so one that comes through a pipe is stored first. */
+/* What comes through a pipe is stored first. The program may still be running, and writing its dump. */
 static struct error *spool(struct perf_stream *stream)
 {
 	struct window *window = &stream->stored;
@@ -63,7 +63,7 @@ static struct error *spool(struct perf_stream *stream)
 /* A pipe's header is its first records. Without an event among them, nothing after can be read. */
 static struct error *read_pipe_header(struct perf_reader *reader, struct perf_stream *stream)
 {
-	window_take(&stream->stored, PERF_PIPE_HEADER_SIZE);
+	
 	for (struct perf_record record; !reader->header.events.count;) {
 		if (!perf_stream_next(stream, &record))
 			return error_new(stream->file.path, "the file is cut inside its header");
@@ -91,15 +91,13 @@ static struct error *open_main_stream(struct perf_reader *reader, const char *pa
 		return error_with_remedy(error_new(name, "it is a terminal"),
 		                         "pipe a recording in, or name its file");
 	struct error *error = read_prefix(reader, stream, &is_pipe_format);
-	if (error || is_pipe_format)
-		return error ?: read_pipe_header(reader, stream);
-
-	struct perf_data_section data = {0};
-	error = seekable ? NULL : spool(stream);
-	error = error ?: perf_header_read_file(&reader->header, &stream->file, &data, reader->warnings);
+	error = error ?: seekable ? NULL : spool(stream);
+	struct perf_data_section data = {PERF_PIPE_HEADER_SIZE, stream->file.size};
+	if (!error && !is_pipe_format)
+		error = perf_header_read_file(&reader->header, &stream->file, &data, reader->warnings);
 	window_free(&stream->stored);
 	stream->stored = window_over_file(stream->file.fd, data.start, data.end);
-	return error;
+	return error || !is_pipe_format ? error : read_pipe_header(reader, stream);
 }
 
 /* perf record --threads writes the header to "data", and each thread's records to "data.N". */

@@ -18,6 +18,6 @@ struct perf_reader {
 struct error *perf_reader_open(struct perf_reader *reader, const char *path, struct warnings *warnings);
 /* The record is valid until the next call. A damaged tail ends the records, with a warning. */
 bool perf_reader_next(struct perf_reader *reader, struct perf_record *record);
-/* Bytes read so far, and in all; the total is 0 for a pipe. */
+/* Bytes read so far, and in all. */
 void perf_reader_progress(const struct perf_reader *reader, uint64_t *done, uint64_t *total);
 void perf_reader_close(struct perf_reader *reader);

@@ -61,7 +61,7 @@ bool framed_file_read(const struct framed_file *framed, uint64_t offset, struct 
 {
 	uint8_t frame[JITDUMP_RECORD_HEADER_SIZE];
 	if (!file_read_at(&framed->file, offset, frame, sizeof(frame)) ||
-	    !parse_frame(frame, framed->swap, offset, record))
+	    !parse_frame(frame, framed->swap, offset, record) || record->size > framed->file.size - offset)
 		return false;
 	size_t size = record->size - sizeof(frame);
 	storage->size = 0;

@@ -15,14 +15,22 @@ bool is_dump_marker(const char *path)
 	return !fnmatch("jit-[0-9]*.dump", name, 0) || !fnmatch("jit-[0-9]*.dump (deleted)", name, 0);
 }
 
+/* By inode, since one file is reached by several paths. NULL if there is no such file. */
+static struct opened_source *find_file(struct jit_files *files, const char *path)
+{
+	struct stat status;
+	if (stat(path, &status))
+		return NULL;
+	uint32_t id = intern(&files->inodes, (uint64_t[]){status.st_dev, status.st_ino}, 2 * sizeof(uint64_t));
+	return vector_slot(&files->sources, id);
+}
+
 static struct code_source *open_once(struct jit_files *files, const char *path)
 {
-	uint32_t id = intern_string(&files->paths, path);
-	struct opened_source *opened = vector_slot(&files->sources, id);
-	if (!opened->tried)
-		*opened = (struct opened_source){
-		    true, code_source_open(path, &files->next_code_id, files->origin->warnings)};
-	return opened->source;
+	struct opened_source *opened = find_file(files, path);
+	if (opened && !opened->tried)
+		*opened = (struct opened_source){true, code_source_open(path, &files->next_code_id, files->origin->warnings)};
+	return opened ? opened->source : NULL;
 }
 
 static struct code_source *open_first(struct jit_files *files, struct path_list *paths,
@@ -31,7 +39,7 @@ static struct code_source *open_first(struct jit_files *files, struct path_list 
 	struct code_source *source = NULL;
 	for (size_t i = 0; !source && i < paths->count; i++) {
 		path_list_add(looked, xstrdup(paths->items[i]));
-		source = is_regular_file(paths->items[i]) ? open_once(files, paths->items[i]) : NULL;
+		source = open_once(files, paths->items[i]);
 	}
 	if (source)
 		source->claimed = true;
@@ -153,8 +161,8 @@ struct code_source *jit_files_stray(struct jit_files *files, uint64_t address)
 		 */
 		CLEANUP(warnings_free) struct warnings unheard = {0};
 		const char *path = files->strays.items[i];
-		uint32_t id = intern_string(&files->paths, path);
-		struct opened_source *opened = vector_slot(&files->sources, id);
+		struct opened_source *opened = find_file(files, path);
+if (!opened) continue;
 		if (!opened->source)
 			opened->source = code_source_open(path, &files->next_code_id, &unheard);
 		opened->tried |= opened->source != NULL;
@@ -173,5 +181,5 @@ void jit_files_free(struct jit_files *files)
 		code_source_free(opened->source);
 	vector_free(&files->sources);
 	path_list_free(&files->strays);
-	intern_free(&files->paths);
+	intern_free(&files->inodes);
 }

@@ -11,8 +11,8 @@ struct opened_source {
 
 struct jit_files {
 	const struct origin *origin;
-	struct intern_table paths;
-	VECTOR(struct opened_source) sources; /* by the path's id */
+	struct intern_table inodes;
+	VECTOR(struct opened_source) sources; /* by the inode's id */
 	struct path_list strays;
 	bool strays_listed;
 	uint32_t next_code_id;

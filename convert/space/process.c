@@ -5,7 +5,7 @@
 /* How long after its first run code may be reported. HotSpot's worst was a third of a second. */
 #define LATE_LOAD_LIMIT 2000000000ULL
 
-enum { CACHE_BITS = 13 };
+enum { CACHE_BITS = 15, CODE_NEIGHBOURHOOD = 1 << 24 };
 
 struct place_cache {
 	uint64_t last_generation;
@@ -20,16 +20,19 @@ struct place_cache *place_cache_new(void)
 	return xcalloc(1, sizeof(struct place_cache));
 }
 
-static void note_change(struct process *process)
+/* A change that only adds code leaves the places in live code as they are. */
+static void note_change(struct process *process, bool only_adds_code)
 {
 	process->generation = ++process->cache->last_generation;
+	if (!only_adds_code)
+		process->live_code_generation = ++process->cache->last_generation;
 }
 
 struct process *process_new(int32_t pid, uint64_t time, struct jit_files *files, struct place_cache *cache)
 {
 	struct process *process = xcalloc(1, sizeof(*process));
 	*process = (struct process){.pid = pid, .born = time, .time = time, .files = files, .cache = cache};
-	note_change(process);
+	note_change(process, false);
 	return process;
 }
 
@@ -50,22 +53,29 @@ void process_free(struct process *process)
 
 static void play_feeds(struct process *process)
 {
-	process->next_change = UINT64_MAX;
+	size_t removals = process->live_code.removals;
+process->next_change = UINT64_MAX;
 	vector_each (feed, &process->feeds) {
 		code_feed_advance(feed, process->time, &process->live_code);
 		uint64_t due = code_feed_next_time(feed);
 		process->next_change = MIN(process->next_change, due);
-	}
-	note_change(process);
+}
+note_change(process, process->live_code.removals == removals);
 }
 
 static void adopt(struct process *process, struct code_source *source, uint64_t marked)
 {
 	if (!source)
 		return;
-	vector_each (feed, &process->feeds)
-		if (feed->source == source)
-			return;
+	vector_each (feed, &process->feeds) {
+		if (feed->source != source)
+			continue;
+		/* It was found by its name before its marker came, and the marker's time may set its clock. */
+		if (marked && !feed->exact && !feed->shift)
+			feed->shift = code_feed_start(source, process->files->origin, process->born, marked).shift;
+		play_feeds(process);
+		return;
+	}
 	if (source->runtime == RUNTIME_JIT && process->has_jvm)
 		source->runtime = RUNTIME_JVM;
 	if (source->is_map) {
@@ -151,7 +161,7 @@ void process_map(struct process *process, struct mapping *mapping, uint64_t size
 	                  (struct range){mapping->start, range_end(mapping->start, size), mapping});
 	process->has_jit_memory |= mapping->may_hold_jit_code;
 	process->has_jvm |= mapping->module && text_equal(mapping->module->name, "libjvm.so");
-	note_change(process);
+	note_change(process, false);
 }
 
 void process_note_marker(struct process *process, const char *path, uint64_t time)
@@ -266,42 +276,42 @@ static bool look_further(struct process *process, uint64_t address)
 	return false;
 }
 
+/* The record of a mapping may have been lost. This tells such an address from a broken callchain's garbage. */
+static bool is_amid_code(const struct process *process, uint64_t address)
+{
+	return range_map_overlap(&process->live_code, address - MIN(address, CODE_NEIGHBOURHOOD), address);
+}
+
 static bool find_code(struct process *process, uint64_t address, const struct mapping *mapping,
                       struct place *place)
 {
 	return find_live_code(process, address, mapping, place) ||
-	       (mapping && find_late_code(process, address, place)) ||
+	       ((mapping || is_amid_code(process, address)) && find_late_code(process, address, place)) ||
 	       find_untimed_code(process, address, mapping, place);
 }
 
-static struct place locate(struct process *process, uint64_t address)
+static void locate(struct process *process, uint64_t address, struct cached_place *answer)
 {
 	const struct range *range = range_map_find(&process->mappings, address);
 	const struct mapping *mapping = range ? range->owner : NULL;
-	struct place place = {0};
+	struct place *place = &answer->place;
+	*answer = (struct cached_place){process->live_code_generation, address};
+	if (find_live_code(process, address, mapping, place))
+		return;
 	if (mapping)
-		place = (struct place){.module = mapping->module,
-		                       .offset = address - mapping->start + mapping->file_offset,
-		                       .mapped = true};
-	if (find_live_code(process, address, mapping, &place))
-		return place;
-	if (mapping && !mapping->may_hold_jit_code && module_file(mapping->module))
-		return place;
-	search_for_sources(process);
-	if (!find_code(process, address, mapping, &place) && mapping && !mapping->module &&
-	    look_further(process, address))
-		find_code(process, address, mapping, &place);
-	return place;
+		*place = (struct place){.module = mapping->module, .offset = address - mapping->start + mapping->file_offset, .mapped = true};
+	if (!mapping || mapping->may_hold_jit_code || !module_file(mapping->module)) {
+		search_for_sources(process);
+		if (!find_code(process, address, mapping, place) && mapping && !mapping->module && look_further(process, address))
+			find_code(process, address, mapping, place);
+	}
+	answer->generation = process->generation;
 }
 
 struct place process_locate(struct process *process, uint64_t address)
 {
-	struct cached_place *cached =
-	    &process->cache->entries[address * 0x9e3779b97f4a7c15 >> (64 - CACHE_BITS)];
-	if (cached->address != address || cached->generation != process->generation) {
-		cached->place = locate(process, address);
-		cached->address = address;
-		cached->generation = process->generation;
-	}
+	struct cached_place *cached = &process->cache->entries[hash_word(address) % (1 << CACHE_BITS)];
+	if (cached->address != address || (cached->generation != process->generation && cached->generation != process->live_code_generation))
+		locate(process, address, cached);
 	return cached->place;
 }

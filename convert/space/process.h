@@ -44,7 +44,7 @@ struct process {
 	struct path_list looked;
 
 	struct place_cache *cache;
-	uint64_t generation; /* of what the cache may hold for it */
+	uint64_t generation, live_code_generation; /* of what the cache may hold for it */
 };
 
 /* Recent answers of process_locate, shared by all processes. */

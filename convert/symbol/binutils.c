@@ -61,23 +61,6 @@ bool debug_info_next_caller(struct debug_info *info, struct source_position *pos
 	return bfd_find_inliner_info(info->bfd, &position->file, &position->function, &position->line);
 }
 
-void each_plt_entry(const struct elf_file *file,
-                    void (*visit)(void *context, uint64_t address, const char *name), void *context)
-{
-	bfd *object = open_object(file);
-	if (!object)
-		return;
-	long size = bfd_get_dynamic_symtab_upper_bound(object);
-	AUTO_FREE asymbol **imports = xcalloc(MAX(size, 0), 1);
-	AUTO_FREE asymbol *entries = NULL;
-	long import_count = size > 0 ? bfd_canonicalize_dynamic_symtab(object, imports) : 0;
-	long count =
-	    import_count > 0 ? bfd_get_synthetic_symtab(object, 0, NULL, import_count, imports, &entries) : 0;
-	for (long i = 0; entries && i < count; i++)
-		visit(context, bfd_asymbol_value(&entries[i]), entries[i].name);
-	bfd_close(object);
-}
-
 char *demangle(const char *symbol)
 {
 	return bfd_demangle(NULL, symbol, 0) ?: xstrdup(symbol);

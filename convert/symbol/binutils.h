@@ -1,5 +1,5 @@
 /* Everything that comes from libbfd, whose interface changes with each release: source lines and inline
- * chains of native code, the names of PLT entries, and demangling. */
+ * chains of native code, and demangling. */
 #pragma once
 
 #include "convert/read/elf_file.h"
@@ -20,7 +20,5 @@ bool debug_info_find(struct debug_info *info, uint64_t address, struct source_po
 /* After a find: the function that the last one was inlined into, and the line of that call. */
 bool debug_info_next_caller(struct debug_info *info, struct source_position *position);
 
-void each_plt_entry(const struct elf_file *file,
-                    void (*visit)(void *context, uint64_t address, const char *name), void *context);
 /* The name without its parameters, for the caller to free. A name that is not mangled is copied. */
 char *demangle(const char *symbol);

@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
-#include "convert/symbol/binutils.h"
+#include "common/base/sort.h"
 
-enum { PLT_ENTRY_SIZE = 16 };
+
 
 /* Debug files are found by our own rules, and never over the network. */
 static int find_no_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
@@ -13,15 +13,12 @@ static int find_no_debug_file(Dwfl_Module *module, void **data, const char *name
 	return -1;
 }
 
-/* Of several names for one address, the first is the one that perf shows too. */
-static int compare_symbols(const void *left, const void *right)
+/* Of two names for one address, prefers the one that perf shows too. */
+static bool is_better(const struct elf_symbol *a, const struct elf_symbol *b)
 {
-	const struct elf_symbol *a = left, *b = right;
-	if (a->start != b->start)
-		return COMPARE(a->start, b->start);
-	return COMPARE(!a->size, !b->size) ?: COMPARE(a->binding == STB_WEAK, b->binding == STB_WEAK) ?:
+	return (COMPARE(!a->size, !b->size) ?: COMPARE(a->binding == STB_WEAK, b->binding == STB_WEAK) ?:
 	       COMPARE(a->binding != STB_GLOBAL, b->binding != STB_GLOBAL) ?: COMPARE(strspn(a->name, "_"), strspn(b->name, "_")) ?:
-	       COMPARE(strlen(b->name), strlen(a->name));
+	       COMPARE(strlen(b->name), strlen(a->name))) < 0;
 }
 
 /* The end of a symbol's section if that holds code; else 0. */
@@ -63,9 +60,10 @@ static void settle(struct elf_symbols *symbols)
 {
 	size_t kept = 0;
 	vector_each (symbol, &symbols->symbols) {
-		const struct elf_symbol *last = kept ? &symbols->symbols.items[kept - 1] : NULL;
-		if (!last || (symbol->start != last->start &&
-		              symbol->start + MAX(symbol->size, 1) > last->start + last->size))
+		struct elf_symbol *last = kept ? &symbols->symbols.items[kept - 1] : NULL;
+		if (last && symbol->start == last->start)
+			*last = is_better(symbol, last) ? *symbol : *last;
+		else if (!last || symbol->start + MAX(symbol->size, 1) > last->start + last->size)
 			symbols->symbols.items[kept++] = *symbol;
 	}
 	symbols->symbols.count = kept;
@@ -75,11 +73,10 @@ static void settle(struct elf_symbols *symbols)
 }
 
 /* Through libdwfl, because it also reads the compressed table that Fedora leaves in stripped files. */
-void elf_symbols_read(struct elf_symbols *symbols, const struct elf_file *file,
-                      const struct elf_file *table_file)
+void elf_symbols_read(struct elf_symbols *symbols, const struct elf_file *table_file)
 {
 	static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_no_debug_file};
-	*symbols = (struct elf_symbols){.file = file, .dwfl = dwfl_begin(&callbacks)};
+	*symbols = (struct elf_symbols){ .dwfl = dwfl_begin(&callbacks)};
 	int fd = dup(table_file->file.fd);
 	Dwfl_Module *module = symbols->dwfl && fd >= 0
 	                          ? dwfl_report_elf(symbols->dwfl, "", table_file->file.path, fd, 0, true)
@@ -90,46 +87,19 @@ void elf_symbols_read(struct elf_symbols *symbols, const struct elf_file *file,
 	}
 	dwfl_report_end(symbols->dwfl, NULL, NULL);
 	collect(symbols, module, elf_file_section(table_file, ".symtab", NULL));
-	vector_sort(&symbols->symbols, compare_symbols);
+	vector_sort_by(&symbols->symbols, start);
 	settle(symbols);
 }
 
-static void add_plt_entry(void *context, uint64_t address, const char *name)
-{
-	struct elf_symbols *symbols = context;
-	const char *kept = intern_text(&symbols->plt_names, intern_string(&symbols->plt_names, name));
-	range_map_overlay(&symbols->plt, (struct range){address, address + PLT_ENTRY_SIZE, (void *)kept});
-}
-
-static bool is_in_plt(const struct elf_file *file, uint64_t address)
-{
-	static const char *const sections[] = {".plt", ".plt.sec", ".plt.got"};
-	GElf_Shdr header;
-	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
-		if (elf_file_section(file, sections[i], &header) && address - header.sh_addr < header.sh_size)
-			return true;
-	return false;
-}
-
-const char *elf_symbols_find(struct elf_symbols *symbols, uint64_t address)
+const char *elf_symbols_find(const struct elf_symbols *symbols, uint64_t address)
 {
 	size_t count = vector_count_up_to(&symbols->symbols, start, address);
 	const struct elf_symbol *symbol = count ? &symbols->symbols.items[count - 1] : NULL;
-	if (symbol && address - symbol->start < symbol->size)
-		return symbol->name;
-	if (!is_in_plt(symbols->file, address))
-		return NULL;
-	if (!symbols->plt_read)
-		each_plt_entry(symbols->file, add_plt_entry, symbols);
-	symbols->plt_read = true;
-	const struct range *entry = range_map_find(&symbols->plt, address);
-	return entry ? entry->owner : NULL;
+	return symbol && address - symbol->start < symbol->size ? symbol->name : NULL;
 }
 
 void elf_symbols_free(struct elf_symbols *symbols)
 {
 	dwfl_end(symbols->dwfl);
 	vector_free(&symbols->symbols);
-	range_map_free(&symbols->plt);
-	intern_free(&symbols->plt_names);
 }

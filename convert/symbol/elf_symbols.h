@@ -4,7 +4,7 @@
 
 #include <elfutils/libdwfl.h>
 
-#include "common/base/range_map.h"
+
 #include "convert/read/elf_file.h"
 
 struct elf_symbol {
@@ -15,17 +15,12 @@ struct elf_symbol {
 };
 
 struct elf_symbols {
-	const struct elf_file *file;
 	Dwfl *dwfl; /* owns the names */
 	VECTOR(struct elf_symbol) symbols;
-	struct range_map plt; /* owners are names */
-	struct intern_table plt_names;
-	bool plt_read;
 };
 
-/* `table_file` has the symbols of `file`: it is the same file, or its debug file. */
-void elf_symbols_read(struct elf_symbols *symbols, const struct elf_file *file,
-                      const struct elf_file *table_file);
+/* `table_file` is the file itself, or its debug file. */
+void elf_symbols_read(struct elf_symbols *symbols, const struct elf_file *table_file);
 /* The name as it is stored, or NULL. */
-const char *elf_symbols_find(struct elf_symbols *symbols, uint64_t address);
+const char *elf_symbols_find(const struct elf_symbols *symbols, uint64_t address);
 void elf_symbols_free(struct elf_symbols *symbols);

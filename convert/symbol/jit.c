@@ -82,12 +82,15 @@ static void add_scope_frames(const struct code *code, uint32_t number, uint32_t 
 }
 
 /* Past the last range lie a method's exits and slow paths, for which the compiler gives no position. */
-static struct frame frame_past_ranges(const struct physical_frame *physical, struct frame function)
+static struct frame frame_past_ranges(const struct physical_frame *physical, struct frame function, struct intern_table *strings)
 {
 	const struct code *code = physical->place.code;
 	const struct scope *scope = &code->facts->scopes.items[vector_last(&code->facts->ends)->scope - 1];
 	while (scope->caller)
 		scope = &code->facts->scopes.items[scope->caller - 1];
+	/* The stubs at a method's end are called from its body, which is then the next frame. */
+	if (!physical->is_caller && code->facts->stubs_offset > 0 && physical->place.offset >= (uint64_t)code->facts->stubs_offset)
+		return (struct frame){.name = intern_string(strings, "compiled method stub"), .runtime = function.runtime, .kind = KIND_STUB, .is_jit = true};
 	/* A caller here has been deoptimized, or is in a barrier, and any line would be a guess. */
 	if (!physical->is_caller)
 		set_position(&function, find_method(code, scope->method_id), scope->position);
@@ -128,7 +131,7 @@ void jit_frames(struct jit_symbols *jit, const struct physical_frame *physical, 
 		add_scope_frames(code, code->facts->ends.items[passed].scope, symbols->function.tier, strings,
 		                 frames);
 	else
-		vector_push(frames, frame_past_ranges(physical, symbols->function));
+		vector_push(frames, frame_past_ranges(physical, symbols->function, strings));
 }
 
 void jit_each_line_start(struct jit_symbols *jit, const struct code *code, struct intern_table *strings,

@@ -2,12 +2,7 @@
 
 #include "common/base/text.h"
 #include "convert/symbol/names.h"
-
-static int compare_starts(const void *left, const void *right)
-{
-	return COMPARE(((const struct function_start *)left)->file_and_line,
-	               ((const struct function_start *)right)->file_and_line);
-}
+#include "common/base/sort.h"
 
 static void list_function_starts(struct function_starts *starts, const struct code_source *source,
                                  struct intern_table *strings)
@@ -27,7 +22,7 @@ static void list_function_starts(struct function_starts *starts, const struct co
 			                                                     function.start_line});
 	}
 	error_free(record_scan_finish(&scan)); /* indexing has reported it */
-	vector_sort(&starts->starts, compare_starts);
+	vector_sort_by(&starts->starts, file_and_line);
 }
 
 /* The line on which the next function in the file starts. Lines from there on may be another function's. */
@@ -59,12 +54,6 @@ static bool is_optimised_javascript(const struct frame *function, const struct i
 	return function->file && (text_equal(tier, V8_TIER_TURBOFAN) || text_equal(tier, V8_TIER_MAGLEV));
 }
 
-/* Rows at one offset keep their order, so that the last one counts. */
-static int compare_rows(const void *left, const void *right)
-{
-	return COMPARE(((const struct jit_row *)left)->offset, ((const struct jit_row *)right)->offset);
-}
-
 static void read_rows(struct jit_lines *lines, const struct code *code, const struct frame *function,
                       struct intern_table *strings)
 {
@@ -94,7 +83,8 @@ static void read_rows(struct jit_lines *lines, const struct code *code, const st
 		if (row.offset < code->size)
 			vector_push(&lines->rows, row);
 	}
-	vector_sort(&lines->rows, compare_rows);
+	/* Rows at one offset keep their order, so that the last one counts. */
+	vector_sort_by(&lines->rows, offset);
 }
 
 void jit_lines_read(struct jit_lines *lines, const struct code *code, const struct frame *function,

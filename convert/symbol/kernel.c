@@ -1,12 +1,14 @@
 #include "convert/symbol/kernel.h"
 
 #include <elf.h>
-#include <stdio_ext.h>
+#include <stdio.h>
+#include <unistd.h>
 
+#include "common/base/sort.h"
 #include "common/base/text.h"
 
 /* kallsyms has no sizes. An address further than this past a symbol is in something that it does not list. */
-enum { LARGEST_FUNCTION = 1 << 17, LINE_SIZE = 1024, NOTES_SIZE = 4096 };
+enum { LARGEST_FUNCTION = 1 << 17, CHUNK_SIZE = 1 << 16, NOTES_SIZE = 4096 };
 
 static struct build_id running_build_id(void)
 {
@@ -37,7 +39,7 @@ static bool is_running_kernel(const struct space *space)
 	return origin_is_this_kernel(space->origin);
 }
 
-static FILE *open_table(const struct space *space)
+static void open_table(const struct space *space, struct file *table)
 {
 	CLEANUP(path_list_free) struct path_list paths = {0};
 	if (space->origin->search->symfs)
@@ -46,117 +48,102 @@ static FILE *open_table(const struct space *space)
 		path_list_add(&paths, xstrdup("/proc/kallsyms"));
 	if (space->kernel_build_id.size)
 		path_list_add(&paths, build_id_cache_path(&space->kernel_build_id, "kallsyms"));
-	FILE *table = NULL;
-	for (size_t i = 0; !table && i < paths.count; i++)
-		table = is_regular_file(paths.items[i]) ? fopen(paths.items[i], "re") : NULL;
-	if (table)
-		__fsetlocking(table, FSETLOCKING_BYCALLER);
-	return table;
+	for (size_t i = 0; !table->path && i < paths.count; i++)
+		error_free(file_open(table, paths.items[i]));
 }
 
-static int compare_symbols(const void *left, const void *right)
+static const char *rest_of(const struct kernel_symbols *kernel, const struct kernel_symbol *symbol)
 {
-	const struct kernel_symbol *a = left, *b = right;
-	return COMPARE(a->address, b->address) ?: COMPARE(a->name, b->name);
+	return (const char *)kernel->text.data + symbol->rest;
 }
 
-static void close_table(struct kernel_symbols *kernel)
+/* There are over 100,000 lines, and strtoull would be a third of the cost of reading them. */
+static void index_lines(struct kernel_symbols *kernel)
 {
-	if (kernel->table)
-		fclose(kernel->table);
-	kernel->table = NULL;
+	char *text = (char *)kernel->text.data;
+	for (char *end; (end = memchr(text + kernel->indexed, '\n', kernel->text.size - kernel->indexed)); kernel->indexed = end + 1 - text) {
+		struct kernel_symbol symbol = {0, kernel->indexed};
+		*end = '\0';
+		for (char digit; (digit = text[symbol.rest]) > ' '; symbol.rest++)
+			symbol.address = symbol.address << 4 | ((digit & 0xf) + (digit > '9' ? 9 : 0));
+		vector_push(&kernel->symbols, symbol);
+	}
 }
 
-static uint32_t keep_name(struct kernel_symbols *kernel, const char *name, size_t length)
+static void read_more(struct kernel_symbols *kernel)
 {
-	uint32_t offset = kernel->names.size;
-	buffer_put(&kernel->names, name, length);
-	buffer_put_u8(&kernel->names, 0);
-	if (kernel->names.failed)
+	uint8_t *room = buffer_extend(&kernel->text, CHUNK_SIZE);
+	if (!room)
 		alloc_fail();
-	return offset;
+	ssize_t count = read(kernel->table.fd, room, CHUNK_SIZE);
+	kernel->text.size -= CHUNK_SIZE - MAX(count, 0);
+	index_lines(kernel);
+	if (count > 0)
+		return;
+	file_close(&kernel->table);
+	vector_sort_by(&kernel->symbols, address);
 }
 
-/* Reads a line, "ADDRESS TYPE NAME" and maybe "\t[MODULE]", and returns its symbol. NULL at the table's end.
- */
-static const struct kernel_symbol *read_symbol(struct kernel_symbols *kernel)
+/* The name, with any module after it; NULL if the symbol is not code. */
+static const char *function_name(const char *rest)
 {
-	char line[LINE_SIZE], *rest;
-	if (!kernel->table)
-		return NULL;
-	if (!fgets(line, sizeof(line), kernel->table)) {
-		close_table(kernel);
-		vector_sort(&kernel->symbols, compare_symbols);
-		return NULL;
-	}
-	struct kernel_symbol symbol = {strtoull(line, &rest, 16)};
-	if (rest[0] == ' ' && rest[1] && strchr("tTwW", rest[1]) && rest[2] == ' ') {
-		size_t length = strcspn(rest += 3, "\t\n");
-		symbol.name = keep_name(kernel, rest, length);
-		if (rest[length] == '\t')
-			symbol.module =
-			    keep_name(kernel, rest + length + 1, strcspn(rest + length + 1, "\n"));
-	}
-	vector_push(&kernel->symbols, symbol);
-	return vector_last(&kernel->symbols);
+	return rest[0] && rest[1] && strchr("tTwW", rest[1]) && rest[2] ? rest + 3 : NULL;
 }
 
-static const char *name_at(const struct kernel_symbols *kernel, uint32_t offset)
+static uint64_t find_address(struct kernel_symbols *kernel, const char *name)
 {
-	return (const char *)kernel->names.data + offset;
+	for (size_t i = 0; i < kernel->symbols.count || kernel->table.path;) {
+		if (i == kernel->symbols.count)
+			read_more(kernel);
+		else if (text_equal(function_name(rest_of(kernel, &kernel->symbols.items[i++])) ?: "", name))
+			return kernel->symbols.items[i - 1].address;
+	}
+	return 0;
 }
 
-/* Reads up to the symbol whose address the recording has. That also shows whether addresses are hidden. */
+/* Reads up to the symbol whose address the recording has. Its being 0 here means that addresses are hidden. */
 static void start_reading(struct kernel_symbols *kernel)
 {
 	const struct space *space = kernel->space;
-	const char *reference = space->kernel_reference_symbol && *space->kernel_reference_symbol
-	                            ? space->kernel_reference_symbol
-	                            : "_stext";
-	const struct kernel_symbol *symbol;
+	bool has_reference = space->kernel_reference_symbol && *space->kernel_reference_symbol && space->kernel_reference_address;
 	kernel->opened = true;
-	kernel->table = open_table(space);
-	keep_name(kernel, "", 0);
-	while ((symbol = read_symbol(kernel)) && !text_equal(name_at(kernel, symbol->name), reference))
-		;
-	if (symbol && symbol->address) {
-		kernel->shift = reference == space->kernel_reference_symbol && space->kernel_reference_address
-		                    ? symbol->address - space->kernel_reference_address
-		                    : 0;
-		return;
-	}
-	close_table(kernel);
-	kernel->symbols.count = 0;
+	open_table(space, &kernel->table);
+	uint64_t address = find_address(kernel, has_reference ? space->kernel_reference_symbol : "_stext");
+	kernel->shift = has_reference ? address - space->kernel_reference_address : 0;
+	if (!address)
+		kernel_symbols_free(kernel);
+}
+
+/* The kernel's own symbols come first, in order. Its modules' follow in no order, so those take them all. */
+static bool must_read_more(const struct kernel_symbols *kernel, uint64_t address)
+{
+	return kernel->table.path && (vector_last(&kernel->symbols)->address <= address || strchr(rest_of(kernel, vector_last(&kernel->symbols)), '\t'));
 }
 
 struct frame kernel_frame(struct kernel_symbols *kernel, uint64_t address, struct intern_table *strings)
 {
-	struct frame frame = {.runtime = RUNTIME_KERNEL,
-	                      .module = intern_string(strings, "[kernel.kallsyms]")};
+	struct frame frame = {.runtime = RUNTIME_KERNEL, .module = intern_string(strings, "[kernel.kallsyms]")};
 	if (!kernel->opened)
 		start_reading(kernel);
 	address += kernel->shift;
-	/* The kernel's own symbols come first, in order. Its modules' follow in no order, so those take them
-	 * all. */
-	while (kernel->table &&
-	       (vector_last(&kernel->symbols)->address <= address || vector_last(&kernel->symbols)->module))
-		read_symbol(kernel);
+	while (must_read_more(kernel, address))
+		read_more(kernel);
 	size_t count = vector_count_up_to(&kernel->symbols, address, address);
 	const struct kernel_symbol *symbol = count ? &kernel->symbols.items[count - 1] : NULL;
+	const char *name = symbol ? function_name(rest_of(kernel, symbol)) : NULL, *module = name ? strchrnul(name, '\t') : NULL;
 	/* After a reboot the kernel has moved as a whole, but each module on its own. */
-	if (!symbol || !symbol->name || address - symbol->address > LARGEST_FUNCTION ||
-	    (symbol->module && kernel->shift))
+	if (!name || address - symbol->address > LARGEST_FUNCTION || (*module && kernel->shift))
 		return frame;
-	frame.name = intern_string(strings, name_at(kernel, symbol->name));
+	frame.name = intern(strings, name, module - name);
 	frame.kind = KIND_COMPILED;
-	if (symbol->module)
-		frame.module = intern_string(strings, name_at(kernel, symbol->module));
+	if (*module)
+		frame.module = intern_string(strings, module + 1);
 	return frame;
 }
 
 void kernel_symbols_free(struct kernel_symbols *kernel)
 {
-	close_table(kernel);
+	file_close(&kernel->table);
 	vector_free(&kernel->symbols);
-	buffer_free(&kernel->names);
+	buffer_free(&kernel->text);
 }

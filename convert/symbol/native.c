@@ -1,9 +1,10 @@
 #include "convert/symbol/native.h"
 
-#include "common/base/text.h"
+
 #include "convert/symbol/binutils.h"
 #include "convert/symbol/elf_symbols.h"
 #include "convert/symbol/names.h"
+#include "convert/symbol/plt.h"
 
 enum { INLINE_DEPTH_LIMIT = 1024 };
 
@@ -24,11 +25,11 @@ static struct module_symbols *read_module(struct module *module, enum native_det
 	const struct elf_file *file = module_file(module);
 	const struct elf_file *table_file =
 	    elf_file_section(file, ".symtab", NULL) ? file : module_debug_file(module);
-	elf_symbols_read(&read->symbols, file,
+	elf_symbols_read(&read->symbols,
 	                 table_file && elf_file_section(table_file, ".symtab", NULL) ? table_file : file);
-	if (detail >= DETAIL_EMBEDDED && has_debug_info(file))
+	if ( has_debug_info(file))
 		read->debug_info = debug_info_open(file);
-	else if (detail >= DETAIL_DEBUG_FILES && has_debug_info(module_debug_file(module)))
+	else if (detail == DETAIL_DEBUG_FILES && has_debug_info(module_debug_file(module)))
 		read->debug_info = debug_info_open(module_debug_file(module));
 	return read;
 }
@@ -40,7 +41,7 @@ static uint32_t intern_function(struct intern_table *strings, const char *symbol
 		return 0;
 	AUTO_FREE char *name = demangle(symbol);
 	char *version = strchr(name, '@');
-	if (version && version != name && !text_ends_with(name, "@plt") && !strchr(version, ' '))
+	if (version && version != name  && !strchr(version, ' '))
 		*version = '\0';
 	return intern_string(strings, name);
 }
@@ -65,6 +66,16 @@ static void add_inlined_frames(struct debug_info *info, uint64_t address, struct
 		outer->name = intern_function(strings, position.function);
 }
 
+static void name_plt_entry(const struct elf_file *file, uint64_t address, struct intern_table *strings, struct frame *frame)
+{
+	const char *target = plt_target(file, address);
+	if (!target)
+		return;
+	AUTO_FREE char *function = demangle(target), *name = xformat("%s@plt", function);
+	frame->name = intern_string(strings, name);
+	frame->kind = KIND_STUB;
+}
+
 void native_frames(struct native_symbols *native, const struct place *place, struct intern_table *strings,
                    struct frame_list *frames)
 {
@@ -78,10 +89,11 @@ void native_frames(struct native_symbols *native, const struct place *place, str
 		const char *symbol = elf_symbols_find(&(*slot)->symbols, address);
 		frame.name = intern_function(strings, symbol);
 		add_inlined_frames((*slot)->debug_info, address, strings, &frame, frames);
-		if (frame.name)
-			frame.kind = symbol && text_ends_with(symbol, "@plt") ? KIND_STUB : KIND_COMPILED;
+		frame.kind = frame.name ? KIND_COMPILED : KIND_UNKNOWN;
 		if (symbol)
 			v8_name_builtin_symbol(symbol, strings, &frame);
+		else
+			name_plt_entry(file, address, strings, &frame);
 	}
 	vector_push(frames, frame);
 }

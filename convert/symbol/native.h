@@ -6,9 +6,8 @@
 
 /* How far to look. Reading a system library's separate debug file takes longer than many a conversion. */
 enum native_detail {
-	DETAIL_NAMES,      /* symbols alone */
-	DETAIL_EMBEDDED,   /* and the debug information in the file itself */
-	DETAIL_DEBUG_FILES /* and that in separate debug files */
+	DETAIL_EMBEDDED,   /* symbols, and the debug information in the file itself */
+	DETAIL_DEBUG_FILES /* also that in separate debug files */
 };
 
 struct native_symbols {

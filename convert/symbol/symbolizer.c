@@ -1,7 +1,7 @@
 #include "convert/symbol/symbolizer.h"
 
 /* A cache key: the owner's number, then three flags, then the offset or position. */
-enum { OFFSET_BITS = 36, FLAG_BITS = 3 };
+enum { OFFSET_BITS = 34, FLAG_BITS = 3 };
 
 void symbolizer_init(struct symbolizer *symbolizer, const struct space *space, struct symbol_needs needs)
 {
@@ -45,15 +45,26 @@ static size_t expand(struct symbolizer *symbolizer, const struct physical_frame 
 	return start;
 }
 
+/* Code and modules are numbered already, and nearly all frames are theirs. */
+static uint64_t owner_number(struct symbolizer *symbolizer, const struct physical_frame *frame)
+{
+	enum { NOTHING, CODE, MODULE, OTHER, KINDS };
+	const void *other = frame->gap ?: (const void *)frame->method;
+	if (!other && frame->place.code)
+		return (uint64_t)frame->place.code->id * KINDS + CODE;
+	if (!other)
+		return frame->place.module ? (uint64_t)frame->place.module->id * KINDS + MODULE : NOTHING;
+	uint64_t number = int_map_get(&symbolizer->owner_numbers, (uintptr_t)other);
+	if (!number)
+		int_map_set(&symbolizer->owner_numbers, (uintptr_t)other, number = symbolizer->owner_numbers.count + 1);
+	return number * KINDS + OTHER;
+}
+
 static uint64_t place_key(struct symbolizer *symbolizer, const struct physical_frame *frame)
 {
 	const struct place *place = &frame->place;
-	const void *owner = frame->gap ?: (const void *)frame->method ?: (const void *)place->code ?: (const void *)place->module;
-	uint64_t number = int_map_get(&symbolizer->owner_numbers, (uintptr_t)owner);
-	if (!number)
-		int_map_set(&symbolizer->owner_numbers, (uintptr_t)owner,
-		            number = symbolizer->owner_numbers.count + 1);
-	uint64_t offset = frame->method ? (uint64_t)frame->position + 1 : owner ? place->offset : 0;
+	uint64_t number = owner_number(symbolizer, frame);
+	uint64_t offset = frame->method ? (uint64_t)frame->position + 1 : number ? place->offset : 0;
 	uint64_t flags = frame->is_caller | place->approximate << 1 | place->mapped << 2;
 	return (number << FLAG_BITS | flags) << OFFSET_BITS | MIN(offset, (1ULL << OFFSET_BITS) - 1);
 }

@@ -151,7 +151,7 @@ static size_t constant_size(char form, const struct fields *fields)
 static bool read_fields(struct cursor *bytes, struct fields *fields)
 {
 	char form = read_opcode(bytes, fields);
-	if (strchr("mBZg", form))
+	if (form == 'm' || form == 'B' || form == 'Z' || form == 'g')
 		read_modrm(bytes, fields);
 	size_t size = constant_size(form, fields);
 	fields->constant = (struct x86_operand){X86_CONSTANT, .value = size ? read_signed(bytes, size) : 0};
@@ -311,6 +311,10 @@ struct x86_instruction x86_decode(const struct machine_code *code, uint64_t addr
 
 bool x86_follows_call(const struct machine_code *code, uint64_t address)
 {
+	static const uint8_t direct_call = 0xe8, direct_call_length = 5;
+	uint64_t offset = address - code->start;
+	if (code->bytes && offset >= direct_call_length && offset <= code->size && code->bytes[offset - direct_call_length] == direct_call)
+		return true;
 	for (unsigned length = 2; length <= LONGEST_CALL; length++) {
 		struct x86_instruction instruction = x86_decode(code, address - length);
 		if (instruction.action == X86_CALL && instruction.length == length)

@@ -21,6 +21,9 @@ bool hotspot_propose(struct step *step, const struct registers *caller);
  * the caller's own stack pointer in a register. */
 bool hotspot_propose_way_out(struct step *step, const struct way_out *way, bool extended);
 
+/* Code that passes an exception on jumps to the caller's handler, with the return address in a register. */
+bool hotspot_propose_thrower(struct step *step, const struct way_out *way);
+
 enum step_result hotspot_step_interpreter(struct step *step);
 
 /* The interpreter's registers on x86-64. */

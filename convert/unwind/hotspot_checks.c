@@ -97,3 +97,10 @@ bool hotspot_propose_way_out(struct step *step, const struct way_out *way, bool 
 	              MAX(registers_get(&caller, REGISTER_SP), registers_get(step->registers, REGISTER_SP)));
 	return hotspot_propose(step, &caller);
 }
+
+bool hotspot_propose_thrower(struct step *step, const struct way_out *way)
+{
+	struct registers caller = *way->registers;
+	registers_set(&caller, REGISTER_PC, registers_get(&caller, HOTSPOT_THROWING_PC_REGISTER));
+	return way->kind == WAY_INDIRECT_JUMP && !way->target && hotspot_propose(step, &caller);
+}

@@ -96,12 +96,7 @@ static enum step_result step_method_entry(const struct interpreter *interpreter,
 /* The frame was removed for a return, for on-stack replacement, or to pass an exception on. */
 static bool accept_exit_after_removal(void *context, const struct way_out *way)
 {
-	if (way->kind != WAY_INDIRECT_JUMP)
-		return false;
-	struct registers thrower = *way->registers;
-	registers_set(&thrower, REGISTER_PC, registers_get(&thrower, HOTSPOT_THROWING_PC_REGISTER));
-	return (!way->target && hotspot_propose(context, &thrower)) ||
-	       hotspot_propose_way_out(context, way, false);
+	return hotspot_propose_thrower(context, way) || (way->kind == WAY_INDIRECT_JUMP && hotspot_propose_way_out(context, way, false));
 }
 
 static bool callee_is_java(const struct step *step)

@@ -58,7 +58,7 @@ static bool keeps_frame_pointer(const struct physical_frame *frame)
 
 enum step_result step_native(struct step *step)
 {
-	const struct cfi_rules *rules = cfi_find(step->cfi, &step->frame->place);
+	const struct cfi_rules *rules = cfi_find(&step->cache->cfi, &step->frame->place);
 	if (rules && rules->is_root)
 		return STEP_ROOT;
 	if (rules) {

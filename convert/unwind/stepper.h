@@ -5,7 +5,7 @@
 #include "convert/unwind/walk.h"
 
 struct step {
-	struct cfi_cache *cfi;
+	struct walk_cache *cache;
 	struct process *process;
 	const struct memory *stack;
 	uint64_t cut_at;

@@ -20,7 +20,7 @@ static bool read_watched(void *context, uint64_t address, void *target, size_t s
 	struct watched_stack *watched = context;
 	if (memory_read(watched->target->stack, address, target, size))
 		return true;
-	watched->wanted_more |= is_past_cut(watched->target->cut_at, address);
+	watched->wanted_more |= is_past_cut(watched->target->copy_end, address);
 	return false;
 }
 
@@ -42,25 +42,26 @@ static bool moves_outward(const struct step *step)
 	return step->caller_was_interrupted || to > from || (to == from && !step->frame->is_caller);
 }
 
-static enum walk_end describe_stop(enum step_result result, bool wanted_more)
+static enum walk_end describe_stop(enum step_result result, const struct watched_stack *watched)
 {
 	if (result == STEP_ROOT)
 		return END_ROOT;
-	if (wanted_more)
+	/* Past the end of a short copy, only a rule that is certain shows that there is more. */
+	if (watched->wanted_more && (watched->target->copy_is_full || result == STEP_UNREADABLE))
 		return END_TRUNCATED;
 	return result == STEP_UNREADABLE ? END_UNREADABLE : END_NO_UNWIND_INFO;
 }
 
-void walk_stack(struct cfi_cache *cfi, const struct walk_target *target, const struct registers *start,
+void walk_stack(struct walk_cache *cache, const struct walk_target *target, const struct registers *start,
                 struct physical_stack *stack)
 {
 	struct watched_stack watched = {target};
 	struct memory memory = {read_watched, &watched};
 	struct registers registers = *start;
-	struct step step = {.cfi = cfi,
+	struct step step = {.cache = cache,
 	                    .process = target->process,
 	                    .stack = &memory,
-	                    .cut_at = target->cut_at,
+	                    .cut_at = target->copy_is_full ? target->copy_end : 0,
 	                    .registers = &registers,
 	                    .caller_was_interrupted = true};
 	for (size_t depth = 0; depth < FRAME_LIMIT; depth++, registers = step.caller) {
@@ -78,9 +79,15 @@ void walk_stack(struct cfi_cache *cfi, const struct walk_target *target, const s
 		if (result == STEP_DONE && !registers_get(&step.caller, REGISTER_PC))
 			result = STEP_ROOT;
 		if (result != STEP_DONE || !moves_outward(&step)) {
-			stack->end = describe_stop(result, watched.wanted_more);
+			stack->end = describe_stop(result, &watched);
 			return;
 		}
 	}
 	stack->end = END_TRUNCATED;
+}
+
+void walk_cache_free(struct walk_cache *cache)
+{
+	cfi_cache_free(&cache->cfi);
+	int_map_free(&cache->standing_frames);
 }

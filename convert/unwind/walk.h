@@ -34,9 +34,18 @@ struct physical_stack {
 struct walk_target {
 	struct process *process;
 	const struct memory *stack;
-	uint64_t cut_at; /* where a copy that is shorter than the stack ends; else 0 */
+	uint64_t copy_end; /* 0 if the memory is not a copy of part of a stack */
+	bool copy_is_full; /* it ends for lack of room, so the stack most likely goes on */
 };
 
+/* What one walk has worked out and a later one can use. A zeroed cache is empty. */
+struct walk_cache {
+	struct cfi_cache cfi;
+	struct int_map standing_frames; /* code id and offset: running ahead found the frame complete there */
+};
+
+void walk_cache_free(struct walk_cache *cache);
+
 /* Appends the frames, and sets how the walk ended. */
-void walk_stack(struct cfi_cache *cfi, const struct walk_target *target, const struct registers *registers,
+void walk_stack(struct walk_cache *cache, const struct walk_target *target, const struct registers *registers,
                 struct physical_stack *stack);

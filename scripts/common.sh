@@ -1,0 +1,33 @@
+# Shared by the scripts in this folder, which source it.
+# shellcheck shell=bash
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build_packages=(build-essential autoconf automake libtool pkg-config binutils-dev libdw-dev libelf-dev libjson-c-dev
+	libzstd-dev zlib1g-dev default-jdk-headless linux-perf)
+
+# Installs those of the Debian packages that are missing, and says which.
+install_packages() {
+	local package missing=() as_root=()
+	if ! command -v apt-get >/dev/null; then
+		echo "This is not Debian, so nothing is installed. Needed are the equivalents of: $*" >&2
+		return
+	fi
+	for package in "$@"; do
+		[[ $(dpkg-query -W -f '${Status}' "$package" 2>/dev/null) == *"ok installed" ]] || missing+=("$package")
+	done
+	((${#missing[@]})) || return 0
+	echo "Installing the missing Debian packages: ${missing[*]}" >&2
+	((EUID == 0)) || as_root=(sudo)
+	"${as_root[@]}" apt-get update -qq
+	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# build FOLDER [CONFIGURE-OPTION]...
+build() {
+	local folder=$root/$1
+	shift
+	[[ -x $root/configure ]] || (cd "$root" && autoreconf --install)
+	mkdir -p "$folder"
+	(cd "$folder" && "$root/configure" --quiet "$@")
+	make -s -C "$folder" -j "$(nproc)"
+}
