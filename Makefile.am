@@ -13,7 +13,7 @@ converter_layers = libwrite.la libprofile.la libsymbol.la libunwind.la libspace.
 converter_libs = $(converter_layers) libvm.la libbase.la \
 	$(BFD_LIBS) $(LIBDW_LIBS) $(LIBELF_LIBS) $(JSON_LIBS) $(ZSTD_LIBS) $(ZLIB_LIBS)
 
-pkginclude_HEADERS = include/jitstack/jitdump.h include/jitstack/journal.h
+pkginclude_HEADERS = include/jitstack/jitdump.h include/jitstack/journal.h include/jitstack/v8_agent.h
 
 ## Shared by the agents and the converter
 
@@ -35,7 +35,11 @@ libvm_la_SOURCES = \
 	common/vm/hotspot_code.c common/vm/hotspot_code.h \
 	common/vm/hotspot_structs.c common/vm/hotspot_structs.h \
 	common/vm/java_names.c common/vm/java_names.h \
-	common/vm/memory.h
+	common/vm/memory.h \
+	common/vm/v8_code.c common/vm/v8_code.h \
+	common/vm/v8_names.h \
+	common/vm/v8_objects.c common/vm/v8_objects.h \
+	common/vm/v8_translation.c common/vm/v8_translation.h
 
 ## Agents. They link libc alone, export only their entry points, and stay loaded.
 
@@ -68,6 +72,22 @@ libjitagent_la_LIBADD = $(AGENT_LIBS)
 libjitagent_la_DEPENDENCIES = $(agent_dependencies)
 endif
 
+pkglib_LTLIBRARIES = agent/v8/jitagent.la
+agent_v8_jitagent_la_SOURCES = \
+	agent/v8/agent.c \
+	agent/v8/code_map.c agent/v8/code_map.h \
+	agent/v8/event.h \
+	agent/v8/host.c agent/v8/host.h \
+	agent/v8/load_indexes.c agent/v8/load_indexes.h \
+	agent/v8/maglev.c \
+	agent/v8/public_lines.c agent/v8/public_lines.h \
+	agent/v8/recorder.c agent/v8/recorder.h \
+	agent/v8/symbols.c agent/v8/symbols.h \
+	agent/v8/tiers.c agent/v8/tiers.h
+agent_v8_jitagent_la_LDFLAGS = $(agent_ldflags) -shrext .node
+agent_v8_jitagent_la_LIBADD = $(AGENT_LIBS)
+agent_v8_jitagent_la_DEPENDENCIES = $(agent_dependencies)
+
 # The JVM finds a bare -agentpath:libjitagent.so through the dynamic loader's cache.
 install-exec-hook:
 	if test -z '$(DESTDIR)' && test "$$(id -u)" = 0; then PATH="$$PATH:/sbin" ldconfig || true; fi
@@ -89,6 +109,8 @@ libread_la_SOURCES = \
 	convert/read/perf_record.c convert/read/perf_record.h \
 	convert/read/perf_stream.c convert/read/perf_stream.h \
 	convert/read/record_scan.c convert/read/record_scan.h \
+	convert/read/source_map.c convert/read/source_map.h \
+	convert/read/url.c convert/read/url.h \
 	convert/read/window.c convert/read/window.h
 
 libspace_la_SOURCES = \
@@ -112,6 +134,7 @@ libunwind_la_SOURCES = \
 	convert/unwind/run_ahead.h \
 	convert/unwind/run_ahead_x86_64.c \
 	convert/unwind/stepper.c convert/unwind/stepper.h \
+	convert/unwind/v8.c \
 	convert/unwind/walk.c convert/unwind/walk.h
 
 libsymbol_la_SOURCES = \
@@ -125,8 +148,10 @@ libsymbol_la_SOURCES = \
 	convert/symbol/names_jvm.c \
 	convert/symbol/names_v8.c \
 	convert/symbol/native.c convert/symbol/native.h \
+	convert/symbol/original.c convert/symbol/original.h \
 	convert/symbol/plt.c convert/symbol/plt.h \
-	convert/symbol/symbolizer.c convert/symbol/symbolizer.h
+	convert/symbol/symbolizer.c convert/symbol/symbolizer.h \
+	convert/symbol/v8_rows.c convert/symbol/v8_rows.h
 
 libprofile_la_SOURCES = \
 	convert/profile/health.c convert/profile/health.h \

@@ -11,6 +11,7 @@ struct agent_options {
 	uint64_t max_size;
 	bool perf_map;
 	bool public_api_only;
+	bool trampolines;
 };
 
 /* `text` may be NULL. Options that make no sense are left out, and reported in one line. */

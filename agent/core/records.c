@@ -15,6 +15,25 @@
 #define HOST_MACHINE EM_NONE
 #endif
 
+void line_rows_add(struct buffer *rows, struct line_row row)
+{
+	size_t count = BUFFER_COUNT(*rows, struct line_row);
+	const struct line_row *last = count ? &BUFFER_ITEMS(*rows, struct line_row)[count - 1] : NULL;
+	if (!last || last->line != row.line || last->file != row.file || last->inlined != row.inlined)
+		buffer_put(rows, &row, sizeof(row));
+}
+
+void code_load_use_tables(struct code_load *load, const struct buffer *rows, const struct buffer *scopes,
+                          const struct buffer *ranges)
+{
+	load->rows = BUFFER_ITEMS(*rows, struct line_row);
+	load->row_count = BUFFER_COUNT(*rows, struct line_row);
+	load->scopes = BUFFER_ITEMS(*scopes, struct inline_scope);
+	load->scope_count = BUFFER_COUNT(*scopes, struct inline_scope);
+	load->ranges = BUFFER_ITEMS(*ranges, struct scope_range);
+	load->range_count = BUFFER_COUNT(*ranges, struct scope_range);
+}
+
 uint64_t record_clock(void)
 {
 	struct timespec now;
@@ -52,7 +71,7 @@ static void put_row(struct buffer *out, uint64_t address, const struct line_row 
 {
 	buffer_put_u64(out, address);
 	buffer_put_u32(out, row->line);
-	buffer_put_u32(out, row->discriminator);
+	buffer_put_u32(out, row->inlined);
 	buffer_put_string(out, row->file);
 }
 
@@ -142,14 +161,17 @@ void journal_put_code(struct buffer *out, uint64_t time, const struct code_load 
 	buffer_put_sleb(out, load->stubs_offset);
 	buffer_put_uleb(out, load->scope_count);
 	for (size_t i = 0; i < load->scope_count; i++) {
-		buffer_put_uleb(out, load->scopes[i].caller);
-		buffer_put_uleb(out, load->scopes[i].method);
-		buffer_put_sleb(out, load->scopes[i].position);
+		const struct inline_scope *scope = &load->scopes[i];
+		buffer_put_uleb(out, scope->caller);
+		buffer_put_sleb(out, (int64_t)(scope->method - load->method));
+		buffer_put_sleb(out, scope->position);
+		buffer_put_uleb(out, scope->line);
+		buffer_put_uleb(out, scope->column);
 	}
 	buffer_put_uleb(out, load->range_count);
 	for (size_t i = 0; i < load->range_count; i++) {
 		buffer_put_uleb(out, load->ranges[i].end - (i ? load->ranges[i - 1].end : 0));
-		buffer_put_uleb(out, load->ranges[i].scope);
+		buffer_put_uleb(out, (uint64_t)load->ranges[i].scope << 1 | load->ranges[i].approximate);
 	}
 	record_end(out, start);
 }
@@ -164,10 +186,13 @@ void journal_put_method(struct buffer *out, uint64_t time, const struct method_e
 	buffer_put_string(out, method->name);
 	buffer_put_string(out, method->signature);
 	buffer_put_string(out, method->file);
+	buffer_put_uleb(out, method->start_line);
+	buffer_put_uleb(out, method->start_column);
 	buffer_put_uleb(out, method->row_count);
 	for (size_t i = 0; i < method->row_count; i++) {
 		buffer_put_uleb(out, method->rows[i].offset);
 		buffer_put_uleb(out, method->rows[i].line);
+		buffer_put_uleb(out, method->rows[i].column);
 	}
 	record_end(out, start);
 }
@@ -176,6 +201,14 @@ void journal_put_unload(struct buffer *out, uint64_t time, uint64_t address)
 {
 	size_t start = record_begin(out, JOURNAL_UNLOAD, time);
 	buffer_put_u64(out, address);
+	record_end(out, start);
+}
+
+void journal_put_handle_move(struct buffer *out, uint64_t time, uint64_t from, uint64_t to)
+{
+	size_t start = record_begin(out, JOURNAL_HANDLE_MOVE, time);
+	buffer_put_u64(out, from);
+	buffer_put_u64(out, to);
 	record_end(out, start);
 }
 

@@ -8,20 +8,25 @@
 struct line_row {
 	uint32_t offset; /* where the row starts, in machine code or bytecode */
 	uint32_t line;
-	uint32_t discriminator; /* jitdump only */
-	const char *file;       /* jitdump only */
+	/* jitdump only. Being inlined goes in the discriminator, to tell a reader without the journal that
+	 * the line is another function's. */
+	bool inlined;
+	const char *file;
+	uint32_t column; /* journal only; 0 if not known */
 };
 
 /* One function's place in an inline tree. */
 struct inline_scope {
-	uint32_t caller; /* the number of an earlier scope, counting from 1; 0 for the outermost */
-	int32_t position;
+	uint32_t caller;  /* the number of an earlier scope, counting from 1; 0 for the outermost */
+	int32_t position; /* in its bytecode; negative if at its entry, or not known */
 	uint64_t method;
+	uint32_t line, column; /* 0 leaves them to the method's own table */
 };
 
 /* The scope of the instructions from the previous range's end up to this one's. */
 struct scope_range {
 	uint32_t end, scope;
+	bool approximate;
 };
 
 /* How to find the caller's frame, for readers of the jitdump. */
@@ -58,9 +63,16 @@ struct method_entry {
 	uint64_t bytecode_start;
 	uint32_t bytecode_size;
 	const char *name, *signature, *file;
+	uint32_t start_line, start_column;
 	const struct line_row *rows; /* by rising offset */
 	size_t row_count;
 };
+
+/* Appends a row to an array of them, unless it says what the last one does. */
+void line_rows_add(struct buffer *rows, struct line_row row);
+/* Points a load at three arrays. */
+void code_load_use_tables(struct code_load *load, const struct buffer *rows, const struct buffer *scopes,
+                          const struct buffer *ranges);
 
 /* CLOCK_MONOTONIC, in nanoseconds. */
 uint64_t record_clock(void);
@@ -78,6 +90,7 @@ void journal_put_header(struct buffer *out, uint64_t time, enum journal_runtime 
 void journal_put_code(struct buffer *out, uint64_t time, const struct code_load *load, uint64_t index);
 void journal_put_method(struct buffer *out, uint64_t time, const struct method_entry *method);
 void journal_put_unload(struct buffer *out, uint64_t time, uint64_t address);
+void journal_put_handle_move(struct buffer *out, uint64_t time, uint64_t from, uint64_t to);
 /* Entries of a JOURNAL_FACTS and of a JOURNAL_REGIONS record. */
 void journal_put_fact(struct buffer *out, const char *name, uint64_t value);
 void journal_put_region(struct buffer *out, uint64_t start, uint64_t size, const char *name);

@@ -24,9 +24,6 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* A fingerprint of the last load at each address. Two addresses in one slot cost only a repeat. */
 static _Atomic uint32_t recorded[RECORDED_SLOTS];
 
-#define ITEMS(buffer, type) ((type *)(buffer).data)
-#define COUNT(buffer, type) ((buffer).size / sizeof(type))
-
 static const struct method_entry *find_method(struct builder *builder, jmethodID id)
 {
 	return method_cache_get(&builder->methods, builder->jvmti, builder->jni, id);
@@ -39,37 +36,32 @@ static uint32_t add_scopes(struct builder *builder, const PCStackInfo *stack)
 	for (size_t depth = 0; depth < (size_t)stack->numstackframes && !builder->scopes.failed; depth++) {
 		size_t frame = stack->numstackframes - 1 - depth;
 		struct inline_scope scope = {number, stack->bcis[frame], (uintptr_t)stack->methods[frame]};
-		if (depth < COUNT(builder->path, uint32_t)) {
-			number = ITEMS(builder->path, uint32_t)[depth];
+		if (depth < BUFFER_COUNT(builder->path, uint32_t)) {
+			number = BUFFER_ITEMS(builder->path, uint32_t)[depth];
 			const struct inline_scope *old =
-			    &ITEMS(builder->scopes, struct inline_scope)[number - 1];
+			    &BUFFER_ITEMS(builder->scopes, struct inline_scope)[number - 1];
 			if (old->method == scope.method && old->position == scope.position)
 				continue;
 			builder->path.size = depth * sizeof(uint32_t);
 		}
 		find_method(builder, stack->methods[frame]);
 		buffer_put(&builder->scopes, &scope, sizeof(scope));
-		number = COUNT(builder->scopes, struct inline_scope);
+		number = BUFFER_COUNT(builder->scopes, struct inline_scope);
 		buffer_put_u32(&builder->path, number);
 	}
 	return number;
 }
 
-/* The discriminator holds the inline depth: it tells a reader without the journal whose line this is not. */
+/* The innermost method that has lines. */
 static void add_row(struct builder *builder, uint32_t offset, const PCStackInfo *stack)
 {
 	for (jint frame = 0; frame < stack->numstackframes; frame++) {
 		const struct method_entry *method = find_method(builder, stack->methods[frame]);
 		if (!method || !method->row_count || !*method->file)
 			continue;
-		struct line_row row = {offset, method_line(method, stack->bcis[frame]),
-		                       stack->numstackframes - 1 - frame, method->file};
-		size_t count = COUNT(builder->rows, struct line_row);
-		const struct line_row *last =
-		    count ? &ITEMS(builder->rows, struct line_row)[count - 1] : NULL;
-		if (!last || last->line != row.line || last->file != row.file ||
-		    last->discriminator != row.discriminator)
-			buffer_put(&builder->rows, &row, sizeof(row));
+		line_rows_add(&builder->rows,
+		              (struct line_row){offset, method_line(method, stack->bcis[frame]),
+		                                frame + 1 < stack->numstackframes, method->file});
 		return;
 	}
 }
@@ -78,8 +70,8 @@ static void add_row(struct builder *builder, uint32_t offset, const PCStackInfo 
 static void add_pc_desc(struct builder *builder, const struct compiled_method *method,
                         const PCStackInfo *stack)
 {
-	size_t count = COUNT(builder->ranges, struct scope_range);
-	uint32_t start = count ? ITEMS(builder->ranges, struct scope_range)[count - 1].end : 0;
+	size_t count = BUFFER_COUNT(builder->ranges, struct scope_range);
+	uint32_t start = count ? BUFFER_ITEMS(builder->ranges, struct scope_range)[count - 1].end : 0;
 	uint64_t end = (uintptr_t)stack->pc - (uintptr_t)method->start;
 	if (end <= start || end > method->size || stack->numstackframes < 1)
 		return;
@@ -119,12 +111,7 @@ static void build_and_write(struct builder *builder, const struct compiled_metho
 	add_pc_descs(builder, method);
 
 	load->name = buffer_string(&builder->name);
-	load->rows = ITEMS(builder->rows, struct line_row);
-	load->row_count = COUNT(builder->rows, struct line_row);
-	load->scopes = ITEMS(builder->scopes, struct inline_scope);
-	load->scope_count = COUNT(builder->scopes, struct inline_scope);
-	load->ranges = ITEMS(builder->ranges, struct scope_range);
-	load->range_count = COUNT(builder->ranges, struct scope_range);
+	code_load_use_tables(load, &builder->rows, &builder->scopes, &builder->ranges);
 	/* A failed buffer makes the writer stop and say why. Half a table would give wrong frames. */
 	builder->methods.new_records.failed |= builder->name.failed || builder->rows.failed ||
 	                                       builder->scopes.failed || builder->ranges.failed ||

@@ -57,3 +57,7 @@ static inline void buffer_patch_u32(struct buffer *buffer, size_t offset, uint32
 {
 	buffer_patch(buffer, offset, &value, sizeof(value));
 }
+
+/* For a buffer that holds an array. */
+#define BUFFER_ITEMS(buffer, type) ((type *)(buffer).data)
+#define BUFFER_COUNT(buffer, type) ((buffer).size / sizeof(type))

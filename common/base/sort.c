@@ -15,7 +15,8 @@ static uint64_t key_at(const char *field)
 	return key;
 }
 
-static void sort_by_digit(char *to, const char *from, size_t count, size_t size, size_t key_offset, unsigned shift)
+static void sort_by_digit(char *to, const char *from, size_t count, size_t size, size_t key_offset,
+                          unsigned shift)
 {
 	size_t starts[DIGITS + 1] = {0};
 	for (size_t i = 0; i < count; i++)
@@ -23,7 +24,8 @@ static void sort_by_digit(char *to, const char *from, size_t count, size_t size,
 	for (size_t digit = 1; digit < DIGITS; digit++)
 		starts[digit] += starts[digit - 1];
 	for (size_t i = 0; i < count; i++)
-		memcpy(to + starts[(key_at(from + i * size + key_offset) >> shift) % DIGITS]++ * size, from + i * size, size);
+		memcpy(to + starts[(key_at(from + i * size + key_offset) >> shift) % DIGITS]++ * size,
+		       from + i * size, size);
 }
 
 void sort_by_key(void *items, size_t count, size_t size, size_t key_offset)
@@ -32,14 +34,16 @@ void sort_by_key(void *items, size_t count, size_t size, size_t key_offset)
 	uint64_t differing_bits = 0;
 	bool sorted = true;
 	for (size_t i = 1; i < count; i++) {
-		uint64_t before = key_at(from + (i - 1) * size + key_offset), key = key_at(from + i * size + key_offset);
+		uint64_t before = key_at(from + (i - 1) * size + key_offset),
+			 key = key_at(from + i * size + key_offset);
 		differing_bits |= before ^ key;
 		sorted &= before <= key;
 	}
 	if (sorted)
 		return;
 	AUTO_FREE char *spare = xreallocarray(NULL, count, size);
-	for (unsigned shift = __builtin_ctzll(differing_bits); shift < 64 && differing_bits >> shift; shift += DIGIT_BITS) {
+	for (unsigned shift = __builtin_ctzll(differing_bits); shift < 64 && differing_bits >> shift;
+	     shift += DIGIT_BITS) {
 		char *to = from == items ? spare : items;
 		sort_by_digit(to, from, count, size, key_offset, shift);
 		from = to;

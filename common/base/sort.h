@@ -5,5 +5,6 @@
 
 void sort_by_key(void *items, size_t count, size_t size, size_t key_offset);
 
-#define vector_sort_by(vector, field) \
-	sort_by_key((vector)->items, (vector)->count, sizeof(*(vector)->items), offsetof(typeof(*(vector)->items), field))
+#define vector_sort_by(vector, field)                                           \
+	sort_by_key((vector)->items, (vector)->count, sizeof(*(vector)->items), \
+	            offsetof(typeof(*(vector)->items), field))

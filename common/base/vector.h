@@ -37,8 +37,10 @@
 #define vector_each(item, vector) \
 	for (__auto_type item = (vector)->items; item && item < (vector)->items + (vector)->count; item++)
 
-#define vector_sort(vector, compare) \
-	((vector)->count ? qsort((vector)->items, (vector)->count, sizeof(typeof(*(vector)->items)), compare) : (void)0)
+#define vector_sort(vector, compare)                                                              \
+	((vector)->count                                                                          \
+	     ? qsort((vector)->items, (vector)->count, sizeof(typeof(*(vector)->items)), compare) \
+	     : (void)0)
 
 /* For a vector sorted by `field`: how many items have a field of at most `key`. */
 #define vector_count_up_to(vector, field, key)                       \
@@ -61,4 +63,3 @@ static inline void *vector_grow(void *items, size_t *capacity, size_t wanted, si
 	*capacity = MAX(wanted, *capacity * 2 + 4);
 	return xreallocarray(items, *capacity, item_size);
 }
-

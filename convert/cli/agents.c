@@ -5,6 +5,7 @@
 
 static const struct agent agents[] = {
     {"jvm", "libjitagent.so", "it is built only when configure finds a JDK"},
+    {"node", "jitagent.node", "`make install` puts it there"},
 };
 
 const struct agent *agent_for(const char *runtime)
@@ -18,7 +19,9 @@ const struct agent *agent_for(const char *runtime)
 struct error *agent_find(const struct agent *agent, char **path)
 {
 	/* Relative places come first, so that an installed tree can be moved. */
-	static const char *const folders[] = {".libs", "../lib", "../lib64", INSTALLED_LIBDIR};
+	static const char *const folders[] = {
+	    ".libs",    "agent/v8/.libs",    "../lib",         "../lib/jitstack",
+	    "../lib64", "../lib64/jitstack", INSTALLED_LIBDIR, (INSTALLED_LIBDIR "/jitstack")};
 	AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
 	AUTO_FREE char *own_folder = path_folder(program ?: ".");
 	for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {

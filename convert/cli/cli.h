@@ -26,26 +26,25 @@ void report_warnings(const struct warnings *warnings);
 void report_session(const struct session *session);
 
 /* Options that have no letter. */
-enum { OPTION_JIT_DIR = 256, OPTION_SYMFS, OPTION_FIRST_OWN };
-#define HELP_OPTION                            \
-	{                                      \
-		"help", no_argument, NULL, 'h' \
-	}
-#define SEARCH_OPTIONS                                         \
-	{"jit-dir", required_argument, NULL, OPTION_JIT_DIR},  \
-	{                                                      \
-		"symfs", required_argument, NULL, OPTION_SYMFS \
-	}
-#define SEARCH_OPTIONS_HELP                                                                              \
+enum { OPTION_JIT_DIR = 256, OPTION_SYMFS, OPTION_NO_SOURCE_MAPS, OPTION_FIRST_OWN };
+/* clang-format off */
+#define HELP_OPTION {"help", no_argument, NULL, 'h'}
+#define SESSION_OPTIONS \
+	{"jit-dir", required_argument, NULL, OPTION_JIT_DIR}, \
+	{"symfs", required_argument, NULL, OPTION_SYMFS}, \
+	{"no-source-maps", no_argument, NULL, OPTION_NO_SOURCE_MAPS}
+#define SESSION_OPTIONS_HELP \
 	"      --jit-dir DIR    look here first for jitdumps, journals and perf maps; may be repeated\n" \
-	"      --symfs DIR      look under this root first for every file that the recording names\n"
+	"      --symfs DIR      look under this root first for every file that the recording names\n" \
+	"      --no-source-maps show JavaScript as it was generated, not as it was written\n"
+/* clang-format on */
 
 /* getopt_long, except that it deals with --help and with bad options itself, and exits. `letters` starts with
  * ":h". */
 int next_option(const struct command *command, int argc, char **argv, const char *letters,
                 const struct option *options);
-/* Takes --jit-dir or --symfs. Exits if the folder is not there. */
-void take_search_option(struct search_options *search, int option);
+/* Takes one of SESSION_OPTIONS. Exits if it names a folder that is not there. */
+void take_session_option(struct session_options *options, int option);
 
 /* From here on a signal that would end the program first lets it remove its unfinished outputs. */
 void defer_interrupts(void);

@@ -12,7 +12,7 @@ static const char help[] =
     "or else perf.data.\n\n"
     "  -f, --format FORMAT  folded, jsonl, script or svg; without it the output's extension decides,\n"
     "                       or else it is folded\n"
-    "  -o, --output FILE    write here, not to standard output\n" SEARCH_OPTIONS_HELP
+    "  -o, --output FILE    write here, not to standard output\n" SESSION_OPTIONS_HELP
     "      --debug-files    read separate debug files for inlined native functions in folded stacks too\n\n"
     "Examples:\n"
     "  jitstack convert -o flamegraph.svg\n"
@@ -53,7 +53,7 @@ static int run(int argc, char **argv)
 	    {"format", required_argument, NULL, 'f'},
 	    {"output", required_argument, NULL, 'o'},
 	    {"debug-files", no_argument, NULL, OPTION_DEBUG_FILES},
-	    SEARCH_OPTIONS,
+	    SESSION_OPTIONS,
 	    HELP_OPTION,
 	    {0},
 	};
@@ -68,16 +68,15 @@ static int run(int argc, char **argv)
 		else if (option == OPTION_DEBUG_FILES)
 			debug_files = true;
 		else
-			take_search_option(&session.search, option);
+			take_session_option(&session, option);
 	}
 	if (argc - optind > 1)
 		return bad_usage(&convert_command, "there is more than one input");
 	const struct format *format = format_name ? format_by_name(format_name) : format_by_extension(output ?: "") ?: formats[0];
 	if (!format)
 		return bad_usage(&convert_command, "unknown format %s", format_name);
-	session.needs = format->needs;
-	if (debug_files)
-		session.needs.native_detail = DETAIL_DEBUG_FILES;
+	session.needs.lines = format->needs.lines;
+	session.needs.native_detail = debug_files ? DETAIL_DEBUG_FILES : format->needs.native_detail;
 	defer_interrupts();
 	const char *default_input = access("jitstack.rec", F_OK) ? "perf.data" : "jitstack.rec";
 	return report(convert(argv[optind] ?: default_input, output, format, &session));

@@ -13,7 +13,7 @@ static const char help[] =
     "  -o, --output OUT     the new recording; - or no option means standard output, in the pipe format\n"
     "  -v, --verbose        say which files were read and written\n"
     "  -j, --jit            accepted as in perf; it is what this command always does\n"
-    "  -f, --force          accepted as in perf; jitstack never refuses a file for its owner\n" SEARCH_OPTIONS_HELP
+    "  -f, --force          accepted as in perf; jitstack never refuses a file for its owner\n" SESSION_OPTIONS_HELP
     "\nExamples:\n"
     "  jitstack inject --jit -i perf.data -o perf.jit.data && perf report -i perf.jit.data\n"
     "  perf record -k 1 -g -o - ./app | jitstack inject | perf script -i -\n";
@@ -60,12 +60,13 @@ static int run(int argc, char **argv)
 	    {"verbose", no_argument, NULL, 'v'},
 	    {"jit", no_argument, NULL, 'j'},
 	    {"force", no_argument, NULL, 'f'},
-	    SEARCH_OPTIONS,
+	    SESSION_OPTIONS,
 	    HELP_OPTION,
 	    {0},
 	};
 	CLEANUP(session_options_free)
-	struct session_options session = {.needs = {.lines = true}, .jit_frames_only = true, .on_progress = show_progress};
+	struct session_options session = {
+	    .needs = {.lines = true}, .jit_frames_only = true, .on_progress = show_progress};
 	const char *input = "-", *output = "-";
 	bool verbose = false;
 	for (int option; (option = next_option(&inject_command, argc, argv, ":hi:o:vjf", options)) != -1;) {
@@ -76,7 +77,7 @@ static int run(int argc, char **argv)
 		else if (option == 'v')
 			verbose = true;
 		else if (option != 'j' && option != 'f')
-			take_search_option(&session.search, option);
+			take_session_option(&session, option);
 	}
 	if (optind < argc)
 		return bad_usage(&inject_command, "unexpected argument %s: name the input with -i",

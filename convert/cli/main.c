@@ -18,7 +18,7 @@ static void print_help(FILE *out)
 	fputs(
 	    "\nExamples:\n"
 	    "  perf record -k 1 --call-graph dwarf,32768 -z java -agentpath:\"$(jitstack path jvm)\" -jar app.jar\n"
-	    "  perf record -k 1 -g node --perf-basic-prof --interpreted-frames-native-stack app.js\n"
+	    "  perf record -k 1 --call-graph dwarf,32768 -z node -r \"$(jitstack path node)\" app.js\n"
 	    "  jitstack convert -o flamegraph.svg\n\n"
 	    "`jitstack COMMAND --help` describes a command. Exit status: 0 done, 1 failed, 2 bad usage.\n",
 	    out);

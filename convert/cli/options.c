@@ -21,9 +21,14 @@ int next_option(const struct command *command, int argc, char **argv, const char
 	return option;
 }
 
-void take_search_option(struct search_options *search, int option)
+void take_session_option(struct session_options *options, int option)
 {
+	struct search_options *search = &options->search;
 	struct stat status;
+	if (option == OPTION_NO_SOURCE_MAPS) {
+		options->needs.generated_positions = true;
+		return;
+	}
 	if (stat(optarg, &status))
 		exit(report(error_from_errno(optarg, "cannot use the folder")));
 	if (!S_ISDIR(status.st_mode))

@@ -1,10 +1,11 @@
 #include "convert/cli/agents.h"
 #include "convert/cli/cli.h"
 
-static const char help[] = "Usage: jitstack path jvm\n\n"
+static const char help[] = "Usage: jitstack path jvm|node\n\n"
 			   "Prints where a runtime's agent is, installed or in the build tree.\n\n"
-			   "Example:\n"
-			   "  java -agentpath:\"$(jitstack path jvm)\" -jar app.jar\n";
+			   "Examples:\n"
+			   "  java -agentpath:\"$(jitstack path jvm)\" -jar app.jar\n"
+			   "  node -r \"$(jitstack path node)\" app.js\n";
 
 static int run(int argc, char **argv)
 {

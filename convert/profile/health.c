@@ -78,7 +78,8 @@ static char *describe_cure_for_cuts(const struct health *health)
 	bool certain = true;
 	uint64_t needed = needed_copy_size(health, &certain);
 	if (!health->flawed[FLAW_TRUNCATED])
-		return xstrdup("the kernel's copies stop at a page that was not in memory, which no copy size cures");
+		return xstrdup(
+		    "the kernel's copies stop at a page that was not in memory, which no copy size cures");
 	if (health->copy_size >= LARGEST_COPY)
 		return xformat("they are deeper than perf's largest copy, %d bytes", LARGEST_COPY);
 	if (needed > LARGEST_COPY)
@@ -89,7 +90,8 @@ static char *describe_cure_for_cuts(const struct health *health)
 	if (!certain)
 		return xformat("their depth is unknown, so try `--call-graph dwarf,%d`, perf's largest copy",
 		               LARGEST_COPY);
-	return xformat("`--call-graph dwarf,%" PRIu64 "` would cure %" PRIu64 " of them", MIN(ALIGN_UP(needed, COPY_STEP), LARGEST_COPY), health->flawed[FLAW_TRUNCATED]);
+	return xformat("`--call-graph dwarf,%" PRIu64 "` would cure %" PRIu64 " of them",
+	               MIN(ALIGN_UP(needed, COPY_STEP), LARGEST_COPY), health->flawed[FLAW_TRUNCATED]);
 }
 
 static const char *least_named_module(const struct health *health, const struct frame_table *table)
@@ -162,7 +164,8 @@ char *health_describe(const struct health *health, const struct frame_table *tab
 	if (!health->jit_frames_only)
 		fprintf(out, ", %.1f%% of frames named", percent(health->named_frames, health->frames));
 	if (health->jit_frames)
-		fprintf(out, ", %.1f%% of JIT frames named", percent(health->named_jit_frames, health->jit_frames));
+		fprintf(out, ", %.1f%% of JIT frames named",
+		        percent(health->named_jit_frames, health->jit_frames));
 	if (health->copy_size)
 		fprintf(out, ", %.1f%% of stacks reach their root", percent(health->ends[END_ROOT], samples));
 	if (health->malformed_samples)

@@ -73,11 +73,13 @@ static void add_callchain(struct physical_stack *stack, struct process *process,
 bool sample_copy_is_full(const struct perf_record *record, const struct perf_sample *sample)
 {
 	size_t length = cursor_left(&sample->stack);
-	return length >= record->event->stack_copy_size || length + LONGEST_OTHER_FIELDS >= PERF_RECORD_SIZE_LIMIT;
+	return length >= record->event->stack_copy_size ||
+	       length + LONGEST_OTHER_FIELDS >= PERF_RECORD_SIZE_LIMIT;
 }
 
 uint64_t sample_stack_read(struct physical_stack *stack, const struct perf_record *record,
-                           const struct perf_sample *sample, struct process *process, struct walk_cache *cache)
+                           const struct perf_sample *sample, struct process *process,
+                           struct walk_cache *cache)
 {
 	struct registers registers = {0};
 	uint64_t context = context_of_mode(perf_record_mode(record));
@@ -94,7 +96,8 @@ uint64_t sample_stack_read(struct physical_stack *stack, const struct perf_recor
 	if (sp) {
 		struct stack_copy copy = {sp, sample->stack};
 		struct memory memory = {read_copy, &copy};
-		struct walk_target target = {process, &memory, sp + cursor_left(&sample->stack), sample_copy_is_full(record, sample)};
+		struct walk_target target = {process, &memory, sp + cursor_left(&sample->stack),
+		                             sample_copy_is_full(record, sample)};
 		walk_stack(cache, &target, &registers, stack);
 	}
 	return sp;

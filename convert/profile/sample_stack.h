@@ -12,4 +12,5 @@ bool sample_copy_is_full(const struct perf_record *record, const struct perf_sam
 
 /* Replaces the stack's contents. Returns the user stack pointer if the sample was unwound, else 0. */
 uint64_t sample_stack_read(struct physical_stack *stack, const struct perf_record *record,
-                           const struct perf_sample *sample, struct process *process, struct walk_cache *cache);
+                           const struct perf_sample *sample, struct process *process,
+                           struct walk_cache *cache);

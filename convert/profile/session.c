@@ -38,8 +38,8 @@ static void name_frames(struct session *session)
 	session->sample.frames.count = 0;
 	vector_each (physical, &session->stack.frames) {
 		if (session->options->jit_frames_only && (physical->in_kernel || physical->place.module))
-continue;
-struct expansion expansion = symbolize(&session->symbolizer, physical);
+			continue;
+		struct expansion expansion = symbolize(&session->symbolizer, physical);
 		for (size_t i = 0; i < expansion.count; i++)
 			vector_push(&session->sample.frames,
 			            (struct sample_frame){expansion.frames[i], physical->pc});
@@ -73,7 +73,10 @@ static void resolve_sample(struct session *session, const struct perf_record *re
 	sample->end = session->stack.end;
 	name_frames(session);
 	if (sp)
-		health_add_walk(&session->health, sample, (struct walk_extent){sp, session->stack.last_sp, record->event->stack_copy_size, sample_copy_is_full(record, fields)});
+		health_add_walk(&session->health, sample,
+		                (struct walk_extent){sp, session->stack.last_sp,
+		                                     record->event->stack_copy_size,
+		                                     sample_copy_is_full(record, fields)});
 	health_add(&session->health, sample, &session->symbolizer.table);
 }
 

@@ -10,7 +10,8 @@
 struct session_options {
 	struct search_options search;
 	struct symbol_needs needs;
-	bool jit_frames_only; /* samples leave out native and kernel frames, whose symbols are then never read */
+	bool jit_frames_only; /* samples leave out native and kernel frames, whose symbols are then never read
+	                       */
 	/* Called now and then with the bytes read. Returning false ends the pass. May be NULL. */
 	bool (*on_progress)(uint64_t done, uint64_t total);
 };

@@ -12,7 +12,8 @@ static bool header_is_mangled(const struct jitdump *dump)
 	CLEANUP(buffer_free) struct buffer storage = {0};
 	const struct framed_file *framed = &dump->framed;
 	struct record first;
-	return (dump->flags & ~(uint64_t)JITDUMP_FLAG_ARCH_TIMESTAMP) && framed->file.size > framed->header_size &&
+	return (dump->flags & ~(uint64_t)JITDUMP_FLAG_ARCH_TIMESTAMP) &&
+	       framed->file.size > framed->header_size &&
 	       !framed_file_read(framed, framed->header_size, &storage, &first);
 }
 
@@ -28,8 +29,10 @@ struct error *jitdump_open(struct jitdump *dump, const char *path)
 	if (!header_is_mangled(dump))
 		return NULL;
 	file_close(&dump->framed.file);
-	return error_with_remedy(error_new(path, "the header is mangled: its flags are 0x%" PRIx64 ", and no record follows it", dump->flags),
-				 "the file may have been copied as text");
+	return error_with_remedy(
+	    error_new(path, "the header is mangled: its flags are 0x%" PRIx64 ", and no record follows it",
+	              dump->flags),
+	    "the file may have been copied as text");
 }
 
 void jitdump_close(struct jitdump *dump)

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "common/base/int_map.h"
-#include "convert/read/jitdump.h"
 #include "common/base/sort.h"
+#include "convert/read/jitdump.h"
 
 enum { CODE_SIZE_LIMIT = INT32_MAX };
 

@@ -1,7 +1,7 @@
 #include "convert/read/journal.h"
 
-#include "common/base/text.h"
 #include "common/base/sort.h"
+#include "common/base/text.h"
 
 /* How many of a handle's later owners to try: a redefined method is journalled only after it has run. */
 enum { LATER_OWNERS_TRIED = 2 };
@@ -26,6 +26,12 @@ struct error *journal_open(struct journal *journal, const char *path)
 	                         "use the jitstack that came with the agent");
 }
 
+static void note_handle(struct journal *journal, uint64_t handle, uint64_t time, uint32_t version)
+{
+	vector_push(&journal->by_handle, (struct method_key){handle, time, version});
+	int_map_set(&journal->handle_owners, handle, version + 1ULL);
+}
+
 static void note_method(struct journal *journal, struct record *record)
 {
 	uint64_t id = cursor_u64(&record->body), handle = cursor_u64(&record->body);
@@ -33,7 +39,17 @@ static void note_method(struct journal *journal, struct record *record)
 	vector_push(&journal->methods, (struct method_version){record->offset});
 	vector_push(&journal->by_id, (struct method_key){id, record->time, version});
 	if (handle)
-		vector_push(&journal->by_handle, (struct method_key){handle, record->time, version});
+		note_handle(journal, handle, record->time, version);
+}
+
+/* The old handle stays, since frames hold it until the collection ends. Bytecode that we never saw gets a
+ * version with no record, so that the new handle loses its previous owner. */
+static void note_handle_move(struct journal *journal, struct record *record)
+{
+	uint64_t owner = int_map_get(&journal->handle_owners, cursor_u64(&record->body));
+	if (!owner)
+		vector_push(&journal->methods, (struct method_version){0});
+	note_handle(journal, cursor_u64(&record->body), record->time, (owner ?: journal->methods.count) - 1);
 }
 
 static void note_facts(struct journal *journal, struct cursor *body)
@@ -67,6 +83,9 @@ static void note_record(struct journal *journal, struct record *record)
 		vector_push(&journal->unloads,
 		            (struct journal_unload){record->time, cursor_u64(&record->body)});
 		break;
+	case JOURNAL_HANDLE_MOVE:
+		note_handle_move(journal, record);
+		break;
 	case JOURNAL_FACTS:
 		note_facts(journal, &record->body);
 		break;
@@ -97,6 +116,7 @@ void journal_index(struct journal *journal, struct warnings *warnings)
 	for (struct record record; record_scan_next(&scan, &record);)
 		note_record(journal, &record);
 	warnings_add_error(warnings, record_scan_finish(&scan));
+	int_map_free(&journal->handle_owners);
 	vector_sort_by(&journal->unloads, time);
 	finish_index(&journal->by_id);
 	finish_index(&journal->by_handle);
@@ -144,7 +164,8 @@ static const struct method *decode(struct journal *journal, const struct method_
 	struct method_version *version = &journal->methods.items[key->version];
 	CLEANUP(buffer_free) struct buffer storage = {0};
 	struct record record;
-	if (!version->decoded && framed_file_read(&journal->framed, version->offset, &storage, &record))
+	if (!version->decoded && version->offset &&
+	    framed_file_read(&journal->framed, version->offset, &storage, &record))
 		version->decoded = journal_parse_method(&record);
 	return version->decoded;
 }
@@ -171,7 +192,7 @@ const struct method *journal_running_method(struct journal *journal, uint64_t ha
                                             uint64_t time)
 {
 	struct method_index versions = versions_from(&journal->by_handle, handle, time);
-	for (size_t i = 0; i < versions.count && i <= LATER_OWNERS_TRIED; i++) {
+	for (size_t i = 0; i < versions.count && i <= (bytecode ? LATER_OWNERS_TRIED : 0); i++) {
 		const struct method *method = decode(journal, &versions.items[i]);
 		if (method &&
 		    (!bytecode || bytecode - method->bytecode_start < MAX(method->bytecode_size, 1)))

@@ -11,12 +11,13 @@
 extern const struct framed_format journal_format;
 
 struct method_row {
-	uint32_t position, line;
+	uint32_t position, line, column;
 };
 
 struct method {
 	uint64_t id, handle, bytecode_start, bytecode_size;
 	char *name, *signature, *file;
+	uint32_t start_line, start_column;
 	VECTOR(struct method_row) rows;
 };
 
@@ -24,11 +25,13 @@ struct scope {
 	uint32_t caller; /* an earlier scope, counting from 1; 0 for the outermost */
 	int32_t position;
 	uint64_t method_id;
+	uint32_t line, column; /* 0 leaves them to the method's own table */
 };
 
 struct scope_end {
 	uint64_t end; /* the instructions from the previous end up to this offset are the scope's */
 	uint32_t scope;
+	bool approximate;
 };
 
 struct code_facts {
@@ -62,6 +65,7 @@ struct journal {
 	struct range_map regions; /* owners are names */
 	struct intern_table region_names;
 	struct int_map code_offsets;
+	struct int_map handle_owners; /* while indexing: each handle's latest version, plus one */
 	VECTOR(struct method_version) methods;
 	struct method_index {
 		struct method_key *items; /* by key, then time */
@@ -90,7 +94,8 @@ struct code_facts *journal_parse_code(const struct record *record);
 void method_free(struct method *method);
 void code_facts_free(struct code_facts *facts);
 
-/* The line at a bytecode position, where a negative one is the method's entry. 0 if there is no table. */
-uint32_t method_line_at(const struct method *method, int64_t position);
+/* The row for a bytecode position, where a negative one is the method's entry. Zeroed if there is no table.
+ */
+struct method_row method_row_at(const struct method *method, int64_t position);
 /* The range that ends right at `offset`, as each call's does at its return address; or NULL. */
 const struct scope_end *code_facts_end_at(const struct code_facts *facts, uint64_t offset);

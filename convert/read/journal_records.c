@@ -23,10 +23,13 @@ struct method *journal_parse_method(const struct record *record)
 	method->name = xstrdup(cursor_string(&body));
 	method->signature = xstrdup(cursor_string(&body));
 	method->file = xstrdup(cursor_string(&body));
+	method->start_line = cursor_uleb(&body);
+	method->start_column = cursor_uleb(&body);
 	for (uint64_t left = cursor_uleb(&body); left && !body.failed; left--) {
 		struct method_row row;
 		row.position = cursor_uleb(&body);
 		row.line = cursor_uleb(&body);
+		row.column = cursor_uleb(&body);
 		vector_push(&method->rows, row);
 	}
 	if (!body.failed)
@@ -50,8 +53,10 @@ static void parse_inline_tree(struct cursor *body, struct code_facts *facts)
 	for (uint64_t left = cursor_uleb(body); left && !body->failed; left--) {
 		struct scope scope;
 		scope.caller = cursor_uleb(body);
-		scope.method_id = cursor_uleb(body);
+		scope.method_id = facts->method_id + cursor_sleb(body);
 		scope.position = (int32_t)cursor_sleb(body);
+		scope.line = cursor_uleb(body);
+		scope.column = cursor_uleb(body);
 		/* Callers come first, which rules out cycles. */
 		if (scope.caller > facts->scopes.count)
 			cursor_fail(body);
@@ -60,7 +65,9 @@ static void parse_inline_tree(struct cursor *body, struct code_facts *facts)
 	struct scope_end range = {0};
 	for (uint64_t left = cursor_uleb(body); left && !body->failed; left--) {
 		range.end += (uint32_t)cursor_uleb(body);
-		range.scope = cursor_uleb(body);
+		uint64_t scope_and_flag = cursor_uleb(body);
+		range.scope = scope_and_flag >> 1;
+		range.approximate = scope_and_flag & 1;
 		if (!range.scope || range.scope > facts->scopes.count)
 			cursor_fail(body);
 		vector_push(&facts->ends, range);
@@ -86,10 +93,10 @@ struct code_facts *journal_parse_code(const struct record *record)
 	return NULL;
 }
 
-uint32_t method_line_at(const struct method *method, int64_t position)
+struct method_row method_row_at(const struct method *method, int64_t position)
 {
 	size_t count = vector_count_up_to(&method->rows, position, position);
-	return method->rows.count ? method->rows.items[count ? count - 1 : 0].line : 0;
+	return method->rows.count ? method->rows.items[count ? count - 1 : 0] : (struct method_row){0};
 }
 
 const struct scope_end *code_facts_end_at(const struct code_facts *facts, uint64_t offset)

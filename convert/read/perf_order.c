@@ -28,9 +28,9 @@ void perf_order_push(struct perf_order *order, const struct perf_record *record)
 {
 	struct buffer *round = &order->rounds[order->current];
 	drop_delivered(order);
-	vector_push(&order->records, (struct queued_record){record->time,  record->event,
-	                                                    round->size, record->size, record->type,
-	                                                    record->misc, order->current, record->swap});
+	vector_push(&order->records,
+	            (struct queued_record){record->time, record->event, round->size, record->size,
+	                                   record->type, record->misc, order->current, record->swap});
 	uint8_t *copy = buffer_extend(round, record->size);
 	if (!copy)
 		alloc_fail();

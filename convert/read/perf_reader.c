@@ -63,7 +63,7 @@ static struct error *spool(struct perf_stream *stream)
 /* A pipe's header is its first records. Without an event among them, nothing after can be read. */
 static struct error *read_pipe_header(struct perf_reader *reader, struct perf_stream *stream)
 {
-	
+
 	for (struct perf_record record; !reader->header.events.count;) {
 		if (!perf_stream_next(stream, &record))
 			return error_new(stream->file.path, "the file is cut inside its header");

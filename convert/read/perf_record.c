@@ -157,7 +157,8 @@ bool perf_parse_sample(const struct perf_record *record, struct perf_sample *sam
 struct perf_span perf_record_unused(const struct perf_record *record)
 {
 	struct perf_sample sample;
-	if (record->type != PERF_RECORD_SAMPLE || !record->event->stack_copy_size || !perf_parse_sample(record, &sample) || !cursor_left(&sample.stack))
+	if (record->type != PERF_RECORD_SAMPLE || !record->event->stack_copy_size ||
+	    !perf_parse_sample(record, &sample) || !cursor_left(&sample.stack))
 		return (struct perf_span){0, 0};
 	return (struct perf_span){sample.stack.end - record->bytes, sample.user_state_span.end - WORD};
 }

@@ -6,7 +6,11 @@ static const char dump_suffix[] = ".dump";
 
 static enum runtime journal_runtime(const struct journal *journal)
 {
-	return journal->framed.subject == JOURNAL_RUNTIME_JVM ? RUNTIME_JVM : RUNTIME_JIT;
+	static const enum runtime runtimes[] = {[JOURNAL_RUNTIME_OTHER] = RUNTIME_JIT,
+	                                        [JOURNAL_RUNTIME_JVM] = RUNTIME_JVM,
+	                                        [JOURNAL_RUNTIME_V8] = RUNTIME_V8};
+	return journal->framed.subject < ARRAY_SIZE(runtimes) ? runtimes[journal->framed.subject]
+	                                                      : RUNTIME_JIT;
 }
 
 static void open_journal(struct code_source *source, struct warnings *warnings)
@@ -52,6 +56,8 @@ struct code_source *code_source_open(const char *path, uint32_t *next_code_id, s
 		jitdump_index(&source->dump, warnings);
 		open_journal(source, warnings);
 	}
+	if (!source->is_map && source->dump.framed.pad == JITDUMP_V8_PAD)
+		source->runtime = RUNTIME_V8;
 	source->slot_count = source->is_map ? source->map.entries.count : source->dump.entries.count;
 	source->slots = xreallocarray(NULL, source->slot_count, sizeof(*source->slots));
 	for (size_t i = 0; i < source->slot_count; i++)
@@ -156,9 +162,9 @@ void code_source_apply(struct code_source *source, size_t index, struct range_ma
 {
 	const struct jitdump_entry *entry = &source->dump.entries.items[index];
 	struct range range = placement(source, index, live);
-	if (entry->is_move && range.owner)
-		range_map_evict(live, entry->old_address, entry->old_address + 1);
-	else if (entry->is_move)
+	/* Moved code keeps its old place too, until that is reused: frames point there until the collection
+	 * ends. */
+	if (entry->is_move && !range.owner)
 		range_map_evict(live, entry->address, range_end(entry->address, entry->size));
 	range_map_replace(live, range);
 }

@@ -21,7 +21,8 @@ static struct opened_source *find_file(struct jit_files *files, const char *path
 	struct stat status;
 	if (stat(path, &status))
 		return NULL;
-	uint32_t id = intern(&files->inodes, (uint64_t[]){status.st_dev, status.st_ino}, 2 * sizeof(uint64_t));
+	uint32_t id =
+	    intern(&files->inodes, (uint64_t[]){status.st_dev, status.st_ino}, 2 * sizeof(uint64_t));
 	return vector_slot(&files->sources, id);
 }
 
@@ -29,7 +30,8 @@ static struct code_source *open_once(struct jit_files *files, const char *path)
 {
 	struct opened_source *opened = find_file(files, path);
 	if (opened && !opened->tried)
-		*opened = (struct opened_source){true, code_source_open(path, &files->next_code_id, files->origin->warnings)};
+		*opened = (struct opened_source){
+		    true, code_source_open(path, &files->next_code_id, files->origin->warnings)};
 	return opened ? opened->source : NULL;
 }
 
@@ -162,7 +164,8 @@ struct code_source *jit_files_stray(struct jit_files *files, uint64_t address)
 		CLEANUP(warnings_free) struct warnings unheard = {0};
 		const char *path = files->strays.items[i];
 		struct opened_source *opened = find_file(files, path);
-if (!opened) continue;
+		if (!opened)
+			continue;
 		if (!opened->source)
 			opened->source = code_source_open(path, &files->next_code_id, &unheard);
 		opened->tried |= opened->source != NULL;

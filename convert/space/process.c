@@ -54,13 +54,25 @@ void process_free(struct process *process)
 static void play_feeds(struct process *process)
 {
 	size_t removals = process->live_code.removals;
-process->next_change = UINT64_MAX;
+	process->next_change = UINT64_MAX;
 	vector_each (feed, &process->feeds) {
 		code_feed_advance(feed, process->time, &process->live_code);
 		uint64_t due = code_feed_next_time(feed);
 		process->next_change = MIN(process->next_change, due);
+	}
+	note_change(process, process->live_code.removals == removals);
 }
-note_change(process, process->live_code.removals == removals);
+
+/* Without a journal, only libjvm's presence shows that a source's names are Java's. */
+static void claim_sources_for_jvm(struct process *process)
+{
+	if (!process->has_jvm)
+		return;
+	vector_each (feed, &process->feeds)
+		if (feed->source->runtime == RUNTIME_JIT)
+			feed->source->runtime = RUNTIME_JVM;
+	vector_each (map, &process->maps)
+		(*map)->runtime = RUNTIME_JVM;
 }
 
 static void adopt(struct process *process, struct code_source *source, uint64_t marked)
@@ -70,14 +82,15 @@ static void adopt(struct process *process, struct code_source *source, uint64_t 
 	vector_each (feed, &process->feeds) {
 		if (feed->source != source)
 			continue;
-		/* It was found by its name before its marker came, and the marker's time may set its clock. */
+		/* It was found by its name before its marker came, and the marker's time may set its clock.
+		 */
 		if (marked && !feed->exact && !feed->shift)
-			feed->shift = code_feed_start(source, process->files->origin, process->born, marked).shift;
+			feed->shift =
+			    code_feed_start(source, process->files->origin, process->born, marked).shift;
 		play_feeds(process);
 		return;
 	}
-	if (source->runtime == RUNTIME_JIT && process->has_jvm)
-		source->runtime = RUNTIME_JVM;
+
 	if (source->is_map) {
 		vector_push(&process->maps, source);
 		*vector_last(&process->maps) = process->maps.items[0];
@@ -86,6 +99,7 @@ static void adopt(struct process *process, struct code_source *source, uint64_t 
 		vector_push(&process->feeds,
 		            code_feed_start(source, process->files->origin, process->born, marked));
 	}
+	claim_sources_for_jvm(process);
 	play_feeds(process);
 }
 
@@ -161,6 +175,7 @@ void process_map(struct process *process, struct mapping *mapping, uint64_t size
 	                  (struct range){mapping->start, range_end(mapping->start, size), mapping});
 	process->has_jit_memory |= mapping->may_hold_jit_code;
 	process->has_jvm |= mapping->module && text_equal(mapping->module->name, "libjvm.so");
+	claim_sources_for_jvm(process);
 	note_change(process, false);
 }
 
@@ -276,7 +291,8 @@ static bool look_further(struct process *process, uint64_t address)
 	return false;
 }
 
-/* The record of a mapping may have been lost. This tells such an address from a broken callchain's garbage. */
+/* The record of a mapping may have been lost. This tells such an address from a broken callchain's garbage.
+ */
 static bool is_amid_code(const struct process *process, uint64_t address)
 {
 	return range_map_overlap(&process->live_code, address - MIN(address, CODE_NEIGHBOURHOOD), address);
@@ -299,10 +315,13 @@ static void locate(struct process *process, uint64_t address, struct cached_plac
 	if (find_live_code(process, address, mapping, place))
 		return;
 	if (mapping)
-		*place = (struct place){.module = mapping->module, .offset = address - mapping->start + mapping->file_offset, .mapped = true};
+		*place = (struct place){.module = mapping->module,
+		                        .offset = address - mapping->start + mapping->file_offset,
+		                        .mapped = true};
 	if (!mapping || mapping->may_hold_jit_code || !module_file(mapping->module)) {
 		search_for_sources(process);
-		if (!find_code(process, address, mapping, place) && mapping && !mapping->module && look_further(process, address))
+		if (!find_code(process, address, mapping, place) && mapping && !mapping->module &&
+		    look_further(process, address))
 			find_code(process, address, mapping, place);
 	}
 	answer->generation = process->generation;
@@ -311,7 +330,8 @@ static void locate(struct process *process, uint64_t address, struct cached_plac
 struct place process_locate(struct process *process, uint64_t address)
 {
 	struct cached_place *cached = &process->cache->entries[hash_word(address) % (1 << CACHE_BITS)];
-	if (cached->address != address || (cached->generation != process->generation && cached->generation != process->live_code_generation))
+	if (cached->address != address || (cached->generation != process->generation &&
+	                                   cached->generation != process->live_code_generation))
 		locate(process, address, cached);
 	return cached->place;
 }

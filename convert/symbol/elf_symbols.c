@@ -4,8 +4,6 @@
 
 #include "common/base/sort.h"
 
-
-
 /* Debug files are found by our own rules, and never over the network. */
 static int find_no_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
                               const char *file, const char *link, GElf_Word checksum, char **path)
@@ -76,7 +74,7 @@ static void settle(struct elf_symbols *symbols)
 void elf_symbols_read(struct elf_symbols *symbols, const struct elf_file *table_file)
 {
 	static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_no_debug_file};
-	*symbols = (struct elf_symbols){ .dwfl = dwfl_begin(&callbacks)};
+	*symbols = (struct elf_symbols){.dwfl = dwfl_begin(&callbacks)};
 	int fd = dup(table_file->file.fd);
 	Dwfl_Module *module = symbols->dwfl && fd >= 0
 	                          ? dwfl_report_elf(symbols->dwfl, "", table_file->file.path, fd, 0, true)

@@ -4,7 +4,6 @@
 
 #include <elfutils/libdwfl.h>
 
-
 #include "convert/read/elf_file.h"
 
 struct elf_symbol {

@@ -11,7 +11,7 @@ enum frame_kind { KIND_UNKNOWN, KIND_COMPILED, KIND_INLINED, KIND_INTERPRETED, K
 struct frame {
 	uint32_t name, signature, file, module, tier; /* strings */
 	uint32_t line, column;
-	uint32_t start_line; /* where the function is defined */
+	uint32_t start_line, start_column; /* where the function is defined */
 	uint32_t bytecode_plus_one;
 	uint8_t runtime, kind;
 	bool approximate;

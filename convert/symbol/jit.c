@@ -12,19 +12,29 @@ static struct frame method_frame(const struct method *method, enum runtime runti
 {
 	if (!method)
 		return (struct frame){.runtime = runtime, .is_jit = true};
-	return (struct frame){
+	struct frame frame = {
 	    .name = intern_string(strings, method->name),
 	    .signature = intern_string(strings, method->signature),
 	    .file = intern_string(strings, method->file),
+	    .start_line = method->start_line,
+	    .start_column = method->start_column,
 	    .runtime = runtime,
 	    .kind = kind,
 	    .is_jit = true,
 	};
+	if (runtime == RUNTIME_V8) {
+		frame.name = frame.name ?: intern_string(strings, V8_ANONYMOUS);
+		frame.file = v8_intern_script_name(strings, method->file, strchr(method->file, '\0'));
+		frame.tier = intern_string(strings, v8_tier_names[V8_IGNITION]);
+	}
+	return frame;
 }
 
 static void set_position(struct frame *frame, const struct method *method, int64_t position)
 {
-	frame->line = method ? method_line_at(method, position) : 0;
+	struct method_row row = method ? method_row_at(method, position) : (struct method_row){0};
+	frame->line = row.line;
+	frame->column = row.column;
 	frame->bytecode_plus_one = position >= 0 ? position + 1 : 0;
 }
 
@@ -42,10 +52,13 @@ static struct frame describe_function(const struct code *code, struct intern_tab
 {
 	const struct method *method =
 	    code->facts && code->facts->method_id ? find_method(code, code->facts->method_id) : NULL;
-	struct frame frame = method ? method_frame(method, code->source->runtime, KIND_COMPILED, strings)
-	                            : parse_code_name(code->name, code->source->runtime, strings);
-	if (code->facts && *code->facts->tier)
-		frame.tier = intern_string(strings, code->facts->tier);
+	struct frame named = parse_code_name(code->name, code->source->runtime, strings);
+	struct frame frame =
+	    method ? method_frame(method, code->source->runtime,
+	                          named.kind == KIND_INTERPRETED ? KIND_INTERPRETED : KIND_COMPILED, strings)
+		   : named;
+	frame.tier =
+	    code->facts && *code->facts->tier ? intern_string(strings, code->facts->tier) : named.tier;
 	return frame;
 }
 
@@ -58,7 +71,7 @@ static struct code_symbols *find_symbols(struct jit_symbols *jit, const struct c
 	struct code_symbols *symbols = *slot = xcalloc(1, sizeof(*symbols));
 	symbols->function = describe_function(code, strings);
 	if (!jit->without_lines && !has_inline_tree(code))
-		jit_lines_read(&symbols->lines, code, &symbols->function, &jit->starts, strings);
+		jit_lines_read(&symbols->lines, code, &symbols->function, &jit->v8_functions, strings);
 	return symbols;
 }
 
@@ -67,30 +80,41 @@ struct frame jit_function(struct jit_symbols *jit, const struct code *code, stru
 	return find_symbols(jit, code, strings)->function;
 }
 
-static void add_scope_frames(const struct code *code, uint32_t number, uint32_t tier,
+static void add_scope_frames(const struct code *code, const struct scope_end *range, uint32_t tier,
                              struct intern_table *strings, struct frame_list *frames)
 {
-	for (const struct scope *scope; number; number = scope->caller) {
+	const struct scope *scope;
+	for (uint32_t number = range->scope; number; number = scope->caller) {
 		scope = &code->facts->scopes.items[number - 1];
 		const struct method *method = find_method(code, scope->method_id);
 		struct frame frame = method_frame(method, code->source->runtime,
 		                                  scope->caller ? KIND_INLINED : KIND_COMPILED, strings);
 		set_position(&frame, method, scope->position);
+		if (scope->line) {
+			frame.line = scope->line;
+			frame.column = scope->column;
+		}
 		frame.tier = tier;
+		frame.approximate = range->approximate;
 		vector_push(frames, frame);
 	}
 }
 
 /* Past the last range lie a method's exits and slow paths, for which the compiler gives no position. */
-static struct frame frame_past_ranges(const struct physical_frame *physical, struct frame function, struct intern_table *strings)
+static struct frame frame_past_ranges(const struct physical_frame *physical, struct frame function,
+                                      struct intern_table *strings)
 {
 	const struct code *code = physical->place.code;
 	const struct scope *scope = &code->facts->scopes.items[vector_last(&code->facts->ends)->scope - 1];
 	while (scope->caller)
 		scope = &code->facts->scopes.items[scope->caller - 1];
 	/* The stubs at a method's end are called from its body, which is then the next frame. */
-	if (!physical->is_caller && code->facts->stubs_offset > 0 && physical->place.offset >= (uint64_t)code->facts->stubs_offset)
-		return (struct frame){.name = intern_string(strings, "compiled method stub"), .runtime = function.runtime, .kind = KIND_STUB, .is_jit = true};
+	if (!physical->is_caller && code->facts->stubs_offset > 0 &&
+	    physical->place.offset >= (uint64_t)code->facts->stubs_offset)
+		return (struct frame){.name = intern_string(strings, "compiled method stub"),
+		                      .runtime = function.runtime,
+		                      .kind = KIND_STUB,
+		                      .is_jit = true};
 	/* A caller here has been deoptimized, or is in a barrier, and any line would be a guess. */
 	if (!physical->is_caller)
 		set_position(&function, find_method(code, scope->method_id), scope->position);
@@ -128,7 +152,7 @@ void jit_frames(struct jit_symbols *jit, const struct physical_frame *physical, 
 	}
 	size_t passed = vector_count_up_to(&code->facts->ends, end, physical->place.offset);
 	if (passed < code->facts->ends.count)
-		add_scope_frames(code, code->facts->ends.items[passed].scope, symbols->function.tier, strings,
+		add_scope_frames(code, &code->facts->ends.items[passed], symbols->function.tier, strings,
 		                 frames);
 	else
 		vector_push(frames, frame_past_ranges(physical, symbols->function, strings));
@@ -157,5 +181,5 @@ void jit_symbols_free(struct jit_symbols *jit)
 		free(*symbols);
 	}
 	vector_free(&jit->by_code);
-	function_starts_free(&jit->starts);
+	v8_functions_free(&jit->v8_functions);
 }

@@ -2,7 +2,7 @@
  * rows that cannot be trusted lose their line. */
 #pragma once
 
-#include "convert/symbol/frame.h"
+#include "convert/symbol/v8_rows.h"
 
 struct jit_row {
 	uint64_t offset;             /* where it starts */
@@ -14,19 +14,8 @@ struct jit_lines {
 	bool approximate;            /* some rows may be those of inlined functions */
 };
 
-struct function_start {
-	uint64_t file_and_line;
-};
-
-/* Where the functions of V8's dumps start. A zeroed table is empty. */
-struct function_starts {
-	struct int_map listed_sources;
-	VECTOR(struct function_start) starts;
-};
-
 /* `function` is what the code's name says. */
 void jit_lines_read(struct jit_lines *lines, const struct code *code, const struct frame *function,
-                    struct function_starts *starts, struct intern_table *strings);
+                    struct v8_functions *functions, struct intern_table *strings);
 /* NULL before the first row. */
 const struct jit_row *jit_lines_find(const struct jit_lines *lines, uint64_t offset);
-void function_starts_free(struct function_starts *starts);

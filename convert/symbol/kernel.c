@@ -61,7 +61,8 @@ static const char *rest_of(const struct kernel_symbols *kernel, const struct ker
 static void index_lines(struct kernel_symbols *kernel)
 {
 	char *text = (char *)kernel->text.data;
-	for (char *end; (end = memchr(text + kernel->indexed, '\n', kernel->text.size - kernel->indexed)); kernel->indexed = end + 1 - text) {
+	for (char *end; (end = memchr(text + kernel->indexed, '\n', kernel->text.size - kernel->indexed));
+	     kernel->indexed = end + 1 - text) {
 		struct kernel_symbol symbol = {0, kernel->indexed};
 		*end = '\0';
 		for (char digit; (digit = text[symbol.rest]) > ' '; symbol.rest++)
@@ -101,11 +102,13 @@ static uint64_t find_address(struct kernel_symbols *kernel, const char *name)
 	return 0;
 }
 
-/* Reads up to the symbol whose address the recording has. Its being 0 here means that addresses are hidden. */
+/* Reads up to the symbol whose address the recording has. Its being 0 here means that addresses are hidden.
+ */
 static void start_reading(struct kernel_symbols *kernel)
 {
 	const struct space *space = kernel->space;
-	bool has_reference = space->kernel_reference_symbol && *space->kernel_reference_symbol && space->kernel_reference_address;
+	bool has_reference = space->kernel_reference_symbol && *space->kernel_reference_symbol &&
+	                     space->kernel_reference_address;
 	kernel->opened = true;
 	open_table(space, &kernel->table);
 	uint64_t address = find_address(kernel, has_reference ? space->kernel_reference_symbol : "_stext");
@@ -117,12 +120,14 @@ static void start_reading(struct kernel_symbols *kernel)
 /* The kernel's own symbols come first, in order. Its modules' follow in no order, so those take them all. */
 static bool must_read_more(const struct kernel_symbols *kernel, uint64_t address)
 {
-	return kernel->table.path && (vector_last(&kernel->symbols)->address <= address || strchr(rest_of(kernel, vector_last(&kernel->symbols)), '\t'));
+	return kernel->table.path && (vector_last(&kernel->symbols)->address <= address ||
+	                              strchr(rest_of(kernel, vector_last(&kernel->symbols)), '\t'));
 }
 
 struct frame kernel_frame(struct kernel_symbols *kernel, uint64_t address, struct intern_table *strings)
 {
-	struct frame frame = {.runtime = RUNTIME_KERNEL, .module = intern_string(strings, "[kernel.kallsyms]")};
+	struct frame frame = {.runtime = RUNTIME_KERNEL,
+	                      .module = intern_string(strings, "[kernel.kallsyms]")};
 	if (!kernel->opened)
 		start_reading(kernel);
 	address += kernel->shift;
@@ -130,7 +135,8 @@ struct frame kernel_frame(struct kernel_symbols *kernel, uint64_t address, struc
 		read_more(kernel);
 	size_t count = vector_count_up_to(&kernel->symbols, address, address);
 	const struct kernel_symbol *symbol = count ? &kernel->symbols.items[count - 1] : NULL;
-	const char *name = symbol ? function_name(rest_of(kernel, symbol)) : NULL, *module = name ? strchrnul(name, '\t') : NULL;
+	const char *name = symbol ? function_name(rest_of(kernel, symbol)) : NULL,
+		   *module = name ? strchrnul(name, '\t') : NULL;
 	/* After a reboot the kernel has moved as a whole, but each module on its own. */
 	if (!name || address - symbol->address > LARGEST_FUNCTION || (*module && kernel->shift))
 		return frame;

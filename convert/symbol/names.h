@@ -3,6 +3,7 @@
  * alone. */
 #pragma once
 
+#include "common/vm/v8_names.h"
 #include "convert/symbol/frame.h"
 
 /* The frame for a name from a source of the given runtime. A name that no grammar knows is kept whole. */
@@ -17,9 +18,7 @@ bool v8_name_builtin_symbol(const char *symbol, struct intern_table *strings, st
 uint32_t v8_intern_script_name(struct intern_table *strings, const char *name, const char *end);
 
 #define V8_ANONYMOUS "(anonymous)"
-/* Tiers that more than one file must recognise. */
-#define V8_TIER_MAGLEV "maglev"
-#define V8_TIER_TURBOFAN "turbofan"
+extern const char *const v8_tier_names[];
 
 static inline uint32_t intern_span(struct intern_table *strings, const char *start, const char *end)
 {

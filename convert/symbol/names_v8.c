@@ -7,35 +7,13 @@
 #include <ctype.h>
 
 #include "common/base/text.h"
+#include "convert/read/url.h"
 #include "convert/symbol/names.h"
 
-static const struct tier {
-	char mark;
-	const char *name;
-	enum frame_kind kind;
-} tiers[] = {
-    {'~', "ignition", KIND_INTERPRETED},
-    {'^', "sparkplug", KIND_COMPILED},
-    {'+', V8_TIER_MAGLEV, KIND_COMPILED},
-    {'*', V8_TIER_TURBOFAN, KIND_COMPILED},
-};
-
-/* Around the mark, "o" means on-stack replacement and "'" code that is specialised to a context. A function
- * that will never be optimised has no mark. */
-static const char *parse_tier(const char *text, struct intern_table *strings, struct frame *frame)
-{
-	const char *mark = text + (*text == 'o');
-	const struct tier *tier = &tiers[0];
-	for (size_t i = 0; i < ARRAY_SIZE(tiers); i++) {
-		if (*mark == tiers[i].mark) {
-			tier = &tiers[i];
-			text = mark + 1 + (mark[1] == '\'');
-		}
-	}
-	frame->tier = intern_string(strings, tier->name);
-	frame->kind = tier->kind;
-	return text;
-}
+const char *const v8_tier_names[] = {[V8_IGNITION] = "ignition",
+                                     [V8_SPARKPLUG] = "sparkplug",
+                                     [V8_MAGLEV] = "maglev",
+                                     [V8_TURBOFAN] = "turbofan"};
 
 /* Takes ":NUMBER" off the end. 0 if it is not there. */
 static uint32_t take_number(const char *text, const char **end)
@@ -69,12 +47,7 @@ uint32_t v8_intern_script_name(struct intern_table *strings, const char *name, c
 	const char *at = text_after(name, "file://");
 	if (!at)
 		return intern_span(strings, name, end);
-	for (; at < end; at++) {
-		bool escaped = end - at > 2 && *at == '%' && isxdigit((unsigned char)at[1]) &&
-		               isxdigit((unsigned char)at[2]);
-		buffer_put_u8(&path, escaped ? (char)strtoul((char[]){at[1], at[2], 0}, NULL, 16) : *at);
-		at += escaped ? 2 : 0;
-	}
+	url_put_decoded(&path, at, end);
 	return intern_string(strings, buffer_string(&path));
 }
 
@@ -91,19 +64,24 @@ static bool parse_webassembly(const char *text, struct intern_table *strings, st
 
 static void parse_function(const char *text, struct intern_table *strings, struct frame *frame)
 {
-	if (parse_webassembly(text, strings, frame))
-		return;
+
 	if (text_after(text, "js-to-wasm") || text_after(text, "wasm-to-js") ||
 	    text_after(text, "c-wasm-entry")) {
 		frame->name = intern_string(strings, text);
 		frame->kind = KIND_STUB;
 		return;
 	}
-	text = parse_tier(text, strings, frame);
+	if (parse_webassembly(text, strings, frame))
+		return;
+	enum v8_tier tier = v8_take_tier_mark(&text);
+	frame->tier = intern_string(strings, v8_tier_names[tier]);
+	frame->kind = tier == V8_IGNITION ? KIND_INTERPRETED : KIND_COMPILED;
 	/* Node 18 gives no column, and a name that V8 cut short has no position at all. */
 	const char *end = strchr(text, '\0');
 	uint32_t last = take_number(text, &end);
-	frame->start_line = (last ? take_number(text, &end) : 0) ?: last;
+	uint32_t first = last ? take_number(text, &end) : 0;
+	frame->start_line = first ?: last;
+	frame->start_column = first ? last : 0;
 	const char *blank = find_blank_before_path(text, end) ?: last ? memrchr(text, ' ', end - text) : NULL;
 	frame->name = intern_span(strings, text, blank ?: end) ?: intern_string(strings, V8_ANONYMOUS);
 	if (blank && last)

@@ -1,6 +1,5 @@
 #include "convert/symbol/native.h"
 
-
 #include "convert/symbol/binutils.h"
 #include "convert/symbol/elf_symbols.h"
 #include "convert/symbol/names.h"
@@ -27,7 +26,7 @@ static struct module_symbols *read_module(struct module *module, enum native_det
 	    elf_file_section(file, ".symtab", NULL) ? file : module_debug_file(module);
 	elf_symbols_read(&read->symbols,
 	                 table_file && elf_file_section(table_file, ".symtab", NULL) ? table_file : file);
-	if ( has_debug_info(file))
+	if (has_debug_info(file))
 		read->debug_info = debug_info_open(file);
 	else if (detail == DETAIL_DEBUG_FILES && has_debug_info(module_debug_file(module)))
 		read->debug_info = debug_info_open(module_debug_file(module));
@@ -41,7 +40,7 @@ static uint32_t intern_function(struct intern_table *strings, const char *symbol
 		return 0;
 	AUTO_FREE char *name = demangle(symbol);
 	char *version = strchr(name, '@');
-	if (version && version != name  && !strchr(version, ' '))
+	if (version && version != name && !strchr(version, ' '))
 		*version = '\0';
 	return intern_string(strings, name);
 }
@@ -66,7 +65,8 @@ static void add_inlined_frames(struct debug_info *info, uint64_t address, struct
 		outer->name = intern_function(strings, position.function);
 }
 
-static void name_plt_entry(const struct elf_file *file, uint64_t address, struct intern_table *strings, struct frame *frame)
+static void name_plt_entry(const struct elf_file *file, uint64_t address, struct intern_table *strings,
+                           struct frame *frame)
 {
 	const char *target = plt_target(file, address);
 	if (!target)

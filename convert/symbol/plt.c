@@ -8,7 +8,8 @@ static const char *symbol_name(Elf *elf, size_t table_index, size_t symbol_index
 	Elf_Scn *table = elf_getscn(elf, table_index);
 	GElf_Shdr header;
 	GElf_Sym symbol;
-	if (!symbol_index || !gelf_getshdr(table, &header) || !gelf_getsym(elf_getdata(table, NULL), (int)symbol_index, &symbol))
+	if (!symbol_index || !gelf_getshdr(table, &header) ||
+	    !gelf_getsym(elf_getdata(table, NULL), (int)symbol_index, &symbol))
 		return NULL;
 	return elf_strptr(elf, header.sh_link, symbol.st_name);
 }
@@ -18,14 +19,16 @@ const char *plt_target(const struct elf_file *file, uint64_t address)
 {
 	GElf_Shdr plt, relocations, slots;
 	Elf_Scn *section = elf_file_section(file, ".rela.plt", &relocations);
-	if (!section || (!elf_file_section(file, ".plt.sec", &plt) && !elf_file_section(file, ".plt", &plt)) ||
+	if (!section ||
+	    (!elf_file_section(file, ".plt.sec", &plt) && !elf_file_section(file, ".plt", &plt)) ||
 	    (!elf_file_section(file, ".got.plt", &slots) && !elf_file_section(file, ".got", &slots)))
 		return NULL;
 	uint64_t entries_size = relocations.sh_size / sizeof(Elf64_Rela) * ENTRY_SIZE;
 	uint64_t offset = address - (plt.sh_addr + plt.sh_size - entries_size);
 	uint64_t slot = slots.sh_addr + (RESERVED_SLOTS + offset / ENTRY_SIZE) * SLOT_SIZE;
 	GElf_Rela relocation;
-	for (int i = 0; offset < entries_size && gelf_getrela(elf_getdata(section, NULL), i, &relocation); i++)
+	for (int i = 0; offset < entries_size && gelf_getrela(elf_getdata(section, NULL), i, &relocation);
+	     i++)
 		if (relocation.r_offset == slot)
 			return symbol_name(file->elf, relocations.sh_link, GELF_R_SYM(relocation.r_info));
 	return NULL;

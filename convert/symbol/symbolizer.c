@@ -5,8 +5,11 @@ enum { OFFSET_BITS = 34, FLAG_BITS = 3 };
 
 void symbolizer_init(struct symbolizer *symbolizer, const struct space *space, struct symbol_needs needs)
 {
-	*symbolizer = (struct symbolizer){
-	    .jit.without_lines = !needs.lines, .native.detail = needs.native_detail, .kernel.space = space};
+	*symbolizer =
+	    (struct symbolizer){.jit.without_lines = !needs.lines,
+	                        .native.detail = needs.native_detail,
+	                        .kernel.space = space,
+	                        .originals.origin = needs.generated_positions ? NULL : space->origin};
 	vector_push(&symbolizer->expansions, 0);
 }
 
@@ -38,6 +41,7 @@ static size_t expand(struct symbolizer *symbolizer, const struct physical_frame 
 	describe(symbolizer, physical, &symbolizer->scratch);
 	vector_push(&symbolizer->expansions, symbolizer->scratch.count);
 	vector_each (frame, &symbolizer->scratch) {
+		move_to_original_source(&symbolizer->originals, frame, &symbolizer->table.strings);
 		frame->approximate |= physical->place.approximate;
 		vector_push(&symbolizer->expansions,
 		            intern(&symbolizer->table.frames, frame, sizeof(*frame)));
@@ -56,7 +60,8 @@ static uint64_t owner_number(struct symbolizer *symbolizer, const struct physica
 		return frame->place.module ? (uint64_t)frame->place.module->id * KINDS + MODULE : NOTHING;
 	uint64_t number = int_map_get(&symbolizer->owner_numbers, (uintptr_t)other);
 	if (!number)
-		int_map_set(&symbolizer->owner_numbers, (uintptr_t)other, number = symbolizer->owner_numbers.count + 1);
+		int_map_set(&symbolizer->owner_numbers, (uintptr_t)other,
+		            number = symbolizer->owner_numbers.count + 1);
 	return number * KINDS + OTHER;
 }
 
@@ -81,8 +86,26 @@ struct expansion symbolize(struct symbolizer *symbolizer, const struct physical_
 	                          symbolizer->expansions.items[start]};
 }
 
+struct frame symbolize_innermost(struct symbolizer *symbolizer, struct code *code, uint64_t offset)
+{
+	symbolizer->scratch.count = 0;
+	describe(symbolizer, &(struct physical_frame){.place = {.code = code, .offset = offset}},
+	         &symbolizer->scratch);
+	move_to_original_source(&symbolizer->originals, symbolizer->scratch.items,
+	                        &symbolizer->table.strings);
+	return symbolizer->scratch.items[0];
+}
+
+struct frame symbolize_function(struct symbolizer *symbolizer, const struct code *code)
+{
+	struct frame frame = jit_function(&symbolizer->jit, code, &symbolizer->table.strings);
+	move_to_original_source(&symbolizer->originals, &frame, &symbolizer->table.strings);
+	return frame;
+}
+
 void symbolizer_free(struct symbolizer *symbolizer)
 {
+	original_sources_free(&symbolizer->originals);
 	jit_symbols_free(&symbolizer->jit);
 	native_symbols_free(&symbolizer->native);
 	kernel_symbols_free(&symbolizer->kernel);

@@ -313,7 +313,8 @@ bool x86_follows_call(const struct machine_code *code, uint64_t address)
 {
 	static const uint8_t direct_call = 0xe8, direct_call_length = 5;
 	uint64_t offset = address - code->start;
-	if (code->bytes && offset >= direct_call_length && offset <= code->size && code->bytes[offset - direct_call_length] == direct_call)
+	if (code->bytes && offset >= direct_call_length && offset <= code->size &&
+	    code->bytes[offset - direct_call_length] == direct_call)
 		return true;
 	for (unsigned length = 2; length <= LONGEST_CALL; length++) {
 		struct x86_instruction instruction = x86_decode(code, address - length);

@@ -84,7 +84,8 @@ static bool accept_in_stub(void *context, const struct way_out *way)
 	struct step *step = context;
 	const char *name = step->frame->place.code->name;
 	if (way->kind == WAY_CALL)
-		return facts_of(step->frame)->role == JOURNAL_CODE_STUB && propose_sized_frame(step, way->registers, way->stack);
+		return facts_of(step->frame)->role == JOURNAL_CODE_STUB &&
+		       propose_sized_frame(step, way->registers, way->stack);
 	if ((strcasestr(name, "exception") || strstr(name, "rethrow")) && hotspot_propose_thrower(step, way))
 		return true;
 	return hotspot_propose_way_out(step, way,
@@ -108,8 +109,10 @@ static bool propose_by_running_ahead_once(struct step *step)
 		return propose_sized_frame(step, step->registers, step->stack);
 	if (!propose_by_running_ahead(step))
 		return false;
-	uint64_t size = registers_get(&step->caller, REGISTER_SP) - registers_get(step->registers, REGISTER_SP);
-	if (facts->frame_complete >= 0 && offset >= (uint64_t)facts->frame_complete && size == (uint64_t)facts->frame_size)
+	uint64_t size =
+	    registers_get(&step->caller, REGISTER_SP) - registers_get(step->registers, REGISTER_SP);
+	if (facts->frame_complete >= 0 && offset >= (uint64_t)facts->frame_complete &&
+	    size == (uint64_t)facts->frame_size)
 		int_map_set(&step->cache->standing_frames, key, true);
 	return true;
 }
@@ -117,7 +120,8 @@ static bool propose_by_running_ahead_once(struct step *step)
 static bool step_method(struct step *step)
 {
 	/* The stubs after a method's body are called, or jumped to, with no frame of their own. */
-	return (in_trailing_stubs(step->frame) && propose_frameless(step)) || propose_by_running_ahead_once(step) ||
+	return (in_trailing_stubs(step->frame) && propose_frameless(step)) ||
+	       propose_by_running_ahead_once(step) ||
 	       propose_sized_frame(step, step->registers, step->stack) || propose_frameless(step);
 }
 

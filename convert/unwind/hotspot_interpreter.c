@@ -96,7 +96,8 @@ static enum step_result step_method_entry(const struct interpreter *interpreter,
 /* The frame was removed for a return, for on-stack replacement, or to pass an exception on. */
 static bool accept_exit_after_removal(void *context, const struct way_out *way)
 {
-	return hotspot_propose_thrower(context, way) || (way->kind == WAY_INDIRECT_JUMP && hotspot_propose_way_out(context, way, false));
+	return hotspot_propose_thrower(context, way) ||
+	       (way->kind == WAY_INDIRECT_JUMP && hotspot_propose_way_out(context, way, false));
 }
 
 static bool callee_is_java(const struct step *step)

@@ -9,7 +9,9 @@ enum { ENTRY_CODE_SIZE = 96 };
 static bool accept_return(void *context, const struct way_out *way)
 {
 	struct step *step = context;
-	if (way->kind != WAY_RETURN || !could_be_return_address(step->process, way->target))
+	if (way->kind != WAY_RETURN ||
+	    registers_get(way->registers, REGISTER_SP) <= registers_get(step->registers, REGISTER_SP) ||
+	    !could_be_return_address(step->process, way->target))
 		return false;
 	step->caller = *way->registers;
 	registers_set(&step->caller, REGISTER_PC, way->target);

@@ -17,8 +17,9 @@ struct way_out {
 		WAY_GOAL,
 	} kind;
 	uint64_t target;
-	const struct registers *registers; /* after a return, before a jump or a call */
-	const struct memory *stack;        /* with what the run has stored */
+	const struct registers
+	    *registers; /* after a return, before a jump or a call; a lost sp is below the stack */
+	const struct memory *stack; /* with what the run has stored */
 };
 
 struct run_ahead {

@@ -8,6 +8,10 @@ enum {
 	STACK_REACH = 1 << 16
 };
 
+/* Stands in for a stack pointer that depends on something unknown. What is pushed there can still be popped.
+ */
+enum { LOST_STACK_POINTER = 0x8000 };
+
 struct path {
 	struct registers registers;
 	size_t store_count;
@@ -73,7 +77,9 @@ static enum progress put(struct machine *machine, const struct x86_operand *oper
                          bool known)
 {
 	uint64_t address;
-	if (operand->kind == X86_REGISTER && known)
+	if (operand->kind == X86_REGISTER && operand->base == X86_RSP && !known)
+		registers_set(&machine->now.registers, X86_RSP, LOST_STACK_POINTER);
+	else if (operand->kind == X86_REGISTER && known)
 		registers_set(&machine->now.registers, operand->base, value);
 	else if (operand->kind == X86_REGISTER)
 		registers_forget(&machine->now.registers, operand->base);
@@ -125,9 +131,7 @@ static enum progress compute(struct machine *machine, const struct x86_instructi
 static enum progress offer(const struct machine *machine, int kind, uint64_t target)
 {
 	struct way_out way = {kind, target, &machine->now.registers, &machine->stack};
-	return registers_have(way.registers, X86_RSP) && machine->run->accept(machine->run->context, &way)
-	           ? ACCEPTED
-	           : DEAD_END;
+	return machine->run->accept(machine->run->context, &way) ? ACCEPTED : DEAD_END;
 }
 
 static bool is_inside(const struct machine *machine, uint64_t address)

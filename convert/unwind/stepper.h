@@ -22,6 +22,7 @@ enum step_result { STEP_DONE, STEP_ROOT, STEP_NO_INFO, STEP_UNREADABLE };
 /* By call frame information, else by the code itself, else by frame pointers. */
 enum step_result step_native(struct step *step);
 enum step_result step_hotspot(struct step *step);
+enum step_result step_v8(struct step *step);
 
 /* A caller with these three registers and no others. */
 struct registers caller_registers(uint64_t pc, uint64_t sp, uint64_t fp);

@@ -7,6 +7,7 @@ typedef enum step_result stepper_function(struct step *step);
 
 static stepper_function *const steppers[RUNTIME_COUNT] = {
     [RUNTIME_JVM] = step_hotspot,
+    [RUNTIME_V8] = step_v8,
 };
 
 /* Notes whether a step wanted memory that the copy lacks, which tells a cut stack from a broken one. */
@@ -29,8 +30,8 @@ static stepper_function *choose_stepper(const struct process *process, const str
 	enum runtime runtime = RUNTIME_NATIVE;
 	if (place->code)
 		runtime = place->code->source->runtime;
-	else if (place->mapped && !place->module && process->has_jvm)
-		runtime = RUNTIME_JVM;
+	else if (place->mapped && !place->module && process->feeds.count)
+		runtime = process->feeds.items->source->runtime; /* code that the runtime did not report */
 	return steppers[runtime] ?: step_native;
 }
 

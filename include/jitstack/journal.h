@@ -15,14 +15,16 @@ enum {
 enum journal_runtime {
 	JOURNAL_RUNTIME_OTHER = 0,
 	JOURNAL_RUNTIME_JVM = 1,
+	JOURNAL_RUNTIME_V8 = 2,
 };
 
 enum journal_record_kind {
-	JOURNAL_METHOD = 1,  /* a function's name, file, bytecode and line table */
-	JOURNAL_CODE = 2,    /* a load's frame layout and inline tree */
-	JOURNAL_UNLOAD = 3,  /* code is gone */
-	JOURNAL_FACTS = 4,   /* named numbers that describe the VM */
-	JOURNAL_REGIONS = 5, /* named parts of the interpreter */
+	JOURNAL_METHOD = 1,      /* a function's name, file, bytecode and line table */
+	JOURNAL_CODE = 2,        /* a load's frame layout and inline tree */
+	JOURNAL_UNLOAD = 3,      /* code is gone */
+	JOURNAL_FACTS = 4,       /* named numbers that describe the VM */
+	JOURNAL_REGIONS = 5,     /* named parts of the interpreter */
+	JOURNAL_HANDLE_MOVE = 6, /* the collector has moved a method's bytecode */
 };
 
 enum journal_code_role {
@@ -36,6 +38,7 @@ enum journal_code_role {
 #define JOURNAL_FACT_SENDER_SP_SLOT "interpreter.sender_sp_slot"
 #define JOURNAL_FACT_METHOD_SLOT "interpreter.method_slot"
 #define JOURNAL_FACT_BYTECODE_SLOT "interpreter.bytecode_slot"
+#define JOURNAL_FACT_BYTECODE_BIAS "interpreter.bytecode_bias"
 #define JOURNAL_FACT_CALL_STUB_RETURN "call_stub_return"
 
 #endif

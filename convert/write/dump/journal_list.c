@@ -37,6 +37,7 @@ static bool describe_code(struct record *record, struct json_object *fields)
 		field_number(entry, "caller", scope->caller);
 		field_address(entry, "method", scope->method_id);
 		field_signed(entry, "position", scope->position);
+		field_number(entry, "line", scope->line);
 	}
 	vector_each (range, &facts->ends) {
 		struct json_object *entry = field_row(fields, "ranges");
@@ -50,6 +51,13 @@ static bool describe_code(struct record *record, struct json_object *fields)
 static bool describe_unload(struct record *record, struct json_object *fields)
 {
 	field_address(fields, "address", cursor_u64(&record->body));
+	return !record->body.failed;
+}
+
+static bool describe_handle_move(struct record *record, struct json_object *fields)
+{
+	field_address(fields, "from", cursor_u64(&record->body));
+	field_address(fields, "handle", cursor_u64(&record->body));
 	return !record->body.failed;
 }
 
@@ -84,6 +92,7 @@ static const struct kind {
     [JOURNAL_UNLOAD] = {"unload", describe_unload},
     [JOURNAL_FACTS] = {"facts", describe_facts},
     [JOURNAL_REGIONS] = {"regions", describe_regions},
+    [JOURNAL_HANDLE_MOVE] = {"handle_move", describe_handle_move},
 };
 
 static struct json_object *describe(struct record *record, bool *well_formed)

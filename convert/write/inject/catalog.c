@@ -79,11 +79,8 @@ static void add_row_at(void *context, uint64_t offset)
 {
 	const struct row_maker *maker = context;
 	struct catalog *catalog = maker->catalog;
-	catalog->scratch.count = 0;
-	jit_frames(&catalog->symbolizer->jit,
-	           &(struct physical_frame){.place = {.code = maker->code, .offset = offset}},
-	           &catalog->symbolizer->table.strings, &catalog->scratch);
-	add_row(catalog, &catalog->code.shard, offset, catalog->scratch.items);
+	struct frame frame = symbolize_innermost(catalog->symbolizer, maker->code, offset);
+	add_row(catalog, &catalog->code.shard, offset, &frame);
 }
 
 struct shard_mapping catalog_code(struct catalog *catalog, const struct place *place, uint64_t address)
@@ -98,7 +95,7 @@ struct shard_mapping catalog_code(struct catalog *catalog, const struct place *p
 	if (!placed) {
 		int_map_set(&catalog->placed_code, key,
 		            placed = make_room(catalog, &catalog->code, FUNCTIONS_PER_SHARD));
-		struct frame function = jit_function(&symbolizer->jit, code, &symbolizer->table.strings);
+		struct frame function = symbolize_function(symbolizer, code);
 		if (is_whole)
 			jit_each_line_start(&symbolizer->jit, code, &symbolizer->table.strings, add_row_at,
 			                    &(struct row_maker){catalog, code});
@@ -138,5 +135,4 @@ void catalog_free(struct catalog *catalog)
 	shard_free(&catalog->stand_ins.shard);
 	int_map_free(&catalog->placed_code);
 	int_map_free(&catalog->placed_stand_ins);
-	vector_free(&catalog->scratch);
 }

@@ -23,7 +23,6 @@ struct catalog {
 		uint32_t number; /* 0 if none is open */
 	} code, stand_ins;
 	struct int_map placed_code, placed_stand_ins;
-	struct frame_list scratch;
 };
 
 /* `address` is the one that the place is of. */

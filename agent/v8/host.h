@@ -1,0 +1,24 @@
+/* The V8 that the agent finds itself in: its API, found by name, and its layout if that is a known one. */
+#pragma once
+
+#include "agent/v8/event.h"
+#include "common/vm/v8_objects.h"
+
+enum { V8_OPERAND_SCALES = 3 };
+
+struct v8_host {
+	void *(*current_isolate)(void);
+	void (*set_event_handler)(void *isolate, int options, void (*handler)(const struct v8_event *event));
+	void (*use_detailed_positions)(void *isolate);
+	void (*set_flags)(const char *flags);
+	int (*line_number)(const void *function, int script_offset);
+
+	struct v8 vm;          /* its version is NULL if the heap must not be read */
+	int32_t bytecode_data; /* where bytecode starts in its array; -1 if not known */
+	/* Each bytecode's size, at each scale of its operands. The count is 0 if the table was not found. */
+	const uint8_t *bytecode_sizes;
+	size_t bytecode_count;
+};
+
+/* False if there is no V8 whose API we can see. With `read_heap`, says so if the layout is unknown. */
+bool v8_host_find(struct v8_host *host, bool read_heap);

@@ -1,0 +1,204 @@
+#include "agent/v8/recorder.h"
+
+#include <pthread.h>
+
+#include "agent/core/writer.h"
+#include "agent/v8/load_indexes.h"
+#include "agent/v8/public_lines.h"
+#include "agent/v8/tiers.h"
+#include "common/base/alloc.h"
+#include "common/base/text.h"
+
+enum { POINTER_TAG = 1, ORIGIN_PREFIX_MATCHED = 64 };
+
+/* One event's worth of work. The buffers are kept from one to the next. */
+static struct workspace {
+	const struct v8_host *host;
+	const struct v8_event *event;
+	uint64_t function; /* 0 if the heap must not be read, or the code is no script's */
+	struct v8_script script;
+	struct buffer name, origin, file, rows, table, records;
+	struct code_map map;
+} shared;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static char *last_match(char *text, const char *wanted, size_t length)
+{
+	char *last = NULL;
+	for (char *at = text; (at = strchr(at, *wanted)); at++)
+		last = strncmp(at, wanted, length) ? last : at;
+	return last;
+}
+
+/* Cuts " SCRIPT:LINE:COLUMN" off a name, and returns the script's part. Only its start is matched, since V8
+ * cuts long names short. Where the heap cannot tell what the script is called, it starts at the last likely
+ * blank. */
+static const char *cut_off_origin(struct workspace *work, char *name)
+{
+	work->origin.size = 0;
+	buffer_put_u8(&work->origin, ' ');
+	if (work->function)
+		v8_put_script_origin(&work->host->vm, &work->script, &work->origin);
+	char *blank = work->function ? last_match(name, buffer_string(&work->origin),
+	                                          MIN(work->origin.size, ORIGIN_PREFIX_MATCHED))
+	                             : last_match(name, " /", 2);
+	blank = blank ?: strrchr(name, ' ');
+	if (!blank)
+		return "";
+	*blank++ = '\0';
+	char *colon;
+	for (int numbers = 0;
+	     numbers < 2 && (colon = strrchr(blank, ':')) && !colon[1 + strspn(colon + 1, "0123456789")];
+	     numbers++)
+		*colon = '\0';
+	return blank;
+}
+
+static void read_bytecode_rows(struct workspace *work, struct method_entry *entry)
+{
+	const struct v8 *vm = &work->host->vm;
+	uint64_t bytecode = v8_bytecode_at(vm, (uintptr_t)work->event->start);
+	struct v8_array table = bytecode ? v8_bytecode_table(vm, bytecode) : (struct v8_array){0};
+	struct v8_positions positions = v8_positions_start(vm, v8_copy_bytes(vm, table, &work->table));
+	for (struct v8_position position; v8_positions_next(&positions, &position);) {
+		struct v8_location location = v8_locate(vm, &work->script, position.script_offset);
+		if (positions.code_offset < 0) {
+			entry->start_line = location.line;
+			entry->start_column = location.column;
+		}
+		struct line_row row = {MAX(positions.code_offset, 0), location.line,
+		                       .column = location.column};
+		buffer_put(&work->rows, &row, sizeof(row));
+	}
+}
+
+static void record_bytecode(struct workspace *work)
+{
+	const struct v8_event *event = work->event;
+	const char *name = strchr(buffer_string(&work->name), ':');
+	if (!name++ || !event->function)
+		return;
+	v8_take_tier_mark(&name);
+	struct method_entry entry = {.name = name,
+	                             .signature = "",
+	                             .file = cut_off_origin(work, (char *)name),
+	                             .bytecode_size = event->size};
+	if (work->host->bytecode_data > 0)
+		entry.handle = (uintptr_t)event->start - work->host->bytecode_data + POINTER_TAG;
+	if (work->function) {
+		v8_put_script_name(&work->host->vm, &work->script, &work->file);
+		entry.id = function_id(&work->host->vm, event->isolate, work->function, &work->script);
+		entry.file = buffer_string(&work->file);
+		read_bytecode_rows(work, &entry);
+	} else {
+		public_lines_take(work->host, event, entry.file, &work->rows);
+	}
+	entry.rows = BUFFER_ITEMS(work->rows, struct line_row);
+	entry.row_count = BUFFER_COUNT(work->rows, struct line_row);
+	journal_put_method(&work->records, record_clock(), &entry);
+	writer_journal(&work->records);
+}
+
+static void map_function(struct workspace *work, enum v8_tier tier, struct code_load *load)
+{
+	const struct v8 *vm = &work->host->vm;
+	struct compiled_function compiled = {work->function, v8_code_at(vm, (uintptr_t)load->start),
+	                                     load->start, load->size, tier};
+	load->method = function_id(vm, work->event->isolate, work->function, &work->script);
+	code_map_reset(&work->map, vm, work->event->isolate);
+	if (!compiled.code || tier == V8_IGNITION)
+		return;
+	if (tier == V8_SPARKPLUG)
+		map_sparkplug(&work->map, &compiled, work->host);
+	else if (tier == V8_MAGLEV && vm->version->maglev_lacks_positions)
+		map_deoptimization_points(&work->map, &compiled);
+	else
+		map_positions(&work->map, &compiled);
+	/* A failed buffer makes the writer stop and say why. */
+	work->records.failed |= !code_map_finish(&work->map, load);
+	writer_journal(&work->records);
+}
+
+static void use_public_lines(struct workspace *work, struct code_load *load)
+{
+	buffer_put_text(&work->file, load->name);
+	public_lines_take(work->host, work->event, cut_off_origin(work, (char *)buffer_string(&work->file)),
+	                  &work->rows);
+	load->rows = BUFFER_ITEMS(work->rows, struct line_row);
+	load->row_count = BUFFER_COUNT(work->rows, struct line_row);
+}
+
+static void record_machine_code(struct workspace *work)
+{
+	const struct v8_event *event = work->event;
+	struct code_load load = {.start = event->start,
+	                         .size = event->size,
+	                         .name = buffer_string(&work->name),
+	                         .role = JOURNAL_CODE_STUB,
+	                         .frame_size = -1,
+	                         .frame_complete = -1,
+	                         .original_pc_slot = -1,
+	                         .stubs_offset = -1};
+	const char *mark = strchr(load.name, ':');
+	if (event->function && mark++) {
+		enum v8_tier tier = v8_take_tier_mark(&mark);
+		/* Machine code for an interpreted function is its own copy of the interpreter's trampoline.
+		 */
+		load.role = tier == V8_IGNITION ? JOURNAL_CODE_INTERPRETER : JOURNAL_CODE_METHOD;
+		load.frame_style = FRAME_POINTER;
+		if (work->function)
+			map_function(work, tier, &load);
+		else
+			use_public_lines(work, &load);
+	} else if (text_after(load.name, "Builtin:InterpreterEntryTrampoline")) {
+		load.role = JOURNAL_CODE_INTERPRETER;
+	}
+	load_indexes_set((uintptr_t)load.start, writer_load(&load));
+}
+
+static void record_addition(const struct v8_host *host, const struct v8_event *event)
+{
+	struct workspace *work = &shared;
+	pthread_mutex_lock(&lock);
+	work->host = host;
+	work->event = event;
+	work->function = host->vm.version && event->function &&
+	                         v8_function_script(&host->vm, *event->function, &work->script)
+	                     ? *event->function
+	                     : 0;
+	work->name.size = work->file.size = work->rows.size = 0;
+	buffer_put(&work->name, event->name.text, event->name.length);
+	buffer_put_u8(&work->file, 0);
+	work->file.size = 0;
+	if (work->name.failed || work->file.failed)
+		writer_journal(work->name.failed ? &work->name : &work->file);
+	else if (event->code_type == V8_EVENT_BYTECODE)
+		record_bytecode(work);
+	else
+		record_machine_code(work);
+	pthread_mutex_unlock(&lock);
+}
+
+static void record_move(const struct v8_host *host, const struct v8_event *event)
+{
+	uint64_t from = (uintptr_t)event->start, to = (uintptr_t)event->new_start;
+	if (event->code_type != V8_EVENT_BYTECODE) {
+		load_indexes_set(to, load_indexes_get(from));
+		writer_move(from, to, event->size, load_indexes_get(to));
+	} else if (host->bytecode_data > 0) {
+		CLEANUP(buffer_free) struct buffer record = {0};
+		uint64_t to_handle = host->bytecode_data - POINTER_TAG;
+		journal_put_handle_move(&record, record_clock(), from - to_handle, to - to_handle);
+		writer_journal(&record);
+	}
+}
+
+void record_v8_event(const struct v8_host *host, const struct v8_event *event)
+{
+	if (event->type >= V8_LINE && !host->vm.version)
+		public_lines_note(event);
+	else if (event->type == V8_CODE_ADDED && event->size && writer_is_active())
+		record_addition(host, event);
+	else if (event->type == V8_CODE_MOVED && writer_is_active())
+		record_move(host, event);
+}

@@ -1,0 +1,84 @@
+#include "agent/v8/tiers.h"
+
+#include "common/base/alloc.h"
+
+enum { PREFIX_COUNT = 4, DEEPEST_INLINING = 64 };
+
+/* The first four bytecodes are prefixes, which scale the next one's operands by two or by four in turn. */
+static size_t bytecode_size(const struct v8_host *host, struct cursor bytecodes)
+{
+	uint8_t first = cursor_u8(&bytecodes);
+	bool prefixed = first < PREFIX_COUNT;
+	uint8_t opcode = prefixed ? cursor_u8(&bytecodes) : first;
+	if (opcode >= host->bytecode_count || bytecodes.failed)
+		return 0;
+	return prefixed +
+	       host->bytecode_sizes[(prefixed ? 1 + first % 2 : 0) * host->bytecode_count + opcode];
+}
+
+/* The table has the prologue's size, and then the size of each bytecode's code. */
+void map_sparkplug(struct code_map *map, const struct compiled_function *compiled, const struct v8_host *host)
+{
+	CLEANUP(buffer_free) struct buffer table_bytes = {0}, bytecode_bytes = {0};
+	uint64_t bytecode = v8_baseline_bytecode(map->vm, compiled->code);
+	if (!bytecode || !host->bytecode_count)
+		return;
+	struct cursor sizes = v8_copy_bytes(map->vm, v8_code_table(map->vm, compiled->code), &table_bytes);
+	struct cursor bytecodes = v8_copy_bytes(map->vm, v8_bytecodes(map->vm, bytecode), &bytecode_bytes);
+	const uint8_t *first = bytecodes.at;
+	code_map_mark(map, 0, code_map_bytecode_scope(map, 0, compiled->function, bytecode, -1), false);
+	uint32_t offset = cursor_uleb(&sizes);
+	for (size_t size; (size = bytecode_size(host, bytecodes)) && !sizes.failed;
+	     cursor_take(&bytecodes, size)) {
+		code_map_mark(map, offset,
+		              code_map_bytecode_scope(map, 0, compiled->function, bytecode,
+		                                      (int32_t)(bytecodes.at - first)),
+		              false);
+		offset += cursor_uleb(&sizes);
+	}
+}
+
+struct position_mapper {
+	struct code_map *map;
+	uint64_t function;
+	struct v8_array deoptimization_data;
+};
+
+static uint32_t position_scope(const struct position_mapper *mapper, struct v8_position position, int depth)
+{
+	struct v8_inlined_call call;
+	if (position.inlining < 0)
+		return code_map_scope(mapper->map, 0, mapper->function, position.script_offset);
+	if (depth == DEEPEST_INLINING ||
+	    !v8_inlined_call(mapper->map->vm, mapper->deoptimization_data, position.inlining, &call))
+		return 0;
+	uint32_t caller = position_scope(mapper, call.caller, depth + 1);
+	return caller ? code_map_scope(mapper->map, caller, call.function ?: mapper->function,
+	                               position.script_offset)
+	              : 0;
+}
+
+void map_trampolines(struct code_map *map, const struct compiled_function *compiled)
+{
+	struct v8_safepoints safepoints = v8_safepoints_start(map->vm, (uintptr_t)compiled->instructions,
+	                                                      compiled->size, compiled->tier == V8_MAGLEV);
+	for (struct v8_safepoint call; v8_safepoints_next(&safepoints, &call);)
+		if (call.trampoline > 0)
+			code_map_mark(map, call.trampoline - 1,
+			              code_map_scope_at(map, call.return_offset - 1), false);
+}
+
+void map_positions(struct code_map *map, const struct compiled_function *compiled)
+{
+	CLEANUP(buffer_free) struct buffer table_bytes = {0};
+	struct position_mapper mapper = {map, compiled->function,
+	                                 v8_deoptimization_data(map->vm, compiled->code)};
+	struct v8_positions positions = v8_positions_start(
+	    map->vm, v8_copy_bytes(map->vm, v8_code_table(map->vm, compiled->code), &table_bytes));
+	for (struct v8_position position; v8_positions_next(&positions, &position);)
+		if (position.script_offset >= 0)
+			code_map_mark(map, MAX(positions.code_offset, 0),
+			              position_scope(&mapper, position, 0), false);
+	if (mapper.deoptimization_data.count)
+		map_trampolines(map, compiled);
+}

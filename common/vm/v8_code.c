@@ -1,0 +1,151 @@
+#include "common/vm/v8_code.h"
+
+enum { WORD = 8, POINTER_TAG = 1, STREAM_CODE = 8, BYTECODE_LENGTH = 8, INTERPRETER_DATA_BYTECODE = 8 };
+enum { POSITION_IS_EXTERNAL = 1, SCRIPT_OFFSET_BITS = 30, INLINING_BITS = 16, INLINED_CALL_SIZE = 16 };
+enum { SAFEPOINTS_HAVE_DEOPTIMIZATION = 1, WIDTH_BITS = 3, WIDTH_MASK = 7 };
+
+struct cursor v8_copy_bytes(const struct v8 *vm, struct v8_array bytes, struct buffer *storage)
+{
+	storage->size = 0;
+	uint8_t *copy = bytes.count ? buffer_extend(storage, bytes.count) : NULL;
+	return cursor_over(copy && memory_read(vm->memory, bytes.start, copy, bytes.count) ? copy : NULL,
+	                   bytes.count, false);
+}
+
+int32_t v8_read_signed(struct cursor *cursor)
+{
+	uint32_t value = cursor_uleb(cursor);
+	return value & 1 ? -(int32_t)(value >> 1) : (int32_t)(value >> 1);
+}
+
+static uint64_t if_type(const struct v8 *vm, uint64_t value, enum v8_type type)
+{
+	return v8_is(vm, value, type) ? value : 0;
+}
+
+uint64_t v8_bytecode_at(const struct v8 *vm, uint64_t first_bytecode)
+{
+	return if_type(vm, first_bytecode - vm->version->bytecode_data + POINTER_TAG, V8_BYTECODE_ARRAY);
+}
+
+uint64_t v8_code_at(const struct v8 *vm, uint64_t instructions)
+{
+	uint64_t holder = instructions - vm->version->instructions + POINTER_TAG;
+	return if_type(vm,
+	               v8_is(vm, holder, V8_INSTRUCTION_STREAM) ? v8_field(vm, holder, STREAM_CODE) : holder,
+	               V8_CODE);
+}
+
+uint64_t v8_baseline_bytecode(const struct v8 *vm, uint64_t code)
+{
+	uint64_t value = v8_field(vm, code, vm->version->code_deoptimization_data);
+	return if_type(vm,
+	               v8_is(vm, value, V8_INTERPRETER_DATA) ? v8_field(vm, value, INTERPRETER_DATA_BYTECODE)
+	                                                     : value,
+	               V8_BYTECODE_ARRAY);
+}
+
+struct v8_array v8_bytecodes(const struct v8 *vm, uint64_t bytecode)
+{
+	int32_t length = v8_small_integer(v8_field(vm, bytecode, BYTECODE_LENGTH));
+	return (struct v8_array){bytecode - POINTER_TAG + vm->version->bytecode_data,
+	                         length > 0 ? length : 0};
+}
+
+struct v8_array v8_deoptimization_data(const struct v8 *vm, uint64_t code)
+{
+	return v8_elements(vm, v8_field(vm, code, vm->version->code_deoptimization_data));
+}
+
+struct v8_array v8_code_table(const struct v8 *vm, uint64_t code)
+{
+	return v8_bytes(vm, v8_field(vm, code, vm->version->code_positions));
+}
+
+struct v8_array v8_bytecode_table(const struct v8 *vm, uint64_t bytecode)
+{
+	return v8_bytes(vm, v8_field(vm, bytecode, vm->version->bytecode_positions));
+}
+
+static struct v8_position decode_position(uint64_t raw)
+{
+	return (struct v8_position){
+	    .script_offset =
+		raw & POSITION_IS_EXTERNAL ? -1 : (int32_t)(raw >> 1 & ((1U << SCRIPT_OFFSET_BITS) - 1)) - 1,
+	    .inlining = (int32_t)(raw >> (1 + SCRIPT_OFFSET_BITS) & ((1U << INLINING_BITS) - 1)) - 1,
+	};
+}
+
+struct v8_positions v8_positions_start(const struct v8 *vm, struct cursor table)
+{
+	return (struct v8_positions){table, vm->version->position_flag_bits, .code_offset = -1};
+}
+
+bool v8_positions_next(struct v8_positions *positions, struct v8_position *position)
+{
+	uint64_t code_delta = cursor_uleb(&positions->rest) >> positions->flag_bits,
+		 zigzag = cursor_uleb(&positions->rest);
+	positions->code_offset = (int32_t)(positions->code_offset + code_delta);
+	positions->raw += zigzag >> 1 ^ -(zigzag & 1);
+	*position = decode_position(positions->raw);
+	return !positions->rest.failed;
+}
+
+bool v8_inlined_call(const struct v8 *vm, struct v8_array data, int32_t inlining,
+                     struct v8_inlined_call *call)
+{
+	struct v8_array calls = v8_bytes(vm, v8_element(vm, data, vm->version->inlining_positions_index));
+	if (inlining < 0 || (uint64_t)inlining >= calls.count / INLINED_CALL_SIZE)
+		return false;
+	uint64_t entry = calls.start + (uint64_t)inlining * INLINED_CALL_SIZE;
+	int32_t literal = (int32_t)memory_word(vm->memory, entry + WORD);
+	struct v8_array literals = v8_elements(vm, v8_element(vm, data, vm->version->literals_index));
+	*call = (struct v8_inlined_call){literal < 0 ? 0 : v8_function(vm, v8_element(vm, literals, literal)),
+	                                 decode_position(memory_word(vm->memory, entry))};
+	return literal < 0 || call->function;
+}
+
+static uint32_t take(struct v8_safepoints *safepoints, size_t size)
+{
+	uint32_t value = 0;
+	memory_read(safepoints->vm->memory, safepoints->at, &value, size);
+	safepoints->at += size;
+	return value;
+}
+
+/* The table follows the instructions. Maglev's has one more word in its header, and a byte in each entry. */
+struct v8_safepoints v8_safepoints_start(const struct v8 *vm, uint64_t instructions, uint32_t size,
+                                         bool is_maglev)
+{
+	struct v8_safepoints safepoints = {vm, instructions + size, .code_size = size};
+	bool has_slot_count = vm->version->safepoints_start_with_slot_count;
+	take(&safepoints, has_slot_count ? sizeof(uint32_t) : 0);
+	uint32_t count = take(&safepoints, sizeof(uint32_t)), widths = take(&safepoints, sizeof(uint32_t));
+	safepoints.at += is_maglev ? (has_slot_count ? 1 : 2) * sizeof(uint32_t) : 0;
+	safepoints.trailing_size = (widths >> 1 & WIDTH_MASK) + is_maglev;
+	safepoints.offset_size = widths >> (1 + WIDTH_BITS) & WIDTH_MASK;
+	safepoints.index_size =
+	    widths & SAFEPOINTS_HAVE_DEOPTIMIZATION ? widths >> (1 + 2 * WIDTH_BITS) & WIDTH_MASK : 0;
+	if (count < size && safepoints.offset_size <= sizeof(uint32_t) &&
+	    safepoints.index_size <= sizeof(uint32_t))
+		safepoints.left = count;
+	return safepoints;
+}
+
+bool v8_safepoints_next(struct v8_safepoints *safepoints, struct v8_safepoint *safepoint)
+{
+	if (!safepoints->left)
+		return false;
+	safepoint->return_offset = take(safepoints, safepoints->offset_size);
+	safepoint->deoptimization_index = (int32_t)(take(safepoints, safepoints->index_size) - 1);
+	safepoint->trampoline =
+	    (int32_t)(take(safepoints, safepoints->index_size ? safepoints->offset_size : 0) - 1);
+	safepoints->at += safepoints->trailing_size;
+	/* Anything out of order or out of range means that this is not the table we took it for. */
+	bool sound = safepoint->return_offset > safepoints->last_offset &&
+	             safepoint->return_offset <= safepoints->code_size &&
+	             safepoint->trampoline < (int64_t)safepoints->code_size;
+	safepoints->last_offset = safepoint->return_offset;
+	safepoints->left = sound ? safepoints->left - 1 : 0;
+	return sound;
+}

@@ -1,0 +1,89 @@
+/* What V8's heap objects mean, for the versions in Node 18 to 26 on 64-bit machines without pointer
+ * compression.
+ *
+ * A value is a tagged word. Each function checks an object's type before it reads the object's fields, and
+ * gives 0 for anything that is not what it expects. */
+#pragma once
+
+#include "common/base/buffer.h"
+#include "common/vm/memory.h"
+
+enum v8_type {
+	V8_BYTE_ARRAY,
+	V8_TRUSTED_BYTE_ARRAY,
+	V8_FIXED_ARRAY,
+	V8_TRUSTED_FIXED_ARRAY,
+	V8_PROTECTED_FIXED_ARRAY,
+	V8_WEAK_FIXED_ARRAY,
+	V8_TRUSTED_WEAK_FIXED_ARRAY,
+	V8_BYTECODE_ARRAY,
+	V8_INTERPRETER_DATA,
+	V8_CODE,
+	V8_INSTRUCTION_STREAM,
+	V8_FUNCTION_INFO,
+	V8_FUNCTION_INFO_WRAPPER,
+	V8_DEBUG_INFO,
+	V8_SCRIPT,
+	V8_TYPE_COUNT,
+};
+
+/* What differs between versions and is not among the constants that V8 exports. Offsets are in bytes. */
+struct v8_version {
+	int major, minor;
+	uint8_t function_script, function_literal_id, script_source_url;
+	uint8_t instructions; /* where they start in the object that holds them */
+	uint8_t code_deoptimization_data, code_positions;
+	uint8_t literals_index, inlining_positions_index; /* in the deoptimization data */
+	uint8_t bytecode_data, bytecode_positions;
+	uint8_t position_flag_bits; /* in a position table's code deltas */
+	bool safepoints_start_with_slot_count;
+	bool maglev_lacks_positions; /* its table is empty (13.6), or wrong at some calls (14.6) */
+};
+
+struct v8 {
+	const struct memory *memory;
+	const struct v8_version *version;
+	int32_t types[V8_TYPE_COUNT]; /* -1 for one that this version lacks */
+};
+
+/* The items of an array in the heap. */
+struct v8_array {
+	uint64_t start, count;
+};
+
+struct v8_script {
+	uint64_t object;
+	int32_t id, line_offset, column_offset;
+	struct v8_array line_ends;
+};
+
+/* Lines and columns count from 1, and are 0 if not known. */
+struct v8_location {
+	uint32_t line, column;
+};
+
+/* `constant` gives one of V8's exported constants, by its name after "v8dbg_", or -1. False if the version is
+ * not known, or if its constants contradict what we know of it. */
+bool v8_identify(struct v8 *vm, const char *version, int32_t (*constant)(const char *name));
+
+bool v8_is(const struct v8 *vm, uint64_t value, enum v8_type type);
+uint64_t v8_field(const struct v8 *vm, uint64_t object, unsigned offset);
+struct v8_array v8_bytes(const struct v8 *vm, uint64_t value);
+struct v8_array v8_elements(const struct v8 *vm, uint64_t value);
+/* A weak reference comes back as a strong one. */
+uint64_t v8_element(const struct v8 *vm, struct v8_array array, uint64_t index);
+/* -1 if the value is no small integer. */
+int32_t v8_small_integer(uint64_t value);
+/* Appends a string as UTF-8, and returns whether it could be read. */
+bool v8_put_string(const struct v8 *vm, uint64_t value, struct buffer *out);
+
+/* A SharedFunctionInfo, from itself or from a wrapper around it. */
+uint64_t v8_function(const struct v8 *vm, uint64_t value);
+/* Which of its script's functions it is. */
+uint32_t v8_function_number(const struct v8 *vm, uint64_t function);
+bool v8_function_script(const struct v8 *vm, uint64_t function, struct v8_script *script);
+/* Its sourceURL, else its name, else for an eval where that was called. */
+void v8_put_script_name(const struct v8 *vm, const struct v8_script *script, struct buffer *out);
+/* The name alone, as V8 puts it in the names of code. */
+bool v8_put_script_origin(const struct v8 *vm, const struct v8_script *script, struct buffer *out);
+struct v8_location v8_locate(const struct v8 *vm, const struct v8_script *script, int32_t offset);

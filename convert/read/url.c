@@ -1,0 +1,84 @@
+#include "convert/read/url.h"
+
+#include <ctype.h>
+
+#include "common/base/alloc.h"
+#include "common/base/text.h"
+
+bool url_has_scheme(const char *url)
+{
+	size_t length = strspn(url, "abcdefghijklmnopqrstuvwxyz+-");
+	return length > 1 && url[length] == ':';
+}
+
+void url_put_decoded(struct buffer *out, const char *text, const char *end)
+{
+	for (; text < end; text++) {
+		bool escaped = end - text > 2 && *text == '%' && isxdigit((unsigned char)text[1]) &&
+		               isxdigit((unsigned char)text[2]);
+		buffer_put_u8(out, escaped ? (char)strtoul((char[]){text[1], text[2], 0}, NULL, 16) : *text);
+		text += escaped ? 2 : 0;
+	}
+}
+
+/* By the text alone: the files need not exist here. */
+static char *normalise(char *path)
+{
+	CLEANUP(buffer_free) struct buffer out = {0};
+	for (char *part; (part = strsep(&path, "/"));) {
+		if (text_equal(part, "..")) {
+			const uint8_t *slash = out.size ? memrchr(out.data, '/', out.size) : NULL;
+			out.size = slash ? slash - out.data : 0;
+		} else if (*part && !text_equal(part, ".")) {
+			buffer_put_u8(&out, '/');
+			buffer_put_text(&out, part);
+		}
+	}
+	return xstrdup(buffer_string(&out));
+}
+
+char *url_resolve(const char *folder, const char *url)
+{
+	CLEANUP(buffer_free) struct buffer path = {0};
+	const char *text = text_after(url, "file://") ?: url;
+	if (text == url && url_has_scheme(url))
+		return xstrdup(url);
+	buffer_put_text(&path, *text == '/' ? "" : folder);
+	buffer_put_u8(&path, '/');
+	url_put_decoded(&path, text, strchr(text, '\0'));
+	AUTO_FREE char *joined = xstrdup(buffer_string(&path));
+	return normalise(joined);
+}
+
+int base64_digit(char digit)
+{
+	switch (digit) {
+	case 'A' ... 'Z':
+		return digit - 'A';
+	case 'a' ... 'z':
+		return digit - 'a' + 26;
+	case '0' ... '9':
+		return digit - '0' + 52;
+	default:
+		return digit == '+' ? 62 : digit == '/' ? 63 : -1;
+	}
+}
+
+bool url_put_data(struct buffer *out, const char *url)
+{
+	static const char base64_mark[] = ";base64";
+	const char *at = strchr(url, ',');
+	if (!at)
+		return false;
+	if (!memmem(url, at++ - url, base64_mark, strlen(base64_mark))) {
+		url_put_decoded(out, at, strchr(at, '\0'));
+		return true;
+	}
+	uint32_t bits = 0;
+	for (int count = 0, digit; (digit = base64_digit(*at)) >= 0; at++) {
+		bits = bits << 6 | digit;
+		if ((count += 6) >= 8)
+			buffer_put_u8(out, bits >> (count -= 8));
+	}
+	return !at[strspn(at, "=")];
+}
