@@ -10,6 +10,8 @@ import sys
 import zipfile
 from pathlib import Path
 
+import pytest
+
 TESTS = Path(__file__).resolve().parents[1]
 ROOT = TESTS.parent
 PROGRAMS = TESTS / "system" / "programs"
@@ -17,6 +19,7 @@ BUILD = Path(os.environ.get("JITSTACK_BUILD", ROOT / "build")).resolve()
 JITSTACK = BUILD / "jitstack"
 RUNTIMES = Path(os.environ.get("JITSTACK_RUNTIMES", Path.home() / ".cache/jitstack/runtimes"))
 STACK_COPIES = ("--call-graph", "dwarf,32768", "-z")
+LARGEST_COPIES = ("--call-graph", "dwarf,65528", "-z")
 
 
 class Missing(Exception):
@@ -41,8 +44,17 @@ def agent(runtime):
     return jitstack("path", runtime).stdout.strip()
 
 
+def node_agent():
+    return ["-r", agent("node")]
+
+
 def java_agent(options=""):
     return f"-agentpath:{agent('jvm')}{'=' if options else ''}{options}"
+
+
+def case(usual, *values):
+    """A test's parameters, which unless they are usual ones run only with --full."""
+    return pytest.param(*values, marks=[] if usual else pytest.mark.full)
 
 
 def installed(name, program):

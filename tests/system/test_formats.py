@@ -69,7 +69,7 @@ def test_names_stay_text_everywhere(folder):
     assert frame["name"] == frame["file"] == HOSTILE.decode(errors="replace")
     assert folded(folder) == {"</script>]]><b a=\"'&: ?[2J\ufffd\U0001f600": 1}
     graph = ElementTree.fromstring(jitstack("convert", "-f", "svg", cwd=folder).stdout)
-    assert graph.findall(f"{SVG}svg/{SVG}text")[1].text.startswith("</script>]]><b a=")
+    assert graph.findall(f"{SVG}svg/{SVG}text")[2].text.startswith("</script>]]><b a=")
     for command in (["convert", "-f", "script"], ["dump", "jit-7.dump"], ["perfmap", "jit-7.dump"]):
         assert "\x1b" not in jitstack(*command, cwd=folder, text=False).stdout.decode()
     assert json.loads(jitstack("dump", "--json", "jit-7.dump", cwd=folder).stdout)["records"][1]["name"] == frame["name"]

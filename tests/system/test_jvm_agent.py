@@ -27,7 +27,7 @@ def test_it_links_libc_alone_and_exports_only_its_entry_points():
 
 
 def test_its_files_are_private_valid_and_stably_named(folder, hot):
-    done = run(*hot, "-Xcheck:jni", java_agent("dir=out,perfmap"), java_agent("dir=again"), "Hot", 0.5, cwd=folder)
+    done = run(*hot, "-Xcheck:jni", "-XX:-Inline", java_agent("dir=out,perfmap"), java_agent("dir=again"), "Hot", 0.5, cwd=folder)
     assert (done.stdout, done.stderr) == ("done\n", "") and not (folder / "again").exists()
     dump = next(folder.glob("out/*.dump"))
     perf_map = Path(f"/tmp/perf-{dump.stem[4:]}.map")

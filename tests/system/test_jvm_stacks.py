@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from support import (STACK_COPIES, build_truth, compile_java, java, java_agent, javac_job, jitstack, judge_truth, names,
+from support import (LARGEST_COPIES, STACK_COPIES, build_truth, case, compile_java, java, java_agent, javac_job, jitstack, judge_truth, names,
                      record, samples_of, share)
 
 pytestmark = pytest.mark.usefixtures("sampling")
@@ -13,10 +13,6 @@ FLAGS = ["-Xint", "-XX:TieredStopAtLevel=1", "-XX:+PreserveFramePointer", "-XX:R
          "-XX:+UseG1GC", "-XX:+UseParallelGC", "-XX:+UseSerialGC", "-XX:+UseZGC", "-XX:+UseShenandoahGC"]
 USUAL = {(8, "-Xint"), (8, "-XX:ReservedCodeCacheSize=6m"), (17, "-XX:TieredStopAtLevel=1"), (17, "-XX:+UseShenandoahGC"),
          (25, "-XX:+UseZGC"), (25, "-XX:+PreserveFramePointer")}
-
-
-def case(usual, *values):
-    return pytest.param(*values, marks=[] if usual else pytest.mark.full)
 
 
 def each_jdk(versions=JDKS):
@@ -62,7 +58,7 @@ def test_stacks_agree_with_throwable(folder, version):
     printed = record(folder, [*command, java_agent(), "Traces", 3], *STACK_COPIES).stdout
     known = {}
     for line in printed.splitlines():
-        thread, _, *callers = (stable(re.sub(r":-\d+$", ":0", word)) for word in line.split())
+        thread, _, *callers = (stable(re.sub(r":(-\d+|1\d{6})$", ":0", word)) for word in line.split())
         known[tuple(callers)] = thread
 
     def callers(sample):
@@ -105,7 +101,7 @@ def test_the_gap_in_a_virtual_threads_stack_is_marked(folder, version):
 
 def test_javac(folder):
     javac = [java().resolve().with_name("javac"), f"-J{java_agent()}", *javac_job(folder)]
-    record(folder, javac, "--call-graph", "dwarf,65528", "-z", rate=299)
+    record(folder, javac, *LARGEST_COPIES, rate=299)
     in_java = [sample for sample in samples_of(folder) if any(f["runtime"] in ("jvm", "jit") for f in sample["frames"])]
     frames = [frame for sample in in_java for frame in sample["frames"] if frame["runtime"] in ("jvm", "jit")]
     assert share(in_java, lambda sample: sample["end"] in ("root", "truncated")) >= 99

@@ -35,8 +35,9 @@ def test_the_same_frames_as_perf_script(folder):
     assert len(ours) == len(theirs)
 
     def own_frames(sample):
-        """Libraries have several names for one function, so only the program's are compared."""
-        return [(depth, frame["name"]) for depth, frame in enumerate(sample) if frame.get("module") == "native"]
+        """Libraries have several names for one function, and perf misnames PLT entries, so those are left out."""
+        return [(depth, frame["name"]) for depth, frame in enumerate(sample)
+                if frame.get("module") == "native" and frame["kind"] != "stub"]
 
     def agree(pair):
         physical = [frame for frame in pair[0]["frames"] if frame["kind"] != "inlined"]

@@ -8,8 +8,11 @@ static const uint8_t machine_code[64] = {0x90, 0xc3};
 
 static void put_load(struct buffer *file, uint64_t time, const char *name)
 {
-	static const struct line_row rows[] = {{0, 10, 0, "a.src"}, {8, 11, 0, "b.src"}};
-	jitdump_put_load(file, time, &(struct code_load){machine_code, sizeof(machine_code), name, rows, ARRAY_SIZE(rows), FRAME_POINTER}, time);
+	static const struct line_row rows[] = {{0, 10, false, "a.src"}, {8, 11, false, "b.src"}};
+	jitdump_put_load(file, time,
+	                 &(struct code_load){machine_code, sizeof(machine_code), name, rows, ARRAY_SIZE(rows),
+	                                     FRAME_POINTER},
+	                 time);
 }
 
 static size_t count_loads(const struct buffer *file, size_t size, bool *warned)
@@ -35,7 +38,8 @@ TEST(every_prefix_of_a_dump_gives_its_whole_loads)
 	put_load(&file, 3, "second");
 	for (size_t size = 0; size <= file.size; size++) {
 		bool warned;
-		assert_int_equal(count_loads(&file, size, &warned), (size >= after_first) + (size == file.size));
+		assert_int_equal(count_loads(&file, size, &warned),
+		                 (size >= after_first) + (size == file.size));
 		if (size == after_first || size == after_first + 1)
 			assert_int_equal(warned, size != after_first);
 	}
@@ -56,7 +60,8 @@ TEST(a_load_is_read_back_with_its_code_and_rows)
 
 	struct record record;
 	struct jitdump_rows rows;
-	assert_true(code_read_record(code, code->entry->lines_offset, &storage, &record) && jitdump_parse_rows(&record, &rows));
+	assert_true(code_read_record(code, code->entry->lines_offset, &storage, &record) &&
+	            jitdump_parse_rows(&record, &rows));
 	assert_int_equal(jitdump_rows_next(&rows)->line, 10);
 	assert_string_equal(jitdump_rows_next(&rows)->file, "b.src");
 	assert_int_equal(jitdump_rows_next(&rows)->address, code->address + code->size);
@@ -85,13 +90,17 @@ TEST(a_reused_handle_names_the_method_of_its_time)
 
 TEST(a_perf_map_is_read_however_it_was_saved)
 {
-	static const char text[] = "\xef\xbb\xbf" "0x1A0 0X10 with  blanks \r\n\r\n  1b0\t20\ttabbed\nrubbish\n"
+	static const char text[] = "\xef\xbb\xbf"
+				   "0x1A0 0X10 with  blanks \r\n\r\n  1b0\t20\ttabbed\nrubbish\n"
 				   "200 8 JS:~two\nlines /p.js:1:1\n300 0 empty\n400 8 half";
 	CLEANUP(perf_map_free) struct perf_map map;
 	write_file("perf-1.map", text, strlen(text));
 	assert_null(perf_map_read(&map, "perf-1.map"));
-	static const struct perf_map_entry expected[] = {{0x1a0, 0x10, "with  blanks"}, {0x1b0, 0x20, "tabbed"},
-							 {0x200, 8, "JS:~two\nlines /p.js:1:1"}, {0x300, 0, "empty"}, {0x400, 8, "half", .may_be_cut = true}};
+	static const struct perf_map_entry expected[] = {{0x1a0, 0x10, "with  blanks"},
+	                                                 {0x1b0, 0x20, "tabbed"},
+	                                                 {0x200, 8, "JS:~two\nlines /p.js:1:1"},
+	                                                 {0x300, 0, "empty"},
+	                                                 {0x400, 8, "half", .may_be_cut = true}};
 	assert_int_equal(map.entries.count, ARRAY_SIZE(expected));
 	for (size_t i = 0; i < ARRAY_SIZE(expected); i++) {
 		assert_int_equal(map.entries.items[i].address, expected[i].address);
@@ -110,10 +119,13 @@ TEST(records_of_overlapping_rounds_come_out_in_order_and_intact)
 	for (uint64_t round = 0; round <= ROUNDS; round++) {
 		for (int i = 0; round < ROUNDS && i < PER_ROUND; i++) {
 			uint64_t time = 1 + round * ROUND_SPAN + next_random(&seed) % (ROUND_SPAN * 3 / 2);
-			perf_order_push(&order, &(struct perf_record){.bytes = (uint8_t *)&time, .size = sizeof(time), .time = time});
+			perf_order_push(&order, &(struct perf_record){.bytes = (uint8_t *)&time,
+			                                              .size = sizeof(time),
+			                                              .time = time});
 		}
 		perf_order_end_round(&order, round == ROUNDS);
-		for (struct perf_record record; perf_order_pop(&order, &record); last = record.time, count++) {
+		for (struct perf_record record; perf_order_pop(&order, &record);
+		     last = record.time, count++) {
 			assert_true(record.time >= last);
 			assert_memory_equal(record.bytes, &record.time, sizeof(record.time));
 		}
@@ -124,11 +136,11 @@ TEST(records_of_overlapping_rounds_come_out_in_order_and_intact)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		IN_SCRATCH_FOLDER(every_prefix_of_a_dump_gives_its_whole_loads),
-		IN_SCRATCH_FOLDER(a_load_is_read_back_with_its_code_and_rows),
-		IN_SCRATCH_FOLDER(a_reused_handle_names_the_method_of_its_time),
-		IN_SCRATCH_FOLDER(a_perf_map_is_read_however_it_was_saved),
-		cmocka_unit_test(records_of_overlapping_rounds_come_out_in_order_and_intact),
+	    IN_SCRATCH_FOLDER(every_prefix_of_a_dump_gives_its_whole_loads),
+	    IN_SCRATCH_FOLDER(a_load_is_read_back_with_its_code_and_rows),
+	    IN_SCRATCH_FOLDER(a_reused_handle_names_the_method_of_its_time),
+	    IN_SCRATCH_FOLDER(a_perf_map_is_read_however_it_was_saved),
+	    cmocka_unit_test(records_of_overlapping_rounds_come_out_in_order_and_intact),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -15,7 +15,8 @@
 
 #define TEST(name) static void name(void **state)
 /* A test that runs in an empty folder of its own. */
-#define IN_SCRATCH_FOLDER(name) cmocka_unit_test_setup_teardown(name, enter_scratch_folder, leave_scratch_folder)
+#define IN_SCRATCH_FOLDER(name) \
+	cmocka_unit_test_setup_teardown(name, enter_scratch_folder, leave_scratch_folder)
 
 static inline int enter_scratch_folder(void **state)
 {
