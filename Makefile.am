@@ -95,6 +95,7 @@ install-exec-hook:
 ## The converter, from the lowest layer up
 
 libread_la_SOURCES = \
+	convert/read/build_id.h \
 	convert/read/elf_file.c convert/read/elf_file.h \
 	convert/read/file.c convert/read/file.h \
 	convert/read/jitdump.c convert/read/jitdump.h \
@@ -143,6 +144,7 @@ libsymbol_la_SOURCES = \
 	convert/symbol/frame.c convert/symbol/frame.h \
 	convert/symbol/jit.c convert/symbol/jit.h \
 	convert/symbol/jit_lines.c convert/symbol/jit_lines.h \
+	convert/symbol/kallsyms_cache.c convert/symbol/kallsyms_cache.h \
 	convert/symbol/kernel.c convert/symbol/kernel.h \
 	convert/symbol/names.c convert/symbol/names.h \
 	convert/symbol/names_jvm.c \

@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# shellcheck disable=SC2034 # for the scripts that source this
 build_packages=(build-essential autoconf automake libtool pkg-config binutils-dev libdw-dev libelf-dev libjson-c-dev
 	libzstd-dev zlib1g-dev default-jdk-headless linux-perf)
 
@@ -27,6 +28,10 @@ build() {
 	local folder=$root/$1
 	shift
 	[[ -x $root/configure ]] || (cd "$root" && autoreconf --install)
+	if [[ -e $root/config.status ]]; then
+		echo "Running make distclean, since autoconf cannot build beside a tree that is configured in place." >&2
+		make -s -C "$root" distclean >/dev/null
+	fi
 	mkdir -p "$folder"
 	(cd "$folder" && "$root/configure" --quiet "$@")
 	make -s -C "$folder" -j "$(nproc)"

@@ -51,7 +51,8 @@ static void JNICALL on_class_prepare(jvmtiEnv *jvmti, JNIEnv *jni, jthread threa
 		methods_journal_class(jvmti, class);
 }
 
-static void journal_loaded_classes(jvmtiEnv *jvmti, JNIEnv *jni)
+/* With a `counter`, only the classes for which that field of java.lang.Class is not 0. */
+static void journal_loaded_classes(jvmtiEnv *jvmti, JNIEnv *jni, jfieldID counter)
 {
 	jint count;
 	jclass *classes;
@@ -62,7 +63,8 @@ static void journal_loaded_classes(jvmtiEnv *jvmti, JNIEnv *jni)
 	}
 	if ((*jvmti)->GetLoadedClasses(jvmti, &count, &classes) == JVMTI_ERROR_NONE) {
 		for (jint i = 0; i < count; i++)
-			methods_journal_class(jvmti, classes[i]);
+			if (!counter || (*jni)->GetIntField(jni, classes[i], counter))
+				methods_journal_class(jvmti, classes[i]);
 		(*jvmti)->Deallocate(jvmti, (unsigned char *)classes);
 	}
 	(*jni)->PopLocalFrame(jni, NULL);
@@ -74,16 +76,28 @@ static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 	(*jni)->ExceptionClear(jni);
 	internals_confirm(jvmti, sample);
 	enable(jvmti, JVMTI_EVENT_CLASS_PREPARE);
-	journal_loaded_classes(jvmti, jni);
+	journal_loaded_classes(jvmti, jni, NULL);
 	/* No event is sent for a method that was compiled before this moment. */
 	(*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_COMPILED_METHOD_LOAD);
 }
 
+/* A redefined class has new methods, and no event says so. */
+static void journal_redefined_classes(jvmtiEnv *jvmti, JNIEnv *jni)
+{
+	jclass class = (*jni)->FindClass(jni, "java/lang/Class");
+	jfieldID counter = class ? (*jni)->GetFieldID(jni, class, "classRedefinedCount", "I") : NULL;
+	(*jni)->ExceptionClear(jni);
+	if (counter)
+		journal_loaded_classes(jvmti, jni, counter);
+}
+
 static void JNICALL on_vm_death(jvmtiEnv *jvmti, JNIEnv *jni)
 {
+	if (!writer_is_active())
+		return;
+	journal_redefined_classes(jvmti, jni);
 	/* Load events wait in a queue, and those still there would be lost. */
-	if (writer_is_active())
-		(*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_COMPILED_METHOD_LOAD);
+	(*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_COMPILED_METHOD_LOAD);
 	writer_stop();
 }
 

@@ -3,8 +3,9 @@
 
 #include <gelf.h>
 
+#include "common/base/vector.h"
+#include "convert/read/build_id.h"
 #include "convert/read/file.h"
-#include "convert/read/perf_header.h"
 
 struct elf_segment {
 	uint64_t offset, size, address;

@@ -318,11 +318,3 @@ uint64_t time_conversion_apply(const struct time_conversion *conversion, uint64_
 	return conversion->zero +
 	       (uint64_t)((unsigned __int128)cycles * conversion->multiplier >> conversion->shift);
 }
-
-bool build_id_equal(const struct build_id *a, const struct build_id *b)
-{
-	for (size_t i = 0; i < sizeof(a->bytes); i++)
-		if ((i < a->size ? a->bytes[i] : 0) != (i < b->size ? b->bytes[i] : 0))
-			return false;
-	return true;
-}

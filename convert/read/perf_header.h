@@ -7,13 +7,9 @@
 #include "common/base/int_map.h"
 #include "common/base/vector.h"
 #include "common/base/warnings.h"
+#include "convert/read/build_id.h"
 #include "convert/read/file.h"
 #include "convert/read/perf_format.h"
-
-struct build_id {
-	uint8_t size; /* 0 if unknown */
-	uint8_t bytes[BUILD_ID_MOST_BYTES];
-};
 
 struct perf_event {
 	char *name;
@@ -61,5 +57,3 @@ const char *perf_header_text(const struct perf_header *header, int feature);
 /* The build ID that the header has for a path; its size is 0 if there is none. */
 struct build_id perf_header_build_id(struct perf_header *header, const char *path);
 uint64_t time_conversion_apply(const struct time_conversion *conversion, uint64_t counter);
-/* Old perf pads a shorter ID with zeros. */
-bool build_id_equal(const struct build_id *a, const struct build_id *b);

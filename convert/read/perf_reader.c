@@ -117,35 +117,32 @@ static struct error *open_thread_streams(struct perf_reader *reader, const char 
 }
 
 /* A folder is a recording with a perf.data in it, or the perf.data of `perf record --threads`. */
-static struct error *find_main_file(const char *path, char **main_path)
+static char *find_main_file(const char *path)
 {
 	static const char *const candidates[] = {"perf.data", "perf.data/data", "data"};
 	struct stat status;
-	if (stat(path, &status) || !S_ISDIR(status.st_mode)) {
-		*main_path = xstrdup(path);
-		return NULL;
-	}
+	if (stat(path, &status) || !S_ISDIR(status.st_mode))
+		return xstrdup(path);
 	for (size_t i = 0; i < ARRAY_SIZE(candidates); i++) {
-		*main_path = xformat("%s/%s", path, candidates[i]);
-		if (is_regular_file(*main_path))
-			return NULL;
-		free(*main_path);
+		char *candidate = xformat("%s/%s", path, candidates[i]);
+		if (is_regular_file(candidate))
+			return candidate;
+		free(candidate);
 	}
-	*main_path = NULL;
-	return error_new(path, "the folder holds no perf.data");
+	return NULL;
 }
 
 struct error *perf_reader_open(struct perf_reader *reader, const char *path, struct warnings *warnings)
 {
-	AUTO_FREE char *main_path = NULL;
+	AUTO_FREE char *main_path = find_main_file(path);
 	*reader = (struct perf_reader){.warnings = warnings};
-	struct error *error = find_main_file(path, &main_path);
-	if (error)
-		return error;
-	reader->folder = path_folder(main_path);
-	error = open_main_stream(reader, main_path);
+	if (!main_path)
+		return error_new(path, "the folder holds no perf.data");
+	struct error *error = open_main_stream(reader, main_path);
 	if (!error && text_equal(path_last_part(main_path), "data"))
 		error = open_thread_streams(reader, main_path);
+	AUTO_FREE char *folder = path_folder(main_path);
+	reader->folder = xformat(reader->streams.count > 1 ? "%s/.." : "%s", folder);
 	return error;
 }
 

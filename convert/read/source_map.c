@@ -186,14 +186,14 @@ static struct error *read_named_map(struct source_map *map, const char *root, co
 	size_t size;
 	if (*path != '/')
 		return error_new(script_path, "its source map, %s, is not a local file", url);
-	return read_text(root, path, &text, &size) ?: parse_map(map, text, path, map_folder);
+	return read_text(root, path, &text, &size) ?: parse_map(map, text ?: "", path, map_folder);
 }
 
 static void index_script(struct source_map *map)
 {
 	map->script_is_ascii = true;
 	vector_push(&map->line_starts, 0);
-	for (size_t i = 0; i < map->script_size; i++) {
+	for (size_t i = 0; map->script && i < map->script_size; i++) {
 		map->script_is_ascii &= !(map->script[i] & 0x80);
 		if (map->script[i] == '\n')
 			vector_push(&map->line_starts, i + 1);

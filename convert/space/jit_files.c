@@ -66,8 +66,6 @@ static void add_chosen_places(const struct jit_files *files, const char *name, s
 	vector_each (dir, &files->origin->search->jit_dirs)
 		path_list_add(paths, xformat("%s/%s", *dir, name));
 	path_list_add(paths, xformat("%s/%s", files->origin->folder, name));
-	if (text_equal(path_last_part(files->origin->folder), "perf.data"))
-		path_list_add(paths, xformat("%s/../%s", files->origin->folder, name));
 }
 
 struct code_source *jit_files_marked_dump(struct jit_files *files, int32_t pid, const char *marker,

@@ -327,11 +327,22 @@ static void locate(struct process *process, uint64_t address, struct cached_plac
 	answer->generation = process->generation;
 }
 
+static bool answers(const struct cached_place *cached, const struct process *process, uint64_t address)
+{
+	return cached->address == address && (cached->generation == process->generation ||
+	                                      cached->generation == process->live_code_generation);
+}
+
+/* Two entries serve each hash, the newer first, so that two hot addresses do not keep displacing each other.
+ */
 struct place process_locate(struct process *process, uint64_t address)
 {
-	struct cached_place *cached = &process->cache->entries[hash_word(address) % (1 << CACHE_BITS)];
-	if (cached->address != address || (cached->generation != process->generation &&
-	                                   cached->generation != process->live_code_generation))
-		locate(process, address, cached);
-	return cached->place;
+	struct cached_place *pair = &process->cache->entries[hash_word(address) * 2 % (1 << CACHE_BITS)];
+	if (answers(&pair[0], process, address))
+		return pair[0].place;
+	if (answers(&pair[1], process, address))
+		return pair[1].place;
+	pair[1] = pair[0];
+	locate(process, address, &pair[0]);
+	return pair[0].place;
 }

@@ -1,5 +1,6 @@
 #include "convert/symbol/elf_symbols.h"
 
+#include <string.h>
 #include <unistd.h>
 
 #include "common/base/sort.h"

@@ -6,6 +6,7 @@
 
 #include "common/base/sort.h"
 #include "common/base/text.h"
+#include "convert/symbol/kallsyms_cache.h"
 
 /* kallsyms has no sizes. An address further than this past a symbol is in something that it does not list. */
 enum { LARGEST_FUNCTION = 1 << 17, CHUNK_SIZE = 1 << 16, NOTES_SIZE = 4096 };
@@ -39,17 +40,24 @@ static bool is_running_kernel(const struct space *space)
 	return origin_is_this_kernel(space->origin);
 }
 
-static void open_table(const struct space *space, struct file *table)
+static const char live_table[] = "/proc/kallsyms";
+
+static void open_table(struct kernel_symbols *kernel, struct file *table)
 {
-	CLEANUP(path_list_free) struct path_list paths = {0};
-	if (space->origin->search->symfs)
-		path_list_add(&paths, xformat("%s/proc/kallsyms", space->origin->search->symfs));
-	if (is_running_kernel(space))
-		path_list_add(&paths, xstrdup("/proc/kallsyms"));
-	if (space->kernel_build_id.size)
-		path_list_add(&paths, build_id_cache_path(&space->kernel_build_id, "kallsyms"));
-	for (size_t i = 0; !table->path && i < paths.count; i++)
-		error_free(file_open(table, paths.items[i]));
+	const struct space *space = kernel->space;
+	const char *symfs = space->origin->search->symfs;
+	bool may_use_cache = kernel->state == KALLSYMS_UNREAD;
+	AUTO_FREE char *under_symfs = xformat("%s%s", symfs ?: "", live_table),
+		       *in_perfs_cache = build_id_cache_path(&space->kernel_build_id, "kallsyms");
+	kernel->state = KALLSYMS_WHOLE;
+	if (symfs && is_regular_file(under_symfs))
+		error_free(file_open(table, under_symfs));
+	else if (!is_running_kernel(space))
+		error_free(file_open(table, in_perfs_cache));
+	else if (may_use_cache && kallsyms_cache_open(table))
+		kernel->state = KALLSYMS_CACHED;
+	else
+		error_free(file_open(table, live_table));
 }
 
 static const char *rest_of(const struct kernel_symbols *kernel, const struct kernel_symbol *symbol)
@@ -57,32 +65,34 @@ static const char *rest_of(const struct kernel_symbols *kernel, const struct ker
 	return (const char *)kernel->text.data + symbol->rest;
 }
 
-/* There are over 100,000 lines, and strtoull would be a third of the cost of reading them. */
-static void index_lines(struct kernel_symbols *kernel)
+/* The file has no size until it has been read. */
+static void read_text(struct buffer *text, int fd)
+{
+	for (ssize_t count = 1; count > 0; text->size -= CHUNK_SIZE - MAX(count, 0)) {
+		uint8_t *room = buffer_extend(text, CHUNK_SIZE);
+		if (!room)
+			alloc_fail();
+		count = read(fd, room, CHUNK_SIZE);
+	}
+}
+
+/* Returns where the modules' lines start. There are over 100,000 lines, too many for strtoull's care. */
+static size_t index_lines(struct kernel_symbols *kernel)
 {
 	char *text = (char *)kernel->text.data;
-	for (char *end; (end = memchr(text + kernel->indexed, '\n', kernel->text.size - kernel->indexed));
-	     kernel->indexed = end + 1 - text) {
-		struct kernel_symbol symbol = {0, kernel->indexed};
+	size_t start = 0, own_size = 0;
+	for (char *end; (end = memchr(text + start, '\n', kernel->text.size - start));
+	     start = end + 1 - text) {
+		struct kernel_symbol symbol = {0, start};
 		*end = '\0';
 		for (char digit; (digit = text[symbol.rest]) > ' '; symbol.rest++)
 			symbol.address = symbol.address << 4 | ((digit & 0xf) + (digit > '9' ? 9 : 0));
 		vector_push(&kernel->symbols, symbol);
+		if (own_size == start && (end == text || end[-1] != ']'))
+			own_size = end + 1 - text;
 	}
-}
-
-static void read_more(struct kernel_symbols *kernel)
-{
-	uint8_t *room = buffer_extend(&kernel->text, CHUNK_SIZE);
-	if (!room)
-		alloc_fail();
-	ssize_t count = read(kernel->table.fd, room, CHUNK_SIZE);
-	kernel->text.size -= CHUNK_SIZE - MAX(count, 0);
-	index_lines(kernel);
-	if (count > 0)
-		return;
-	file_close(&kernel->table);
 	vector_sort_by(&kernel->symbols, address);
+	return own_size;
 }
 
 /* The name, with any module after it; NULL if the symbol is not code. */
@@ -91,48 +101,52 @@ static const char *function_name(const char *rest)
 	return rest[0] && rest[1] && strchr("tTwW", rest[1]) && rest[2] ? rest + 3 : NULL;
 }
 
-static uint64_t find_address(struct kernel_symbols *kernel, const char *name)
+static uint64_t find_address(const struct kernel_symbols *kernel, const char *name)
 {
-	for (size_t i = 0; i < kernel->symbols.count || kernel->table.path;) {
-		if (i == kernel->symbols.count)
-			read_more(kernel);
-		else if (text_equal(function_name(rest_of(kernel, &kernel->symbols.items[i++])) ?: "", name))
-			return kernel->symbols.items[i - 1].address;
-	}
+	vector_each (symbol, &kernel->symbols)
+		if (text_equal(function_name(rest_of(kernel, symbol)) ?: "", name))
+			return symbol->address;
 	return 0;
 }
 
-/* Reads up to the symbol whose address the recording has. Its being 0 here means that addresses are hidden.
- */
-static void start_reading(struct kernel_symbols *kernel)
+static void read_table(struct kernel_symbols *kernel)
 {
+	CLEANUP(file_close) struct file table = {0};
 	const struct space *space = kernel->space;
+	kernel_symbols_free(kernel);
+	open_table(kernel, &table);
+	if (!table.path)
+		return;
+	read_text(&kernel->text, table.fd);
+	size_t own_size = index_lines(kernel);
+	/* The recording has one symbol's address. Its being 0 here means that addresses are hidden from this
+	 * user. */
 	bool has_reference = space->kernel_reference_symbol && *space->kernel_reference_symbol &&
 	                     space->kernel_reference_address;
-	kernel->opened = true;
-	open_table(space, &kernel->table);
 	uint64_t address = find_address(kernel, has_reference ? space->kernel_reference_symbol : "_stext");
 	kernel->shift = has_reference ? address - space->kernel_reference_address : 0;
 	if (!address)
 		kernel_symbols_free(kernel);
+	else if (text_equal(table.path, live_table))
+		kallsyms_cache_store((const char *)kernel->text.data, own_size);
 }
 
-/* The kernel's own symbols come first, in order. Its modules' follow in no order, so those take them all. */
-static bool must_read_more(const struct kernel_symbols *kernel, uint64_t address)
+static bool is_among_symbols(const struct kernel_symbols *kernel, uint64_t address)
 {
-	return kernel->table.path && (vector_last(&kernel->symbols)->address <= address ||
-	                              strchr(rest_of(kernel, vector_last(&kernel->symbols)), '\t'));
+	size_t count = vector_count_up_to(&kernel->symbols, address, address + kernel->shift);
+	return count && count < kernel->symbols.count &&
+	       address + kernel->shift - kernel->symbols.items[count - 1].address <= LARGEST_FUNCTION;
 }
 
 struct frame kernel_frame(struct kernel_symbols *kernel, uint64_t address, struct intern_table *strings)
 {
 	struct frame frame = {.runtime = RUNTIME_KERNEL,
 	                      .module = intern_string(strings, "[kernel.kallsyms]")};
-	if (!kernel->opened)
-		start_reading(kernel);
+	if (kernel->state == KALLSYMS_UNREAD)
+		read_table(kernel);
+	if (kernel->state == KALLSYMS_CACHED && !is_among_symbols(kernel, address))
+		read_table(kernel);
 	address += kernel->shift;
-	while (must_read_more(kernel, address))
-		read_more(kernel);
 	size_t count = vector_count_up_to(&kernel->symbols, address, address);
 	const struct kernel_symbol *symbol = count ? &kernel->symbols.items[count - 1] : NULL;
 	const char *name = symbol ? function_name(rest_of(kernel, symbol)) : NULL,
@@ -149,7 +163,7 @@ struct frame kernel_frame(struct kernel_symbols *kernel, uint64_t address, struc
 
 void kernel_symbols_free(struct kernel_symbols *kernel)
 {
-	file_close(&kernel->table);
+
 	vector_free(&kernel->symbols);
 	buffer_free(&kernel->text);
 }

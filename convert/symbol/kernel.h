@@ -1,5 +1,4 @@
-/* Names kernel addresses from kallsyms, if there is a copy for the kernel that the recording was made on.
- * The kernel takes its time to print the table, so it is read only as far as the addresses asked for. */
+/* Names kernel addresses from kallsyms, if there is a copy for the kernel that the recording was made on. */
 #pragma once
 
 #include "convert/space/space.h"
@@ -12,10 +11,8 @@ struct kernel_symbol {
 
 struct kernel_symbols {
 	const struct space *space;
-	bool opened;
-	struct file table; /* closed once it has all been read */
+	enum { KALLSYMS_UNREAD, KALLSYMS_CACHED, KALLSYMS_WHOLE } state; /* the cache lacks the modules */
 	struct buffer text;
-	size_t indexed; /* how much of the text has its symbols */
 	VECTOR(struct kernel_symbol) symbols;
 	uint64_t shift; /* from the recording's addresses to the table's; not 0 after a reboot */
 };

@@ -41,7 +41,8 @@ def show(what, figure, detail=""):
 
 
 def compare(what, ours, theirs):
-    show(what, f"{theirs[0] / ours[0]:.1f}x less", f"{ours[0]:.2f} s, {ours[1]:.0f} MB against {theirs[0]:.2f} s, {theirs[1]:.0f} MB")
+    detail = " against ".join(f"{seconds:.2f} s, {megabytes:.0f} MB" for seconds, megabytes in (ours, theirs))
+    show(what, f"{theirs[0] / ours[0]:.1f}x less", detail)
 
 
 def sample_count(folder):
@@ -58,9 +59,10 @@ def convert(folder):
     ours, theirs = medians(folder, CONVERT, samply)
     compare("convert, minijit, beside samply import", ours, theirs)
     count = sample_count(folder)
-    record_large(folder, 60)
+    record_large(folder, 72)
     [longer] = medians(folder, CONVERT, rounds=3)
-    show(f"convert, {sample_count(folder) / count:.1f} times the {count} samples", f"{longer[0] / ours[0]:.1f}x the time", f"{longer[1]:.0f} MB")
+    show(f"convert, {sample_count(folder) / count:.1f} times the {count} samples",
+         f"{longer[0] / ours[0]:.1f}x the time", f"{longer[1]:.0f} MB")
 
 
 def compare_injects(folder, what):
@@ -134,13 +136,17 @@ def node_overhead(folder):
     node, job = support.node(), support.tsc_job()
     with_agent = [node, *support.node_agent(), *job]
     handlers = ["record_v8_event", "jitagent_v8_install"]
-    agents_share(folder, "tsc", with_agent, {"in the agent": handlers, "in it or in V8's logging": [*handlers, "CodeCreateEvent", "LogFunctionCompilation"]})
-    variants = {"the agent": with_agent, "--perf-prof": [node, "--perf-prof", *job], "--cpu-prof": [node, "--cpu-prof", *job]}
+    agents_share(folder, "tsc", with_agent, {"in the agent": handlers,
+                                             "in it or in V8's logging": [*handlers, "CodeCreateEvent",
+                                                                          "LogFunctionCompilation"]})
+    variants = {"the agent": with_agent, "--perf-prof": [node, "--perf-prof", *job],
+                "--cpu-prof": [node, "--cpu-prof", *job]}
     paired_overhead(folder, "tsc", [node, *job], variants, 15)
 
 
 def main():
-    benchmarks = {function.__name__: function for function in (convert, inject, inject_tsc, unwind, jvm_overhead, node_overhead)}
+    benchmarks = {function.__name__: function for function in (convert, inject, inject_tsc, unwind, jvm_overhead,
+                                                               node_overhead)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(benchmarks)}; the default is all")
     names = parser.parse_args().names or benchmarks

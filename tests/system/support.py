@@ -78,7 +78,11 @@ def java(version=17):
     return system_or_installed("java", "-version", r'version "(?:1\.)?(\d+)', version, f"jdk{version}")
 
 
-def node(version=20):
+def node(version=None):
+    """That version of Node; by default, whichever the system has."""
+    if not version and shutil.which("node"):
+        return Path(shutil.which("node"))
+    version = version or 20
     return system_or_installed("node", "--version", r"v(\d+)", version, f"node{version}")
 
 

@@ -24,7 +24,8 @@ def test_perf_script_passes_the_judge(folder, minijit, mode, options):
 
 
 def test_pipes_in_and_out(folder, minijit):
-    piped = run("perf", "record", "-qN", "-k1", "-g", "-e", "cpu-clock", "-o", "-", minijit, 200, 50, 0.3, cwd=folder, text=False)
+    piped = run("perf", "record", "-qN", "-k1", "-g", "-e", "cpu-clock", "-o", "-", minijit, 200, 50, 0.3, cwd=folder,
+                text=False)
     (folder / "piped.data").write_bytes(jitstack("inject", "-j", input=piped.stdout, cwd=folder, text=False).stdout)
     jitstack("inject", "-i", "-", "-o", "out.data", input=piped.stdout, cwd=folder, text=False)
     for output in ("piped.data", "out.data"):

@@ -4,10 +4,12 @@ import json
 import re
 import subprocess
 import time
+import zipfile
 from pathlib import Path
 
 import pytest
-from support import (STACK_COPIES, agent, compile_java, convert, java, java_agent, jitstack, names, perf, perf_script_samples,
+from support import (STACK_COPIES, agent, compile_java, convert, java, java_agent, jitstack, names, perf,
+                     perf_script_samples,
                      record, remove_perf_maps, run, samples_of, share)
 
 
@@ -27,7 +29,8 @@ def test_it_links_libc_alone_and_exports_only_its_entry_points():
 
 
 def test_its_files_are_private_valid_and_stably_named(folder, hot):
-    done = run(*hot, "-Xcheck:jni", "-XX:-Inline", java_agent("dir=out,perfmap"), java_agent("dir=again"), "Hot", 0.5, cwd=folder)
+    done = run(*hot, "-Xcheck:jni", "-XX:-Inline", java_agent("dir=out,perfmap"), java_agent("dir=again"), "Hot", 0.5,
+               cwd=folder)
     assert (done.stdout, done.stderr) == ("done\n", "") and not (folder / "again").exists()
     dump = next(folder.glob("out/*.dump"))
     perf_map = Path(f"/tmp/perf-{dump.stem[4:]}.map")
@@ -86,7 +89,8 @@ def test_stock_perf_unwinds_without_frame_pointers(folder, hot):
     record(folder, [*hot, java_agent(), "Hot", 1], "--call-graph", "dwarf,16384", "--all-user", rate=299)
     stock_inject(folder)
     stacks = [names(sample) for sample in perf_script_samples(folder, "stock.data")]
-    assert share([stack for stack in stacks if stack and stack[0].startswith("Hot.")], lambda stack: "JavaMain" in stack) > 80
+    assert share([stack for stack in stacks if stack and stack[0].startswith("Hot.")],
+                 lambda stack: "JavaMain" in stack) > 80
 
 
 @pytest.mark.usefixtures("sampling")
@@ -110,3 +114,24 @@ def test_the_jdks_own_perf_map(folder, hot):
     samples, _ = convert(folder)
     remove_perf_maps(samples)
     assert share(samples, lambda sample: re.match(r"Hot(\$\$Lambda)?\.[^(]+$", names(sample)[0])) > 50
+
+
+@pytest.mark.usefixtures("sampling")
+def test_a_class_that_another_agent_redefines_keeps_its_names(folder):
+    command = compile_java(folder, java(), "Hot", "Redefining")
+    with zipfile.ZipFile(folder / "redefining.jar", "w") as jar:
+        jar.writestr("META-INF/MANIFEST.MF", "Premain-Class: Redefining\nCan-Redefine-Classes: true\n")
+    record(folder, [*command, java_agent(), "-javaagent:redefining.jar=Hot.class", "-Xint", "Hot", 1], *STACK_COPIES)
+    assert share(samples_of(folder), lambda sample: names(sample)[0] == "Hot.loop" and "Hot.main" in names(sample)) > 50
+
+
+@pytest.mark.usefixtures("sampling")
+def test_it_can_be_loaded_into_a_running_jvm(folder, hot):
+    with subprocess.Popen([*hot, "Hot", "60"], cwd=folder) as jvm:
+        try:
+            time.sleep(1)
+            run(java().resolve().with_name("jcmd"), jvm.pid, "JVMTI.agent_load", agent("jvm"))
+            record(folder, ["sleep", 0.5], *STACK_COPIES, "-p", jvm.pid)
+        finally:
+            jvm.kill()
+    assert share(samples_of(folder), lambda sample: "Hot.main" in names(sample) and sample["end"] == "root") > 90

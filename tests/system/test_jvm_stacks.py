@@ -4,7 +4,8 @@ import json
 import re
 
 import pytest
-from support import (LARGEST_COPIES, STACK_COPIES, build_truth, case, compile_java, java, java_agent, javac_job, jitstack, judge_truth, names,
+from support import (LARGEST_COPIES, STACK_COPIES, build_truth, case, compile_java, java, java_agent, javac_job,
+                     jitstack, judge_truth, names,
                      record, samples_of, share)
 
 pytestmark = pytest.mark.usefixtures("sampling")

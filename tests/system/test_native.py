@@ -62,7 +62,8 @@ def test_lines_and_inlines_from_the_file_itself(folder):
 def test_lines_from_a_separate_debug_file(folder, by):
     program = build(folder, "-g")
     build_id = re.search(r"Build ID: (\w+)", run("readelf", "-n", program).stdout)[1]
-    debug = folder / (f"root/usr/lib/debug/.build-id/{build_id[:2]}/{build_id[2:]}.debug" if by == "build ID" else "root/../n.dbg")
+    debug = folder / (f"root/usr/lib/debug/.build-id/{build_id[:2]}/{build_id[2:]}.debug"
+                      if by == "build ID" else "root/../n.dbg")
     debug.parent.mkdir(parents=True, exist_ok=True)
     (folder / "root").mkdir(exist_ok=True)
     run("objcopy", "--only-keep-debug", program, debug)
@@ -113,3 +114,15 @@ def test_deep_stacks_are_truncated_and_the_advised_copy_size_cures_them(folder):
     size = re.search(r"truncated; `--call-graph dwarf,(\d+)` would cure", said)[1]
     record(folder, [folder / "native", "deep"], "--call-graph", f"dwarf,{size}", "-z")
     assert int(size) < 40000 and share(samples_of(folder), lambda sample: sample["end"] == "root") > 99
+
+
+def test_kernel_symbols_are_cached_for_this_boot_only(folder):
+    if os.geteuid():
+        pytest.skip("only root may sample the kernel")
+    record(folder, ["dd", "if=/dev/zero", "of=/dev/null", "bs=4k", "count=100000"])
+    environment = os.environ | {"XDG_CACHE_HOME": str(folder)}
+    first, _ = convert(folder, env=environment)
+    cache = folder / "jitstack-kallsyms"
+    assert cache.stat().st_mode & 0o777 == 0o600 and convert(folder, env=environment)[0] == first
+    cache.write_text("x" + cache.read_text()[1:].replace("read", "stale"))
+    assert convert(folder, env=environment)[0] == first

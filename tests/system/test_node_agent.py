@@ -4,7 +4,7 @@ import os
 import re
 
 import pytest
-from support import (PROGRAMS, ROOT, STACK_COPIES, agent, case, installed, jitstack, names, node, node_agent, perf, record, run,
+from support import (PROGRAMS, ROOT, STACK_COPIES, agent, installed, jitstack, names, node, node_agent, perf, record, run,
                      samples_of, share)
 
 HOT = """function hot(x) {
@@ -58,16 +58,17 @@ def test_an_unknown_v8_gives_names_and_public_lines(folder, hot, version):
     is_static = "libnode" not in run("ldd", node(version)).stdout
     setting = "JITAGENT_OPTIONS=publicapi" if is_static else f"LD_PRELOAD={folder}/other.so"
     done = record(folder, ["env", setting, node(version), "--no-turbo-inlining", *hot], *STACK_COPIES)
-    assert done.stdout == "done\n" and (is_static or re.fullmatch("jitagent: the layout of V8 .* is not known.*\n", done.stderr))
+    assert done.stdout == "done\n" and (is_static or re.fullmatch("jitagent: the layout of V8 .* is not known.*\n",
+                                                                  done.stderr))
     working = [sample for sample in samples_of(folder) if names(sample)[0] == "hot"]
     assert share(working, lambda sample: sample["frames"][0].get("line") == 2 and sample["end"] == "root") > 80
 
 
 @pytest.mark.usefixtures("sampling")
-@pytest.mark.parametrize("version", [case(False, 22)])
-def test_a_program_that_embeds_v8(folder, version):
-    home = installed(f"node{version}", "include").parent
-    run("c++", "-std=c++20", f"-I{home}/include/node", f"-I{ROOT}/include", PROGRAMS / "embedder.cc", "-o", folder / "embedder",
+def test_a_program_that_embeds_v8(folder):
+    home = installed("node24", "include").parent
+    run("c++", "-std=c++20", f"-I{home}/include/node", f"-I{ROOT}/include", PROGRAMS / "embedder.cc", "-o",
+        folder / "embedder",
         next(home.glob("lib/libnode.so.*")), f"-Wl,-rpath,{home}/lib", f"-L{home}/lib")
     record(folder, [folder / "embedder", agent("node")], *STACK_COPIES)
     working = [sample for sample in samples_of(folder) if names(sample)[0] == "embedded"]

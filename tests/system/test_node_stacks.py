@@ -6,7 +6,8 @@ import re
 from pathlib import Path
 
 import pytest
-from support import (LARGEST_COPIES, PROGRAMS, STACK_COPIES, build_truth, case, installed, judge_truth, names, node, node_agent, record, run,
+from support import (LARGEST_COPIES, PROGRAMS, STACK_COPIES, build_truth, case, installed, judge_truth, names, node,
+                     node_agent, record, run,
                      samples_of, share, tsc_job)
 
 pytestmark = pytest.mark.usefixtures("sampling")
@@ -43,7 +44,8 @@ def test_truth_with_each_flag(folder, version, flag):
 @pytest.mark.parametrize("version", [24, 26])
 def test_truth_with_maglevs_inlining(folder, version):
     samples = judge(folder, version, 5, MAGLEV_INLINING, 98)
-    assert any((frame.get("tier"), frame["kind"]) == ("maglev", "inlined") for sample in samples for frame in sample["frames"])
+    assert any((frame.get("tier"), frame["kind"]) == ("maglev", "inlined") for sample in samples
+               for frame in sample["frames"])
 
 
 @each_node
@@ -53,7 +55,8 @@ def test_stacks_agree_with_error_stack(folder, version):
     known = {tuple(json.loads(line)) for path in folder.glob("*.stacks") for line in path.read_text().splitlines()}
 
     def callers(sample):
-        return tuple(f"{frame['name']}:{frame.get('line')}" for frame in sample["frames"] if frame.get("file") == str(script))[2:]
+        return tuple(f"{frame['name']}:{frame.get('line')}" for frame in sample["frames"]
+                     if frame.get("file") == str(script))[2:]
 
     burning = [sample for sample in samples if names(sample)[:2] == ["burn", "spin"]]
     wrong = [callers(sample) for sample in burning if callers(sample) not in known or sample["end"] != "root"]
@@ -81,7 +84,8 @@ def test_reloaded_modules_are_not_misnamed(folder, version):
 def test_webassembly_shows_between_the_javascript_frames(folder, version):
     samples, _ = profile(folder, version, PROGRAMS / "webassembly.js")
     stacks = [[frame["name"].lstrip("$") for frame in sample["frames"] if frame["kind"] != "stub"] for sample in samples]
-    assert share([stack for stack in stacks if stack[:1] == ["burn"]], lambda stack: stack[1:4] == ["inner", "outer", "main"]) > 99
+    assert share([stack for stack in stacks if stack[:1] == ["burn"]],
+                 lambda stack: stack[1:4] == ["inner", "outer", "main"]) > 99
 
 
 @each_node
@@ -109,9 +113,11 @@ def test_each_kind_of_script_and_process_gets_its_files(folder, version, monkeyp
     monkeypatch.setenv("NODE_OPTIONS", f'-r "{node_agent()[1]}"')
     samples, _ = profile(folder, version, "main.js")
     frames = [frame for sample in samples for frame in sample["frames"]]
-    found = {(frame["name"], frame.get("file"), frame.get("line")) for frame in frames if re.fullmatch("in[A-Z][a-z]+", frame["name"])}
+    found = {(frame["name"], frame.get("file"), frame.get("line")) for frame in frames
+             if re.fullmatch("in[A-Z][a-z]+", frame["name"])}
     files = {"inModule": "my module.mjs", "inWorker": "worker.js", "inFork": "inFork.js", "inSpawn": "inSpawn.js"}
-    assert found == {("inEval", f"<eval in {folder}/main.js>", 1), ("inVm", "my script.vm", 11), ("inCluster", f"{folder}/main.js", 3),
+    assert found == {("inEval", f"<eval in {folder}/main.js>", 1), ("inVm", "my script.vm", 11),
+                     ("inCluster", f"{folder}/main.js", 3),
                      *((name, str(folder / file), 1) for name, file in files.items())}
     assert any(frame["name"] == "/^(a+)+b/" for frame in frames)
 
@@ -122,7 +128,8 @@ def test_the_kernels_callchains_name_interpreted_frames_with_trampolines(folder,
     record(folder, [node(), *node_agent(), *program, 4])
     samples = samples_of(folder)
     judge_truth(folder / "truth", samples, "--level", "names", "--need", 95)
-    assert any(frame["kind"] == "interpreted" and frame["name"] == "truth_main" for sample in samples for frame in sample["frames"])
+    assert any(frame["kind"] == "interpreted" and frame["name"] == "truth_main" for sample in samples
+               for frame in sample["frames"])
 
 
 def eslint_job(folder):
@@ -132,7 +139,8 @@ def eslint_job(folder):
     return [modules / "eslint/bin/eslint.js", "sources"]
 
 
-@pytest.mark.parametrize("version, program", [case((v, p) in ((24, "tsc"), (20, "eslint")), v, p) for v in NODES for p in ("tsc", "eslint")])
+@pytest.mark.parametrize("version, program", [case((v, p) in ((24, "tsc"), (20, "eslint")), v, p) for v in NODES
+                                              for p in ("tsc", "eslint")])
 def test_real_programs_are_unchanged_and_named(folder, version, program):
     job = [*tsc_job(), "--noUnusedParameters"] if program == "tsc" else eslint_job(folder)
     alone = run(node(version), *job, cwd=folder, check=False)

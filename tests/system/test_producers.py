@@ -45,7 +45,8 @@ def test_v8s_own_line_tables_give_right_lines_or_none(folder, version):
     samples = record_node(folder, [node(version), "--perf-prof", "main.js"])
     leaves = [sample["frames"][0] for sample in samples]
     assert share([leaf for leaf in leaves if leaf["name"] == "hot"], lambda leaf: leaf.get("line") == 3) > 90
-    assert all(leaf.get("line", 7) in range(6, 10) for leaf in leaves if leaf["name"] == "mixed" and "approximate" not in leaf)
+    assert all(leaf.get("line", 7) in range(6, 10) for leaf in leaves if leaf["name"] == "mixed"
+               and "approximate" not in leaf)
     assert any(leaf.get("line") == 7 for leaf in leaves)
 
 

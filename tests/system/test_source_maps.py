@@ -8,7 +8,8 @@ import pytest
 from support import PROGRAMS, STACK_COPIES, convert, installed, node, node_agent, record, run, share
 
 SOURCE = (PROGRAMS / "cart.ts").read_text().splitlines()
-LINES = [next(n for n, line in enumerate(SOURCE, 1) if line.endswith(mark)) for mark in ("hot line", "of addTax", "of priceAll")]
+LINES = [next(n for n, line in enumerate(SOURCE, 1) if line.endswith(mark))
+         for mark in ("hot line", "of addTax", "of priceAll")]
 COMMENT = "\n//# sourceMappingURL="
 
 
@@ -17,7 +18,8 @@ def original(sampling, tmp_path_factory):
     folder = tmp_path_factory.mktemp("typescript")
     modules = installed("packages", "node_modules")
     shutil.copy(PROGRAMS / "cart.ts", folder)
-    run(node(), modules / "typescript/lib/tsc.js", "--target", "es2020", "--sourceMap", "--outDir", "out", "cart.ts", cwd=folder)
+    run(node(), modules / "typescript/lib/tsc.js", "--target", "es2020", "--sourceMap", "--outDir", "out", "cart.ts",
+        cwd=folder)
     run(node(), modules / "terser/bin/terser", "cart.js", "--mangle", "--toplevel", "--output", "min.js",
         "--source-map", "content=cart.js.map,url=min.js.map", cwd=folder / "out")
     record(folder, [node(), *node_agent(), "out/min.js"], *STACK_COPIES)
@@ -33,7 +35,8 @@ def with_map(original, url, content, *options):
         (folder / "out/min.js.map").write_text(content)
     samples, said = convert(folder, *options)
     stacks = [[frame for frame in sample["frames"] if frame.get("file", "").startswith(str(folder))] for sample in samples]
-    return [[(frame["name"], frame["file"], frame["line"]) for frame in stack[:3]] for stack in stacks if len(stack) == 4], said
+    return [[(frame["name"], frame["file"], frame["line"]) for frame in stack[:3]] for stack in stacks
+            if len(stack) == 4], said
 
 
 @pytest.mark.parametrize("kind", ["named", "beside", "inline", "index", "as served"])
@@ -43,7 +46,8 @@ def test_each_kind_of_map(original, kind):
         "named": ("min.js.map\r\n", text),
         "beside": (None, text),
         "inline": ("data:application/json;charset=utf-8;base64," + base64.b64encode(text.encode()).decode(), None),
-        "index": ("min.js.map", json.dumps({"version": 3, "sections": [{"offset": {"line": 0, "column": 0}, "map": json.loads(text)}]})),
+        "index": ("min.js.map", json.dumps({"version": 3,
+                                            "sections": [{"offset": {"line": 0, "column": 0}, "map": json.loads(text)}]})),
         "as served": (f"file://{folder}/out/min%2Ejs.map", "\ufeff)]}'\n" + text),
     }[kind]
     stacks, said = with_map(original, url, content)

@@ -34,12 +34,15 @@ static uint64_t add_stand_in(struct injector *injector, uint32_t frame)
 /* perf takes a callchain's addresses as they are, so a caller's is moved into its call, to get that line. */
 static void add_jit_frame(struct injector *injector, const struct physical_frame *frame)
 {
-	struct expansion expansion = symbolize(&injector->session->symbolizer, frame);
+	/* Without a journal nothing is inlined or interpreted. */
+	bool is_plain = !frame->gap && !frame->place.code->facts;
+	struct expansion expansion =
+	    is_plain ? (struct expansion){0} : symbolize(&injector->session->symbolizer, frame);
 	uint64_t address = frame->pc - frame->is_caller;
 	injector->has_jit_frames = true;
 	for (size_t i = 0; i + 1 < expansion.count; i++)
 		add_stand_in(injector, expansion.frames[i]);
-	if (frame->method || frame->gap) {
+	if (!is_plain && (frame->method || frame->gap)) {
 		address = add_stand_in(injector, expansion.frames[expansion.count - 1]);
 		injector->ip = frame == injector->session->stack.frames.items ? address : injector->ip;
 		return;
@@ -67,7 +70,7 @@ static void build_chain(struct injector *injector, struct sample_stamp stamp)
 		}
 		vector_push(&injector->chain,
 		            frame->pc - (frame->is_caller && session->was_unwound && !frame->in_kernel));
-		if (!frame->in_kernel)
+		if (!frame->in_kernel && !frame->place.module)
 			perf_view_hide(&injector->view, stamp, *vector_last(&injector->chain));
 	}
 }
@@ -156,7 +159,7 @@ struct error *inject(struct session *session, struct output *output, struct shar
 	struct perf_header *header = &session->reader.header;
 	CLEANUP(injector_free)
 	struct injector injector = {.session = session, .catalog = {folder, &session->symbolizer, header}};
-	injector.view = (struct perf_view){&injector.writer, folder};
+	injector.view = (struct perf_view){.writer = &injector.writer, .folder = folder};
 	if (header->swap)
 		return error_with_remedy(
 		    error_new(session->reader.streams.items->file.path,

@@ -24,8 +24,16 @@ static void follow_fork(struct perf_view *view, const struct perf_task *task)
 	const struct range_map *parent = int_map_get_pointer(&view->processes, (uint32_t)task->parent_pid);
 	free_mappings(int_map_get_pointer(&view->processes, (uint32_t)task->pid));
 	int_map_set(&view->processes, (uint32_t)task->pid, 0);
+	view->changes++;
 	if (parent)
 		range_map_copy(mappings_of(view, task->pid), parent);
+}
+
+static void cover(struct perf_view *view, struct range_map *mappings, struct range range)
+{
+	size_t removals = mappings->removals;
+	range_map_overlay(mappings, range);
+	view->changes += mappings->removals != removals;
 }
 
 void perf_view_follow(struct perf_view *view, const struct perf_record *record)
@@ -39,8 +47,8 @@ void perf_view_follow(struct perf_view *view, const struct perf_record *record)
 		return;
 	struct range_map *mappings = int_map_get_pointer(&view->processes, (uint32_t)mapping.pid);
 	if (mappings)
-		range_map_overlay(
-		    mappings, (struct range){mapping.start, range_end(mapping.start, mapping.size), NULL});
+		cover(view, mappings,
+		      (struct range){mapping.start, range_end(mapping.start, mapping.size), NULL});
 }
 
 static void put_stamp(struct buffer *out, struct sample_stamp stamp)
@@ -84,7 +92,7 @@ static void write_mapping(struct perf_view *view, struct sample_stamp stamp, str
 	if (out->failed)
 		alloc_fail();
 	perf_writer_add(view->writer, out->data, out->size);
-	range_map_overlay(mappings_of(view, stamp.fields->pid), range);
+	cover(view, mappings_of(view, stamp.fields->pid), range);
 }
 
 bool perf_view_show(struct perf_view *view, struct sample_stamp stamp, uint64_t address,
@@ -94,9 +102,17 @@ bool perf_view_show(struct perf_view *view, struct sample_stamp stamp, uint64_t 
 	void *token = (void *)(uintptr_t)(((mapping.start - mapping.file_offset) * 0x9e3779b97f4a7c15 +
 	                                   2ULL * mapping.shard) |
 	                                  1);
-	const struct range *shown = range_map_find(mappings_of(view, stamp.fields->pid), address);
-	if (shown && shown->owner == token)
+	uint64_t key =
+	    (uintptr_t)token ^ (address + ((uint64_t)stamp.fields->pid << 48)) * 0xc2b2ae3d27d4eb4f;
+	view->recent = view->recent ?: xcalloc(RECENT_ADDRESSES, sizeof(*view->recent));
+	struct recent_address *recent = &view->recent[hash_word(key) % RECENT_ADDRESSES];
+	if (recent->key == key && recent->changes == view->changes)
 		return false;
+	const struct range *shown = range_map_find(mappings_of(view, stamp.fields->pid), address);
+	if (shown && shown->owner == token) {
+		*recent = (struct recent_address){key, view->changes};
+		return false;
+	}
 	AUTO_FREE char *path = shard_folder_file(view->folder, mapping.shard);
 	write_mapping(view, stamp,
 	              (struct range){mapping.start, range_end(mapping.start, mapping.size), token},
@@ -115,4 +131,5 @@ void perf_view_free(struct perf_view *view)
 {
 	int_map_free_pointers(&view->processes, free_mappings);
 	buffer_free(&view->scratch);
+	free(view->recent);
 }

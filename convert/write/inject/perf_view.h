@@ -6,7 +6,15 @@
 #include "convert/write/inject/catalog.h"
 #include "convert/write/inject/perf_writer.h"
 
+enum { RECENT_ADDRESSES = 1 << 14 };
+
 struct perf_view {
+	/* Addresses that were found mapped, with the number of changes there had been. Spares most searches.
+	 */
+	struct recent_address {
+		uint64_t key, changes;
+	} * recent;
+	uint64_t changes;
 	struct perf_writer *writer;
 	const struct shard_folder *folder;
 	struct int_map

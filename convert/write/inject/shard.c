@@ -1,5 +1,7 @@
 #include "convert/write/inject/shard.h"
 
+#include <string.h>
+
 #include "common/base/elf_image.h"
 
 enum { FUNCTION_ALIGNMENT = 16, NOTE_ALIGNMENT = 4 };

@@ -2,7 +2,7 @@
  * A function's address in it is also its offset in the file. A zeroed shard is empty. */
 #pragma once
 
-#include "convert/read/perf_header.h"
+#include "convert/read/build_id.h"
 #include "convert/write/inject/dwarf_lines.h"
 
 struct shard {
