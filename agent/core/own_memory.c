@@ -7,7 +7,12 @@
 
 static bool read_directly(void *context, uint64_t address, void *target, size_t size)
 {
-	memcpy(target, (const void *)(uintptr_t)address, size);
+	const void *source = (const void *)(uintptr_t)address;
+	/* Nearly every read is of one word, which a constant size makes a single instruction. */
+	if (size == sizeof(uint64_t))
+		memcpy(target, source, sizeof(uint64_t));
+	else
+		memcpy(target, source, size);
 	return true;
 }
 

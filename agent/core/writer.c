@@ -180,14 +180,15 @@ static void put_map_line(struct buffer *out, const struct code_load *load)
 	buffer_put_u8(out, '\n');
 }
 
-uint64_t writer_load(const struct code_load *load)
+uint64_t writer_load(const struct code_load *load, struct buffer *records)
 {
 	lock_for_writing();
 	uint64_t time = record_clock(), index = writer.next_index++;
 	/* The journal goes first, so that a kill between the two leaves no load without its facts. */
 	if (writer.active) {
-		journal_put_code(&writer.scratch, time, load, index);
-		append(&writer.journal, &writer.scratch);
+		records = records ?: &writer.scratch;
+		journal_put_code(records, time, load, index);
+		append(&writer.journal, records);
 	}
 	if (writer.active) {
 		jitdump_put_load(&writer.scratch, time, load, index);

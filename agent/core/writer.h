@@ -14,8 +14,9 @@ void writer_stop(void);
 /* Lets a caller skip work whose result would be ignored. */
 bool writer_is_active(void);
 
-/* Returns the load's index, for writer_move. */
-uint64_t writer_load(const struct code_load *load);
+/* Returns the load's index, for writer_move. `records` may be NULL, or hold journal records that go out in
+ * the same write as the load's own; it is emptied. */
+uint64_t writer_load(const struct code_load *load, struct buffer *records);
 void writer_move(uint64_t from, uint64_t to, uint64_t size, uint64_t index);
 /* Appends whole records to the journal, and empties the buffer. */
 void writer_journal(struct buffer *records);

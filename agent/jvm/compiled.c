@@ -116,8 +116,7 @@ static void build_and_write(struct builder *builder, const struct compiled_metho
 	builder->methods.new_records.failed |= builder->name.failed || builder->rows.failed ||
 	                                       builder->scopes.failed || builder->ranges.failed ||
 	                                       builder->path.failed;
-	writer_journal(&builder->methods.new_records);
-	writer_load(load);
+	writer_load(load, &builder->methods.new_records);
 }
 
 static _Atomic uint32_t *recorded_slot(const void *start)

@@ -38,5 +38,5 @@ void stub_load(const char *name, const void *start, size_t size)
 	};
 	internals_describe_code(&load);
 	load.frame_style = frame_style(&load);
-	writer_load(&load);
+	writer_load(&load, NULL);
 }

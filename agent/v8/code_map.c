@@ -66,7 +66,7 @@ static struct known_function *find_function(struct code_map *map, uint64_t objec
 	return map->functions.failed ? NULL : &BUFFER_ITEMS(map->functions, struct known_function)[count];
 }
 
-static uint32_t add_scope(struct code_map *map, uint32_t caller, const struct known_function *function,
+static uint32_t add_scope(struct code_map *map, uint32_t caller, struct known_function *function,
                           int32_t script_offset, int32_t bytecode_offset)
 {
 	struct v8_location location = v8_locate(map->vm, &function->script, script_offset);
@@ -83,7 +83,7 @@ static uint32_t add_scope(struct code_map *map, uint32_t caller, const struct kn
 
 uint32_t code_map_scope(struct code_map *map, uint32_t caller, uint64_t function, int32_t script_offset)
 {
-	const struct known_function *known = find_function(map, function);
+	struct known_function *known = find_function(map, function);
 	return known ? add_scope(map, caller, known, script_offset, -1) : 0;
 }
 

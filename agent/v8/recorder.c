@@ -114,9 +114,7 @@ static void map_function(struct workspace *work, enum v8_tier tier, struct code_
 		map_deoptimization_points(&work->map, &compiled);
 	else
 		map_positions(&work->map, &compiled);
-	/* A failed buffer makes the writer stop and say why. */
 	work->records.failed |= !code_map_finish(&work->map, load);
-	writer_journal(&work->records);
 }
 
 static void use_public_lines(struct workspace *work, struct code_load *load)
@@ -153,7 +151,7 @@ static void record_machine_code(struct workspace *work)
 	} else if (text_after(load.name, "Builtin:InterpreterEntryTrampoline")) {
 		load.role = JOURNAL_CODE_INTERPRETER;
 	}
-	load_indexes_set((uintptr_t)load.start, writer_load(&load));
+	load_indexes_set((uintptr_t)load.start, writer_load(&load, &work->records));
 }
 
 static void record_addition(const struct v8_host *host, const struct v8_event *event)
@@ -168,10 +166,10 @@ static void record_addition(const struct v8_host *host, const struct v8_event *e
 	                     : 0;
 	work->name.size = work->file.size = work->rows.size = 0;
 	buffer_put(&work->name, event->name.text, event->name.length);
-	buffer_put_u8(&work->file, 0);
-	work->file.size = 0;
-	if (work->name.failed || work->file.failed)
-		writer_journal(work->name.failed ? &work->name : &work->file);
+	buffer_put_u8(&work->name, 0);
+	/* A failed buffer makes the writer stop and say why. */
+	if (work->name.failed)
+		writer_journal(&work->name);
 	else if (event->code_type == V8_EVENT_BYTECODE)
 		record_bytecode(work);
 	else

@@ -278,9 +278,19 @@ static int32_t line_end(const struct v8 *vm, const struct v8_script *script, uin
 	return v8_small_integer(memory_word(vm->memory, script->line_ends.start + line * WORD));
 }
 
-struct v8_location v8_locate(const struct v8 *vm, const struct v8_script *script, int32_t offset)
+/* The first line that ends at or after `offset`. Positions come in clusters, so the search widens from the
+ * last. */
+static uint64_t find_line(const struct v8 *vm, const struct v8_script *script, int32_t offset)
 {
-	uint64_t low = 0, high = script->line_ends.count;
+	uint64_t count = script->line_ends.count, low = MIN(script->last_line, count), high = low;
+	for (uint64_t step = 1; high < count && line_end(vm, script, high) < offset; step *= 4) {
+		low = high + 1;
+		high = MIN(high + step, count);
+	}
+	for (uint64_t step = 1; low > 0 && line_end(vm, script, low - 1) >= offset; step *= 4) {
+		high = low - 1;
+		low -= MIN(step, low);
+	}
 	while (low < high) {
 		uint64_t middle = low + (high - low) / 2;
 		if (line_end(vm, script, middle) < offset)
@@ -288,6 +298,12 @@ struct v8_location v8_locate(const struct v8 *vm, const struct v8_script *script
 		else
 			high = middle;
 	}
+	return low;
+}
+
+struct v8_location v8_locate(const struct v8 *vm, struct v8_script *script, int32_t offset)
+{
+	uint64_t low = script->last_line = find_line(vm, script, offset);
 	int64_t line = (int64_t)low + script->line_offset + 1;
 	int64_t column =
 	    (int64_t)offset + 1 + (low ? -1 - (int64_t)line_end(vm, script, low - 1) : script->column_offset);

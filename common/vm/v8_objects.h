@@ -55,6 +55,7 @@ struct v8_script {
 	uint64_t object;
 	int32_t id, line_offset, column_offset;
 	struct v8_array line_ends;
+	uint64_t last_line; /* where v8_locate last was, and starts its next search */
 };
 
 /* Lines and columns count from 1, and are 0 if not known. */
@@ -86,4 +87,4 @@ bool v8_function_script(const struct v8 *vm, uint64_t function, struct v8_script
 void v8_put_script_name(const struct v8 *vm, const struct v8_script *script, struct buffer *out);
 /* The name alone, as V8 puts it in the names of code. */
 bool v8_put_script_origin(const struct v8 *vm, const struct v8_script *script, struct buffer *out);
-struct v8_location v8_locate(const struct v8 *vm, const struct v8_script *script, int32_t offset);
+struct v8_location v8_locate(const struct v8 *vm, struct v8_script *script, int32_t offset);

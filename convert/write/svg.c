@@ -8,10 +8,11 @@
 
 TEXT_ASSET(svg_script, "convert/write/svg.js");
 
+/* The title and the legend lie below the root, since that is where a reader starts. */
 enum {
 	ROW_HEIGHT = 17,
-	TOP_MARGIN = 62,
-	BOTTOM_MARGIN = 6,
+	TOP_MARGIN = 6,
+	BOTTOM_MARGIN = 52,
 	LEGEND_Y = 32,
 	LEGEND_LETTER_WIDTH = 7,
 	SWATCH_SIZE = 12
@@ -161,12 +162,13 @@ static void write_top(const struct writing *writing, const struct layout *layout
 	    "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
 	    "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"100%%\" height=\"%u\">\n<title>%s</title>\n<style>\n"
 	    "text { font: 12px sans-serif; fill: #1a1a1a }\n.frame { cursor: pointer }\n"
-	    ".frame rect { stroke: #fff; stroke-width: 0.5 }\n.frame:hover rect { stroke: #000; stroke-width: 2 }\n"
+	    ".frame rect { stroke: #fff; stroke-width: 1 }\n.frame:hover rect { stroke: #000; stroke-width: 2 }\n"
 	    ".narrow text { display: none }\n.match rect { fill: #f06bd8 }\n</style>\n"
 	    "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n"
+	    "<g transform=\"translate(0 %u)\">\n"
 	    "<text x=\"6\" y=\"20\" style=\"font-size: 16px; font-weight: bold\">%s</text>\n"
 	    "<text id=\"status\" x=\"99.5%%\" y=\"20\" text-anchor=\"end\">Click to zoom, / to search, Esc to reset</text>\n",
-	    layout->height, title, title);
+	    layout->height, title, layout->height - BOTTOM_MARGIN, title);
 	size_t x = SWATCH_SIZE / 2;
 	for (size_t shade = 0; shade < SHADE_COUNT; shade++) {
 		if (!layout->uses_shade[shade])
@@ -178,6 +180,15 @@ static void write_top(const struct writing *writing, const struct layout *layout
 		    LEGEND_Y + SWATCH_SIZE, shades[shade].name);
 		x += (size_t)2 * SWATCH_SIZE + strlen(shades[shade].name) * LEGEND_LETTER_WIDTH;
 	}
+	fputs("</g>\n", out);
+}
+
+/* A Java package would fill most frames, so only the tooltip has it. */
+static const char *short_label(const struct node *node)
+{
+	const char *method = node->runtime == RUNTIME_JVM ? strrchr(node->text, '.') : NULL;
+	const char *class = method ? memrchr(node->text, '.', method - node->text) : NULL;
+	return class ? class + 1 : node->text;
 }
 
 static void write_frame(FILE *out, const struct layout *layout, const struct node *node)
@@ -196,7 +207,7 @@ static void write_frame(FILE *out, const struct layout *layout, const struct nod
 	    out,
 	    " %s</title><rect width=\"100%%\" height=\"100%%\" fill=\"%s\"/><text x=\"3\" y=\"12\">%s</text></svg>\n",
 	    node->shade == SHADE_OTHER ? "" : shades[node->shade].name, shades[node->shade].colour,
-	    node->text);
+	    short_label(node));
 }
 
 static void finish(struct writing *writing)

@@ -4,9 +4,8 @@
   const frames = [...document.querySelectorAll("svg.frame")].map((node) => ({
     node,
     x: parseFloat(node.getAttribute("x")),
-    y: parseFloat(node.getAttribute("y")),
     width: parseFloat(node.getAttribute("width")),
-    name: node.querySelector("text").textContent,
+    name: node.querySelector("title").textContent.replace(/ \(\d+ samples, .*$/, ""),
   }));
   const status = document.getElementById("status");
   const hint = status.textContent;
@@ -43,6 +42,7 @@
   }
 
   for (const frame of frames) frame.node.addEventListener("click", () => zoom(frame));
+  window.scrollTo(0, document.documentElement.scrollHeight);
   window.addEventListener("resize", () => zoom(focus));
   window.addEventListener("keydown", (event) => {
     if (event.key === "/") {

@@ -168,21 +168,22 @@ def compile_java(folder, runtime, *names):
 
 
 def javac_job(folder):
-    """javac's arguments for compiling its own 400 source files."""
+    """javac's arguments for compiling the JDK's management module, of some 330 source files."""
     archive = java().resolve().parents[1] / "lib/src.zip"
     if not archive.exists():
         raise Missing("the JDK's sources are not installed: Debian has them in openjdk-17-source")
     with zipfile.ZipFile(archive) as sources:
-        chosen = [n for n in sources.namelist() if n.startswith("jdk.compiler/") and n.endswith(".java")]
+        chosen = [n for n in sources.namelist() if n.startswith("java.management/") and n.endswith(".java")]
         sources.extractall(folder, chosen)
     (folder / "files").write_text("\n".join(name for name in chosen if "module-info" not in name))
-    return ["-nowarn", "-proc:none", "--patch-module", "jdk.compiler=jdk.compiler", "-d", "classes", "@files"]
+    return ["-nowarn", "-proc:none", "--patch-module", "java.management=java.management", "-d", "classes", "@files"]
 
 
 def tsc_job():
     """Node's arguments for having the TypeScript compiler check the sources of RxJS."""
     modules = installed("packages", "node_modules")
-    options = ["--noEmit", "--strict", "--target", "es2020", "--moduleResolution", "node", "--types", "node"]
+    options = ["--noEmit", "--strict", "--skipLibCheck",
+               "--target", "es2020", "--moduleResolution", "node", "--types", "node"]
     return [modules / "typescript/lib/tsc.js", *options, "--typeRoots", modules / "@types", modules / "rxjs/src/index.ts"]
 
 

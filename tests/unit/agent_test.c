@@ -26,7 +26,7 @@ static bool start(const char *text)
 static void *write_loads(void *unused)
 {
 	for (int i = 0; i < LOADS_PER_THREAD; i++)
-		writer_load(&(struct code_load){machine_code, sizeof(machine_code), "code"});
+		writer_load(&(struct code_load){machine_code, sizeof(machine_code), "code"}, NULL);
 	return NULL;
 }
 
