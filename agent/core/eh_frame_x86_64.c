@@ -38,7 +38,7 @@ static void end_entry(struct buffer *out, size_t start)
 static void put_common_entry(struct buffer *out)
 {
 	static const uint8_t preamble[] = {
-	    1, 'z', 'R', 0, 1, MINUS_WORD_SLEB, RETURN_ADDRESS, 1, ENCODE_PCREL_SDATA4};
+		1, 'z', 'R', 0, 1, MINUS_WORD_SLEB, RETURN_ADDRESS, 1, ENCODE_PCREL_SDATA4};
 	static const uint8_t at_entry[] = {CFA_DEF_CFA, RSP, WORD, CFA_OFFSET | RETURN_ADDRESS, 1};
 	size_t start = begin_entry(out);
 	buffer_put_u32(out, 0);

@@ -14,9 +14,9 @@ static const struct flag_option {
 	const char *name;
 	size_t field;
 } flags[] = {
-    {"perfmap", offsetof(struct agent_options, perf_map)},
-    {"publicapi", offsetof(struct agent_options, public_api_only)},
-    {"trampolines", offsetof(struct agent_options, trampolines)},
+	{"perfmap", offsetof(struct agent_options, perf_map)},
+	{"publicapi", offsetof(struct agent_options, public_api_only)},
+	{"trampolines", offsetof(struct agent_options, trampolines)},
 };
 
 struct rejects {
@@ -80,6 +80,6 @@ void agent_options_read(struct agent_options *options, const char *text)
 	apply_list(options, text, &rejects);
 	if (*rejects.text)
 		agent_log(
-		    "ignoring the unknown or malformed option%s; the options are dir=DIR, maxsize=N[K|M|G], perfmap, publicapi and trampolines",
-		    rejects.text);
+			"ignoring the unknown or malformed option%s; the options are dir=DIR, maxsize=N[K|M|G], perfmap, publicapi and trampolines",
+			rejects.text);
 }

@@ -30,8 +30,8 @@ static void JNICALL on_compiled_method_load(jvmtiEnv *jvmti, jmethodID id, jint 
 {
 	if (writer_is_active() && size > 0)
 		compiled_method_load(
-		    jvmti, current_jni(),
-		    &(struct compiled_method){id, start, size, map, map ? map_length : 0, compile_info});
+			jvmti, current_jni(),
+			&(struct compiled_method){id, start, size, map, map ? map_length : 0, compile_info});
 }
 
 static void JNICALL on_compiled_method_unload(jvmtiEnv *jvmti, jmethodID id, const void *start)
@@ -104,20 +104,20 @@ static void JNICALL on_vm_death(jvmtiEnv *jvmti, JNIEnv *jni)
 static bool subscribe(jvmtiEnv *jvmti)
 {
 	static const jvmtiEvent events[] = {
-	    JVMTI_EVENT_VM_INIT, JVMTI_EVENT_VM_DEATH, JVMTI_EVENT_DYNAMIC_CODE_GENERATED,
-	    JVMTI_EVENT_COMPILED_METHOD_LOAD, JVMTI_EVENT_COMPILED_METHOD_UNLOAD};
+		JVMTI_EVENT_VM_INIT, JVMTI_EVENT_VM_DEATH, JVMTI_EVENT_DYNAMIC_CODE_GENERATED,
+		JVMTI_EVENT_COMPILED_METHOD_LOAD, JVMTI_EVENT_COMPILED_METHOD_UNLOAD};
 	static const jvmtiCapabilities capabilities = {
-	    .can_generate_compiled_method_load_events = 1,
-	    .can_get_source_file_name = 1,
-	    .can_get_line_numbers = 1,
+		.can_generate_compiled_method_load_events = 1,
+		.can_get_source_file_name = 1,
+		.can_get_line_numbers = 1,
 	};
 	static const jvmtiEventCallbacks callbacks = {
-	    .VMInit = on_vm_init,
-	    .VMDeath = on_vm_death,
-	    .ClassPrepare = on_class_prepare,
-	    .CompiledMethodLoad = on_compiled_method_load,
-	    .CompiledMethodUnload = on_compiled_method_unload,
-	    .DynamicCodeGenerated = on_dynamic_code,
+		.VMInit = on_vm_init,
+		.VMDeath = on_vm_death,
+		.ClassPrepare = on_class_prepare,
+		.CompiledMethodLoad = on_compiled_method_load,
+		.CompiledMethodUnload = on_compiled_method_unload,
+		.DynamicCodeGenerated = on_dynamic_code,
 	};
 	bool done = (*jvmti)->AddCapabilities(jvmti, &capabilities) == JVMTI_ERROR_NONE &&
 	            (*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof(callbacks)) == JVMTI_ERROR_NONE;

@@ -39,7 +39,7 @@ static uint32_t add_scopes(struct builder *builder, const PCStackInfo *stack)
 		if (depth < BUFFER_COUNT(builder->path, uint32_t)) {
 			number = BUFFER_ITEMS(builder->path, uint32_t)[depth];
 			const struct inline_scope *old =
-			    &BUFFER_ITEMS(builder->scopes, struct inline_scope)[number - 1];
+				&BUFFER_ITEMS(builder->scopes, struct inline_scope)[number - 1];
 			if (old->method == scope.method && old->position == scope.position)
 				continue;
 			builder->path.size = depth * sizeof(uint32_t);
@@ -104,7 +104,7 @@ static void build_and_write(struct builder *builder, const struct compiled_metho
 {
 	method_cache_trim(&builder->methods);
 	builder->name.size = builder->rows.size = builder->scopes.size = builder->ranges.size =
-	    builder->path.size = 0;
+		builder->path.size = 0;
 	const struct method_entry *outer = find_method(builder, method->id);
 	buffer_put_text(&builder->name, outer ? outer->name : "[unknown]");
 	buffer_put_text(&builder->name, outer ? outer->signature : "");
@@ -129,13 +129,13 @@ void compiled_method_load(jvmtiEnv *jvmti, JNIEnv *jni, const struct compiled_me
 	jboolean is_native = JNI_FALSE;
 	(*jvmti)->IsMethodNative(jvmti, method->id, &is_native);
 	struct code_load load = {
-	    .start = method->start,
-	    .size = method->size,
-	    .role = is_native ? JOURNAL_CODE_NATIVE_WRAPPER : JOURNAL_CODE_METHOD,
-	    .method = (uintptr_t)method->id,
+		.start = method->start,
+		.size = method->size,
+		.role = is_native ? JOURNAL_CODE_NATIVE_WRAPPER : JOURNAL_CODE_METHOD,
+		.method = (uintptr_t)method->id,
 	};
 	uint64_t identity =
-	    internals_describe_code(&load) ^ load.method << 20 ^ (uintptr_t)load.start * load.size;
+		internals_describe_code(&load) ^ load.method << 20 ^ (uintptr_t)load.start * load.size;
 	uint32_t fingerprint = identity * 0x9e3779b97f4a7c15 >> 32 | 1;
 	if (load.frame_size >= 0)
 		load.frame_style = load.frame_size ? FRAME_SIZED : FRAME_NONE;

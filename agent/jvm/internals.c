@@ -102,7 +102,7 @@ void internals_confirm(jvmtiEnv *jvmti, jclass sample)
 		journal_interpreter();
 	else if (wanted_by_user)
 		agent_log(
-		    "cannot confirm this JVM's layout, so only JVMTI's facts are recorded; interpreted frames will have no names");
+			"cannot confirm this JVM's layout, so only JVMTI's facts are recorded; interpreted frames will have no names");
 }
 
 uint32_t internals_describe_code(struct code_load *load)
@@ -122,7 +122,7 @@ uint32_t internals_describe_code(struct code_load *load)
 		load->original_pc_slot = nmethod.original_pc_slot;
 		load->stubs_offset = (int64_t)(nmethod.stubs_begin - blob.code_begin);
 		load->tier =
-		    nmethod.level >= 0 && nmethod.level <= HIGHEST_LEVEL ? tiers[nmethod.level] : NULL;
+			nmethod.level >= 0 && nmethod.level <= HIGHEST_LEVEL ? tiers[nmethod.level] : NULL;
 	}
 	return nmethod.compile_id;
 }

@@ -82,10 +82,10 @@ static bool describe_method(struct describer *describer, jmethodID id, struct me
 	deallocate(describer->jvmti, name);
 	deallocate(describer->jvmti, descriptor);
 	*entry = (struct method_entry){
-	    .id = (uintptr_t)id,
-	    .name = buffer_string(&describer->name),
-	    .signature = buffer_string(&describer->signature),
-	    .file = buffer_string(&describer->file),
+		.id = (uintptr_t)id,
+		.name = buffer_string(&describer->name),
+		.signature = buffer_string(&describer->signature),
+		.file = buffer_string(&describer->file),
 	};
 	describe_lines(describer, id, entry);
 	internals_describe_method(id, entry);

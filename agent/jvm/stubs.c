@@ -31,10 +31,10 @@ void stub_load(const char *name, const void *start, size_t size)
 	snprintf(stable_name, sizeof(stable_name), "%.*s",
 	         (int)(text_after(name, "I2C/C2I") ? strcspn(name, "(") : strlen(name)), name);
 	struct code_load load = {
-	    .start = start,
-	    .size = size,
-	    .name = stable_name,
-	    .role = text_equal(name, "Interpreter") ? JOURNAL_CODE_INTERPRETER : JOURNAL_CODE_STUB,
+		.start = start,
+		.size = size,
+		.name = stable_name,
+		.role = text_equal(name, "Interpreter") ? JOURNAL_CODE_INTERPRETER : JOURNAL_CODE_STUB,
 	};
 	internals_describe_code(&load);
 	load.frame_style = frame_style(&load);

@@ -90,7 +90,7 @@ uint32_t code_map_scope(struct code_map *map, uint32_t caller, uint64_t function
 static void read_bytecode_rows(struct code_map *map, struct known_function *function, uint64_t bytecode)
 {
 	struct v8_positions positions = v8_positions_start(
-	    map->vm, v8_copy_bytes(map->vm, v8_bytecode_table(map->vm, bytecode), &map->scratch));
+		map->vm, v8_copy_bytes(map->vm, v8_bytecode_table(map->vm, bytecode), &map->scratch));
 	function->first_row = BUFFER_COUNT(map->bytecode_rows, struct bytecode_row);
 	for (struct v8_position position; v8_positions_next(&positions, &position);)
 		buffer_put(&map->bytecode_rows,
@@ -144,8 +144,8 @@ static void add_row(struct code_map *map, uint32_t offset, uint32_t scope_number
 {
 	const struct inline_scope *scope = &BUFFER_ITEMS(map->scopes, struct inline_scope)[scope_number - 1];
 	const struct known_function *function = &BUFFER_ITEMS(
-	    map->functions,
-	    struct known_function)[BUFFER_ITEMS(map->scope_functions, uint32_t)[scope_number - 1]];
+		map->functions,
+		struct known_function)[BUFFER_ITEMS(map->scope_functions, uint32_t)[scope_number - 1]];
 	if (scope->line)
 		line_rows_add(&map->rows, (struct line_row){offset, scope->line, .inlined = scope->caller,
 		                                            .file = (const char *)map->file_names.data +

@@ -10,8 +10,8 @@ struct v8_event {
 	const void *start;
 	size_t size;
 	const uint64_t
-	    *function;   /* a handle, which the API calls the script; NULL for builtins and WebAssembly */
-	void *user_data; /* ours, from V8_LINES_START to V8_LINES_END */
+		*function; /* a handle, which the API calls the script; NULL for builtins and WebAssembly */
+	void *user_data;   /* ours, from V8_LINES_START to V8_LINES_END */
 	const void *webassembly_source;
 	union {
 		struct {

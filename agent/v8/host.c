@@ -23,7 +23,7 @@ static void find_bytecode_sizes(struct v8_host *host)
 {
 	size_t size = (size_t)V8_OPERAND_SCALES * MOST_BYTECODES;
 	const uint8_t *table = find_data_symbol(
-	    host->set_event_handler, "_ZN2v88internal11interpreter9Bytecodes14kBytecodeSizesE", &size);
+		host->set_event_handler, "_ZN2v88internal11interpreter9Bytecodes14kBytecodeSizesE", &size);
 	uint8_t copy[V8_OPERAND_SCALES * MOST_BYTECODES];
 	if (!table || size > sizeof(copy) || size % V8_OPERAND_SCALES ||
 	    !memory_read(&guarded_memory, (uintptr_t)table, copy, size))
@@ -39,16 +39,17 @@ bool v8_host_find(struct v8_host *host, bool read_heap)
 {
 	const char *(*version)(void) = dlsym(RTLD_DEFAULT, "_ZN2v82V810GetVersionEv");
 	*host = (struct v8_host){
-	    .current_isolate = dlsym(RTLD_DEFAULT, "_ZN2v87Isolate10GetCurrentEv"),
-	    .set_event_handler = dlsym(
-		RTLD_DEFAULT,
-		"_ZN2v87Isolate22SetJitCodeEventHandlerENS_19JitCodeEventOptionsEPFvPKNS_12JitCodeEventEE"),
-	    .use_detailed_positions = dlsym(
-		RTLD_DEFAULT, "_ZN2v811CpuProfiler38UseDetailedSourcePositionsForProfilingEPNS_7IsolateE"),
-	    .set_flags = dlsym(RTLD_DEFAULT, "_ZN2v82V818SetFlagsFromStringEPKc"),
-	    .line_number = dlsym(RTLD_DEFAULT, "_ZN2v813UnboundScript13GetLineNumberEi"),
-	    .vm.memory = &direct_memory,
-	    .bytecode_data = exported_constant("class_BytecodeArray__data__uintptr_t"),
+		.current_isolate = dlsym(RTLD_DEFAULT, "_ZN2v87Isolate10GetCurrentEv"),
+		.set_event_handler = dlsym(
+			RTLD_DEFAULT,
+			"_ZN2v87Isolate22SetJitCodeEventHandlerENS_19JitCodeEventOptionsEPFvPKNS_12JitCodeEventEE"),
+		.use_detailed_positions =
+			dlsym(RTLD_DEFAULT,
+	                      "_ZN2v811CpuProfiler38UseDetailedSourcePositionsForProfilingEPNS_7IsolateE"),
+		.set_flags = dlsym(RTLD_DEFAULT, "_ZN2v82V818SetFlagsFromStringEPKc"),
+		.line_number = dlsym(RTLD_DEFAULT, "_ZN2v813UnboundScript13GetLineNumberEi"),
+		.vm.memory = &direct_memory,
+		.bytecode_data = exported_constant("class_BytecodeArray__data__uintptr_t"),
 	};
 	if (!version || !host->current_isolate || !host->set_event_handler)
 		return false;
@@ -56,7 +57,7 @@ bool v8_host_find(struct v8_host *host, bool read_heap)
 		find_bytecode_sizes(host);
 	else if (read_heap)
 		agent_log(
-		    "the layout of V8 %s is not known, so only names and the public line events are recorded; inlined functions will not show",
-		    version());
+			"the layout of V8 %s is not known, so only names and the public line events are recorded; inlined functions will not show",
+			version());
 	return true;
 }

@@ -18,7 +18,7 @@ static uint32_t tag_of(uint64_t address)
 void load_indexes_set(uint64_t address, uint64_t index)
 {
 	slots[(address >> CODE_ALIGNMENT_SHIFT) % SLOT_COUNT] =
-	    (uint64_t)tag_of(address) << 32 | (uint32_t)(index + 1);
+		(uint64_t)tag_of(address) << 32 | (uint32_t)(index + 1);
 }
 
 uint64_t load_indexes_get(uint64_t address)

@@ -41,8 +41,8 @@ static void anchor(struct anchor_mapper *mapper, uint32_t end, uint32_t point)
 static int64_t point_with_exit(const struct anchor_mapper *mapper, int64_t offset)
 {
 	uint32_t low = 0, high = offset >= mapper->first_exit && offset < mapper->compiled->size
-	                             ? mapper->translations.eager_count
-	                             : 0;
+	                                 ? mapper->translations.eager_count
+	                                 : 0;
 	while (low < high) {
 		uint32_t middle = low + (high - low) / 2;
 		int32_t exit = v8_translations_exit(&mapper->translations, middle);
@@ -78,7 +78,7 @@ void map_deoptimization_points(struct code_map *map, const struct compiled_funct
 		return;
 	mapper.first_exit = v8_translations_exit(&mapper.translations, 0);
 	struct v8_safepoints safepoints =
-	    v8_safepoints_start(map->vm, (uintptr_t)compiled->instructions, compiled->size, true);
+		v8_safepoints_start(map->vm, (uintptr_t)compiled->instructions, compiled->size, true);
 	for (struct v8_safepoint call; v8_safepoints_next(&safepoints, &call);) {
 		anchor_checks_before(&mapper, call.return_offset);
 		if (call.deoptimization_index >= 0)

@@ -39,7 +39,7 @@ void public_lines_note(const struct v8_event *event)
 		           sizeof(struct noted_position));
 	} else if (positions) {
 		struct waiting_table old =
-		    exchange(event->start, (struct waiting_table){event->start, *positions});
+			exchange(event->start, (struct waiting_table){event->start, *positions});
 		buffer_free(&old.positions);
 		free(positions);
 	}
@@ -51,8 +51,8 @@ void public_lines_take(const struct v8_host *host, const struct v8_event *event,
 	struct waiting_table table = exchange(event->start, (struct waiting_table){0});
 	const struct noted_position *positions = BUFFER_ITEMS(table.positions, struct noted_position);
 	size_t count = table.start == event->start && host->line_number
-	                   ? BUFFER_COUNT(table.positions, struct noted_position)
-	                   : 0;
+	                       ? BUFFER_COUNT(table.positions, struct noted_position)
+	                       : 0;
 	for (size_t i = 0; i < count; i++) {
 		int line = host->line_number(event->function, (int)positions[i].script_offset) + 1;
 		/* A function's entry is at offset -1. */

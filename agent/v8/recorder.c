@@ -9,7 +9,7 @@
 #include "common/base/alloc.h"
 #include "common/base/text.h"
 
-enum { POINTER_TAG = 1, ORIGIN_PREFIX_MATCHED = 64 };
+enum { POINTER_TAG = 1, ORIGIN_PREFIX_MATCHED = 64, LARGEST_GAP_BETWEEN_BUILTINS = 1 << 16 };
 
 /* One event's worth of work. The buffers are kept from one to the next. */
 static struct workspace {
@@ -19,6 +19,7 @@ static struct workspace {
 	struct v8_script script;
 	struct buffer name, origin, file, rows, table, records;
 	struct code_map map;
+	uint64_t builtins_start, builtins_end; /* the run of builtins that was reported last */
 } shared;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -102,12 +103,13 @@ static void record_bytecode(struct workspace *work)
 static void map_function(struct workspace *work, enum v8_tier tier, struct code_load *load)
 {
 	const struct v8 *vm = &work->host->vm;
-	struct compiled_function compiled = {work->function, v8_code_at(vm, (uintptr_t)load->start),
-	                                     load->start, load->size, tier};
 	load->method = function_id(vm, work->event->isolate, work->function, &work->script);
-	code_map_reset(&work->map, vm, work->event->isolate);
-	if (!compiled.code || tier == V8_IGNITION)
+	/* Only a compiler's own output is sure to lie in a heap object, with a header before it. */
+	uint64_t code = tier == V8_IGNITION ? 0 : v8_code_at(vm, (uintptr_t)load->start);
+	if (!code)
 		return;
+	struct compiled_function compiled = {work->function, code, load->start, load->size, tier};
+	code_map_reset(&work->map, vm, work->event->isolate);
 	if (tier == V8_SPARKPLUG)
 		map_sparkplug(&work->map, &compiled, work->host);
 	else if (tier == V8_MAGLEV && vm->version->maglev_lacks_positions)
@@ -124,6 +126,19 @@ static void use_public_lines(struct workspace *work, struct code_load *load)
 	                  &work->rows);
 	load->rows = BUFFER_ITEMS(work->rows, struct line_row);
 	load->row_count = BUFFER_COUNT(work->rows, struct line_row);
+}
+
+/* A replay also reports a builtin once for each asm.js or WebAssembly function that it runs, under that name.
+ */
+static bool repeats_builtin(struct workspace *work)
+{
+	uint64_t start = (uintptr_t)work->event->start;
+	if (text_after(buffer_string(&work->name), "Builtin:")) {
+		if (start - work->builtins_end > LARGEST_GAP_BETWEEN_BUILTINS)
+			work->builtins_start = start;
+		work->builtins_end = start + work->event->size;
+	}
+	return work->event->function && start >= work->builtins_start && start < work->builtins_end;
 }
 
 static void record_machine_code(struct workspace *work)
@@ -161,9 +176,9 @@ static void record_addition(const struct v8_host *host, const struct v8_event *e
 	work->host = host;
 	work->event = event;
 	work->function = host->vm.version && event->function &&
-	                         v8_function_script(&host->vm, *event->function, &work->script)
-	                     ? *event->function
-	                     : 0;
+	                                 v8_function_script(&host->vm, *event->function, &work->script)
+	                         ? *event->function
+	                         : 0;
 	work->name.size = work->file.size = work->rows.size = 0;
 	buffer_put(&work->name, event->name.text, event->name.length);
 	buffer_put_u8(&work->name, 0);
@@ -172,7 +187,7 @@ static void record_addition(const struct v8_host *host, const struct v8_event *e
 		writer_journal(&work->name);
 	else if (event->code_type == V8_EVENT_BYTECODE)
 		record_bytecode(work);
-	else
+	else if (!repeats_builtin(work))
 		record_machine_code(work);
 	pthread_mutex_unlock(&lock);
 }

@@ -74,7 +74,7 @@ void map_positions(struct code_map *map, const struct compiled_function *compile
 	struct position_mapper mapper = {map, compiled->function,
 	                                 v8_deoptimization_data(map->vm, compiled->code)};
 	struct v8_positions positions = v8_positions_start(
-	    map->vm, v8_copy_bytes(map->vm, v8_code_table(map->vm, compiled->code), &table_bytes));
+		map->vm, v8_copy_bytes(map->vm, v8_code_table(map->vm, compiled->code), &table_bytes));
 	for (struct v8_position position; v8_positions_next(&positions, &position);)
 		if (position.script_offset >= 0)
 			code_map_mark(map, MAX(positions.code_offset, 0),

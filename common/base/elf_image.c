@@ -22,14 +22,14 @@ static Elf64_Shdr put_section(struct buffer *image, const struct elf_section *se
 static void put_segment(struct buffer *image, size_t index, uint32_t type, const Elf64_Shdr *section)
 {
 	Elf64_Phdr segment = {
-	    .p_type = type,
-	    .p_flags = PF_R | (section->sh_flags & SHF_EXECINSTR ? PF_X : 0),
-	    .p_offset = section->sh_offset,
-	    .p_vaddr = section->sh_addr,
-	    .p_paddr = section->sh_addr,
-	    .p_filesz = section->sh_size,
-	    .p_memsz = section->sh_size,
-	    .p_align = section->sh_addralign,
+		.p_type = type,
+		.p_flags = PF_R | (section->sh_flags & SHF_EXECINSTR ? PF_X : 0),
+		.p_offset = section->sh_offset,
+		.p_vaddr = section->sh_addr,
+		.p_paddr = section->sh_addr,
+		.p_filesz = section->sh_size,
+		.p_memsz = section->sh_size,
+		.p_align = section->sh_addralign,
 	};
 	buffer_patch(image, sizeof(Elf64_Ehdr) + index * sizeof(segment), &segment, sizeof(segment));
 }
@@ -38,17 +38,18 @@ void elf_image_build(struct buffer *image, uint16_t machine, const struct elf_se
 {
 	CLEANUP(buffer_free) struct buffer names = {0}, table = {0};
 	Elf64_Ehdr header = {
-	    .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64,
-	                __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? ELFDATA2LSB : ELFDATA2MSB, EV_CURRENT},
-	    .e_type = ET_DYN,
-	    .e_machine = machine,
-	    .e_version = EV_CURRENT,
-	    .e_phoff = sizeof(header),
-	    .e_ehsize = sizeof(header),
-	    .e_phentsize = sizeof(Elf64_Phdr),
-	    .e_shentsize = sizeof(Elf64_Shdr),
-	    .e_shnum = count + 2,
-	    .e_shstrndx = count + 1,
+		.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64,
+	                    __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? ELFDATA2LSB : ELFDATA2MSB,
+	                    EV_CURRENT},
+		.e_type = ET_DYN,
+		.e_machine = machine,
+		.e_version = EV_CURRENT,
+		.e_phoff = sizeof(header),
+		.e_ehsize = sizeof(header),
+		.e_phentsize = sizeof(Elf64_Phdr),
+		.e_shentsize = sizeof(Elf64_Shdr),
+		.e_shnum = count + 2,
+		.e_shstrndx = count + 1,
 	};
 	buffer_put_zeros(image, ELF_IMAGE_FIRST_OFFSET);
 	buffer_put_zeros(&table, sizeof(Elf64_Shdr));
@@ -62,7 +63,7 @@ void elf_image_build(struct buffer *image, uint16_t machine, const struct elf_se
 			put_segment(image, header.e_phnum++, sections[i].segment, &placed);
 	}
 	struct elf_section name_section = {
-	    .header.sh_type = SHT_STRTAB, .bytes = names.data, .size = names.size};
+		.header.sh_type = SHT_STRTAB, .bytes = names.data, .size = names.size};
 	Elf64_Shdr placed = put_section(image, &name_section, 1);
 	buffer_put(&table, &placed, sizeof(placed));
 

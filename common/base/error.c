@@ -36,7 +36,7 @@ struct error *error_with_remedy(struct error *error, const char *remedy)
 char *error_into_text(struct error *error)
 {
 	AUTO_FREE char *where =
-	    error->offset == NO_OFFSET ? xstrdup("") : xformat(" (at byte %" PRIu64 ")", error->offset);
+		error->offset == NO_OFFSET ? xstrdup("") : xformat(" (at byte %" PRIu64 ")", error->offset);
 	char *text = xformat("%s%s%s%s%s%s", error->file ?: "", error->file ? ": " : "", error->cause, where,
 	                     error->remedy ? "; " : "", error->remedy ?: "");
 	error_free(error);

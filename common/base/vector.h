@@ -9,11 +9,11 @@
 		size_t count, capacity; \
 	}
 
-#define vector_reserve(vector, wanted)                                                              \
-	((wanted) > (vector)->capacity                                                              \
-	     ? (void)((vector)->items = vector_grow((vector)->items, &(vector)->capacity, (wanted), \
-	                                            sizeof(typeof(*(vector)->items))))              \
-	     : (void)0)
+#define vector_reserve(vector, wanted)                                                                  \
+	((wanted) > (vector)->capacity                                                                  \
+	         ? (void)((vector)->items = vector_grow((vector)->items, &(vector)->capacity, (wanted), \
+	                                                sizeof(typeof(*(vector)->items))))              \
+	         : (void)0)
 
 /* Takes the item as `...`, so that it may be a compound literal. */
 #define vector_push(vector, ...)                                  \
@@ -37,10 +37,10 @@
 #define vector_each(item, vector) \
 	for (__auto_type item = (vector)->items; item && item < (vector)->items + (vector)->count; item++)
 
-#define vector_sort(vector, compare)                                                              \
-	((vector)->count                                                                          \
-	     ? qsort((vector)->items, (vector)->count, sizeof(typeof(*(vector)->items)), compare) \
-	     : (void)0)
+#define vector_sort(vector, compare)                                                                  \
+	((vector)->count                                                                              \
+	         ? qsort((vector)->items, (vector)->count, sizeof(typeof(*(vector)->items)), compare) \
+	         : (void)0)
 
 /* For a vector sorted by `field`: how many items have a field of at most `key`. */
 #define vector_count_up_to(vector, field, key)                       \

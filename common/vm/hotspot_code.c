@@ -11,7 +11,7 @@ static uint64_t find_in_heap(const struct hotspot *vm, uint64_t heap, uint64_t a
 		return 0;
 	uint64_t shift = hotspot_get(vm, heap, HOTSPOT_HEAP_SEGMENT_SHIFT);
 	uint64_t map =
-	    hotspot_get(vm, heap + hotspot_offset(vm, HOTSPOT_HEAP_SEGMENT_MAP), HOTSPOT_SPACE_LOW);
+		hotspot_get(vm, heap + hotspot_offset(vm, HOTSPOT_HEAP_SEGMENT_MAP), HOTSPOT_SPACE_LOW);
 	if (shift > MOST_SEGMENT_SHIFT)
 		return 0;
 	uint64_t segment = (address - low) >> shift;
@@ -34,7 +34,7 @@ static uint64_t find_in_heaps(const struct hotspot *vm, uint64_t address)
 	uint64_t count = heaps ? hotspot_get(vm, heaps, HOTSPOT_ARRAY_LENGTH) : 0;
 	for (uint64_t i = 0; !blob && i < count && i < MOST_HEAPS; i++) {
 		uint64_t heap =
-		    memory_word(vm->memory, hotspot_get(vm, heaps, HOTSPOT_ARRAY_DATA) + i * WORD);
+			memory_word(vm->memory, hotspot_get(vm, heaps, HOTSPOT_ARRAY_DATA) + i * WORD);
 		blob = find_in_heap(vm, heap, address);
 	}
 	return blob;
@@ -46,12 +46,12 @@ bool hotspot_find_blob(const struct hotspot *vm, uint64_t address, struct hotspo
 	if (!at)
 		return false;
 	*blob = (struct hotspot_blob){
-	    .address = at,
-	    .code_begin = hotspot_has(vm, HOTSPOT_BLOB_CODE_BEGIN)
-	                      ? hotspot_get(vm, at, HOTSPOT_BLOB_CODE_BEGIN)
-	                      : at + hotspot_get(vm, at, HOTSPOT_BLOB_CODE_OFFSET),
-	    .frame_size = hotspot_get_signed(vm, at, HOTSPOT_BLOB_FRAME_SIZE) * WORD,
-	    .frame_complete = hotspot_get_signed(vm, at, HOTSPOT_BLOB_FRAME_COMPLETE),
+		.address = at,
+		.code_begin = hotspot_has(vm, HOTSPOT_BLOB_CODE_BEGIN)
+	                              ? hotspot_get(vm, at, HOTSPOT_BLOB_CODE_BEGIN)
+	                              : at + hotspot_get(vm, at, HOTSPOT_BLOB_CODE_OFFSET),
+		.frame_size = hotspot_get_signed(vm, at, HOTSPOT_BLOB_FRAME_SIZE) * WORD,
+		.frame_complete = hotspot_get_signed(vm, at, HOTSPOT_BLOB_FRAME_COMPLETE),
 	};
 	return at < blob->code_begin && blob->code_begin <= address &&
 	       address < at + hotspot_get(vm, at, HOTSPOT_BLOB_SIZE);
@@ -60,10 +60,10 @@ bool hotspot_find_blob(const struct hotspot *vm, uint64_t address, struct hotspo
 struct hotspot_nmethod hotspot_read_nmethod(const struct hotspot *vm, const struct hotspot_blob *blob)
 {
 	return (struct hotspot_nmethod){
-	    .original_pc_slot = hotspot_get_signed(vm, blob->address, HOTSPOT_NMETHOD_ORIGINAL_PC),
-	    .stubs_begin = blob->address + hotspot_get(vm, blob->address, HOTSPOT_NMETHOD_STUB_OFFSET),
-	    .compile_id = hotspot_get(vm, blob->address, HOTSPOT_NMETHOD_COMPILE_ID),
-	    .level = (int)hotspot_get_signed(vm, blob->address, HOTSPOT_NMETHOD_LEVEL),
+		.original_pc_slot = hotspot_get_signed(vm, blob->address, HOTSPOT_NMETHOD_ORIGINAL_PC),
+		.stubs_begin = blob->address + hotspot_get(vm, blob->address, HOTSPOT_NMETHOD_STUB_OFFSET),
+		.compile_id = hotspot_get(vm, blob->address, HOTSPOT_NMETHOD_COMPILE_ID),
+		.level = (int)hotspot_get_signed(vm, blob->address, HOTSPOT_NMETHOD_LEVEL),
 	};
 }
 
@@ -73,8 +73,8 @@ struct hotspot_bytecode hotspot_read_bytecode(const struct hotspot *vm, uint64_t
 	if (!constant_part)
 		return (struct hotspot_bytecode){0};
 	return (struct hotspot_bytecode){
-	    .start = constant_part + hotspot_size(vm, HOTSPOT_TYPE_CONST_METHOD),
-	    .size = hotspot_get(vm, constant_part, HOTSPOT_CONST_METHOD_CODE_SIZE),
+		.start = constant_part + hotspot_size(vm, HOTSPOT_TYPE_CONST_METHOD),
+		.size = hotspot_get(vm, constant_part, HOTSPOT_CONST_METHOD_CODE_SIZE),
 	};
 }
 
@@ -84,7 +84,7 @@ struct hotspot_frame_slots hotspot_frame_slots(const struct hotspot *vm)
 	 */
 	bool has_mirror_slot = hotspot_has(vm, HOTSPOT_CODE_HEAPS);
 	return (struct hotspot_frame_slots){
-	    .sender_sp = 1 * WORD, .method = 3 * WORD, .bytecode = has_mirror_slot ? 8 * WORD : 7 * WORD};
+		.sender_sp = 1 * WORD, .method = 3 * WORD, .bytecode = has_mirror_slot ? 8 * WORD : 7 * WORD};
 }
 
 void hotspot_each_codelet(const struct hotspot *vm,

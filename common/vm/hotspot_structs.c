@@ -9,35 +9,35 @@ static const struct wanted_field {
 	const char *older_owner;
 	bool optional;
 } wanted[HOTSPOT_FIELD_COUNT] = {
-    [HOTSPOT_CODE_HEAP] = {"CodeCache", "_heap", .optional = true},
-    [HOTSPOT_CODE_HEAPS] = {"CodeCache", "_heaps", .optional = true},
-    [HOTSPOT_ARRAY_LENGTH] = {"GrowableArrayBase", "_len", "GenericGrowableArray"},
-    [HOTSPOT_ARRAY_DATA] = {"GrowableArray<int>", "_data"},
-    [HOTSPOT_HEAP_MEMORY] = {"CodeHeap", "_memory"},
-    [HOTSPOT_HEAP_SEGMENT_MAP] = {"CodeHeap", "_segmap"},
-    [HOTSPOT_HEAP_SEGMENT_SHIFT] = {"CodeHeap", "_log2_segment_size"},
-    [HOTSPOT_SPACE_LOW] = {"VirtualSpace", "_low"},
-    [HOTSPOT_SPACE_HIGH] = {"VirtualSpace", "_high"},
-    [HOTSPOT_BLOB_SIZE] = {"CodeBlob", "_size"},
-    [HOTSPOT_BLOB_CODE_BEGIN] = {"CodeBlob", "_code_begin", .optional = true},
-    [HOTSPOT_BLOB_CODE_OFFSET] = {"CodeBlob", "_code_offset", .optional = true},
-    [HOTSPOT_BLOB_FRAME_SIZE] = {"CodeBlob", "_frame_size"},
-    [HOTSPOT_BLOB_FRAME_COMPLETE] = {"CodeBlob", "_frame_complete_offset"},
-    [HOTSPOT_NMETHOD_ORIGINAL_PC] = {"nmethod", "_orig_pc_offset"},
-    [HOTSPOT_NMETHOD_STUB_OFFSET] = {"nmethod", "_stub_offset"},
-    [HOTSPOT_NMETHOD_COMPILE_ID] = {"nmethod", "_compile_id"},
-    [HOTSPOT_NMETHOD_LEVEL] = {"nmethod", "_comp_level"},
-    [HOTSPOT_METHOD_CONST_METHOD] = {"Method", "_constMethod"},
-    [HOTSPOT_CONST_METHOD_CODE_SIZE] = {"ConstMethod", "_code_size"},
-    [HOTSPOT_INTERPRETER_CODE] = {"AbstractInterpreter", "_code"},
-    [HOTSPOT_QUEUE_BUFFER] = {"StubQueue", "_stub_buffer"},
-    [HOTSPOT_QUEUE_BEGIN] = {"StubQueue", "_queue_begin"},
-    [HOTSPOT_QUEUE_END] = {"StubQueue", "_queue_end"},
-    [HOTSPOT_CODELET_SIZE] = {"InterpreterCodelet", "_size"},
-    [HOTSPOT_CODELET_DESCRIPTION] = {"InterpreterCodelet", "_description"},
-    [HOTSPOT_CALL_STUB_RETURN] = {"StubRoutines", "_call_stub_return_address"},
-    [HOTSPOT_TYPE_HEAP_BLOCK] = {"HeapBlock"},
-    [HOTSPOT_TYPE_CONST_METHOD] = {"ConstMethod"},
+	[HOTSPOT_CODE_HEAP] = {"CodeCache", "_heap", .optional = true},
+	[HOTSPOT_CODE_HEAPS] = {"CodeCache", "_heaps", .optional = true},
+	[HOTSPOT_ARRAY_LENGTH] = {"GrowableArrayBase", "_len", "GenericGrowableArray"},
+	[HOTSPOT_ARRAY_DATA] = {"GrowableArray<int>", "_data"},
+	[HOTSPOT_HEAP_MEMORY] = {"CodeHeap", "_memory"},
+	[HOTSPOT_HEAP_SEGMENT_MAP] = {"CodeHeap", "_segmap"},
+	[HOTSPOT_HEAP_SEGMENT_SHIFT] = {"CodeHeap", "_log2_segment_size"},
+	[HOTSPOT_SPACE_LOW] = {"VirtualSpace", "_low"},
+	[HOTSPOT_SPACE_HIGH] = {"VirtualSpace", "_high"},
+	[HOTSPOT_BLOB_SIZE] = {"CodeBlob", "_size"},
+	[HOTSPOT_BLOB_CODE_BEGIN] = {"CodeBlob", "_code_begin", .optional = true},
+	[HOTSPOT_BLOB_CODE_OFFSET] = {"CodeBlob", "_code_offset", .optional = true},
+	[HOTSPOT_BLOB_FRAME_SIZE] = {"CodeBlob", "_frame_size"},
+	[HOTSPOT_BLOB_FRAME_COMPLETE] = {"CodeBlob", "_frame_complete_offset"},
+	[HOTSPOT_NMETHOD_ORIGINAL_PC] = {"nmethod", "_orig_pc_offset"},
+	[HOTSPOT_NMETHOD_STUB_OFFSET] = {"nmethod", "_stub_offset"},
+	[HOTSPOT_NMETHOD_COMPILE_ID] = {"nmethod", "_compile_id"},
+	[HOTSPOT_NMETHOD_LEVEL] = {"nmethod", "_comp_level"},
+	[HOTSPOT_METHOD_CONST_METHOD] = {"Method", "_constMethod"},
+	[HOTSPOT_CONST_METHOD_CODE_SIZE] = {"ConstMethod", "_code_size"},
+	[HOTSPOT_INTERPRETER_CODE] = {"AbstractInterpreter", "_code"},
+	[HOTSPOT_QUEUE_BUFFER] = {"StubQueue", "_stub_buffer"},
+	[HOTSPOT_QUEUE_BEGIN] = {"StubQueue", "_queue_begin"},
+	[HOTSPOT_QUEUE_END] = {"StubQueue", "_queue_end"},
+	[HOTSPOT_CODELET_SIZE] = {"InterpreterCodelet", "_size"},
+	[HOTSPOT_CODELET_DESCRIPTION] = {"InterpreterCodelet", "_description"},
+	[HOTSPOT_CALL_STUB_RETURN] = {"StubRoutines", "_call_stub_return_address"},
+	[HOTSPOT_TYPE_HEAP_BLOCK] = {"HeapBlock"},
+	[HOTSPOT_TYPE_CONST_METHOD] = {"ConstMethod"},
 };
 
 struct table_reader {
@@ -89,7 +89,7 @@ static void read_fields(struct table_reader *reader)
 		/* A static field has an address, any other an offset. A type that the type table lacks is a
 		 * pointer. */
 		uint64_t offset = memory_word(reader->memory, entry + address_at)
-		                      ?: memory_word(reader->memory, entry + offset_at);
+		                          ?: memory_word(reader->memory, entry + offset_at);
 		reader->layout->fields[field] = (struct hotspot_place){offset, sizeof(uint64_t), true};
 		read_name(reader, entry + type_at, reader->type_names[field]);
 	}
@@ -118,7 +118,7 @@ bool hotspot_layout_read(struct hotspot_layout *layout, const struct memory *mem
                          uint64_t (*find_symbol)(void *context, const char *name), void *context)
 {
 	struct table_reader reader = {
-	    .memory = memory, .find_symbol = find_symbol, .context = context, .layout = layout};
+		.memory = memory, .find_symbol = find_symbol, .context = context, .layout = layout};
 	*layout = (struct hotspot_layout){0};
 	read_fields(&reader);
 	read_sizes(&reader);

@@ -70,9 +70,10 @@ struct v8_array v8_bytecode_table(const struct v8 *vm, uint64_t bytecode)
 static struct v8_position decode_position(uint64_t raw)
 {
 	return (struct v8_position){
-	    .script_offset =
-		raw & POSITION_IS_EXTERNAL ? -1 : (int32_t)(raw >> 1 & ((1U << SCRIPT_OFFSET_BITS) - 1)) - 1,
-	    .inlining = (int32_t)(raw >> (1 + SCRIPT_OFFSET_BITS) & ((1U << INLINING_BITS) - 1)) - 1,
+		.script_offset = raw & POSITION_IS_EXTERNAL
+	                                 ? -1
+	                                 : (int32_t)(raw >> 1 & ((1U << SCRIPT_OFFSET_BITS) - 1)) - 1,
+		.inlining = (int32_t)(raw >> (1 + SCRIPT_OFFSET_BITS) & ((1U << INLINING_BITS) - 1)) - 1,
 	};
 }
 
@@ -125,7 +126,7 @@ struct v8_safepoints v8_safepoints_start(const struct v8 *vm, uint64_t instructi
 	safepoints.trailing_size = (widths >> 1 & WIDTH_MASK) + is_maglev;
 	safepoints.offset_size = widths >> (1 + WIDTH_BITS) & WIDTH_MASK;
 	safepoints.index_size =
-	    widths & SAFEPOINTS_HAVE_DEOPTIMIZATION ? widths >> (1 + 2 * WIDTH_BITS) & WIDTH_MASK : 0;
+		widths & SAFEPOINTS_HAVE_DEOPTIMIZATION ? widths >> (1 + 2 * WIDTH_BITS) & WIDTH_MASK : 0;
 	if (count < size && safepoints.offset_size <= sizeof(uint32_t) &&
 	    safepoints.index_size <= sizeof(uint32_t))
 		safepoints.left = count;
@@ -139,7 +140,7 @@ bool v8_safepoints_next(struct v8_safepoints *safepoints, struct v8_safepoint *s
 	safepoint->return_offset = take(safepoints, safepoints->offset_size);
 	safepoint->deoptimization_index = (int32_t)(take(safepoints, safepoints->index_size) - 1);
 	safepoint->trampoline =
-	    (int32_t)(take(safepoints, safepoints->index_size ? safepoints->offset_size : 0) - 1);
+		(int32_t)(take(safepoints, safepoints->index_size ? safepoints->offset_size : 0) - 1);
 	safepoints->at += safepoints->trailing_size;
 	/* Anything out of order or out of range means that this is not the table we took it for. */
 	bool sound = safepoint->return_offset > safepoints->last_offset &&

@@ -34,7 +34,7 @@ struct v8_safepoints {
 	uint64_t at;
 	uint32_t left, code_size, last_offset;
 	uint8_t offset_size, index_size,
-	    trailing_size; /* the index's is 0 if there is no deoptimization data */
+		trailing_size; /* the index's is 0 if there is no deoptimization data */
 };
 
 /* Copies a byte array out of the heap. The cursor borrows from `storage`. */

@@ -31,41 +31,44 @@ enum { FIRST_NON_STRING = 0x80, STRING_FORM_MASK = 7, STRING_IS_ONE_BYTE = 8, ST
 enum string_form { SEQUENTIAL = 0, CONCATENATED = 1, EXTERNAL = 2, SLICED = 3, THIN = 5 };
 
 static const struct v8_version versions[] = {
-    {10, 2, .function_script = 32, .function_literal_id = 52, .script_source_url = 104, .instructions = 128,
-     .code_deoptimization_data = 16, .code_positions = 24, .literals_index = 2, .inlining_positions_index = 7,
-     .bytecode_data = 56, .bytecode_positions = 32, .position_flag_bits = 1},
-    {11, 3, .function_script = 32, .function_literal_id = 52, .script_source_url = 112, .instructions = 16,
-     .code_deoptimization_data = 16, .code_positions = 24, .literals_index = 2, .inlining_positions_index = 7,
-     .bytecode_data = 54, .bytecode_positions = 32, .position_flag_bits = 1},
-    {12, 4, .function_script = 32, .function_literal_id = 52, .script_source_url = 112, .instructions = 32,
-     .code_deoptimization_data = 8, .code_positions = 16, .literals_index = 2, .inlining_positions_index = 7,
-     .bytecode_data = 64, .bytecode_positions = 24, .position_flag_bits = 1},
-    {13, 6, .function_script = 40, .function_literal_id = 60, .script_source_url = 112, .instructions = 32,
-     .code_deoptimization_data = 8, .code_positions = 16, .literals_index = 3, .inlining_positions_index = 8,
-     .bytecode_data = 64, .bytecode_positions = 24, .position_flag_bits = 1,
-     .safepoints_start_with_slot_count = true, .maglev_lacks_positions = true},
-    {14, 6, .function_script = 40, .function_literal_id = 60, .script_source_url = 112, .instructions = 32,
-     .code_deoptimization_data = 8, .code_positions = 16, .literals_index = 3, .inlining_positions_index = 8,
-     .bytecode_data = 64, .bytecode_positions = 24, .position_flag_bits = 2,
-     .safepoints_start_with_slot_count = true, .maglev_lacks_positions = true},
+	{10, 2, .function_script = 32, .function_literal_id = 52, .script_source_url = 104,
+         .instructions = 128, .code_deoptimization_data = 16, .code_positions = 24, .literals_index = 2,
+         .inlining_positions_index = 7, .bytecode_data = 56, .bytecode_positions = 32,
+         .position_flag_bits = 1},
+	{11, 3, .function_script = 32, .function_literal_id = 52, .script_source_url = 112,
+         .instructions = 16, .code_deoptimization_data = 16, .code_positions = 24, .literals_index = 2,
+         .inlining_positions_index = 7, .bytecode_data = 54, .bytecode_positions = 32,
+         .position_flag_bits = 1},
+	{12, 4, .function_script = 32, .function_literal_id = 52, .script_source_url = 112,
+         .instructions = 32, .code_deoptimization_data = 8, .code_positions = 16, .literals_index = 2,
+         .inlining_positions_index = 7, .bytecode_data = 64, .bytecode_positions = 24,
+         .position_flag_bits = 1},
+	{13, 6, .function_script = 40, .function_literal_id = 60, .script_source_url = 112,
+         .instructions = 32, .code_deoptimization_data = 8, .code_positions = 16, .literals_index = 3,
+         .inlining_positions_index = 8, .bytecode_data = 64, .bytecode_positions = 24,
+         .position_flag_bits = 1, .safepoints_start_with_slot_count = true, .maglev_lacks_positions = true},
+	{14, 6, .function_script = 40, .function_literal_id = 60, .script_source_url = 112,
+         .instructions = 32, .code_deoptimization_data = 8, .code_positions = 16, .literals_index = 3,
+         .inlining_positions_index = 8, .bytecode_data = 64, .bytecode_positions = 24,
+         .position_flag_bits = 2, .safepoints_start_with_slot_count = true, .maglev_lacks_positions = true},
 };
 
 static const char *const type_constants[V8_TYPE_COUNT] = {
-    [V8_BYTE_ARRAY] = "type_ByteArray__BYTE_ARRAY_TYPE",
-    [V8_TRUSTED_BYTE_ARRAY] = "type_TrustedByteArray__TRUSTED_BYTE_ARRAY_TYPE",
-    [V8_FIXED_ARRAY] = "type_FixedArray__FIXED_ARRAY_TYPE",
-    [V8_TRUSTED_FIXED_ARRAY] = "type_TrustedFixedArray__TRUSTED_FIXED_ARRAY_TYPE",
-    [V8_PROTECTED_FIXED_ARRAY] = "type_ProtectedFixedArray__PROTECTED_FIXED_ARRAY_TYPE",
-    [V8_WEAK_FIXED_ARRAY] = "type_WeakFixedArray__WEAK_FIXED_ARRAY_TYPE",
-    [V8_TRUSTED_WEAK_FIXED_ARRAY] = "type_TrustedWeakFixedArray__TRUSTED_WEAK_FIXED_ARRAY_TYPE",
-    [V8_BYTECODE_ARRAY] = "type_BytecodeArray__BYTECODE_ARRAY_TYPE",
-    [V8_INTERPRETER_DATA] = "type_InterpreterData__INTERPRETER_DATA_TYPE",
-    [V8_CODE] = "type_Code__CODE_TYPE",
-    [V8_INSTRUCTION_STREAM] = "type_InstructionStream__INSTRUCTION_STREAM_TYPE",
-    [V8_FUNCTION_INFO] = "type_SharedFunctionInfo__SHARED_FUNCTION_INFO_TYPE",
-    [V8_FUNCTION_INFO_WRAPPER] = "type_SharedFunctionInfoWrapper__SHARED_FUNCTION_INFO_WRAPPER_TYPE",
-    [V8_DEBUG_INFO] = "type_DebugInfo__DEBUG_INFO_TYPE",
-    [V8_SCRIPT] = "type_Script__SCRIPT_TYPE",
+	[V8_BYTE_ARRAY] = "type_ByteArray__BYTE_ARRAY_TYPE",
+	[V8_TRUSTED_BYTE_ARRAY] = "type_TrustedByteArray__TRUSTED_BYTE_ARRAY_TYPE",
+	[V8_FIXED_ARRAY] = "type_FixedArray__FIXED_ARRAY_TYPE",
+	[V8_TRUSTED_FIXED_ARRAY] = "type_TrustedFixedArray__TRUSTED_FIXED_ARRAY_TYPE",
+	[V8_PROTECTED_FIXED_ARRAY] = "type_ProtectedFixedArray__PROTECTED_FIXED_ARRAY_TYPE",
+	[V8_WEAK_FIXED_ARRAY] = "type_WeakFixedArray__WEAK_FIXED_ARRAY_TYPE",
+	[V8_TRUSTED_WEAK_FIXED_ARRAY] = "type_TrustedWeakFixedArray__TRUSTED_WEAK_FIXED_ARRAY_TYPE",
+	[V8_BYTECODE_ARRAY] = "type_BytecodeArray__BYTECODE_ARRAY_TYPE",
+	[V8_INTERPRETER_DATA] = "type_InterpreterData__INTERPRETER_DATA_TYPE",
+	[V8_CODE] = "type_Code__CODE_TYPE",
+	[V8_INSTRUCTION_STREAM] = "type_InstructionStream__INSTRUCTION_STREAM_TYPE",
+	[V8_FUNCTION_INFO] = "type_SharedFunctionInfo__SHARED_FUNCTION_INFO_TYPE",
+	[V8_FUNCTION_INFO_WRAPPER] = "type_SharedFunctionInfoWrapper__SHARED_FUNCTION_INFO_WRAPPER_TYPE",
+	[V8_DEBUG_INFO] = "type_DebugInfo__DEBUG_INFO_TYPE",
+	[V8_SCRIPT] = "type_Script__SCRIPT_TYPE",
 };
 
 /* A build with pointer compression or a sandbox has other offsets, and fails here. */
@@ -77,7 +80,7 @@ static bool constants_agree(const struct v8_version *version, int32_t (*constant
 	       constant("class_Script__line_ends__Object") == SCRIPT_LINE_ENDS &&
 	       constant("class_BytecodeArray__data__uintptr_t") == version->bytecode_data &&
 	       constant("class_SharedFunctionInfo__flags__int") + (int)sizeof(uint32_t) ==
-	           version->function_literal_id;
+	               version->function_literal_id;
 }
 
 bool v8_identify(struct v8 *vm, const char *version, int32_t (*constant)(const char *name))
@@ -129,7 +132,7 @@ static struct v8_array array_of_type(const struct v8 *vm, uint64_t value, enum v
 	int32_t found = instance_type(vm, value);
 	for (enum v8_type type = first; type <= last; type++) {
 		int32_t length =
-		    found == vm->types[type] ? v8_small_integer(v8_field(vm, value, ARRAY_LENGTH)) : 0;
+			found == vm->types[type] ? v8_small_integer(v8_field(vm, value, ARRAY_LENGTH)) : 0;
 		if (length > 0)
 			return (struct v8_array){value - POINTER_TAG + ARRAY_ITEMS, length};
 	}
@@ -233,19 +236,19 @@ uint32_t v8_function_number(const struct v8 *vm, uint64_t function)
 bool v8_function_script(const struct v8 *vm, uint64_t function, struct v8_script *script)
 {
 	uint64_t object = v8_function(vm, function)
-	                      ? v8_field(vm, v8_function(vm, function), vm->version->function_script)
-	                      : 0;
+	                          ? v8_field(vm, v8_function(vm, function), vm->version->function_script)
+	                          : 0;
 	/* Before Node 22, a debugger or a coverage tool puts its record in between. */
 	if (v8_is(vm, object, V8_DEBUG_INFO))
 		object = v8_field(vm, object, DEBUG_INFO_SCRIPT);
 	if (!v8_is(vm, object, V8_SCRIPT))
 		return false;
 	*script = (struct v8_script){
-	    .object = object,
-	    .id = v8_small_integer(v8_field(vm, object, SCRIPT_ID)),
-	    .line_offset = v8_small_integer(v8_field(vm, object, SCRIPT_LINE_OFFSET)),
-	    .column_offset = v8_small_integer(v8_field(vm, object, SCRIPT_COLUMN_OFFSET)),
-	    .line_ends = v8_elements(vm, v8_field(vm, object, SCRIPT_LINE_ENDS)),
+		.object = object,
+		.id = v8_small_integer(v8_field(vm, object, SCRIPT_ID)),
+		.line_offset = v8_small_integer(v8_field(vm, object, SCRIPT_LINE_OFFSET)),
+		.column_offset = v8_small_integer(v8_field(vm, object, SCRIPT_COLUMN_OFFSET)),
+		.line_ends = v8_elements(vm, v8_field(vm, object, SCRIPT_LINE_ENDS)),
 	};
 	return true;
 }
@@ -305,8 +308,8 @@ struct v8_location v8_locate(const struct v8 *vm, struct v8_script *script, int3
 {
 	uint64_t low = script->last_line = find_line(vm, script, offset);
 	int64_t line = (int64_t)low + script->line_offset + 1;
-	int64_t column =
-	    (int64_t)offset + 1 + (low ? -1 - (int64_t)line_end(vm, script, low - 1) : script->column_offset);
+	int64_t column = (int64_t)offset + 1 +
+	                 (low ? -1 - (int64_t)line_end(vm, script, low - 1) : script->column_offset);
 	if (offset < 0 || low == script->line_ends.count || line < 1)
 		return (struct v8_location){0};
 	return (struct v8_location){line, MAX(column, 0)};

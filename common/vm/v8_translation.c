@@ -49,7 +49,7 @@ static bool next_operation(struct reader *reader, struct operation *operation)
 	if (!reader->copies_left && cursor_left(&reader->own) && *reader->own.at >= COPY) {
 		uint8_t opcode = cursor_u8(&reader->own);
 		reader->copies_left =
-		    opcode == COPY ? cursor_uleb(&reader->own) : (unsigned)opcode - FIRST_SHORT_COPY;
+			opcode == COPY ? cursor_uleb(&reader->own) : (unsigned)opcode - FIRST_SHORT_COPY;
 	}
 	*operation = take_operation(&reader->base);
 	if (reader->copies_left) {
@@ -66,8 +66,8 @@ struct v8_translations v8_translations_open(const struct v8 *vm, uint64_t code, 
 	uint32_t points = data.count > FIRST_POINT ? (data.count - FIRST_POINT) / POINT_SIZE : 0;
 	uint32_t eager = v8_small_integer(v8_element(vm, data, EAGER_COUNT));
 	return (struct v8_translations){
-	    vm, data, v8_copy_bytes(vm, v8_bytes(vm, v8_element(vm, data, TRANSLATIONS)), storage), points,
-	    MIN(eager, points)};
+		vm, data, v8_copy_bytes(vm, v8_bytes(vm, v8_element(vm, data, TRANSLATIONS)), storage),
+		points, MIN(eager, points)};
 }
 
 static int32_t point_field(const struct v8_translations *translations, uint32_t point, unsigned field)
@@ -86,9 +86,9 @@ static bool read_frame(const struct v8_translations *translations, struct cursor
 {
 	const struct v8 *vm = translations->vm;
 	struct v8_array literals =
-	    v8_elements(vm, v8_element(vm, translations->data, vm->version->literals_index));
+		v8_elements(vm, v8_element(vm, translations->data, vm->version->literals_index));
 	struct v8_array protected_literals =
-	    v8_elements(vm, v8_element(vm, translations->data, PROTECTED_LITERALS));
+		v8_elements(vm, v8_element(vm, translations->data, PROTECTED_LITERALS));
 	frame->bytecode_offset = v8_read_signed(&operands);
 	frame->function = v8_function(vm, v8_element(vm, literals, v8_read_signed(&operands)));
 	frame->bytecode = v8_element(vm, protected_literals, v8_read_signed(&operands));
@@ -100,8 +100,8 @@ size_t v8_translations_unfold(const struct v8_translations *translations, uint32
 {
 	struct reader reader = {translations->bytes, translations->bytes};
 	uint32_t start = point < translations->point_count
-	                     ? (uint32_t)point_field(translations, point, POINT_TRANSLATION)
-	                     : UINT32_MAX;
+	                         ? (uint32_t)point_field(translations, point, POINT_TRANSLATION)
+	                         : UINT32_MAX;
 	cursor_take(&reader.own, start);
 	struct operation operation = take_operation(&reader.own);
 	if (operation.opcode != BEGIN && operation.opcode != BEGIN_WITH_FEEDBACK)

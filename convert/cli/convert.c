@@ -6,18 +6,18 @@
 enum { OPTION_DEBUG_FILES = OPTION_FIRST_OWN };
 
 static const char help[] =
-    "Usage: jitstack convert [-f FORMAT] [-o FILE] [--jit-dir DIR] [--symfs DIR] [INPUT]\n\n"
-    "Turns a perf recording into stacks of managed, native and kernel frames.\n"
-    "INPUT is a perf.data file or folder, or - for standard input. The default is jitstack.rec,\n"
-    "or else perf.data.\n\n"
-    "  -f, --format FORMAT  folded, jsonl, script or svg; without it the output's extension decides,\n"
-    "                       or else it is folded\n"
-    "  -o, --output FILE    write here, not to standard output\n" SESSION_OPTIONS_HELP
-    "      --debug-files    read separate debug files for inlined native functions in folded stacks too\n\n"
-    "Examples:\n"
-    "  jitstack convert -o flamegraph.svg\n"
-    "  jitstack convert -f jsonl --jit-dir dumps/ perf.data | jq -r '.frames[0].name'\n"
-    "  perf record -k 1 -g -o - ./app | jitstack convert - > stacks.folded\n";
+	"Usage: jitstack convert [-f FORMAT] [-o FILE] [--jit-dir DIR] [--symfs DIR] [INPUT]\n\n"
+	"Turns a perf recording into stacks of managed, native and kernel frames.\n"
+	"INPUT is a perf.data file or folder, or - for standard input. The default is jitstack.rec,\n"
+	"or else perf.data.\n\n"
+	"  -f, --format FORMAT  folded, jsonl, script or svg; without it the output's extension decides,\n"
+	"                       or else it is folded\n"
+	"  -o, --output FILE    write here, not to standard output\n" SESSION_OPTIONS_HELP
+	"      --debug-files    read separate debug files for inlined native functions in folded stacks too\n\n"
+	"Examples:\n"
+	"  jitstack convert -o flamegraph.svg\n"
+	"  jitstack convert -f jsonl --jit-dir dumps/ perf.data | jq -r '.frames[0].name'\n"
+	"  perf record -k 1 -g -o - ./app | jitstack convert - > stacks.folded\n";
 
 static void write_samples(struct session *session, const struct format *format, struct output *output,
                           const char *title)
@@ -50,12 +50,12 @@ static struct error *convert(const char *input, const char *output_path, const s
 static int run(int argc, char **argv)
 {
 	static const struct option options[] = {
-	    {"format", required_argument, NULL, 'f'},
-	    {"output", required_argument, NULL, 'o'},
-	    {"debug-files", no_argument, NULL, OPTION_DEBUG_FILES},
-	    SESSION_OPTIONS,
-	    HELP_OPTION,
-	    {0},
+		{"format", required_argument, NULL, 'f'},
+		{"output", required_argument, NULL, 'o'},
+		{"debug-files", no_argument, NULL, OPTION_DEBUG_FILES},
+		SESSION_OPTIONS,
+		HELP_OPTION,
+		{0},
 	};
 	CLEANUP(session_options_free) struct session_options session = {.on_progress = show_progress};
 	const char *format_name = NULL, *output = NULL;
@@ -83,4 +83,4 @@ static int run(int argc, char **argv)
 }
 
 const struct command convert_command = {
-    "convert", "turn a perf recording into a flame graph, folded stacks or JSON Lines", help, run};
+	"convert", "turn a perf recording into a flame graph, folded stacks or JSON Lines", help, run};

@@ -5,14 +5,14 @@
 enum { OPTION_JSON = OPTION_FIRST_OWN, OPTION_CHECK };
 
 static const char help[] =
-    "Usage: jitstack dump [--json] [--check] FILE\n\n"
-    "Lists the records of a jitdump, a journal or a perf map.\n\n"
-    "      --json           write one JSON document\n"
-    "      --check          list departures from the format instead, each with its offset and\n"
-    "                       what stock perf does with it; the status is 1 if there are any\n\n"
-    "Examples:\n"
-    "  jitstack dump jit-4711.dump | grep kind=load\n"
-    "  jitstack dump --check /tmp/perf-4711.map\n";
+	"Usage: jitstack dump [--json] [--check] FILE\n\n"
+	"Lists the records of a jitdump, a journal or a perf map.\n\n"
+	"      --json           write one JSON document\n"
+	"      --check          list departures from the format instead, each with its offset and\n"
+	"                       what stock perf does with it; the status is 1 if there are any\n\n"
+	"Examples:\n"
+	"  jitstack dump jit-4711.dump | grep kind=load\n"
+	"  jitstack dump --check /tmp/perf-4711.map\n";
 
 static int dump(const char *path, bool as_json, bool check)
 {

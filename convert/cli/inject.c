@@ -6,17 +6,17 @@
 #include "convert/cli/cli.h"
 
 static const char help[] =
-    "Usage: jitstack inject [--jit] [-f] [-v] [--jit-dir DIR] [--symfs DIR] -i IN -o OUT\n\n"
-    "Does the job of `perf inject --jit`: writes a perf.data in which stock perf can name JIT code.\n"
-    "The ELF files for the sampled code go to the folder OUT.jit.\n\n"
-    "  -i, --input IN       the recording; - or no option means standard input\n"
-    "  -o, --output OUT     the new recording; - or no option means standard output, in the pipe format\n"
-    "  -v, --verbose        say which files were read and written\n"
-    "  -j, --jit            accepted as in perf; it is what this command always does\n"
-    "  -f, --force          accepted as in perf; jitstack never refuses a file for its owner\n" SESSION_OPTIONS_HELP
-    "\nExamples:\n"
-    "  jitstack inject --jit -i perf.data -o perf.jit.data && perf report -i perf.jit.data\n"
-    "  perf record -k 1 -g -o - ./app | jitstack inject | perf script -i -\n";
+	"Usage: jitstack inject [--jit] [-f] [-v] [--jit-dir DIR] [--symfs DIR] -i IN -o OUT\n\n"
+	"Does the job of `perf inject --jit`: writes a perf.data in which stock perf can name JIT code.\n"
+	"The ELF files for the sampled code go to the folder OUT.jit.\n\n"
+	"  -i, --input IN       the recording; - or no option means standard input\n"
+	"  -o, --output OUT     the new recording; - or no option means standard output, in the pipe format\n"
+	"  -v, --verbose        say which files were read and written\n"
+	"  -j, --jit            accepted as in perf; it is what this command always does\n"
+	"  -f, --force          accepted as in perf; jitstack never refuses a file for its owner\n" SESSION_OPTIONS_HELP
+	"\nExamples:\n"
+	"  jitstack inject --jit -i perf.data -o perf.jit.data && perf report -i perf.jit.data\n"
+	"  perf record -k 1 -g -o - ./app | jitstack inject | perf script -i -\n";
 
 static void report_files(const struct session *session, const struct shard_folder *folder,
                          struct inject_totals totals)
@@ -55,18 +55,18 @@ static struct error *run_inject(const char *input, const char *output_path,
 static int run(int argc, char **argv)
 {
 	static const struct option options[] = {
-	    {"input", required_argument, NULL, 'i'},
-	    {"output", required_argument, NULL, 'o'},
-	    {"verbose", no_argument, NULL, 'v'},
-	    {"jit", no_argument, NULL, 'j'},
-	    {"force", no_argument, NULL, 'f'},
-	    SESSION_OPTIONS,
-	    HELP_OPTION,
-	    {0},
+		{"input", required_argument, NULL, 'i'},
+		{"output", required_argument, NULL, 'o'},
+		{"verbose", no_argument, NULL, 'v'},
+		{"jit", no_argument, NULL, 'j'},
+		{"force", no_argument, NULL, 'f'},
+		SESSION_OPTIONS,
+		HELP_OPTION,
+		{0},
 	};
 	CLEANUP(session_options_free)
 	struct session_options session = {
-	    .needs = {.lines = true}, .jit_frames_only = true, .on_progress = show_progress};
+		.needs = {.lines = true}, .jit_frames_only = true, .on_progress = show_progress};
 	const char *input = "-", *output = "-";
 	bool verbose = false;
 	for (int option; (option = next_option(&inject_command, argc, argv, ":hi:o:vjf", options)) != -1;) {

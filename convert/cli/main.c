@@ -15,13 +15,12 @@ static void print_help(FILE *out)
 	      out);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		fprintf(out, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
-	fputs(
-	    "\nExamples:\n"
-	    "  perf record -k 1 --call-graph dwarf,32768 -z java -agentpath:\"$(jitstack path jvm)\" -jar app.jar\n"
-	    "  perf record -k 1 --call-graph dwarf,32768 -z node -r \"$(jitstack path node)\" app.js\n"
-	    "  jitstack convert -o flamegraph.svg\n\n"
-	    "`jitstack COMMAND --help` describes a command. Exit status: 0 done, 1 failed, 2 bad usage.\n",
-	    out);
+	fputs("\nExamples:\n"
+	      "  perf record -k 1 --call-graph dwarf,32768 -z java -agentpath:\"$(jitstack path jvm)\" -jar app.jar\n"
+	      "  perf record -k 1 --call-graph dwarf,32768 -z node -r \"$(jitstack path node)\" app.js\n"
+	      "  jitstack convert -o flamegraph.svg\n\n"
+	      "`jitstack COMMAND --help` describes a command. Exit status: 0 done, 1 failed, 2 bad usage.\n",
+	      out);
 }
 
 static void out_of_memory(void)

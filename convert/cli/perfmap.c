@@ -4,13 +4,13 @@
 enum { OPTION_LAST = OPTION_FIRST_OWN };
 
 static const char help[] =
-    "Usage: jitstack perfmap [-o FILE] [--last] DUMP\n\n"
-    "Writes a perf map from a jitdump, for tools that read only those: a line for each load\n"
-    "and move, oldest first.\n\n"
-    "  -o, --output FILE    write here, not to standard output\n"
-    "      --last           keep only each address's last owner, so that no lines overlap\n\n"
-    "Example:\n"
-    "  jitstack perfmap -o /tmp/perf-4711.map jit-4711.dump\n";
+	"Usage: jitstack perfmap [-o FILE] [--last] DUMP\n\n"
+	"Writes a perf map from a jitdump, for tools that read only those: a line for each load\n"
+	"and move, oldest first.\n\n"
+	"  -o, --output FILE    write here, not to standard output\n"
+	"      --last           keep only each address's last owner, so that no lines overlap\n\n"
+	"Example:\n"
+	"  jitstack perfmap -o /tmp/perf-4711.map jit-4711.dump\n";
 
 static struct error *write_map(const char *path, const char *output_path, bool last_only)
 {

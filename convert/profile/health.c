@@ -79,14 +79,14 @@ static char *describe_cure_for_cuts(const struct health *health)
 	uint64_t needed = needed_copy_size(health, &certain);
 	if (!health->flawed[FLAW_TRUNCATED])
 		return xstrdup(
-		    "the kernel's copies stop at a page that was not in memory, which no copy size cures");
+			"the kernel's copies stop at a page that was not in memory, which no copy size cures");
 	if (health->copy_size >= LARGEST_COPY)
 		return xformat("they are deeper than perf's largest copy, %d bytes", LARGEST_COPY);
 	if (needed > LARGEST_COPY)
 		return xformat(
-		    "the deepest needs %" PRIu64
-		    " bytes, and `--call-graph dwarf,%d`, perf's largest copy, would cure those up to that",
-		    needed, LARGEST_COPY);
+			"the deepest needs %" PRIu64
+			" bytes, and `--call-graph dwarf,%d`, perf's largest copy, would cure those up to that",
+			needed, LARGEST_COPY);
 	if (!certain)
 		return xformat("their depth is unknown, so try `--call-graph dwarf,%d`, perf's largest copy",
 		               LARGEST_COPY);
@@ -110,22 +110,22 @@ static char *describe_advice(const struct health *health, const struct frame_tab
 		unsigned weight;
 		const char *advice;
 	} flaws[FLAW_COUNT] = {
-	    [FLAW_NO_STACK] = {8, "record stacks, with `perf record -g` or `--call-graph dwarf`"},
-	    [FLAW_UNNAMED_JIT] =
-		{16,
-	         "name the generated code: load the runtime's agent (`jitstack path --help`), or have it write a jitdump or perf map"},
-	    [FLAW_JVM_CALLCHAIN] =
-		{4,
-	         "record with `--call-graph dwarf,32768` and the JVM agent, which names interpreted methods and needs no frame pointers"},
-	    [FLAW_TRUNCATED] = {8, "copy more of each stack"},
-	    [FLAW_APPROXIMATE] =
-		{2,
-	         "record with `perf record -k 1` and an agent or a jitdump, so that code is looked up by time"},
-	    [FLAW_UNNAMED_KERNEL] =
-		{1, "make /proc/kallsyms readable, and convert on the machine that recorded"},
-	    [FLAW_UNNAMED_NATIVE] = {1, "install the matching file or debug symbols for "},
-	    [FLAW_BROKEN_CALLCHAIN] = {4,
-	                               "record with `--call-graph dwarf`: some code keeps no frame pointers"},
+		[FLAW_NO_STACK] = {8, "record stacks, with `perf record -g` or `--call-graph dwarf`"},
+		[FLAW_UNNAMED_JIT] =
+			{16,
+	                 "name the generated code: load the runtime's agent (`jitstack path --help`), or have it write a jitdump or perf map"},
+		[FLAW_JVM_CALLCHAIN] =
+			{4,
+	                 "record with `--call-graph dwarf,32768` and the JVM agent, which names interpreted methods and needs no frame pointers"},
+		[FLAW_TRUNCATED] = {8, "copy more of each stack"},
+		[FLAW_APPROXIMATE] =
+			{2,
+	                 "record with `perf record -k 1` and an agent or a jitdump, so that code is looked up by time"},
+		[FLAW_UNNAMED_KERNEL] =
+			{1, "make /proc/kallsyms readable, and convert on the machine that recorded"},
+		[FLAW_UNNAMED_NATIVE] = {1, "install the matching file or debug symbols for "},
+		[FLAW_BROKEN_CALLCHAIN] =
+			{4, "record with `--call-graph dwarf`: some code keeps no frame pointers"},
 	};
 	size_t worst = 0;
 	uint64_t harm[FLAW_COUNT];

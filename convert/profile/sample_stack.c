@@ -37,7 +37,7 @@ static void add_frame(struct physical_stack *stack, struct process *process, uin
                       bool is_caller)
 {
 	struct physical_frame frame = {
-	    .pc = pc, .is_caller = is_caller, .in_kernel = context == PERF_CONTEXT_KERNEL};
+		.pc = pc, .is_caller = is_caller, .in_kernel = context == PERF_CONTEXT_KERNEL};
 	/* A guest's or a hypervisor's addresses mean nothing in this machine's tables. */
 	if (context == PERF_CONTEXT_USER)
 		frame.place = process_locate(process, pc - is_caller);

@@ -5,11 +5,11 @@
 enum { RECORDS_PER_PROGRESS = 256 };
 
 const char *const walk_end_names[END_COUNT] = {
-    [END_ROOT] = "root",
-    [END_TRUNCATED] = "truncated",
-    [END_NO_UNWIND_INFO] = "no-unwind-info",
-    [END_UNREADABLE] = "unreadable",
-    [END_CALLCHAIN] = "callchain",
+	[END_ROOT] = "root",
+	[END_TRUNCATED] = "truncated",
+	[END_NO_UNWIND_INFO] = "no-unwind-info",
+	[END_UNREADABLE] = "unreadable",
+	[END_CALLCHAIN] = "callchain",
 };
 
 struct error *session_open(struct session *session, const char *input, const struct session_options *options)
@@ -58,11 +58,11 @@ static void resolve_sample(struct session *session, const struct perf_record *re
 	session->was_unwound = sp;
 	if (!sp && cursor_left(&fields->stack))
 		warnings_add(
-		    &session->warnings,
-		    "only x86-64 stack copies can be unwound, so some samples have just their top frame; record with `perf record -g`");
+			&session->warnings,
+			"only x86-64 stack copies can be unwound, so some samples have just their top frame; record with `perf record -g`");
 
-	const char *thread =
-	    intern_text(&session->space.names, space_thread_name(&session->space, fields->pid, fields->tid));
+	const char *thread = intern_text(&session->space.names,
+	                                 space_thread_name(&session->space, fields->pid, fields->tid));
 	sample->pid = fields->pid;
 	sample->tid = fields->tid;
 	sample->cpu = fields->cpu;

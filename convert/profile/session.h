@@ -32,7 +32,7 @@ struct session {
 	struct health health;
 	uint64_t record_count;
 	struct int_map
-	    known_strings; /* from an event, or a thread's name in the space, to a frame table string */
+		known_strings; /* from an event, or a thread's name in the space, to a frame table string */
 
 	/* The current sample, at each stage. */
 	struct perf_sample fields;

@@ -29,10 +29,11 @@ struct error *jitdump_open(struct jitdump *dump, const char *path)
 	if (!header_is_mangled(dump))
 		return NULL;
 	file_close(&dump->framed.file);
-	return error_with_remedy(
-	    error_new(path, "the header is mangled: its flags are 0x%" PRIx64 ", and no record follows it",
-	              dump->flags),
-	    "the file may have been copied as text");
+	return error_with_remedy(error_new(path,
+	                                   "the header is mangled: its flags are 0x%" PRIx64
+	                                   ", and no record follows it",
+	                                   dump->flags),
+	                         "the file may have been copied as text");
 }
 
 void jitdump_close(struct jitdump *dump)
@@ -117,8 +118,8 @@ static size_t measure_name(const struct jitdump_rows *rows)
 		return plain;
 	if (!rows->left)
 		return rows->row.file_length < left && left - rows->row.file_length <= sizeof(uint64_t)
-		           ? rows->row.file_length
-		           : plain;
+		               ? rows->row.file_length
+		               : plain;
 	for (size_t length = plain; length + 1 + ROW_FIXED_SIZE <= left; length++) {
 		struct cursor next = cursor_over(rows->rest.at + length, 1 + ROW_FIXED_SIZE, rows->rest.swap);
 		if (!cursor_u8(&next) && cursor_u64(&next) - rows->address < rows->span)

@@ -17,7 +17,7 @@ struct indexer {
 	struct jitdump *dump;
 	struct line_table waiting;
 	struct int_map
-	    overtaken; /* address to offset: tables whose load another thread's records came before */
+		overtaken; /* address to offset: tables whose load another thread's records came before */
 	uint64_t unwinding_offset;
 	size_t skipped;
 	uint64_t lowest_first_row;
@@ -40,7 +40,7 @@ static void note_line_table(struct indexer *indexer, const struct record *record
 	}
 	/* Some producers write the table after its load. */
 	struct jitdump_entry *last =
-	    indexer->dump->entries.count ? vector_last(&indexer->dump->entries) : NULL;
+		indexer->dump->entries.count ? vector_last(&indexer->dump->entries) : NULL;
 	if (last && !last->is_move && last->address == rows.address && !last->lines_offset) {
 		last->lines_offset = record->offset;
 		indexer->waiting.lent_to = indexer->dump->entries.count;
@@ -145,9 +145,9 @@ void jitdump_index(struct jitdump *dump, struct warnings *warnings)
 	warnings_add_error(warnings, record_scan_finish(&scan));
 	if (indexer.skipped)
 		warnings_add(
-		    warnings,
-		    "%s: skipped %zu unknown or malformed records; `jitstack dump --check` lists them",
-		    dump->framed.file.path, indexer.skipped);
+			warnings,
+			"%s: skipped %zu unknown or malformed records; `jitstack dump --check` lists them",
+			dump->framed.file.path, indexer.skipped);
 	int_map_free(&indexer.overtaken);
 	dump->row_bias = find_row_bias(&indexer);
 	vector_sort_by(&dump->entries, time);

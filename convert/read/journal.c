@@ -155,8 +155,8 @@ struct code_facts *journal_read_code(const struct journal *journal, uint64_t ind
 	struct record record;
 	uint64_t offset = int_map_get(&journal->code_offsets, index);
 	return offset && framed_file_read(&journal->framed, offset, &storage, &record)
-	           ? journal_parse_code(&record)
-	           : NULL;
+	               ? journal_parse_code(&record)
+	               : NULL;
 }
 
 static const struct method *decode(struct journal *journal, const struct method_key *key)

@@ -45,12 +45,12 @@ static void add_event(struct perf_header *header, struct cursor attr, struct cur
 	event->read_format = cursor_u64(&attr);
 	uint64_t flags = cursor_u64(&attr);
 	cursor_take(&attr, offsetof(struct perf_event_attr, branch_sample_type) -
-	                       offsetof(struct perf_event_attr, wakeup_events));
+	                           offsetof(struct perf_event_attr, wakeup_events));
 	event->branch_sample_type = cursor_u64(&attr);
 	event->user_registers = cursor_u64(&attr);
 	event->stack_copy_size = cursor_u32(&attr);
 	event->monotonic_clock =
-	    cursor_u32(&attr) == CLOCK_MONOTONIC && has_flag(flags, PERF_FLAG_USE_CLOCKID, header->swap);
+		cursor_u32(&attr) == CLOCK_MONOTONIC && has_flag(flags, PERF_FLAG_USE_CLOCKID, header->swap);
 	event->by_frequency = has_flag(flags, PERF_FLAG_FREQ, header->swap);
 	event->sample_id_all = has_flag(flags, PERF_FLAG_SAMPLE_ID_ALL, header->swap);
 	event->name = default_event_name(event);
@@ -84,7 +84,7 @@ static void read_event_names(struct perf_header *header, struct cursor feature)
 		const char *name = sized_string(&feature);
 		struct cursor ids = cursor_slice(&feature, id_count, sizeof(uint64_t));
 		struct perf_event *event =
-		    id_count ? int_map_get_pointer(&header->events_by_id, cursor_u64(&ids)) : NULL;
+			id_count ? int_map_get_pointer(&header->events_by_id, cursor_u64(&ids)) : NULL;
 		rename_event(event || i >= header->events.count ? event : header->events.items[i], name);
 	}
 }
@@ -171,10 +171,11 @@ static bool read_features(struct perf_header *header, const struct file *file, s
 	for (unsigned word = 0; word < FEATURE_WORDS; word++) {
 		for (uint64_t bits = cursor_u64(&bitmap); bits;
 		     bits &= bits - 1, table_offset += PERF_SECTION_SIZE) {
-			struct cursor entry = load_section(
-			    file, (struct section){table_offset, PERF_SECTION_SIZE}, header->swap, &storage);
+			struct cursor entry =
+				load_section(file, (struct section){table_offset, PERF_SECTION_SIZE},
+			                     header->swap, &storage);
 			struct cursor bytes =
-			    load_section(file, parse_section(&entry), header->swap, &storage);
+				load_section(file, parse_section(&entry), header->swap, &storage);
 			total += cursor_left(&bytes);
 			if (entry.failed || bytes.failed || total > file->size)
 				return false;
@@ -189,7 +190,7 @@ struct error *perf_header_read_file(struct perf_header *header, const struct fil
 {
 	CLEANUP(buffer_free) struct buffer storage = {0};
 	struct cursor fields =
-	    load_section(file, (struct section){0, PERF_FILE_HEADER_SIZE}, header->swap, &storage);
+		load_section(file, (struct section){0, PERF_FILE_HEADER_SIZE}, header->swap, &storage);
 	if (fields.failed)
 		return error_new(file->path, "the file is cut inside its header");
 	cursor_take(&fields, PERF_PIPE_HEADER_SIZE);
@@ -204,7 +205,7 @@ struct error *perf_header_read_file(struct perf_header *header, const struct fil
 
 	bool is_whole = records.size && records.size <= file->size - records.offset;
 	*data = (struct perf_data_section){
-	    records.offset, is_whole ? records.offset + records.size : file->size, !records.size};
+		records.offset, is_whole ? records.offset + records.size : file->size, !records.size};
 	if (data->unfinished)
 		warnings_add(warnings,
 		             "%s: perf did not finish this recording; reading the records that it wrote",
@@ -215,9 +216,9 @@ struct error *perf_header_read_file(struct perf_header *header, const struct fil
 		             file->path, file->size);
 	else if (!read_features(header, file, fields, data->end))
 		warnings_add(
-		    warnings,
-		    "%s: the file's tail is cut or damaged, so event names and build IDs may be missing",
-		    file->path);
+			warnings,
+			"%s: the file's tail is cut or damaged, so event names and build IDs may be missing",
+			file->path);
 	return NULL;
 }
 
@@ -271,7 +272,7 @@ bool perf_header_absorb(struct perf_header *header, uint32_t type, struct cursor
 	case PERF_TOOL_EVENT_UPDATE:
 		if (cursor_u64(&body) == EVENT_UPDATE_NAME) {
 			struct perf_event *event =
-			    int_map_get_pointer(&header->events_by_id, cursor_u64(&body));
+				int_map_get_pointer(&header->events_by_id, cursor_u64(&body));
 			rename_event(event, cursor_string(&body));
 		}
 		return false;

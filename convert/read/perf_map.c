@@ -111,9 +111,9 @@ void perf_map_warn(const struct perf_map *map, const char *path, struct warnings
 		empty += !entry->size;
 	if (map->skipped.count + empty)
 		warnings_add(
-		    warnings,
-		    "%s: skipped %zu lines (%zu malformed, %zu of size 0); `jitstack dump --check` lists them",
-		    path, map->skipped.count + empty, map->skipped.count, empty);
+			warnings,
+			"%s: skipped %zu lines (%zu malformed, %zu of size 0); `jitstack dump --check` lists them",
+			path, map->skipped.count + empty, map->skipped.count, empty);
 }
 
 void perf_map_free(struct perf_map *map)

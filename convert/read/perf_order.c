@@ -46,7 +46,7 @@ void perf_order_end_round(struct perf_order *order, bool last)
 	drop_delivered(order);
 	vector_sort_by(&order->records, time);
 	order->ready =
-	    vector_count_up_to(&order->records, time, last ? UINT64_MAX : order->newest_of_last_round);
+		vector_count_up_to(&order->records, time, last ? UINT64_MAX : order->newest_of_last_round);
 	order->newest_of_last_round = order->newest;
 	order->newest = 0;
 	order->current ^= 1;
@@ -59,9 +59,9 @@ bool perf_order_pop(struct perf_order *order, struct perf_record *record)
 		return false;
 	const struct queued_record *queued = &order->records.items[order->next++];
 	*record = (struct perf_record){
-	    queued->type, queued->misc, order->rounds[queued->round].data + queued->offset,
-	    queued->size, queued->swap, queued->time,
-	    queued->event};
+		queued->type, queued->misc, order->rounds[queued->round].data + queued->offset,
+		queued->size, queued->swap, queued->time,
+		queued->event};
 	return true;
 }
 

@@ -53,7 +53,7 @@ static struct error *spool(struct perf_stream *stream)
 	for (; stored && window_peek(window, 1); window_take(window, window_held(window)))
 		stored = write_fully(fd, window->data + window->start, window_held(window));
 	struct error *error =
-	    stored ? NULL : error_from_errno(stream->file.path, "cannot store it in a temporary file");
+		stored ? NULL : error_from_errno(stream->file.path, "cannot store it in a temporary file");
 	close(stream->file.fd);
 	stream->file.fd = fd;
 	stream->file.size = window->offset;

@@ -38,7 +38,7 @@ static const struct perf_event *find_event(const struct perf_record *record, con
 	else if (type & PERF_SAMPLE_ID)
 		id = word_at(record,
 		             count_fields(type, PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-		                                    PERF_SAMPLE_ADDR),
+		                                        PERF_SAMPLE_ADDR),
 		             count_fields(type, PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU));
 	const struct perf_event *event = int_map_get_pointer(&header->events_by_id, id);
 	return event ?: first;
@@ -48,15 +48,15 @@ void perf_record_identify(struct perf_record *record, const struct perf_header *
 {
 	record->time = 0;
 	record->event =
-	    record->type < PERF_TOOL_FIRST && header->events.count ? find_event(record, header) : NULL;
+		record->type < PERF_TOOL_FIRST && header->events.count ? find_event(record, header) : NULL;
 	if (!record->event || (record->type != PERF_RECORD_SAMPLE && !record->event->sample_id_all))
 		return;
 	uint64_t type = record->event->sample_type;
 	if (type & PERF_SAMPLE_TIME)
 		record->time = word_at(
-		    record, count_fields(type, PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID),
-		    count_fields(type, PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
-		                           PERF_SAMPLE_IDENTIFIER));
+			record, count_fields(type, PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID),
+			count_fields(type, PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
+		                                   PERF_SAMPLE_IDENTIFIER));
 	if (record->time == UINT64_MAX)
 		record->time = 0;
 }
@@ -133,7 +133,7 @@ bool perf_parse_sample(const struct perf_record *record, struct perf_sample *sam
 	const struct perf_event *event = record->event;
 	struct cursor body = body_of(record), none = cursor_over(NULL, 0, false);
 	*sample = (struct perf_sample){
-	    .pid = -1, .tid = -1, .cpu = -1, .callchain = none, .registers = none, .stack = none};
+		.pid = -1, .tid = -1, .cpu = -1, .callchain = none, .registers = none, .stack = none};
 	if (!event)
 		return false;
 	sample->ip_at = PERF_RECORD_HEADER_SIZE + (event->sample_type & PERF_SAMPLE_IDENTIFIER ? WORD : 0);

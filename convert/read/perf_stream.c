@@ -5,7 +5,7 @@ enum { TRAILING_DATA_LIMIT = 1 << 30, HIGHEST_LIKELY_KERNEL_TYPE = 40 };
 static size_t unpack(struct window *window, uint8_t *target, size_t size)
 {
 	struct perf_stream *stream =
-	    (struct perf_stream *)((char *)window - offsetof(struct perf_stream, unpacked));
+		(struct perf_stream *)((char *)window - offsetof(struct perf_stream, unpacked));
 	ZSTD_outBuffer out = {target, size, 0};
 	do {
 		if (ZSTD_isError(ZSTD_decompressStream(stream->zstd, &out, &stream->packed))) {
@@ -48,9 +48,9 @@ static bool take_record(struct perf_stream *stream, struct window *window, struc
 	bytes = window_peek(window, record->size);
 	if (!bytes)
 		return false;
-	uint64_t trailing =
-	    trailing_size(record->type, cursor_over(bytes + PERF_RECORD_HEADER_SIZE,
-	                                            record->size - PERF_RECORD_HEADER_SIZE, stream->swap));
+	uint64_t trailing = trailing_size(record->type,
+	                                  cursor_over(bytes + PERF_RECORD_HEADER_SIZE,
+	                                              record->size - PERF_RECORD_HEADER_SIZE, stream->swap));
 	if (trailing > TRAILING_DATA_LIMIT) {
 		stream->fault = "a record has more than 1 GiB of trace data";
 		return false;

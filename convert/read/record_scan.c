@@ -75,7 +75,7 @@ bool framed_file_read(const struct framed_file *framed, uint64_t offset, struct 
 struct record_scan record_scan_start(const struct framed_file *framed)
 {
 	return (struct record_scan){
-	    framed, window_over_file(framed->file.fd, framed->header_size, framed->file.size)};
+		framed, window_over_file(framed->file.fd, framed->header_size, framed->file.size)};
 }
 
 static bool stop(struct record_scan *scan, enum scan_end end)

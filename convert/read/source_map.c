@@ -44,8 +44,8 @@ static void read_list(const struct section *section, struct json_object *array, 
 		AUTO_FREE char *path = NULL;
 		if (text && source_root) {
 			AUTO_FREE char *url =
-			    xformat("%s%s%s", source_root,
-			            *source_root && !text_ends_with(source_root, "/") ? "/" : "", text);
+				xformat("%s%s%s", source_root,
+			                *source_root && !text_ends_with(source_root, "/") ? "/" : "", text);
 			text = path = url_resolve(section->folder, url);
 		}
 		vector_push(list, intern_string(&section->map->strings, text));
@@ -87,12 +87,12 @@ static bool read_mappings(const struct section *section, struct json_object *obj
 		    (fields[GENERATED_COLUMN] | fields[LINE] | fields[COLUMN]) >> 31)
 			return false;
 		if (count)
-			vector_push(
-			    &section->map->mappings,
-			    (struct source_mapping){(uint64_t)line << 32 | fields[GENERATED_COLUMN],
-			                            count > SOURCE ? list_item(&sources, fields[SOURCE]) : 0,
-			                            fields[LINE], fields[COLUMN],
-			                            count > NAME ? list_item(&names, fields[NAME]) : 0});
+			vector_push(&section->map->mappings,
+			            (struct source_mapping){
+					    (uint64_t)line << 32 | fields[GENERATED_COLUMN],
+					    count > SOURCE ? list_item(&sources, fields[SOURCE]) : 0,
+					    fields[LINE], fields[COLUMN],
+					    count > NAME ? list_item(&names, fields[NAME]) : 0});
 		if (*at == ';') {
 			line++;
 			fields[GENERATED_COLUMN] = 0;
@@ -207,8 +207,8 @@ struct error *source_map_read(struct source_map *map, const char *root, const ch
 	AUTO_FREE char *beside = xformat("%s%s.map", root, script_path),
 		       *url = map->script ? find_map_url(map->script) : NULL;
 	struct error *error = url || is_regular_file(beside)
-	                          ? read_named_map(map, root, script_path, url ?: beside + strlen(root))
-	                          : NULL;
+	                              ? read_named_map(map, root, script_path, url ?: beside + strlen(root))
+	                              : NULL;
 	if (map->mappings.count)
 		index_script(map);
 	else
@@ -229,8 +229,8 @@ const struct source_mapping *source_map_find(const struct source_map *map, uint3
 {
 	size_t count = vector_count_up_to(&map->mappings, generated, (uint64_t)line << 32 | column);
 	return count && map->mappings.items[count - 1].generated >> 32 == line
-	           ? &map->mappings.items[count - 1]
-	           : NULL;
+	               ? &map->mappings.items[count - 1]
+	               : NULL;
 }
 
 /* Columns count UTF-16 units: one for each UTF-8 character, and two for one of four bytes. */

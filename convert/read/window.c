@@ -59,7 +59,7 @@ bool window_refill(struct window *window, size_t size)
 			window->data = xreallocarray(window->data, window->capacity, 1);
 		}
 		size_t count =
-		    window->fill(window, window->data + window->end, window->capacity - window->end);
+			window->fill(window, window->data + window->end, window->capacity - window->end);
 		if (!count)
 			return false;
 		window->end += count;

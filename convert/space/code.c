@@ -44,7 +44,7 @@ struct code_source *code_source_open(const char *path, uint32_t *next_code_id, s
 	source->next_code_id = next_code_id;
 	source->is_map = text_ends_with(path, ".map");
 	struct error *error =
-	    source->is_map ? perf_map_read(&source->map, path) : jitdump_open(&source->dump, path);
+		source->is_map ? perf_map_read(&source->map, path) : jitdump_open(&source->dump, path);
 	if (error) {
 		warnings_add_error(warnings, error);
 		code_source_free(source);
@@ -115,7 +115,7 @@ static void read_load(struct code *code)
 	code->name = read ? xmemdup(load.name, load.name_length) : xstrdup("");
 	code->bytes = read && load.code ? xmemdup(load.code, load.size) : NULL;
 	code->facts =
-	    code->source->journal ? journal_read_code(code->source->journal, code->entry->index) : NULL;
+		code->source->journal ? journal_read_code(code->source->journal, code->entry->index) : NULL;
 }
 
 struct code *code_slot_code(struct code_slot *slot)
@@ -191,6 +191,10 @@ static void list_owners(struct code_source *source)
 				range_map_overlay(&source->contested,
 				                  (struct range){MAX(old->start, range.start),
 				                                 MIN(old->end, range.end), source});
+		/* A name that may be half written is better than none, but not better than a whole one. */
+		bool may_be_cut = source->is_map && source->map.entries.items[i].may_be_cut;
+		if (may_be_cut && range_map_overlap(&source->last_owners, range.start, range.end))
+			continue;
 		/* What the newcomer leaves uncovered had its owner at some time, and samples may date from
 		 * then. */
 		range_map_overlay(&source->last_owners, range);

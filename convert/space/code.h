@@ -43,7 +43,8 @@ struct code_source {
 	struct code_slot *slots;
 	size_t slot_count;
 	uint32_t *next_code_id;
-	bool claimed; /* some process is known to have written it */
+	bool is_guess; /* only its addresses tie it to its process */
+	bool claimed;  /* some process is known to have written it */
 
 	/* For lookups that cannot go by time: each address's last owner, and the ranges that had several. */
 	struct range_map last_owners, contested;

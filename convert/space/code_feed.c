@@ -45,11 +45,11 @@ struct code_feed code_feed_start(struct code_source *source, const struct origin
 		feed.exact = false;
 		feed.shift = estimate_shift(dump, marked);
 		warnings_add(
-		    origin->warnings,
-		    "%s: its times are not in the recording's clock, so frames at reused addresses are approximate; %s",
-		    source->path,
-		    origin_has_monotonic_clock(origin) ? "its producer should use CLOCK_MONOTONIC"
-						       : "record with `perf record -k 1`");
+			origin->warnings,
+			"%s: its times are not in the recording's clock, so frames at reused addresses are approximate; %s",
+			source->path,
+			origin_has_monotonic_clock(origin) ? "its producer should use CLOCK_MONOTONIC"
+							   : "record with `perf record -k 1`");
 		return feed;
 	}
 	/* What is older than the process belongs to an earlier one with the same pid. */
@@ -73,16 +73,16 @@ static uint64_t next_entry_time(const struct code_feed *feed)
 {
 	const struct jitdump *dump = &feed->source->dump;
 	return feed->next_entry < dump->entries.count
-	           ? code_feed_time(feed, dump->entries.items[feed->next_entry].time)
-	           : UINT64_MAX;
+	               ? code_feed_time(feed, dump->entries.items[feed->next_entry].time)
+	               : UINT64_MAX;
 }
 
 static uint64_t next_unload_time(const struct code_feed *feed)
 {
 	const struct journal *journal = feed->source->journal;
 	return journal && feed->next_unload < journal->unloads.count
-	           ? code_feed_time(feed, journal->unloads.items[feed->next_unload].time)
-	           : UINT64_MAX;
+	               ? code_feed_time(feed, journal->unloads.items[feed->next_unload].time)
+	               : UINT64_MAX;
 }
 
 uint64_t code_feed_next_time(const struct code_feed *feed)

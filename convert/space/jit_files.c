@@ -22,7 +22,7 @@ static struct opened_source *find_file(struct jit_files *files, const char *path
 	if (stat(path, &status))
 		return NULL;
 	uint32_t id =
-	    intern(&files->inodes, (uint64_t[]){status.st_dev, status.st_ino}, 2 * sizeof(uint64_t));
+		intern(&files->inodes, (uint64_t[]){status.st_dev, status.st_ino}, 2 * sizeof(uint64_t));
 	return vector_slot(&files->sources, id);
 }
 
@@ -31,7 +31,7 @@ static struct code_source *open_once(struct jit_files *files, const char *path)
 	struct opened_source *opened = find_file(files, path);
 	if (opened && !opened->tried)
 		*opened = (struct opened_source){
-		    true, code_source_open(path, &files->next_code_id, files->origin->warnings)};
+			true, code_source_open(path, &files->next_code_id, files->origin->warnings)};
 	return opened ? opened->source : NULL;
 }
 
@@ -73,7 +73,7 @@ struct code_source *jit_files_marked_dump(struct jit_files *files, int32_t pid, 
 {
 	struct path_list paths = {0};
 	AUTO_FREE char *path =
-	    xmemdup(marker, strstr(path_last_part(marker), ".dump") + strlen(".dump") - marker);
+		xmemdup(marker, strstr(path_last_part(marker), ".dump") + strlen(".dump") - marker);
 	/* Two containers both have a jit-1.dump, so here the full path goes before the recording's folder. */
 	vector_each (dir, &files->origin->search->jit_dirs)
 		path_list_add(&paths, xformat("%s/%s", *dir, path_last_part(path)));
@@ -169,7 +169,7 @@ struct code_source *jit_files_stray(struct jit_files *files, uint64_t address)
 		opened->tried |= opened->source != NULL;
 		if (opened->source && !opened->source->claimed &&
 		    code_source_last_owner(opened->source, address)) {
-			opened->source->claimed = true;
+			opened->source->claimed = opened->source->is_guess = true;
 			return opened->source;
 		}
 	}

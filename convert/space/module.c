@@ -17,19 +17,19 @@ static const char deleted_mark[] = " (deleted)", system_debug_root[] = "/usr/lib
 struct module *module_new(uint32_t id, const struct perf_mapping *mapping, const struct origin *origin)
 {
 	struct module *module = xcalloc(1, sizeof(*module));
-	size_t length =
-	    strlen(mapping->path) - (text_ends_with(mapping->path, deleted_mark) ? strlen(deleted_mark) : 0);
+	size_t length = strlen(mapping->path) -
+	                (text_ends_with(mapping->path, deleted_mark) ? strlen(deleted_mark) : 0);
 	*module = (struct module){
-	    .id = id,
-	    .path = xmemdup(mapping->path, length),
-	    .build_id = mapping->build_id.size ? mapping->build_id
-	                                       : perf_header_build_id(origin->header, mapping->path),
-	    .major = mapping->major,
-	    .minor = mapping->minor,
-	    .inode = mapping->inode,
-	    .generation = mapping->generation,
-	    .pid = mapping->pid,
-	    .origin = origin,
+		.id = id,
+		.path = xmemdup(mapping->path, length),
+		.build_id = mapping->build_id.size ? mapping->build_id
+	                                           : perf_header_build_id(origin->header, mapping->path),
+		.major = mapping->major,
+		.minor = mapping->minor,
+		.inode = mapping->inode,
+		.generation = mapping->generation,
+		.pid = mapping->pid,
+		.origin = origin,
 	};
 	module->name = path_last_part(module->path);
 	return module;
@@ -81,9 +81,9 @@ static struct elf_file *open_own_vdso(struct module *module)
 		return NULL;
 	AUTO_FREE char *path = xformat("/proc/self/fd/%d", fd);
 	struct elf_file *file =
-	    write_fully(fd, image, image->e_shoff + (size_t)image->e_shnum * image->e_shentsize)
-		? open_if_same(module, path)
-		: NULL;
+		write_fully(fd, image, image->e_shoff + (size_t)image->e_shnum * image->e_shentsize)
+			? open_if_same(module, path)
+			: NULL;
 	close(fd);
 	return file;
 }
@@ -92,14 +92,14 @@ static void warn_of_loss(const struct module *module)
 {
 	if (module->changed)
 		warnings_add(
-		    module->origin->warnings,
-		    "%s: the file has changed since the recording (its %s differs), so its frames are unknown; --symfs names a folder with the old one",
-		    module->path, module->build_id.size ? "build ID" : "inode");
+			module->origin->warnings,
+			"%s: the file has changed since the recording (its %s differs), so its frames are unknown; --symfs names a folder with the old one",
+			module->path, module->build_id.size ? "build ID" : "inode");
 	else if (*module->path == '/' && access(module->path, R_OK))
 		warnings_add(
-		    module->origin->warnings,
-		    "%s: cannot find or read the file, so its frames are unknown; --symfs names a folder that has it",
-		    module->path);
+			module->origin->warnings,
+			"%s: cannot find or read the file, so its frames are unknown; --symfs names a folder that has it",
+			module->path);
 }
 
 struct elf_file *module_file(struct module *module)

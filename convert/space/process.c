@@ -86,7 +86,7 @@ static void adopt(struct process *process, struct code_source *source, uint64_t 
 		 */
 		if (marked && !feed->exact && !feed->shift)
 			feed->shift =
-			    code_feed_start(source, process->files->origin, process->born, marked).shift;
+				code_feed_start(source, process->files->origin, process->born, marked).shift;
 		play_feeds(process);
 		return;
 	}
@@ -108,14 +108,14 @@ static void open_marked_dumps(struct process *process)
 	vector_each (marker, &process->markers) {
 		CLEANUP(path_list_free) struct path_list looked = {0};
 		struct code_source *source =
-		    jit_files_marked_dump(process->files, process->pid, marker->path, &looked);
+			jit_files_marked_dump(process->files, process->pid, marker->path, &looked);
 		adopt(process, source, marker->time);
 		if (!source) {
 			AUTO_FREE char *places = path_list_join(&looked);
 			warnings_add(
-			    process->files->origin->warnings,
-			    "found no readable jitdump of process %d; looked for %s; --jit-dir names the folder that has it",
-			    process->pid, places);
+				process->files->origin->warnings,
+				"found no readable jitdump of process %d; looked for %s; --jit-dir names the folder that has it",
+				process->pid, places);
 			process->gave_up = true;
 		}
 		free(marker->path);
@@ -201,10 +201,11 @@ uint64_t process_source_time(const struct process *process, const struct code_so
 static bool claim(struct place *place, struct code_slot *slot, uint64_t offset, bool approximate)
 {
 	struct code *code = code_slot_code(slot);
-	*place = (struct place){.code = code,
-	                        .offset = offset,
-	                        .mapped = true,
-	                        .approximate = approximate || code->name_may_be_cut};
+	*place =
+		(struct place){.code = code,
+	                       .offset = offset,
+	                       .mapped = true,
+	                       .approximate = approximate || code->name_may_be_cut || code->source->is_guess};
 	return true;
 }
 
@@ -279,9 +280,9 @@ static bool look_further(struct process *process, uint64_t address)
 	struct code_source *stray = jit_files_stray(process->files, address);
 	if (stray) {
 		warnings_add(
-		    warnings,
-		    "%s: taken for process %d's, by its addresses; the process seems to have run in a pid namespace",
-		    stray->path, process->pid);
+			warnings,
+			"%s: taken for process %d's, by its addresses; the process seems to have run in a pid namespace",
+			stray->path, process->pid);
 		adopt(process, stray, 0);
 		return true;
 	}

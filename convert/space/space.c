@@ -51,7 +51,7 @@ struct process *space_process(struct space *space, int32_t pid)
 uint32_t space_thread_name(const struct space *space, int32_t pid, int32_t tid)
 {
 	return int_map_get(&space->thread_names, (uint32_t)tid)
-	           ?: int_map_get(&space->thread_names, (uint32_t)pid);
+	               ?: int_map_get(&space->thread_names, (uint32_t)pid);
 }
 
 static bool starts_with_any(const char *path, const char *const *prefixes, size_t count)
@@ -98,8 +98,8 @@ static void note_kernel(struct space *space, const struct perf_mapping *mapping)
 	space->kernel_reference_symbol = xstrdup(symbol);
 	space->kernel_reference_address = mapping->file_offset;
 	space->kernel_build_id = mapping->build_id.size
-	                             ? mapping->build_id
-	                             : perf_header_build_id(space->origin->header, kernel_mapping);
+	                                 ? mapping->build_id
+	                                 : perf_header_build_id(space->origin->header, kernel_mapping);
 }
 
 static void apply_mapping(struct space *space, const struct perf_record *record,
@@ -148,8 +148,8 @@ static void apply_fork(struct space *space, const struct perf_record *record, co
 	if (task->pid != task->parent_pid && !(record->misc & PERF_RECORD_MISC_FORK_EXEC) &&
 	    (!invented || !find_process(space, task->pid)))
 		replace_process(
-		    space, task->pid,
-		    process_fork(space_process(space, task->parent_pid), task->pid, record->time));
+			space, task->pid,
+			process_fork(space_process(space, task->parent_pid), task->pid, record->time));
 	space_process(space, task->pid)->threads += task->tid != task->pid;
 }
 

@@ -15,7 +15,7 @@ struct space {
 	struct intern_table module_keys;
 	VECTOR(struct module *) modules;
 	struct intern_table
-	    mappings; /* a process that maps the same thing again and again costs nothing more */
+		mappings; /* a process that maps the same thing again and again costs nothing more */
 
 	/* A thread is sampled in the kernel for a moment after its exit, so it is forgotten later. */
 	struct exited_task {

@@ -25,8 +25,8 @@ static uint64_t code_section_end(Elf *elf, GElf_Word index)
 {
 	GElf_Shdr header;
 	return gelf_getshdr(elf_getscn(elf, index), &header) && (header.sh_flags & SHF_EXECINSTR)
-	           ? header.sh_addr + header.sh_size
-	           : 0;
+	               ? header.sh_addr + header.sh_size
+	               : 0;
 }
 
 static void collect(struct elf_symbols *symbols, Dwfl_Module *module, bool table_is_complete)
@@ -38,7 +38,7 @@ static void collect(struct elf_symbols *symbols, Dwfl_Module *module, bool table
 		GElf_Word section;
 		Elf *elf;
 		const char *name =
-		    dwfl_module_getsym_info(module, i, &symbol, &address, &section, &elf, NULL);
+			dwfl_module_getsym_info(module, i, &symbol, &address, &section, &elf, NULL);
 		/* Names with a leading $ mark Arm's instruction sets. */
 		if (!name || !*name || *name == '$' || section == SHN_UNDEF)
 			continue;
@@ -78,8 +78,8 @@ void elf_symbols_read(struct elf_symbols *symbols, const struct elf_file *table_
 	*symbols = (struct elf_symbols){.dwfl = dwfl_begin(&callbacks)};
 	int fd = dup(table_file->file.fd);
 	Dwfl_Module *module = symbols->dwfl && fd >= 0
-	                          ? dwfl_report_elf(symbols->dwfl, "", table_file->file.path, fd, 0, true)
-	                          : NULL;
+	                              ? dwfl_report_elf(symbols->dwfl, "", table_file->file.path, fd, 0, true)
+	                              : NULL;
 	if (!module) {
 		close(fd);
 		return;

@@ -13,14 +13,14 @@ static struct frame method_frame(const struct method *method, enum runtime runti
 	if (!method)
 		return (struct frame){.runtime = runtime, .is_jit = true};
 	struct frame frame = {
-	    .name = intern_string(strings, method->name),
-	    .signature = intern_string(strings, method->signature),
-	    .file = intern_string(strings, method->file),
-	    .start_line = method->start_line,
-	    .start_column = method->start_column,
-	    .runtime = runtime,
-	    .kind = kind,
-	    .is_jit = true,
+		.name = intern_string(strings, method->name),
+		.signature = intern_string(strings, method->signature),
+		.file = intern_string(strings, method->file),
+		.start_line = method->start_line,
+		.start_column = method->start_column,
+		.runtime = runtime,
+		.kind = kind,
+		.is_jit = true,
 	};
 	if (runtime == RUNTIME_V8) {
 		frame.name = frame.name ?: intern_string(strings, V8_ANONYMOUS);
@@ -51,14 +51,15 @@ static bool has_inline_tree(const struct code *code)
 static struct frame describe_function(const struct code *code, struct intern_table *strings)
 {
 	const struct method *method =
-	    code->facts && code->facts->method_id ? find_method(code, code->facts->method_id) : NULL;
+		code->facts && code->facts->method_id ? find_method(code, code->facts->method_id) : NULL;
 	struct frame named = parse_code_name(code->name, code->source->runtime, strings);
 	struct frame frame =
-	    method ? method_frame(method, code->source->runtime,
-	                          named.kind == KIND_INTERPRETED ? KIND_INTERPRETED : KIND_COMPILED, strings)
-		   : named;
+		method ? method_frame(method, code->source->runtime,
+	                              named.kind == KIND_INTERPRETED ? KIND_INTERPRETED : KIND_COMPILED,
+	                              strings)
+		       : named;
 	frame.tier =
-	    code->facts && *code->facts->tier ? intern_string(strings, code->facts->tier) : named.tier;
+		code->facts && *code->facts->tier ? intern_string(strings, code->facts->tier) : named.tier;
 	return frame;
 }
 

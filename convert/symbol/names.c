@@ -18,15 +18,15 @@ static const struct grammar {
 	enum runtime only_in; /* RUNTIME_JIT: the names are distinct enough to be tried anywhere */
 	bool (*parse)(const char *name, struct intern_table *strings, struct frame *frame);
 } grammars[] = {
-    {RUNTIME_JVM, jvm_parse_name},
-    {RUNTIME_JIT, v8_parse_name},
-    {RUNTIME_JIT, python_parse_name},
+	{RUNTIME_JVM, jvm_parse_name},
+	{RUNTIME_JIT, v8_parse_name},
+	{RUNTIME_JIT, python_parse_name},
 };
 
 struct frame parse_code_name(const char *name, enum runtime runtime, struct intern_table *strings)
 {
 	struct frame frame = {
-	    .runtime = runtime, .kind = *name ? KIND_COMPILED : KIND_UNKNOWN, .is_jit = true};
+		.runtime = runtime, .kind = *name ? KIND_COMPILED : KIND_UNKNOWN, .is_jit = true};
 	for (size_t i = 0; *name && i < ARRAY_SIZE(grammars); i++)
 		if ((grammars[i].only_in == RUNTIME_JIT || grammars[i].only_in == runtime) &&
 		    grammars[i].parse(name, strings, &frame))

@@ -35,7 +35,7 @@ static bool parse_source_form(const char *text, struct buffer *name, struct buff
 {
 	const char *parameters = strrchr(text, '(');
 	const char *dot =
-	    parameters && text_ends_with(text, ")") ? memrchr(text, '.', parameters - text) : NULL;
+		parameters && text_ends_with(text, ")") ? memrchr(text, '.', parameters - text) : NULL;
 	if (!dot)
 		return false;
 	const char *blank = memchr(text, ' ', dot - text);

@@ -123,15 +123,15 @@ static const struct tag {
 	const char *prefix;
 	void (*parse)(const char *text, struct intern_table *strings, struct frame *frame);
 } tags[] = {
-    {"JS:", parse_function},
-    {"LazyCompile:", parse_function},
-    {"Function:", parse_function},
-    {"InterpretedFunction:", parse_function},
-    {"Eval:", parse_function},
-    {"Script:", parse_function},
-    {"Builtin:", parse_builtin},
-    {"Stub:", parse_builtin},
-    {"BytecodeHandler:", parse_bytecode_handler},
+	{"JS:", parse_function},
+	{"LazyCompile:", parse_function},
+	{"Function:", parse_function},
+	{"InterpretedFunction:", parse_function},
+	{"Eval:", parse_function},
+	{"Script:", parse_function},
+	{"Builtin:", parse_builtin},
+	{"Stub:", parse_builtin},
+	{"BytecodeHandler:", parse_bytecode_handler},
 };
 
 bool v8_parse_name(const char *name, struct intern_table *strings, struct frame *frame)

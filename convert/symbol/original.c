@@ -16,8 +16,8 @@ static const struct source_map *find_map(struct original_sources *sources, uint3
 	const char *path = intern_text(strings, file), *symfs = sources->origin->search->symfs;
 	AUTO_FREE char *under_symfs = xformat("%s%s", symfs ?: "", path);
 	struct error *error =
-	    *path == '/' ? source_map_read(map, symfs && is_regular_file(under_symfs) ? symfs : "", path)
-			 : NULL;
+		*path == '/' ? source_map_read(map, symfs && is_regular_file(under_symfs) ? symfs : "", path)
+			     : NULL;
 	if (error)
 		warnings_add_error(sources->origin->warnings,
 		                   error_with_remedy(error, "frames keep their generated positions"));
@@ -51,7 +51,7 @@ static void restore_name(const struct source_map *map, const struct source_mappi
 static const struct source_mapping *find_mapping(const struct source_map *map, uint32_t line, uint32_t column)
 {
 	const struct source_mapping *mapping =
-	    line && column ? source_map_find(map, line - 1, column - 1) : NULL;
+		line && column ? source_map_find(map, line - 1, column - 1) : NULL;
 	return mapping && mapping->file ? mapping : NULL;
 }
 
@@ -63,7 +63,7 @@ void move_to_original_source(struct original_sources *sources, struct frame *fra
 	const struct source_map *map = find_map(sources, frame->file, strings);
 	const struct source_mapping *start = find_mapping(map, frame->start_line, frame->start_column);
 	const struct source_mapping *place =
-	    frame->line ? find_mapping(map, frame->line, frame->column) : start;
+		frame->line ? find_mapping(map, frame->line, frame->column) : start;
 	if (start)
 		restore_name(map, start, frame, strings);
 	if (!place)

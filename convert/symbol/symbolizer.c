@@ -6,10 +6,10 @@ enum { OFFSET_BITS = 34, FLAG_BITS = 3 };
 void symbolizer_init(struct symbolizer *symbolizer, const struct space *space, struct symbol_needs needs)
 {
 	*symbolizer =
-	    (struct symbolizer){.jit.without_lines = !needs.lines,
-	                        .native.detail = needs.native_detail,
-	                        .kernel.space = space,
-	                        .originals.origin = needs.generated_positions ? NULL : space->origin};
+		(struct symbolizer){.jit.without_lines = !needs.lines,
+	                            .native.detail = needs.native_detail,
+	                            .kernel.space = space,
+	                            .originals.origin = needs.generated_positions ? NULL : space->origin};
 	vector_push(&symbolizer->expansions, 0);
 }
 
@@ -77,7 +77,7 @@ static uint64_t place_key(struct symbolizer *symbolizer, const struct physical_f
 struct expansion symbolize(struct symbolizer *symbolizer, const struct physical_frame *frame)
 {
 	struct int_map *known =
-	    frame->in_kernel ? &symbolizer->known_kernel_places : &symbolizer->known_places;
+		frame->in_kernel ? &symbolizer->known_kernel_places : &symbolizer->known_places;
 	uint64_t key = frame->in_kernel ? frame->pc - frame->is_caller : place_key(symbolizer, frame);
 	size_t start = int_map_get(known, key);
 	if (!start)

@@ -67,8 +67,8 @@ void v8_keep_own_rows(struct v8_functions *functions, const struct code *code, c
 	/* Failing those, the function ends no later than the next one starts, and the rows left are only
 	 * likely. */
 	uint32_t end = next < functions->starts.count && starts[next].file_and_line >> 32 == function->file
-	                   ? (uint32_t)starts[next].file_and_line
-	                   : UINT32_MAX;
+	                       ? (uint32_t)starts[next].file_and_line
+	                       : UINT32_MAX;
 	lines->approximate = !own.count;
 	vector_each (row, &lines->rows) {
 		bool is_own = own.count ? int_map_get(&own, pair(row->line, row->column)) != 0

@@ -94,18 +94,19 @@ static void open_jit_table(struct cfi_table *table, const struct code *code)
 	    !jitdump_parse_unwinding(&record, &unwinding) || unwinding.size == unwinding.header_size)
 		return;
 	struct elf_section section = {
-	    .name = ".eh_frame",
-	    .header = {.sh_type = SHT_PROGBITS,
-	               .sh_flags = SHF_ALLOC,
-	               .sh_addralign = WORD_SIZE,
-	               .sh_addr = JIT_CODE_ADDRESS + ALIGN_UP(code->size, JITDUMP_UNWINDING_ALIGNMENT)},
-	    .bytes = unwinding.data,
-	    .size = unwinding.size - unwinding.header_size,
+		.name = ".eh_frame",
+		.header = {.sh_type = SHT_PROGBITS,
+	                   .sh_flags = SHF_ALLOC,
+	                   .sh_addralign = WORD_SIZE,
+	                   .sh_addr = JIT_CODE_ADDRESS + ALIGN_UP(code->size, JITDUMP_UNWINDING_ALIGNMENT)},
+		.bytes = unwinding.data,
+		.size = unwinding.size - unwinding.header_size,
 	};
 	elf_image_build(&table->jit_image, EM_X86_64, &section, 1);
 	elf_version(EV_CURRENT);
-	table->jit_elf =
-	    table->jit_image.failed ? NULL : elf_memory((char *)table->jit_image.data, table->jit_image.size);
+	table->jit_elf = table->jit_image.failed
+	                         ? NULL
+	                         : elf_memory((char *)table->jit_image.data, table->jit_image.size);
 	table->eh_frame = table->jit_elf ? dwarf_getcfi_elf(table->jit_elf) : NULL;
 }
 
@@ -170,8 +171,8 @@ bool cfi_apply(const struct cfi_rules *rules, const struct registers *callee, co
 	struct dwarf_context context = {callee, stack,
 	                                registers_get(callee, rules->frame_register) + rules->frame_offset};
 	if (rules->frame_register == NO_REGISTER
-	        ? !dwarf_evaluate(&rules->frame_expression, &context, &context.frame_address)
-	        : !registers_have(callee, rules->frame_register))
+	            ? !dwarf_evaluate(&rules->frame_expression, &context, &context.frame_address)
+	            : !registers_have(callee, rules->frame_register))
 		return false;
 	*caller = *callee;
 	caller->known &= CALLEE_SAVED_REGISTERS;

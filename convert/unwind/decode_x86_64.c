@@ -169,9 +169,9 @@ static const struct x86_operand nothing = {X86_NOTHING};
 
 static struct x86_instruction goes_to(enum x86_action action, const struct fields *fields)
 {
-	return does(
-	    action, nothing,
-	    (struct x86_operand){X86_CONSTANT, .value = (int64_t)(fields->next + fields->constant.value)});
+	return does(action, nothing,
+	            (struct x86_operand){X86_CONSTANT,
+	                                 .value = (int64_t)(fields->next + fields->constant.value)});
 }
 
 /* Only 64-bit operations keep an address an address. */
@@ -295,7 +295,7 @@ struct x86_instruction x86_decode(const struct machine_code *code, uint64_t addr
 	if (offset >= code->size || !code->bytes)
 		return instruction;
 	struct cursor bytes =
-	    cursor_over(code->bytes + offset, MIN(code->size - offset, LONGEST_INSTRUCTION), false);
+		cursor_over(code->bytes + offset, MIN(code->size - offset, LONGEST_INSTRUCTION), false);
 	struct fields fields = {0};
 	if (!read_fields(&bytes, &fields))
 		return instruction;

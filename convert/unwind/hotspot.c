@@ -8,7 +8,7 @@
 enum { CONTINUATION_ENTRY_WORDS = 96 };
 
 static const struct code_facts no_facts = {
-    .frame_size = -1, .frame_complete = -1, .original_pc_slot = -1, .stubs_offset = -1};
+	.frame_size = -1, .frame_complete = -1, .original_pc_slot = -1, .stubs_offset = -1};
 
 static const struct code_facts *facts_of(const struct physical_frame *frame)
 {
@@ -33,8 +33,8 @@ static void recover_original_pc(struct step *step)
 	const struct code_facts *facts = facts_of(frame);
 	if (!frame->is_caller || !in_trailing_stubs(frame) || facts->original_pc_slot < 0)
 		return;
-	uint64_t pc =
-	    memory_word(step->stack, registers_get(step->registers, REGISTER_SP) + facts->original_pc_slot);
+	uint64_t pc = memory_word(step->stack,
+	                          registers_get(step->registers, REGISTER_SP) + facts->original_pc_slot);
 	uint64_t offset = pc - (frame->pc - pc_offset(frame));
 	if (!offset || !code_facts_end_at(facts, offset))
 		return;
@@ -110,7 +110,7 @@ static bool propose_by_running_ahead_once(struct step *step)
 	if (!propose_by_running_ahead(step))
 		return false;
 	uint64_t size =
-	    registers_get(&step->caller, REGISTER_SP) - registers_get(step->registers, REGISTER_SP);
+		registers_get(&step->caller, REGISTER_SP) - registers_get(step->registers, REGISTER_SP);
 	if (facts->frame_complete >= 0 && offset >= (uint64_t)facts->frame_complete &&
 	    size == (uint64_t)facts->frame_size)
 		int_map_set(&step->cache->standing_frames, key, true);

@@ -13,6 +13,9 @@ bool hotspot_is_return_barrier(struct process *process, uint64_t address);
 const struct method *hotspot_method_in_frame(const struct step *step, const struct code *interpreter,
                                              uint64_t fp);
 
+/* The codelet at an address in the interpreter, if it is one that methods are entered through; else NULL. */
+const struct range *hotspot_method_entry_at(const struct code *interpreter, uint64_t address);
+
 /* Whether generated code could return to this address. */
 bool hotspot_can_return_to(struct process *process, uint64_t address);
 /* Takes `caller` as the step's result if it, and the frame beyond it, look right. */

@@ -30,16 +30,28 @@ const struct method *hotspot_method_in_frame(const struct step *step, const stru
 	            : NULL;
 }
 
+const struct range *hotspot_method_entry_at(const struct code *interpreter, uint64_t address)
+{
+	const struct journal *journal = interpreter->source->journal;
+	const struct range *codelet = journal ? range_map_find(&journal->regions, address) : NULL;
+	return codelet && text_after(codelet->owner, "method entry point") ? codelet : NULL;
+}
+
+/* A stub also jumps to the entries of methods. Those must not pass, and the byte before one is in no known
+ * code. */
 bool hotspot_can_return_to(struct process *process, uint64_t address)
 {
 	struct place place = process_locate(process, address - 1);
 	const struct code_facts *facts = place.code ? place.code->facts : NULL;
+	if (facts && code_facts_end_at(facts, place.offset + 1))
+		return true;
 	/* The interpreter pushes its return addresses, and deoptimization patches in a handler's. */
-	if (hotspot_is_interpreter(place.code) ||
+	if ((hotspot_is_interpreter(place.code) && !hotspot_method_entry_at(place.code, address)) ||
 	    (facts && facts->stubs_offset > 0 && place.offset + 1 >= (uint64_t)facts->stubs_offset))
 		return true;
-	return (facts && code_facts_end_at(facts, place.offset + 1)) ||
-	       could_be_return_address(process, address) || hotspot_is_return_barrier(process, address);
+	bool is_known = place.code || place.module || !process->feeds.count;
+	return (is_known && could_be_return_address(process, address)) ||
+	       hotspot_is_return_barrier(process, address);
 }
 
 static bool leads_on(const struct step *step, const struct registers *caller)

@@ -1,6 +1,6 @@
 /* Steps the frames of HotSpot's template interpreter, and finds the method and bytecode that each is at.
  * A frame hangs from the frame pointer, except while it is being built or has just been removed. */
-#include "common/base/text.h"
+
 #include "convert/unwind/hotspot.h"
 
 /* Where every x86-64 HotSpot keeps the caller's stack pointer, for when there is no journal to say so. */
@@ -44,7 +44,7 @@ static void name_frame(const struct interpreter *interpreter)
 		return;
 	uint64_t handle = read_slot(interpreter, method_slot, HOTSPOT_METHOD_REGISTER);
 	uint64_t bytecode =
-	    read_slot(interpreter, fact(interpreter, JOURNAL_FACT_BYTECODE_SLOT), NO_REGISTER);
+		read_slot(interpreter, fact(interpreter, JOURNAL_FACT_BYTECODE_SLOT), NO_REGISTER);
 	/* The slot is written before each call. In between, only the register is up to date. */
 	uint64_t live = registers_get(interpreter->step->registers, HOTSPOT_BYTECODE_REGISTER);
 	frame->method = live ? find_method(interpreter, handle, live) : NULL;
@@ -53,7 +53,7 @@ static void name_frame(const struct interpreter *interpreter)
 	else
 		frame->method = find_method(interpreter, handle, bytecode);
 	frame->position =
-	    frame->method && bytecode ? (int64_t)(bytecode - frame->method->bytecode_start) : -1;
+		frame->method && bytecode ? (int64_t)(bytecode - frame->method->bytecode_start) : -1;
 }
 
 static enum step_result step_standing_frame(const struct interpreter *interpreter)
@@ -68,9 +68,9 @@ static enum step_result step_standing_frame(const struct interpreter *interprete
 	uint64_t slot = fact(interpreter, JOURNAL_FACT_SENDER_SP_SLOT) ?: USUAL_SENDER_SP_SLOT;
 	registers_set(&step->caller, REGISTER_SP, read_slot(interpreter, slot, HOTSPOT_SENDER_SP_REGISTER));
 	return step->frame->method ||
-	               hotspot_can_return_to(step->process, registers_get(&step->caller, REGISTER_PC))
-	           ? STEP_DONE
-	           : STEP_NO_INFO;
+	                       hotspot_can_return_to(step->process, registers_get(&step->caller, REGISTER_PC))
+	               ? STEP_DONE
+	               : STEP_NO_INFO;
 }
 
 static bool accept_entry_exit(void *context, const struct way_out *way)
@@ -116,9 +116,8 @@ enum step_result hotspot_step_interpreter(struct step *step)
 		return step_standing_frame(&interpreter);
 
 	const struct range *codelet =
-	    interpreter.journal ? range_map_find(&interpreter.journal->regions, frame->pc - frame->is_caller)
-				: NULL;
-	if (codelet && text_after(codelet->owner, "method entry point")) {
+		hotspot_method_entry_at(frame->place.code, frame->pc - frame->is_caller);
+	if (codelet) {
 		uint64_t frame_setup = x86_find_frame_setup(&interpreter.code, codelet->start, codelet->end);
 		if (!frame_setup || frame->pc <= frame_setup + 1)
 			return step_method_entry(&interpreter, frame_setup);

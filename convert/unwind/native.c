@@ -72,7 +72,7 @@ enum step_result step_native(struct step *step)
 		return STEP_NO_INFO;
 	if (is_entry_code(&step->frame->place) && !registers_get(step->registers, REGISTER_FP))
 		return STEP_ROOT;
-	bool stepped =
-	    (!keeps_frame_pointer(step->frame) && step_by_running_ahead(step)) || step_by_frame_pointer(step);
+	bool stepped = (!keeps_frame_pointer(step->frame) && step_by_running_ahead(step)) ||
+	               step_by_frame_pointer(step);
 	return stepped ? STEP_DONE : STEP_NO_INFO;
 }

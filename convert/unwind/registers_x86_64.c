@@ -4,9 +4,9 @@
 
 /* enum perf_event_x86_regs: the flags and six segment registers lie between rip and r8. */
 static const uint8_t from_kernel_number[] = {
-    X86_RAX, X86_RBX,     X86_RCX,     X86_RDX,     X86_RSI,     X86_RDI,     X86_RBP,     X86_RSP,
-    X86_RIP, NO_REGISTER, NO_REGISTER, NO_REGISTER, NO_REGISTER, NO_REGISTER, NO_REGISTER, NO_REGISTER,
-    X86_R8,  X86_R9,      X86_R10,     X86_R11,     X86_R12,     X86_R13,     X86_R14,     X86_R15,
+	X86_RAX, X86_RBX,     X86_RCX,     X86_RDX,     X86_RSI,     X86_RDI,     X86_RBP,     X86_RSP,
+	X86_RIP, NO_REGISTER, NO_REGISTER, NO_REGISTER, NO_REGISTER, NO_REGISTER, NO_REGISTER, NO_REGISTER,
+	X86_R8,  X86_R9,      X86_R10,     X86_R11,     X86_R12,     X86_R13,     X86_R14,     X86_R15,
 };
 
 struct registers registers_from_kernel(uint64_t mask, struct cursor dump)

@@ -35,7 +35,7 @@ enum { REGISTER_PC = X86_RIP, REGISTER_SP = X86_RSP, REGISTER_FP = X86_RBP };
 /* The registers that a C function gives back as it found them. */
 enum {
 	CALLEE_SAVED_REGISTERS =
-	    1 << X86_RBX | 1 << X86_RBP | 1 << X86_R12 | 1 << X86_R13 | 1 << X86_R14 | 1 << X86_R15,
+		1 << X86_RBX | 1 << X86_RBP | 1 << X86_R12 | 1 << X86_R13 | 1 << X86_R14 | 1 << X86_R15,
 };
 
 struct registers {

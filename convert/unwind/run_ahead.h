@@ -18,7 +18,7 @@ struct way_out {
 	} kind;
 	uint64_t target;
 	const struct registers
-	    *registers; /* after a return, before a jump or a call; a lost sp is below the stack */
+		*registers; /* after a return, before a jump or a call; a lost sp is below the stack */
 	const struct memory *stack; /* with what the run has stored */
 };
 

@@ -72,7 +72,7 @@ static bool accept_sure_way(void *context, const struct way_out *way)
 	bool is_function = role_of(step->frame->place.code) == JOURNAL_CODE_METHOD;
 	if (way->kind == WAY_CALL || (is_function && way->kind == WAY_DIRECT_JUMP))
 		return (is_function || registers_get(way->registers, REGISTER_FP) !=
-		                           registers_get(step->registers, REGISTER_FP)) &&
+		                               registers_get(step->registers, REGISTER_FP)) &&
 		       caller_through(step, registers_get(way->registers, REGISTER_FP), way->stack);
 	return way->kind == WAY_DIRECT_JUMP && caller_on_top(step, way->registers, way->stack);
 }
@@ -146,19 +146,20 @@ static void name_interpreted_frame(struct step *step, struct journal *journal)
 		return;
 	uint64_t array = memory_word(step->stack, fp - array_slot);
 	const struct method *method = journal_running_method(
-	    journal, array, 0, process_source_time(step->process, step->frame->place.code->source));
+		journal, array, 0, process_source_time(step->process, step->frame->place.code->source));
 	uint64_t live = registers_get(step->registers, BYTECODE_OFFSET_REGISTER) - bias;
 	int64_t saved =
-	    fp - offset_slot < sp
-		? -1
-		: (int64_t)((memory_word(step->stack, fp - offset_slot) >> SMALL_INTEGER_SHIFT) - bias);
+		fp - offset_slot < sp
+			? -1
+			: (int64_t)((memory_word(step->stack, fp - offset_slot) >> SMALL_INTEGER_SHIFT) -
+	                            bias);
 	if (!method || saved < -1 || saved >= (int64_t)method->bytecode_size)
 		return;
 	step->frame->method = method;
-	step->frame->position =
-	    registers_get(step->registers, BYTECODE_ARRAY_REGISTER) == array && live < method->bytecode_size
-		? (int64_t)live
-		: saved;
+	step->frame->position = registers_get(step->registers, BYTECODE_ARRAY_REGISTER) == array &&
+	                                        live < method->bytecode_size
+	                                ? (int64_t)live
+	                                : saved;
 }
 
 static void pass_on_interpreter_registers(struct step *step)
@@ -191,6 +192,6 @@ enum step_result step_v8(struct step *step)
 		name_interpreted_frame(step, code->source->journal);
 	pass_on_interpreter_registers(step);
 	return process_locate(step->process, registers_get(&step->caller, REGISTER_PC) - 1).mapped
-	           ? STEP_DONE
-	           : STEP_NO_INFO;
+	               ? STEP_DONE
+	               : STEP_NO_INFO;
 }

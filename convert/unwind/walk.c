@@ -6,8 +6,8 @@ enum { FRAME_LIMIT = 1 << 17 };
 typedef enum step_result stepper_function(struct step *step);
 
 static stepper_function *const steppers[RUNTIME_COUNT] = {
-    [RUNTIME_JVM] = step_hotspot,
-    [RUNTIME_V8] = step_v8,
+	[RUNTIME_JVM] = step_hotspot,
+	[RUNTIME_V8] = step_v8,
 };
 
 /* Notes whether a step wanted memory that the copy lacks, which tells a cut stack from a broken one. */
@@ -68,9 +68,9 @@ void walk_stack(struct walk_cache *cache, const struct walk_target *target, cons
 	for (size_t depth = 0; depth < FRAME_LIMIT; depth++, registers = step.caller) {
 		uint64_t pc = registers_get(&registers, REGISTER_PC);
 		bool is_caller = !step.caller_was_interrupted;
-		vector_push(
-		    &stack->frames,
-		    (struct physical_frame){pc, process_locate(target->process, pc - is_caller), is_caller});
+		vector_push(&stack->frames,
+		            (struct physical_frame){pc, process_locate(target->process, pc - is_caller),
+		                                    is_caller});
 		stack->last_sp = registers_get(&registers, REGISTER_SP);
 		step.frame = vector_last(&stack->frames);
 		step.callee = depth ? step.frame - 1 : NULL;

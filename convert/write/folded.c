@@ -13,8 +13,8 @@ static void add(struct writing *writing, const struct sample *sample)
 	struct folded *folded = writing->state;
 	folded->labels.use = TEXT_FOLDED;
 	labels_of_sample(&folded->labels, writing->table, sample);
-	uint32_t stack =
-	    intern(&folded->stacks, folded->labels.path.items, folded->labels.path.count * sizeof(uint32_t));
+	uint32_t stack = intern(&folded->stacks, folded->labels.path.items,
+	                        folded->labels.path.count * sizeof(uint32_t));
 	++*vector_slot(&folded->counts, stack);
 }
 
@@ -46,4 +46,4 @@ static void finish(struct writing *writing)
 }
 
 const struct format folded_format = {
-    "folded", {"folded", "collapsed"}, {false, DETAIL_EMBEDDED}, sizeof(struct folded), add, finish};
+	"folded", {"folded", "collapsed"}, {false, DETAIL_EMBEDDED}, sizeof(struct folded), add, finish};

@@ -84,4 +84,4 @@ static void finish(struct writing *writing)
 }
 
 const struct format jsonl_format = {
-    "jsonl", {"jsonl", "ndjson"}, {true, DETAIL_DEBUG_FILES}, sizeof(struct jsonl), add, finish};
+	"jsonl", {"jsonl", "ndjson"}, {true, DETAIL_DEBUG_FILES}, sizeof(struct jsonl), add, finish};

@@ -34,13 +34,13 @@ void write_perf_map(struct output *output, const struct jitdump *dump, bool last
 	CLEANUP(range_map_free) struct range_map owners = {0};
 	vector_each (entry, &dump->entries) {
 		const struct range *moved =
-		    entry->is_move ? range_map_find(&owners, entry->old_address) : NULL;
+			entry->is_move ? range_map_find(&owners, entry->old_address) : NULL;
 		if (entry->is_move && !moved)
 			continue;
 		struct range range = {
-		    entry->address,
-		    range_end(entry->address, moved ? moved->end - moved->start : entry->size),
-		    moved ? moved->owner : entry};
+			entry->address,
+			range_end(entry->address, moved ? moved->end - moved->start : entry->size),
+			moved ? moved->owner : entry};
 		range_map_replace(&owners, range);
 		if (!last_only)
 			write_line(&writer, &range);

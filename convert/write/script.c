@@ -72,4 +72,4 @@ static void finish(struct writing *writing)
 }
 
 const struct format script_format = {
-    "script", {"script", "perf"}, {false, DETAIL_DEBUG_FILES}, sizeof(struct script), add, finish};
+	"script", {"script", "perf"}, {false, DETAIL_DEBUG_FILES}, sizeof(struct script), add, finish};

@@ -36,14 +36,14 @@ enum shade {
 static const struct {
 	const char *name, *colour;
 } shades[SHADE_COUNT] = {
-    [SHADE_OTHER] = {"unknown", "#d4d4d4"},
-    [SHADE_COMPILED] = {"compiled", "#5cc49a"},
-    [SHADE_INLINED] = {"inlined", "#8fd3f0"},
-    [SHADE_INTERPRETED] = {"interpreted", "#d9ee9b"},
-    [SHADE_STUB] = {"stub", "#c9b3e6"},
-    [SHADE_NATIVE] = {"native", "#f2a48d"},
-    [SHADE_NATIVE_INLINED] = {"native, inlined", "#f9d0c2"},
-    [SHADE_KERNEL] = {"kernel", "#eeb23f"},
+	[SHADE_OTHER] = {"unknown", "#d4d4d4"},
+	[SHADE_COMPILED] = {"compiled", "#5cc49a"},
+	[SHADE_INLINED] = {"inlined", "#8fd3f0"},
+	[SHADE_INTERPRETED] = {"interpreted", "#d9ee9b"},
+	[SHADE_STUB] = {"stub", "#c9b3e6"},
+	[SHADE_NATIVE] = {"native", "#f2a48d"},
+	[SHADE_NATIVE_INLINED] = {"native, inlined", "#f9d0c2"},
+	[SHADE_KERNEL] = {"kernel", "#eeb23f"},
 };
 
 struct node {
@@ -157,27 +157,25 @@ static void write_top(const struct writing *writing, const struct layout *layout
 {
 	FILE *out = writing->output->stream;
 	AUTO_FREE char *title = escaped(writing->title, TEXT_XML);
-	fprintf(
-	    out,
-	    "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-	    "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"100%%\" height=\"%u\">\n<title>%s</title>\n<style>\n"
-	    "text { font: 12px sans-serif; fill: #1a1a1a }\n.frame { cursor: pointer }\n"
-	    ".frame rect { stroke: #fff; stroke-width: 1 }\n.frame:hover rect { stroke: #000; stroke-width: 2 }\n"
-	    ".narrow text { display: none }\n.match rect { fill: #f06bd8 }\n</style>\n"
-	    "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n"
-	    "<g transform=\"translate(0 %u)\">\n"
-	    "<text x=\"6\" y=\"20\" style=\"font-size: 16px; font-weight: bold\">%s</text>\n"
-	    "<text id=\"status\" x=\"99.5%%\" y=\"20\" text-anchor=\"end\">Click to zoom, / to search, Esc to reset</text>\n",
-	    layout->height, title, layout->height - BOTTOM_MARGIN, title);
+	fprintf(out,
+	        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+	        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"100%%\" height=\"%u\">\n<title>%s</title>\n<style>\n"
+	        "text { font: 12px sans-serif; fill: #1a1a1a }\n.frame { cursor: pointer }\n"
+	        ".frame rect { stroke: #fff; stroke-width: 1 }\n.frame:hover rect { stroke: #000; stroke-width: 2 }\n"
+	        ".narrow text { display: none }\n.match rect { fill: #f06bd8 }\n</style>\n"
+	        "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n"
+	        "<g transform=\"translate(0 %u)\">\n"
+	        "<text x=\"6\" y=\"20\" style=\"font-size: 16px; font-weight: bold\">%s</text>\n"
+	        "<text id=\"status\" x=\"99.5%%\" y=\"20\" text-anchor=\"end\">Click to zoom, / to search, Esc to reset</text>\n",
+	        layout->height, title, layout->height - BOTTOM_MARGIN, title);
 	size_t x = SWATCH_SIZE / 2;
 	for (size_t shade = 0; shade < SHADE_COUNT; shade++) {
 		if (!layout->uses_shade[shade])
 			continue;
-		fprintf(
-		    out,
-		    "<rect x=\"%zu\" y=\"%d\" width=\"%d\" height=\"%d\" fill=\"%s\"/><text x=\"%zu\" y=\"%d\" dx=\"4\" dy=\"-2\">%s</text>\n",
-		    x, LEGEND_Y, SWATCH_SIZE, SWATCH_SIZE, shades[shade].colour, x + SWATCH_SIZE,
-		    LEGEND_Y + SWATCH_SIZE, shades[shade].name);
+		fprintf(out,
+		        "<rect x=\"%zu\" y=\"%d\" width=\"%d\" height=\"%d\" fill=\"%s\"/><text x=\"%zu\" y=\"%d\" dx=\"4\" dy=\"-2\">%s</text>\n",
+		        x, LEGEND_Y, SWATCH_SIZE, SWATCH_SIZE, shades[shade].colour, x + SWATCH_SIZE,
+		        LEGEND_Y + SWATCH_SIZE, shades[shade].name);
 		x += (size_t)2 * SWATCH_SIZE + strlen(shades[shade].name) * LEGEND_LETTER_WIDTH;
 	}
 	fputs("</g>\n", out);
@@ -194,20 +192,18 @@ static const char *short_label(const struct node *node)
 static void write_frame(FILE *out, const struct layout *layout, const struct node *node)
 {
 	double share = node->depth ? (double)node->samples / (double)layout->total : 1;
-	fprintf(
-	    out,
-	    "<svg class=\"frame%s\" x=\"%.5f%%\" y=\"%u\" width=\"%.5f%%\" height=\"%d\"><title>%s (%" PRIu64
-	    " samples, %.2f%%)",
-	    share < NARROWEST_LABEL ? " narrow" : "", 100 * (double)node->start / (double)layout->total,
-	    layout->height - BOTTOM_MARGIN - (node->depth + 1) * ROW_HEIGHT, 100 * share, ROW_HEIGHT - 1,
-	    node->text, node->samples, 100 * share);
+	fprintf(out,
+	        "<svg class=\"frame%s\" x=\"%.5f%%\" y=\"%u\" width=\"%.5f%%\" height=\"%d\"><title>%s (%" PRIu64
+	        " samples, %.2f%%)",
+	        share < NARROWEST_LABEL ? " narrow" : "", 100 * (double)node->start / (double)layout->total,
+	        layout->height - BOTTOM_MARGIN - (node->depth + 1) * ROW_HEIGHT, 100 * share, ROW_HEIGHT - 1,
+	        node->text, node->samples, 100 * share);
 	if (node->shade >= SHADE_COMPILED && node->shade <= SHADE_STUB)
 		fprintf(out, " %s,", runtime_names[node->runtime]);
-	fprintf(
-	    out,
-	    " %s</title><rect width=\"100%%\" height=\"100%%\" fill=\"%s\"/><text x=\"3\" y=\"12\">%s</text></svg>\n",
-	    node->shade == SHADE_OTHER ? "" : shades[node->shade].name, shades[node->shade].colour,
-	    short_label(node));
+	fprintf(out,
+	        " %s</title><rect width=\"100%%\" height=\"100%%\" fill=\"%s\"/><text x=\"3\" y=\"12\">%s</text></svg>\n",
+	        node->shade == SHADE_OTHER ? "" : shades[node->shade].name, shades[node->shade].colour,
+	        short_label(node));
 }
 
 static void finish(struct writing *writing)

@@ -54,7 +54,7 @@ def test_inside_a_live_containers_root(folder, minijit, namespaces):
 def test_a_perf_map_from_a_pid_namespace_is_known_by_its_addresses(folder):
     (folder / "perf-1.map").write_text(f"{CODE:x} 10 inside\n")
     samples, said = convert(Recording().map(1, 4000000).sample(5, 4000000, 4).write(folder))
-    assert names(samples[0]) == ["inside"] and "pid namespace" in said
+    assert names(samples[0]) == ["inside"] and samples[0]["frames"][0]["approximate"] and "pid namespace" in said
 
 
 def test_a_pipe_in_a_dumps_place_does_not_hang(folder):

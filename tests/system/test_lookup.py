@@ -102,7 +102,8 @@ def test_a_deviation_with_a_clear_meaning_is_accepted(folder, deviation, tail):
 
 
 def test_only_the_overlap_in_a_perf_map_is_approximate_and_skips_get_one_warning(folder):
-    lines = [f"{CODE:x} 40 old", f"{CODE + 32:x} 40 new", f"{CODE + 32:x} 40 new", "rubbish", f"{CODE:x} 0 label", "7f"]
+    lines = [f"{CODE:x} 40 old", f"{CODE + 32:x} 40 new", f"{CODE + 32:x} 40 new", "rubbish", f"{CODE:x} 0 label", "7f",
+             f"{CODE + 32:x} 8 ne"]
     (folder / f"perf-{PID}.map").write_text("\n".join(lines))
     samples, said = convert(Recording().map(1, PID).sample(5, PID, 4, 41, 81).write(folder))
     found = [(frame["name"], frame.get("approximate")) for frame in samples[0]["frames"]]

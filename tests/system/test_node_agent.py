@@ -73,3 +73,20 @@ def test_a_program_that_embeds_v8(folder):
     record(folder, [folder / "embedder", agent("node")], *STACK_COPIES)
     working = [sample for sample in samples_of(folder) if names(sample)[0] == "embedded"]
     assert share(working, lambda sample: sample["frames"][0]["file"] == "embedded.js" and "main" in names(sample)) > 99
+
+
+@pytest.mark.usefixtures("sampling")
+@pytest.mark.parametrize("version", [20, 26])
+def test_code_from_before_the_agent_is_replayed(folder, version):
+    (folder / "late.js").write_text(f"""
+        require({str(PROGRAMS / "webassembly.js")!r});
+        function Asm() {{ "use asm"; function one() {{ return 1; }} return one; }}
+        globalThis.kept = Asm();
+        {HOT}
+        require({agent("node")!r});
+        function after() {{ for (const end = Date.now() + 500; Date.now() < end; ) hot(1); }}
+        after();
+    """)
+    record(folder, [node(version), "late.js"], *STACK_COPIES)
+    later = [sample for sample in samples_of(folder) if "after" in names(sample)]
+    assert share(later, lambda sample: names(sample)[:2] == ["hot", "after"] and sample["end"] == "root") > 80

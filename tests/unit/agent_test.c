@@ -140,14 +140,14 @@ TEST(guarded_reads_cannot_fault)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-	    cmocka_unit_test(options_come_from_the_environment_and_then_from_the_runtime),
-	    IN_SCRATCH_FOLDER(threads_write_whole_records),
-	    IN_SCRATCH_FOLDER(a_forked_child_writes_its_own_files_which_survive_a_kill),
-	    IN_SCRATCH_FOLDER(the_size_cap_stops_the_writer),
-	    IN_SCRATCH_FOLDER(a_limit_on_file_size_does_not_kill_the_host),
-	    IN_SCRATCH_FOLDER(a_symlink_is_not_followed),
-	    IN_SCRATCH_FOLDER(a_descriptor_that_the_host_has_reused_is_left_alone),
-	    cmocka_unit_test(guarded_reads_cannot_fault),
+		cmocka_unit_test(options_come_from_the_environment_and_then_from_the_runtime),
+		IN_SCRATCH_FOLDER(threads_write_whole_records),
+		IN_SCRATCH_FOLDER(a_forked_child_writes_its_own_files_which_survive_a_kill),
+		IN_SCRATCH_FOLDER(the_size_cap_stops_the_writer),
+		IN_SCRATCH_FOLDER(a_limit_on_file_size_does_not_kill_the_host),
+		IN_SCRATCH_FOLDER(a_symlink_is_not_followed),
+		IN_SCRATCH_FOLDER(a_descriptor_that_the_host_has_reused_is_left_alone),
+		cmocka_unit_test(guarded_reads_cannot_fault),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

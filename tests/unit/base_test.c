@@ -127,21 +127,21 @@ TEST(sorting_by_key_is_stable)
 	vector_sort_by(&items, key);
 	for (size_t i = 1; i < items.count; i++)
 		assert_true((COMPARE(items.items[i - 1].key, items.items[i].key)
-		                 ?: COMPARE(items.items[i - 1].order, items.items[i].order)) < 0);
+		                     ?: COMPARE(items.items[i - 1].order, items.items[i].order)) < 0);
 	vector_free(&items);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-	    cmocka_unit_test(a_cursor_that_runs_out_yields_zeros_and_stays_failed),
-	    cmocka_unit_test(a_slice_whose_size_overflows_is_refused),
-	    cmocka_unit_test(variable_length_numbers_survive_a_round_trip),
-	    cmocka_unit_test(interned_keys_keep_their_ids_and_their_place),
-	    cmocka_unit_test(an_int_map_agrees_with_an_array),
-	    cmocka_unit_test(an_overlay_keeps_uncovered_parts_and_leaves_copies_alone),
-	    cmocka_unit_test(a_replacement_evicts_whole_ranges_and_leaves_copies_alone),
-	    cmocka_unit_test(sorting_by_key_is_stable),
+		cmocka_unit_test(a_cursor_that_runs_out_yields_zeros_and_stays_failed),
+		cmocka_unit_test(a_slice_whose_size_overflows_is_refused),
+		cmocka_unit_test(variable_length_numbers_survive_a_round_trip),
+		cmocka_unit_test(interned_keys_keep_their_ids_and_their_place),
+		cmocka_unit_test(an_int_map_agrees_with_an_array),
+		cmocka_unit_test(an_overlay_keeps_uncovered_parts_and_leaves_copies_alone),
+		cmocka_unit_test(a_replacement_evicts_whole_ranges_and_leaves_copies_alone),
+		cmocka_unit_test(sorting_by_key_is_stable),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

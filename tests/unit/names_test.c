@@ -9,29 +9,31 @@ static void assert_parses(enum runtime runtime, const char *name, const char *ex
 {
 	CLEANUP(intern_free) struct intern_table strings = {0};
 	struct frame frame = parse_code_name(name, runtime, &strings);
-	AUTO_FREE char *found = xformat(
-	    "%s|%s|%s|%u|%s|%s|%s", intern_text(&strings, frame.name), intern_text(&strings, frame.signature),
-	    intern_text(&strings, frame.file), frame.start_line, intern_text(&strings, frame.tier),
-	    runtime_names[frame.runtime], frame_kind_names[frame.kind]);
+	AUTO_FREE char *found =
+		xformat("%s|%s|%s|%u|%s|%s|%s", intern_text(&strings, frame.name),
+	                intern_text(&strings, frame.signature), intern_text(&strings, frame.file),
+	                frame.start_line, intern_text(&strings, frame.tier), runtime_names[frame.runtime],
+	                frame_kind_names[frame.kind]);
 	assert_string_equal(found, expected);
 }
 
 TEST(v8_functions_split_into_name_file_and_tier)
 {
 	static const char *const cases[][2] = {
-	    {"LazyCompile:~hot /p.js:3", "hot||/p.js|3|ignition|v8|interpreted"},
-	    {"Function:^get g /a b/p.js:8", "get g||/a b/p.js|8|sparkplug|v8|compiled"},
-	    {"JS:*hot /p.js:3:13", "hot||/p.js|3|turbofan|v8|compiled"},
-	    {"JS:+'hot /p.js:3:13", "hot||/p.js|3|maglev|v8|compiled"},
-	    {"JS:o*hot /p.js:3:13", "hot||/p.js|3|turbofan|v8|compiled"},
-	    {"JS:open /p.js:3:13", "open||/p.js|3|ignition|v8|interpreted"},
-	    {"JS:~GET /users /srv/routes.js:9:2", "GET /users||/srv/routes.js|9|ignition|v8|interpreted"},
-	    {"JS:~run evalmachine.<anonymous>:2:1", "run||evalmachine.<anonymous>|2|ignition|v8|interpreted"},
-	    {"Eval:~ node:fs:1:1", "(anonymous)||node:fs|1|ignition|v8|interpreted"},
-	    {"Eval:~ :1:1", "(anonymous)|||1|ignition|v8|interpreted"},
-	    {"Script:~ file:///my%20app/esm.mjs:1:1",
-	     "(anonymous)||/my app/esm.mjs|1|ignition|v8|interpreted"},
-	    {"JS:*hot /a/path/that/was/cu", "hot|||0|turbofan|v8|compiled"},
+		{"LazyCompile:~hot /p.js:3", "hot||/p.js|3|ignition|v8|interpreted"},
+		{"Function:^get g /a b/p.js:8", "get g||/a b/p.js|8|sparkplug|v8|compiled"},
+		{"JS:*hot /p.js:3:13", "hot||/p.js|3|turbofan|v8|compiled"},
+		{"JS:+'hot /p.js:3:13", "hot||/p.js|3|maglev|v8|compiled"},
+		{"JS:o*hot /p.js:3:13", "hot||/p.js|3|turbofan|v8|compiled"},
+		{"JS:open /p.js:3:13", "open||/p.js|3|ignition|v8|interpreted"},
+		{"JS:~GET /users /srv/routes.js:9:2", "GET /users||/srv/routes.js|9|ignition|v8|interpreted"},
+		{"JS:~run evalmachine.<anonymous>:2:1",
+	         "run||evalmachine.<anonymous>|2|ignition|v8|interpreted"},
+		{"Eval:~ node:fs:1:1", "(anonymous)||node:fs|1|ignition|v8|interpreted"},
+		{"Eval:~ :1:1", "(anonymous)|||1|ignition|v8|interpreted"},
+		{"Script:~ file:///my%20app/esm.mjs:1:1",
+	         "(anonymous)||/my app/esm.mjs|1|ignition|v8|interpreted"},
+		{"JS:*hot /a/path/that/was/cu", "hot|||0|turbofan|v8|compiled"},
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
 		assert_parses(RUNTIME_JIT, cases[i][0], cases[i][1]);
@@ -40,13 +42,13 @@ TEST(v8_functions_split_into_name_file_and_tier)
 TEST(v8_code_that_is_not_javascript_is_named_too)
 {
 	static const char *const cases[][2] = {
-	    {"Function:fib-1-liftoff", "fib|||0|liftoff|v8|compiled"},
-	    {"JS:wasm-function[2]-2-turbofan", "wasm-function[2]|||0|turbofan|v8|compiled"},
-	    {"RegExp:fo+", "/fo+/|||0|regexp|v8|compiled"},
-	    {"RegExp.> src: 'fo+' flags: 'gi'", "/fo+/gi|||0|regexp|v8|compiled"},
-	    {"RegExp.< src: '' flags: ''", "//|||0|regexp|v8|compiled"},
-	    {"Builtin:ArrayPush", "ArrayPush|||0||v8|stub"},
-	    {"BytecodeHandler:Add.Wide", "AddWideHandler|||0||v8|stub"},
+		{"Function:fib-1-liftoff", "fib|||0|liftoff|v8|compiled"},
+		{"JS:wasm-function[2]-2-turbofan", "wasm-function[2]|||0|turbofan|v8|compiled"},
+		{"RegExp:fo+", "/fo+/|||0|regexp|v8|compiled"},
+		{"RegExp.> src: 'fo+' flags: 'gi'", "/fo+/gi|||0|regexp|v8|compiled"},
+		{"RegExp.< src: '' flags: ''", "//|||0|regexp|v8|compiled"},
+		{"Builtin:ArrayPush", "ArrayPush|||0||v8|stub"},
+		{"BytecodeHandler:Add.Wide", "AddWideHandler|||0||v8|stub"},
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
 		assert_parses(RUNTIME_JIT, cases[i][0], cases[i][1]);
@@ -74,12 +76,12 @@ TEST(other_producers_names_stay_whole)
 TEST(class_names_are_stable_and_in_utf8)
 {
 	static const char *const cases[][2] = {
-	    {"shop/Cart$$Lambda$12/1831932724", "shop.Cart$$Lambda"},
-	    {"shop/Cart$$Lambda$1.0x0000000800c00a08", "shop.Cart$$Lambda"},
-	    {"Cart$$Lambda.0x00007f0001", "Cart$$Lambda"},
-	    {"java/lang/invoke/LambdaForm$MH.0x0000000800c01000", "java.lang.invoke.LambdaForm$MH"},
-	    {"shop/Cart$1", "shop.Cart$1"},
-	    {"Caf\xc3\xa9\xed\xa0\xb5\xed\xb2\x9c", "Caf\u00e9\U0001d49c"},
+		{"shop/Cart$$Lambda$12/1831932724", "shop.Cart$$Lambda"},
+		{"shop/Cart$$Lambda$1.0x0000000800c00a08", "shop.Cart$$Lambda"},
+		{"Cart$$Lambda.0x00007f0001", "Cart$$Lambda"},
+		{"java/lang/invoke/LambdaForm$MH.0x0000000800c01000", "java.lang.invoke.LambdaForm$MH"},
+		{"shop/Cart$1", "shop.Cart$1"},
+		{"Caf\xc3\xa9\xed\xa0\xb5\xed\xb2\x9c", "Caf\u00e9\U0001d49c"},
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		CLEANUP(buffer_free) struct buffer name = {0};
@@ -99,12 +101,12 @@ TEST(names_stay_text_in_each_output)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-	    cmocka_unit_test(v8_functions_split_into_name_file_and_tier),
-	    cmocka_unit_test(v8_code_that_is_not_javascript_is_named_too),
-	    cmocka_unit_test(every_jvm_agent_gives_the_same_name),
-	    cmocka_unit_test(other_producers_names_stay_whole),
-	    cmocka_unit_test(class_names_are_stable_and_in_utf8),
-	    cmocka_unit_test(names_stay_text_in_each_output),
+		cmocka_unit_test(v8_functions_split_into_name_file_and_tier),
+		cmocka_unit_test(v8_code_that_is_not_javascript_is_named_too),
+		cmocka_unit_test(every_jvm_agent_gives_the_same_name),
+		cmocka_unit_test(other_producers_names_stay_whole),
+		cmocka_unit_test(class_names_are_stable_and_in_utf8),
+		cmocka_unit_test(names_stay_text_in_each_output),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

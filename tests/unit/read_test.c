@@ -136,11 +136,11 @@ TEST(records_of_overlapping_rounds_come_out_in_order_and_intact)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-	    IN_SCRATCH_FOLDER(every_prefix_of_a_dump_gives_its_whole_loads),
-	    IN_SCRATCH_FOLDER(a_load_is_read_back_with_its_code_and_rows),
-	    IN_SCRATCH_FOLDER(a_reused_handle_names_the_method_of_its_time),
-	    IN_SCRATCH_FOLDER(a_perf_map_is_read_however_it_was_saved),
-	    cmocka_unit_test(records_of_overlapping_rounds_come_out_in_order_and_intact),
+		IN_SCRATCH_FOLDER(every_prefix_of_a_dump_gives_its_whole_loads),
+		IN_SCRATCH_FOLDER(a_load_is_read_back_with_its_code_and_rows),
+		IN_SCRATCH_FOLDER(a_reused_handle_names_the_method_of_its_time),
+		IN_SCRATCH_FOLDER(a_perf_map_is_read_however_it_was_saved),
+		cmocka_unit_test(records_of_overlapping_rounds_come_out_in_order_and_intact),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

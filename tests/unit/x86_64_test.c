@@ -9,22 +9,22 @@ enum { CODE_AT = 0x1000, STACK_AT = 0x8000, STACK_WORDS = 16 };
 TEST(instruction_lengths_are_right)
 {
 	const struct machine_code cases[] = {
-	    CODE("\x55"),                                     /* push rbp */
-	    CODE("\x48\x81\xec\x18\x00\x00\x00"),             /* sub rsp, 24 */
-	    CODE("\x89\x84\x24\x00\xc0\xfe\xff"),             /* mov [rsp-0x14000], eax */
-	    CODE("\x49\xba\x01\x02\x03\x04\x05\x06\x07\x08"), /* movabs r10, ... */
-	    CODE("\x66\xc7\x40\x0c\x01\x00"),                 /* mov word [rax+12], 1 */
-	    CODE("\x66\x66\x0f\x1f\x84\x00\x00\x00\x00\x00"), /* a long nop */
-	    CODE("\x85\x05\x00\x01\x00\x00"),                 /* test [rip+256], eax */
-	    CODE("\xf7\xc1\xff\x00\x00\x00"),                 /* test ecx, 255 */
-	    CODE("\xf7\xd8"),                                 /* neg eax */
-	    CODE("\xf0\x48\x0f\xb1\x1e"),                     /* lock cmpxchg [rsi], rbx */
-	    CODE("\x66\x0f\x3a\x0f\xc1\x08"),                 /* palignr xmm0, xmm1, 8 */
-	    CODE("\xc5\xf8\x77"),                             /* vzeroupper */
-	    CODE("\xc5\xf9\x70\xc1\x1b"),                     /* vpshufd xmm0, xmm1, 27 */
-	    CODE("\xc4\xe3\x7d\x39\x04\x24\x01"),             /* vextracti128 [rsp], ymm0, 1 */
-	    CODE("\x62\xf1\xfe\x48\x7f\x44\x24\x01"),         /* vmovdqu64 [rsp+64], zmm0 */
-	    CODE("\xf3\x0f\x1e\xfa"),                         /* endbr64 */
+		CODE("\x55"),                                     /* push rbp */
+		CODE("\x48\x81\xec\x18\x00\x00\x00"),             /* sub rsp, 24 */
+		CODE("\x89\x84\x24\x00\xc0\xfe\xff"),             /* mov [rsp-0x14000], eax */
+		CODE("\x49\xba\x01\x02\x03\x04\x05\x06\x07\x08"), /* movabs r10, ... */
+		CODE("\x66\xc7\x40\x0c\x01\x00"),                 /* mov word [rax+12], 1 */
+		CODE("\x66\x66\x0f\x1f\x84\x00\x00\x00\x00\x00"), /* a long nop */
+		CODE("\x85\x05\x00\x01\x00\x00"),                 /* test [rip+256], eax */
+		CODE("\xf7\xc1\xff\x00\x00\x00"),                 /* test ecx, 255 */
+		CODE("\xf7\xd8"),                                 /* neg eax */
+		CODE("\xf0\x48\x0f\xb1\x1e"),                     /* lock cmpxchg [rsi], rbx */
+		CODE("\x66\x0f\x3a\x0f\xc1\x08"),                 /* palignr xmm0, xmm1, 8 */
+		CODE("\xc5\xf8\x77"),                             /* vzeroupper */
+		CODE("\xc5\xf9\x70\xc1\x1b"),                     /* vpshufd xmm0, xmm1, 27 */
+		CODE("\xc4\xe3\x7d\x39\x04\x24\x01"),             /* vextracti128 [rsp], ymm0, 1 */
+		CODE("\x62\xf1\xfe\x48\x7f\x44\x24\x01"),         /* vmovdqu64 [rsp+64], zmm0 */
+		CODE("\xf3\x0f\x1e\xfa"),                         /* endbr64 */
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		struct machine_code cut = {CODE_AT, cases[i].bytes, cases[i].size - 1};
@@ -106,12 +106,12 @@ TEST(a_removed_frame_is_recognised_only_up_to_the_jump)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-	    cmocka_unit_test(instruction_lengths_are_right),
-	    cmocka_unit_test(an_epilogue_gives_the_caller),
-	    cmocka_unit_test(a_prologue_is_run_through_its_whole_function),
-	    cmocka_unit_test(a_return_address_is_followed_through_a_register),
-	    cmocka_unit_test(a_loop_is_left_by_its_branch_and_an_endless_one_is_given_up),
-	    cmocka_unit_test(a_removed_frame_is_recognised_only_up_to_the_jump),
+		cmocka_unit_test(instruction_lengths_are_right),
+		cmocka_unit_test(an_epilogue_gives_the_caller),
+		cmocka_unit_test(a_prologue_is_run_through_its_whole_function),
+		cmocka_unit_test(a_return_address_is_followed_through_a_register),
+		cmocka_unit_test(a_loop_is_left_by_its_branch_and_an_endless_one_is_given_up),
+		cmocka_unit_test(a_removed_frame_is_recognised_only_up_to_the_jump),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -70,15 +70,15 @@ static void check_rows(const struct checker *checker, const struct record *recor
 		bool found;
 		const char *effect, *problem;
 	} findings[] = {
-	    {count < expected, "reads past the record, and may crash",
-	     "the line table has fewer rows than it says"},
-	    {count && checker->dump->row_bias, "shows wrong lines, since 2020",
-	     "the line table's addresses are 0x40 too high"},
-	    {outside, "never uses them", "the line table has rows outside its code"},
-	    {unsorted, "shows wrong lines", "the line table's rows are not in address order"},
-	    {garbled, "misreads the rows after it", "a file name in the line table holds NULs"},
-	    {abbreviated, "takes it for the file's name in older versions",
-	     "the line table has \\xff for \"the same file\""},
+		{count < expected, "reads past the record, and may crash",
+	         "the line table has fewer rows than it says"},
+		{count && checker->dump->row_bias, "shows wrong lines, since 2020",
+	         "the line table's addresses are 0x40 too high"},
+		{outside, "never uses them", "the line table has rows outside its code"},
+		{unsorted, "shows wrong lines", "the line table's rows are not in address order"},
+		{garbled, "misreads the rows after it", "a file name in the line table holds NULs"},
+		{abbreviated, "takes it for the file's name in older versions",
+	         "the line table has \\xff for \"the same file\""},
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(findings); i++)
 		if (findings[i].found)
@@ -193,8 +193,8 @@ static void check_record(struct checker *checker, const struct record *record)
 	if (record->kind == JITDUMP_LOAD || record->kind == JITDUMP_MOVE) {
 		if (!checker->last_time && record->time < checker->dump->framed.time)
 			departure(
-			    checker->listing, TIME_AT, ignored,
-			    "the header's time is later than the first load's, so it is of another clock");
+				checker->listing, TIME_AT, ignored,
+				"the header's time is later than the first load's, so it is of another clock");
 		if (!record->time || record->time < checker->last_time)
 			departure(checker->listing, record->offset,
 			          "orders loads by time, so it may show the wrong one",

@@ -65,12 +65,12 @@ static const struct kind {
 	const char *name, *plural;
 	bool (*describe)(const struct jitdump *dump, const struct record *record, struct json_object *fields);
 } kinds[] = {
-    [JITDUMP_LOAD] = {"load", "loads", describe_load},
-    [JITDUMP_MOVE] = {"move", "moves", describe_move},
-    [JITDUMP_DEBUG_INFO] = {"debug_info", "line_tables", describe_rows},
-    [JITDUMP_CLOSE] = {"close", "closes"},
-    [JITDUMP_UNWINDING_INFO] = {"unwinding_info", "unwinding_records", describe_unwinding},
-    {"unknown", "unknown"},
+	[JITDUMP_LOAD] = {"load", "loads", describe_load},
+	[JITDUMP_MOVE] = {"move", "moves", describe_move},
+	[JITDUMP_DEBUG_INFO] = {"debug_info", "line_tables", describe_rows},
+	[JITDUMP_CLOSE] = {"close", "closes"},
+	[JITDUMP_UNWINDING_INFO] = {"unwinding_info", "unwinding_records", describe_unwinding},
+	{"unknown", "unknown"},
 };
 
 struct error *list_jitdump(const char *path, struct listing *listing, struct warnings *warnings)

@@ -86,13 +86,13 @@ static const struct kind {
 	const char *name;
 	bool (*describe)(struct record *record, struct json_object *fields);
 } kinds[] = {
-    {"unknown"},
-    [JOURNAL_METHOD] = {"method", describe_method},
-    [JOURNAL_CODE] = {"code", describe_code},
-    [JOURNAL_UNLOAD] = {"unload", describe_unload},
-    [JOURNAL_FACTS] = {"facts", describe_facts},
-    [JOURNAL_REGIONS] = {"regions", describe_regions},
-    [JOURNAL_HANDLE_MOVE] = {"handle_move", describe_handle_move},
+	{"unknown"},
+	[JOURNAL_METHOD] = {"method", describe_method},
+	[JOURNAL_CODE] = {"code", describe_code},
+	[JOURNAL_UNLOAD] = {"unload", describe_unload},
+	[JOURNAL_FACTS] = {"facts", describe_facts},
+	[JOURNAL_REGIONS] = {"regions", describe_regions},
+	[JOURNAL_HANDLE_MOVE] = {"handle_move", describe_handle_move},
 };
 
 static struct json_object *describe(struct record *record, bool *well_formed)

@@ -68,33 +68,17 @@ static void close_length(struct buffer *section, size_t offset)
 static void put_info(const struct dwarf_lines *lines, uint64_t start, uint64_t size,
                      struct dwarf_sections *sections)
 {
-	static const uint8_t unit[] = {ABBREV_UNIT,
-	                               DW_TAG_compile_unit,
-	                               DW_CHILDREN_yes,
-	                               DW_AT_name,
-	                               DW_FORM_string,
-	                               DW_AT_low_pc,
-	                               DW_FORM_addr,
-	                               DW_AT_high_pc,
-	                               DW_FORM_udata,
-	                               DW_AT_stmt_list,
-	                               DW_FORM_sec_offset,
-	                               0,
-	                               0};
-	static const uint8_t function[] = {ABBREV_FUNCTION,
-	                                   DW_TAG_subprogram,
-	                                   DW_CHILDREN_no,
-	                                   DW_AT_name,
-	                                   DW_FORM_string,
-	                                   DW_AT_low_pc,
-	                                   DW_FORM_addr,
-	                                   DW_AT_high_pc,
-	                                   DW_FORM_udata,
-	                                   0,
-	                                   0};
-	buffer_put(&sections->abbrev, unit, sizeof(unit));
-	buffer_put(&sections->abbrev, function, sizeof(function));
-	buffer_put_u8(&sections->abbrev, 0);
+	/* clang-format off */
+	static const uint8_t abbreviations[] = {
+		ABBREV_UNIT, DW_TAG_compile_unit, DW_CHILDREN_yes,
+		DW_AT_name, DW_FORM_string, DW_AT_low_pc, DW_FORM_addr, DW_AT_high_pc, DW_FORM_udata,
+		DW_AT_stmt_list, DW_FORM_sec_offset, 0, 0,
+		ABBREV_FUNCTION, DW_TAG_subprogram, DW_CHILDREN_no,
+		DW_AT_name, DW_FORM_string, DW_AT_low_pc, DW_FORM_addr, DW_AT_high_pc, DW_FORM_udata, 0, 0,
+		0,
+	};
+	/* clang-format on */
+	buffer_put(&sections->abbrev, abbreviations, sizeof(abbreviations));
 
 	struct buffer *info = &sections->info;
 	begin_unit(info, VERSION);

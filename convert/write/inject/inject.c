@@ -37,7 +37,7 @@ static void add_jit_frame(struct injector *injector, const struct physical_frame
 	/* Without a journal nothing is inlined or interpreted. */
 	bool is_plain = !frame->gap && !frame->place.code->facts;
 	struct expansion expansion =
-	    is_plain ? (struct expansion){0} : symbolize(&injector->session->symbolizer, frame);
+		is_plain ? (struct expansion){0} : symbolize(&injector->session->symbolizer, frame);
 	uint64_t address = frame->pc - frame->is_caller;
 	injector->has_jit_frames = true;
 	for (size_t i = 0; i + 1 < expansion.count; i++)
@@ -48,8 +48,8 @@ static void add_jit_frame(struct injector *injector, const struct physical_frame
 		return;
 	}
 	vector_push(
-	    &injector->needed,
-	    (struct needed_mapping){address, catalog_code(&injector->catalog, &frame->place, address)});
+		&injector->needed,
+		(struct needed_mapping){address, catalog_code(&injector->catalog, &frame->place, address)});
 	vector_push(&injector->chain, address);
 }
 
@@ -95,13 +95,13 @@ static void write_with_chain(struct injector *injector, const struct perf_record
 {
 	const struct perf_sample *fields = &injector->session->fields;
 	struct perf_span chain = fields->callchain_span,
-			 dropped =
-			     drops_copy ? fields->user_state_span : (struct perf_span){chain.end, chain.end};
+			 dropped = drops_copy ? fields->user_state_span
+	                                      : (struct perf_span){chain.end, chain.end};
 	size_t kept_size =
-	    record->size - (chain.end - chain.start) - (dropped.end - dropped.start) + sizeof(uint64_t);
+		record->size - (chain.end - chain.start) - (dropped.end - dropped.start) + sizeof(uint64_t);
 	size_t count =
-	    MIN(injector->chain.count,
-	        (PERF_RECORD_SIZE_LIMIT - MIN(kept_size, PERF_RECORD_SIZE_LIMIT)) / sizeof(uint64_t));
+		MIN(injector->chain.count,
+	            (PERF_RECORD_SIZE_LIMIT - MIN(kept_size, PERF_RECORD_SIZE_LIMIT)) / sizeof(uint64_t));
 	struct buffer *out = &injector->record;
 	out->size = 0;
 	buffer_put(out, record->bytes, chain.start);
@@ -162,9 +162,9 @@ struct error *inject(struct session *session, struct output *output, struct shar
 	injector.view = (struct perf_view){.writer = &injector.writer, .folder = folder};
 	if (header->swap)
 		return error_with_remedy(
-		    error_new(session->reader.streams.items->file.path,
-		              "the recording is in the other byte order"),
-		    "`jitstack convert` reads it, and inject does on a machine of its own kind");
+			error_new(session->reader.streams.items->file.path,
+		                  "the recording is in the other byte order"),
+			"`jitstack convert` reads it, and inject does on a machine of its own kind");
 	struct error *error = perf_writer_open(&injector.writer, output);
 	if (error)
 		return error;

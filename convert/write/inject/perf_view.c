@@ -57,9 +57,9 @@ static void put_stamp(struct buffer *out, struct sample_stamp stamp)
 	const struct {
 		uint64_t flag, value;
 	} words[] = {
-	    {PERF_SAMPLE_TIME, fields->time},           {PERF_SAMPLE_ID, fields->id},
-	    {PERF_SAMPLE_STREAM_ID, fields->stream_id}, {PERF_SAMPLE_CPU, (uint32_t)fields->cpu},
-	    {PERF_SAMPLE_IDENTIFIER, fields->id},
+		{PERF_SAMPLE_TIME, fields->time},           {PERF_SAMPLE_ID, fields->id},
+		{PERF_SAMPLE_STREAM_ID, fields->stream_id}, {PERF_SAMPLE_CPU, (uint32_t)fields->cpu},
+		{PERF_SAMPLE_IDENTIFIER, fields->id},
 	};
 	uint64_t type = stamp.event->sample_id_all ? stamp.event->sample_type : 0;
 	if (type & PERF_SAMPLE_TID) {
@@ -103,7 +103,7 @@ bool perf_view_show(struct perf_view *view, struct sample_stamp stamp, uint64_t 
 	                                   2ULL * mapping.shard) |
 	                                  1);
 	uint64_t key =
-	    (uintptr_t)token ^ (address + ((uint64_t)stamp.fields->pid << 48)) * 0xc2b2ae3d27d4eb4f;
+		(uintptr_t)token ^ (address + ((uint64_t)stamp.fields->pid << 48)) * 0xc2b2ae3d27d4eb4f;
 	view->recent = view->recent ?: xcalloc(RECENT_ADDRESSES, sizeof(*view->recent));
 	struct recent_address *recent = &view->recent[hash_word(key) % RECENT_ADDRESSES];
 	if (recent->key == key && recent->changes == view->changes)

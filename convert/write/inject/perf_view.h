@@ -18,7 +18,7 @@ struct perf_view {
 	struct perf_writer *writer;
 	const struct shard_folder *folder;
 	struct int_map
-	    processes; /* each a range_map, whose owners are tokens for the mappings that we wrote */
+		processes; /* each a range_map, whose owners are tokens for the mappings that we wrote */
 	struct buffer scratch;
 };
 

@@ -23,7 +23,7 @@ void perf_header_add_build_id(struct perf_header *header, const char *path, cons
 {
 	struct perf_feature *feature = &header->features[PERF_FEATURE_BUILD_ID];
 	size_t start =
-	    perf_record_begin(&feature->bytes, 0, PERF_RECORD_MISC_USER | PERF_MISC_BUILD_ID_HAS_SIZE);
+		perf_record_begin(&feature->bytes, 0, PERF_RECORD_MISC_USER | PERF_MISC_BUILD_ID_HAS_SIZE);
 	buffer_put_u32(&feature->bytes, UINT32_MAX); /* the host, not a guest */
 	buffer_put(&feature->bytes, id->bytes, sizeof(id->bytes));
 	buffer_put_u8(&feature->bytes, id->size);
@@ -174,10 +174,10 @@ static struct error *finish_pipe(struct perf_writer *writer, const struct perf_h
 		size_t start = perf_record_begin(&out, PERF_TOOL_ATTR, 0);
 		buffer_put(&out, (*event)->attr.data, (*event)->attr.size);
 		buffer_put(
-		    &out, (*event)->ids.items,
-		    MIN((*event)->ids.count,
-		        (PERF_RECORD_SIZE_LIMIT - MIN(out.size - start, PERF_RECORD_SIZE_LIMIT)) / WORD) *
-			WORD);
+			&out, (*event)->ids.items,
+			MIN((*event)->ids.count,
+		            (PERF_RECORD_SIZE_LIMIT - MIN(out.size - start, PERF_RECORD_SIZE_LIMIT)) / WORD) *
+				WORD);
 		perf_record_end(&out, start);
 	}
 	for (size_t i = 0; i < PERF_FEATURE_COUNT; i++)
@@ -195,7 +195,7 @@ struct error *perf_writer_finish(struct perf_writer *writer, struct perf_header 
 {
 	struct buffer *trace_index = &header->features[PERF_FEATURE_AUXTRACE].bytes;
 	header->features[PERF_FEATURE_COMPRESSED].present =
-	    header->features[PERF_FEATURE_DIR_FORMAT].present = false;
+		header->features[PERF_FEATURE_DIR_FORMAT].present = false;
 	trace_index->size = 0;
 	buffer_put_u64(trace_index, writer->trace_index.size / PERF_SECTION_SIZE);
 	buffer_put(trace_index, writer->trace_index.data, writer->trace_index.size);

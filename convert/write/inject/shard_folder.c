@@ -34,7 +34,7 @@ struct error *shard_folder_open(struct shard_folder *folder, const struct output
 	if (!parent)
 		return error_from_errno(relative, "cannot use the folder");
 	folder->path =
-	    xformat("%s/%s.jit", parent, folder->is_unique ? "perf.data" : path_last_part(output->path));
+		xformat("%s/%s.jit", parent, folder->is_unique ? "perf.data" : path_last_part(output->path));
 	char *working_path = xformat("%s-XXXXXX", folder->path);
 	if (!mkdtemp(working_path)) {
 		free(working_path);

@@ -21,8 +21,8 @@ int main(int, char **argv)
 	v8::Local<v8::Context> context = v8::Context::New(isolate);
 	v8::Context::Scope in_context(context);
 	auto source = v8::String::NewFromUtf8Literal(
-	    isolate,
-	    "function embedded() {\n for (let i = 0, x = 0; i < 1e8; i++) x = (x * 31 + i) & 0xffff; }\n"
-	    "embedded(); //# sourceURL=embedded.js");
+		isolate,
+		"function embedded() {\n for (let i = 0, x = 0; i < 1e8; i++) x = (x * 31 + i) & 0xffff; }\n"
+		"embedded(); //# sourceURL=embedded.js");
 	return v8::Script::Compile(context, source).ToLocalChecked()->Run(context).IsEmpty();
 }
