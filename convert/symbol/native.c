@@ -10,6 +10,7 @@ enum { INLINE_DEPTH_LIMIT = 1024 };
 struct module_symbols {
 	struct elf_symbols symbols;
 	struct debug_info *debug_info; /* or NULL */
+	struct int_map demangled;      /* from a symbol's stored name to a string */
 };
 
 static bool has_debug_info(const struct elf_file *file)
@@ -87,7 +88,10 @@ void native_frames(struct native_symbols *native, const struct place *place, str
 		struct module_symbols **slot = vector_slot(&native->by_module, place->module->id);
 		*slot = *slot ?: read_module(place->module, native->detail);
 		const char *symbol = elf_symbols_find(&(*slot)->symbols, address);
-		frame.name = intern_function(strings, symbol);
+		frame.name = int_map_get(&(*slot)->demangled, (uintptr_t)symbol);
+		if (!frame.name)
+			int_map_set(&(*slot)->demangled, (uintptr_t)symbol,
+			            frame.name = intern_function(strings, symbol));
 		add_inlined_frames((*slot)->debug_info, address, strings, &frame, frames);
 		frame.kind = frame.name ? KIND_COMPILED : KIND_UNKNOWN;
 		if (symbol)
@@ -105,6 +109,7 @@ void native_symbols_free(struct native_symbols *native)
 			continue;
 		elf_symbols_free(&(*module)->symbols);
 		debug_info_close((*module)->debug_info);
+		int_map_free(&(*module)->demangled);
 		free(*module);
 	}
 	vector_free(&native->by_module);
