@@ -27,7 +27,7 @@ def test_jit_dir_and_saying_where_it_looked(recording):
     dump = move_dump(recording, recording / "elsewhere")
     samples, said = convert(recording)
     assert f"looked for {recording / dump.name}, ./{dump.name}" in said and "--jit-dir" in said
-    assert not any(name.startswith("gen") for sample in samples for name in names(sample))
+    assert not any(name.startswith(("gen1_", "gen2_")) for sample in samples for name in names(sample))
     judge_minijit(recording, samples_of(recording, "--jit-dir", "/usr", "--jit-dir", "elsewhere"))
 
 

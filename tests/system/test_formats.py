@@ -25,7 +25,7 @@ def jit_leaves(stacks):
     leaves = Counter()
     for stack, count in stacks:
         leaves[stack[-1]] += count
-    return {name: count for name, count in leaves.items() if name.startswith("gen")}
+    return {name: count for name, count in leaves.items() if name.startswith(("gen1_", "gen2_"))}
 
 
 def test_folded_script_and_svg_agree_with_jsonl(recording):

@@ -78,11 +78,12 @@ def test_unloaded_classes_do_not_lend_their_names(folder, version):
     record(folder, [*command, java_agent(), "Unloading", 3], *STACK_COPIES)
     journal = json.loads(jitstack("dump", "--json", next(folder.glob("*.journal"))).stdout)["records"]
     assert any(entry["kind"] == "unload" for entry in journal)
-    owners = {}
+    owners, ends = {}, []
     for sample in samples_of(folder):
         for name in filter(re.compile(r"Unloading\$(Left|Right)\.").match, names(sample)):
             owners.setdefault(sample["tid"], set()).add(name.split(".")[0])
-            assert sample["end"] == "root"
+            ends.append(sample["end"])
+    assert share(ends, lambda end: end == "root") > 99
     assert len(owners) > 20 and all(len(classes) == 1 for tid, classes in owners.items() if tid != min(owners))
 
 

@@ -68,13 +68,13 @@ def test_without_callchains_each_sample_has_its_top_frame(folder, minijit):
     record(folder, [minijit, 200, 50, 0.2], "--sample-cpu")
     samples, said = convert(folder)
     assert all(len(sample["frames"]) == 1 for sample in samples) and "record stacks" in said
-    assert share(samples, lambda sample: names(sample)[0].startswith("gen")) > 80
+    assert share(samples, lambda sample: names(sample)[0].startswith(("gen1_", "gen2_"))) > 80
 
 
 def test_without_the_monotonic_clock_reused_addresses_are_approximate(folder, minijit):
     record(folder, [minijit, 200, 50, 0.4], clock=False)
     samples, said = convert(folder)
-    leaves = [sample["frames"][0] for sample in samples if names(sample)[0].startswith("gen")]
+    leaves = [sample["frames"][0] for sample in samples if names(sample)[0].startswith(("gen1_", "gen2_"))]
     assert "-k 1" in said and all(leaf["approximate"] for leaf in leaves)
     assert 40 < share(leaves, lambda leaf: leaf["name"].startswith("gen1")) < 60
     assert leaves[0]["name"].startswith("gen1") and leaves[-1]["name"].startswith("gen2")
