@@ -12,7 +12,6 @@ HOT = """function hot(x) {
   return x;
 }
 for (const end = Date.now() + 1000; Date.now() < end; ) hot(1);
-globalThis.gc?.();
 console.log("done");
 """
 
@@ -29,8 +28,15 @@ def test_it_links_libc_alone_and_exports_only_its_entry_points():
     assert exports == ["jitagent_v8_install", "napi_register_module_v1"]
 
 
-def test_its_files_are_valid_even_as_code_moves(folder, hot):
-    assert run(node(), "--stress-compaction", "--expose-gc", *hot, cwd=folder).stdout == "done\n"
+def test_its_files_are_valid_even_as_code_moves(folder):
+    (folder / "holes.js").write_text("""
+        const all = Array.from({ length: 3000 }, (_, i) => new Function(`return ${i}`));
+        const kept = all.splice(0).filter((made) => made() % 10 === 0);
+        gc(); gc();
+        setTimeout(() => { gc(); gc(); console.log(kept.length); });
+    """)
+    done = run(node(), "--compact-on-every-full-gc", "--expose-gc", *node_agent(), "holes.js", cwd=folder)
+    assert done.stdout == "300\n"
     assert len([jitstack("dump", "--check", path) for path in folder.glob("jit-*")]) == 2
     assert "kind=handle_move" in jitstack("dump", next(folder.glob("*.journal"))).stdout
 
