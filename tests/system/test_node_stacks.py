@@ -15,7 +15,10 @@ NODES = [18, 20, 22, 24, 26]
 USUAL = (20, 24, 26)
 MAGLEV_INLINING = ["--max-opt=2", "--min-maglev-inlining-frequency=0.1", "--max-maglev-inlined-bytecode-size=460",
                    "--max-maglev-inline-depth=3"]
-each_node = pytest.mark.parametrize("version", [case(version in USUAL, version) for version in NODES])
+
+
+def each_node(*usual):
+    return pytest.mark.parametrize("version", [case(version in usual, version) for version in NODES])
 
 
 def profile(folder, version, *arguments, copies=STACK_COPIES):
@@ -48,7 +51,7 @@ def test_truth_with_maglevs_inlining(folder, version):
                for frame in sample["frames"])
 
 
-@each_node
+@each_node(20, 24)
 def test_stacks_agree_with_error_stack(folder, version):
     script = PROGRAMS / "traces.js"
     samples, _ = profile(folder, version, script, 2.5, copies=LARGEST_COPIES)
@@ -66,7 +69,7 @@ def test_stacks_agree_with_error_stack(folder, version):
     assert all("Sort" in " ".join(names(sample)) for sample in burning if "compare" in names(sample))
 
 
-@each_node
+@each_node(24)
 def test_reloaded_modules_are_not_misnamed(folder, version):
     samples, printed = profile(folder, version, "--expose-gc", PROGRAMS / "reloading.js")
     starts = [int(line) for line in printed.split()]
@@ -80,7 +83,7 @@ def test_reloaded_modules_are_not_misnamed(folder, version):
     assert len(starts) > 100 and share(frames, is_right) > 99.9
 
 
-@each_node
+@each_node(20)
 def test_webassembly_shows_between_the_javascript_frames(folder, version):
     samples, _ = profile(folder, version, PROGRAMS / "webassembly.js")
     stacks = [[frame["name"].lstrip("$") for frame in sample["frames"] if frame["kind"] != "stub"] for sample in samples]
@@ -88,7 +91,7 @@ def test_webassembly_shows_between_the_javascript_frames(folder, version):
                  lambda stack: stack[1:4] == ["inner", "outer", "main"]) > 99
 
 
-@each_node
+@each_node(26)
 def test_each_kind_of_script_and_process_gets_its_files(folder, version, monkeypatch):
     def burner(name):
         return f"function {name}() {{ for (const end = Date.now() + 150; Date.now() < end; ); }}; {name}();\n"
