@@ -56,8 +56,6 @@ struct code_source *code_source_open(const char *path, uint32_t *next_code_id, s
 		jitdump_index(&source->dump, warnings);
 		open_journal(source, warnings);
 	}
-	if (!source->is_map && source->dump.framed.pad == JITDUMP_V8_PAD)
-		source->runtime = RUNTIME_V8;
 	source->slot_count = source->is_map ? source->map.entries.count : source->dump.entries.count;
 	source->slots = xreallocarray(NULL, source->slot_count, sizeof(*source->slots));
 	for (size_t i = 0; i < source->slot_count; i++)
