@@ -8,9 +8,9 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_srcdir)/include -DINSTALLED_
 AM_CFLAGS = -std=gnu11 -fvisibility=hidden -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	-Wno-unused-parameter -Wno-missing-field-initializers $(WERROR_CFLAGS)
 
-noinst_LTLIBRARIES = libbase.la libvm.la libagent.la $(converter_layers)
-converter_layers = libwrite.la libprofile.la libsymbol.la libunwind.la libspace.la libread.la
-converter_libs = $(converter_layers) libvm.la libbase.la \
+noinst_LTLIBRARIES = libbase.la libvm.la libcontrol.la libagent.la $(converter_layers)
+converter_layers = librecord.la libwrite.la libprofile.la libsymbol.la libunwind.la libspace.la libread.la
+converter_libs = $(converter_layers) libcontrol.la libvm.la libbase.la \
 	$(BFD_LIBS) $(LIBDW_LIBS) $(LIBELF_LIBS) $(JSON_LIBS) $(ZSTD_LIBS) $(ZLIB_LIBS)
 
 pkginclude_HEADERS = include/jitstack/jitdump.h include/jitstack/journal.h include/jitstack/v8_agent.h
@@ -20,6 +20,7 @@ pkginclude_HEADERS = include/jitstack/jitdump.h include/jitstack/journal.h inclu
 libbase_la_SOURCES = \
 	common/base/alloc.c common/base/alloc.h \
 	common/base/buffer.c common/base/buffer.h \
+	common/base/clock.h \
 	common/base/cursor.h \
 	common/base/elf_image.c common/base/elf_image.h \
 	common/base/error.c common/base/error.h \
@@ -41,26 +42,37 @@ libvm_la_SOURCES = \
 	common/vm/v8_objects.c common/vm/v8_objects.h \
 	common/vm/v8_translation.c common/vm/v8_translation.h
 
+libcontrol_la_SOURCES = \
+	common/control/message.c common/control/message.h \
+	common/control/sample_pool.h
+
 ## Agents. They link libc alone, export only their entry points, and stay loaded.
 
 libagent_la_SOURCES = \
+	agent/core/activity.c agent/core/activity.h \
+	agent/core/context_x86_64.h \
+	agent/core/control.c agent/core/control.h \
 	agent/core/eh_frame_x86_64.c agent/core/eh_frame_x86_64.h \
 	agent/core/log.c agent/core/log.h \
 	agent/core/options.c agent/core/options.h \
+	agent/core/own_fd.c agent/core/own_fd.h \
 	agent/core/own_memory.c agent/core/own_memory.h \
 	agent/core/record_file.c agent/core/record_file.h \
 	agent/core/records.c agent/core/records.h \
+	agent/core/sampler.c agent/core/sampler.h \
+	agent/core/thread_timers.c agent/core/thread_timers.h \
 	agent/core/writer.c agent/core/writer.h
 
 # Plain archives, so that an agent takes only the objects that it uses.
-agent_archives = .libs/libagent.a .libs/libvm.a .libs/libbase.a
-agent_dependencies = libagent.la libvm.la libbase.la
+agent_archives = .libs/libagent.a .libs/libcontrol.a .libs/libvm.a .libs/libbase.a
+agent_dependencies = libagent.la libcontrol.la libvm.la libbase.la
 agent_ldflags = -module -avoid-version -shared -Wl,-z,nodelete $(agent_archives:%=-Wl,%)
 
 if HAVE_JDK
 lib_LTLIBRARIES = libjitagent.la
 libjitagent_la_SOURCES = \
 	agent/jvm/agent.c \
+	agent/jvm/classes.c agent/jvm/classes.h \
 	agent/jvm/compiled.c agent/jvm/compiled.h \
 	agent/jvm/internals.c agent/jvm/internals.h \
 	agent/jvm/method_cache.c agent/jvm/method_cache.h \
@@ -78,8 +90,10 @@ agent_v8_jitagent_la_SOURCES = \
 	agent/v8/code_map.c agent/v8/code_map.h \
 	agent/v8/event.h \
 	agent/v8/host.c agent/v8/host.h \
+	agent/v8/isolates.c agent/v8/isolates.h \
 	agent/v8/load_indexes.c agent/v8/load_indexes.h \
 	agent/v8/maglev.c \
+	agent/v8/node_api.c agent/v8/node_api.h \
 	agent/v8/public_lines.c agent/v8/public_lines.h \
 	agent/v8/recorder.c agent/v8/recorder.h \
 	agent/v8/symbols.c agent/v8/symbols.h \
@@ -102,6 +116,8 @@ libread_la_SOURCES = \
 	convert/read/jitdump_index.c \
 	convert/read/journal.c convert/read/journal.h \
 	convert/read/journal_records.c \
+	convert/read/map_times.c convert/read/map_times.h \
+	convert/read/mapping_names.c convert/read/mapping_names.h \
 	convert/read/perf_format.h \
 	convert/read/perf_header.c convert/read/perf_header.h \
 	convert/read/perf_map.c convert/read/perf_map.h \
@@ -109,6 +125,7 @@ libread_la_SOURCES = \
 	convert/read/perf_reader.c convert/read/perf_reader.h \
 	convert/read/perf_record.c convert/read/perf_record.h \
 	convert/read/perf_stream.c convert/read/perf_stream.h \
+	convert/read/proc.c convert/read/proc.h \
 	convert/read/record_scan.c convert/read/record_scan.h \
 	convert/read/source_map.c convert/read/source_map.h \
 	convert/read/url.c convert/read/url.h \
@@ -118,6 +135,7 @@ libspace_la_SOURCES = \
 	convert/space/code.c convert/space/code.h \
 	convert/space/code_feed.c convert/space/code_feed.h \
 	convert/space/jit_files.c convert/space/jit_files.h \
+	convert/space/kept_files.c convert/space/kept_files.h \
 	convert/space/module.c convert/space/module.h \
 	convert/space/origin.c convert/space/origin.h \
 	convert/space/process.c convert/space/process.h \
@@ -157,6 +175,7 @@ libsymbol_la_SOURCES = \
 
 libprofile_la_SOURCES = \
 	convert/profile/health.c convert/profile/health.h \
+	convert/profile/idle.c convert/profile/idle.h \
 	convert/profile/sample.h \
 	convert/profile/sample_stack.c convert/profile/sample_stack.h \
 	convert/profile/session.c convert/profile/session.h
@@ -169,6 +188,7 @@ libwrite_la_SOURCES = \
 	convert/write/jsonl.c \
 	convert/write/labels.c convert/write/labels.h \
 	convert/write/output.c convert/write/output.h \
+	convert/write/perf_encoding.c convert/write/perf_encoding.h \
 	convert/write/perf_map.c convert/write/perf_map.h \
 	convert/write/script.c \
 	convert/write/svg.c \
@@ -187,11 +207,40 @@ libwrite_la_SOURCES = \
 	convert/write/inject/shard_folder.c convert/write/inject/shard_folder.h
 convert/write/svg.lo: convert/write/svg.js
 
+librecord_la_SOURCES = \
+	convert/record/agents.c convert/record/agents.h \
+	convert/record/checkup.c convert/record/checkup.h \
+	convert/record/copying.c convert/record/copying.h \
+	convert/record/data_file.c convert/record/data_file.h \
+	convert/record/event.c convert/record/event.h \
+	convert/record/folder.c convert/record/folder.h \
+	convert/record/jit_watch.c convert/record/jit_watch.h \
+	convert/record/keeper.c convert/record/keeper.h \
+	convert/record/kernel_names.c convert/record/kernel_names.h \
+	convert/record/launch.c convert/record/launch.h \
+	convert/record/links.c convert/record/links.h \
+	convert/record/made_records.c convert/record/made_records.h \
+	convert/record/map_copy.c convert/record/map_copy.h \
+	convert/record/perf_sampler.c convert/record/perf_sampler.h \
+	convert/record/recorder.c convert/record/recorder.h \
+	convert/record/recording.c convert/record/recording.h \
+	convert/record/rings.c convert/record/rings.h \
+	convert/record/target.c convert/record/target.h \
+	convert/record/timer_feed.c convert/record/timer_feed.h \
+	convert/record/attach/attach.c convert/record/attach/attach.h \
+	convert/record/attach/injectors.h \
+	convert/record/attach/inspector.c convert/record/attach/inspector.h \
+	convert/record/attach/jvm.c \
+	convert/record/attach/listeners.c convert/record/attach/listeners.h \
+	convert/record/attach/node.c \
+	convert/record/attach/stream.c convert/record/attach/stream.h
+
 bin_PROGRAMS = jitstack
 jitstack_SOURCES = \
-	convert/cli/agents.c convert/cli/agents.h \
 	convert/cli/cli.h \
 	convert/cli/convert.c \
+	convert/cli/ctl.c \
+	convert/cli/doctor.c \
 	convert/cli/dump.c \
 	convert/cli/inject.c \
 	convert/cli/main.c \
@@ -199,7 +248,8 @@ jitstack_SOURCES = \
 	convert/cli/options.c \
 	convert/cli/path.c \
 	convert/cli/perfmap.c \
-	convert/cli/progress.c
+	convert/cli/progress.c \
+	convert/cli/record.c
 jitstack_LDADD = $(converter_libs)
 
 ## Tests. `make check` runs the unit tests; scripts/test runs them all.

@@ -4,6 +4,7 @@
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "agent/core/log.h"
 #include "common/base/text.h"
@@ -14,7 +15,8 @@ static const struct flag_option {
 	const char *name;
 	size_t field;
 } flags[] = {
-	{"perfmap", offsetof(struct agent_options, perf_map)},
+	{"paused", offsetof(struct agent_options, paused)},
+{"perfmap", offsetof(struct agent_options, perf_map)},
 	{"publicapi", offsetof(struct agent_options, public_api_only)},
 	{"trampolines", offsetof(struct agent_options, trampolines)},
 };
@@ -44,6 +46,11 @@ static bool set_max_size(struct agent_options *options, const char *value)
 	return true;
 }
 
+static bool set_recorder(struct agent_options *options, const char *value)
+{
+	return sscanf(value, "%63[^:]:%63s", options->recorder, options->password) == 2;
+}
+
 static bool apply(struct agent_options *options, const char *option)
 {
 	for (size_t i = 0; i < sizeof(flags) / sizeof(flags[0]); i++) {
@@ -52,8 +59,20 @@ static bool apply(struct agent_options *options, const char *option)
 			return true;
 		}
 	}
-	const char *size = text_after(option, "maxsize=");
+	const char *size = text_after(option, "maxsize="), *recorder = text_after(option, "recorder=");
+	if (recorder)
+		return set_recorder(options, recorder);
 	return size ? set_max_size(options, size) : set_dir(options, text_after(option, "dir="));
+}
+
+/* A paused agent makes its files much later, when the host may be in another folder. */
+static void make_dir_absolute(struct agent_options *options)
+{
+	char folder[PATH_MAX], path[2 * PATH_MAX];
+	if (*options->dir == '/' || !getcwd(folder, sizeof(folder)))
+		return;
+	snprintf(path, sizeof(path), "%s/%s", folder, options->dir);
+	set_dir(options, path);
 }
 
 static void apply_list(struct agent_options *options, const char *list, struct rejects *rejects)
@@ -78,8 +97,10 @@ void agent_options_read(struct agent_options *options, const char *text)
 	set_dir(options, getenv("JITDUMPDIR"));
 	apply_list(options, getenv("JITAGENT_OPTIONS"), &rejects);
 	apply_list(options, text, &rejects);
-	if (*rejects.text)
+	if (options->paused)
+make_dir_absolute(options);
+if (*rejects.text)
 		agent_log(
-			"ignoring the unknown or malformed option%s; the options are dir=DIR, maxsize=N[K|M|G], perfmap, publicapi and trampolines",
+			"ignoring the unknown or malformed option%s; the options are dir=DIR, maxsize=N[K|M|G], paused, perfmap, publicapi and trampolines",
 			rejects.text);
 }

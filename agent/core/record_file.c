@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+
 bool record_file_create(struct record_file *file, const char *folder, const char *prefix, const char *suffix)
 {
 	struct stat status;
@@ -14,30 +15,18 @@ bool record_file_create(struct record_file *file, const char *folder, const char
 	/* In a container, every run has the same pid. Unlinking keeps a hard link's other names intact. */
 	if (!lstat(file->path, &status) && S_ISREG(status.st_mode))
 		unlink(file->path);
-	file->fd = open(file->path, O_RDWR | O_CREAT | O_EXCL | O_NOFOLLOW | O_CLOEXEC, S_IRUSR | S_IWUSR);
-	if (file->fd < 0)
-		return false;
-	if (fstat(file->fd, &status)) {
-		close(file->fd);
-		return false;
-	}
-	file->open = true;
-	file->device = status.st_dev;
-	file->inode = status.st_ino;
 	file->size = 0;
-	return true;
+	return own_fd_adopt(&file->fd, open(file->path, O_RDWR | O_CREAT | O_EXCL | O_NOFOLLOW | O_CLOEXEC, S_IRUSR | S_IWUSR));
 }
 
-/* A host that closes descriptors which it does not know may have reused the number for a file of its own. */
-static bool is_still_ours(const struct record_file *file)
+bool record_file_adopt(struct record_file *file, int fd, const char *description)
 {
-	struct stat status;
-	return file->open && !fstat(file->fd, &status) && status.st_dev == file->device &&
-	       status.st_ino == file->inode;
+	snprintf(file->path, sizeof(file->path), "%s", description);
+	file->size = 0;
+	return own_fd_adopt(&file->fd, fd);
 }
 
-/* Writing past the limit would raise SIGXFSZ, which ends the host. */
-static bool fits_size_limit(uint64_t size)
+bool fits_file_size_limit(uint64_t size)
 {
 	struct rlimit limit;
 	return getrlimit(RLIMIT_FSIZE, &limit) || size <= limit.rlim_cur;
@@ -46,7 +35,7 @@ static bool fits_size_limit(uint64_t size)
 static bool write_whole(const struct record_file *file, const char *bytes, size_t size)
 {
 	for (size_t done = 0; done < size;) {
-		ssize_t written = pwrite(file->fd, bytes + done, size - done, (off_t)(file->size + done));
+		ssize_t written = pwrite(file->fd.number, bytes + done, size - done, (off_t)(file->size + done));
 		if (written > 0)
 			done += written;
 		else if (!written || errno != EINTR)
@@ -57,11 +46,11 @@ static bool write_whole(const struct record_file *file, const char *bytes, size_
 
 bool record_file_append(struct record_file *file, const void *bytes, size_t size)
 {
-	if (!is_still_ours(file)) {
+	if (own_fd_get(&file->fd) < 0) {
 		errno = EBADF;
 		return false;
 	}
-	if (!fits_size_limit(file->size + size)) {
+	if (!fits_file_size_limit(file->size + size)) {
 		errno = EFBIG;
 		return false;
 	}
@@ -71,14 +60,20 @@ bool record_file_append(struct record_file *file, const void *bytes, size_t size
 	}
 	int cause = errno;
 	/* If even this fails, readers stop at the cut record. */
-	(void)!ftruncate(file->fd, (off_t)file->size);
+	(void)!ftruncate(file->fd.number, (off_t)file->size);
 	errno = cause;
 	return false;
 }
 
 void record_file_close(struct record_file *file)
 {
-	if (is_still_ours(file))
-		close(file->fd);
-	file->open = false;
+	own_fd_close(&file->fd);
+}
+
+void record_file_set_aside(const char *folder, const char *prefix, const char *suffix, unsigned number)
+{
+	char from[RECORD_FILE_PATH_SIZE], to[RECORD_FILE_PATH_SIZE];
+	snprintf(from, sizeof(from), "%s/%s-%d.%s", folder, prefix, getpid(), suffix);
+	snprintf(to, sizeof(to), "%s/%s-%d-%u.%s", folder, prefix, getpid(), number, suffix);
+	rename(from, to);
 }

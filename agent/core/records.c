@@ -2,7 +2,6 @@
 
 #include <elf.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "agent/core/eh_frame_x86_64.h"
@@ -32,13 +31,6 @@ void code_load_use_tables(struct code_load *load, const struct buffer *rows, con
 	load->scope_count = BUFFER_COUNT(*scopes, struct inline_scope);
 	load->ranges = BUFFER_ITEMS(*ranges, struct scope_range);
 	load->range_count = BUFFER_COUNT(*ranges, struct scope_range);
-}
-
-uint64_t record_clock(void)
-{
-	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000000ULL + now.tv_nsec;
 }
 
 size_t record_begin(struct buffer *out, uint32_t kind, uint64_t time)

@@ -4,6 +4,7 @@
 #include "common/base/buffer.h"
 #include "jitstack/jitdump.h"
 #include "jitstack/journal.h"
+#include "common/base/clock.h"
 
 struct line_row {
 	uint32_t offset; /* where the row starts, in machine code or bytecode */
@@ -74,8 +75,6 @@ void line_rows_add(struct buffer *rows, struct line_row row);
 void code_load_use_tables(struct code_load *load, const struct buffer *rows, const struct buffer *scopes,
                           const struct buffer *ranges);
 
-/* CLOCK_MONOTONIC, in nanoseconds. */
-uint64_t record_clock(void);
 /* Opens a record of either file. Pass the result to record_end once the fields are in. */
 size_t record_begin(struct buffer *out, uint32_t kind, uint64_t time);
 void record_end(struct buffer *out, size_t start);

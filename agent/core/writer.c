@@ -20,6 +20,8 @@ static struct {
 	struct agent_options options;
 	enum journal_runtime runtime;
 	struct record_file dump, journal, perf_map;
+	bool files_are_given;
+	unsigned own_rounds; /* how often this process has made files of its own */
 	void *marker;
 	uint64_t written, next_index;
 	struct buffer scratch;
@@ -77,26 +79,37 @@ static void create(struct record_file *file, const char *folder, const char *pre
 		give_up("create", file->path, errno);
 }
 
-static void open_files(void)
+static void begin_files(void)
 {
 	writer.written = 0;
-	create(&writer.dump, writer.options.dir, "jit", "dump");
-	create(&writer.journal, writer.options.dir, "jit", "journal");
-	/* perf looks for a map nowhere else. */
+/* perf looks for a map nowhere else. */
 	if (writer.options.perf_map)
 		create(&writer.perf_map, "/tmp", "perf", "map");
 
 	/* The same time in both headers shows that the two files belong together. */
-	uint64_t time = record_clock();
+	uint64_t time = clock_now();
 	jitdump_put_header(&writer.scratch, time);
 	append(&writer.dump, &writer.scratch);
 	journal_put_header(&writer.scratch, time, writer.runtime);
 	append(&writer.journal, &writer.scratch);
+	}
+
+static void open_files(void)
+{
+	/* perf inject takes only the plain name, so the newest files have it. */
+if (writer.own_rounds) {
+		record_file_set_aside(writer.options.dir, "jit", "dump", writer.own_rounds);
+		record_file_set_aside(writer.options.dir, "jit", "journal", writer.own_rounds);
+	}
+	writer.own_rounds++;
+	create(&writer.dump, writer.options.dir, "jit", "dump");
+	create(&writer.journal, writer.options.dir, "jit", "journal");
+	begin_files();
 	if (!writer.active)
 		return;
-	/* An executable mapping tells perf where the dump is. A noexec mount refuses it; --jit-dir then
+/* An executable mapping tells perf where the dump is. A noexec mount refuses it; --jit-dir then
 	 * helps. */
-	void *marker = mmap(NULL, JITDUMP_HEADER_SIZE, PROT_READ | PROT_EXEC, MAP_PRIVATE, writer.dump.fd, 0);
+	void *marker = mmap(NULL, JITDUMP_HEADER_SIZE, PROT_READ | PROT_EXEC, MAP_PRIVATE, writer.dump.fd.number, 0);
 	writer.marker = marker == MAP_FAILED ? NULL : marker;
 }
 
@@ -117,13 +130,15 @@ static void unlock(void)
 static void lock_for_writing(void)
 {
 	lock();
-	if (writer.active && !writer.dump.open)
+	if (writer.active && !writer.dump.fd.open)
 		open_files();
 }
 
 static void leave_parents_files(void)
 {
 	close_files();
+	writer.own_rounds = 0;
+	writer.active &= !writer.files_are_given;
 	unlock();
 }
 
@@ -132,16 +147,25 @@ static void watch_forks(void)
 	pthread_atfork(lock, unlock, leave_parents_files);
 }
 
-bool writer_start(const struct agent_options *options, enum journal_runtime runtime)
+/* False if the writer is active already. Either way, it is locked. */
+static bool lock_for_starting(const struct agent_options *options, enum journal_runtime runtime)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	pthread_once(&once, watch_forks);
 	lock();
-	bool starting = !writer.active;
+	if (writer.active)
+		return false;
+	writer.options = *options;
+	writer.runtime = runtime;
+	writer.files_are_given = false;
+	writer.active = true;
+	return true;
+}
+
+bool writer_start(const struct agent_options *options, enum journal_runtime runtime)
+{
+	bool starting = lock_for_starting(options, runtime);
 	if (starting) {
-		writer.options = *options;
-		writer.runtime = runtime;
-		writer.active = true;
 		mkdir(options->dir, S_IRWXU);
 		/* The path is made absolute, because the host may change its folder before it forks. */
 		if (realpath(options->dir, writer.options.dir))
@@ -154,11 +178,34 @@ bool writer_start(const struct agent_options *options, enum journal_runtime runt
 	return started;
 }
 
+bool writer_start_in(const struct agent_options *options, enum journal_runtime runtime, int dump, int journal)
+{
+	bool starting = lock_for_starting(options, runtime);
+	if (starting) {
+		writer.files_are_given = true;
+		record_file_adopt(&writer.dump, dump, "the recording's dump");
+		record_file_adopt(&writer.journal, journal, "the recording's journal");
+		begin_files();
+	}
+	bool started = starting && writer.active;
+	unlock();
+	return started;
+}
+
+uint64_t writer_describe(char *dump_path, size_t size)
+{
+	lock();
+	uint64_t written = writer.written;
+	snprintf(dump_path, size, "%s", writer.dump.path);
+	unlock();
+	return written;
+}
+
 void writer_stop(void)
 {
 	lock();
-	if (writer.dump.open) {
-		record_end(&writer.scratch, record_begin(&writer.scratch, JITDUMP_CLOSE, record_clock()));
+	if (writer.dump.fd.open) {
+		record_end(&writer.scratch, record_begin(&writer.scratch, JITDUMP_CLOSE, clock_now()));
 		append(&writer.dump, &writer.scratch);
 	}
 	shut_down();
@@ -183,7 +230,7 @@ static void put_map_line(struct buffer *out, const struct code_load *load)
 uint64_t writer_load(const struct code_load *load, struct buffer *records)
 {
 	lock_for_writing();
-	uint64_t time = record_clock(), index = writer.next_index++;
+	uint64_t time = clock_now(), index = writer.next_index++;
 	/* The journal goes first, so that a kill between the two leaves no load without its facts. */
 	if (writer.active) {
 		records = records ?: &writer.scratch;
@@ -194,7 +241,7 @@ uint64_t writer_load(const struct code_load *load, struct buffer *records)
 		jitdump_put_load(&writer.scratch, time, load, index);
 		append(&writer.dump, &writer.scratch);
 	}
-	if (writer.perf_map.open) {
+	if (writer.perf_map.fd.open) {
 		put_map_line(&writer.scratch, load);
 		append(&writer.perf_map, &writer.scratch);
 	}
@@ -206,7 +253,7 @@ void writer_move(uint64_t from, uint64_t to, uint64_t size, uint64_t index)
 {
 	lock_for_writing();
 	if (writer.active) {
-		jitdump_put_move(&writer.scratch, record_clock(), from, to, size, index);
+		jitdump_put_move(&writer.scratch, clock_now(), from, to, size, index);
 		append(&writer.dump, &writer.scratch);
 	}
 	unlock();

@@ -10,7 +10,11 @@
 
 /* False if the files cannot be made, or are being written already. */
 bool writer_start(const struct agent_options *options, enum journal_runtime runtime);
+/* The same, into two empty files of a recorder's, which it takes over. A forked child writes nothing then. */
+bool writer_start_in(const struct agent_options *options, enum journal_runtime runtime, int dump, int journal);
 void writer_stop(void);
+/* Gives the latest dump's path, and returns how many bytes went to it and its companions. */
+uint64_t writer_describe(char *dump_path, size_t size);
 /* Lets a caller skip work whose result would be ignored. */
 bool writer_is_active(void);
 

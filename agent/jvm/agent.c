@@ -9,9 +9,12 @@
 #include "agent/jvm/internals.h"
 #include "agent/jvm/methods.h"
 #include "agent/jvm/stubs.h"
-#include "common/base/alloc.h"
+#include "agent/core/control.h"
+#include "agent/jvm/classes.h"
 
 static JavaVM *java_vm;
+static jvmtiEnv *tools;
+static atomic_bool vm_is_up;
 
 static JNIEnv *current_jni(void)
 {
@@ -19,9 +22,16 @@ static JNIEnv *current_jni(void)
 	return (*java_vm)->GetEnv(java_vm, &jni, JNI_VERSION_1_6) == JNI_OK ? jni : NULL;
 }
 
-static bool enable(jvmtiEnv *jvmti, jvmtiEvent event)
+static bool set_event(jvmtiEventMode mode, jvmtiEvent event)
 {
-	return (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, event, NULL) == JVMTI_ERROR_NONE;
+	return (*tools)->SetEventNotificationMode(tools, mode, event, NULL) == JVMTI_ERROR_NONE;
+}
+
+static bool set_code_events(jvmtiEventMode mode)
+{
+	return set_event(mode, JVMTI_EVENT_DYNAMIC_CODE_GENERATED) &&
+	       set_event(mode, JVMTI_EVENT_COMPILED_METHOD_LOAD) &&
+	       set_event(mode, JVMTI_EVENT_COMPILED_METHOD_UNLOAD);
 }
 
 static void JNICALL on_compiled_method_load(jvmtiEnv *jvmti, jmethodID id, jint size, const void *start,
@@ -51,61 +61,84 @@ static void JNICALL on_class_prepare(jvmtiEnv *jvmti, JNIEnv *jni, jthread threa
 		methods_journal_class(jvmti, class);
 }
 
-/* With a `counter`, only the classes for which that field of java.lang.Class is not 0. */
-static void journal_loaded_classes(jvmtiEnv *jvmti, JNIEnv *jni, jfieldID counter)
+static void report_existing_methods(JNIEnv *jni)
 {
-	jint count;
-	jclass *classes;
-	/* In a frame of their own, so that the references go at once and -Xcheck:jni has nothing to count. */
-	if ((*jni)->PushLocalFrame(jni, 1) != JNI_OK) {
-		(*jni)->ExceptionClear(jni);
+	jclass sample = (*jni)->FindClass(jni, "java/lang/String");
+	(*jni)->ExceptionClear(jni);
+	internals_confirm(tools, sample);
+	set_event(JVMTI_ENABLE, JVMTI_EVENT_CLASS_PREPARE);
+	classes_journal_loaded(tools, jni);
+	/* No event is sent for a method that was compiled before this moment. */
+	(*tools)->GenerateEvents(tools, JVMTI_EVENT_COMPILED_METHOD_LOAD);
+}
+
+static void report_pending_methods(JNIEnv *jni)
+{
+	if (!writer_is_active())
 		return;
-	}
-	if ((*jvmti)->GetLoadedClasses(jvmti, &count, &classes) == JVMTI_ERROR_NONE) {
-		for (jint i = 0; i < count; i++)
-			if (!counter || (*jni)->GetIntField(jni, classes[i], counter))
-				methods_journal_class(jvmti, classes[i]);
-		(*jvmti)->Deallocate(jvmti, (unsigned char *)classes);
-	}
-	(*jni)->PopLocalFrame(jni, NULL);
+	classes_journal_redefined(tools, jni);
+	/* Load events wait in a queue, and those still there would be lost. */
+	(*tools)->GenerateEvents(tools, JVMTI_EVENT_COMPILED_METHOD_LOAD);
 }
 
 static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 {
-	jclass sample = (*jni)->FindClass(jni, "java/lang/String");
-	(*jni)->ExceptionClear(jni);
-	internals_confirm(jvmti, sample);
-	enable(jvmti, JVMTI_EVENT_CLASS_PREPARE);
-	journal_loaded_classes(jvmti, jni, NULL);
-	/* No event is sent for a method that was compiled before this moment. */
-	(*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_COMPILED_METHOD_LOAD);
-}
-
-/* A redefined class has new methods, and no event says so. */
-static void journal_redefined_classes(jvmtiEnv *jvmti, JNIEnv *jni)
-{
-	jclass class = (*jni)->FindClass(jni, "java/lang/Class");
-	jfieldID counter = class ? (*jni)->GetFieldID(jni, class, "classRedefinedCount", "I") : NULL;
-	(*jni)->ExceptionClear(jni);
-	if (counter)
-		journal_loaded_classes(jvmti, jni, counter);
+	if (writer_is_active())
+		report_existing_methods(jni);
+	vm_is_up = true;
 }
 
 static void JNICALL on_vm_death(jvmtiEnv *jvmti, JNIEnv *jni)
 {
-	if (!writer_is_active())
-		return;
-	journal_redefined_classes(jvmti, jni);
-	/* Load events wait in a queue, and those still there would be lost. */
-	(*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_COMPILED_METHOD_LOAD);
+	vm_is_up = false;
+	report_pending_methods(jni);
 	writer_stop();
 }
 
-static bool subscribe(jvmtiEnv *jvmti)
+/* The control thread is a Java thread only while it has work, so the program never sees it otherwise. */
+static bool as_java_thread(bool (*work)(JNIEnv *jni))
 {
-	static const jvmtiEvent events[] = {
-		JVMTI_EVENT_VM_INIT, JVMTI_EVENT_VM_DEATH, JVMTI_EVENT_DYNAMIC_CODE_GENERATED,
-		JVMTI_EVENT_COMPILED_METHOD_LOAD, JVMTI_EVENT_COMPILED_METHOD_UNLOAD};
+	JavaVMAttachArgs arguments = {JNI_VERSION_1_6, "jitagent"};
+	void *jni = vm_is_up ? current_jni() : NULL;
+	if (jni)
+		return work(jni);
+	if (!vm_is_up || (*java_vm)->AttachCurrentThreadAsDaemon(java_vm, &jni, &arguments) != JNI_OK)
+		return false;
+	bool done = work(jni);
+	(*java_vm)->DetachCurrentThread(java_vm);
+	return done;
+}
+
+static bool start_in_running_vm(JNIEnv *jni)
+{
+	compiled_methods_forget();
+	if (!set_code_events(JVMTI_ENABLE))
+		return false;
+	(*tools)->GenerateEvents(tools, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
+	report_existing_methods(jni);
+	return true;
+}
+
+static bool stop_in_running_vm(JNIEnv *jni)
+{
+	report_pending_methods(jni);
+	return set_code_events(JVMTI_DISABLE) && set_event(JVMTI_DISABLE, JVMTI_EVENT_CLASS_PREPARE);
+}
+
+static bool start(void)
+{
+	jvmtiPhase phase = JVMTI_PHASE_DEAD;
+	(*tools)->GetPhase(tools, &phase);
+	return phase == JVMTI_PHASE_ONLOAD ? set_code_events(JVMTI_ENABLE) : as_java_thread(start_in_running_vm);
+}
+
+static void stop(void)
+{
+	as_java_thread(stop_in_running_vm);
+}
+
+static bool subscribe(void)
+{
 	static const jvmtiCapabilities capabilities = {
 		.can_generate_compiled_method_load_events = 1,
 		.can_get_source_file_name = 1,
@@ -119,50 +152,39 @@ static bool subscribe(jvmtiEnv *jvmti)
 		.CompiledMethodUnload = on_compiled_method_unload,
 		.DynamicCodeGenerated = on_dynamic_code,
 	};
-	bool done = (*jvmti)->AddCapabilities(jvmti, &capabilities) == JVMTI_ERROR_NONE &&
-	            (*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof(callbacks)) == JVMTI_ERROR_NONE;
-	for (size_t i = 0; done && i < ARRAY_SIZE(events); i++)
-		done = enable(jvmti, events[i]);
-	return done;
+	return (*tools)->AddCapabilities(tools, &capabilities) == JVMTI_ERROR_NONE &&
+	       (*tools)->SetEventCallbacks(tools, &callbacks, sizeof(callbacks)) == JVMTI_ERROR_NONE &&
+	       set_event(JVMTI_ENABLE, JVMTI_EVENT_VM_INIT) && set_event(JVMTI_ENABLE, JVMTI_EVENT_VM_DEATH);
 }
 
-/* NULL if the agent has nothing to do: it was loaded twice, or cannot work. */
-static jvmtiEnv *start(JavaVM *vm, const char *option_text)
+static void load(JavaVM *vm, const char *option_text, bool is_attached)
 {
+	static const struct agent_runtime runtime = {JOURNAL_RUNTIME_JVM, start, stop};
 	static atomic_flag loaded = ATOMIC_FLAG_INIT;
 	struct agent_options options;
-	void *jvmti;
 	if (atomic_flag_test_and_set(&loaded))
-		return NULL;
+		return;
 	java_vm = vm;
+	vm_is_up = is_attached;
 	agent_options_read(&options, option_text);
-	if ((*vm)->GetEnv(vm, &jvmti, JVMTI_VERSION_1_0) != JNI_OK) {
+	if ((*vm)->GetEnv(vm, (void **)&tools, JVMTI_VERSION_1_0) != JNI_OK) {
 		agent_log("this JVM has no JVMTI, so no code is recorded");
-		return NULL;
+	} else if (!subscribe()) {
+		agent_log("this JVM does not report compiled methods, so no code is recorded");
+	} else {
+		internals_start(tools, !options.public_api_only);
+		control_begin(&runtime, &options);
 	}
-	if (!writer_start(&options, JOURNAL_RUNTIME_JVM))
-		return NULL;
-	internals_start(jvmti, !options.public_api_only);
-	if (subscribe(jvmti))
-		return jvmti;
-	agent_log("this JVM does not report compiled methods, so no code is recorded");
-	writer_stop();
-	return NULL;
 }
 
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved)
 {
-	start(vm, options);
+	load(vm, options, false);
 	return JNI_OK;
 }
 
 JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *options, void *reserved)
 {
-	jvmtiEnv *jvmti = start(vm, options);
-	JNIEnv *jni = jvmti ? current_jni() : NULL;
-	if (jni) {
-		(*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
-		on_vm_init(jvmti, jni, NULL);
-	}
+	load(vm, options, true);
 	return JNI_OK;
 }

@@ -8,6 +8,7 @@
 #include "agent/jvm/internals.h"
 #include "agent/jvm/method_cache.h"
 #include "common/base/alloc.h"
+#include "common/base/int_map.h"
 
 enum { RECORDED_SLOTS = 1 << 17, CODE_ALIGNMENT_SHIFT = 8 };
 
@@ -136,7 +137,7 @@ void compiled_method_load(jvmtiEnv *jvmti, JNIEnv *jni, const struct compiled_me
 	};
 	uint64_t identity =
 		internals_describe_code(&load) ^ load.method << 20 ^ (uintptr_t)load.start * load.size;
-	uint32_t fingerprint = identity * 0x9e3779b97f4a7c15 >> 32 | 1;
+	uint32_t fingerprint = hash_word(identity) | 1;
 	if (load.frame_size >= 0)
 		load.frame_style = load.frame_size ? FRAME_SIZED : FRAME_NONE;
 
@@ -153,6 +154,16 @@ void compiled_method_unload(const void *start)
 {
 	CLEANUP(buffer_free) struct buffer record = {0};
 	*recorded_slot(start) = 0;
-	journal_put_unload(&record, record_clock(), (uintptr_t)start);
+	journal_put_unload(&record, clock_now(), (uintptr_t)start);
 	writer_journal(&record);
+}
+
+void compiled_methods_forget(void)
+{
+	pthread_mutex_lock(&lock);
+	for (size_t i = 0; i < RECORDED_SLOTS; i++)
+		recorded[i] = 0;
+	method_cache_clear(&shared.methods);
+	buffer_free(&shared.methods.new_records);
+	pthread_mutex_unlock(&lock);
 }

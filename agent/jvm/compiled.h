@@ -17,3 +17,5 @@ struct compiled_method {
 /* A method that has been recorded already, as a replay repeats it, is left out. */
 void compiled_method_load(jvmtiEnv *jvmti, JNIEnv *jni, const struct compiled_method *method);
 void compiled_method_unload(const void *start);
+/* For fresh files, which know nothing of what was recorded before. */
+void compiled_methods_forget(void);

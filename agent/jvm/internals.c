@@ -69,7 +69,7 @@ static void journal_interpreter(void)
 {
 	struct buffer records = {0};
 	struct hotspot_frame_slots slots = hotspot_frame_slots(&direct_vm);
-	size_t start = record_begin(&records, JOURNAL_FACTS, record_clock());
+	size_t start = record_begin(&records, JOURNAL_FACTS, clock_now());
 	journal_put_fact(&records, JOURNAL_FACT_SENDER_SP_SLOT, slots.sender_sp);
 	journal_put_fact(&records, JOURNAL_FACT_METHOD_SLOT, slots.method);
 	journal_put_fact(&records, JOURNAL_FACT_BYTECODE_SLOT, slots.bytecode);
@@ -77,7 +77,7 @@ static void journal_interpreter(void)
 	                 hotspot_get(&direct_vm, 0, HOTSPOT_CALL_STUB_RETURN));
 	record_end(&records, start);
 
-	start = record_begin(&records, JOURNAL_REGIONS, record_clock());
+	start = record_begin(&records, JOURNAL_REGIONS, clock_now());
 	hotspot_each_codelet(&direct_vm, put_codelet, &records);
 	record_end(&records, start);
 	writer_journal(&records);

@@ -3,12 +3,13 @@
 #include <stdlib.h>
 
 #include "agent/jvm/internals.h"
+#include "common/base/int_map.h"
 
 /* A redefined class keeps its ids, but has new lines and new Method*s, so the key is both. */
 static struct method_entry **find_slot(struct method_cache *cache, jmethodID id)
 {
 	uint64_t handle = internals_method_handle(id);
-	size_t at = ((uintptr_t)id * 0x9e3779b97f4a7c15 >> 32) % METHOD_CACHE_SLOTS;
+	size_t at = hash_word((uintptr_t)id) % METHOD_CACHE_SLOTS;
 	while (cache->slots[at] &&
 	       (cache->slots[at]->id != (uintptr_t)id || cache->slots[at]->handle != handle))
 		at = (at + 1) % METHOD_CACHE_SLOTS;
@@ -24,7 +25,7 @@ const struct method_entry *method_cache_get(struct method_cache *cache, jvmtiEnv
 	*slot = method_describe(jvmti, jni, id);
 	if (*slot) {
 		cache->count++;
-		journal_put_method(&cache->new_records, record_clock(), *slot);
+		journal_put_method(&cache->new_records, clock_now(), *slot);
 	}
 	return *slot;
 }

@@ -100,7 +100,7 @@ void methods_journal_class(jvmtiEnv *jvmti, jclass class)
 	jmethodID *ids;
 	if ((*jvmti)->GetClassMethods(jvmti, class, &count, &ids) != JVMTI_ERROR_NONE)
 		return;
-	uint64_t time = record_clock();
+	uint64_t time = clock_now();
 	if (count && internals_method_handle(ids[0]) && describe_class(&describer, class)) {
 		struct method_entry entry;
 		for (jint i = 0; i < count; i++)

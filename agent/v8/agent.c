@@ -3,7 +3,8 @@
 
 #include "agent/core/log.h"
 #include "agent/core/writer.h"
-#include "agent/v8/recorder.h"
+#include "agent/v8/isolates.h"
+#include "agent/core/control.h"
 #include "common/base/alloc.h"
 #include "jitstack/v8_agent.h"
 
@@ -12,17 +13,10 @@
 enum { POINTER_TAG = 1, INTERPRETED_FRAME_BYTECODE_SLOT = 32, INTERPRETED_FRAME_OFFSET_SLOT = 40 };
 
 static struct v8_host host;
-static bool started;
-
-static void on_event(const struct v8_event *event)
-{
-	record_v8_event(&host, event);
-}
-
 static void journal_interpreter(void)
 {
 	CLEANUP(buffer_free) struct buffer record = {0};
-	size_t start = record_begin(&record, JOURNAL_FACTS, record_clock());
+	size_t start = record_begin(&record, JOURNAL_FACTS, clock_now());
 	journal_put_fact(&record, JOURNAL_FACT_METHOD_SLOT, INTERPRETED_FRAME_BYTECODE_SLOT);
 	journal_put_fact(&record, JOURNAL_FACT_BYTECODE_SLOT, INTERPRETED_FRAME_OFFSET_SLOT);
 	journal_put_fact(&record, JOURNAL_FACT_BYTECODE_BIAS, host.bytecode_data - POINTER_TAG);
@@ -30,31 +24,46 @@ static void journal_interpreter(void)
 	writer_journal(&record);
 }
 
-static void start(void)
+static bool start(void)
 {
-	struct agent_options options;
-	agent_options_read(&options, NULL);
-	if (!v8_host_find(&host, !options.public_api_only)) {
-		agent_log("this program does not export V8's API, so no code is recorded");
-		return;
-	}
-	started = writer_start(&options, JOURNAL_RUNTIME_V8);
-	if (started && host.bytecode_data > 0)
+	if (host.bytecode_data > 0)
 		journal_interpreter();
-	if (started && options.trampolines && host.set_flags)
-		host.set_flags("--interpreted-frames-native-stack");
+	isolates_follow(true);
+	return true;
+}
+
+static void stop(void)
+{
+	isolates_follow(false);
+}
+
+/* False if there is nothing to record. */
+static bool load(bool paused)
+{
+	static const struct agent_runtime runtime = {JOURNAL_RUNTIME_V8, start, stop};
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	static bool loaded, has_v8;
+	struct agent_options options;
+	pthread_mutex_lock(&lock);
+	if (!loaded) {
+		loaded = true;
+		agent_options_read(&options, paused ? "paused" : NULL);
+		has_v8 = v8_host_find(&host, !options.public_api_only);
+		if (has_v8 && options.trampolines && host.set_flags)
+			host.set_flags("--interpreted-frames-native-stack");
+		if (has_v8)
+			control_begin(&runtime, &options);
+		else
+			agent_log("this program does not export V8's API, so no code is recorded");
+	}
+	pthread_mutex_unlock(&lock);
+	return has_v8;
 }
 
 EXPORT void jitagent_v8_install(void *isolate)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	pthread_once(&once, start);
-	if (!started)
-		return;
-	isolate = isolate ?: host.current_isolate();
-	if (host.use_detailed_positions)
-		host.use_detailed_positions(isolate);
-	host.set_event_handler(isolate, V8_EVENTS_WITH_EXISTING_CODE, on_event);
+	if (load(false))
+		isolates_add_unmanaged(&host, isolate ?: host.current_isolate());
 }
 
 /* Node calls this in each thread that loads the agent. */
@@ -62,6 +71,12 @@ EXPORT void *napi_register_module_v1(void *environment, void *exports);
 
 void *napi_register_module_v1(void *environment, void *exports)
 {
-	jitagent_v8_install(NULL);
+	/* An attaching recorder has no other way to pass an option. */
+	struct node_api api = node_api_find();
+	bool paused = false;
+	if (api.is_complete)
+		api.has_property(environment, exports, "paused", &paused);
+	if (load(paused))
+		isolates_add(&host, environment);
 	return exports;
 }

@@ -46,7 +46,9 @@ bool v8_host_find(struct v8_host *host, bool read_heap)
 		.use_detailed_positions =
 			dlsym(RTLD_DEFAULT,
 	                      "_ZN2v811CpuProfiler38UseDetailedSourcePositionsForProfilingEPNS_7IsolateE"),
-		.set_flags = dlsym(RTLD_DEFAULT, "_ZN2v82V818SetFlagsFromStringEPKc"),
+		.request_interrupt = dlsym(RTLD_DEFAULT, "_ZN2v87Isolate16RequestInterruptEPFvPS0_PvES2_"),
+.node = node_api_find(),
+.set_flags = dlsym(RTLD_DEFAULT, "_ZN2v82V818SetFlagsFromStringEPKc"),
 		.line_number = dlsym(RTLD_DEFAULT, "_ZN2v813UnboundScript13GetLineNumberEi"),
 		.vm.memory = &direct_memory,
 		.bytecode_data = exported_constant("class_BytecodeArray__data__uintptr_t"),

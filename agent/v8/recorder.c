@@ -96,7 +96,7 @@ static void record_bytecode(struct workspace *work)
 	}
 	entry.rows = BUFFER_ITEMS(work->rows, struct line_row);
 	entry.row_count = BUFFER_COUNT(work->rows, struct line_row);
-	journal_put_method(&work->records, record_clock(), &entry);
+	journal_put_method(&work->records, clock_now(), &entry);
 	writer_journal(&work->records);
 }
 
@@ -201,7 +201,7 @@ static void record_move(const struct v8_host *host, const struct v8_event *event
 	} else if (host->bytecode_data > 0) {
 		CLEANUP(buffer_free) struct buffer record = {0};
 		uint64_t to_handle = host->bytecode_data - POINTER_TAG;
-		journal_put_handle_move(&record, record_clock(), from - to_handle, to - to_handle);
+		journal_put_handle_move(&record, clock_now(), from - to_handle, to - to_handle);
 		writer_journal(&record);
 	}
 }

@@ -2,6 +2,7 @@
 
 #include "convert/cli/cli.h"
 #include "convert/write/format.h"
+#include "convert/record/folder.h"
 
 enum { OPTION_DEBUG_FILES = OPTION_FIRST_OWN };
 
@@ -78,7 +79,7 @@ static int run(int argc, char **argv)
 	session.needs.lines = format->needs.lines;
 	session.needs.native_detail = debug_files ? DETAIL_DEBUG_FILES : format->needs.native_detail;
 	defer_interrupts();
-	const char *default_input = access("jitstack.rec", F_OK) ? "perf.data" : "jitstack.rec";
+	const char *default_input = access(DEFAULT_RECORDING, F_OK) ? "perf.data" : DEFAULT_RECORDING;
 	return report(convert(argv[optind] ?: default_input, output, format, &session));
 }
 

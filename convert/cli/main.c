@@ -1,24 +1,24 @@
-#include <sys/resource.h>
+
 #include <unistd.h>
 
 #include "common/base/text.h"
 #include "config.h"
 #include "convert/cli/cli.h"
 
-static const struct command *const commands[] = {&convert_command, &inject_command, &perfmap_command,
-                                                 &dump_command, &path_command};
+static const struct command *const commands[] = {&record_command, &convert_command, &inject_command, &perfmap_command,
+                                                 &dump_command, &ctl_command, &path_command, &doctor_command};
 
 static void print_help(FILE *out)
 {
 	fputs("Usage: jitstack COMMAND [OPTION]...\n\n"
-	      "True mixed stacks of managed, native and kernel code, from perf recordings.\n\nCommands:\n",
+	      "True mixed stacks of managed, native and kernel code.\n\nCommands:\n",
 	      out);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		fprintf(out, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
 	fputs("\nExamples:\n"
-	      "  perf record -k 1 --call-graph dwarf,32768 -z java -agentpath:\"$(jitstack path jvm)\" -jar app.jar\n"
-	      "  perf record -k 1 --call-graph dwarf,32768 -z node -r \"$(jitstack path node)\" app.js\n"
-	      "  jitstack convert -o flamegraph.svg\n\n"
+	      "  jitstack record -- java -jar app.jar\n"
+"  jitstack record -d 30 -p 4242\n"
+"  jitstack convert -o flamegraph.svg\n\n"
 	      "`jitstack COMMAND --help` describes a command. Exit status: 0 done, 1 failed, 2 bad usage.\n",
 	      out);
 }
@@ -27,16 +27,6 @@ static void out_of_memory(void)
 {
 	fputs("jitstack: out of memory\n", stderr);
 	_exit(STATUS_FAILED);
-}
-
-/* Each library and dump of a recording stays open, and there may be thousands. */
-static void allow_many_files(void)
-{
-	struct rlimit limit;
-	if (getrlimit(RLIMIT_NOFILE, &limit))
-		return;
-	limit.rlim_cur = limit.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 static const struct command *find_command(const char *name)
@@ -69,7 +59,7 @@ int main(int argc, char **argv)
 	const struct command *command = find_command(argv[1]);
 	if (!command)
 		return bad_usage(NULL, "unknown %s %s", *argv[1] == '-' ? "option" : "command", argv[1]);
-	allow_many_files();
+	
 	int status = command->run(argc - 1, argv + 1);
 	deliver_interrupt();
 	return status;

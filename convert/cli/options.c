@@ -21,6 +21,24 @@ int next_option(const struct command *command, int argc, char **argv, const char
 	return option;
 }
 
+double number_argument(const struct command *command, const char *what, const char *text, double least, double most)
+{
+	char *end;
+	double number = strtod(text, &end);
+	if (end == text || *end || !(number >= least && number <= most))
+		exit(bad_usage(command, "%s must be a number from %.10g to %.10g, not '%s'", what, least, most, text));
+	return number;
+}
+
+int32_t pid_argument(const struct command *command, const char *text)
+{
+	char *end;
+	long pid = strtol(text, &end, 10);
+	if (*end || pid < 1 || pid > INT32_MAX)
+		exit(bad_usage(command, "'%s' is no process id", text));
+	return (int32_t)pid;
+}
+
 void take_session_option(struct session_options *options, int option)
 {
 	struct search_options *search = &options->search;

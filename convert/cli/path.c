@@ -1,4 +1,4 @@
-#include "convert/cli/agents.h"
+#include "convert/record/agents.h"
 #include "convert/cli/cli.h"
 
 static const char help[] = "Usage: jitstack path jvm|node\n\n"

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "common/base/clock.h"
+
 enum { LARGEST_COPY = 65528, COPY_STEP = 4096, ROOT_FRAME_ALLOWANCE = 256 };
 
 static uint32_t frame_flaws(struct health *health, const struct frame *frame, enum walk_end end)
@@ -168,7 +170,10 @@ char *health_describe(const struct health *health, const struct frame_table *tab
 		        percent(health->named_jit_frames, health->jit_frames));
 	if (health->copy_size)
 		fprintf(out, ", %.1f%% of stacks reach their root", percent(health->ends[END_ROOT], samples));
-	if (health->malformed_samples)
+	uint64_t idle = idle_total(&health->idle);
+if (idle)
+fprintf(out, "\nthreads spent %.2f s in all not running, which is in no stack", (double)idle / SECOND);
+if (health->malformed_samples)
 		fprintf(out, "\n%" PRIu64 " samples are malformed, and have only the fields before the fault",
 		        health->malformed_samples);
 	if (approximate)
@@ -189,6 +194,7 @@ char *health_describe(const struct health *health, const struct frame_table *tab
 void health_free(struct health *health)
 {
 	vector_free(&health->unnamed_by_module);
-	int_map_free(&health->stack_roots);
+	idle_times_free(&health->idle);
+int_map_free(&health->stack_roots);
 	int_map_free(&health->deepest_cuts);
 }

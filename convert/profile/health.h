@@ -2,6 +2,7 @@
 #pragma once
 
 #include "convert/profile/sample.h"
+#include "convert/profile/idle.h"
 
 enum flaw {
 	FLAW_NO_STACK,
@@ -28,6 +29,7 @@ struct health {
 	struct int_map stack_roots;  /* by thread: the stack pointer in its outermost frame */
 	struct int_map deepest_cuts; /* by thread: the lowest stack pointer of a truncated sample */
 	uint32_t copy_size;
+struct idle_times idle;
 };
 
 void health_add(struct health *health, const struct sample *sample, const struct frame_table *table);

@@ -15,7 +15,9 @@ const char *const walk_end_names[END_COUNT] = {
 struct error *session_open(struct session *session, const char *input, const struct session_options *options)
 {
 	*session = (struct session){.options = options, .health.jit_frames_only = options->jit_frames_only};
-	struct error *error = perf_reader_open(&session->reader, input, &session->warnings);
+	/* Each library and dump of a recording stays open, and there may be thousands. */
+allow_many_files();
+struct error *error = perf_reader_open(&session->reader, input, &session->warnings);
 	session->origin = (struct origin){&options->search, session->reader.folder, &session->reader.header,
 	                                  &session->warnings};
 	space_init(&session->space, &session->origin);
@@ -99,8 +101,11 @@ bool session_next_record(struct session *session, struct perf_record *record)
 		session->health.lost_in_buffers += perf_parse_lost(record);
 	else if (record->type == PERF_RECORD_LOST_SAMPLES)
 		session->health.lost_samples += perf_parse_lost(record);
-	else
-		space_apply(&session->space, record);
+	else if (record->type == PERF_RECORD_SWITCH)
+idle_note_switch(&session->health.idle, record);
+else
+space_apply(&session->space, record);
+session->health.idle.latest_time = MAX(session->health.idle.latest_time, record->time);
 	return true;
 }
 

@@ -1,6 +1,8 @@
 #include "convert/read/elf_file.h"
 
 #include <elfutils/libdwelf.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
 
 #include "common/base/text.h"
 
@@ -33,6 +35,19 @@ struct elf_file *elf_file_open(const char *path)
 	}
 	read_segments(file);
 	return file;
+}
+
+struct elf_file *elf_file_open_fd(int fd)
+{
+	AUTO_FREE char *path = xformat("/proc/self/fd/%d", fd);
+	return elf_file_open(path);
+}
+
+struct elf_file *elf_file_open_vdso(void)
+{
+	const Elf64_Ehdr *image = (const void *)getauxval(AT_SYSINFO_EHDR);
+	AUTO_CLOSE int fd = memfd_create("vdso", MFD_CLOEXEC);
+	return image && write_fully(fd, image, image->e_shoff + (size_t)image->e_shnum * image->e_shentsize) ? elf_file_open_fd(fd) : NULL;
 }
 
 void elf_file_close(struct elf_file *file)

@@ -20,6 +20,9 @@ struct elf_file {
 
 /* NULL if the file is missing or is no ELF file. */
 struct elf_file *elf_file_open(const char *path);
+struct elf_file *elf_file_open_fd(int fd);
+/* The vDSO is in no file, but the kernel gives every process the same one. */
+struct elf_file *elf_file_open_vdso(void);
 void elf_file_close(struct elf_file *file);
 /* The address at which a byte of the file is loaded. */
 bool elf_file_address(const struct elf_file *file, uint64_t offset, uint64_t *address);

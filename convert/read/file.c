@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/base/vector.h"
+
 struct error *file_open(struct file *file, const char *path)
 {
 	struct stat status;
@@ -71,4 +73,44 @@ int open_scratch_file(void)
 	if (fd >= 0)
 		unlink(path);
 	return fd;
+}
+
+void close_indirect(int *fd)
+{
+	int saved_errno = errno;
+	if (*fd >= 0)
+		close(fd_take(fd));
+	errno = saved_errno;
+}
+
+int fd_take(int *fd)
+{
+	int taken = *fd;
+	*fd = -1;
+	return taken;
+}
+
+char *read_whole_file(const char *path, size_t *size)
+{
+	enum { LEAST_ROOM = 4096 };
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	VECTOR(char) text = {0};
+	if (fd < 0)
+		return NULL;
+	for (ssize_t count = 1; count > 0; text.count += MAX(count, 0)) {
+		vector_reserve(&text, text.count + LEAST_ROOM);
+		count = read(fd, text.items + text.count, text.capacity - text.count);
+	}
+	text.items[text.count] = '\0';
+	if (size)
+		*size = text.count;
+	return text.items;
+}
+
+struct rlimit allow_many_files(void)
+{
+	struct rlimit old = {0};
+	getrlimit(RLIMIT_NOFILE, &old);
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){old.rlim_max, old.rlim_max});
+	return old;
 }

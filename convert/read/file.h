@@ -3,8 +3,15 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/resource.h>
 
 #include "common/base/error.h"
+
+/* For a descriptor that is closed when it leaves its scope. It may be negative. */
+#define AUTO_CLOSE CLEANUP(close_indirect)
+void close_indirect(int *fd);
+/* Takes the descriptor away from such a variable. */
+int fd_take(int *fd);
 
 struct file {
 	char *path;
@@ -25,3 +32,8 @@ char *path_folder(const char *path);
 bool write_fully(int fd, const void *bytes, size_t size);
 /* An unnamed file in $TMPDIR, or -1. */
 int open_scratch_file(void);
+/* The whole of a file that states no size, as in /proc, with a NUL after it. NULL if it cannot be opened. The
+ * caller frees it. `size` may be NULL. */
+char *read_whole_file(const char *path, size_t *size);
+/* Raises the limit on open files as far as it goes, and returns what it was. */
+struct rlimit allow_many_files(void);

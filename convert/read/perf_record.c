@@ -2,7 +2,9 @@
 
 #include <sys/mman.h>
 
-enum { WORD = sizeof(uint64_t), BRANCH_ENTRY_SIZE = 3 * WORD, NANOSECONDS_PER_SECOND = 1000000000 };
+#include "common/base/clock.h"
+
+enum { WORD = sizeof(uint64_t), BRANCH_ENTRY_SIZE = 3 * WORD };
 
 static struct cursor body_of(const struct perf_record *record)
 {
@@ -71,7 +73,7 @@ static uint64_t implied_period(const struct perf_event *event)
 	bool is_clock = event->type == PERF_TYPE_SOFTWARE && event->config <= PERF_COUNT_SW_TASK_CLOCK;
 	if (!event->by_frequency || !event->period_or_frequency)
 		return MAX(event->period_or_frequency, 1);
-	return is_clock ? NANOSECONDS_PER_SECOND / event->period_or_frequency : 1;
+	return is_clock ? SECOND / event->period_or_frequency : 1;
 }
 
 static void skip_counter_values(struct cursor *body, uint64_t format)
@@ -216,4 +218,15 @@ uint64_t perf_parse_lost(const struct perf_record *record)
 	struct cursor body = body_of(record);
 	optional_word(&body, record->type == PERF_RECORD_LOST);
 	return cursor_u64(&body);
+}
+
+int32_t perf_record_tid(const struct perf_record *record)
+{
+	if (!record->event || !record->event->sample_id_all || !(record->event->sample_type & PERF_SAMPLE_TID))
+		return -1;
+	struct cursor body = body_of(record);
+	size_t words_after = count_fields(record->event->sample_type, PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER);
+	cursor_take(&body, cursor_left(&body) - words_after * WORD - sizeof(int32_t));
+	int32_t tid = (int32_t)cursor_u32(&body);
+	return body.failed ? -1 : tid;
 }

@@ -56,6 +56,8 @@ struct perf_span perf_record_unused(const struct perf_record *record);
 bool perf_parse_sample(const struct perf_record *record, struct perf_sample *sample);
 bool perf_parse_mapping(const struct perf_record *record, struct perf_mapping *mapping);
 bool perf_parse_task(const struct perf_record *record, struct perf_task *task);
+/* The thread that a record other than a sample is about; -1 if it does not say. */
+int32_t perf_record_tid(const struct perf_record *record);
 /* The count in a LOST or LOST_SAMPLES record. */
 uint64_t perf_parse_lost(const struct perf_record *record);
 

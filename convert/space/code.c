@@ -36,6 +36,19 @@ static void open_journal(struct code_source *source, struct warnings *warnings)
 	source->runtime = journal_runtime(&journal);
 }
 
+/* A line counts from the last look that did not see it: the code that it replaces died long before. */
+static void time_map_lines(struct code_source *source)
+{
+	map_times_read(&source->map_times, source->path);
+	for (size_t i = 0; source->map_times.count && i < source->map.entries.count; i++) {
+		const struct perf_map_entry *line = &source->map.entries.items[i];
+		vector_push(&source->dump.entries,
+		            (struct jitdump_entry){.time = map_times_find(&source->map_times, line->offset)->after,
+		                                   .address = line->address,
+		                                   .size = MIN(line->size, INT32_MAX)});
+	}
+}
+
 struct code_source *code_source_open(const char *path, uint32_t *next_code_id, struct warnings *warnings)
 {
 	struct code_source *source = xcalloc(1, sizeof(*source));
@@ -52,6 +65,7 @@ struct code_source *code_source_open(const char *path, uint32_t *next_code_id, s
 	}
 	if (source->is_map) {
 		perf_map_warn(&source->map, path, warnings);
+time_map_lines(source);
 	} else {
 		jitdump_index(&source->dump, warnings);
 		open_journal(source, warnings);
@@ -85,6 +99,7 @@ void code_source_free(struct code_source *source)
 	range_map_free(&source->contested);
 	jitdump_close(&source->dump);
 	perf_map_free(&source->map);
+vector_free(&source->map_times);
 	free(source->journal);
 	free(source->slots);
 	free(source->path);
@@ -93,7 +108,16 @@ void code_source_free(struct code_source *source)
 
 const struct jitdump_entry *code_slot_entry(const struct code_slot *slot)
 {
-	return slot->source->is_map ? NULL : &slot->source->dump.entries.items[slot - slot->source->slots];
+	const struct jitdump *dump = &slot->source->dump;
+	return dump->entries.count ? &dump->entries.items[slot - slot->source->slots] : NULL;
+}
+
+uint64_t code_slot_known_since(const struct code_slot *slot)
+{
+	const struct code_source *source = slot->source;
+	if (!source->map_times.count)
+		return 0;
+	return map_times_find(&source->map_times, source->map.entries.items[slot - source->slots].offset)->by;
 }
 
 bool code_read_record(const struct code *code, uint64_t offset, struct buffer *storage, struct record *record)
@@ -124,8 +148,8 @@ struct code *code_slot_code(struct code_slot *slot)
 	struct code *code = slot->code = xcalloc(1, sizeof(*code));
 	code->id = (*source->next_code_id)++;
 	code->source = source;
-	code->entry = code_slot_entry(slot);
-	if (code->entry) {
+	if (!source->is_map) {
+code->entry = code_slot_entry(slot);
 		read_load(code);
 		return code;
 	}

@@ -4,6 +4,7 @@
 #include "convert/read/jitdump.h"
 #include "convert/read/journal.h"
 #include "convert/read/perf_map.h"
+#include "convert/read/map_times.h"
 
 enum runtime {
 	RUNTIME_NATIVE,
@@ -38,7 +39,8 @@ struct code_source {
 	enum runtime runtime; /* RUNTIME_JIT where only the names can tell */
 	bool is_map;
 	struct perf_map map;
-	struct jitdump dump;
+	struct map_times map_times; /* if there are any, `dump` has an entry for each of the map's */
+struct jitdump dump;
 	struct journal *journal; /* or NULL */
 	struct code_slot *slots;
 	size_t slot_count;
@@ -62,7 +64,9 @@ bool code_source_is_contested(struct code_source *source, uint64_t address);
 void code_source_apply(struct code_source *source, size_t entry, struct range_map *live);
 
 struct code *code_slot_code(struct code_slot *slot);
-/* The slot's dump entry; NULL in a perf map. */
+/* Until this time a timed perf map's line may not have been written yet. 0 for other sources. */
+uint64_t code_slot_known_since(const struct code_slot *slot);
+/* The slot's dump entry; NULL in a perf map without times. */
 const struct jitdump_entry *code_slot_entry(const struct code_slot *slot);
 /* Reads one of the records that go with a load, given its offset in the entry. False if there is none. */
 bool code_read_record(const struct code *code, uint64_t offset, struct buffer *storage,

@@ -1,6 +1,7 @@
 #include "convert/space/code_feed.h"
 
-#define SECOND 1000000000ULL
+#include "common/base/clock.h"
+
 /* A header's time counts if it is at most this long before the first load. V8's is of another clock. */
 #define HEADER_LEAD (600 * SECOND)
 /* A dump whose times are this far ahead of its marker does not use the monotonic clock. */
@@ -37,8 +38,8 @@ struct code_feed code_feed_start(struct code_source *source, const struct origin
 {
 	const struct jitdump *dump = &source->dump;
 	struct code_feed feed = {.source = source, .exact = true};
-	if (!dump->entries.count)
-		return feed;
+	if (!dump->entries.count || source->is_map)
+return feed;
 	if ((dump->flags & JITDUMP_FLAG_ARCH_TIMESTAMP) && origin->header->time_conversion.multiplier) {
 		feed.conversion = &origin->header->time_conversion;
 	} else if (!origin_has_monotonic_clock(origin) || !has_monotonic_times(dump, born, marked)) {

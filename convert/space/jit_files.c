@@ -1,19 +1,14 @@
 #include "convert/space/jit_files.h"
 
-#include <fnmatch.h>
 #include <glob.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
 #include "common/base/text.h"
+#include "convert/read/proc.h"
+#include "convert/space/kept_files.h"
 
 enum { STRAYS_TRIED = 8 };
-
-bool is_dump_marker(const char *path)
-{
-	const char *name = path_last_part(path);
-	return !fnmatch("jit-[0-9]*.dump", name, 0) || !fnmatch("jit-[0-9]*.dump (deleted)", name, 0);
-}
 
 /* By inode, since one file is reached by several paths. NULL if there is no such file. */
 static struct opened_source *find_file(struct jit_files *files, const char *path)
@@ -68,32 +63,57 @@ static void add_chosen_places(const struct jit_files *files, const char *name, s
 	path_list_add(paths, xformat("%s/%s", files->origin->folder, name));
 }
 
+static uint64_t start_time_of(const char *path)
+{
+	struct jitdump dump;
+	struct error *error = jitdump_open(&dump, path);
+	if (error) {
+		error_free(error);
+		return UINT64_MAX;
+	}
+	uint64_t time = dump.framed.time;
+	jitdump_close(&dump);
+	return time;
+}
+
+/* An agent that is started again renames jit-PID.dump to jit-PID-1.dump, and so on. Replaces `path` with the
+ * one that was being written at `time`. */
+static void choose_round(char **path, uint64_t time)
+{
+	AUTO_FREE char *plain = xstrdup(*path);
+	for (unsigned round = 1; start_time_of(plain) > time; round++) {
+		AUTO_FREE char *earlier = xformat("%.*s-%u.dump", (int)(strlen(plain) - strlen(".dump")), plain, round);
+		if (start_time_of(earlier) > time)
+			return;
+		free(*path);
+		*path = xstrdup(earlier);
+	}
+}
+
 struct code_source *jit_files_marked_dump(struct jit_files *files, int32_t pid, const char *marker,
-                                          struct path_list *looked)
+                                          uint64_t time, struct path_list *looked)
 {
 	struct path_list paths = {0};
 	AUTO_FREE char *path =
 		xmemdup(marker, strstr(path_last_part(marker), ".dump") + strlen(".dump") - marker);
-	/* Two containers both have a jit-1.dump, so here the full path goes before the recording's folder. */
+	/* Two containers both have a jit-1.dump, so here the full path goes before the recording's folder,
+	 * unless our recorder has filled that. */
 	vector_each (dir, &files->origin->search->jit_dirs)
 		path_list_add(&paths, xformat("%s/%s", *dir, path_last_part(path)));
+	if (has_kept_files(files->origin->folder))
+		add_chosen_places(files, path_last_part(path), &paths);
 	origin_add_views(files->origin, pid, path, &paths);
 	add_chosen_places(files, path_last_part(path), &paths);
+	for (size_t i = 0; i < paths.count && origin_has_monotonic_clock(files->origin); i++)
+		choose_round(&paths.items[i], time);
 	return open_first(files, &paths, looked);
 }
 
 /* The pid by which a live process knows itself. */
 static int32_t own_pid(const struct jit_files *files, int32_t pid)
 {
-	AUTO_FREE char *path = xformat("/proc/%d/status", pid);
-	FILE *status = origin_is_this_host(files->origin) ? fopen(path, "re") : NULL;
-	if (!status)
-		return pid;
-	for (char line[256]; fgets(line, sizeof(line), status);)
-		if (text_after(line, "NSpid:") && strchr(line, '\t'))
-			pid = (int32_t)strtol(strrchr(line, '\t'), NULL, 10);
-	fclose(status);
-	return pid;
+	struct proc_status status;
+	return origin_is_this_host(files->origin) && proc_read_status(pid, &status) ? status.own_pid : pid;
 }
 
 /* Adds the usual places for PREFIX-PID.SUFFIX, and returns the name that the process itself gave the file. */

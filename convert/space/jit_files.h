@@ -18,11 +18,8 @@ struct jit_files {
 	uint32_t next_code_id;
 };
 
-/* Whether a mapping of this path is the marker by which a producer announces its dump. */
-bool is_dump_marker(const char *path);
-
 /* Each returns NULL if there is no such file, and adds where it looked to `looked`. */
-struct code_source *jit_files_marked_dump(struct jit_files *files, int32_t pid, const char *marker,
+struct code_source *jit_files_marked_dump(struct jit_files *files, int32_t pid, const char *marker, uint64_t time,
                                           struct path_list *looked);
 struct code_source *jit_files_unmarked_dump(struct jit_files *files, int32_t pid, struct path_list *looked);
 struct code_source *jit_files_map(struct jit_files *files, int32_t pid, struct path_list *looked);

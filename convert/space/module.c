@@ -2,23 +2,23 @@
 
 #include <elfutils/libdwelf.h>
 #include <linux/fs.h>
-#include <sys/auxv.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include "common/base/text.h"
+#include "convert/space/kept_files.h"
+#include "convert/read/mapping_names.h"
 
-static const char deleted_mark[] = " (deleted)", system_debug_root[] = "/usr/lib/debug";
+
 
 struct module *module_new(uint32_t id, const struct perf_mapping *mapping, const struct origin *origin)
 {
 	struct module *module = xcalloc(1, sizeof(*module));
 	size_t length = strlen(mapping->path) -
-	                (text_ends_with(mapping->path, deleted_mark) ? strlen(deleted_mark) : 0);
+	                (text_ends_with(mapping->path, DELETED_MARK) ? strlen(DELETED_MARK) : 0);
 	*module = (struct module){
 		.id = id,
 		.path = xmemdup(mapping->path, length),
@@ -57,9 +57,8 @@ static bool was_replaced(const struct module *module, const struct elf_file *fil
 	        (uint32_t)generation != (uint32_t)module->generation);
 }
 
-static struct elf_file *open_if_same(struct module *module, const char *path)
+static struct elf_file *keep_if_same(struct module *module, struct elf_file *file)
 {
-	struct elf_file *file = elf_file_open(path);
 	if (!file)
 		return NULL;
 	if (module->build_id.size ? build_id_equal(&module->build_id, &file->build_id)
@@ -70,22 +69,12 @@ static struct elf_file *open_if_same(struct module *module, const char *path)
 	return NULL;
 }
 
-/* The vDSO is in no file, but the kernel gives every process the same one. */
+
 static struct elf_file *open_own_vdso(struct module *module)
 {
-	const Elf64_Ehdr *image = (const void *)getauxval(AT_SYSINFO_EHDR);
-	if (!image || (!module->build_id.size && !origin_is_this_kernel(module->origin)))
+	if (!module->build_id.size && !origin_is_this_kernel(module->origin))
 		return NULL;
-	int fd = memfd_create("vdso", MFD_CLOEXEC);
-	if (fd < 0)
-		return NULL;
-	AUTO_FREE char *path = xformat("/proc/self/fd/%d", fd);
-	struct elf_file *file =
-		write_fully(fd, image, image->e_shoff + (size_t)image->e_shnum * image->e_shentsize)
-			? open_if_same(module, path)
-			: NULL;
-	close(fd);
-	return file;
+	return keep_if_same(module, elf_file_open_vdso());
 }
 
 static void warn_of_loss(const struct module *module)
@@ -109,14 +98,15 @@ struct elf_file *module_file(struct module *module)
 	module->file_sought = true;
 	CLEANUP(path_list_free) struct path_list paths = {0};
 	bool is_vdso = text_equal(module->path, "[vdso]");
-	if (is_vdso)
-		module->file = open_own_vdso(module);
+	path_list_add(&paths, module->build_id.size ? kept_file_path(module->origin->folder, &module->build_id, is_vdso ? "vdso" : "elf") : kept_file_path_by_inode(module->origin->folder, module->major, module->minor, module->inode));
+if (is_vdso)
+module->file = open_own_vdso(module);
 	else if (*module->path == '/')
 		origin_add_views(module->origin, module->pid, module->path, &paths);
 	if (module->build_id.size)
 		path_list_add(&paths, build_id_cache_path(&module->build_id, is_vdso ? "vdso" : "elf"));
 	for (size_t i = 0; !module->file && i < paths.count; i++)
-		module->file = open_if_same(module, paths.items[i]);
+		module->file = keep_if_same(module, elf_file_open(paths.items[i]));
 	if (module->file)
 		module->changed = false;
 	else if (!is_vdso)
@@ -129,7 +119,7 @@ static void add_debug_link_paths(const struct module *module, const char *link, 
 	AUTO_FREE char *folder = path_folder(module->path);
 	AUTO_FREE char *beside = xformat("%s/%s", folder, link),
 		       *hidden = xformat("%s/.debug/%s", folder, link);
-	AUTO_FREE char *central = xformat("%s%s/%s", system_debug_root, folder, link);
+	AUTO_FREE char *central = xformat("%s%s/%s", SYSTEM_DEBUG_ROOT, folder, link);
 	origin_add_views(module->origin, module->pid, beside, paths);
 	origin_add_views(module->origin, module->pid, hidden, paths);
 	origin_add_views(module->origin, module->pid, central, paths);
@@ -153,8 +143,9 @@ struct elf_file *module_debug_file(struct module *module)
 	GElf_Word checksum = 0;
 	const char *link = file ? dwelf_elf_gnu_debuglink(file->elf, &checksum) : NULL;
 	if (id->size) {
-		AUTO_FREE char *by_id = build_id_path(system_debug_root, id, ".debug");
+		AUTO_FREE char *by_id = build_id_path(SYSTEM_DEBUG_ROOT, id, ".debug");
 		origin_add_views(module->origin, module->pid, by_id, &paths);
+path_list_add(&paths, kept_file_path(module->origin->folder, id, "debug"));
 		path_list_add(&paths, build_id_cache_path(id, "debug"));
 	}
 	if (link && !text_equal(link, module->name))

@@ -5,6 +5,8 @@
 #include "convert/read/perf_record.h"
 #include "convert/space/origin.h"
 
+#define SYSTEM_DEBUG_ROOT "/usr/lib/debug"
+
 struct module {
 	uint32_t id; /* dense, from 0: other layers keep tables by it */
 	char *path;

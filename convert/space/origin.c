@@ -1,10 +1,11 @@
 #include "convert/space/origin.h"
 
 #include <stdio.h>
-#include <sys/stat.h>
+
 #include <sys/utsname.h>
 
 #include "common/base/text.h"
+#include "convert/read/proc.h"
 
 void path_list_add(struct path_list *list, char *path)
 {
@@ -62,18 +63,11 @@ bool origin_has_monotonic_clock(const struct origin *origin)
 	return true;
 }
 
-static bool has_other_mounts(int32_t pid)
-{
-	AUTO_FREE char *path = xformat("/proc/%d/ns/mnt", pid);
-	struct stat theirs, ours;
-	return !stat(path, &theirs) && !stat("/proc/self/ns/mnt", &ours) && theirs.st_ino != ours.st_ino;
-}
-
 void origin_add_views(const struct origin *origin, int32_t pid, const char *path, struct path_list *list)
 {
 	if (origin->search->symfs)
 		path_list_add(list, xformat("%s%s", origin->search->symfs, path));
-	if (has_other_mounts(pid) && origin_is_this_host(origin))
+	if (proc_is_in_other_namespace(pid, "mnt") && origin_is_this_host(origin))
 		path_list_add(list, xformat("/proc/%d/root%s", pid, path));
 	path_list_add(list, xstrdup(path));
 }

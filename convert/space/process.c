@@ -95,7 +95,8 @@ static void adopt(struct process *process, struct code_source *source, uint64_t 
 		vector_push(&process->maps, source);
 		*vector_last(&process->maps) = process->maps.items[0];
 		process->maps.items[0] = source;
-	} else {
+}
+if (!source->is_map || source->map_times.count) {
 		vector_push(&process->feeds,
 		            code_feed_start(source, process->files->origin, process->born, marked));
 	}
@@ -108,7 +109,7 @@ static void open_marked_dumps(struct process *process)
 	vector_each (marker, &process->markers) {
 		CLEANUP(path_list_free) struct path_list looked = {0};
 		struct code_source *source =
-			jit_files_marked_dump(process->files, process->pid, marker->path, &looked);
+			jit_files_marked_dump(process->files, process->pid, marker->path, process->time, &looked);
 		adopt(process, source, marker->time);
 		if (!source) {
 			AUTO_FREE char *places = path_list_join(&looked);
@@ -126,7 +127,7 @@ static void open_marked_dumps(struct process *process)
 static bool has_own_dump(const struct process *process, bool with_journal)
 {
 	vector_each (feed, &process->feeds)
-		if (!feed->only_pid && (feed->source->journal || !with_journal))
+		if (!feed->only_pid && !feed->source->is_map && (feed->source->journal || !with_journal))
 			return true;
 	return false;
 }
@@ -222,8 +223,8 @@ static bool find_live_code(struct process *process, uint64_t address, const stru
 	if (mapping && !mapping->may_hold_jit_code &&
 	    mapping->time > code_feed_time(feed, code_slot_entry(slot)->time) && module_file(mapping->module))
 		return false;
-	return claim(place, slot, address - range->start,
-	             !feed->exact && code_source_is_contested(slot->source, address));
+	bool in_doubt = !feed->exact || process->time < code_slot_known_since(slot);
+return claim(place, slot, address - range->start, in_doubt && code_source_is_contested(slot->source, address));
 }
 
 /* HotSpot reports code a little after it starts to run, as a rule. For any other producer that is a guess. */
@@ -236,7 +237,7 @@ static bool find_late_code(struct process *process, uint64_t address, struct pla
 		if (!slot)
 			continue;
 		const struct jitdump_entry *entry = code_slot_entry(slot);
-		bool sure = feed->exact ? is_jvm && code_feed_time(feed, entry->time) <= soon
+		bool sure = feed->exact && !feed->source->is_map ? is_jvm && code_feed_time(feed, entry->time) <= soon
 		                        : !code_source_is_contested(feed->source, address);
 		return claim(place, slot, address - entry->address, !sure);
 	}
@@ -313,8 +314,11 @@ static void locate(struct process *process, uint64_t address, struct cached_plac
 	const struct mapping *mapping = range ? range->owner : NULL;
 	struct place *place = &answer->place;
 	*answer = (struct cached_place){process->live_code_generation, address};
-	if (find_live_code(process, address, mapping, place))
+	if (find_live_code(process, address, mapping, place)) {
+		/* A doubt about a perf map's line passes with time. */
+		answer->generation = place->approximate ? 0 : answer->generation;
 		return;
+	}
 	if (mapping)
 		*place = (struct place){.module = mapping->module,
 		                        .offset = address - mapping->start + mapping->file_offset,

@@ -1,8 +1,9 @@
 #include "convert/space/space.h"
 
 #include "common/base/text.h"
+#include "convert/read/mapping_names.h"
 
-static const char kernel_mapping[] = "[kernel.kallsyms]";
+
 
 void space_init(struct space *space, const struct origin *origin)
 {
@@ -54,28 +55,6 @@ uint32_t space_thread_name(const struct space *space, int32_t pid, int32_t tid)
 	               ?: int_map_get(&space->thread_names, (uint32_t)pid);
 }
 
-static bool starts_with_any(const char *path, const char *const *prefixes, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		if (text_after(path, prefixes[i]))
-			return true;
-	return false;
-}
-
-static bool is_anonymous(const char *path)
-{
-	static const char *const names[] = {"//anon",    "[anon",          "[heap]", "[stack",
-	                                    "/dev/zero", "/anon_hugepage", "/SYSV"};
-	return !*path || starts_with_any(path, names, ARRAY_SIZE(names));
-}
-
-/* JITs that may not write and run the same page map one file twice. */
-static bool is_scratch_file(const char *path)
-{
-	static const char *const names[] = {"/memfd:", "/dev/shm/"};
-	return starts_with_any(path, names, ARRAY_SIZE(names));
-}
-
 static struct module *find_module(struct space *space, const struct perf_mapping *mapping)
 {
 	CLEANUP(buffer_free) struct buffer key = {0};
@@ -92,14 +71,14 @@ static struct module *find_module(struct space *space, const struct perf_mapping
 
 static void note_kernel(struct space *space, const struct perf_mapping *mapping)
 {
-	const char *symbol = text_after(mapping->path, kernel_mapping);
+	const char *symbol = text_after(mapping->path, KERNEL_MAPPING);
 	if (!symbol || space->kernel_reference_symbol)
 		return;
 	space->kernel_reference_symbol = xstrdup(symbol);
 	space->kernel_reference_address = mapping->file_offset;
 	space->kernel_build_id = mapping->build_id.size
 	                                 ? mapping->build_id
-	                                 : perf_header_build_id(space->origin->header, kernel_mapping);
+	                                 : perf_header_build_id(space->origin->header, KERNEL_MAPPING);
 }
 
 static void apply_mapping(struct space *space, const struct perf_record *record,

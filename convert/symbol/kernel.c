@@ -7,11 +7,12 @@
 #include "common/base/sort.h"
 #include "common/base/text.h"
 #include "convert/symbol/kallsyms_cache.h"
+#include "convert/space/kept_files.h"
 
 /* kallsyms has no sizes. An address further than this past a symbol is in something that it does not list. */
 enum { LARGEST_FUNCTION = 1 << 17, CHUNK_SIZE = 1 << 16, NOTES_SIZE = 4096 };
 
-static struct build_id running_build_id(void)
+struct build_id running_kernel_build_id(void)
 {
 	struct build_id id = {0};
 	uint8_t bytes[NOTES_SIZE];
@@ -34,7 +35,7 @@ static struct build_id running_build_id(void)
 
 static bool is_running_kernel(const struct space *space)
 {
-	struct build_id running = running_build_id();
+	struct build_id running = running_kernel_build_id();
 	if (space->kernel_build_id.size && running.size)
 		return build_id_equal(&space->kernel_build_id, &running);
 	return origin_is_this_kernel(space->origin);
@@ -49,8 +50,11 @@ static void open_table(struct kernel_symbols *kernel, struct file *table)
 	bool may_use_cache = kernel->state == KALLSYMS_UNREAD;
 	AUTO_FREE char *under_symfs = xformat("%s%s", symfs ?: "", live_table),
 		       *in_perfs_cache = build_id_cache_path(&space->kernel_build_id, "kallsyms");
-	kernel->state = KALLSYMS_WHOLE;
-	if (symfs && is_regular_file(under_symfs))
+	AUTO_FREE char *kept = kept_kernel_symbols_path(space->origin->folder);
+kernel->state = KALLSYMS_WHOLE;
+if (is_regular_file(kept))
+error_free(file_open(table, kept));
+else if (symfs && is_regular_file(under_symfs))
 		error_free(file_open(table, under_symfs));
 	else if (!is_running_kernel(space))
 		error_free(file_open(table, in_perfs_cache));

@@ -19,3 +19,5 @@ struct kernel_symbols {
 
 struct frame kernel_frame(struct kernel_symbols *kernel, uint64_t address, struct intern_table *strings);
 void kernel_symbols_free(struct kernel_symbols *kernel);
+/* Its size is 0 if the kernel does not tell. */
+struct build_id running_kernel_build_id(void);

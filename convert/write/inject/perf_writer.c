@@ -5,20 +5,6 @@
 /* perf holds two rounds of records in memory. */
 enum { ROUND_SIZE = 1 << 20, WORD = sizeof(uint64_t), COPY_CHUNK = 1 << 16 };
 
-size_t perf_record_begin(struct buffer *out, uint32_t type, uint16_t misc)
-{
-	size_t start = out->size;
-	buffer_put(out, &(struct perf_event_header){type, misc, 0}, sizeof(struct perf_event_header));
-	return start;
-}
-
-void perf_record_end(struct buffer *out, size_t start)
-{
-	uint16_t size = ALIGN_UP(out->size - start, WORD);
-	buffer_put_zeros(out, start + size - out->size);
-	buffer_patch(out, start + offsetof(struct perf_event_header, size), &size, sizeof(size));
-}
-
 void perf_header_add_build_id(struct perf_header *header, const char *path, const struct build_id *id)
 {
 	struct perf_feature *feature = &header->features[PERF_FEATURE_BUILD_ID];
@@ -67,59 +53,31 @@ void perf_writer_add(struct perf_writer *writer, const void *record, size_t size
 	}
 }
 
-static void put_section(struct buffer *out, uint64_t offset, uint64_t size)
-{
-	buffer_put_u64(out, offset);
-	buffer_put_u64(out, size);
-}
-
 static void put_ids(struct buffer *out, const struct perf_event *event)
 {
 	buffer_put(out, event->ids.items, event->ids.count * WORD);
 }
 
-/* The table of features must follow the records at once. Returns the bitmap's words through `bitmap`. */
-static void put_features(struct buffer *tail, uint64_t tail_offset, const struct perf_header *header,
-                         uint64_t *bitmap)
-{
-	uint64_t offset = tail_offset;
-	for (size_t i = 0; i < PERF_FEATURE_COUNT; i++)
-		offset += header->features[i].present ? PERF_SECTION_SIZE : 0;
-	for (size_t i = 0; i < PERF_FEATURE_COUNT; i++) {
-		if (!header->features[i].present)
-			continue;
-		bitmap[i / 64] |= 1ULL << i % 64;
-		put_section(tail, offset, header->features[i].bytes.size);
-		offset += header->features[i].bytes.size;
-	}
-	for (size_t i = 0; i < PERF_FEATURE_COUNT; i++)
-		if (header->features[i].present)
-			buffer_put(tail, header->features[i].bytes.data, header->features[i].bytes.size);
-}
-
 static void finish_file(struct perf_writer *writer, const struct perf_header *header)
 {
 	CLEANUP(buffer_free) struct buffer tail = {0}, attrs = {0}, head = {0};
-	uint64_t tail_offset = PERF_FILE_HEADER_SIZE + writer->data_size,
-		 bitmap[PERF_FEATURE_COUNT / 64] = {0};
-	size_t attr_size = 0;
-	put_features(&tail, tail_offset, header, bitmap);
+	uint64_t tail_offset = PERF_FILE_HEADER_SIZE + writer->data_size;
+struct perf_file_layout layout = {.data_offset = PERF_FILE_HEADER_SIZE, .data_size = writer->data_size};
+size_t attr_size = 0;
+	perf_put_features(&tail, header, &layout);
 	vector_each (event, &header->events)
 		attr_size = MAX(attr_size, (*event)->attr.size);
 	vector_each (event, &header->events) {
 		buffer_put(&attrs, (*event)->attr.data, (*event)->attr.size);
 		buffer_put_zeros(&attrs, attr_size - (*event)->attr.size);
-		put_section(&attrs, tail_offset + tail.size, (*event)->ids.count * WORD);
+		perf_put_section(&attrs, tail_offset + tail.size, (*event)->ids.count * WORD);
 		put_ids(&tail, *event);
 	}
-	buffer_put_u64(&head, PERF_MAGIC);
-	buffer_put_u64(&head, PERF_FILE_HEADER_SIZE);
-	buffer_put_u64(&head, attr_size + PERF_SECTION_SIZE);
-	put_section(&head, tail_offset + tail.size, attrs.size);
-	put_section(&head, PERF_FILE_HEADER_SIZE, writer->data_size);
-	put_section(&head, 0, 0);
-	buffer_put(&head, bitmap, sizeof(bitmap));
-	output_drain(writer->output, &tail);
+	layout.attr_size = attr_size;
+layout.attrs_offset = tail_offset + tail.size;
+layout.attrs_size = attrs.size;
+perf_put_file_header(&head, &layout);
+output_drain(writer->output, &tail);
 	output_drain(writer->output, &attrs);
 	if (fseek(writer->output->stream, 0, SEEK_SET))
 		writer->output->failure = errno;

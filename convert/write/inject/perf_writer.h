@@ -3,6 +3,7 @@
 
 #include "convert/read/perf_header.h"
 #include "convert/write/output.h"
+#include "convert/write/perf_encoding.h"
 
 struct perf_writer {
 	struct output *output;
@@ -20,8 +21,5 @@ void perf_writer_add(struct perf_writer *writer, const void *record, size_t size
 struct error *perf_writer_finish(struct perf_writer *writer, struct perf_header *header);
 void perf_writer_close(struct perf_writer *writer);
 
-/* Opens a record in `out`. Pass the result to perf_record_end, which pads it and sets its size. */
-size_t perf_record_begin(struct buffer *out, uint32_t type, uint16_t misc);
-void perf_record_end(struct buffer *out, size_t start);
 /* Adds a file to the header's table of build IDs. */
 void perf_header_add_build_id(struct perf_header *header, const char *path, const struct build_id *id);

@@ -1,0 +1,8 @@
+/* The agent's side of `jitstack ctl` and `jitstack record`: one thread, asleep on a Unix socket, that obeys
+ * the process's owner and root. */
+#pragma once
+
+#include "agent/core/activity.h"
+
+/* Call once, as the agent loads. It starts at once unless it is paused, so the host's first code is recorded. */
+void control_begin(const struct agent_runtime *runtime, const struct agent_options *options);

@@ -1,0 +1,75 @@
+#include "agent/core/sampler.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "agent/core/context_x86_64.h"
+#include "agent/core/own_fd.h"
+#include "agent/core/record_file.h"
+#include "agent/core/thread_timers.h"
+#include "common/base/alloc.h"
+#include "common/base/clock.h"
+
+static struct own_fd pool_file;
+static struct sample_pool *pool;
+
+static size_t take_slot(void)
+{
+	size_t slot = 0;
+	while (slot < SAMPLE_SLOT_COUNT &&
+	       !atomic_compare_exchange_strong(&pool->states[slot], &(uint32_t){SLOT_FREE}, SLOT_FILLING))
+		slot++;
+	return slot;
+}
+
+/* The kernel does the copying, and stops at the first byte that cannot be read. */
+static uint32_t copy_stack(size_t slot, uint64_t sp)
+{
+	/* A thread's descriptor lies right above its stack. */
+	uint64_t room = (uintptr_t)pthread_self() - sp, size = MIN(room, SAMPLE_STACK_LIMIT);
+	if (!fits_file_size_limit(sample_stack_offset(slot + 1)))
+		return 0;
+	/* libc's pwrite would be a point of cancellation. */
+	long copied = syscall(SYS_pwrite64, own_fd_get(&pool_file), sp, size, sample_stack_offset(slot));
+	return MAX(copied, 0);
+}
+
+static void take_sample(const ucontext_t *context, uint64_t weight)
+{
+	size_t slot = take_slot();
+	if (slot == SAMPLE_SLOT_COUNT) {
+		pool->lost++;
+		return;
+	}
+	struct timer_sample *sample = &pool->samples[slot];
+	sample->time = clock_now();
+	sample->weight = weight;
+	sample->tid = (int32_t)syscall(SYS_gettid);
+	prctl(PR_GET_NAME, sample->thread_name);
+	context_copy_registers(context, sample->registers);
+	sample->stack_size = copy_stack(slot, context_sp(context));
+	pool->states[slot] = SLOT_FULL;
+}
+
+bool sampler_start(int pool_fd, uint64_t period)
+{
+	void *table = mmap(NULL, sizeof(*pool), PROT_READ | PROT_WRITE, MAP_SHARED, pool_fd, 0);
+	pool = table == MAP_FAILED ? NULL : table;
+	if (own_fd_adopt(&pool_file, pool_fd) && pool && thread_timers_start(period, take_sample))
+		return true;
+	sampler_stop();
+	return false;
+}
+
+void sampler_stop(void)
+{
+	if (pool && thread_timers_stop()) {
+		munmap(pool, sizeof(*pool));
+		pool = NULL;
+	}
+	own_fd_close(&pool_file);
+}

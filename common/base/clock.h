@@ -1,0 +1,29 @@
+/* The clock of all dumps, journals and recordings. Async-signal-safe. */
+#pragma once
+
+#include <stdint.h>
+#include <time.h>
+
+#define MILLISECOND ((uint64_t)1000000)
+#define SECOND ((uint64_t)1000000000)
+
+/* CLOCK_MONOTONIC, in nanoseconds. */
+static inline uint64_t clock_now(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * SECOND + now.tv_nsec;
+}
+
+static inline struct timespec clock_timespec(uint64_t nanoseconds)
+{
+	return (struct timespec){(time_t)(nanoseconds / SECOND), (long)(nanoseconds % SECOND)};
+}
+
+/* For a loop that waits for something: naps, and returns 0 once the deadline has passed. */
+static inline int clock_nap_until(uint64_t deadline)
+{
+	struct timespec nap = clock_timespec(2 * MILLISECOND);
+	nanosleep(&nap, NULL);
+	return clock_now() < deadline;
+}

@@ -1,0 +1,60 @@
+/* What `jitstack record` and `jitstack ctl` say to an agent, over a Unix socket of type SOCK_SEQPACKET.
+ *
+ * An agent stays loaded while jitstack is upgraded, so numbers here are never reused. Nothing here allocates,
+ * and every function is async-signal-safe. */
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+/* An agent listens at an abstract address with this start and a random rest, which no one can take first. */
+#define CONTROL_AGENT_PREFIX "jitagent-"
+
+enum control_kind {
+	/* To an agent, which sends CONTROL_ANSWER. */
+	CONTROL_STATUS = 1,
+	CONTROL_START = 2,
+	CONTROL_STOP = 3,
+	/* Lasts until the connection ends. Its files are those of enum control_file, and its number is the timer
+	 * sampler's period in nanoseconds, or 0. */
+	CONTROL_RECORD = 4,
+	/* From an agent. The number is the bytes written; the text is the dump's path, or why it failed. */
+	CONTROL_ANSWER = 5,
+	/* From an agent that a recorder has launched, which sends CONTROL_RECORD. The text is the password. */
+	CONTROL_HELLO = 6,
+};
+
+enum control_flag {
+	CONTROL_FAILED = 1 << 0,
+	CONTROL_WRITING = 1 << 1,
+	CONTROL_FOR_RECORDER = 1 << 2, /* what it writes goes into a recorder's files */
+};
+
+enum control_file { CONTROL_DUMP, CONTROL_JOURNAL, CONTROL_SAMPLES, CONTROL_MOST_FILES };
+
+struct control_message {
+	uint32_t kind, flags;
+	uint64_t number;
+	char text[PATH_MAX + 64];
+};
+
+/* Descriptors that go with a message. */
+struct control_files {
+	size_t count;
+	int fds[CONTROL_MOST_FILES];
+};
+
+/* Never blocks. `files` may be NULL. */
+bool control_send(int socket, const struct control_message *message, const struct control_files *files);
+/* False at the connection's end, or after the timeout. `files` may be NULL, which drops any that came. */
+bool control_receive(int socket, struct control_message *message, struct control_files *files, int timeout_ms);
+void control_files_close(struct control_files *files);
+
+/* Returns the address's length. */
+socklen_t control_address(struct sockaddr_un *address, const char *abstract_name);
+/* Who is at the other end. The uid is -1 if that is not known. */
+struct ucred control_peer(int socket);

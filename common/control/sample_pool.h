@@ -1,0 +1,40 @@
+/* The memory file through which an agent's timer sampler hands its samples to the recorder. A table of slots
+ * comes first, then each slot's stack copy. A handler takes the lowest free slot, so few pages are ever used. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* The registers that perf records for unwinding on x86-64, as bits of enum perf_event_x86_regs. */
+#define SAMPLE_REGISTER_MASK 0xff0fff
+
+enum {
+	SAMPLE_REGISTER_COUNT = 20,
+	SAMPLE_REGISTER_PC = 8, /* its place among them */
+	SAMPLE_STACK_LIMIT = 65280, /* what fits into one perf record */
+	SAMPLE_THREAD_NAME_SIZE = 16,
+	SAMPLE_SLOT_COUNT = 1024,
+};
+
+enum sample_slot_state { SLOT_FREE, SLOT_FILLING, SLOT_FULL };
+
+struct timer_sample {
+	uint64_t time, weight;
+	int32_t tid; /* in the process's own pid namespace */
+	uint32_t stack_size;
+	char thread_name[SAMPLE_THREAD_NAME_SIZE];
+	uint64_t registers[SAMPLE_REGISTER_COUNT];
+};
+
+struct sample_pool {
+	_Atomic uint64_t lost;
+	_Atomic uint32_t states[SAMPLE_SLOT_COUNT];
+	struct timer_sample samples[SAMPLE_SLOT_COUNT];
+};
+
+/* Where a slot's stack copy is in the file. For SAMPLE_SLOT_COUNT, the file's size. */
+static inline uint64_t sample_stack_offset(size_t slot)
+{
+	const uint64_t stride = 1 << 16;
+	return (sizeof(struct sample_pool) / stride + 1 + slot) * stride;
+}

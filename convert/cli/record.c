@@ -1,0 +1,134 @@
+#include <inttypes.h>
+#include <sys/wait.h>
+#include <sys/prctl.h>
+
+#include "common/base/clock.h"
+#include "common/base/text.h"
+#include "convert/cli/cli.h"
+#include "convert/record/event.h"
+#include "convert/record/recorder.h"
+
+enum { OPTION_SAMPLER = OPTION_FIRST_OWN, MOST_FREQUENCY = 1000000, MOST_SECONDS = 1000000000 };
+
+static const char help[] =
+	"Usage: jitstack record [-o DIR] [-e EVENT] [-F HZ] [-d SECONDS] [--sampler perf|timer]\n"
+	"                       (-p PID | -- COMMAND...)\n\n"
+	"Samples a command and all that it starts, or a process that is running already. It needs no perf, no\n"
+	"runtime flags and no root. It returns the command's exit status.\n\n"
+	"  -o, --output DIR        the recording's folder (default: " DEFAULT_RECORDING "); an earlier one is renamed\n"
+	"  -e, --event EVENT       one of perf's events, such as cycles or page-faults (default: " DEFAULT_EVENT ")\n"
+	"  -F, --frequency HZ      samples a second for each busy thread (default: 199)\n"
+	"  -d, --duration SECONDS  stop recording after this long; a command runs on to its end\n"
+	"  -p, --pid PID           a running process, or several with commas between them\n"
+	"      --sampler KIND      perf events or the agents' timers (default: perf events, if they are allowed)\n\n"
+	"Examples:\n"
+	"  jitstack record -- java -jar app.jar\n"
+	"  jitstack record -d 30 -p 4242\n"
+	"  jitstack record -o tests.rec -- npm test\n";
+
+static void take_option(struct record_options *options, int option, uint64_t *frequency)
+{
+	if (option == 'o')
+		options->folder = optarg;
+	else if (option == 'e')
+		options->event_name = optarg;
+	else if (option == 'F')
+		*frequency = (uint64_t)number_argument(&record_command, "the rate", optarg, 1, MOST_FREQUENCY);
+	else if (option == 'd')
+		options->duration = (uint64_t)(number_argument(&record_command, "the duration", optarg, 0.001, MOST_SECONDS) * SECOND);
+	else if (option == 'p')
+		for (char *rest = optarg, *pid; (pid = strtok_r(rest, ", \n", &rest));)
+			vector_push(&options->pids, pid_argument(&record_command, pid));
+	else if (text_equal(optarg, "perf") || text_equal(optarg, "timer"))
+		options->sampler = text_equal(optarg, "perf") ? SAMPLER_PERF : SAMPLER_TIMER;
+	else
+		exit(bad_usage(&record_command, "unknown sampler %s", optarg));
+}
+
+/* Exits if they make no sense. */
+static void read_options(struct record_options *options, int argc, char **argv)
+{
+	static const struct option known[] = {
+		{"output", required_argument, NULL, 'o'},
+		{"event", required_argument, NULL, 'e'},
+		{"frequency", required_argument, NULL, 'F'},
+		{"duration", required_argument, NULL, 'd'},
+		{"pid", required_argument, NULL, 'p'},
+		{"sampler", required_argument, NULL, OPTION_SAMPLER},
+		HELP_OPTION,
+		{0},
+	};
+	uint64_t frequency = DEFAULT_FREQUENCY;
+	*options = (struct record_options){DEFAULT_RECORDING, DEFAULT_EVENT, .own_command_line = argv - 1};
+	for (int option; (option = next_option(&record_command, argc, argv, "+:ho:e:F:d:p:", known)) != -1;)
+		take_option(options, option, &frequency);
+	options->command = optind < argc ? argv + optind : NULL;
+	if (!options->command == !options->pids.count)
+		exit(bad_usage(&record_command, "name either a command or, with -p, a process"));
+	struct error *error = event_describe(&options->event, options->event_name, frequency);
+	if (error)
+		exit(bad_usage(&record_command, "%s", error_into_text(error)));
+	if (options->sampler == SAMPLER_TIMER && !event_is_cpu_time(&options->event))
+		exit(bad_usage(&record_command, "the timer sampler measures CPU time, not %s", options->event_name));
+}
+
+static void report_start(struct recorder *recorder)
+{
+	report_warnings(&recorder->warnings);
+	warnings_free(&recorder->warnings);
+	recorder->warnings = (struct warnings){0};
+	if (recorder->folder.earlier)
+		say("the earlier recording is now %s", recorder->folder.earlier);
+	if (!recorder->options->command)
+		say("recording; Ctrl-C stops");
+}
+
+static void report_end(const struct recorder *recorder)
+{
+	const struct recording *recording = &recorder->recording;
+	report_warnings(&recorder->warnings);
+	say("%" PRIu64 " samples, %" PRIu64 " lost, in %s; `jitstack convert` turns them into stacks", recording->samples,
+	    recording->lost, recorder->options->folder);
+}
+
+/* A command's death by a signal becomes ours, so that the shell sees what it would have. */
+static int pass_status_on(int status)
+{
+	enum { STATUS_SIGNALLED = 128 };
+	if (!WIFSIGNALED(status))
+		return WEXITSTATUS(status);
+	sigset_t set;
+	sigemptyset(&set);
+	sigaddset(&set, WTERMSIG(status));
+	prctl(PR_SET_DUMPABLE, 0);
+	signal(WTERMSIG(status), SIG_DFL);
+	sigprocmask(SIG_UNBLOCK, &set, NULL);
+	raise(WTERMSIG(status));
+	return STATUS_SIGNALLED + WTERMSIG(status);
+}
+
+static int record(const struct record_options *options)
+{
+	CLEANUP(recorder_close) struct recorder recorder;
+	if (report(recorder_start(&recorder, options)))
+		return WEXITSTATUS(recorder.launch.status) ?: STATUS_FAILED;
+	report_start(&recorder);
+	struct error *error = recorder_run(&recorder);
+	int status = report(error ? error_with_remedy(error, "the recording ends early, and what was written still converts") : NULL);
+	report_end(&recorder);
+	if (!launch_has_ended(&recorder.launch))
+		say("waiting for the command to end");
+	recorder_wait_for_command(&recorder);
+	return options->command ? pass_status_on(recorder.launch.status) : status;
+}
+
+static int run(int argc, char **argv)
+{
+	struct record_options options;
+	read_options(&options, argc, argv);
+	int status = record(&options);
+	id_list_free(&options.pids);
+	return status;
+}
+
+const struct command record_command = {"record", "sample a command or a running process", help, run};

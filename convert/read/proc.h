@@ -1,0 +1,48 @@
+/* What /proc says of a live process. Once the process is gone, each function finds nothing. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "convert/read/perf_record.h"
+
+enum { PROC_MOST_GROUPS = 64, PROC_NAME_SIZE = 64 };
+
+struct proc_status {
+	char name[PROC_NAME_SIZE];
+	char state;
+	int32_t pid;     /* of the process, also when a thread was asked for */
+	int32_t own_pid; /* of the thread or process, in its own pid namespace */
+	uid_t uid;       /* effective, as is the gid */
+	gid_t gid, groups[PROC_MOST_GROUPS];
+	size_t group_count;
+	uint64_t caught_signals; /* bit 0 is signal 1 */
+	uint64_t library_size;   /* changes when code is mapped */
+	unsigned seccomp_mode;
+};
+
+struct id_list {
+	int32_t *items;
+	size_t count, capacity;
+};
+
+/* Paths point into `text`. */
+struct proc_mappings {
+	struct perf_mapping *items;
+	size_t count, capacity;
+	char *text;
+};
+
+/* `id` may be a thread's. */
+bool proc_read_status(int32_t id, struct proc_status *status);
+/* False also for a process that has ended, and waits for its parent. */
+bool proc_is_alive(int32_t pid);
+/* One of the process's files, as by read_whole_file. */
+char *proc_read(int32_t pid, const char *name, size_t *size);
+struct id_list proc_threads(int32_t pid);
+void id_list_free(struct id_list *list);
+struct proc_mappings proc_mappings(int32_t pid);
+void proc_mappings_free(struct proc_mappings *mappings);
+/* Whether the process's namespace of a kind, such as "net", is another than ours. */
+bool proc_is_in_other_namespace(int32_t pid, const char *kind);
+/* A number under /proc/sys, or `otherwise`. */
+long proc_setting(const char *name, long otherwise);

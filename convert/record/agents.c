@@ -1,0 +1,66 @@
+#include "convert/record/agents.h"
+
+#include "common/base/text.h"
+#include "convert/read/file.h"
+#include "convert/record/attach/injectors.h"
+
+/* The JVM knows quotes of either kind in this variable, and no escapes. */
+static void bring_into_jvms(const char *path, variable_prepender *prepend)
+{
+	const char *quote = !path[strcspn(path, " \t\n'\"")] ? "" : strchr(path, '"') ? "'" : "\"";
+	AUTO_FREE char *option = xformat("-agentpath:%s%s%s", quote, path, quote);
+	prepend("JAVA_TOOL_OPTIONS", option, ' ');
+}
+
+static void bring_into_nodes(const char *path, variable_prepender *prepend)
+{
+	CLEANUP(buffer_free) struct buffer option = {0};
+	buffer_put_text(&option, "--require \"");
+	for (; *path; path++) {
+		buffer_put_text(&option, *path == '"' || *path == '\\' ? "\\" : "");
+		buffer_put_u8(&option, *path);
+	}
+	buffer_put_u8(&option, '"');
+	prepend("NODE_OPTIONS", buffer_string(&option), ' ');
+}
+
+const struct agent agents[] = {
+	{"jvm", "java", "libjitagent.so", "install a JDK, then run configure and make again", bring_into_jvms, is_jvm, inject_into_jvm},
+	{"node", "node", "jitagent.node", "`make install` puts it there", bring_into_nodes, is_node, inject_into_node},
+	{0},
+};
+
+const struct agent *agent_for(const char *runtime)
+{
+	for (const struct agent *agent = agents; agent->runtime; agent++)
+		if (text_equal(agent->runtime, runtime))
+			return agent;
+	return NULL;
+}
+
+const struct agent *agent_for_process(const struct target *target)
+{
+	for (const struct agent *agent = agents; agent->runtime; agent++)
+		if (agent->recognises(target))
+			return agent;
+	return NULL;
+}
+
+struct error *agent_find(const struct agent *agent, char **path)
+{
+	/* Relative places come first, so that an installed tree can be moved. */
+	static const char *const folders[] = {
+		".libs",    "agent/v8/.libs",    "../lib",         "../lib/jitstack",
+		"../lib64", "../lib64/jitstack", INSTALLED_LIBDIR, (INSTALLED_LIBDIR "/jitstack")};
+	AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
+	AUTO_FREE char *own_folder = path_folder(program ?: ".");
+	for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
+		AUTO_FREE char *candidate =
+			xformat("%s/%s/%s", *folders[i] == '/' ? "" : own_folder, folders[i], agent->file);
+		if ((*path = realpath(candidate, NULL)))
+			return NULL;
+	}
+	return error_with_remedy(
+		error_new(agent->file, "found neither beside %s nor in %s", own_folder, INSTALLED_LIBDIR),
+		agent->if_missing);
+}

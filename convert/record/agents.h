@@ -1,0 +1,26 @@
+/* The runtimes that have an agent: where it is, beside this program in the build tree or as installed, and how
+ * it gets into a process. */
+#pragma once
+
+#include "convert/record/target.h"
+
+typedef void variable_prepender(const char *name, const char *text, char separator);
+
+struct agent {
+	const char *runtime, *program, *file;
+	const char *if_missing;
+	/* Into every such process below a command, through the runtime's option variable. */
+	void (*bring_in)(const char *path, variable_prepender *prepend);
+	/* Into one that runs. */
+	bool (*recognises)(const struct target *target);
+	struct error *(*inject)(const struct target *target, const char *path);
+};
+
+/* It ends in a zeroed row. */
+extern const struct agent agents[];
+
+/* Each is NULL if there is no agent for that runtime. */
+const struct agent *agent_for(const char *runtime);
+const struct agent *agent_for_process(const struct target *target);
+/* The caller frees the path. */
+struct error *agent_find(const struct agent *agent, char **path);

@@ -1,0 +1,114 @@
+#include "convert/record/attach/attach.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "common/base/clock.h"
+#include "common/control/message.h"
+#include "convert/record/agents.h"
+#include "convert/record/attach/listeners.h"
+#include "convert/record/attach/stream.h"
+#include "convert/record/copying.h"
+
+struct error *attach_open_target(struct target *target, int32_t pid)
+{
+	AUTO_FREE char *path = xformat("/proc/%d/maps", pid);
+	if (!target_open(target, pid) || !proc_is_alive(pid))
+		return error_new(NULL, "there is no process %d", pid);
+	AUTO_CLOSE int maps = open(path, O_RDONLY | O_CLOEXEC);
+	if (maps < 0)
+		return error_with_remedy(error_new(NULL, "process %d, of user %u, is not ours to profile", pid, target->status.uid),
+		                         "run jitstack as that user or as root; in a container root needs CAP_SYS_PTRACE");
+	if (target->status.state == 'T' || target->status.state == 't')
+		return error_with_remedy(error_new(NULL, "process %d is stopped", pid), "let it continue first");
+	return NULL;
+}
+
+struct error *attach_connect(const struct target *target, int *connection)
+{
+	AUTO_FREE char *name = abstract_listener_of(target->pid, CONTROL_AGENT_PREFIX);
+	AUTO_CLOSE int socket = name ? target_socket(target, AF_UNIX, SOCK_SEQPACKET) : -1;
+	struct sockaddr_un address;
+	*connection = -1;
+	if (!name)
+		return NULL;
+	/* In a user namespace, the agent would not know our root for root. */
+	ACT_AS(target);
+	if (socket < 0 || !stream_connect(socket, (struct sockaddr *)&address, control_address(&address, name)))
+		return error_from_errno(NULL, "cannot reach its agent");
+	*connection = fd_take(&socket);
+	return NULL;
+}
+
+static bool sees_same_file(const struct target *target, const char *path)
+{
+	AUTO_CLOSE int file = target_open_file(target, path);
+	struct stat theirs, ours;
+	return file >= 0 && !fstat(file, &theirs) && !stat(path, &ours) && theirs.st_dev == ours.st_dev &&
+	       theirs.st_ino == ours.st_ino;
+}
+
+static bool copy_into(const struct target *target, const struct file *library, const char *folder, struct library_copy *copy)
+{
+	AUTO_CLOSE int place = target_open_path(target, folder, O_PATH | O_DIRECTORY);
+	struct statvfs mount;
+	if (place < 0 || fstatvfs(place, &mount) || (mount.f_flag & ST_NOEXEC))
+		return false;
+	ACT_AS(target);
+	AUTO_CLOSE int file = openat(place, copy->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IXUSR);
+	if (file >= 0 && copy_range(library->fd, file, 0, library->size)) {
+		copy->folder = fd_take(&place);
+		return true;
+	}
+	if (file >= 0)
+		unlinkat(place, copy->name, 0);
+	return false;
+}
+
+/* Replaces `path` with one by which the process can read the same library. */
+static struct error *make_visible(const struct target *target, const struct agent *agent, char **path, struct library_copy *copy)
+{
+	AUTO_FREE char *own_folder = target_link(target, "cwd");
+	const char *const folders[] = {"/tmp", "/var/tmp", "/dev/shm", own_folder};
+	CLEANUP(file_close) struct file library = {0};
+	if (sees_same_file(target, *path))
+		return NULL;
+	struct error *error = file_open(&library, *path);
+	if (error)
+		return error;
+	copy->name = xformat(".%" PRIx64 "-%s", hash_word(clock_now()), agent->file);
+	for (size_t i = 0; i < ARRAY_SIZE(folders) && *folders[i]; i++) {
+		if (copy_into(target, &library, folders[i], copy)) {
+			free(*path);
+			*path = xformat("%s/%s", folders[i], copy->name);
+			return NULL;
+		}
+	}
+	return error_with_remedy(error_new(NULL, "it cannot read %s, and has no writable folder that allows code", *path),
+	                         "mount the agent into its container at that same path");
+}
+
+struct error *attach_load_and_connect(const struct target *target, int *connection, struct library_copy *copy)
+{
+	*copy = (struct library_copy){-1};
+	struct error *error = attach_connect(target, connection);
+	const struct agent *agent = error || *connection >= 0 ? NULL : agent_for_process(target);
+	if (!agent)
+		return error;
+	AUTO_FREE char *path = NULL;
+	error = agent_find(agent, &path) ?: make_visible(target, agent, &path, copy);
+	error = error ?: agent->inject(target, path) ?: attach_connect(target, connection);
+	return error || *connection >= 0 ? error : error_new(NULL, "its agent does not listen; it may be an older one");
+}
+
+void library_copy_remove(struct library_copy *copy)
+{
+	if (copy->folder >= 0)
+		unlinkat(copy->folder, copy->name, 0);
+	close_indirect(&copy->folder);
+	free(copy->name);
+}

@@ -1,0 +1,28 @@
+/* The sockets on which a process itself listens. Going by its own descriptors means that we never talk to
+ * another program that happens to hold the address. */
+#pragma once
+
+#include <netinet/in.h>
+
+#include "convert/record/target.h"
+
+struct tcp_listener {
+	uint64_t inode;
+	uint16_t port;
+	socklen_t address_size;
+	union {
+		struct sockaddr any;
+		struct sockaddr_in v4;
+		struct sockaddr_in6 v6;
+	} address;
+};
+
+struct tcp_listeners {
+	struct tcp_listener *items;
+	size_t count, capacity;
+};
+
+struct tcp_listeners tcp_listeners_of(int32_t pid);
+void tcp_listeners_free(struct tcp_listeners *listeners);
+/* The name of an abstract Unix socket that starts with `prefix`, for the caller to free; or NULL. */
+char *abstract_listener_of(int32_t pid, const char *prefix);

@@ -1,0 +1,18 @@
+/* What this machine allows a recorder, found by trying, and how to allow more. It changes nothing. */
+#pragma once
+
+#include "common/base/vector.h"
+
+struct finding {
+	const char *topic;
+	char *text;
+	char *remedy; /* NULL if all is well */
+};
+
+struct findings {
+	struct finding *items;
+	size_t count, capacity;
+};
+
+struct findings checkup_run(void);
+void findings_free(struct findings *findings);

@@ -1,0 +1,169 @@
+#include "convert/record/data_file.h"
+
+#include <errno.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+enum {
+	ZSTD_LEVEL = 1,
+	PERF_COMPRESSION_ZSTD = 1,
+	/* perf unpacks each compressed record into a buffer of the size that the header states. */
+	MOST_UNFLUSHED = 1 << 20,
+	UNPACKED_LIMIT = 2 * MOST_UNFLUSHED,
+	MOST_PACKED = PERF_RECORD_SIZE_LIMIT - PERF_RECORD_HEADER_SIZE,
+};
+
+static struct buffer *feature(struct data_file *file, int number)
+{
+	file->header.features[number].present = true;
+	return &file->header.features[number].bytes;
+}
+
+static void put_sized_string(struct buffer *out, const char *text)
+{
+	size_t size = ALIGN_UP(strlen(text) + 1, sizeof(uint64_t));
+	buffer_put_u32(out, size);
+	buffer_put_text(out, text);
+	buffer_put_zeros(out, size - strlen(text));
+}
+
+static void describe_machine(struct data_file *file, char *const *command_line)
+{
+	struct utsname host;
+	uname(&host);
+	put_sized_string(feature(file, PERF_FEATURE_HOSTNAME), host.nodename);
+	put_sized_string(feature(file, PERF_FEATURE_OS_RELEASE), host.release);
+	put_sized_string(feature(file, PERF_FEATURE_ARCH), host.machine);
+	buffer_put_u32(feature(file, PERF_FEATURE_CPU_COUNT), sysconf(_SC_NPROCESSORS_CONF));
+	buffer_put_u32(feature(file, PERF_FEATURE_CPU_COUNT), sysconf(_SC_NPROCESSORS_ONLN));
+	uint32_t count = 0;
+	while (command_line[count])
+		count++;
+	buffer_put_u32(feature(file, PERF_FEATURE_COMMAND_LINE), count);
+	for (uint32_t i = 0; i < count; i++)
+		put_sized_string(feature(file, PERF_FEATURE_COMMAND_LINE), command_line[i]);
+}
+
+static void describe_event(struct data_file *file, const struct perf_event_attr *attr, const char *name)
+{
+	CLEANUP(buffer_free) struct buffer record = {0};
+	size_t start = perf_record_begin(&record, PERF_TOOL_ATTR, 0);
+	buffer_put(&record, attr, sizeof(*attr));
+	perf_record_end(&record, start);
+	perf_header_absorb(&file->header, PERF_TOOL_ATTR, cursor_over(record.data, record.size, false));
+
+	const uint32_t description[] = {1, sizeof(*attr)};
+	struct buffer *out = feature(file, PERF_FEATURE_EVENT_DESC);
+	buffer_put(out, description, sizeof(description));
+	buffer_put(out, attr, sizeof(*attr));
+	buffer_put_u32(out, 0); /* a lone event needs no ids */
+	put_sized_string(out, name);
+
+	const uint32_t version = 0, ratio = 1;
+	const uint32_t compression[] = {version, PERF_COMPRESSION_ZSTD, ZSTD_LEVEL, ratio, UNPACKED_LIMIT};
+	buffer_put(feature(file, PERF_FEATURE_COMPRESSED), compression, sizeof(compression));
+}
+
+static void write_at(struct data_file *file, uint64_t offset, const struct buffer *bytes)
+{
+	if (bytes->failed)
+		alloc_fail();
+	if (!file->failure && (lseek(file->fd, (off_t)offset, SEEK_SET) < 0 || !write_fully(file->fd, bytes->data, bytes->size)))
+		file->failure = errno;
+}
+
+/* After a failure, the file is cut back to its last whole record. */
+static void append(struct data_file *file, struct buffer *bytes)
+{
+	uint64_t end = file->layout.data_offset + file->layout.data_size;
+	write_at(file, end, bytes);
+	if (file->failure)
+		(void)!ftruncate(file->fd, (off_t)end);
+	else
+		file->layout.data_size += bytes->size;
+	bytes->size = 0;
+}
+
+void data_file_start(struct data_file *file, int fd, const struct perf_event_attr *attr, const char *event_name,
+                     char *const *command_line)
+{
+	CLEANUP(buffer_free) struct buffer head = {0};
+	struct perf_event_attr stored = *attr;
+	stored.read_format = 0; /* older perf refuses the bit that we use */
+	*file = (struct data_file){
+		.fd = fd,
+		.zstd = ZSTD_createCCtx(),
+		.layout = {.attr_size = sizeof(stored),
+	                   .attrs_offset = PERF_FILE_HEADER_SIZE,
+	                   .attrs_size = sizeof(stored) + PERF_SECTION_SIZE,
+	                   .data_offset = PERF_FILE_HEADER_SIZE + sizeof(stored) + PERF_SECTION_SIZE},
+	};
+	if (!file->zstd)
+		alloc_fail();
+	ZSTD_CCtx_setParameter(file->zstd, ZSTD_c_compressionLevel, ZSTD_LEVEL);
+	describe_machine(file, command_line);
+	describe_event(file, &stored, event_name);
+	perf_put_file_header(&head, &file->layout);
+	buffer_put(&head, &stored, sizeof(stored));
+	perf_put_section(&head, 0, 0);
+	write_at(file, 0, &head);
+}
+
+static void compress(struct data_file *file, ZSTD_inBuffer input, ZSTD_EndDirective directive)
+{
+	for (size_t pending = 1; input.pos < input.size || (directive == ZSTD_e_flush && pending);) {
+		ZSTD_outBuffer output = {buffer_extend(&file->packed, MOST_PACKED), MOST_PACKED};
+		if (!output.dst || ZSTD_isError(pending = ZSTD_compressStream2(file->zstd, &output, &input, directive)))
+			alloc_fail();
+		file->packed.size -= output.size - output.pos;
+	}
+}
+
+/* A compressed record is not padded: perf would feed the padding to zstd. */
+static void flush(struct data_file *file, bool ends_round)
+{
+	CLEANUP(buffer_free) struct buffer records = {0};
+	struct perf_event_header header = {PERF_TOOL_COMPRESSED};
+	compress(file, (ZSTD_inBuffer){0}, ZSTD_e_flush);
+	for (size_t done = 0, size; (size = MIN(file->packed.size - done, MOST_PACKED)); done += size) {
+		header.size = sizeof(header) + size;
+		buffer_put(&records, &header, sizeof(header));
+		buffer_put(&records, file->packed.data + done, size);
+	}
+	if (ends_round)
+		perf_record_end(&records, perf_record_begin(&records, PERF_TOOL_FINISHED_ROUND, 0));
+	append(file, &records);
+	file->packed.size = file->unflushed = 0;
+}
+
+void data_file_add(struct data_file *file, const void *records, size_t size)
+{
+	if (file->unflushed + size > MOST_UNFLUSHED)
+		flush(file, false);
+	compress(file, (ZSTD_inBuffer){records, size}, ZSTD_e_continue);
+	file->unflushed += size;
+}
+
+void data_file_end_round(struct data_file *file)
+{
+	if (file->unflushed)
+		flush(file, true);
+}
+
+void data_file_finish(struct data_file *file)
+{
+	CLEANUP(buffer_free) struct buffer tail = {0}, head = {0};
+	flush(file, true);
+	perf_put_features(&tail, &file->header, &file->layout);
+	perf_put_file_header(&head, &file->layout);
+	append(file, &tail);
+	write_at(file, 0, &head);
+}
+
+void data_file_close(struct data_file *file)
+{
+	close(file->fd);
+	ZSTD_freeCCtx(file->zstd);
+	buffer_free(&file->packed);
+	perf_header_free(&file->header);
+}

@@ -1,0 +1,15 @@
+/* The event that a recording samples, as the kernel and perf.data describe it. */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <stdbool.h>
+
+#include "common/base/error.h"
+
+#define DEFAULT_EVENT "cpu-clock"
+
+enum { DEFAULT_FREQUENCY = 199 };
+
+/* `name` is one of perf's, and may end in :u or :k. */
+struct error *event_describe(struct perf_event_attr *attr, const char *name, uint64_t frequency);
+bool event_is_cpu_time(const struct perf_event_attr *attr);

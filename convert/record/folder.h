@@ -1,0 +1,24 @@
+/* The folder that a recording goes into. It is private to its owner, since stack copies can hold secrets. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "common/base/error.h"
+
+#define DEFAULT_RECORDING "jitstack.rec"
+
+struct folder {
+	char *path; /* absolute */
+	int fd;
+	char *earlier; /* where the recording that had this name is now, or NULL */
+	bool is_new;
+};
+
+/* Takes an empty folder, or makes one. A recording that is there is renamed to PATH.1, or the next free
+ * number; anything else is refused. */
+struct error *folder_create(struct folder *folder, const char *path);
+/* A new file in it, open for reading and writing; or -1. */
+int folder_create_file(const struct folder *folder, const char *name);
+/* For a recording that never began: empties the folder, and puts back what was there. */
+void folder_discard(struct folder *folder);
+void folder_close(struct folder *folder);

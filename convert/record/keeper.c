@@ -1,0 +1,195 @@
+#include "convert/record/keeper.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "common/base/text.h"
+#include "convert/read/mapping_names.h"
+#include "convert/record/copying.h"
+#include "convert/record/target.h"
+#include "convert/space/kept_files.h"
+#include "convert/space/module.h"
+#include "common/base/range_map.h"
+
+/* The samples matter more than the files, so those never take a disk's last room. */
+enum { CHUNK_SIZE = 1 << 20, ROOM_LEFT_FOR_SAMPLES = 16 << 20 };
+
+struct keeper_job {
+	struct elf_file *source;
+	char *name, *path;
+	int copy;
+	uint64_t done;
+};
+
+static void make_parents(const char *path, size_t existing)
+{
+	for (const char *slash = path + existing; (slash = strchr(slash + 1, '/'));) {
+		AUTO_FREE char *parent = xmemdup(path, slash - path);
+		mkdir(parent, S_IRWXU);
+	}
+}
+
+static char *partial_path(const struct keeper_job *job)
+{
+	return xformat("%s.part", job->path);
+}
+
+/* Takes the file and the path over. */
+static void add_job(struct keeper *keeper, struct elf_file *source, const char *name, char *path)
+{
+	bool is_kept = !access(path, F_OK);
+	vector_each (job, &keeper->jobs)
+		is_kept |= text_equal(job->path, path);
+	if (source && !is_kept) {
+		vector_push(&keeper->jobs, (struct keeper_job){source, xstrdup(name), path, -1});
+		return;
+	}
+	elf_file_close(source);
+	free(path);
+}
+
+/* An overlay file system may use an inode number's upper half for its own ends. */
+static int if_mapped_file(int fd, const struct perf_mapping *mapping)
+{
+	struct stat status;
+	if (fd >= 0 && (fstat(fd, &status) || (uint32_t)status.st_ino != (uint32_t)mapping->inode))
+		close_indirect(&fd);
+	return fd;
+}
+
+/* A file that has been replaced is still to be had through /proc: any by root, and the program by its user. */
+static int open_mapped_file(const struct target *target, const struct perf_mapping *mapping)
+{
+	AUTO_FREE char *by_address = xformat("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, mapping->pid, mapping->start, mapping->start + mapping->size);
+	AUTO_FREE char *program = xformat("/proc/%d/exe", mapping->pid);
+	const char *const links[] = {by_address, program};
+	int fd = if_mapped_file(target_open_file(target, mapping->path), mapping);
+	for (size_t i = 0; fd < 0 && i < ARRAY_SIZE(links); i++)
+		if (is_regular_file(links[i]))
+			fd = if_mapped_file(open(links[i], O_RDONLY | O_NONBLOCK | O_CLOEXEC), mapping);
+	return fd;
+}
+
+static void add_debug_file(struct keeper *keeper, const struct target *target, const struct build_id *id)
+{
+	AUTO_FREE char *path = build_id_path(SYSTEM_DEBUG_ROOT, id, ".debug");
+	AUTO_CLOSE int fd = target_open_file(target, path);
+	if (fd >= 0)
+		add_job(keeper, elf_file_open_fd(fd), path, kept_file_path(keeper->folder->path, id, "debug"));
+}
+
+static struct build_id add_file(struct keeper *keeper, const struct target *target, const struct perf_mapping *mapping, int fd)
+{
+	const char *folder = keeper->folder->path;
+	struct elf_file *file = elf_file_open_fd(fd);
+	struct build_id id = file ? file->build_id : (struct build_id){0};
+	add_job(keeper, file, mapping->path,
+	        id.size ? kept_file_path(folder, &id, "elf")
+	                : kept_file_path_by_inode(folder, mapping->major, mapping->minor, mapping->inode));
+	if (id.size)
+		add_debug_file(keeper, target, &id);
+	return id;
+}
+
+static struct build_id add_vdso(struct keeper *keeper)
+{
+	struct elf_file *file = elf_file_open_vdso();
+	struct build_id id = file ? file->build_id : (struct build_id){0};
+	add_job(keeper, file, "[vdso]", kept_file_path(keeper->folder->path, &id, "vdso"));
+	return id;
+}
+
+struct build_id keeper_add(struct keeper *keeper, const struct perf_mapping *mapping)
+{
+	/* A 32-bit process has another vDSO than ours. */
+	if (text_equal(mapping->path, "[vdso]") && mapping->start > UINT32_MAX)
+		return add_vdso(keeper);
+	if (*mapping->path != '/' || is_anonymous(mapping->path) || is_dump_marker(mapping->path))
+		return (struct build_id){0};
+	CLEANUP(target_close) struct target target;
+	target_open(&target, mapping->pid);
+	AUTO_CLOSE int fd = open_mapped_file(&target, mapping);
+	struct stat status;
+	if (fd < 0 || fstat(fd, &status))
+		return (struct build_id){0};
+	const uint64_t identity[] = {status.st_dev, status.st_ino, status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
+	uint32_t id = intern(&keeper->identities, identity, sizeof(identity)) - 1;
+	if (id == keeper->build_ids.count)
+		vector_push(&keeper->build_ids, add_file(keeper, &target, mapping, fd));
+	return keeper->build_ids.items[id];
+}
+
+/* Passes data that names and unwinding have no use for, which stays a hole in the copy. It is half of Node.
+ * Returns how much is wanted from there on. */
+static uint64_t skip_unneeded(struct keeper_job *job)
+{
+	static const char *const unneeded[] = {".rodata", ".data", ".data.rel.ro"};
+	uint64_t end = MIN(job->done + CHUNK_SIZE, job->source->file.size);
+	for (size_t i = 0; i < ARRAY_SIZE(unneeded); i++) {
+		GElf_Shdr section;
+		if (!elf_file_section(job->source, unneeded[i], &section) || !section.sh_size)
+			continue;
+		if (job->done - section.sh_offset < section.sh_size) {
+			job->done = MIN(range_end(section.sh_offset, section.sh_size), job->source->file.size);
+			return 0;
+		}
+		end = section.sh_offset > job->done ? MIN(end, section.sh_offset) : end;
+	}
+	return end - job->done;
+}
+
+static bool begin_copy(const struct keeper *keeper, struct keeper_job *job)
+{
+	AUTO_FREE char *path = partial_path(job);
+	struct statvfs disk;
+	if (!fstatvfs(keeper->folder->fd, &disk) && disk.f_blocks &&
+	    disk.f_bavail * disk.f_frsize < job->source->file.size + ROOM_LEFT_FOR_SAMPLES) {
+		errno = ENOSPC;
+		return false;
+	}
+	make_parents(path, strlen(keeper->folder->path));
+	job->copy = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+	return job->copy >= 0 && !ftruncate(job->copy, (off_t)job->source->file.size);
+}
+
+static void end_last_job(struct keeper *keeper)
+{
+	struct keeper_job *job = &keeper->jobs.items[--keeper->jobs.count];
+	AUTO_FREE char *path = partial_path(job);
+	if (job->copy >= 0 && (job->done < job->source->file.size || rename(path, job->path)))
+		unlink(path);
+	close_indirect(&job->copy);
+	elf_file_close(job->source);
+	free(job->name);
+	free(job->path);
+}
+
+bool keeper_work(struct keeper *keeper)
+{
+	if (!keeper->jobs.count)
+		return false;
+	struct keeper_job *job = vector_last(&keeper->jobs);
+	bool copying = job->copy >= 0 || begin_copy(keeper, job);
+	uint64_t size = skip_unneeded(job);
+	copying = copying && copy_range(job->source->file.fd, job->copy, job->done, size);
+	if (copying)
+		job->done += size;
+	else
+		warnings_add(keeper->warnings, "cannot keep copies of all programs and libraries: %s; convert the recording on this machine", strerror(errno));
+	if (!copying || job->done == job->source->file.size)
+		end_last_job(keeper);
+	return true;
+}
+
+void keeper_free(struct keeper *keeper)
+{
+	while (keeper->jobs.count)
+		end_last_job(keeper);
+	vector_free(&keeper->jobs);
+	vector_free(&keeper->build_ids);
+	intern_free(&keeper->identities);
+}

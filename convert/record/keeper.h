@@ -1,0 +1,25 @@
+/* Copies the programs and libraries that run into the recording, so that it converts anywhere and at any time.
+ * A file is opened at once, before it can be replaced, and copied bit by bit, so that no sample waits. */
+#pragma once
+
+#include "common/base/warnings.h"
+#include "convert/read/elf_file.h"
+#include "convert/read/perf_record.h"
+#include "convert/record/folder.h"
+
+struct keeper_job;
+
+/* Zero it, and set the first two fields. */
+struct keeper {
+	const struct folder *folder;
+	struct warnings *warnings;
+	struct intern_table identities;
+	VECTOR(struct build_id) build_ids; /* by the identity's id */
+	VECTOR(struct keeper_job) jobs;
+};
+
+/* Returns the file's build ID, whose size is 0 if it has none or cannot be read. */
+struct build_id keeper_add(struct keeper *keeper, const struct perf_mapping *mapping);
+/* Copies a little. False once there is nothing to do. */
+bool keeper_work(struct keeper *keeper);
+void keeper_free(struct keeper *keeper);

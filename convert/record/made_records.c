@@ -1,0 +1,97 @@
+#include "convert/record/made_records.h"
+
+#include <sys/mman.h>
+
+#include "convert/write/perf_encoding.h"
+
+enum { WORD = sizeof(uint64_t), EVENT_ID = 0 };
+
+static void put_task(struct buffer *out, int32_t pid, int32_t tid)
+{
+	buffer_put_u32(out, pid);
+	buffer_put_u32(out, tid);
+}
+
+/* Every record but a sample ends in its thread, time and event. */
+static void end_with_identity(struct buffer *out, size_t start, int32_t pid, int32_t tid, uint64_t time)
+{
+	buffer_align(out, WORD);
+	put_task(out, pid, tid);
+	buffer_put_u64(out, time);
+	buffer_put_u64(out, EVENT_ID);
+	perf_record_end(out, start);
+}
+
+void put_mapping_record(struct buffer *out, const struct perf_mapping *mapping, uint16_t mode, uint64_t time)
+{
+	const struct build_id *id = &mapping->build_id;
+	int32_t tid = MAX(mapping->pid, 0);
+	size_t start = perf_record_begin(out, PERF_RECORD_MMAP2, mode | (id->size ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0));
+	put_task(out, mapping->pid, tid);
+	buffer_put_u64(out, mapping->start);
+	buffer_put_u64(out, mapping->size);
+	buffer_put_u64(out, mapping->file_offset);
+	if (id->size) {
+		buffer_put(out, (uint8_t[4]){id->size}, 4);
+		buffer_put(out, id->bytes, sizeof(id->bytes));
+	} else {
+		buffer_put_u32(out, mapping->major);
+		buffer_put_u32(out, mapping->minor);
+		buffer_put_u64(out, mapping->inode);
+		buffer_put_u64(out, mapping->generation);
+	}
+	buffer_put_u32(out, PROT_READ | PROT_EXEC);
+	buffer_put_u32(out, mapping->shared ? MAP_SHARED : MAP_PRIVATE);
+	buffer_put_string(out, mapping->path);
+	end_with_identity(out, start, mapping->pid, tid, time);
+}
+
+void put_name_record(struct buffer *out, const struct perf_task *task, bool is_exec, uint64_t time)
+{
+	size_t start = perf_record_begin(out, PERF_RECORD_COMM, is_exec ? PERF_RECORD_MISC_COMM_EXEC : 0);
+	put_task(out, task->pid, task->tid);
+	buffer_put_string(out, task->name);
+	end_with_identity(out, start, task->pid, task->tid, time);
+}
+
+void put_loss_record(struct buffer *out, uint64_t count, uint64_t time)
+{
+	size_t start = perf_record_begin(out, PERF_RECORD_LOST, 0);
+	buffer_put_u64(out, EVENT_ID);
+	buffer_put_u64(out, count);
+	end_with_identity(out, start, -1, -1, time);
+}
+
+static void put_stack(struct buffer *out, const void *stack, size_t size)
+{
+	buffer_put_u64(out, ALIGN_UP(size, WORD));
+	if (!size)
+		return;
+	buffer_put(out, stack, size);
+	buffer_align(out, WORD);
+	buffer_put_u64(out, size);
+}
+
+void put_timer_sample(struct buffer *out, int32_t pid, const struct timer_sample *sample, const void *stack)
+{
+	size_t start = perf_record_begin(out, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);
+	buffer_put_u64(out, EVENT_ID);
+	buffer_put_u64(out, sample->registers[SAMPLE_REGISTER_PC]);
+	put_task(out, pid, sample->tid);
+	buffer_put_u64(out, sample->time);
+	buffer_put_u64(out, sample->weight);
+	buffer_put_u64(out, 0); /* no kernel frames */
+	buffer_put_u64(out, PERF_SAMPLE_REGS_ABI_64);
+	buffer_put(out, sample->registers, sizeof(sample->registers));
+	put_stack(out, stack, sample->stack_size);
+	perf_record_end(out, start);
+}
+
+void put_trimmed_sample(struct buffer *out, const struct perf_record *record, const struct perf_sample *sample)
+{
+	size_t start = out->size;
+	size_t stack_field = sample->user_state_span.start + WORD + cursor_left(&sample->registers);
+	buffer_put(out, record->bytes, stack_field);
+	put_stack(out, sample->stack.at, cursor_left(&sample->stack));
+	perf_record_end(out, start);
+}

@@ -1,0 +1,78 @@
+#include "convert/record/map_copy.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/base/clock.h"
+#include "convert/read/map_times.h"
+
+enum { CHUNK_SIZE = 1 << 16 };
+
+/* A pid may come round again, and its lines then follow the earlier ones. */
+static int open_for_appending(const struct folder *folder, int32_t pid, const char *suffix)
+{
+	AUTO_FREE char *name = xformat("perf-%d.map%s", pid, suffix);
+	return openat(folder->fd, name, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+}
+
+static void read_tail(int source, uint64_t end, char tail[sizeof((struct map_copy){0}.tail)])
+{
+	size_t room = sizeof((struct map_copy){0}.tail), size = MIN(end, room);
+	memset(tail, 0, room);
+	(void)!pread(source, tail, size, (off_t)(end - size));
+}
+
+static void copy_growth(struct map_copy *map, int source, uint64_t size)
+{
+	char chunk[CHUNK_SIZE];
+	dprintf(map->times, "%" PRIu64 " %" PRIu64 " %" PRIu64 "\n", (uint64_t)lseek(map->copy, 0, SEEK_END),
+	        map->last_look, clock_now());
+	for (ssize_t count; map->source_size < size; map->source_size += count) {
+		count = pread(source, chunk, MIN(sizeof(chunk), size - map->source_size), (off_t)map->source_size);
+		if (count <= 0 || !write_fully(map->copy, chunk, count))
+			break;
+	}
+	read_tail(source, map->source_size, map->tail);
+}
+
+static void take_look(struct map_copy *map, const struct target *target, const struct folder *folder)
+{
+	AUTO_FREE char *path = xformat("/tmp/perf-%d.map", target->status.own_pid);
+	AUTO_CLOSE int source = target_open_file(target, path);
+	struct stat status;
+	char tail[sizeof(map->tail)];
+	/* Anyone can put a file of that name into /tmp. */
+	if (source < 0 || fstat(source, &status) || (status.st_uid != target->status.uid && status.st_uid))
+		return;
+	if (!map->is_open) {
+		map->copy = open_for_appending(folder, target->pid, "");
+		map->times = open_for_appending(folder, target->pid, MAP_TIMES_SUFFIX);
+		map->is_open = true;
+	}
+	read_tail(source, map->source_size, tail);
+	if (memcmp(tail, map->tail, sizeof(tail)) != 0) {
+		write_fully(map->copy, "\n", 1);
+		map->source_size = 0;
+		memset(map->tail, 0, sizeof(map->tail));
+	}
+	if ((uint64_t)status.st_size > map->source_size)
+		copy_growth(map, source, status.st_size);
+}
+
+void map_copy_update(struct map_copy *map, const struct target *target, const struct folder *folder)
+{
+	uint64_t now = clock_now();
+	take_look(map, target, folder);
+	map->last_look = now;
+}
+
+void map_copy_close(struct map_copy *map)
+{
+	if (!map->is_open)
+		return;
+	close_indirect(&map->copy);
+	close_indirect(&map->times);
+}

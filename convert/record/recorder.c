@@ -1,0 +1,185 @@
+#include "convert/record/recorder.h"
+
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "common/base/clock.h"
+#include "convert/record/attach/attach.h"
+#include "convert/record/event.h"
+
+static void take_signals(struct recorder *recorder)
+{
+	static const int watched[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGCHLD};
+	struct inheritance *inheritance = &recorder->inheritance;
+	struct sigaction hangup;
+	sigset_t set;
+	sigemptyset(&set);
+	for (size_t i = 0; i < ARRAY_SIZE(watched); i++)
+		sigaddset(&set, watched[i]);
+	/* Under nohup. */
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler == SIG_IGN)
+		sigdelset(&set, SIGHUP);
+	recorder->signals = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+	/* These two become failed writes. */
+	sigaddset(&set, SIGPIPE);
+	sigaddset(&set, SIGXFSZ);
+	sigprocmask(SIG_BLOCK, &set, &inheritance->signal_mask);
+	inheritance->ignores_children = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
+	inheritance->open_files = allow_many_files();
+}
+
+/* What the terminal sends has reached the command already, since it shares our process group. */
+static void handle_signals(struct recorder *recorder)
+{
+	for (struct signalfd_siginfo info; read(recorder->signals, &info, sizeof(info)) == sizeof(info);) {
+		bool is_from_terminal = info.ssi_code == SI_KERNEL && info.ssi_signo != SIGHUP;
+		if (info.ssi_signo == SIGCHLD)
+			continue;
+		if (!recorder->options->command)
+			recorder->was_interrupted = true;
+		else if (recorder->launch.pid && !is_from_terminal)
+			kill(recorder->launch.pid, (int)info.ssi_signo);
+	}
+}
+
+static struct error *choose_sampler(struct recorder *recorder, struct perf_event_attr *attr)
+{
+	const struct record_options *options = recorder->options;
+	bool denied = false;
+	struct error *error = options->sampler == SAMPLER_TIMER ? NULL : perf_sampler_open(&recorder->perf, attr, &denied);
+	if (denied && options->sampler == SAMPLER_ANY && event_is_cpu_time(attr)) {
+		warnings_add(&recorder->warnings, "%s, so the agents sample by timer, with no kernel frames; %s", error->cause, error->remedy);
+		error_free(error);
+		error = NULL;
+	}
+	recorder->uses_timers = denied || options->sampler == SAMPLER_TIMER;
+	recorder->perf.recording = &recorder->recording;
+	attr->exclude_kernel = recorder->uses_timers || recorder->perf.attr.exclude_kernel;
+	attr->context_switch = !recorder->uses_timers;
+	return error;
+}
+
+static struct error *start_command(struct recorder *recorder)
+{
+	AUTO_FREE char *agent_option = NULL;
+	struct error *error = links_listen(&recorder->links, &agent_option);
+	error = error ?: launch_prepare(&recorder->launch, recorder->options->command, agent_option, &recorder->inheritance);
+	if (!error && !recorder->uses_timers)
+		error = perf_sampler_follow_exec(&recorder->perf, recorder->launch.pid);
+	return error ?: launch_release(&recorder->launch);
+}
+
+/* Without its agent a process can still be sampled through perf events, if with fewer names. */
+static struct error *engage_agent(struct recorder *recorder, const struct target *target, struct library_copy *copy)
+{
+	int connection;
+	struct error *error = attach_load_and_connect(target, &connection, copy);
+	if (!error && connection >= 0)
+		error = links_add(&recorder->links, connection, target->pid);
+	else if (!error && recorder->uses_timers)
+		error = error_with_remedy(error_new(NULL, "it is no runtime that has an agent, and only agents sample by timer"),
+		                          "it takes perf events: see `jitstack doctor`");
+	if (!error)
+		return NULL;
+	AUTO_FREE char *text = error_into_text(error);
+	if (recorder->uses_timers)
+		return error_new(NULL, "process %d: %s", target->pid, text);
+	warnings_add(&recorder->warnings, "process %d is sampled without an agent: %s", target->pid, text);
+	return NULL;
+}
+
+/* Sampling begins only once the agent has reported the code, so that every sample has its names. */
+static struct error *join_process(struct recorder *recorder, int32_t pid)
+{
+	CLEANUP(target_close) struct target target;
+	CLEANUP(library_copy_remove) struct library_copy copy = {-1};
+	struct error *error = attach_open_target(&target, pid);
+	vector_each (joined, &recorder->pids)
+		if (*joined == target.pid)
+			return error;
+	vector_push(&recorder->pids, target.pid);
+	error = error ?: engage_agent(recorder, &target, &copy);
+	if (error || recorder->uses_timers)
+		return error;
+	error = perf_sampler_join(&recorder->perf, target.pid);
+	recording_add_process(&recorder->recording, target.pid);
+	return error;
+}
+
+struct error *recorder_start(struct recorder *recorder, const struct record_options *options)
+{
+	struct perf_event_attr attr = options->event;
+	*recorder = (struct recorder){options, .folder.fd = -1, .links.listener = -1};
+	take_signals(recorder);
+	struct error *error = choose_sampler(recorder, &attr) ?: folder_create(&recorder->folder, options->folder);
+	if (error)
+		return error;
+	links_init(&recorder->links, &recorder->recording, recorder->uses_timers ? SECOND / attr.sample_freq : 0);
+	error = recording_open(&recorder->recording, &recorder->folder,
+	                       (struct recording_subject){&attr, options->event_name, options->own_command_line}, &recorder->warnings);
+	if (!error && options->command)
+		error = start_command(recorder);
+	for (size_t i = 0; !error && i < options->pids.count; i++)
+		error = join_process(recorder, options->pids.items[i]);
+	if (error)
+		folder_discard(&recorder->folder);
+	return error;
+}
+
+static bool has_subjects(struct recorder *recorder)
+{
+	vector_each (pid, &recorder->pids)
+		if (proc_is_alive(*pid))
+			return true;
+	return !launch_has_ended(&recorder->launch);
+}
+
+static void wait_for_work(struct recorder *recorder, int timeout_ms)
+{
+	struct poll_list list = {0};
+	vector_push(&list, (struct pollfd){recorder->signals, POLLIN});
+	vector_each (ring, &recorder->perf.rings)
+		vector_push(&list, (struct pollfd){ring->fd, POLLIN});
+	links_watch(&recorder->links, &list);
+	poll(list.items, list.count, timeout_ms);
+	if (list.items[0].revents)
+		handle_signals(recorder);
+	vector_free(&list);
+}
+
+struct error *recorder_run(struct recorder *recorder)
+{
+	struct recording *recording = &recorder->recording;
+	uint64_t end = recorder->options->duration ? clock_now() + recorder->options->duration : UINT64_MAX;
+	for (uint64_t now; (now = clock_now()) < end && !recorder->was_interrupted && !recording->data.failure && has_subjects(recorder);) {
+		links_serve(&recorder->links);
+		perf_sampler_drain(&recorder->perf);
+		uint64_t tick = recording_tick(recording);
+		wait_for_work(recorder, (int)MIN(tick, (end - now) / MILLISECOND + 1));
+	}
+	perf_sampler_finish(&recorder->perf);
+	perf_sampler_close(&recorder->perf);
+	links_finish(&recorder->links);
+	recording_finish(recording);
+	if (recorder->uses_timers && !recorder->links.served)
+		warnings_add(&recorder->warnings, "no process loaded an agent, and only agents sample by timer; other programs take perf events: see `jitstack doctor`");
+	return recording_check(recording);
+}
+
+void recorder_wait_for_command(struct recorder *recorder)
+{
+	while (!launch_has_ended(&recorder->launch))
+		wait_for_work(recorder, -1);
+}
+
+void recorder_close(struct recorder *recorder)
+{
+	launch_cancel(&recorder->launch);
+	perf_sampler_close(&recorder->perf);
+	links_finish(&recorder->links);
+	recording_close(&recorder->recording);
+	folder_close(&recorder->folder);
+	id_list_free(&recorder->pids);
+	warnings_free(&recorder->warnings);
+	close(recorder->signals);
+}

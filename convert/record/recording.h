@@ -1,0 +1,52 @@
+/* A recording in the making. Both samplers hand it perf records, and it sees to it that the folder has all
+ * that they refer to. It must not be moved. */
+#pragma once
+
+#include "common/control/sample_pool.h"
+#include "convert/record/data_file.h"
+#include "convert/record/jit_watch.h"
+#include "convert/record/keeper.h"
+
+struct recording {
+	struct folder *folder;
+	struct warnings *warnings;
+	struct data_file data;
+	struct keeper keeper;
+	struct jit_watch watch;
+	struct int_map kernel_addresses;
+	struct buffer record;
+	uint64_t samples, lost;
+	uint64_t next_round;
+};
+
+/* What perf.data says of how it was made. */
+struct recording_subject {
+	const struct perf_event_attr *attr;
+	const char *event_name;
+	char *const *command_line;
+};
+
+/* Close it whether or not this succeeds. */
+struct error *recording_open(struct recording *recording, struct folder *folder, struct recording_subject subject,
+                             struct warnings *warnings);
+
+struct perf_record recording_identify(const struct recording *recording, const struct perf_event_header *bytes);
+/* A record of the kernel's. */
+void recording_add(struct recording *recording, const struct perf_record *record);
+
+/* Records that the kernel has not made. A time of 0 means before all else. */
+void recording_add_mapping(struct recording *recording, const struct perf_mapping *mapping, uint64_t time);
+void recording_add_name(struct recording *recording, const struct perf_task *task, bool is_exec, uint64_t time);
+/* Announces a dump that is in the folder already. */
+void recording_add_marker(struct recording *recording, int32_t pid, const char *name, uint64_t time);
+void recording_add_timer_sample(struct recording *recording, int32_t pid, const struct timer_sample *sample, const void *stack);
+void recording_add_loss(struct recording *recording, uint64_t count);
+/* The threads and mappings that a running process has now. */
+void recording_add_process(struct recording *recording, int32_t pid);
+
+/* Call after each pass over the samplers. Returns how many milliseconds may pass until the next. */
+int recording_tick(struct recording *recording);
+/* Why no more can be written, or NULL. */
+struct error *recording_check(const struct recording *recording);
+void recording_finish(struct recording *recording);
+void recording_close(struct recording *recording);

@@ -1,0 +1,31 @@
+/* The kernel's ring buffers, one for each processor, into which all of a recording's events write. */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <sys/types.h>
+
+#include "common/base/buffer.h"
+#include "common/base/vector.h"
+
+struct ring {
+	int cpu;
+	int fd; /* an event on ourselves that counts nothing, so it outlives every sampled thread */
+	struct perf_event_mmap_page *page;
+};
+
+/* Zeroed rings are closed. */
+struct rings {
+	struct ring *items;
+	size_t count, capacity;
+	size_t data_size; /* of each */
+	struct buffer unwrapped;
+};
+
+typedef void ring_consumer(void *context, const struct perf_event_header *record);
+
+/* Returns a descriptor, or -1 and sets errno. */
+int perf_event_open(const struct perf_event_attr *attr, pid_t tid, int cpu);
+/* Takes as much locked memory as the rate calls for, or as is allowed. Sets errno if it fails. */
+bool rings_open(struct rings *rings, uint64_t frequency);
+void rings_drain(struct rings *rings, ring_consumer *consume, void *context);
+void rings_close(struct rings *rings);
