@@ -97,7 +97,8 @@ agent_v8_jitagent_la_SOURCES = \
 	agent/v8/public_lines.c agent/v8/public_lines.h \
 	agent/v8/recorder.c agent/v8/recorder.h \
 	agent/v8/symbols.c agent/v8/symbols.h \
-	agent/v8/tiers.c agent/v8/tiers.h
+	agent/v8/tiers.c agent/v8/tiers.h \
+	agent/v8/unlisted.c agent/v8/unlisted.h
 agent_v8_jitagent_la_LDFLAGS = $(agent_ldflags) -shrext .node
 agent_v8_jitagent_la_LIBADD = $(AGENT_LIBS)
 agent_v8_jitagent_la_DEPENDENCIES = $(agent_dependencies)

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/base/alloc.h"
+
 static bool read_directly(void *context, uint64_t address, void *target, size_t size)
 {
 	const void *source = (const void *)(uintptr_t)address;
@@ -33,3 +35,24 @@ static bool read_through_pipe(void *context, uint64_t address, void *target, siz
 
 const struct memory direct_memory = {.read = read_directly};
 const struct memory guarded_memory = {.read = read_through_pipe};
+
+static bool read_from_copies(void *context, uint64_t address, void *target, size_t size)
+{
+	struct copied_pages *pages = context;
+	for (size_t done = 0, part; done < size; done += part) {
+		uint64_t offset = (address + done) % COPIED_PAGE_SIZE, start = address + done - offset;
+		size_t slot = start / COPIED_PAGE_SIZE % COPIED_PAGE_COUNT;
+		if (pages->starts[slot] != start)
+			pages->starts[slot] = read_through_pipe(NULL, start, pages->bytes[slot], COPIED_PAGE_SIZE) ? start : 0;
+		if (!pages->starts[slot])
+			return false;
+		part = MIN(size - done, COPIED_PAGE_SIZE - offset);
+		memcpy((char *)target + done, pages->bytes[slot] + offset, part);
+	}
+	return true;
+}
+
+struct memory copied_memory(struct copied_pages *pages)
+{
+	return (struct memory){read_from_copies, pages};
+}

@@ -249,6 +249,14 @@ uint64_t writer_load(const struct code_load *load, struct buffer *records)
 	return index;
 }
 
+uint64_t writer_next_index(void)
+{
+	lock();
+	uint64_t index = writer.next_index;
+	unlock();
+	return index;
+}
+
 void writer_move(uint64_t from, uint64_t to, uint64_t size, uint64_t index)
 {
 	lock_for_writing();

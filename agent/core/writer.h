@@ -21,6 +21,8 @@ bool writer_is_active(void);
 /* Returns the load's index, for writer_move. `records` may be NULL, or hold journal records that go out in
  * the same write as the load's own; it is emptied. */
 uint64_t writer_load(const struct code_load *load, struct buffer *records);
+/* Indexes only grow, from one set of files to the next too. */
+uint64_t writer_next_index(void);
 void writer_move(uint64_t from, uint64_t to, uint64_t size, uint64_t index);
 /* Appends whole records to the journal, and empties the buffer. */
 void writer_journal(struct buffer *records);

@@ -1,20 +1,22 @@
 /* libjitagent.so: the JVMTI entry points and event handlers. Whatever fails, the JVM is told that all is
  * well, because it would exit otherwise. */
 #include <jvmti.h>
+#include <pthread.h>
 #include <stdatomic.h>
 
+#include "agent/core/control.h"
 #include "agent/core/log.h"
 #include "agent/core/writer.h"
+#include "agent/jvm/classes.h"
 #include "agent/jvm/compiled.h"
 #include "agent/jvm/internals.h"
 #include "agent/jvm/methods.h"
 #include "agent/jvm/stubs.h"
-#include "agent/core/control.h"
-#include "agent/jvm/classes.h"
 
 static JavaVM *java_vm;
 static jvmtiEnv *tools;
 static atomic_bool vm_is_up;
+static _Atomic pthread_t catching_up; /* the thread that is reporting what was compiled before a late start */
 
 static JNIEnv *current_jni(void)
 {
@@ -39,9 +41,9 @@ static void JNICALL on_compiled_method_load(jvmtiEnv *jvmti, jmethodID id, jint 
                                             const void *compile_info)
 {
 	if (writer_is_active() && size > 0)
-		compiled_method_load(
-			jvmti, current_jni(),
-			&(struct compiled_method){id, start, size, map, map ? map_length : 0, compile_info});
+		compiled_method_load(jvmti, current_jni(),
+		                     &(struct compiled_method){id, start, size, map, map ? map_length : 0,
+		                                               compile_info, catching_up == pthread_self()});
 }
 
 static void JNICALL on_compiled_method_unload(jvmtiEnv *jvmti, jmethodID id, const void *start)
@@ -115,7 +117,9 @@ static bool start_in_running_vm(JNIEnv *jni)
 	if (!set_code_events(JVMTI_ENABLE))
 		return false;
 	(*tools)->GenerateEvents(tools, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
+	catching_up = pthread_self();
 	report_existing_methods(jni);
+	catching_up = 0;
 	return true;
 }
 
@@ -129,7 +133,8 @@ static bool start(void)
 {
 	jvmtiPhase phase = JVMTI_PHASE_DEAD;
 	(*tools)->GetPhase(tools, &phase);
-	return phase == JVMTI_PHASE_ONLOAD ? set_code_events(JVMTI_ENABLE) : as_java_thread(start_in_running_vm);
+	return phase == JVMTI_PHASE_ONLOAD ? set_code_events(JVMTI_ENABLE)
+	                                   : as_java_thread(start_in_running_vm);
 }
 
 static void stop(void)

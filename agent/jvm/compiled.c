@@ -77,6 +77,9 @@ static void add_pc_desc(struct builder *builder, const struct compiled_method *m
 	if (end <= start || end > method->size || stack->numstackframes < 1)
 		return;
 	struct scope_range range = {end, add_scopes(builder, stack)};
+	if (method->is_coarse && end - 1 > start)
+		buffer_put(&builder->ranges, &(struct scope_range){end - 1, range.scope, true},
+		           sizeof(range));
 	buffer_put(&builder->ranges, &range, sizeof(range));
 	add_row(builder, start, stack);
 }

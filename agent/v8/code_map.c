@@ -40,6 +40,7 @@ void code_map_reset(struct code_map *map, const struct v8 *vm, const void *isola
 {
 	map->vm = vm;
 	map->isolate = isolate;
+	map->lacks_lines = false;
 	map->functions.size = map->scopes.size = map->scope_functions.size = map->marks.size = 0;
 	map->bytecode_rows.size = map->rows.size = map->ranges.size = map->file_names.size = 0;
 }
@@ -53,6 +54,7 @@ static struct known_function *find_function(struct code_map *map, uint64_t objec
 			return &known[i];
 	if (!v8_function_script(map->vm, object, &added.script))
 		return NULL;
+	map->lacks_lines |= !added.script.line_ends.count;
 	added.id = function_id(map->vm, map->isolate, object, &added.script);
 	size_t same_script = 0;
 	while (same_script < count && known[same_script].script.object != added.script.object)
@@ -161,7 +163,7 @@ bool code_map_finish(struct code_map *map, struct code_load *load)
 		return false;
 	for (size_t i = 0; i < count && marks[i].offset < load->size; i++) {
 		struct scope_range range = {i + 1 < count ? MIN(marks[i + 1].offset, load->size) : load->size,
-		                            marks[i].scope, marks[i].approximate};
+		                            marks[i].scope, marks[i].approximate || map->lacks_lines};
 		buffer_put(&map->ranges, &range, sizeof(range));
 		add_row(map, i ? marks[i].offset : 0, marks[i].scope);
 	}

@@ -48,6 +48,7 @@ bool v8_host_find(struct v8_host *host, bool read_heap)
 	                      "_ZN2v811CpuProfiler38UseDetailedSourcePositionsForProfilingEPNS_7IsolateE"),
 		.request_interrupt = dlsym(RTLD_DEFAULT, "_ZN2v87Isolate16RequestInterruptEPFvPS0_PvES2_"),
 .node = node_api_find(),
+.code_range = dlsym(RTLD_DEFAULT, "_ZN2v87Isolate12GetCodeRangeEPPvPm"),
 .set_flags = dlsym(RTLD_DEFAULT, "_ZN2v82V818SetFlagsFromStringEPKc"),
 		.line_number = dlsym(RTLD_DEFAULT, "_ZN2v813UnboundScript13GetLineNumberEi"),
 		.vm.memory = &direct_memory,

@@ -12,6 +12,7 @@ struct v8_host {
 	void (*set_event_handler)(void *isolate, int options, void (*handler)(const struct v8_event *event));
 	void (*use_detailed_positions)(void *isolate);
 	void (*request_interrupt)(void *isolate, void (*call)(void *isolate, void *data), void *data);
+void (*code_range)(void *isolate, void **start, size_t *size);
 void (*set_flags)(const char *flags);
 	int (*line_number)(const void *function, int script_offset);
 struct node_api node;

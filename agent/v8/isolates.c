@@ -6,6 +6,8 @@
 
 #include "agent/v8/recorder.h"
 #include "common/base/clock.h"
+#include "agent/v8/unlisted.h"
+#include "agent/core/writer.h"
 
 #define COMPLIANCE_TIMEOUT (5 * SECOND)
 
@@ -31,7 +33,9 @@ static void follow(void *isolate)
 {
 	if (host->use_detailed_positions)
 		host->use_detailed_positions(isolate);
-	host->set_event_handler(isolate, V8_EVENTS_WITH_EXISTING_CODE, on_event);
+	uint64_t first_index = writer_next_index();
+host->set_event_handler(isolate, V8_EVENTS_WITH_EXISTING_CODE, on_event);
+record_unlisted_code(host, isolate, first_index);
 }
 
 static struct known_isolate *find(const void *isolate)

@@ -166,7 +166,9 @@ static void record_machine_code(struct workspace *work)
 	} else if (text_after(load.name, "Builtin:InterpreterEntryTrampoline")) {
 		load.role = JOURNAL_CODE_INTERPRETER;
 	}
-	load_indexes_set((uintptr_t)load.start, writer_load(&load, &work->records));
+	uint64_t index = writer_load(&load, &work->records);
+	load_indexes_set((uintptr_t)load.start,
+	                 load.range_count && work->map.lacks_lines ? UNKNOWN_LOAD_INDEX : index);
 }
 
 static void record_addition(const struct v8_host *host, const struct v8_event *event)

@@ -36,6 +36,22 @@ uint64_t v8_code_at(const struct v8 *vm, uint64_t instructions)
 	               V8_CODE);
 }
 
+bool v8_describe_code(const struct v8 *vm, uint64_t instructions, struct v8_code *code)
+{
+	enum { KIND_MASK = 15, CODE_STREAM = 32 };
+	uint64_t holder = instructions - vm->version->instructions + POINTER_TAG;
+	*code = (struct v8_code){v8_code_at(vm, instructions)};
+	if (!code->object || (code->object != holder && v8_field(vm, code->object, CODE_STREAM) != holder))
+		return false;
+	int32_t kind = (int32_t)(v8_field(vm, code->object, vm->version->code_flags) & KIND_MASK);
+	code->size = v8_field(vm, code->object, vm->version->code_size);
+	if (kind >= vm->sparkplug_kind && kind - vm->sparkplug_kind <= V8_TURBOFAN - V8_SPARKPLUG)
+		code->tier = V8_SPARKPLUG + (kind - vm->sparkplug_kind);
+	if (code->tier >= V8_MAGLEV)
+		code->function = v8_function(vm, v8_element(vm, v8_deoptimization_data(vm, code->object), vm->version->inlining_positions_index - 1));
+	return code->size;
+}
+
 uint64_t v8_baseline_bytecode(const struct v8 *vm, uint64_t code)
 {
 	uint64_t value = v8_field(vm, code, vm->version->code_deoptimization_data);

@@ -3,6 +3,16 @@
 
 #include "common/base/cursor.h"
 #include "common/vm/v8_objects.h"
+#include "common/vm/v8_names.h"
+
+enum { V8_CODE_ALIGNMENT = 16 }; /* at least, of the first instruction */
+
+struct v8_code {
+	uint64_t object;
+	uint32_t size;
+	enum v8_tier tier; /* V8_IGNITION for a stub or a regular expression */
+	uint64_t function; /* known for optimised code alone */
+};
 
 struct v8_position {
 	int32_t script_offset; /* -1 if it is in no script */
@@ -46,6 +56,8 @@ int32_t v8_read_signed(struct cursor *cursor);
  * there. */
 uint64_t v8_bytecode_at(const struct v8 *vm, uint64_t first_bytecode);
 uint64_t v8_code_at(const struct v8 *vm, uint64_t instructions);
+/* False if no code starts there. */
+bool v8_describe_code(const struct v8 *vm, uint64_t instructions, struct v8_code *code);
 /* The bytecode that Sparkplug code was made from. */
 uint64_t v8_baseline_bytecode(const struct v8 *vm, uint64_t code);
 struct v8_array v8_bytecodes(const struct v8 *vm, uint64_t bytecode);

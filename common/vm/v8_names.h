@@ -3,13 +3,15 @@
 
 #include <string.h>
 
+#define V8_TIER_MARKS "~^+*"
+
 enum v8_tier { V8_IGNITION, V8_SPARKPLUG, V8_MAGLEV, V8_TURBOFAN };
 
 /* Passes the mark at `*text`. Around it, "o" means on-stack replacement and "'" code that is specialised to a
  * context. A function that will never be optimised has no mark. */
 static inline enum v8_tier v8_take_tier_mark(const char **text)
 {
-	static const char marks[] = "~^+*";
+	static const char marks[] = V8_TIER_MARKS;
 	const char *mark = *text + (**text == 'o'), *found = *mark ? strchr(marks, *mark) : NULL;
 	if (!found)
 		return V8_IGNITION;

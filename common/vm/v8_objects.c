@@ -31,24 +31,26 @@ enum { FIRST_NON_STRING = 0x80, STRING_FORM_MASK = 7, STRING_IS_ONE_BYTE = 8, ST
 enum string_form { SEQUENTIAL = 0, CONCATENATED = 1, EXTERNAL = 2, SLICED = 3, THIN = 5 };
 
 static const struct v8_version versions[] = {
-	{10, 2, .function_script = 32, .function_literal_id = 52, .script_source_url = 104,
-         .instructions = 128, .code_deoptimization_data = 16, .code_positions = 24, .literals_index = 2,
-         .inlining_positions_index = 7, .bytecode_data = 56, .bytecode_positions = 32,
+	{10, 2, .code_flags = 48, .code_size = 40, .function_script = 32, .function_literal_id = 52,
+         .script_source_url = 104, .instructions = 128, .code_deoptimization_data = 16, .code_positions = 24,
+         .literals_index = 2, .inlining_positions_index = 7, .bytecode_data = 56, .bytecode_positions = 32,
          .position_flag_bits = 1},
-	{11, 3, .function_script = 32, .function_literal_id = 52, .script_source_url = 112,
-         .instructions = 16, .code_deoptimization_data = 16, .code_positions = 24, .literals_index = 2,
-         .inlining_positions_index = 7, .bytecode_data = 54, .bytecode_positions = 32,
+	{11, 3, .code_flags = 48, .code_size = 56, .function_script = 32, .function_literal_id = 52,
+         .script_source_url = 112, .instructions = 16, .code_deoptimization_data = 16, .code_positions = 24,
+         .literals_index = 2, .inlining_positions_index = 7, .bytecode_data = 54, .bytecode_positions = 32,
          .position_flag_bits = 1},
-	{12, 4, .function_script = 32, .function_literal_id = 52, .script_source_url = 112,
-         .instructions = 32, .code_deoptimization_data = 8, .code_positions = 16, .literals_index = 2,
-         .inlining_positions_index = 7, .bytecode_data = 64, .bytecode_positions = 24,
+	{12, 4, .code_flags = 48, .code_size = 52, .function_script = 32, .function_literal_id = 52,
+         .script_source_url = 112, .instructions = 32, .code_deoptimization_data = 8, .code_positions = 16,
+         .literals_index = 2, .inlining_positions_index = 7, .bytecode_data = 64, .bytecode_positions = 24,
          .position_flag_bits = 1},
-	{13, 6, .function_script = 40, .function_literal_id = 60, .script_source_url = 112,
-         .instructions = 32, .code_deoptimization_data = 8, .code_positions = 16, .literals_index = 3,
+	{13, 6, .code_flags = 52, .code_size = 56, .scope_has_positions_first = true, .function_script = 40,
+         .function_literal_id = 60, .script_source_url = 112, .instructions = 32,
+         .code_deoptimization_data = 8, .code_positions = 16, .literals_index = 3,
          .inlining_positions_index = 8, .bytecode_data = 64, .bytecode_positions = 24,
          .position_flag_bits = 1, .safepoints_start_with_slot_count = true, .maglev_lacks_positions = true},
-	{14, 6, .function_script = 40, .function_literal_id = 60, .script_source_url = 112,
-         .instructions = 32, .code_deoptimization_data = 8, .code_positions = 16, .literals_index = 3,
+	{14, 6, .code_flags = 52, .code_size = 56, .scope_has_positions_first = true, .function_script = 40,
+         .function_literal_id = 60, .script_source_url = 112, .instructions = 32,
+         .code_deoptimization_data = 8, .code_positions = 16, .literals_index = 3,
          .inlining_positions_index = 8, .bytecode_data = 64, .bytecode_positions = 24,
          .position_flag_bits = 2, .safepoints_start_with_slot_count = true, .maglev_lacks_positions = true},
 };
@@ -68,6 +70,7 @@ static const char *const type_constants[V8_TYPE_COUNT] = {
 	[V8_FUNCTION_INFO] = "type_SharedFunctionInfo__SHARED_FUNCTION_INFO_TYPE",
 	[V8_FUNCTION_INFO_WRAPPER] = "type_SharedFunctionInfoWrapper__SHARED_FUNCTION_INFO_WRAPPER_TYPE",
 	[V8_DEBUG_INFO] = "type_DebugInfo__DEBUG_INFO_TYPE",
+	[V8_SCOPE_INFO] = "type_ScopeInfo__SCOPE_INFO_TYPE",
 	[V8_SCRIPT] = "type_Script__SCRIPT_TYPE",
 };
 
@@ -94,6 +97,7 @@ bool v8_identify(struct v8 *vm, const char *version, int32_t (*constant)(const c
 			vm->version = &versions[i];
 	for (size_t type = 0; type < V8_TYPE_COUNT; type++)
 		vm->types[type] = constant(type_constants[type]);
+	vm->sparkplug_kind = constant("CodeKindBaseline");
 	return vm->version;
 }
 
@@ -226,6 +230,53 @@ uint64_t v8_function(const struct v8 *vm, uint64_t value)
 	if (v8_is(vm, value, V8_FUNCTION_INFO_WRAPPER))
 		value = v8_field(vm, value, WRAPPED_FUNCTION);
 	return v8_is(vm, value, V8_FUNCTION_INFO) ? value : 0;
+}
+
+/* Where a function's ScopeInfo has these fields; 0 for one that it lacks. */
+struct scope_fields {
+	unsigned name, inferred_name, start;
+};
+
+/* After its local variables, it has the fields that its flags announce. */
+static struct scope_fields find_scope_fields(const struct v8 *vm, uint64_t scope)
+{
+	enum { FLAGS = 8, LOCAL_COUNT = 24, EARLY_START = 32, MOST_INLINED_NAMES = 74 };
+	enum { HAS_CLASS_VARIABLE = 1 << 10, HAS_NAME = 3 << 12, HAS_INFERRED_NAME = 1 << 14 };
+	bool starts_early = vm->version->scope_has_positions_first;
+	uint32_t flags = v8_field(vm, scope, FLAGS) >> (starts_early ? 0 : SMALL_INTEGER_SHIFT);
+	uint32_t locals = v8_small_integer(v8_field(vm, scope, LOCAL_COUNT));
+	unsigned words = (starts_early ? 2 : 0) + (locals > MOST_INLINED_NAMES ? 1 : locals) + locals +
+	                 !!(flags & HAS_CLASS_VARIABLE);
+	unsigned name = EARLY_START + words * WORD, inferred_name = name + (flags & HAS_NAME ? 2 * WORD : 0);
+	return (struct scope_fields){
+		flags & HAS_NAME ? name : 0, flags & HAS_INFERRED_NAME ? inferred_name : 0,
+		starts_early ? EARLY_START : inferred_name + (flags & HAS_INFERRED_NAME ? WORD : 0)};
+}
+
+static uint64_t name_or_scope(const struct v8 *vm, uint64_t function)
+{
+	return v8_field(vm, function, vm->version->function_script - 2 * WORD);
+}
+
+void v8_put_function_name(const struct v8 *vm, uint64_t function, struct buffer *out)
+{
+	uint64_t scope = name_or_scope(vm, function);
+	if (!v8_is(vm, scope, V8_SCOPE_INFO)) {
+		v8_put_string(vm, scope, out);
+		return;
+	}
+	struct scope_fields fields = find_scope_fields(vm, scope);
+	if (!(fields.name && v8_put_string(vm, v8_field(vm, scope, fields.name), out)) &&
+	    fields.inferred_name)
+		v8_put_string(vm, v8_field(vm, scope, fields.inferred_name), out);
+}
+
+int32_t v8_function_start(const struct v8 *vm, uint64_t function)
+{
+	uint64_t scope = name_or_scope(vm, function);
+	return v8_is(vm, scope, V8_SCOPE_INFO)
+	               ? v8_small_integer(v8_field(vm, scope, find_scope_fields(vm, scope).start))
+	               : -1;
 }
 
 uint32_t v8_function_number(const struct v8 *vm, uint64_t function)

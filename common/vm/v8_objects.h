@@ -24,6 +24,7 @@ enum v8_type {
 	V8_FUNCTION_INFO_WRAPPER,
 	V8_DEBUG_INFO,
 	V8_SCRIPT,
+	V8_SCOPE_INFO,
 	V8_TYPE_COUNT,
 };
 
@@ -32,7 +33,8 @@ struct v8_version {
 	int major, minor;
 	uint8_t function_script, function_literal_id, script_source_url;
 	uint8_t instructions; /* where they start in the object that holds them */
-	uint8_t code_deoptimization_data, code_positions;
+	uint8_t code_deoptimization_data, code_positions, code_flags, code_size;
+	bool scope_has_positions_first;                   /* and its flags are then a plain number */
 	uint8_t literals_index, inlining_positions_index; /* in the deoptimization data */
 	uint8_t bytecode_data, bytecode_positions;
 	uint8_t position_flag_bits; /* in a position table's code deltas */
@@ -44,6 +46,7 @@ struct v8 {
 	const struct memory *memory;
 	const struct v8_version *version;
 	int32_t types[V8_TYPE_COUNT]; /* -1 for one that this version lacks */
+	int32_t sparkplug_kind;       /* of code; Maglev's and TurboFan's follow it */
 };
 
 /* The items of an array in the heap. */
@@ -80,6 +83,10 @@ bool v8_put_string(const struct v8 *vm, uint64_t value, struct buffer *out);
 
 /* A SharedFunctionInfo, from itself or from a wrapper around it. */
 uint64_t v8_function(const struct v8 *vm, uint64_t value);
+/* Its own name, else the one that V8 inferred; nothing if it has neither. */
+void v8_put_function_name(const struct v8 *vm, uint64_t function, struct buffer *out);
+/* Its offset in the script; -1 if it has never been compiled. */
+int32_t v8_function_start(const struct v8 *vm, uint64_t function);
 /* Which of its script's functions it is. */
 uint32_t v8_function_number(const struct v8 *vm, uint64_t function);
 bool v8_function_script(const struct v8 *vm, uint64_t function, struct v8_script *script);

@@ -50,8 +50,10 @@ static bool find_named_event(const char *name, struct perf_event_attr *attr)
 /* Such as L1-dcache-load-misses. The tables are in the order of the kernel's numbers. */
 static bool find_cache_event(const char *name, struct perf_event_attr *attr)
 {
-	static const char *const caches[] = {"L1-dcache-", "L1-icache-", "LLC-", "dTLB-", "iTLB-", "branch-", "node-"};
-	static const char *const accesses[] = {"loads", "load-misses", "stores", "store-misses", "prefetches", "prefetch-misses"};
+	static const char *const caches[] = {"L1-dcache-", "L1-icache-", "LLC-", "dTLB-",
+	                                     "iTLB-",      "branch-",    "node-"};
+	static const char *const accesses[] = {"loads",        "load-misses", "stores",
+	                                       "store-misses", "prefetches",  "prefetch-misses"};
 	for (size_t cache = 0; cache < ARRAY_SIZE(caches); cache++) {
 		for (size_t access = 0; access < ARRAY_SIZE(accesses); access++) {
 			if (text_equal(text_after(name, caches[cache]) ?: "", accesses[access])) {
@@ -83,11 +85,13 @@ struct error *event_describe(struct perf_event_attr *attr, const char *name, uin
 		.sample_freq = frequency,
 		.freq = true,
 		.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-	                       PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+	                       PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER |
+	                       PERF_SAMPLE_STACK_USER,
 		.sample_regs_user = SAMPLE_REGISTER_MASK,
 		.sample_stack_user = SAMPLE_STACK_LIMIT,
 		.exclude_callchain_user = true,
 		.exclude_kernel = user_only,
+		.exclude_callchain_kernel = user_only,
 		.exclude_user = kernel_only,
 		.exclude_hv = true,
 		.exclude_guest = true,
@@ -104,7 +108,8 @@ struct error *event_describe(struct perf_event_attr *attr, const char *name, uin
 	};
 	if (find_named_event(bare, attr) || find_cache_event(bare, attr) || find_raw_event(bare, attr))
 		return NULL;
-	return error_new(NULL, "unknown event %s: the events are those of `perf list hw sw cache`, and rNNNN", name);
+	return error_new(NULL, "unknown event %s: the events are those of `perf list hw sw cache`, and rNNNN",
+	                 name);
 }
 
 bool event_is_cpu_time(const struct perf_event_attr *attr)

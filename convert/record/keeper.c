@@ -7,13 +7,13 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "common/base/range_map.h"
 #include "common/base/text.h"
 #include "convert/read/mapping_names.h"
 #include "convert/record/copying.h"
 #include "convert/record/target.h"
 #include "convert/space/kept_files.h"
 #include "convert/space/module.h"
-#include "common/base/range_map.h"
 
 /* The samples matter more than the files, so those never take a disk's last room. */
 enum { CHUNK_SIZE = 1 << 20, ROOM_LEFT_FOR_SAMPLES = 16 << 20 };
@@ -61,10 +61,12 @@ static int if_mapped_file(int fd, const struct perf_mapping *mapping)
 	return fd;
 }
 
-/* A file that has been replaced is still to be had through /proc: any by root, and the program by its user. */
+/* A file that has been replaced is still to be had through /proc: any by root, and the program by its user.
+ */
 static int open_mapped_file(const struct target *target, const struct perf_mapping *mapping)
 {
-	AUTO_FREE char *by_address = xformat("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, mapping->pid, mapping->start, mapping->start + mapping->size);
+	AUTO_FREE char *by_address = xformat("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, mapping->pid,
+	                                     mapping->start, mapping->start + mapping->size);
 	AUTO_FREE char *program = xformat("/proc/%d/exe", mapping->pid);
 	const char *const links[] = {by_address, program};
 	int fd = if_mapped_file(target_open_file(target, mapping->path), mapping);
@@ -79,48 +81,60 @@ static void add_debug_file(struct keeper *keeper, const struct target *target, c
 	AUTO_FREE char *path = build_id_path(SYSTEM_DEBUG_ROOT, id, ".debug");
 	AUTO_CLOSE int fd = target_open_file(target, path);
 	if (fd >= 0)
-		add_job(keeper, elf_file_open_fd(fd), path, kept_file_path(keeper->folder->path, id, "debug"));
+		add_job(keeper, elf_file_open_fd(fd), path,
+		        kept_file_path(keeper->folder->path, id, "debug"));
 }
 
-static struct build_id add_file(struct keeper *keeper, const struct target *target, const struct perf_mapping *mapping, int fd)
+static uint64_t padding_before(const struct elf_file *file, uint64_t offset)
+{
+	const struct elf_segment *first = file->segments.items;
+	uint64_t address;
+	return elf_file_address(file, offset, &address) ? address - offset - (first->address - first->offset)
+	                                                : 0;
+}
+
+static struct kept_file add_file(struct keeper *keeper, const struct target *target,
+                                 const struct perf_mapping *mapping, int fd)
 {
 	const char *folder = keeper->folder->path;
 	struct elf_file *file = elf_file_open_fd(fd);
 	struct build_id id = file ? file->build_id : (struct build_id){0};
+	uint64_t padding = file ? padding_before(file, mapping->file_offset + getpagesize() - 1) : 0;
 	add_job(keeper, file, mapping->path,
 	        id.size ? kept_file_path(folder, &id, "elf")
 	                : kept_file_path_by_inode(folder, mapping->major, mapping->minor, mapping->inode));
 	if (id.size)
 		add_debug_file(keeper, target, &id);
-	return id;
+	return (struct kept_file){id, padding};
 }
 
-static struct build_id add_vdso(struct keeper *keeper)
+static struct kept_file add_vdso(struct keeper *keeper)
 {
 	struct elf_file *file = elf_file_open_vdso();
 	struct build_id id = file ? file->build_id : (struct build_id){0};
 	add_job(keeper, file, "[vdso]", kept_file_path(keeper->folder->path, &id, "vdso"));
-	return id;
+	return (struct kept_file){id};
 }
 
-struct build_id keeper_add(struct keeper *keeper, const struct perf_mapping *mapping)
+struct kept_file keeper_add(struct keeper *keeper, const struct perf_mapping *mapping)
 {
 	/* A 32-bit process has another vDSO than ours. */
 	if (text_equal(mapping->path, "[vdso]") && mapping->start > UINT32_MAX)
 		return add_vdso(keeper);
 	if (*mapping->path != '/' || is_anonymous(mapping->path) || is_dump_marker(mapping->path))
-		return (struct build_id){0};
+		return (struct kept_file){0};
 	CLEANUP(target_close) struct target target;
 	target_open(&target, mapping->pid);
 	AUTO_CLOSE int fd = open_mapped_file(&target, mapping);
 	struct stat status;
 	if (fd < 0 || fstat(fd, &status))
-		return (struct build_id){0};
-	const uint64_t identity[] = {status.st_dev, status.st_ino, status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
+		return (struct kept_file){0};
+	const uint64_t identity[] = {status.st_dev, status.st_ino, status.st_ctim.tv_sec,
+	                             status.st_ctim.tv_nsec};
 	uint32_t id = intern(&keeper->identities, identity, sizeof(identity)) - 1;
-	if (id == keeper->build_ids.count)
-		vector_push(&keeper->build_ids, add_file(keeper, &target, mapping, fd));
-	return keeper->build_ids.items[id];
+	if (id == keeper->files.count)
+		vector_push(&keeper->files, add_file(keeper, &target, mapping, fd));
+	return keeper->files.items[id];
 }
 
 /* Passes data that names and unwinding have no use for, which stays a hole in the copy. It is half of Node.
@@ -134,7 +148,8 @@ static uint64_t skip_unneeded(struct keeper_job *job)
 		if (!elf_file_section(job->source, unneeded[i], &section) || !section.sh_size)
 			continue;
 		if (job->done - section.sh_offset < section.sh_size) {
-			job->done = MIN(range_end(section.sh_offset, section.sh_size), job->source->file.size);
+			job->done =
+				MIN(range_end(section.sh_offset, section.sh_size), job->source->file.size);
 			return 0;
 		}
 		end = section.sh_offset > job->done ? MIN(end, section.sh_offset) : end;
@@ -179,7 +194,10 @@ bool keeper_work(struct keeper *keeper)
 	if (copying)
 		job->done += size;
 	else
-		warnings_add(keeper->warnings, "cannot keep copies of all programs and libraries: %s; convert the recording on this machine", strerror(errno));
+		warnings_add(
+			keeper->warnings,
+			"cannot keep copies of all programs and libraries: %s; convert the recording on this machine",
+			strerror(errno));
 	if (!copying || job->done == job->source->file.size)
 		end_last_job(keeper);
 	return true;
@@ -190,6 +208,6 @@ void keeper_free(struct keeper *keeper)
 	while (keeper->jobs.count)
 		end_last_job(keeper);
 	vector_free(&keeper->jobs);
-	vector_free(&keeper->build_ids);
+	vector_free(&keeper->files);
 	intern_free(&keeper->identities);
 }

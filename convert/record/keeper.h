@@ -1,5 +1,6 @@
-/* Copies the programs and libraries that run into the recording, so that it converts anywhere and at any time.
- * A file is opened at once, before it can be replaced, and copied bit by bit, so that no sample waits. */
+/* Copies the programs and libraries that run into the recording, so that it converts anywhere and at any
+ * time. A file is opened at once, before it can be replaced, and copied bit by bit, so that no sample waits.
+ */
 #pragma once
 
 #include "common/base/warnings.h"
@@ -9,17 +10,22 @@
 
 struct keeper_job;
 
+/* Zeroed if the file cannot be read. */
+struct kept_file {
+	struct build_id build_id;
+	uint64_t padding; /* how much further from the file's start its code is in memory than in the file */
+};
+
 /* Zero it, and set the first two fields. */
 struct keeper {
 	const struct folder *folder;
 	struct warnings *warnings;
 	struct intern_table identities;
-	VECTOR(struct build_id) build_ids; /* by the identity's id */
+	VECTOR(struct kept_file) files; /* by the identity's id */
 	VECTOR(struct keeper_job) jobs;
 };
 
-/* Returns the file's build ID, whose size is 0 if it has none or cannot be read. */
-struct build_id keeper_add(struct keeper *keeper, const struct perf_mapping *mapping);
+struct kept_file keeper_add(struct keeper *keeper, const struct perf_mapping *mapping);
 /* Copies a little. False once there is nothing to do. */
 bool keeper_work(struct keeper *keeper);
 void keeper_free(struct keeper *keeper);

@@ -30,8 +30,13 @@ static uint64_t reference_address(void)
 bool kernel_mapping(struct perf_mapping *mapping)
 {
 	uint64_t start = reference_address();
-	*mapping = (struct perf_mapping){.pid = -1, .start = start, .size = UINT64_MAX - start, .file_offset = start,
-	                                 .build_id = running_kernel_build_id(), .path = KERNEL_MAPPING REFERENCE_SYMBOL};
+	*mapping = (struct perf_mapping){.pid = -1,
+	                                 .start = start,
+	                                 .size = UINT64_MAX - start,
+	                                 .file_offset = start,
+	                                 .build_id = running_kernel_build_id(),
+	                                 .executable = true,
+	                                 .path = KERNEL_MAPPING REFERENCE_SYMBOL};
 	return start;
 }
 
@@ -50,8 +55,8 @@ static void print_line(FILE *out, uint64_t address, struct frame frame, const st
 {
 	const char *module = intern_text(strings, frame.module);
 	bool is_in_module = !text_equal(module, KERNEL_MAPPING);
-	fprintf(out, "%016" PRIx64 " %c %s%s%s\n", address, frame.name ? 't' : '?', intern_text(strings, frame.name),
-	        is_in_module ? "\t" : "", is_in_module ? module : "");
+	fprintf(out, "%016" PRIx64 " %c %s%s%s\n", address, frame.name ? 't' : '?',
+	        intern_text(strings, frame.name), is_in_module ? "\t" : "", is_in_module ? module : "");
 }
 
 void kernel_keep_names(const struct int_map *addresses, const char *folder)
@@ -72,7 +77,8 @@ void kernel_keep_names(const struct int_map *addresses, const char *folder)
 		for (size_t i = 0; i < addresses->capacity; i++) {
 			uint64_t address = addresses->entries[i].key;
 			if (addresses->entries[i].value)
-				print_line(output.stream, address, kernel_frame(&kernel, address, &strings), &strings);
+				print_line(output.stream, address, kernel_frame(&kernel, address, &strings),
+				           &strings);
 		}
 	}
 	/* Without the file, the names are still to be had on this machine. */

@@ -26,7 +26,9 @@ void put_mapping_record(struct buffer *out, const struct perf_mapping *mapping, 
 {
 	const struct build_id *id = &mapping->build_id;
 	int32_t tid = MAX(mapping->pid, 0);
-	size_t start = perf_record_begin(out, PERF_RECORD_MMAP2, mode | (id->size ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0));
+	size_t start = perf_record_begin(out, PERF_RECORD_MMAP2,
+	                                 mode | (id->size ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0) |
+	                                         (mapping->executable ? 0 : PERF_RECORD_MISC_MMAP_DATA));
 	put_task(out, mapping->pid, tid);
 	buffer_put_u64(out, mapping->start);
 	buffer_put_u64(out, mapping->size);
@@ -40,7 +42,7 @@ void put_mapping_record(struct buffer *out, const struct perf_mapping *mapping, 
 		buffer_put_u64(out, mapping->inode);
 		buffer_put_u64(out, mapping->generation);
 	}
-	buffer_put_u32(out, PROT_READ | PROT_EXEC);
+	buffer_put_u32(out, PROT_READ | (mapping->executable ? PROT_EXEC : 0));
 	buffer_put_u32(out, mapping->shared ? MAP_SHARED : MAP_PRIVATE);
 	buffer_put_string(out, mapping->path);
 	end_with_identity(out, start, mapping->pid, tid, time);
@@ -87,7 +89,8 @@ void put_timer_sample(struct buffer *out, int32_t pid, const struct timer_sample
 	perf_record_end(out, start);
 }
 
-void put_trimmed_sample(struct buffer *out, const struct perf_record *record, const struct perf_sample *sample)
+void put_trimmed_sample(struct buffer *out, const struct perf_record *record,
+                        const struct perf_sample *sample)
 {
 	size_t start = out->size;
 	size_t stack_field = sample->user_state_span.start + WORD + cursor_left(&sample->registers);

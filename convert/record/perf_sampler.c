@@ -1,9 +1,9 @@
 #include "convert/record/perf_sampler.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
-#include <limits.h>
 
 enum { JOINING_PASSES = 8 };
 
@@ -22,33 +22,38 @@ static struct error *settle_event(struct perf_event_attr *attr)
 {
 	long most = proc_setting("kernel/perf_event_max_sample_rate", LONG_MAX);
 	if (attr->sample_freq > (uint64_t)most)
-		return error_new(NULL, "the rate may be at most %ld Hz, by kernel.perf_event_max_sample_rate", most);
+		return error_new(NULL, "the rate may be at most %ld Hz, by kernel.perf_event_max_sample_rate",
+		                 most);
 	/* Linux 6.0 and later count an event's lost samples. */
 	attr->read_format = PERF_READ_HAS_LOST;
 	if (!is_accepted(attr) && errno == EINVAL)
 		attr->read_format = 0;
 	if (!is_accepted(attr) && (errno == EACCES || errno == EPERM) && !attr->exclude_user)
-		attr->exclude_kernel = true;
+		attr->exclude_kernel = attr->exclude_callchain_kernel = true;
 	if (is_accepted(attr))
 		return NULL;
 	if (errno == ENOENT || errno == EOPNOTSUPP)
-		return error_with_remedy(error_new(NULL, "this machine cannot sample that event"),
-		                         "virtual machines often have no hardware counters; cpu-clock always works");
+		return error_with_remedy(
+			error_new(NULL, "this machine cannot sample that event"),
+			"virtual machines often have no hardware counters; cpu-clock always works");
 	return error_with_remedy(error_from_errno(NULL, "cannot open the event"), see_doctor);
 }
 
-struct error *perf_sampler_open(struct perf_sampler *sampler, const struct perf_event_attr *attr, bool *denied)
+struct error *perf_sampler_open(struct perf_sampler *sampler, const struct perf_event_attr *attr,
+                                bool *denied)
 {
 	*sampler = (struct perf_sampler){*attr};
 	*denied = !rings_open(&sampler->rings, attr->sample_freq);
 	if (!*denied)
 		return settle_event(&sampler->attr);
-	return error_with_remedy(errno == ENOMEM ? error_new(NULL, "too little locked memory is left for perf events")
-	                                         : error_from_errno(NULL, "perf events are denied"),
+	return error_with_remedy(errno == ENOMEM
+	                                 ? error_new(NULL, "too little locked memory is left for perf events")
+	                                 : error_from_errno(NULL, "perf events are denied"),
 	                         see_doctor);
 }
 
-static struct error *open_events(struct perf_sampler *sampler, const struct perf_event_attr *attr, int32_t tid)
+static struct error *open_events(struct perf_sampler *sampler, const struct perf_event_attr *attr,
+                                 int32_t tid)
 {
 	vector_each (ring, &sampler->rings) {
 		int fd = perf_event_open(attr, tid, ring->cpu);
@@ -57,8 +62,11 @@ static struct error *open_events(struct perf_sampler *sampler, const struct perf
 		if (fd >= 0)
 			vector_push(&sampler->events, fd);
 		if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd))
-			return error_with_remedy(error_from_errno(NULL, "cannot open a thread's event"),
-			                         errno == EMFILE ? "it takes a descriptor for each thread and processor: raise `ulimit -Hn`, or use --sampler timer" : see_doctor);
+			return error_with_remedy(
+				error_from_errno(NULL, "cannot open a thread's event"),
+				errno == EMFILE
+					? "it takes a descriptor for each thread and processor: raise `ulimit -Hn`, or use --sampler timer"
+					: see_doctor);
 	}
 	return NULL;
 }

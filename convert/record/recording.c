@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "common/base/clock.h"
+#include "convert/read/mapping_names.h"
 #include "convert/read/proc.h"
 #include "convert/record/kernel_names.h"
 #include "convert/record/made_records.h"
@@ -20,10 +21,11 @@ static void write_record(struct recording *recording)
 	recording->record.size = 0;
 }
 
-struct error *recording_open(struct recording *recording, struct folder *folder, struct recording_subject subject,
-                             struct warnings *warnings)
+struct error *recording_open(struct recording *recording, struct folder *folder,
+                             struct recording_subject subject, struct warnings *warnings)
 {
-	*recording = (struct recording){folder, warnings, .keeper = {folder, warnings}, .watch = {folder, warnings}};
+	*recording = (struct recording){folder, warnings, .keeper = {folder, warnings},
+	                                .watch = {folder, warnings}};
 	int fd = folder_create_file(folder, "perf.data");
 	int cause = errno;
 	data_file_start(&recording->data, fd, subject.attr, subject.event_name, subject.command_line);
@@ -37,7 +39,8 @@ struct error *recording_open(struct recording *recording, struct folder *folder,
 	return recording_check(recording);
 }
 
-struct perf_record recording_identify(const struct recording *recording, const struct perf_event_header *bytes)
+struct perf_record recording_identify(const struct recording *recording,
+                                      const struct perf_event_header *bytes)
 {
 	struct perf_record record = {bytes->type, bytes->misc, (const uint8_t *)bytes, bytes->size};
 	perf_record_identify(&record, &recording->data.header);
@@ -72,14 +75,25 @@ void recording_add(struct recording *recording, const struct perf_record *record
 
 void recording_add_mapping(struct recording *recording, const struct perf_mapping *mapping, uint64_t time)
 {
-	struct perf_mapping identified = *mapping;
-	identified.build_id = keeper_add(&recording->keeper, mapping);
+	struct kept_file file = keeper_add(&recording->keeper, mapping);
+	struct perf_mapping code = *mapping;
+	code.build_id = file.build_id;
 	jit_watch_note_mapping(&recording->watch, mapping);
-	put_mapping_record(&recording->record, &identified, PERF_RECORD_MISC_USER, time);
+	/* Stock perf unwinds through a file only if it sees where that starts. */
+	if (mapping->file_offset && !is_anonymous(mapping->path)) {
+		struct perf_mapping head = code;
+		head.start -= mapping->file_offset + file.padding;
+		head.size = 1;
+		head.file_offset = 0;
+		head.executable = false;
+		put_mapping_record(&recording->record, &head, PERF_RECORD_MISC_USER, time);
+	}
+	put_mapping_record(&recording->record, &code, PERF_RECORD_MISC_USER, time);
 	write_record(recording);
 }
 
-void recording_add_name(struct recording *recording, const struct perf_task *task, bool is_exec, uint64_t time)
+void recording_add_name(struct recording *recording, const struct perf_task *task, bool is_exec,
+                        uint64_t time)
 {
 	put_name_record(&recording->record, task, is_exec, time);
 	write_record(recording);
@@ -89,13 +103,16 @@ void recording_add_name(struct recording *recording, const struct perf_task *tas
 void recording_add_marker(struct recording *recording, int32_t pid, const char *name, uint64_t time)
 {
 	AUTO_FREE char *path = xformat("%s/%s", recording->folder->path, name);
-	put_mapping_record(&recording->record, &(struct perf_mapping){.pid = pid, .start = 1, .size = 1, .path = path},
-	                   PERF_RECORD_MISC_USER, time);
+	put_mapping_record(
+		&recording->record,
+		&(struct perf_mapping){.pid = pid, .start = 1, .size = 1, .executable = true, .path = path},
+		PERF_RECORD_MISC_USER, time);
 	write_record(recording);
 	int_map_set(&recording->watch.served, pid, 1);
 }
 
-void recording_add_timer_sample(struct recording *recording, int32_t pid, const struct timer_sample *sample, const void *stack)
+void recording_add_timer_sample(struct recording *recording, int32_t pid, const struct timer_sample *sample,
+                                const void *stack)
 {
 	put_timer_sample(&recording->record, pid, sample, stack);
 	write_record(recording);
@@ -116,7 +133,8 @@ void recording_add_process(struct recording *recording, int32_t pid)
 	struct proc_status status;
 	vector_each (tid, &threads)
 		if (proc_read_status(*tid, &status))
-			recording_add_name(recording, &(struct perf_task){pid, *tid, .name = status.name}, false, 0);
+			recording_add_name(recording, &(struct perf_task){pid, *tid, .name = status.name},
+			                   false, 0);
 	vector_each (mapping, &mappings)
 		if (mapping->executable)
 			recording_add_mapping(recording, mapping, 0);

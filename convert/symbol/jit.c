@@ -136,6 +136,15 @@ static struct frame frame_from_rows(const struct code_symbols *symbols, uint64_t
 	return frame;
 }
 
+/* A Java method that calls nothing has no positions at all, unless an agent listened as it was compiled. */
+static void guess_first_line(struct frame *frame, const struct code *code)
+{
+	if (frame->runtime != RUNTIME_JVM || !code->facts || code->facts->role != JOURNAL_CODE_METHOD)
+		return;
+	set_position(frame, find_method(code, code->facts->method_id), -1);
+	frame->approximate |= frame->line != 0;
+}
+
 void jit_frames(struct jit_symbols *jit, const struct physical_frame *physical, struct intern_table *strings,
                 struct frame_list *frames)
 {
@@ -149,6 +158,8 @@ void jit_frames(struct jit_symbols *jit, const struct physical_frame *physical, 
 	const struct code_symbols *symbols = find_symbols(jit, code, strings);
 	if (!has_inline_tree(code)) {
 		vector_push(frames, frame_from_rows(symbols, physical->place.offset));
+		if (!physical->is_caller && !vector_last(frames)->line)
+			guess_first_line(vector_last(frames), code);
 		return;
 	}
 	size_t passed = vector_count_up_to(&code->facts->ends, end, physical->place.offset);

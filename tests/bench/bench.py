@@ -4,6 +4,7 @@
 import argparse
 import math
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -17,6 +18,8 @@ from support import JITSTACK, STACK_COPIES, record  # noqa: E402
 
 CONVERT = [JITSTACK, "convert", "-f", "folded", "-o", "out.folded"]
 INJECT = ["inject", "--jit", "-i", "perf.data", "-o", "out.data"]
+JVM_HANDLERS = ["on_compiled_method", "on_class_prepare", "on_dynamic_code", "on_vm_", "Agent_OnLoad"]
+V8_HANDLERS = ["record_v8_event", "napi_register_module_v1"]
 
 
 def measure(folder, *command):
@@ -118,6 +121,7 @@ def paired_overhead(folder, what, plain, variants, pairs):
         runs.append([measure(folder, *command)[0] for command in order][:: 1 if pair % 2 else -1])
         for leftover in [*folder.glob("jit-*"), *folder.glob("*.cpuprofile"), *folder.glob("isolate-*")]:
             leftover.unlink()
+        shutil.rmtree(folder / "jitstack.rec", ignore_errors=True)
     for index, name in enumerate(variants, 1):
         extra = [100 * (run[index] / run[0] - 1) for run in runs]
         margin = 2.15 * statistics.stdev(extra) / math.sqrt(pairs)  # Student's t for 15 pairs, at 95%
@@ -127,26 +131,64 @@ def paired_overhead(folder, what, plain, variants, pairs):
 def jvm_overhead(folder):
     job = support.javac_job(folder)
     with_agent = [*javac(), f"-J{support.java_agent()}", *job]
-    handlers = ["on_compiled_method", "on_class_prepare", "on_dynamic_code", "on_vm_"]
-    agents_share(folder, "javac", with_agent, {"in the agent": handlers, "in it or in JVMTI": [*handlers, "Jvmti"]})
+    agents_share(folder, "javac", with_agent, {"in the agent": JVM_HANDLERS, "in it or in JVMTI": [*JVM_HANDLERS, "Jvmti"]})
     paired_overhead(folder, "javac", [*javac(), *job], {"the agent": with_agent}, 15)
 
 
 def node_overhead(folder):
     node, job = support.node(), support.tsc_job()
     with_agent = [node, *support.node_agent(), *job]
-    handlers = ["record_v8_event", "jitagent_v8_install"]
-    agents_share(folder, "tsc", with_agent, {"in the agent": handlers,
-                                             "in it or in V8's logging": [*handlers, "CodeCreateEvent",
-                                                                          "LogFunctionCompilation"]})
+    reporting = [*V8_HANDLERS, "CodeCreateEvent", "LogFunctionCompilation"]
+    agents_share(folder, "tsc", with_agent, {"in the agent": V8_HANDLERS, "in it or in V8's logging": reporting})
     variants = {"the agent": with_agent, "--perf-prof": [node, "--perf-prof", *job],
                 "--cpu-prof": [node, "--cpu-prof", *job]}
     paired_overhead(folder, "tsc", [node, *job], variants, 15)
 
 
+def own_seconds(pid):
+    """The CPU time of a process that has ended and is not reaped yet, without its children's."""
+    os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
+    return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e9
+
+
+def recorders_share(folder, what, command, handlers):
+    """The agent's share is taken from more samples than the default rate gives."""
+    quiet = {"cwd": folder, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    support.jitstack("record", "-F", 1999, "-o", "fine.rec", "--", *command, cwd=folder)
+    stacks = [line.rsplit(" ", 1) for line in support.jitstack("convert", "fine.rec", cwd=folder).stdout.splitlines()]
+    agent = sum(int(n) for stack, n in stacks if any(word in stack for word in handlers)) / sum(int(n) for _, n in stacks)
+    shares = []
+    for _ in range(3):
+        recorder = subprocess.Popen([str(word) for word in (JITSTACK, "record", "--", *command)], **quiet)
+        own = own_seconds(recorder.pid)
+        _, recorder.returncode, usage = os.wait4(recorder.pid, 0)
+        shares.append(own / (usage.ru_utime + usage.ru_stime - own))
+    share = statistics.median(shares)
+    show(f"{what} under record, agent and recorder", f"{100 * (agent + share):.2f}%",
+         f"{100 * agent:.2f}% and {100 * share:.2f}%")
+
+
+def record_overhead(folder):
+    jobs = {"javac": ([*javac(), *support.javac_job(folder)], JVM_HANDLERS),
+            "tsc": ([support.node(), *support.tsc_job()], V8_HANDLERS)}
+    for what, (command, handlers) in jobs.items():
+        recorders_share(folder, what, command, handlers)
+        paired_overhead(folder, what, command, {"record": [JITSTACK, "record", "--", *command]}, 15)
+
+
+def record_size(folder):
+    program = [support.java(), *support.build_truth("java", folder / "truth", support.java(), depth=200)]
+    for what, command in (("a Java truth program 200 calls deep", [*program, 60]),
+                          ("tsc", ["sh", "-c", 'for i in 1 2 3 4 5 6; do "$@"; done', "-", support.node(), *support.tsc_job()])):
+        support.jitstack("record", "-o", what, "--", *command, cwd=folder)
+        support.run(*CONVERT, what, cwd=folder)
+        megabytes = (folder / what / "perf.data").stat().st_size / 1e6
+        show(f"perf.data, a busy minute of {what}", f"{megabytes * 199 * 60 / sample_count(folder):.1f} MB")
+
+
 def main():
     benchmarks = {function.__name__: function for function in (convert, inject, inject_tsc, unwind, jvm_overhead,
-                                                               node_overhead)}
+                                                               node_overhead, record_overhead, record_size)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(benchmarks)}; the default is all")
     names = parser.parse_args().names or benchmarks

@@ -1,6 +1,9 @@
 """Options and fixtures for the system tests."""
 
+import os
 import shutil
+import tempfile
+from pathlib import Path
 
 import pytest
 import support
@@ -63,3 +66,13 @@ def namespaces():
     if support.run(*prefix, "true", check=False).returncode:
         raise support.Missing("this machine does not allow user namespaces")
     return prefix
+
+
+@pytest.fixture
+def open_folder():
+    """A folder that another user can reach, for tests that change their user."""
+    if os.geteuid():
+        pytest.skip("only root can run a program as another user")
+    with tempfile.TemporaryDirectory(prefix="jitstack-test-") as name:
+        os.chmod(name, 0o755)
+        yield Path(name)

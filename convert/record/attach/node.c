@@ -142,11 +142,12 @@ static bool still_listens(const struct target *target, const struct tcp_listener
 	return is_among(&now, listener);
 }
 
-/* This is inspector.close(), which needs no `require`. */
+/* This is inspector.close(), which needs no `require`. The signal has also left a request in the event loop,
+ * which would open the inspector again if the program is still too busy to have come to it. */
 static struct error *close_inspector(const struct target *target, int connection, const struct tcp_listener *opened)
 {
 	uint64_t deadline = clock_now() + OPENING_TIMEOUT;
-	call(connection, ID_OTHER, "Runtime.evaluate", evaluation("process._debugEnd()"));
+	call(connection, ID_OTHER, "Runtime.evaluate", evaluation("setImmediate(() => setImmediate(process._debugEnd)); process._debugEnd()"));
 	while (still_listens(target, opened))
 		if (!clock_nap_until(deadline))
 			return error_new(NULL, "Node's inspector is still open on port %u", opened->port);
