@@ -44,7 +44,8 @@ libvm_la_SOURCES = \
 
 libcontrol_la_SOURCES = \
 	common/control/message.c common/control/message.h \
-	common/control/sample_pool.h
+	common/control/sample_pool.h \
+	common/control/spool.h
 
 ## Agents. They link libc alone, export only their entry points, and stay loaded.
 
@@ -209,6 +210,7 @@ libwrite_la_SOURCES = \
 convert/write/svg.lo: convert/write/svg.js
 
 librecord_la_SOURCES = \
+	convert/record/agent_files.c convert/record/agent_files.h \
 	convert/record/agents.c convert/record/agents.h \
 	convert/record/checkup.c convert/record/checkup.h \
 	convert/record/copying.c convert/record/copying.h \

@@ -26,13 +26,6 @@ static void stop_writing(void)
 	writer_stop();
 }
 
-static int take_file(struct control_files *files, enum control_file which)
-{
-	int fd = which < files->count ? files->fds[which] : -1;
-	files->fds[which] = -1;
-	return fd;
-}
-
 /* Each of these returns why it failed, or NULL. */
 
 static const char *start_writing(struct control_files *files)
@@ -41,8 +34,7 @@ static const char *start_writing(struct control_files *files)
 		return NULL;
 	stop_writing();
 	enum journal_runtime id = activity.runtime->id;
-	if (files ? !writer_start_in(&activity.options, id, take_file(files, CONTROL_DUMP),
-	                             take_file(files, CONTROL_JOURNAL))
+	if (files ? !writer_start_in(&activity.options, id, files)
 	          : !writer_start(&activity.options, id))
 		return "it cannot write its files, and has said why on the program's standard error";
 	activity.is_following = true;
@@ -56,7 +48,7 @@ static const char *start_writing(struct control_files *files)
 static const char *start_recording(uint64_t period, struct control_files *files)
 {
 	const char *failure = start_writing(files);
-	if (!failure && period && !sampler_start(take_file(files, CONTROL_SAMPLES), period))
+	if (!failure && period && !sampler_start(control_files_take(files, CONTROL_SAMPLES), period))
 		failure = "it cannot set timers, for which it needs /proc and a free real-time signal";
 	activity.has_recorder = true;
 	if (failure)

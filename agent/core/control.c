@@ -14,8 +14,9 @@
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
 #include "common/base/int_map.h"
+#include "agent/core/writer.h"
 
-enum { BACKLOG = 8, REQUEST_TIMEOUT_MS = 5000, SOCKET_TYPE = SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK };
+enum { BACKLOG = 8, FLUSH_INTERVAL_MS = 200, REQUEST_TIMEOUT_MS = 5000, SOCKET_TYPE = SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK };
 
 static struct own_fd listener, recorder;
 
@@ -81,6 +82,13 @@ static void accept_caller(void)
 		poll(NULL, 0, THREAD_TIMERS_REFRESH_MS);
 }
 
+static int longest_sleep_ms(void)
+{
+	if (thread_timers_are_running())
+		return THREAD_TIMERS_REFRESH_MS;
+	return recorder.open ? FLUSH_INTERVAL_MS : -1;
+}
+
 static void *run(void *unused)
 {
 	prctl(PR_SET_NAME, "jitagent");
@@ -88,7 +96,7 @@ static void *run(void *unused)
 		struct pollfd fds[] = {{own_fd_get(&recorder), POLLIN}, {own_fd_get(&listener), POLLIN}};
 		bool recorder_is_lost = recorder.open && fds[0].fd < 0;
 		if (!recorder_is_lost)
-			poll(fds, ARRAY_SIZE(fds), thread_timers_are_running() ? THREAD_TIMERS_REFRESH_MS : -1);
+			poll(fds, ARRAY_SIZE(fds), longest_sleep_ms());
 		/* A recorder says nothing more: it hangs up, or dies. Our own closing tells it that we are done. */
 		if (recorder_is_lost || fds[0].revents) {
 			activity_end_recording();
@@ -98,6 +106,7 @@ static void *run(void *unused)
 			accept_caller();
 		if (thread_timers_are_running())
 			thread_timers_refresh();
+writer_flush();
 	}
 	return NULL;
 }

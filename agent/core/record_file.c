@@ -6,6 +6,9 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/syscall.h>
 
 
 bool record_file_create(struct record_file *file, const char *folder, const char *prefix, const char *suffix)
@@ -16,11 +19,13 @@ bool record_file_create(struct record_file *file, const char *folder, const char
 	if (!lstat(file->path, &status) && S_ISREG(status.st_mode))
 		unlink(file->path);
 	file->size = 0;
-	return own_fd_adopt(&file->fd, open(file->path, O_RDWR | O_CREAT | O_EXCL | O_NOFOLLOW | O_CLOEXEC, S_IRUSR | S_IWUSR));
+file->spool = NULL;
+return own_fd_adopt(&file->fd, open(file->path, O_RDWR | O_APPEND | O_CREAT | O_EXCL | O_NOFOLLOW | O_CLOEXEC, S_IRUSR | S_IWUSR));
 }
 
-bool record_file_adopt(struct record_file *file, int fd, const char *description)
+bool record_file_adopt(struct record_file *file, int fd, struct spool *spool, const char *description)
 {
+file->spool = spool;
 	snprintf(file->path, sizeof(file->path), "%s", description);
 	file->size = 0;
 	return own_fd_adopt(&file->fd, fd);
@@ -32,10 +37,11 @@ bool fits_file_size_limit(uint64_t size)
 	return getrlimit(RLIMIT_FSIZE, &limit) || size <= limit.rlim_cur;
 }
 
-static bool write_whole(const struct record_file *file, const char *bytes, size_t size)
+/* libc's write would be a point of cancellation. */
+static bool write_whole(int fd, const char *bytes, size_t size)
 {
 	for (size_t done = 0; done < size;) {
-		ssize_t written = pwrite(file->fd.number, bytes + done, size - done, (off_t)(file->size + done));
+		long written = syscall(SYS_write, fd, bytes + done, size - done);
 		if (written > 0)
 			done += written;
 		else if (!written || errno != EINTR)
@@ -44,30 +50,46 @@ static bool write_whole(const struct record_file *file, const char *bytes, size_
 	return true;
 }
 
-bool record_file_append(struct record_file *file, const void *bytes, size_t size)
+bool record_file_append_now(struct record_file *file, const void *bytes, size_t size)
 {
-	if (own_fd_get(&file->fd) < 0) {
-		errno = EBADF;
+	int fd = own_fd_get(&file->fd);
+	uint64_t start = atomic_fetch_add(&file->size, size);
+	if (fd < 0 || !fits_file_size_limit(start + size)) {
+		errno = fd < 0 ? EBADF : EFBIG;
 		return false;
 	}
-	if (!fits_file_size_limit(file->size + size)) {
-		errno = EFBIG;
-		return false;
-	}
-	if (write_whole(file, bytes, size)) {
-		file->size += size;
+	if (write_whole(fd, bytes, size))
 		return true;
-	}
 	int cause = errno;
 	/* If even this fails, readers stop at the cut record. */
-	(void)!ftruncate(file->fd.number, (off_t)file->size);
+	if (lseek(fd, 0, SEEK_END) > (off_t)start)
+		(void)!ftruncate(fd, (off_t)start);
 	errno = cause;
 	return false;
+}
+
+bool record_file_flush(struct record_file *file)
+{
+	uint32_t size = file->spool ? atomic_exchange(&file->spool->size, 0) : 0;
+	return !size || record_file_append_now(file, file->spool->bytes, size);
+}
+
+bool record_file_append(struct record_file *file, const void *bytes, size_t size)
+{
+	struct spool *spool = file->spool;
+	if (spool && spool->size + size > SPOOL_CAPACITY && !record_file_flush(file))
+		return false;
+	if (!spool || size > SPOOL_CAPACITY)
+		return record_file_append_now(file, bytes, size);
+	memcpy(spool->bytes + spool->size, bytes, size);
+	spool->size += size;
+	return true;
 }
 
 void record_file_close(struct record_file *file)
 {
 	own_fd_close(&file->fd);
+file->spool = NULL;
 }
 
 void record_file_set_aside(const char *folder, const char *prefix, const char *suffix, unsigned number)

@@ -1,25 +1,30 @@
-/* An append-only file that holds whole records only. Nothing is buffered, so whatever was appended
- * survives the process. Not thread-safe. Failures return false and set errno. */
+/* An append-only file that holds whole records only. Whatever was appended survives the process: it is in the file, or in a recorder's spool. Not thread-safe. Failures return false and set errno. */
 #pragma once
 
 #include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include "agent/core/own_fd.h"
+#include "common/control/spool.h"
 
 enum { RECORD_FILE_PATH_SIZE = PATH_MAX + 64 };
 
 struct record_file {
 	struct own_fd fd;
-uint64_t size;
+_Atomic uint64_t size;
+struct spool *spool; /* or NULL */
 	char path[RECORD_FILE_PATH_SIZE];
 };
 
 /* Creates FOLDER/PREFIX-PID.SUFFIX with mode 0600. Replaces a regular file, and refuses anything else. */
 bool record_file_create(struct record_file *file, const char *folder, const char *prefix, const char *suffix);
 /* Takes over an empty file that someone else has opened. */
-bool record_file_adopt(struct record_file *file, int fd, const char *description);
+bool record_file_adopt(struct record_file *file, int fd, struct spool *spool, const char *description);
 bool record_file_append(struct record_file *file, const void *bytes, size_t size);
+/* Empties the spool into the file. */
+bool record_file_flush(struct record_file *file);
+/* Passes the spool by. Async-signal-safe, and safe beside the other calls but for closing. */
+bool record_file_append_now(struct record_file *file, const void *bytes, size_t size);
 void record_file_close(struct record_file *file);
 /* Renames FOLDER/PREFIX-PID.SUFFIX to PREFIX-PID-NUMBER.SUFFIX. */
 void record_file_set_aside(const char *folder, const char *prefix, const char *suffix, unsigned number);

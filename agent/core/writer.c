@@ -20,7 +20,7 @@ static struct {
 	struct agent_options options;
 	enum journal_runtime runtime;
 	struct record_file dump, journal, perf_map;
-	bool files_are_given;
+	struct spools *spools; /* if the files are a recorder's */
 	unsigned own_rounds; /* how often this process has made files of its own */
 	void *marker;
 	uint64_t written, next_index;
@@ -32,8 +32,10 @@ static void close_files(void)
 {
 	if (writer.marker)
 		munmap(writer.marker, JITDUMP_HEADER_SIZE);
-	writer.marker = NULL;
-	record_file_close(&writer.dump);
+	if (writer.spools)
+munmap(writer.spools, sizeof(*writer.spools));
+writer.marker = writer.spools = NULL;
+record_file_close(&writer.dump);
 	record_file_close(&writer.journal);
 	record_file_close(&writer.perf_map);
 }
@@ -41,7 +43,9 @@ static void close_files(void)
 static void shut_down(void)
 {
 	writer.active = false;
-	close_files();
+record_file_flush(&writer.journal);
+record_file_flush(&writer.dump);
+close_files();
 	buffer_free(&writer.scratch);
 }
 
@@ -71,6 +75,12 @@ static void append(struct record_file *file, struct buffer *records)
 	} else {
 		writer.written += size;
 	}
+}
+
+static void flush(void)
+{
+	if (!record_file_flush(&writer.journal) || !record_file_flush(&writer.dump))
+		give_up("write", writer.dump.path, errno);
 }
 
 static void create(struct record_file *file, const char *folder, const char *prefix, const char *suffix)
@@ -136,9 +146,9 @@ static void lock_for_writing(void)
 
 static void leave_parents_files(void)
 {
-	close_files();
-	writer.own_rounds = 0;
-	writer.active &= !writer.files_are_given;
+	writer.active &= !writer.spools;
+writer.own_rounds = 0;
+close_files();
 	unlock();
 }
 
@@ -157,7 +167,7 @@ static bool lock_for_starting(const struct agent_options *options, enum journal_
 		return false;
 	writer.options = *options;
 	writer.runtime = runtime;
-	writer.files_are_given = false;
+	
 	writer.active = true;
 	return true;
 }
@@ -178,18 +188,37 @@ bool writer_start(const struct agent_options *options, enum journal_runtime runt
 	return started;
 }
 
-bool writer_start_in(const struct agent_options *options, enum journal_runtime runtime, int dump, int journal)
+static void adopt_files(struct control_files *files)
 {
-	bool starting = lock_for_starting(options, runtime);
-	if (starting) {
-		writer.files_are_given = true;
-		record_file_adopt(&writer.dump, dump, "the recording's dump");
-		record_file_adopt(&writer.journal, journal, "the recording's journal");
-		begin_files();
+	void *spools = mmap(NULL, sizeof(struct spools), PROT_READ | PROT_WRITE, MAP_SHARED, files->fds[CONTROL_SPOOLS], 0);
+	if (spools == MAP_FAILED) {
+		give_up("map", "the recorder's memory", errno);
+		return;
 	}
-	bool started = starting && writer.active;
+	writer.spools = spools;
+	record_file_adopt(&writer.dump, control_files_take(files, CONTROL_DUMP), &writer.spools->dump, "the recording's dump");
+	record_file_adopt(&writer.journal, control_files_take(files, CONTROL_JOURNAL), &writer.spools->journal, "the recording's journal");
+	begin_files();
+	flush();
+}
+
+bool writer_start_in(const struct agent_options *options, enum journal_runtime runtime, struct control_files *files)
+{
+	if (files->count <= CONTROL_SPOOLS)
+return false;
+bool starting = lock_for_starting(options, runtime);
+	if (starting)
+		adopt_files(files);
+bool started = starting && writer.active;
 	unlock();
 	return started;
+}
+
+void writer_flush(void)
+{
+	lock();
+	flush();
+	unlock();
 }
 
 uint64_t writer_describe(char *dump_path, size_t size)

@@ -7,11 +7,14 @@
 
 #include "agent/core/options.h"
 #include "agent/core/records.h"
+#include "common/control/message.h"
 
 /* False if the files cannot be made, or are being written already. */
 bool writer_start(const struct agent_options *options, enum journal_runtime runtime);
-/* The same, into two empty files of a recorder's, which it takes over. A forked child writes nothing then. */
-bool writer_start_in(const struct agent_options *options, enum journal_runtime runtime, int dump, int journal);
+/* The same, into a recorder's files, of which it takes those that it keeps. A forked child writes nothing then. */
+bool writer_start_in(const struct agent_options *options, enum journal_runtime runtime, struct control_files *files);
+/* Call now and then while writing for a recorder, in case both are killed at once. */
+void writer_flush(void);
 void writer_stop(void);
 /* Gives the latest dump's path, and returns how many bytes went to it and its companions. */
 uint64_t writer_describe(char *dump_path, size_t size);

@@ -94,7 +94,9 @@ void record_unlisted_code(const struct v8_host *host, void *isolate, uint64_t fi
 	search->host.vm.memory = &memory;
 	search->isolate = isolate;
 	search->first_index = first_index;
-	for (size_t page = 0; page < size / COPIED_PAGE_SIZE; page++)
-		if (in_use[page] & 1)
-			search_page(search, (uintptr_t)start + page * COPIED_PAGE_SIZE);
+	for (size_t page = 0; page < size / COPIED_PAGE_SIZE; page++) {
+		uint64_t address = (uintptr_t)start + page * COPIED_PAGE_SIZE;
+		if ((in_use[page] & 1) && !is_amid_v8_builtins(address))
+			search_page(search, address);
+	}
 }

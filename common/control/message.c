@@ -56,6 +56,13 @@ bool control_receive(int socket, struct control_message *message, struct control
 	return true;
 }
 
+int control_files_take(struct control_files *files, enum control_file which)
+{
+	int fd = which < files->count ? files->fds[which] : -1;
+	files->fds[which] = -1;
+	return fd;
+}
+
 void control_files_close(struct control_files *files)
 {
 	for (; files->count; files->count--)

@@ -34,7 +34,7 @@ enum control_flag {
 	CONTROL_FOR_RECORDER = 1 << 2, /* what it writes goes into a recorder's files */
 };
 
-enum control_file { CONTROL_DUMP, CONTROL_JOURNAL, CONTROL_SAMPLES, CONTROL_MOST_FILES };
+enum control_file { CONTROL_DUMP, CONTROL_JOURNAL, CONTROL_SPOOLS, CONTROL_SAMPLES, CONTROL_MOST_FILES };
 
 struct control_message {
 	uint32_t kind, flags;
@@ -52,6 +52,8 @@ struct control_files {
 bool control_send(int socket, const struct control_message *message, const struct control_files *files);
 /* False at the connection's end, or after the timeout. `files` may be NULL, which drops any that came. */
 bool control_receive(int socket, struct control_message *message, struct control_files *files, int timeout_ms);
+/* -1 if it did not come. */
+int control_files_take(struct control_files *files, enum control_file which);
 void control_files_close(struct control_files *files);
 
 /* Returns the address's length. */

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 enum {
-	ZSTD_LEVEL = 1,
+	ZSTD_LEVEL = -1, /* stacks repeat so much that level 1 is slower and no smaller */
 	PERF_COMPRESSION_ZSTD = 1,
 	/* perf unpacks each compressed record into a buffer of the size that the header states. */
 	MOST_UNFLUSHED = 1 << 20,
@@ -68,7 +68,8 @@ static void write_at(struct data_file *file, uint64_t offset, const struct buffe
 {
 	if (bytes->failed)
 		alloc_fail();
-	if (!file->failure && (lseek(file->fd, (off_t)offset, SEEK_SET) < 0 || !write_fully(file->fd, bytes->data, bytes->size)))
+	if (!file->failure && (lseek(file->fd, (off_t)offset, SEEK_SET) < 0 ||
+	                       !write_fully(file->fd, bytes->data, bytes->size)))
 		file->failure = errno;
 }
 
@@ -84,8 +85,8 @@ static void append(struct data_file *file, struct buffer *bytes)
 	bytes->size = 0;
 }
 
-void data_file_start(struct data_file *file, int fd, const struct perf_event_attr *attr, const char *event_name,
-                     char *const *command_line)
+void data_file_start(struct data_file *file, int fd, const struct perf_event_attr *attr,
+                     const char *event_name, char *const *command_line)
 {
 	CLEANUP(buffer_free) struct buffer head = {0};
 	struct perf_event_attr stored = *attr;
@@ -113,7 +114,8 @@ static void compress(struct data_file *file, ZSTD_inBuffer input, ZSTD_EndDirect
 {
 	for (size_t pending = 1; input.pos < input.size || (directive == ZSTD_e_flush && pending);) {
 		ZSTD_outBuffer output = {buffer_extend(&file->packed, MOST_PACKED), MOST_PACKED};
-		if (!output.dst || ZSTD_isError(pending = ZSTD_compressStream2(file->zstd, &output, &input, directive)))
+		if (!output.dst ||
+		    ZSTD_isError(pending = ZSTD_compressStream2(file->zstd, &output, &input, directive)))
 			alloc_fail();
 		file->packed.size -= output.size - output.pos;
 	}

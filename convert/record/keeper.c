@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
+#include <stdio.h>
 
 #include "common/base/range_map.h"
 #include "common/base/text.h"
@@ -20,7 +21,7 @@ enum { CHUNK_SIZE = 1 << 20, ROOM_LEFT_FOR_SAMPLES = 16 << 20 };
 
 struct keeper_job {
 	struct elf_file *source;
-	char *name, *path;
+	char *path;
 	int copy;
 	uint64_t done;
 };
@@ -39,13 +40,13 @@ static char *partial_path(const struct keeper_job *job)
 }
 
 /* Takes the file and the path over. */
-static void add_job(struct keeper *keeper, struct elf_file *source, const char *name, char *path)
+static void add_job(struct keeper *keeper, struct elf_file *source, char *path)
 {
 	bool is_kept = !access(path, F_OK);
 	vector_each (job, &keeper->jobs)
 		is_kept |= text_equal(job->path, path);
 	if (source && !is_kept) {
-		vector_push(&keeper->jobs, (struct keeper_job){source, xstrdup(name), path, -1});
+		vector_push(&keeper->jobs, (struct keeper_job){source, path, -1});
 		return;
 	}
 	elf_file_close(source);
@@ -81,38 +82,45 @@ static void add_debug_file(struct keeper *keeper, const struct target *target, c
 	AUTO_FREE char *path = build_id_path(SYSTEM_DEBUG_ROOT, id, ".debug");
 	AUTO_CLOSE int fd = target_open_file(target, path);
 	if (fd >= 0)
-		add_job(keeper, elf_file_open_fd(fd), path,
+		add_job(keeper, elf_file_open_fd(fd),
 		        kept_file_path(keeper->folder->path, id, "debug"));
 }
 
-static uint64_t padding_before(const struct elf_file *file, uint64_t offset)
+static struct kept_file describe(const struct elf_file *file, uint64_t code_offset)
 {
-	const struct elf_segment *first = file->segments.items;
+	struct kept_file kept = {file->build_id};
 	uint64_t address;
-	return elf_file_address(file, offset, &address) ? address - offset - (first->address - first->offset)
-	                                                : 0;
+	if (!elf_file_address(file, code_offset, &address))
+		return kept;
+	const struct elf_segment *first = file->segments.items, *last = vector_last(&file->segments);
+	uint64_t base = first->address - first->offset;
+	kept.image_size = last->address + last->size - base;
+	kept.padding = address - code_offset - base;
+	return kept;
 }
 
-static struct kept_file add_file(struct keeper *keeper, const struct target *target,
-                                 const struct perf_mapping *mapping, int fd)
+static struct kept_file add_file(struct keeper *keeper, const struct target *target, const struct perf_mapping *mapping, int fd)
 {
 	const char *folder = keeper->folder->path;
 	struct elf_file *file = elf_file_open_fd(fd);
-	struct build_id id = file ? file->build_id : (struct build_id){0};
-	uint64_t padding = file ? padding_before(file, mapping->file_offset + getpagesize() - 1) : 0;
-	add_job(keeper, file, mapping->path,
-	        id.size ? kept_file_path(folder, &id, "elf")
+	if (!file)
+		return (struct kept_file){0};
+	/* A mapping's first page may begin with the end of the segment before. */
+	struct kept_file kept = describe(file, mapping->file_offset + getpagesize() - 1);
+	if (!kept.image_size)
+		kept = describe(file, mapping->file_offset);
+	add_job(keeper, file, kept.build_id.size ? kept_file_path(folder, &kept.build_id, "elf")
 	                : kept_file_path_by_inode(folder, mapping->major, mapping->minor, mapping->inode));
-	if (id.size)
-		add_debug_file(keeper, target, &id);
-	return (struct kept_file){id, padding};
+	if (kept.build_id.size)
+		add_debug_file(keeper, target, &kept.build_id);
+	return kept;
 }
 
 static struct kept_file add_vdso(struct keeper *keeper)
 {
 	struct elf_file *file = elf_file_open_vdso();
 	struct build_id id = file ? file->build_id : (struct build_id){0};
-	add_job(keeper, file, "[vdso]", kept_file_path(keeper->folder->path, &id, "vdso"));
+	add_job(keeper, file, kept_file_path(keeper->folder->path, &id, "vdso"));
 	return (struct kept_file){id};
 }
 
@@ -179,7 +187,7 @@ static void end_last_job(struct keeper *keeper)
 		unlink(path);
 	close_indirect(&job->copy);
 	elf_file_close(job->source);
-	free(job->name);
+	
 	free(job->path);
 }
 

@@ -1,25 +1,23 @@
 #include "convert/record/links.h"
 
-#include <errno.h>
+
 #include <inttypes.h>
 #include <sys/random.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
-#include "common/control/message.h"
+#include "convert/record/agent_files.h"
 
 /* Reporting the code of a large program takes seconds. */
 enum { STARTING_TIMEOUT_MS = 60000, STOPPING_TIMEOUT_MS = 10000 };
-
-static const char *const suffixes[] = {[CONTROL_DUMP] = "dump", [CONTROL_JOURNAL] = "journal"};
 
 struct link {
 	int fd;
 	int32_t pid;
 	enum { LINK_UNKNOWN, LINK_ASKED, LINK_RECORDING, LINK_ENDED } state;
-	char *stem;    /* of its files' names */
-	uint64_t time; /* when it was asked; 0 for a process that ran before the recording */
+	struct agent_files files;
+uint64_t time; /* when it was asked; 0 for a process that ran before the recording */
 	struct timer_feed *feed;
 };
 
@@ -44,49 +42,17 @@ struct error *links_listen(struct links *links, char **option)
 	return NULL;
 }
 
-static char *file_name(const struct link *link, enum control_file which)
-{
-	return xformat("%s.%s", link->stem, suffixes[which]);
-}
-
-/* After an exec, or when a pid comes round again, the plain name is taken. */
-static bool create_files(const struct folder *folder, struct link *link, struct control_files *files)
-{
-	for (unsigned number = 1; files->count < ARRAY_SIZE(suffixes);) {
-		if (!files->count) {
-			free(link->stem);
-			link->stem = xformat(number > 1 ? "jit-%d.%u" : "jit-%d", link->pid, number);
-			number++;
-		}
-		AUTO_FREE char *name = file_name(link, files->count);
-		int fd = folder_create_file(folder, name);
-		if (fd >= 0)
-			files->fds[files->count++] = fd;
-		else if (errno != EEXIST || files->count)
-			return false;
-	}
-	return true;
-}
-
-static void remove_files(const struct links *links, const struct link *link)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
-		AUTO_FREE char *name = file_name(link, i);
-		unlinkat(links->recording->folder->fd, name, 0);
-	}
-}
-
 static struct error *ask_to_record(struct links *links, struct link *link)
 {
-	CLEANUP(control_files_close) struct control_files files = {0};
 	link->state = LINK_ENDED;
-	if (!create_files(links->recording->folder, link, &files))
+	if (!agent_files_create(&link->files, links->recording->folder, link->pid))
 		return error_from_errno(NULL, "cannot make its agent's files");
 	if (links->timer_period && !(link->feed = timer_feed_new(links->recording, link->pid, link->time)))
 		return error_from_errno(NULL, "cannot make a pool for its samples");
+	struct control_files files = link->files.open;
 	if (link->feed)
-		files.fds[files.count++] = dup(link->feed->pool_fd);
-	if (!control_send(link->fd, &(struct control_message){CONTROL_RECORD, .number = links->timer_period}, &files))
+		files.fds[files.count++] = link->feed->pool_fd;
+if (!control_send(link->fd, &(struct control_message){CONTROL_RECORD, .number = links->timer_period}, &files))
 		return error_from_errno(NULL, "cannot reach its agent");
 	link->state = LINK_ASKED;
 	return NULL;
@@ -94,15 +60,15 @@ static struct error *ask_to_record(struct links *links, struct link *link)
 
 static struct error *take_answer(struct links *links, struct link *link, const struct control_message *answer)
 {
-	AUTO_FREE char *dump = file_name(link, CONTROL_DUMP);
+	
 	bool failed = answer->flags & CONTROL_FAILED;
 	link->state = failed ? LINK_ENDED : LINK_RECORDING;
 	links->served += !failed;
 	/* An agent that was writing files of its own goes on with them, and the recording gets copies. */
 	if (!failed && (answer->flags & CONTROL_FOR_RECORDER))
-		recording_add_marker(links->recording, link->pid, dump, link->time ? link->time + 1 : 0);
+		recording_add_marker(links->recording, link->pid, link->files.dump_name, link->time ? link->time + 1 : 0);
 	else
-		remove_files(links, link);
+		agent_files_remove(&link->files, links->recording->folder);
 	return failed ? error_new(NULL, "its agent refused: %s", answer->text) : NULL;
 }
 
@@ -161,19 +127,24 @@ static void drop_ended_links(struct links *links)
 			continue;
 		}
 		close(link->fd);
-		free(link->stem);
+		agent_files_close(&link->files);
 		timer_feed_free(link->feed);
 	}
 	links->all.count = kept;
 }
 
+static bool has_news(int socket)
+{
+	return poll(&(struct pollfd){socket, POLLIN}, 1, 0) > 0;
+}
+
 /* Links are served oldest first, so one that an exec has ended is gone before the new program's calls. */
 void links_serve(struct links *links)
 {
-	for (int fd; links->listener >= 0 && (fd = accept4(links->listener, NULL, NULL, SOCK_CLOEXEC)) >= 0;)
+	for (int fd; has_news(links->listener) && (fd = accept4(links->listener, NULL, NULL, SOCK_CLOEXEC)) >= 0;)
 		vector_push(&links->all, (struct link){fd, control_peer(fd).pid});
 	vector_each (link, &links->all) {
-		if (link->state != LINK_ENDED && poll(&(struct pollfd){link->fd, POLLIN}, 1, 0) > 0)
+		if (link->state != LINK_ENDED && has_news(link->fd))
 			take_message(links, link);
 		if (link->feed)
 			timer_feed_drain(link->feed);

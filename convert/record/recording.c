@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "common/base/clock.h"
-#include "convert/read/mapping_names.h"
+
 #include "convert/read/proc.h"
 #include "convert/record/kernel_names.h"
 #include "convert/record/made_records.h"
@@ -79,16 +79,16 @@ void recording_add_mapping(struct recording *recording, const struct perf_mappin
 	struct perf_mapping code = *mapping;
 	code.build_id = file.build_id;
 	jit_watch_note_mapping(&recording->watch, mapping);
-	/* Stock perf unwinds through a file only if it sees where that starts. */
-	if (mapping->file_offset && !is_anonymous(mapping->path)) {
-		struct perf_mapping head = code;
-		head.start -= mapping->file_offset + file.padding;
-		head.size = 1;
-		head.file_offset = 0;
-		head.executable = false;
-		put_mapping_record(&recording->record, &head, PERF_RECORD_MISC_USER, time);
+	/* Stock perf unwinds through a file only if it sees the mappings of its data too. */
+	if (file.image_size) {
+		struct perf_mapping image = code;
+		image.start -= mapping->file_offset + file.padding;
+		image.size = file.image_size;
+		image.file_offset = 0;
+		image.executable = false;
+		put_mapping_record(&recording->record, &image, PERF_RECORD_MISC_USER, time);
 	}
-	put_mapping_record(&recording->record, &code, PERF_RECORD_MISC_USER, time);
+put_mapping_record(&recording->record, &code, PERF_RECORD_MISC_USER, time);
 	write_record(recording);
 }
 

@@ -1,0 +1,16 @@
+/* Where an agent gathers records for a recorder's file, since a system call for each would be most of its
+ * cost. It is memory that the two share, so the recorder can write out what a killed process leaves. */
+#pragma once
+
+#include <stdint.h>
+
+enum { SPOOL_CAPACITY = 1 << 17 };
+
+struct spool {
+	_Atomic uint32_t size; /* of whole records; 0 while they are being written out */
+	uint8_t bytes[SPOOL_CAPACITY];
+};
+
+struct spools {
+	struct spool dump, journal;
+};

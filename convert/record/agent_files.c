@@ -1,0 +1,55 @@
+#include "convert/record/agent_files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "common/control/spool.h"
+#include "convert/read/file.h"
+
+static bool add(struct agent_files *files, int fd)
+{
+	if (fd >= 0)
+		files->open.fds[files->open.count++] = fd;
+	return fd >= 0;
+}
+
+/* After an exec, or when a pid comes round again, the plain name is taken. */
+bool agent_files_create(struct agent_files *files, const struct folder *folder, int32_t pid)
+{
+	for (unsigned number = 1; !files->open.count; number++) {
+		AUTO_FREE char *stem = number > 1 ? xformat("jit-%d.%u", pid, number) : xformat("jit-%d", pid);
+		agent_files_close(files);
+		files->dump_name = xformat("%s.dump", stem);
+		files->journal_name = xformat("%s.journal", stem);
+		if (!add(files, folder_create_file(folder, files->dump_name)) && errno != EEXIST)
+			return false;
+	}
+	const int *fds = files->open.fds;
+	return add(files, folder_create_file(folder, files->journal_name)) &&
+	       add(files, memfd_create("jitstack-spools", MFD_CLOEXEC)) &&
+	       !ftruncate(fds[CONTROL_SPOOLS], sizeof(struct spools)) && !fcntl(fds[CONTROL_DUMP], F_SETFL, O_APPEND) &&
+	       !fcntl(fds[CONTROL_JOURNAL], F_SETFL, O_APPEND);
+}
+
+void agent_files_remove(struct agent_files *files, const struct folder *folder)
+{
+	unlinkat(folder->fd, files->dump_name, 0);
+	unlinkat(folder->fd, files->journal_name, 0);
+	agent_files_close(files);
+}
+
+void agent_files_close(struct agent_files *files)
+{
+	static struct spools left;
+	const int *fds = files->open.fds;
+	if (files->open.count > CONTROL_SPOOLS && pread(fds[CONTROL_SPOOLS], &left, sizeof(left), 0) == sizeof(left)) {
+		write_fully(fds[CONTROL_DUMP], left.dump.bytes, MIN(left.dump.size, SPOOL_CAPACITY));
+		write_fully(fds[CONTROL_JOURNAL], left.journal.bytes, MIN(left.journal.size, SPOOL_CAPACITY));
+	}
+	control_files_close(&files->open);
+	free(files->dump_name);
+	free(files->journal_name);
+	*files = (struct agent_files){0};
+}

@@ -1,0 +1,18 @@
+/* The dump and the journal that one agent writes into the recording, and the spools that it gathers them in. */
+#pragma once
+
+#include "common/control/message.h"
+#include "convert/record/folder.h"
+
+/* Zeroed, there are none. */
+struct agent_files {
+	char *dump_name, *journal_name;
+	struct control_files open;
+};
+
+/* Sets errno if it fails. Close them either way. */
+bool agent_files_create(struct agent_files *files, const struct folder *folder, int32_t pid);
+/* For an agent that has no use for them. */
+void agent_files_remove(struct agent_files *files, const struct folder *folder);
+/* Writes out what the agent has left in its spools, if its process died. */
+void agent_files_close(struct agent_files *files);
