@@ -104,6 +104,20 @@ agent_v8_jitagent_la_LDFLAGS = $(agent_ldflags) -shrext .node
 agent_v8_jitagent_la_LIBADD = $(AGENT_LIBS)
 agent_v8_jitagent_la_DEPENDENCIES = $(agent_dependencies)
 
+# Libtool would install two files named jitagent.la, so the hook is installed by its shared object alone.
+noinst_LTLIBRARIES += agent/ruby/jitagent.la
+agent_ruby_jitagent_la_SOURCES = x
+agent_ruby_jitagent_la_LDFLAGS = $(agent_ldflags) -rpath $(pkglibdir)
+agent_ruby_jitagent_la_LIBADD = $(AGENT_LIBS)
+agent_ruby_jitagent_la_DEPENDENCIES = $(agent_dependencies)
+
+install-exec-local: agent/ruby/jitagent.la
+	$(MKDIR_P) '$(DESTDIR)$(pkglibdir)'
+	$(INSTALL_PROGRAM) agent/ruby/.libs/jitagent.so '$(DESTDIR)$(pkglibdir)'
+
+uninstall-local:
+	rm -f '$(DESTDIR)$(pkglibdir)/jitagent.so'
+
 # The JVM finds a bare -agentpath:libjitagent.so through the dynamic loader's cache.
 install-exec-hook:
 	if test -z '$(DESTDIR)' && test "$$(id -u)" = 0; then PATH="$$PATH:/sbin" ldconfig || true; fi

@@ -4,12 +4,13 @@
 
 #include "agent/core/sampler.h"
 #include "agent/core/writer.h"
+#include "agent/core/thread_timers.h"
 
 static struct {
 	const struct agent_runtime *runtime;
 	struct agent_options options;
 	bool is_following; /* stays set when the writer gives up */
-	bool has_recorder, writes_for_recorder;
+	bool has_recorder, writes_for_recorder, takes_traps;
 } activity;
 
 void activity_init(const struct agent_runtime *runtime, const struct agent_options *options)
@@ -18,8 +19,15 @@ void activity_init(const struct agent_runtime *runtime, const struct agent_optio
 	activity.options = *options;
 }
 
+static void sample_unpaired_if_needed(void)
+{
+	if (activity.runtime->on_sample && writer_is_active() && !activity.takes_traps && !thread_timers_are_running())
+		sampler_start_unpaired(activity.runtime->on_sample);
+}
+
 static void stop_writing(void)
 {
+	sampler_stop();
 	if (activity.is_following)
 		activity.runtime->stop();
 	activity.is_following = activity.writes_for_recorder = false;
@@ -45,11 +53,15 @@ static const char *start_writing(struct control_files *files)
 	return "the runtime does not report its code; it may be starting up or shutting down";
 }
 
-static const char *start_recording(uint64_t period, struct control_files *files)
+static const char *start_recording(const struct control_message *request, struct control_files *files)
 {
 	const char *failure = start_writing(files);
-	if (!failure && period && !sampler_start(control_files_take(files, CONTROL_SAMPLES), period))
-		failure = "it cannot set timers, for which it needs /proc and a free real-time signal";
+	sampler_stop();
+	activity.takes_traps = (request->flags & CONTROL_TRAPS) && activity.runtime->keep_trap_handler;
+	activity_tick();
+	if (!failure && request->number &&
+	    !sampler_start(control_files_take(files, CONTROL_SAMPLES), request->number, activity.runtime->on_sample))
+failure = "it cannot set timers, for which it needs /proc and a free real-time signal";
 	activity.has_recorder = true;
 	if (failure)
 		activity_end_recording();
@@ -65,7 +77,7 @@ static const char *carry_out(const struct control_message *request, struct contr
 	if (request->kind == CONTROL_START)
 		return start_writing(NULL);
 	if (request->kind == CONTROL_RECORD)
-		return start_recording(request->number, files);
+		return start_recording(request, files);
 	if (request->kind != CONTROL_STOP)
 		return "it is too old for this request";
 	stop_writing();
@@ -76,10 +88,12 @@ void activity_handle(const struct control_message *request, struct control_files
                      struct control_message *answer)
 {
 	const char *failure = carry_out(request, files);
-	*answer = (struct control_message){CONTROL_ANSWER, failure ? CONTROL_FAILED : 0};
+	sample_unpaired_if_needed();
+*answer = (struct control_message){CONTROL_ANSWER, failure ? CONTROL_FAILED : 0};
 	answer->flags |= writer_is_active() ? CONTROL_WRITING : 0;
 	answer->flags |= activity.writes_for_recorder ? CONTROL_FOR_RECORDER : 0;
-	answer->number = writer_describe(answer->text, sizeof(answer->text));
+	answer->flags |= activity.takes_traps ? CONTROL_TRAPS : 0;
+answer->number = writer_describe(answer->text, sizeof(answer->text));
 	if (failure)
 		snprintf(answer->text, sizeof(answer->text), "%s", failure);
 }
@@ -89,5 +103,24 @@ void activity_end_recording(void)
 	sampler_stop();
 	if (activity.writes_for_recorder)
 		stop_writing();
-	activity.has_recorder = false;
+	activity.has_recorder = activity.takes_traps = false;
+	sample_unpaired_if_needed();
+}
+
+void activity_tick(void)
+{
+	if (activity.takes_traps)
+		activity.runtime->keep_trap_handler();
+	if (thread_timers_are_running())
+		thread_timers_refresh();
+	writer_flush();
+	if (!writer_is_active() && !activity.has_recorder)
+		sampler_stop();
+}
+
+void activity_resume_in_child(void)
+{
+	if (writer_is_active())
+		activity.runtime->start();
+	activity_end_recording();
 }

@@ -5,8 +5,9 @@
 #include "agent/core/options.h"
 #include "common/control/message.h"
 #include "jitstack/journal.h"
+#include "agent/core/sampler.h"
 
-/* What a runtime's agent provides. Both functions run on the thread that loads the agent or on the control
+/* What a runtime's agent provides. The first two functions run on the thread that loads the agent or on the control
  * thread, and while the writer is active. */
 struct agent_runtime {
 	enum journal_runtime id;
@@ -14,6 +15,13 @@ struct agent_runtime {
 	bool (*start)(void);
 	/* Reports what is still pending, and stops following. */
 	void (*stop)(void);
+
+/* The rest is for a runtime whose frames are not on the machine's stack. */
+sample_companion *on_sample;
+/* Runs in each forked child, and must be async-signal-safe. See control_resume_in_child. */
+void (*on_fork)(void);
+/* Set if the runtime handles a perf event's SIGTRAP. Called now and then, to see that it still does. */
+void (*keep_trap_handler)(void);
 };
 
 /* `runtime` must stay valid. */
@@ -23,3 +31,7 @@ void activity_handle(const struct control_message *request, struct control_files
                      struct control_message *answer);
 /* Undoes a CONTROL_RECORD. */
 void activity_end_recording(void);
+/* Call a few times a second while there is a recorder or a timer. */
+void activity_tick(void);
+/* In a forked child: forgets the recorder, and goes on with files of its own if the parent had those. */
+void activity_resume_in_child(void);

@@ -5,6 +5,11 @@
 
 #include "common/control/sample_pool.h"
 
+static inline uint64_t context_pc(const ucontext_t *context)
+{
+	return context->uc_mcontext.gregs[REG_RIP];
+}
+
 static inline uint64_t context_sp(const ucontext_t *context)
 {
 	return context->uc_mcontext.gregs[REG_RSP];

@@ -13,12 +13,14 @@
 #include "agent/core/thread_timers.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
-#include "common/base/int_map.h"
-#include "agent/core/writer.h"
+#include "common/base/hash.h"
+
 
 enum { BACKLOG = 8, FLUSH_INTERVAL_MS = 200, REQUEST_TIMEOUT_MS = 5000, SOCKET_TYPE = SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK };
 
-static struct own_fd listener, recorder;
+static struct own_fd listener, recorder, parents_recorder;
+static _Atomic pid_t recorded_pid; /* 0 without a recorder */
+static void (*on_fork)(void);
 
 static bool is_trusted(int connection)
 {
@@ -38,6 +40,7 @@ static void serve(struct own_fd *connection)
 		control_send(own_fd_get(connection), &answer, NULL);
 		if (request.kind == CONTROL_RECORD && !(answer.flags & CONTROL_FAILED)) {
 			recorder = *connection;
+recorded_pid = getpid();
 			return;
 		}
 	}
@@ -100,13 +103,13 @@ static void *run(void *unused)
 		/* A recorder says nothing more: it hangs up, or dies. Our own closing tells it that we are done. */
 		if (recorder_is_lost || fds[0].revents) {
 			activity_end_recording();
-			own_fd_close(&recorder);
+shutdown(own_fd_get(&recorder), SHUT_RDWR);
+own_fd_close(&recorder);
+recorded_pid = 0;
 		}
 		if (fds[1].revents)
 			accept_caller();
-		if (thread_timers_are_running())
-			thread_timers_refresh();
-writer_flush();
+		activity_tick();
 	}
 	return NULL;
 }
@@ -128,14 +131,54 @@ static void start_thread(void)
 static void leave_parents_sockets(void)
 {
 	own_fd_close(&listener);
-	own_fd_close(&recorder);
 	thread_timers_forget();
+	if (!on_fork) {
+		own_fd_close(&recorder);
+		return;
+	}
+	if (recorder.open)
+		parents_recorder = recorder;
+	recorder.open = false;
+	on_fork();
+}
+
+/* The parent's connection reaches the recorder from any namespace. */
+static void introduce_child(void)
+{
+	int ends[2];
+	struct own_fd connection;
+	if (own_fd_get(&parents_recorder) < 0 || socketpair(AF_UNIX, SOCKET_TYPE, 0, ends))
+		return;
+	own_fd_adopt(&connection, ends[0]);
+	control_send(parents_recorder.number, &(struct control_message){CONTROL_FORKED}, &(struct control_files){1, {ends[1]}});
+	close(ends[1]);
+	serve(&connection);
+}
+
+void control_resume_in_child(void)
+{
+	activity_resume_in_child();
+	introduce_child();
+	own_fd_close(&parents_recorder);
+	open_listener();
+	start_thread();
+}
+
+bool control_leave_recorder(void)
+{
+	if (recorded_pid != getpid())
+		return true;
+	shutdown(own_fd_get(&recorder), SHUT_WR);
+	for (uint64_t deadline = clock_now() + REQUEST_TIMEOUT_MS * MILLISECOND; recorded_pid && clock_nap_until(deadline);)
+		continue;
+	return !recorded_pid;
 }
 
 void control_begin(const struct agent_runtime *runtime, const struct agent_options *options)
 {
 	struct control_message answer;
 	activity_init(runtime, options);
+on_fork = runtime->on_fork;
 	if (*options->recorder)
 		call_recorder(options);
 	else if (!options->paused)

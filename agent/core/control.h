@@ -6,3 +6,7 @@
 
 /* Call once, as the agent loads. It starts at once unless it is paused, so the host's first code is recorded. */
 void control_begin(const struct agent_runtime *runtime, const struct agent_options *options);
+/* Call in a forked child that goes on with the same program, outside any signal handler. */
+void control_resume_in_child(void);
+/* Call before an exec, in any process. Waits until the recorder has let go; false if it does not. */
+bool control_leave_recorder(void);

@@ -14,8 +14,12 @@
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
 
+/* As fast as most kernels tick. */
+#define UNPAIRED_PERIOD (4 * MILLISECOND)
+
 static struct own_fd pool_file;
 static struct sample_pool *pool;
+static sample_companion *accompany;
 
 static size_t take_slot(void)
 {
@@ -53,10 +57,24 @@ static void take_sample(const ucontext_t *context, uint64_t weight)
 	context_copy_registers(context, sample->registers);
 	sample->stack_size = copy_stack(slot, context_sp(context));
 	pool->states[slot] = SLOT_FULL;
+if (accompany)
+accompany(context, false);
 }
 
-bool sampler_start(int pool_fd, uint64_t period)
+static void accompany_no_sample(const ucontext_t *context, uint64_t weight)
 {
+	accompany(context, true);
+}
+
+void sampler_start_unpaired(sample_companion *companion)
+{
+	accompany = companion;
+	thread_timers_start(UNPAIRED_PERIOD, accompany_no_sample);
+}
+
+bool sampler_start(int pool_fd, uint64_t period, sample_companion *companion)
+{
+accompany = companion;
 	void *table = mmap(NULL, sizeof(*pool), PROT_READ | PROT_WRITE, MAP_SHARED, pool_fd, 0);
 	pool = table == MAP_FAILED ? NULL : table;
 	if (own_fd_adopt(&pool_file, pool_fd) && pool && thread_timers_start(period, take_sample))
@@ -67,7 +85,7 @@ bool sampler_start(int pool_fd, uint64_t period)
 
 void sampler_stop(void)
 {
-	if (pool && thread_timers_stop()) {
+	if (thread_timers_stop() && pool) {
 		munmap(pool, sizeof(*pool));
 		pool = NULL;
 	}

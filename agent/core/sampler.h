@@ -4,8 +4,14 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <ucontext.h>
 
-/* Takes the pool's descriptor over, whether or not it succeeds. */
-bool sampler_start(int pool_fd, uint64_t period);
+/* What a runtime does in the signal handler beside each sample. `is_unpaired`: there is no such sample. */
+typedef void sample_companion(const ucontext_t *context, bool is_unpaired);
+
+/* Takes the pool's descriptor over, whether or not it succeeds. `companion` may be NULL. */
+bool sampler_start(int pool_fd, uint64_t period, sample_companion *companion);
+/* Runs the companion alone, for a profiler that knows nothing of us. */
+void sampler_start_unpaired(sample_companion *companion);
 /* Safe if it does not run. */
 void sampler_stop(void);

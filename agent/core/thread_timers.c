@@ -11,7 +11,7 @@
 
 #include "common/base/buffer.h"
 #include "common/base/clock.h"
-#include "common/base/int_map.h"
+#include "common/base/hash.h"
 #include "common/base/text.h"
 
 /* The JDK's libraries claim a signal near SIGRTMAX as they load, and most others count up from SIGRTMIN. */
@@ -53,6 +53,7 @@ static int claim_signal(void)
 {
 	struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
 	sigfillset(&action.sa_mask);
+sigdelset(&action.sa_mask, SIGSEGV); /* a handler may catch its own faults */
 	for (int number = SIGRTMAX - SIGNALS_LEFT_AT_TOP; number > SIGRTMIN; number--)
 		if (has_action(number, SIG_DFL) && !sigaction(number, &action, NULL))
 			return number;

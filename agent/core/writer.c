@@ -23,13 +23,20 @@ static struct {
 	struct spools *spools; /* if the files are a recorder's */
 	unsigned own_rounds; /* how often this process has made files of its own */
 	void *marker;
-	uint64_t written, next_index;
+	_Atomic uint64_t written;
+uint64_t next_index;
+atomic_bool is_open_to_handlers;
+atomic_uint running_handlers;
+atomic_int handlers_failure; /* errno */
 	struct buffer scratch;
 	int host_errno;
 } writer = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void close_files(void)
 {
+	writer.is_open_to_handlers = false;
+	for (uint64_t deadline = clock_now() + SECOND; writer.running_handlers && clock_nap_until(deadline);)
+		continue;
 	if (writer.marker)
 		munmap(writer.marker, JITDUMP_HEADER_SIZE);
 	if (writer.spools)
@@ -56,6 +63,14 @@ static void give_up(const char *action, const char *path, int cause)
 	shut_down();
 }
 
+static void stop_at_cap(void)
+{
+	agent_log("the files have reached the cap of %" PRIu64
+		          " bytes, and no more code is recorded; the option maxsize=N[K|M|G] raises it",
+		          writer.options.max_size);
+	shut_down();
+}
+
 /* Appends the buffer and empties it. */
 static void append(struct record_file *file, struct buffer *records)
 {
@@ -65,12 +80,9 @@ static void append(struct record_file *file, struct buffer *records)
 		return;
 	if (records->failed) {
 		give_up("write", file->path, ENOMEM);
-	} else if (size > writer.options.max_size - writer.written) {
-		agent_log("the files have reached the cap of %" PRIu64
-		          " bytes, and no more code is recorded; the option maxsize=N[K|M|G] raises it",
-		          writer.options.max_size);
-		shut_down();
-	} else if (!record_file_append(file, records->data, size)) {
+	} else if (writer.written + size > writer.options.max_size) {
+		stop_at_cap();
+} else if (!record_file_append(file, records->data, size)) {
 		give_up("write", file->path, errno);
 	} else {
 		writer.written += size;
@@ -102,7 +114,10 @@ static void begin_files(void)
 	append(&writer.dump, &writer.scratch);
 	journal_put_header(&writer.scratch, time, writer.runtime);
 	append(&writer.journal, &writer.scratch);
-	}
+flush();
+writer.handlers_failure = 0;
+writer.is_open_to_handlers = writer.active;
+}
 
 static void open_files(void)
 {
@@ -147,7 +162,7 @@ static void lock_for_writing(void)
 static void leave_parents_files(void)
 {
 	writer.active &= !writer.spools;
-writer.own_rounds = 0;
+writer.own_rounds = writer.running_handlers = 0;
 close_files();
 	unlock();
 }
@@ -199,7 +214,6 @@ static void adopt_files(struct control_files *files)
 	record_file_adopt(&writer.dump, control_files_take(files, CONTROL_DUMP), &writer.spools->dump, "the recording's dump");
 	record_file_adopt(&writer.journal, control_files_take(files, CONTROL_JOURNAL), &writer.spools->journal, "the recording's journal");
 	begin_files();
-	flush();
 }
 
 bool writer_start_in(const struct agent_options *options, enum journal_runtime runtime, struct control_files *files)
@@ -217,8 +231,12 @@ bool started = starting && writer.active;
 void writer_flush(void)
 {
 	lock();
-	flush();
-	unlock();
+flush();
+if (writer.active && writer.written > writer.options.max_size)
+stop_at_cap();
+if (writer.active && writer.handlers_failure)
+give_up("write", writer.journal.path, writer.handlers_failure);
+unlock();
 }
 
 uint64_t writer_describe(char *dump_path, size_t size)
@@ -303,4 +321,15 @@ void writer_journal(struct buffer *records)
 	lock_for_writing();
 	append(&writer.journal, records);
 	unlock();
+}
+
+void writer_journal_from_handler(struct buffer *records)
+{
+	writer.running_handlers++;
+	if (records->size && !records->failed && writer.is_open_to_handlers && !writer.handlers_failure &&
+	    (writer.written += records->size) <= writer.options.max_size &&
+	    !record_file_append_now(&writer.journal, records->data, records->size))
+		writer.handlers_failure = errno;
+	writer.running_handlers--;
+	records->size = 0;
 }

@@ -1,6 +1,6 @@
 /* The process's jitdump, journal and, on request, perf map.
  *
- * Every function is thread-safe and keeps errno; none is async-signal-safe. A forked child gets files of its
+ * Every function is thread-safe and keeps errno. A forked child gets files of its
  * own when it first writes. After any failure, or at the size cap, the writer says so in one line on standard
  * error and ignores all later calls. */
 #pragma once
@@ -29,3 +29,5 @@ uint64_t writer_next_index(void);
 void writer_move(uint64_t from, uint64_t to, uint64_t size, uint64_t index);
 /* Appends whole records to the journal, and empties the buffer. */
 void writer_journal(struct buffer *records);
+/* The same, and the one function that is async-signal-safe. A failure is reported by the next writer_flush. */
+void writer_journal_from_handler(struct buffer *records);

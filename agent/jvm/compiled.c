@@ -8,7 +8,7 @@
 #include "agent/jvm/internals.h"
 #include "agent/jvm/method_cache.h"
 #include "common/base/alloc.h"
-#include "common/base/int_map.h"
+#include "common/base/hash.h"
 
 enum { RECORDED_SLOTS = 1 << 17, CODE_ALIGNMENT_SHIFT = 8 };
 

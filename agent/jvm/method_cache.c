@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "agent/jvm/internals.h"
-#include "common/base/int_map.h"
+#include "common/base/hash.h"
 
 /* A redefined class keeps its ids, but has new lines and new Method*s, so the key is both. */
 static struct method_entry **find_slot(struct method_cache *cache, jmethodID id)

@@ -14,7 +14,7 @@ void buffer_free(struct buffer *buffer)
 static void grow(struct buffer *buffer, size_t extra)
 {
 	size_t capacity = (buffer->size + extra) * 2 + FIRST_CAPACITY;
-	uint8_t *data = extra < SIZE_MAX / 4 ? realloc(buffer->data, capacity) : NULL;
+	uint8_t *data = extra < SIZE_MAX / 4 && !buffer->is_fixed ? realloc(buffer->data, capacity) : NULL;
 	if (!data) {
 		buffer->failed = true;
 		return;

@@ -1,7 +1,7 @@
 /* A growable run of bytes for encoding records, in the host's byte order. A zeroed buffer is empty.
  *
  * A failed allocation sets `failed` and turns later writes into no-ops, so an encoder checks once, at its
- * end. That makes it fit for agents. Not async-signal-safe. */
+ * end. That makes it fit for agents.  */
 #pragma once
 
 #include <stdbool.h>
@@ -12,7 +12,14 @@ struct buffer {
 	uint8_t *data;
 	size_t size, capacity;
 	bool failed;
+bool is_fixed; /* it fails rather than grows */
 };
+
+/* A buffer in the caller's memory, which is async-signal-safe, and must not be freed. */
+static inline struct buffer buffer_over(uint8_t *bytes, size_t capacity)
+{
+	return (struct buffer){bytes, .capacity = capacity, .is_fixed = true};
+}
 
 void buffer_free(struct buffer *buffer);
 /* Adds `size` bytes for the caller to fill. NULL after a failure. */

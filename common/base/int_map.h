@@ -4,6 +4,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "common/base/hash.h"
+
 struct int_map_entry {
 	uint64_t key, value;
 };
@@ -18,13 +20,6 @@ void int_map_set(struct int_map *map, uint64_t key, uint64_t value);
 void int_map_free(struct int_map *map);
 /* Also passes each value, as a pointer, to `release`. */
 void int_map_free_pointers(struct int_map *map, void (*release)(void *));
-
-/* Two rounds, because keys come in regular strides, which one multiplication leaves in clumps. */
-static inline uint64_t hash_word(uint64_t word)
-{
-	word *= 0x9e3779b97f4a7c15;
-	return (word ^ word >> 32) * 0x9e3779b97f4a7c15 >> 32;
-}
 
 static inline size_t int_map_home(const struct int_map *map, uint64_t key)
 {

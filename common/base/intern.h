@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "common/base/vector.h"
+#include "common/base/hash.h"
 
 struct intern_key {
 	const void *bytes;
@@ -26,7 +27,7 @@ struct intern_table {
 	size_t free_size;
 };
 
-uint64_t hash_bytes(const void *bytes, size_t size, uint64_t seed);
+
 
 uint32_t intern(struct intern_table *table, const void *bytes, size_t size);
 /* NULL and "" are id 0. */

@@ -26,12 +26,16 @@ enum control_kind {
 	CONTROL_ANSWER = 5,
 	/* From an agent that a recorder has launched, which sends CONTROL_RECORD. The text is the password. */
 	CONTROL_HELLO = 6,
+/* From a forked child, over its parent's connection. Its one file is a connection of its own, to be treated
+ * as after CONTROL_HELLO. */
+CONTROL_FORKED = 7,
 };
 
 enum control_flag {
 	CONTROL_FAILED = 1 << 0,
 	CONTROL_WRITING = 1 << 1,
 	CONTROL_FOR_RECORDER = 1 << 2, /* what it writes goes into a recorder's files */
+CONTROL_TRAPS = 1 << 3, /* the recorder offers a SIGTRAP with each sample, and the agent accepts */
 };
 
 enum control_file { CONTROL_DUMP, CONTROL_JOURNAL, CONTROL_SPOOLS, CONTROL_SAMPLES, CONTROL_MOST_FILES };

@@ -122,7 +122,7 @@ static char *describe_advice(const struct health *health, const struct frame_tab
 		[FLAW_TRUNCATED] = {8, "copy more of each stack"},
 		[FLAW_APPROXIMATE] =
 			{2,
-	                 "record with `perf record -k 1` and an agent or a jitdump, so that code is looked up by time"},
+	                 "record with `jitstack record`, or with `perf record -k 1` and an agent or a jitdump, so that frames are known by time"},
 		[FLAW_UNNAMED_KERNEL] =
 			{1, "make /proc/kallsyms readable, and convert on the machine that recorded"},
 		[FLAW_UNNAMED_NATIVE] = {1, "install the matching file or debug symbols for "},

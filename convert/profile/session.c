@@ -58,6 +58,8 @@ static void resolve_sample(struct session *session, const struct perf_record *re
 	process_advance(process, fields->time);
 	uint64_t sp = sample_stack_read(&session->stack, record, fields, process, &session->walk_cache);
 	session->was_unwound = sp;
+if (!session->options->machine_frames_only)
+join_ruby_stack(&session->ruby, process, fields->tid, sp, &session->stack);
 	if (!sp && cursor_left(&fields->stack))
 		warnings_add(
 			&session->warnings,
@@ -124,7 +126,8 @@ void session_close(struct session *session)
 	int_map_free(&session->known_strings);
 	health_free(&session->health);
 	symbolizer_free(&session->symbolizer);
-	walk_cache_free(&session->walk_cache);
+	ruby_joiner_free(&session->ruby);
+walk_cache_free(&session->walk_cache);
 	space_free(&session->space);
 	perf_reader_close(&session->reader);
 	warnings_free(&session->warnings);

@@ -94,3 +94,21 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Sh
 			return section;
 	return NULL;
 }
+
+uint64_t elf_file_find_symbol(const struct elf_file *file, const char *name, uint64_t *size)
+{
+	static const char *const tables[] = {".dynsym", ".symtab"};
+	for (size_t table = 0; table < ARRAY_SIZE(tables); table++) {
+		GElf_Shdr header;
+		GElf_Sym symbol;
+		Elf_Data *symbols = elf_getdata(elf_file_section(file, tables[table], &header), NULL);
+		for (int i = 0; symbols && gelf_getsym(symbols, i, &symbol); i++) {
+			if (symbol.st_shndx == SHN_UNDEF || !text_equal(elf_strptr(file->elf, header.sh_link, symbol.st_name) ?: "", name))
+				continue;
+			if (size)
+				*size = symbol.st_size;
+			return symbol.st_value;
+		}
+	}
+	return 0;
+}

@@ -86,7 +86,10 @@ static void note_record(struct journal *journal, struct record *record)
 	case JOURNAL_HANDLE_MOVE:
 		note_handle_move(journal, record);
 		break;
-	case JOURNAL_FACTS:
+	case JOURNAL_STACK:
+stack_index_add(&journal->stacks, record);
+break;
+case JOURNAL_FACTS:
 		note_facts(journal, &record->body);
 		break;
 	case JOURNAL_REGIONS:
@@ -120,6 +123,7 @@ void journal_index(struct journal *journal, struct warnings *warnings)
 	vector_sort_by(&journal->unloads, time);
 	finish_index(&journal->by_id);
 	finish_index(&journal->by_handle);
+stack_index_finish(&journal->stacks);
 }
 
 void journal_close(struct journal *journal)
@@ -138,6 +142,7 @@ void journal_close(struct journal *journal)
 	int_map_free(&journal->by_handle.starts);
 	int_map_free(&journal->code_offsets);
 	range_map_free(&journal->regions);
+stack_index_free(&journal->stacks);
 	intern_free(&journal->region_names);
 }
 

@@ -7,6 +7,7 @@
 #include "common/base/warnings.h"
 #include "convert/read/record_scan.h"
 #include "jitstack/journal.h"
+#include "convert/read/journal_stacks.h"
 
 extern const struct framed_format journal_format;
 
@@ -65,6 +66,7 @@ struct journal {
 	struct range_map regions; /* owners are names */
 	struct intern_table region_names;
 	struct int_map code_offsets;
+struct stack_index stacks;
 	struct int_map handle_owners; /* while indexing: each handle's latest version, plus one */
 	VECTOR(struct method_version) methods;
 	struct method_index {

@@ -14,16 +14,16 @@ enum { STARTING_TIMEOUT_MS = 60000, STOPPING_TIMEOUT_MS = 10000 };
 
 struct link {
 	int fd;
-	int32_t pid;
-	enum { LINK_UNKNOWN, LINK_ASKED, LINK_RECORDING, LINK_ENDED } state;
+	int32_t pid, parent; /* the parent is 0 unless the agent came with a fork */
+enum { LINK_UNKNOWN, LINK_ASKED, LINK_RECORDING, LINK_ENDED } state;
 	struct agent_files files;
 uint64_t time; /* when it was asked; 0 for a process that ran before the recording */
 	struct timer_feed *feed;
 };
 
-void links_init(struct links *links, struct recording *recording, uint64_t timer_period)
+void links_init(struct links *links, struct recording *recording, struct perf_sampler *perf, uint64_t timer_period)
 {
-	*links = (struct links){recording, timer_period, -1};
+	*links = (struct links){recording, perf, timer_period, -1};
 }
 
 /* Anyone can see the socket's name, but only the command's descendants have the password. */
@@ -47,12 +47,13 @@ static struct error *ask_to_record(struct links *links, struct link *link)
 	link->state = LINK_ENDED;
 	if (!agent_files_create(&link->files, links->recording->folder, link->pid))
 		return error_from_errno(NULL, "cannot make its agent's files");
-	if (links->timer_period && !(link->feed = timer_feed_new(links->recording, link->pid, link->time)))
+	if (links->timer_period && !(link->feed = timer_feed_new(links->recording, link->pid, link->parent, link->time)))
 		return error_from_errno(NULL, "cannot make a pool for its samples");
 	struct control_files files = link->files.open;
 	if (link->feed)
 		files.fds[files.count++] = link->feed->pool_fd;
-if (!control_send(link->fd, &(struct control_message){CONTROL_RECORD, .number = links->timer_period}, &files))
+bool offers_traps = links->perf->rings.count && perf_sampler_can_trap(links->perf, link->pid);
+if (!control_send(link->fd, &(struct control_message){CONTROL_RECORD, offers_traps ? CONTROL_TRAPS : 0, links->timer_period}, &files))
 		return error_from_errno(NULL, "cannot reach its agent");
 	link->state = LINK_ASKED;
 	return NULL;
@@ -69,7 +70,9 @@ static struct error *take_answer(struct links *links, struct link *link, const s
 		recording_add_marker(links->recording, link->pid, link->files.dump_name, link->time ? link->time + 1 : 0);
 	else
 		agent_files_remove(&link->files, links->recording->folder);
-	return failed ? error_new(NULL, "its agent refused: %s", answer->text) : NULL;
+	if (failed)
+return error_new(NULL, "its agent refused: %s", answer->text);
+return (answer->flags & CONTROL_TRAPS) && !links->is_finishing ? perf_sampler_trap(links->perf, link->pid) : NULL;
 }
 
 struct error *links_add(struct links *links, int connection, int32_t pid)
@@ -101,21 +104,40 @@ static bool is_welcome(const struct links *links, const struct link *caller, con
 	return hello->kind == CONTROL_HELLO && text_equal(hello->text, links->password);
 }
 
-static void take_message(struct links *links, struct link *link)
+static void warn_of(const struct links *links, const struct link *link, struct error *error)
 {
-	struct control_message message;
-	struct error *error = NULL;
-	if (!control_receive(link->fd, &message, NULL, 0) || (link->state == LINK_UNKNOWN && !is_welcome(links, link, &message))) {
-		link->state = LINK_ENDED;
-	} else if (link->state == LINK_UNKNOWN) {
-		link->time = clock_now();
-		error = ask_to_record(links, link);
-	} else if (link->state == LINK_ASKED) {
-		error = take_answer(links, link, &message);
-	}
 	AUTO_FREE char *text = error ? error_into_text(error) : NULL;
 	if (text)
 		warnings_add(links->recording->warnings, "process %d: %s", link->pid, text);
+}
+
+static void add_child(struct links *links, int32_t parent, int connection)
+{
+	vector_push(&links->all, (struct link){connection, control_peer(connection).pid, parent, .time = clock_now()});
+	struct link *child = vector_last(&links->all);
+	if (links->is_finishing)
+		child->state = LINK_ENDED;
+	else
+		warn_of(links, child, ask_to_record(links, child));
+}
+
+/* The link may move. */
+static void take_message(struct links *links, struct link *link)
+{
+	struct control_message message;
+	CLEANUP(control_files_close) struct control_files files;
+	if (!control_receive(link->fd, &message, &files, 0) || (link->state == LINK_UNKNOWN && !is_welcome(links, link, &message))) {
+		if (link->state == LINK_RECORDING)
+			traps_remove(&links->perf->traps, link->pid);
+		link->state = LINK_ENDED;
+	} else if (link->state == LINK_UNKNOWN) {
+		link->time = clock_now();
+		warn_of(links, link, ask_to_record(links, link));
+	} else if (link->state == LINK_ASKED) {
+		warn_of(links, link, take_answer(links, link, &message));
+	} else if (message.kind == CONTROL_FORKED && files.count) {
+		add_child(links, link->pid, control_files_take(&files, 0));
+	}
 }
 
 static void drop_ended_links(struct links *links)
@@ -143,22 +165,25 @@ void links_serve(struct links *links)
 {
 	for (int fd; has_news(links->listener) && (fd = accept4(links->listener, NULL, NULL, SOCK_CLOEXEC)) >= 0;)
 		vector_push(&links->all, (struct link){fd, control_peer(fd).pid});
-	vector_each (link, &links->all) {
-		if (link->state != LINK_ENDED && has_news(link->fd))
-			take_message(links, link);
-		if (link->feed)
-			timer_feed_drain(link->feed);
+	for (size_t i = 0; i < links->all.count; i++) {
+		if (links->all.items[i].state != LINK_ENDED && has_news(links->all.items[i].fd))
+			take_message(links, &links->all.items[i]);
+		if (links->all.items[i].feed)
+			timer_feed_drain(links->all.items[i].feed);
 	}
-	drop_ended_links(links);
+drop_ended_links(links);
 }
 
 void links_finish(struct links *links)
 {
 	uint64_t deadline = clock_now() + STOPPING_TIMEOUT_MS * MILLISECOND;
 	close_indirect(&links->listener);
+links->is_finishing = true;
 	vector_each (link, &links->all) {
 		shutdown(link->fd, SHUT_WR);
-		link->state = link->state == LINK_UNKNOWN ? LINK_ENDED : link->state;
+		/* A child of a process that is gone may hold its connection open. */
+if (link->state == LINK_UNKNOWN || (link->state == LINK_RECORDING && !proc_is_alive(link->pid)))
+link->state = LINK_ENDED;
 	}
 	do
 		links_serve(links);

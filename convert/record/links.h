@@ -5,6 +5,7 @@
 #include <poll.h>
 
 #include "convert/record/timer_feed.h"
+#include "convert/record/perf_sampler.h"
 
 struct link;
 
@@ -15,14 +16,16 @@ struct poll_list {
 
 struct links {
 	struct recording *recording;
-	uint64_t timer_period; /* 0 if perf events do the sampling */
+	struct perf_sampler *perf;
+uint64_t timer_period; /* 0 if perf events do the sampling */
 	int listener;
 	char *password;
 	VECTOR(struct link) all;
-	size_t served; /* how many agents have taken part so far */
+	bool is_finishing;
+size_t served; /* how many agents have taken part so far */
 };
 
-void links_init(struct links *links, struct recording *recording, uint64_t timer_period);
+void links_init(struct links *links, struct recording *recording, struct perf_sampler *perf, uint64_t timer_period);
 /* Lets launched agents call. Gives the agent option that tells them how, for the caller to free. */
 struct error *links_listen(struct links *links, char **option);
 /* Takes over a connection to the agent of a running process, and waits until it has reported its code. */

@@ -56,6 +56,15 @@ void put_name_record(struct buffer *out, const struct perf_task *task, bool is_e
 	end_with_identity(out, start, task->pid, task->tid, time);
 }
 
+void put_fork_record(struct buffer *out, int32_t parent, int32_t child, uint64_t time)
+{
+	const int32_t ids[] = {child, parent, child, parent};
+	size_t start = perf_record_begin(out, PERF_RECORD_FORK, 0);
+	buffer_put(out, ids, sizeof(ids));
+	buffer_put_u64(out, time);
+	end_with_identity(out, start, parent, parent, time);
+}
+
 void put_loss_record(struct buffer *out, uint64_t count, uint64_t time)
 {
 	size_t start = perf_record_begin(out, PERF_RECORD_LOST, 0);

@@ -5,16 +5,18 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "common/base/clock.h"
+
 enum { JOINING_PASSES = 8 };
 
 static const char see_doctor[] = "`jitstack doctor` tells how to allow more";
 
-/* Tries the event on ourselves. */
-static bool is_accepted(const struct perf_event_attr *attr)
+/* Tries the event on a process, or with 0 on ourselves. */
+static bool is_accepted(const struct perf_event_attr *attr, int32_t pid)
 {
 	struct perf_event_attr trial = *attr;
 	trial.disabled = true;
-	AUTO_CLOSE int fd = perf_event_open(&trial, 0, -1);
+	AUTO_CLOSE int fd = perf_event_open(&trial, pid, -1);
 	return fd >= 0;
 }
 
@@ -26,11 +28,11 @@ static struct error *settle_event(struct perf_event_attr *attr)
 		                 most);
 	/* Linux 6.0 and later count an event's lost samples. */
 	attr->read_format = PERF_READ_HAS_LOST;
-	if (!is_accepted(attr) && errno == EINVAL)
+	if (!is_accepted(attr, 0) && errno == EINVAL)
 		attr->read_format = 0;
-	if (!is_accepted(attr) && (errno == EACCES || errno == EPERM) && !attr->exclude_user)
+	if (!is_accepted(attr, 0) && (errno == EACCES || errno == EPERM) && !attr->exclude_user)
 		attr->exclude_kernel = attr->exclude_callchain_kernel = true;
-	if (is_accepted(attr))
+	if (is_accepted(attr, 0))
 		return NULL;
 	if (errno == ENOENT || errno == EOPNOTSUPP)
 		return error_with_remedy(
@@ -52,15 +54,17 @@ struct error *perf_sampler_open(struct perf_sampler *sampler, const struct perf_
 	                         see_doctor);
 }
 
-static struct error *open_events(struct perf_sampler *sampler, const struct perf_event_attr *attr,
-                                 int32_t tid)
+static struct error *open_events(struct perf_sampler *sampler, const struct perf_event_attr *attr, int32_t tid, struct id_list *events)
 {
 	vector_each (ring, &sampler->rings) {
 		int fd = perf_event_open(attr, tid, ring->cpu);
 		if (fd < 0 && errno == ESRCH)
 			return NULL;
-		if (fd >= 0)
-			vector_push(&sampler->events, fd);
+		uint64_t id;
+if (fd >= 0)
+vector_push(events, fd);
+if (attr->sigtrap && !ioctl(fd, PERF_EVENT_IOC_ID, &id))
+int_map_set(&sampler->traps.event_ids, id, 1);
 		if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd))
 			return error_with_remedy(
 				error_from_errno(NULL, "cannot open a thread's event"),
@@ -75,7 +79,24 @@ struct error *perf_sampler_follow_exec(struct perf_sampler *sampler, int32_t pid
 {
 	struct perf_event_attr attr = sampler->attr;
 	attr.disabled = attr.enable_on_exec = true;
-	return open_events(sampler, &attr, pid);
+	return open_events(sampler, &attr, pid, &sampler->events);
+}
+
+/* The id leads a sample, and ends any other record. */
+static bool is_from_trap(const struct perf_sampler *sampler, const struct perf_record *record)
+{
+	uint64_t id;
+	memcpy(&id, record->bytes + (record->type == PERF_RECORD_SAMPLE ? PERF_RECORD_HEADER_SIZE : record->size - sizeof(id)), sizeof(id));
+	return int_map_get(&sampler->traps.event_ids, id);
+}
+
+static bool is_surplus(const struct perf_sampler *sampler, const struct perf_record *record)
+{
+	struct perf_sample sample;
+	if (is_from_trap(sampler, record))
+		return record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT;
+	return sampler->traps.processes.count && record->type == PERF_RECORD_SAMPLE && perf_parse_sample(record, &sample) &&
+	       traps_cover(&sampler->traps, record, &sample);
 }
 
 static void take_record(void *context, const struct perf_event_header *bytes)
@@ -83,32 +104,59 @@ static void take_record(void *context, const struct perf_event_header *bytes)
 	struct perf_sampler *sampler = context;
 	struct perf_record record = recording_identify(sampler->recording, bytes);
 	struct perf_task task;
-	if (sampler->threads.count && record.type == PERF_RECORD_FORK && perf_parse_task(&record, &task))
+	if (sampler->threads.count && record.type == PERF_RECORD_FORK && perf_parse_task(&record, &task) &&
+	    is_from_trap(sampler, &record) == sampler->joins_with_traps)
 		int_map_set(&sampler->threads, task.tid, 1);
-	recording_add(sampler->recording, &record);
+	if (!is_surplus(sampler, &record))
+		recording_add(sampler->recording, &record);
 }
 
 void perf_sampler_drain(struct perf_sampler *sampler)
 {
 	rings_drain(&sampler->rings, take_record, sampler);
+	traps_forget_removed(&sampler->traps);
 }
 
 /* Threads are born meanwhile. One whose birth is reported has inherited the events, and must not get more. */
-struct error *perf_sampler_join(struct perf_sampler *sampler, int32_t pid)
+static struct error *join(struct perf_sampler *sampler, const struct perf_event_attr *attr, int32_t pid, struct id_list *events)
 {
 	struct error *error = NULL;
 	size_t opened = SIZE_MAX;
-	for (int pass = 0; pass < JOINING_PASSES && opened != sampler->events.count && !error; pass++) {
+	sampler->joins_with_traps = attr->sigtrap;
+	for (int pass = 0; pass < JOINING_PASSES && opened != events->count && !error; pass++) {
 		CLEANUP(id_list_free) struct id_list threads = proc_threads(pid);
-		opened = sampler->events.count;
+		opened = events->count;
 		perf_sampler_drain(sampler);
 		for (size_t i = 0; i < threads.count && !error; i++) {
 			if (!int_map_get(&sampler->threads, threads.items[i]))
-				error = open_events(sampler, &sampler->attr, threads.items[i]);
+				error = open_events(sampler, attr, threads.items[i], events);
 			int_map_set(&sampler->threads, threads.items[i], 1);
 		}
 	}
 	int_map_free(&sampler->threads);
+	return error;
+}
+
+struct error *perf_sampler_join(struct perf_sampler *sampler, int32_t pid)
+{
+	return join(sampler, &sampler->attr, pid, &sampler->events);
+}
+
+bool perf_sampler_can_trap(const struct perf_sampler *sampler, int32_t pid)
+{
+	struct perf_event_attr attr = trap_event(&sampler->attr);
+	return is_accepted(&attr, pid);
+}
+
+struct error *perf_sampler_trap(struct perf_sampler *sampler, int32_t pid)
+{
+	struct perf_event_attr attr = trap_event(&sampler->attr);
+	struct id_list events = {0};
+	uint64_t from = clock_now();
+	struct error *error = join(sampler, &attr, pid, &events);
+	traps_add(&sampler->traps, pid, events, from);
+	if (error)
+		traps_remove(&sampler->traps, pid);
 	return error;
 }
 
@@ -120,7 +168,9 @@ void perf_sampler_finish(struct perf_sampler *sampler)
 		ioctl(*fd, PERF_EVENT_IOC_DISABLE, 0);
 		if (read(*fd, counts, sizeof(counts)) == sizeof(counts))
 			lost += counts[1];
-	}
+}
+vector_each (process, &sampler->traps.processes)
+traps_remove(&sampler->traps, process->pid);
 	perf_sampler_drain(sampler);
 	if (lost > sampler->recording->lost)
 		recording_add_loss(sampler->recording, lost - sampler->recording->lost);
@@ -131,5 +181,6 @@ void perf_sampler_close(struct perf_sampler *sampler)
 	vector_each (fd, &sampler->events)
 		close(*fd);
 	vector_free(&sampler->events);
-	rings_close(&sampler->rings);
+	traps_free(&sampler->traps);
+rings_close(&sampler->rings);
 }

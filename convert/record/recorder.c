@@ -114,7 +114,7 @@ struct error *recorder_start(struct recorder *recorder, const struct record_opti
 	struct error *error = choose_sampler(recorder, &attr) ?: folder_create(&recorder->folder, options->folder);
 	if (error)
 		return error;
-	links_init(&recorder->links, &recorder->recording, recorder->uses_timers ? SECOND / attr.sample_freq : 0);
+	links_init(&recorder->links, &recorder->recording, &recorder->perf, recorder->uses_timers ? SECOND / attr.sample_freq : 0);
 	error = recording_open(&recorder->recording, &recorder->folder,
 	                       (struct recording_subject){&attr, options->event_name, options->own_command_line}, &recorder->warnings);
 	if (!error && options->command)

@@ -99,6 +99,12 @@ void recording_add_name(struct recording *recording, const struct perf_task *tas
 	write_record(recording);
 }
 
+void recording_add_fork(struct recording *recording, int32_t parent, int32_t child, uint64_t time)
+{
+	put_fork_record(&recording->record, parent, child, time);
+	write_record(recording);
+}
+
 /* No process has anything in its first page. */
 void recording_add_marker(struct recording *recording, int32_t pid, const char *name, uint64_t time)
 {

@@ -14,6 +14,7 @@
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/control/message.h"
+#include "convert/read/elf_file.h"
 
 bool target_open(struct target *target, int32_t pid)
 {
@@ -132,6 +133,15 @@ char *target_find_library(const struct target *target, const char *pattern)
 		if (mapping->executable && !fnmatch(pattern, path_last_part(mapping->path), 0))
 			return xstrdup(mapping->path);
 	return NULL;
+}
+
+bool target_exports(const struct target *target, const char *symbol)
+{
+	AUTO_FREE char *path = xformat("/proc/%d/exe", target->pid);
+	struct elf_file *program = elf_file_open(path);
+	bool found = program && elf_file_find_symbol(program, symbol, NULL);
+	elf_file_close(program);
+	return found;
 }
 
 char *target_find_option(const struct target *target, const char *text)

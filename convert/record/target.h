@@ -37,6 +37,8 @@ int target_socket(const struct target *target, int domain, int type);
 char *target_link(const struct target *target, const char *name);
 /* The path of a mapped file whose name matches the pattern, for the caller to free; or NULL. */
 char *target_find_library(const struct target *target, const char *pattern);
+/* Whether its program, not a library, has the symbol. */
+bool target_exports(const struct target *target, const char *symbol);
 /* Whether `text` occurs in the process's command line or environment. Returns what follows its last occurrence
  * in that word, for the caller to free; or NULL. */
 char *target_find_option(const struct target *target, const char *text);

@@ -23,7 +23,7 @@ static void report_mappings(struct timer_feed *feed, uint64_t time)
 	}
 }
 
-struct timer_feed *timer_feed_new(struct recording *recording, int32_t pid, uint64_t time)
+struct timer_feed *timer_feed_new(struct recording *recording, int32_t pid, int32_t parent, uint64_t time)
 {
 	/* Sealed, since a pool that shrank under our mapping would kill us. */
 	AUTO_CLOSE int fd = memfd_create("jitstack-samples", MFD_CLOEXEC | MFD_ALLOW_SEALING);
@@ -36,7 +36,9 @@ struct timer_feed *timer_feed_new(struct recording *recording, int32_t pid, uint
 	proc_read_status(pid, &status);
 	struct timer_feed *feed = xcalloc(1, sizeof(*feed));
 	*feed = (struct timer_feed){recording, pid, proc_is_in_other_namespace(pid, "pid"), fd_take(&fd), pool};
-	recording_add_name(recording, &(struct perf_task){pid, pid, .name = status.name}, time, time);
+	if (parent)
+recording_add_fork(recording, parent, pid, time);
+recording_add_name(recording, &(struct perf_task){pid, pid, .name = status.name}, time && !parent, time);
 	report_mappings(feed, time);
 	return feed;
 }

@@ -18,7 +18,7 @@ struct timer_feed {
 	uint64_t library_size, next_full_look;
 };
 
-/* NULL if no pool can be made. The process begins anew at `time`, or with 0 has been there all along. */
-struct timer_feed *timer_feed_new(struct recording *recording, int32_t pid, uint64_t time);
+/* NULL if no pool can be made. The process begins anew at `time`, as a copy of `parent` if that is not 0; with a time of 0 it has been there all along. */
+struct timer_feed *timer_feed_new(struct recording *recording, int32_t pid, int32_t parent, uint64_t time);
 void timer_feed_drain(struct timer_feed *feed);
 void timer_feed_free(struct timer_feed *feed);

@@ -8,7 +8,7 @@ static enum runtime journal_runtime(const struct journal *journal)
 {
 	static const enum runtime runtimes[] = {[JOURNAL_RUNTIME_OTHER] = RUNTIME_JIT,
 	                                        [JOURNAL_RUNTIME_JVM] = RUNTIME_JVM,
-	                                        [JOURNAL_RUNTIME_V8] = RUNTIME_V8};
+	                                        [JOURNAL_RUNTIME_V8] = RUNTIME_V8, [JOURNAL_RUNTIME_RUBY] = RUNTIME_RUBY};
 	return journal->framed.subject < ARRAY_SIZE(runtimes) ? runtimes[journal->framed.subject]
 	                                                      : RUNTIME_JIT;
 }
@@ -188,7 +188,11 @@ void code_source_apply(struct code_source *source, size_t index, struct range_ma
 	 * ends. */
 	if (entry->is_move && !range.owner)
 		range_map_evict(live, entry->address, range_end(entry->address, entry->size));
-	range_map_replace(live, range);
+	/* Ruby's JITs write the next block over the jump that ended the last. */
+if (source->runtime == RUNTIME_RUBY)
+range_map_overlay(live, range);
+else
+range_map_replace(live, range);
 }
 
 static bool is_same_function(const struct code_source *source, const struct code_slot *a,

@@ -1,6 +1,7 @@
 #include "convert/space/process.h"
 
 #include "common/base/text.h"
+#include "convert/read/mapping_names.h"
 
 /* How long after its first run code may be reported. HotSpot's worst was a third of a second. */
 #define LATE_LOAD_LIMIT 2000000000ULL
@@ -60,7 +61,7 @@ static void play_feeds(struct process *process)
 		uint64_t due = code_feed_next_time(feed);
 		process->next_change = MIN(process->next_change, due);
 	}
-	note_change(process, process->live_code.removals == removals);
+	note_change(process, process->live_code.removals == removals && !process->has_ruby);
 }
 
 /* Without a journal, only libjvm's presence shows that a source's names are Java's. */
@@ -161,6 +162,7 @@ struct process *process_fork(struct process *parent, int32_t pid, uint64_t time)
 		search_for_sources(parent);
 	child->has_jit_memory = parent->has_jit_memory;
 	child->has_jvm = parent->has_jvm;
+child->has_ruby = parent->has_ruby;
 	range_map_copy(&child->mappings, &parent->mappings);
 	range_map_copy(&child->live_code, &parent->live_code);
 	vector_each (feed, &parent->feeds)
@@ -176,8 +178,9 @@ void process_map(struct process *process, struct mapping *mapping, uint64_t size
 	                  (struct range){mapping->start, range_end(mapping->start, size), mapping});
 	process->has_jit_memory |= mapping->may_hold_jit_code;
 	process->has_jvm |= mapping->module && text_equal(mapping->module->name, "libjvm.so");
-	claim_sources_for_jvm(process);
-	note_change(process, false);
+	process->has_ruby |= mapping->module && is_ruby_file(mapping->module->name);
+claim_sources_for_jvm(process);
+note_change(process, false);
 }
 
 void process_note_marker(struct process *process, const char *path, uint64_t time)
@@ -224,7 +227,8 @@ static bool find_live_code(struct process *process, uint64_t address, const stru
 	    mapping->time > code_feed_time(feed, code_slot_entry(slot)->time) && module_file(mapping->module))
 		return false;
 	bool in_doubt = !feed->exact || process->time < code_slot_known_since(slot);
-return claim(place, slot, address - range->start, in_doubt && code_source_is_contested(slot->source, address));
+uint64_t start = slot->source->runtime == RUNTIME_RUBY ? code_slot_entry(slot)->address : range->start;
+return claim(place, slot, address - start, in_doubt && code_source_is_contested(slot->source, address));
 }
 
 /* HotSpot reports code a little after it starts to run, as a rule. For any other producer that is a guess. */

@@ -33,7 +33,7 @@ struct process {
 	uint32_t threads;
 	struct jit_files *files;
 	struct range_map mappings; /* the space owns these */
-	bool has_jit_memory, has_jvm;
+	bool has_jit_memory, has_jvm, has_ruby;
 
 	VECTOR(struct marker) markers; /* dumps that are not open yet */
 	VECTOR(struct code_feed) feeds;

@@ -1,7 +1,9 @@
 #include "convert/symbol/symbolizer.h"
 
-/* A cache key: the owner's number, then three flags, then the offset or position. */
-enum { OFFSET_BITS = 34, FLAG_BITS = 3 };
+#include "convert/symbol/ruby.h"
+
+/* A cache key: the owner's number, then five flags, then the offset or position. */
+enum { OFFSET_BITS = 33, FLAG_BITS = 5 };
 
 void symbolizer_init(struct symbolizer *symbolizer, const struct space *space, struct symbol_needs needs)
 {
@@ -20,7 +22,9 @@ static void describe(struct symbolizer *symbolizer, const struct physical_frame 
 	const struct place *place = &frame->place;
 	if (frame->in_kernel)
 		vector_push(frames, kernel_frame(&symbolizer->kernel, frame->pc - frame->is_caller, strings));
-	else if (frame->gap)
+	else if (frame->ruby.is_frame)
+vector_push(frames, ruby_frame(frame, strings));
+else if (frame->gap)
 		vector_push(frames, (struct frame){.name = intern_string(strings, frame->gap),
 		                                   .runtime = place->code ? place->code->source->runtime
 		                                                          : RUNTIME_JVM});
@@ -70,7 +74,7 @@ static uint64_t place_key(struct symbolizer *symbolizer, const struct physical_f
 	const struct place *place = &frame->place;
 	uint64_t number = owner_number(symbolizer, frame);
 	uint64_t offset = frame->method ? (uint64_t)frame->position + 1 : number ? place->offset : 0;
-	uint64_t flags = frame->is_caller | place->approximate << 1 | place->mapped << 2;
+	uint64_t flags = frame->is_caller | place->approximate << 1 | place->mapped << 2 | frame->ruby.is_frame << 3 | frame->ruby.is_compiled << 4;
 	return (number << FLAG_BITS | flags) << OFFSET_BITS | MIN(offset, (1ULL << OFFSET_BITS) - 1);
 }
 

@@ -23,6 +23,7 @@ enum step_result { STEP_DONE, STEP_ROOT, STEP_NO_INFO, STEP_UNREADABLE };
 enum step_result step_native(struct step *step);
 enum step_result step_hotspot(struct step *step);
 enum step_result step_v8(struct step *step);
+enum step_result step_cruby(struct step *step);
 
 /* A caller with these three registers and no others. */
 struct registers caller_registers(uint64_t pc, uint64_t sp, uint64_t fp);

@@ -9,3 +9,6 @@ struct error *inject_into_jvm(const struct target *target, const char *library);
 
 bool is_node(const struct target *target);
 struct error *inject_into_node(const struct target *target, const char *library);
+
+bool is_ruby(const struct target *target);
+struct error *inject_into_ruby(const struct target *target, const char *library);

@@ -4,7 +4,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
-#include "convert/read/elf_file.h"
+
 #include "convert/record/attach/injectors.h"
 #include "convert/record/attach/inspector.h"
 
@@ -17,14 +17,8 @@ static const char remedy[] = "start it with JITAGENT_OPTIONS=paused and -r \"$(j
 /* Other runtimes offer Node-API too, but only Node has node::Start. */
 bool is_node(const struct target *target)
 {
-	static const char symbol[] = "_ZN4node5StartEiPPc";
 	AUTO_FREE char *library = target_find_library(target, "libnode.so*");
-	AUTO_FREE char *path = xformat("/proc/%d/exe", target->pid);
-	struct elf_file *program = elf_file_open(path);
-	Elf_Data *names = program ? elf_getdata(elf_file_section(program, ".dynstr", NULL), NULL) : NULL;
-	bool found = names && memmem(names->d_buf, names->d_size, symbol, sizeof(symbol));
-	elf_file_close(program);
-	return found || library;
+	return library || target_exports(target, "_ZN4node5StartEiPPc");
 }
 
 static uint16_t expected_port(const struct target *target)

@@ -82,6 +82,24 @@ static bool describe_regions(struct record *record, struct json_object *fields)
 	return !record->body.failed;
 }
 
+static bool describe_stack(struct record *record, struct json_object *fields)
+{
+	struct journalled_stack stack;
+	if (!journal_parse_stack(record, &stack))
+		return false;
+	field_number(fields, "tid", stack.tid);
+	field_address(fields, "pc", stack.pc);
+	field_address(fields, "sp", stack.sp);
+	field_number(fields, "flags", stack.flags);
+	for (struct journalled_frame frame; cursor_left(&stack.frames) && journalled_stack_next(&stack, &frame);) {
+		struct json_object *entry = field_row(fields, "frames");
+		field_address(entry, "method", frame.method_id);
+		field_number(entry, "line", frame.line);
+		field_number(entry, "flags", frame.flags);
+	}
+	return !stack.frames.failed;
+}
+
 static const struct kind {
 	const char *name;
 	bool (*describe)(struct record *record, struct json_object *fields);
@@ -93,6 +111,7 @@ static const struct kind {
 	[JOURNAL_FACTS] = {"facts", describe_facts},
 	[JOURNAL_REGIONS] = {"regions", describe_regions},
 	[JOURNAL_HANDLE_MOVE] = {"handle_move", describe_handle_move},
+[JOURNAL_STACK] = {"stack", describe_stack},
 };
 
 static struct json_object *describe(struct record *record, bool *well_formed)

@@ -1,0 +1,75 @@
+/* jitagent.so: the Ruby hook's entry point. It defines nothing in Ruby, and runs no Ruby code. */
+#include <stdatomic.h>
+
+#include "agent/core/control.h"
+#include "agent/core/writer.h"
+#include "agent/ruby/code_watch.h"
+#include "agent/ruby/exec.h"
+#include "agent/ruby/functions.h"
+#include "agent/ruby/signals.h"
+#include "agent/ruby/stacks.h"
+#include "common/base/alloc.h"
+
+static struct ruby_host host;
+static bool is_fresh_child;
+
+static bool start(void)
+{
+	CLEANUP(buffer_free) struct buffer record = {0};
+	size_t begin = record_begin(&record, JOURNAL_FACTS, clock_now());
+	journal_put_fact(&record, JOURNAL_FACT_RUBY_EVAL_MAIN, host.eval_main);
+	record_end(&record, begin);
+	functions_forget();
+	writer_journal(&record);
+	/* The parent's files describe the code that a child inherits, and better. */
+	if (!is_fresh_child)
+		code_watch_report_existing();
+	return true;
+}
+
+static void stop(void)
+{
+}
+
+static void on_sample(const ucontext_t *context, bool is_unpaired)
+{
+	journal_ruby_stack(&host, context, is_unpaired);
+}
+
+static void on_trap(const ucontext_t *context)
+{
+	on_sample(context, false);
+}
+
+static void go_on_in_child(void *unused)
+{
+	stacks_note_fork();
+	signals_note_fork();
+	is_fresh_child = true;
+	control_resume_in_child();
+	is_fresh_child = false;
+}
+
+/* Only a child that runs Ruby code comes to the job. One that is about to exec must be left alone. */
+static void on_fork(void)
+{
+	host.postpone(0, go_on_in_child, NULL);
+}
+
+__attribute__((visibility("default"))) void Init_jitagent(void);
+
+void Init_jitagent(void)
+{
+	static struct agent_runtime runtime = {JOURNAL_RUNTIME_RUBY, start, stop, on_sample, on_fork};
+	static atomic_flag loaded = ATOMIC_FLAG_INIT;
+	struct agent_options options;
+	if (atomic_flag_test_and_set(&loaded))
+		return;
+	agent_options_read(&options, NULL);
+	if (options.public_api_only || !ruby_host_find(&host))
+		return;
+	code_watch_install(&host);
+	if (signals_share(&host.file, on_trap) && exec_guard_install(&host.file))
+		runtime.keep_trap_handler = signals_reclaim;
+	control_begin(&runtime, &options);
+}

@@ -1,0 +1,89 @@
+#include "agent/ruby/stacks.h"
+
+#include <stdatomic.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "agent/core/context_x86_64.h"
+#include "agent/core/writer.h"
+#include "agent/ruby/careful_memory.h"
+#include "agent/ruby/functions.h"
+#include "agent/ruby/signals.h"
+
+/* Ruby's own limit is about 12,000 frames. Pages of a workspace that are never used take no memory. */
+enum { MOST_FRAMES = 1 << 14, LARGEST_FRAME = 16, WORKSPACES = 64 };
+
+/* A signal stack is too small for this. */
+static struct workspace {
+	atomic_bool is_taken;
+	uint8_t text[FUNCTION_TEXT_SIZE], methods[4 * FUNCTION_TEXT_SIZE], stack[(MOST_FRAMES + 4) * LARGEST_FRAME];
+} workspaces[WORKSPACES];
+
+static uint8_t frame_flags(const struct cruby_frame *frame)
+{
+	return (frame->begins_segment ? JOURNAL_FRAME_BEGINS_SEGMENT : 0) |
+	       (frame->type == CRUBY_C_FUNCTION ? JOURNAL_FRAME_IS_C_FUNCTION : 0) |
+	       (frame->is_compiled ? JOURNAL_FRAME_IS_COMPILED : 0);
+}
+
+/* False if it has left frames out. */
+static bool put_frames(struct cruby_frames *frames, struct workspace *work, struct buffer *stack)
+{
+	struct buffer text = buffer_over(work->text, sizeof(work->text));
+	struct buffer methods = buffer_over(work->methods, sizeof(work->methods));
+	struct cruby_frame frame, callee = {0};
+	size_t count = 0;
+	for (uint64_t id = 0; count < MOST_FRAMES && cruby_frames_next(frames, &frame); count++, callee = frame) {
+		if (frame.body != callee.body || frame.method_entry != callee.method_entry)
+			id = function_note(frames->vm, &frame, &text, &methods);
+		buffer_put_u8(stack, frame_flags(&frame));
+		buffer_put_uleb(stack, id);
+		buffer_put_uleb(stack, cruby_current_line(frames->vm, &frame));
+		if (methods.capacity - methods.size < 2 * (size_t)FUNCTION_TEXT_SIZE)
+			writer_journal_from_handler(&methods);
+	}
+	writer_journal_from_handler(&methods);
+	return frames->next >= frames->end;
+}
+
+static void journal_frames(struct cruby_frames *frames, const ucontext_t *context, bool is_unpaired, struct workspace *work)
+{
+	struct buffer stack = buffer_over(work->stack, sizeof(work->stack));
+	size_t start = record_begin(&stack, JOURNAL_STACK, clock_now());
+	buffer_put_u32(&stack, syscall(SYS_gettid));
+	buffer_put_u64(&stack, context_pc(context));
+	buffer_put_u64(&stack, context_sp(context));
+	size_t flags_at = stack.size;
+	buffer_put_u8(&stack, 0);
+buffer_put_u32(&stack, 0);
+size_t frames_at = stack.size;
+	uint8_t flags = (put_frames(frames, work, &stack) ? 0 : JOURNAL_STACK_IS_CUT) | (is_unpaired ? JOURNAL_STACK_IS_UNPAIRED : 0);
+	buffer_patch(&stack, flags_at, &flags, sizeof(flags));
+	buffer_patch_u32(&stack, frames_at - sizeof(uint32_t), stack.size - frames_at);
+record_end(&stack, start);
+	writer_journal_from_handler(&stack);
+}
+
+void journal_ruby_stack(const struct ruby_host *host, const ucontext_t *context, bool is_unpaired)
+{
+	struct careful_reader reader = careful_reader_open(signals_catch_faults(context));
+	struct memory memory = careful_memory(&reader);
+	struct cruby vm = host->vm;
+	vm.memory = &memory;
+	struct cruby_frames frames = ruby_current_frames(host, &vm);
+	for (size_t i = 0; frames.end && writer_is_active() && i < WORKSPACES; i++) {
+		if (atomic_exchange(&workspaces[i].is_taken, true))
+			continue;
+		journal_frames(&frames, context, is_unpaired, &workspaces[i]);
+		workspaces[i].is_taken = false;
+		break;
+	}
+	careful_reader_close(&reader);
+}
+
+void stacks_note_fork(void)
+{
+	for (size_t i = 0; i < WORKSPACES; i++)
+		if (workspaces[i].is_taken)
+			workspaces[i].is_taken = false;
+}

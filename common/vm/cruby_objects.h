@@ -1,0 +1,55 @@
+/* What CRuby's objects mean, in versions 3.1 to 4.0 on 64-bit machines. Offsets that shift between patch
+ * releases are not listed, but found from objects whose contents are known.
+ *
+ * Each function checks an object's type before it reads its fields, and gives 0 or nothing for anything else.
+ * None allocates, unless a buffer that it is given has to grow. */
+#pragma once
+
+#include "common/base/buffer.h"
+#include "common/vm/memory.h"
+
+enum cruby_type {
+	CRUBY_CLASS = 0x02,
+	CRUBY_MODULE = 0x03,
+	CRUBY_STRING = 0x05,
+	CRUBY_ARRAY = 0x07,
+	CRUBY_INTERNAL = 0x1a,
+};
+
+struct cruby_version {
+	int32_t major, minor;
+	uint8_t frame_size, line_info; /* the size of a control frame; an offset in a bytecode's body */
+	uint8_t singleton_bit;
+	bool has_small_slots; /* strings and arrays are embedded the old way, and a first line is a Ruby number */
+};
+
+/* Where a class keeps a value. */
+struct cruby_attribute {
+	enum { CRUBY_NOWHERE, CRUBY_IN_SLOT, CRUBY_IN_TABLE, CRUBY_IN_FIRST_VARIABLE } place;
+	uint64_t key; /* an offset, or the table's key */
+};
+
+struct cruby {
+	const struct memory *memory;
+	const struct cruby_version *version;
+	uint64_t id_table; /* the variable that points at it */
+	struct cruby_attribute class_path, attached_object;
+};
+
+/* The addresses of two of Ruby's exported variables, and the writable data of the file that has them. */
+struct cruby_anchors {
+	uint64_t api_version, array_class;
+	uint64_t data_start, data_end;
+};
+
+/* False if the version is not known, or if its objects are not as we expect. */
+bool cruby_identify(struct cruby *vm, const struct memory *memory, const struct cruby_anchors *anchors);
+
+/* The object, followed to its new place if the collector has just moved it. `flags` may be NULL. */
+uint64_t cruby_object(const struct cruby *vm, uint64_t value, enum cruby_type type, uint64_t *flags);
+uint64_t cruby_element(const struct cruby *vm, uint64_t array, uint64_t index);
+/* Each appends text, and returns whether there was any. */
+bool cruby_put_string(const struct cruby *vm, uint64_t value, struct buffer *out);
+bool cruby_put_id(const struct cruby *vm, uint64_t id, struct buffer *out);
+/* "Cart#", or for a singleton class "Cart."; nothing for a class with no name. */
+bool cruby_put_owner(const struct cruby *vm, uint64_t class, struct buffer *out);
