@@ -24,6 +24,7 @@ libbase_la_SOURCES = \
 	common/base/cursor.h \
 	common/base/elf_image.c common/base/elf_image.h \
 	common/base/error.c common/base/error.h \
+	common/base/hash.c common/base/hash.h \
 	common/base/int_map.c common/base/int_map.h \
 	common/base/intern.c common/base/intern.h \
 	common/base/range_map.c common/base/range_map.h \
@@ -33,6 +34,8 @@ libbase_la_SOURCES = \
 	common/base/warnings.c common/base/warnings.h
 
 libvm_la_SOURCES = \
+	common/vm/cruby_frames.c common/vm/cruby_frames.h \
+	common/vm/cruby_objects.c common/vm/cruby_objects.h \
 	common/vm/hotspot_code.c common/vm/hotspot_code.h \
 	common/vm/hotspot_structs.c common/vm/hotspot_structs.h \
 	common/vm/java_names.c common/vm/java_names.h \
@@ -106,7 +109,19 @@ agent_v8_jitagent_la_DEPENDENCIES = $(agent_dependencies)
 
 # Libtool would install two files named jitagent.la, so the hook is installed by its shared object alone.
 noinst_LTLIBRARIES += agent/ruby/jitagent.la
-agent_ruby_jitagent_la_SOURCES = x
+agent_ruby_jitagent_la_SOURCES = \
+	agent/ruby/agent.c \
+	agent/ruby/careful_memory.h \
+	agent/ruby/careful_memory_x86_64.c \
+	agent/ruby/code_loads.h \
+	agent/ruby/code_loads_x86_64.c \
+	agent/ruby/code_watch.c agent/ruby/code_watch.h \
+	agent/ruby/exec.c agent/ruby/exec.h \
+	agent/ruby/functions.c agent/ruby/functions.h \
+	agent/ruby/host.c agent/ruby/host.h \
+	agent/ruby/imports.c agent/ruby/imports.h \
+	agent/ruby/signals.c agent/ruby/signals.h \
+	agent/ruby/stacks.c agent/ruby/stacks.h
 agent_ruby_jitagent_la_LDFLAGS = $(agent_ldflags) -rpath $(pkglibdir)
 agent_ruby_jitagent_la_LIBADD = $(AGENT_LIBS)
 agent_ruby_jitagent_la_DEPENDENCIES = $(agent_dependencies)
@@ -132,6 +147,7 @@ libread_la_SOURCES = \
 	convert/read/jitdump_index.c \
 	convert/read/journal.c convert/read/journal.h \
 	convert/read/journal_records.c \
+	convert/read/journal_stacks.c convert/read/journal_stacks.h \
 	convert/read/map_times.c convert/read/map_times.h \
 	convert/read/mapping_names.c convert/read/mapping_names.h \
 	convert/read/perf_format.h \
@@ -159,11 +175,14 @@ libspace_la_SOURCES = \
 
 libunwind_la_SOURCES = \
 	convert/unwind/cfi.c convert/unwind/cfi.h \
+	convert/unwind/cruby.c \
+	convert/unwind/cruby_entry.c convert/unwind/cruby_entry.h \
 	convert/unwind/decode_x86_64.c convert/unwind/decode_x86_64.h \
 	convert/unwind/dwarf_expression.c convert/unwind/dwarf_expression.h \
 	convert/unwind/hotspot.c convert/unwind/hotspot.h \
 	convert/unwind/hotspot_checks.c \
 	convert/unwind/hotspot_interpreter.c \
+	convert/unwind/interleave.c convert/unwind/interleave.h \
 	convert/unwind/native.c \
 	convert/unwind/registers_x86_64.c convert/unwind/registers_x86_64.h \
 	convert/unwind/run_ahead.h \
@@ -186,6 +205,7 @@ libsymbol_la_SOURCES = \
 	convert/symbol/native.c convert/symbol/native.h \
 	convert/symbol/original.c convert/symbol/original.h \
 	convert/symbol/plt.c convert/symbol/plt.h \
+	convert/symbol/ruby.c convert/symbol/ruby.h \
 	convert/symbol/symbolizer.c convert/symbol/symbolizer.h \
 	convert/symbol/v8_rows.c convert/symbol/v8_rows.h
 
@@ -193,6 +213,7 @@ libprofile_la_SOURCES = \
 	convert/profile/health.c convert/profile/health.h \
 	convert/profile/idle.c convert/profile/idle.h \
 	convert/profile/sample.h \
+	convert/profile/sample_ruby.c convert/profile/sample_ruby.h \
 	convert/profile/sample_stack.c convert/profile/sample_stack.h \
 	convert/profile/session.c convert/profile/session.h
 
@@ -244,12 +265,14 @@ librecord_la_SOURCES = \
 	convert/record/rings.c convert/record/rings.h \
 	convert/record/target.c convert/record/target.h \
 	convert/record/timer_feed.c convert/record/timer_feed.h \
+	convert/record/traps.c convert/record/traps.h \
 	convert/record/attach/attach.c convert/record/attach/attach.h \
 	convert/record/attach/injectors.h \
 	convert/record/attach/inspector.c convert/record/attach/inspector.h \
 	convert/record/attach/jvm.c \
 	convert/record/attach/listeners.c convert/record/attach/listeners.h \
 	convert/record/attach/node.c \
+	convert/record/attach/ruby.c \
 	convert/record/attach/stream.c convert/record/attach/stream.h
 
 bin_PROGRAMS = jitstack
