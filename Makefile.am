@@ -13,6 +13,8 @@ converter_layers = librecord.la libwrite.la libprofile.la libsymbol.la libunwind
 converter_libs = $(converter_layers) libcontrol.la libvm.la libbase.la \
 	$(BFD_LIBS) $(LIBDW_LIBS) $(LIBELF_LIBS) $(JSON_LIBS) $(ZSTD_LIBS) $(ZLIB_LIBS)
 
+EXTRA_DIST = tests/unit/unit.h LICENSE LICENSES README.md docs examples scripts \
+	tests/bench tests/minijit tests/system tests/truth
 pkginclude_HEADERS = include/jitstack/jitdump.h include/jitstack/journal.h include/jitstack/v8_agent.h
 
 ## Shared by the agents and the converter
@@ -139,157 +141,16 @@ install-exec-hook:
 
 ## The converter, from the lowest layer up
 
-libread_la_SOURCES = \
-	convert/read/build_id.h \
-	convert/read/elf_file.c convert/read/elf_file.h \
-	convert/read/file.c convert/read/file.h \
-	convert/read/jitdump.c convert/read/jitdump.h \
-	convert/read/jitdump_index.c \
-	convert/read/journal.c convert/read/journal.h \
-	convert/read/journal_records.c \
-	convert/read/journal_stacks.c convert/read/journal_stacks.h \
-	convert/read/map_times.c convert/read/map_times.h \
-	convert/read/mapping_names.c convert/read/mapping_names.h \
-	convert/read/perf_format.h \
-	convert/read/perf_header.c convert/read/perf_header.h \
-	convert/read/perf_map.c convert/read/perf_map.h \
-	convert/read/perf_order.c convert/read/perf_order.h \
-	convert/read/perf_reader.c convert/read/perf_reader.h \
-	convert/read/perf_record.c convert/read/perf_record.h \
-	convert/read/perf_stream.c convert/read/perf_stream.h \
-	convert/read/proc.c convert/read/proc.h \
-	convert/read/record_scan.c convert/read/record_scan.h \
-	convert/read/source_map.c convert/read/source_map.h \
-	convert/read/url.c convert/read/url.h \
-	convert/read/window.c convert/read/window.h
-
-libspace_la_SOURCES = \
-	convert/space/code.c convert/space/code.h \
-	convert/space/code_feed.c convert/space/code_feed.h \
-	convert/space/jit_files.c convert/space/jit_files.h \
-	convert/space/kept_files.c convert/space/kept_files.h \
-	convert/space/module.c convert/space/module.h \
-	convert/space/origin.c convert/space/origin.h \
-	convert/space/process.c convert/space/process.h \
-	convert/space/space.c convert/space/space.h
-
-libunwind_la_SOURCES = \
-	convert/unwind/cfi.c convert/unwind/cfi.h \
-	convert/unwind/cruby.c \
-	convert/unwind/cruby_entry.c convert/unwind/cruby_entry.h \
-	convert/unwind/decode_x86_64.c convert/unwind/decode_x86_64.h \
-	convert/unwind/dwarf_expression.c convert/unwind/dwarf_expression.h \
-	convert/unwind/hotspot.c convert/unwind/hotspot.h \
-	convert/unwind/hotspot_checks.c \
-	convert/unwind/hotspot_interpreter.c \
-	convert/unwind/interleave.c convert/unwind/interleave.h \
-	convert/unwind/native.c \
-	convert/unwind/registers_x86_64.c convert/unwind/registers_x86_64.h \
-	convert/unwind/run_ahead.h \
-	convert/unwind/run_ahead_x86_64.c \
-	convert/unwind/stepper.c convert/unwind/stepper.h \
-	convert/unwind/v8.c \
-	convert/unwind/walk.c convert/unwind/walk.h
-
-libsymbol_la_SOURCES = \
-	convert/symbol/binutils.c convert/symbol/binutils.h \
-	convert/symbol/elf_symbols.c convert/symbol/elf_symbols.h \
-	convert/symbol/frame.c convert/symbol/frame.h \
-	convert/symbol/jit.c convert/symbol/jit.h \
-	convert/symbol/jit_lines.c convert/symbol/jit_lines.h \
-	convert/symbol/kallsyms_cache.c convert/symbol/kallsyms_cache.h \
-	convert/symbol/kernel.c convert/symbol/kernel.h \
-	convert/symbol/names.c convert/symbol/names.h \
-	convert/symbol/names_jvm.c \
-	convert/symbol/names_v8.c \
-	convert/symbol/native.c convert/symbol/native.h \
-	convert/symbol/original.c convert/symbol/original.h \
-	convert/symbol/plt.c convert/symbol/plt.h \
-	convert/symbol/ruby.c convert/symbol/ruby.h \
-	convert/symbol/symbolizer.c convert/symbol/symbolizer.h \
-	convert/symbol/v8_rows.c convert/symbol/v8_rows.h
-
-libprofile_la_SOURCES = \
-	convert/profile/health.c convert/profile/health.h \
-	convert/profile/idle.c convert/profile/idle.h \
-	convert/profile/sample.h \
-	convert/profile/sample_ruby.c convert/profile/sample_ruby.h \
-	convert/profile/sample_stack.c convert/profile/sample_stack.h \
-	convert/profile/session.c convert/profile/session.h
-
-libwrite_la_SOURCES = \
-	convert/write/asset.h \
-	convert/write/escape.c convert/write/escape.h \
-	convert/write/folded.c \
-	convert/write/format.c convert/write/format.h \
-	convert/write/jsonl.c \
-	convert/write/labels.c convert/write/labels.h \
-	convert/write/output.c convert/write/output.h \
-	convert/write/perf_encoding.c convert/write/perf_encoding.h \
-	convert/write/perf_map.c convert/write/perf_map.h \
-	convert/write/script.c \
-	convert/write/svg.c \
-	convert/write/dump/dump.c convert/write/dump/dump.h \
-	convert/write/dump/jitdump_check.c \
-	convert/write/dump/jitdump_list.c \
-	convert/write/dump/journal_list.c \
-	convert/write/dump/listing.c convert/write/dump/listing.h \
-	convert/write/dump/perf_map_list.c \
-	convert/write/inject/catalog.c convert/write/inject/catalog.h \
-	convert/write/inject/dwarf_lines.c convert/write/inject/dwarf_lines.h \
-	convert/write/inject/inject.c convert/write/inject/inject.h \
-	convert/write/inject/perf_view.c convert/write/inject/perf_view.h \
-	convert/write/inject/perf_writer.c convert/write/inject/perf_writer.h \
-	convert/write/inject/shard.c convert/write/inject/shard.h \
-	convert/write/inject/shard_folder.c convert/write/inject/shard_folder.h
-convert/write/svg.lo: convert/write/svg.js
-
-librecord_la_SOURCES = \
-	convert/record/agent_files.c convert/record/agent_files.h \
-	convert/record/agents.c convert/record/agents.h \
-	convert/record/checkup.c convert/record/checkup.h \
-	convert/record/copying.c convert/record/copying.h \
-	convert/record/data_file.c convert/record/data_file.h \
-	convert/record/event.c convert/record/event.h \
-	convert/record/folder.c convert/record/folder.h \
-	convert/record/jit_watch.c convert/record/jit_watch.h \
-	convert/record/keeper.c convert/record/keeper.h \
-	convert/record/kernel_names.c convert/record/kernel_names.h \
-	convert/record/launch.c convert/record/launch.h \
-	convert/record/links.c convert/record/links.h \
-	convert/record/made_records.c convert/record/made_records.h \
-	convert/record/map_copy.c convert/record/map_copy.h \
-	convert/record/perf_sampler.c convert/record/perf_sampler.h \
-	convert/record/recorder.c convert/record/recorder.h \
-	convert/record/recording.c convert/record/recording.h \
-	convert/record/rings.c convert/record/rings.h \
-	convert/record/target.c convert/record/target.h \
-	convert/record/timer_feed.c convert/record/timer_feed.h \
-	convert/record/traps.c convert/record/traps.h \
-	convert/record/attach/attach.c convert/record/attach/attach.h \
-	convert/record/attach/injectors.h \
-	convert/record/attach/inspector.c convert/record/attach/inspector.h \
-	convert/record/attach/jvm.c \
-	convert/record/attach/listeners.c convert/record/attach/listeners.h \
-	convert/record/attach/node.c \
-	convert/record/attach/ruby.c \
-	convert/record/attach/stream.c convert/record/attach/stream.h
+include convert/read/sources.am
+include convert/space/sources.am
+include convert/unwind/sources.am
+include convert/symbol/sources.am
+include convert/profile/sources.am
+include convert/write/sources.am
+include convert/record/sources.am
+include convert/cli/sources.am
 
 bin_PROGRAMS = jitstack
-jitstack_SOURCES = \
-	convert/cli/cli.h \
-	convert/cli/convert.c \
-	convert/cli/ctl.c \
-	convert/cli/doctor.c \
-	convert/cli/dump.c \
-	convert/cli/inject.c \
-	convert/cli/main.c \
-	convert/cli/messages.c \
-	convert/cli/options.c \
-	convert/cli/path.c \
-	convert/cli/perfmap.c \
-	convert/cli/progress.c \
-	convert/cli/record.c
 jitstack_LDADD = $(converter_libs)
 
 ## Tests. `make check` runs the unit tests; scripts/test runs them all.
@@ -304,6 +165,3 @@ check_PROGRAMS = \
 LDADD = libagent.la $(converter_libs) $(CMOCKA_LIBS) $(AGENT_LIBS)
 TESTS = $(check_PROGRAMS)
 endif
-
-EXTRA_DIST = convert/write/svg.js tests/unit/unit.h LICENSE LICENSES README.md docs examples scripts \
-	tests/bench tests/minijit tests/system tests/truth

@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "agent/core/sampler.h"
-#include "agent/core/writer.h"
 #include "agent/core/thread_timers.h"
+#include "agent/core/writer.h"
 
 static struct {
 	const struct agent_runtime *runtime;
@@ -21,7 +21,8 @@ void activity_init(const struct agent_runtime *runtime, const struct agent_optio
 
 static void sample_unpaired_if_needed(void)
 {
-	if (activity.runtime->on_sample && writer_is_active() && !activity.takes_traps && !thread_timers_are_running())
+	if (activity.runtime->on_sample && writer_is_active() && !activity.takes_traps &&
+	    !thread_timers_are_running())
 		sampler_start_unpaired(activity.runtime->on_sample);
 }
 
@@ -42,8 +43,7 @@ static const char *start_writing(struct control_files *files)
 		return NULL;
 	stop_writing();
 	enum journal_runtime id = activity.runtime->id;
-	if (files ? !writer_start_in(&activity.options, id, files)
-	          : !writer_start(&activity.options, id))
+	if (files ? !writer_start_in(&activity.options, id, files) : !writer_start(&activity.options, id))
 		return "it cannot write its files, and has said why on the program's standard error";
 	activity.is_following = true;
 	activity.writes_for_recorder = files;
@@ -60,8 +60,9 @@ static const char *start_recording(const struct control_message *request, struct
 	activity.takes_traps = (request->flags & CONTROL_TRAPS) && activity.runtime->keep_trap_handler;
 	activity_tick();
 	if (!failure && request->number &&
-	    !sampler_start(control_files_take(files, CONTROL_SAMPLES), request->number, activity.runtime->on_sample))
-failure = "it cannot set timers, for which it needs /proc and a free real-time signal";
+	    !sampler_start(control_files_take(files, CONTROL_SAMPLES), request->number,
+	                   activity.runtime->on_sample))
+		failure = "it cannot set timers, for which it needs /proc and a free real-time signal";
 	activity.has_recorder = true;
 	if (failure)
 		activity_end_recording();
@@ -89,11 +90,11 @@ void activity_handle(const struct control_message *request, struct control_files
 {
 	const char *failure = carry_out(request, files);
 	sample_unpaired_if_needed();
-*answer = (struct control_message){CONTROL_ANSWER, failure ? CONTROL_FAILED : 0};
+	*answer = (struct control_message){CONTROL_ANSWER, failure ? CONTROL_FAILED : 0};
 	answer->flags |= writer_is_active() ? CONTROL_WRITING : 0;
 	answer->flags |= activity.writes_for_recorder ? CONTROL_FOR_RECORDER : 0;
 	answer->flags |= activity.takes_traps ? CONTROL_TRAPS : 0;
-answer->number = writer_describe(answer->text, sizeof(answer->text));
+	answer->number = writer_describe(answer->text, sizeof(answer->text));
 	if (failure)
 		snprintf(answer->text, sizeof(answer->text), "%s", failure);
 }

@@ -3,12 +3,12 @@
 #pragma once
 
 #include "agent/core/options.h"
+#include "agent/core/sampler.h"
 #include "common/control/message.h"
 #include "jitstack/journal.h"
-#include "agent/core/sampler.h"
 
-/* What a runtime's agent provides. The first two functions run on the thread that loads the agent or on the control
- * thread, and while the writer is active. */
+/* What a runtime's agent provides. The first two functions run on the thread that loads the agent or on the
+ * control thread, and while the writer is active. */
 struct agent_runtime {
 	enum journal_runtime id;
 	/* Reports the code that exists, and follows new code from now on. False if it cannot. */
@@ -16,12 +16,13 @@ struct agent_runtime {
 	/* Reports what is still pending, and stops following. */
 	void (*stop)(void);
 
-/* The rest is for a runtime whose frames are not on the machine's stack. */
-sample_companion *on_sample;
-/* Runs in each forked child, and must be async-signal-safe. See control_resume_in_child. */
-void (*on_fork)(void);
-/* Set if the runtime handles a perf event's SIGTRAP. Called now and then, to see that it still does. */
-void (*keep_trap_handler)(void);
+	/* The rest is for a runtime whose frames are not on the machine's stack. */
+	sample_companion *on_sample;
+	/* Runs in each forked child, and must be async-signal-safe. See control_resume_in_child. */
+	void (*on_fork)(void);
+	/* Set if the runtime handles a perf event's SIGTRAP. Called now and then, to see that it still does.
+	 */
+	void (*keep_trap_handler)(void);
 };
 
 /* `runtime` must stay valid. */

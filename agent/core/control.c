@@ -15,8 +15,12 @@
 #include "common/base/clock.h"
 #include "common/base/hash.h"
 
-
-enum { BACKLOG = 8, FLUSH_INTERVAL_MS = 200, REQUEST_TIMEOUT_MS = 5000, SOCKET_TYPE = SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK };
+enum {
+	BACKLOG = 8,
+	FLUSH_INTERVAL_MS = 200,
+	REQUEST_TIMEOUT_MS = 5000,
+	SOCKET_TYPE = SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK
+};
 
 static struct own_fd listener, recorder, parents_recorder;
 static _Atomic pid_t recorded_pid; /* 0 without a recorder */
@@ -40,7 +44,7 @@ static void serve(struct own_fd *connection)
 		control_send(own_fd_get(connection), &answer, NULL);
 		if (request.kind == CONTROL_RECORD && !(answer.flags & CONTROL_FAILED)) {
 			recorder = *connection;
-recorded_pid = getpid();
+			recorded_pid = getpid();
 			return;
 		}
 	}
@@ -57,8 +61,8 @@ static void call_recorder(const struct agent_options *options)
 	memcpy(hello.text, options->password, sizeof(options->password));
 	if (!own_fd_adopt(&connection, socket(AF_UNIX, SOCKET_TYPE, 0)))
 		return;
-	if (!connect(connection.number, (struct sockaddr *)&address, length) && is_trusted(connection.number) &&
-	    control_send(connection.number, &hello, NULL))
+	if (!connect(connection.number, (struct sockaddr *)&address, length) &&
+	    is_trusted(connection.number) && control_send(connection.number, &hello, NULL))
 		serve(&connection);
 	else
 		own_fd_close(&connection);
@@ -100,12 +104,13 @@ static void *run(void *unused)
 		bool recorder_is_lost = recorder.open && fds[0].fd < 0;
 		if (!recorder_is_lost)
 			poll(fds, ARRAY_SIZE(fds), longest_sleep_ms());
-		/* A recorder says nothing more: it hangs up, or dies. Our own closing tells it that we are done. */
+		/* A recorder says nothing more: it hangs up, or dies. Our own closing tells it that we are
+		 * done. */
 		if (recorder_is_lost || fds[0].revents) {
 			activity_end_recording();
-shutdown(own_fd_get(&recorder), SHUT_RDWR);
-own_fd_close(&recorder);
-recorded_pid = 0;
+			shutdown(own_fd_get(&recorder), SHUT_RDWR);
+			own_fd_close(&recorder);
+			recorded_pid = 0;
 		}
 		if (fds[1].revents)
 			accept_caller();
@@ -150,7 +155,8 @@ static void introduce_child(void)
 	if (own_fd_get(&parents_recorder) < 0 || socketpair(AF_UNIX, SOCKET_TYPE, 0, ends))
 		return;
 	own_fd_adopt(&connection, ends[0]);
-	control_send(parents_recorder.number, &(struct control_message){CONTROL_FORKED}, &(struct control_files){1, {ends[1]}});
+	control_send(parents_recorder.number, &(struct control_message){CONTROL_FORKED},
+	             &(struct control_files){1, {ends[1]}});
 	close(ends[1]);
 	serve(&connection);
 }
@@ -169,7 +175,8 @@ bool control_leave_recorder(void)
 	if (recorded_pid != getpid())
 		return true;
 	shutdown(own_fd_get(&recorder), SHUT_WR);
-	for (uint64_t deadline = clock_now() + REQUEST_TIMEOUT_MS * MILLISECOND; recorded_pid && clock_nap_until(deadline);)
+	for (uint64_t deadline = clock_now() + REQUEST_TIMEOUT_MS * MILLISECOND;
+	     recorded_pid && clock_nap_until(deadline);)
 		continue;
 	return !recorded_pid;
 }
@@ -178,7 +185,7 @@ void control_begin(const struct agent_runtime *runtime, const struct agent_optio
 {
 	struct control_message answer;
 	activity_init(runtime, options);
-on_fork = runtime->on_fork;
+	on_fork = runtime->on_fork;
 	if (*options->recorder)
 		call_recorder(options);
 	else if (!options->paused)

@@ -16,7 +16,7 @@ static const struct flag_option {
 	size_t field;
 } flags[] = {
 	{"paused", offsetof(struct agent_options, paused)},
-{"perfmap", offsetof(struct agent_options, perf_map)},
+	{"perfmap", offsetof(struct agent_options, perf_map)},
 	{"publicapi", offsetof(struct agent_options, public_api_only)},
 	{"trampolines", offsetof(struct agent_options, trampolines)},
 };
@@ -98,8 +98,8 @@ void agent_options_read(struct agent_options *options, const char *text)
 	apply_list(options, getenv("JITAGENT_OPTIONS"), &rejects);
 	apply_list(options, text, &rejects);
 	if (options->paused)
-make_dir_absolute(options);
-if (*rejects.text)
+		make_dir_absolute(options);
+	if (*rejects.text)
 		agent_log(
 			"ignoring the unknown or malformed option%s; the options are dir=DIR, maxsize=N[K|M|G], paused, perfmap, publicapi and trampolines",
 			rejects.text);

@@ -9,7 +9,8 @@
 struct agent_options {
 	char dir[PATH_MAX];
 	uint64_t max_size;
-	/* `jitstack record` sets these for the programs that it launches: its socket's name, and what to say there. */
+	/* `jitstack record` sets these for the programs that it launches: its socket's name, and what to say
+	 * there. */
 	char recorder[64], password[64];
 	bool paused;
 	bool perf_map;

@@ -43,7 +43,9 @@ static bool read_from_copies(void *context, uint64_t address, void *target, size
 		uint64_t offset = (address + done) % COPIED_PAGE_SIZE, start = address + done - offset;
 		size_t slot = start / COPIED_PAGE_SIZE % COPIED_PAGE_COUNT;
 		if (pages->starts[slot] != start)
-			pages->starts[slot] = read_through_pipe(NULL, start, pages->bytes[slot], COPIED_PAGE_SIZE) ? start : 0;
+			pages->starts[slot] =
+				read_through_pipe(NULL, start, pages->bytes[slot], COPIED_PAGE_SIZE) ? start
+												     : 0;
 		if (!pages->starts[slot])
 			return false;
 		part = MIN(size - done, COPIED_PAGE_SIZE - offset);

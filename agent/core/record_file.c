@@ -2,14 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <unistd.h>
-#include <stdatomic.h>
-#include <string.h>
 #include <sys/syscall.h>
-
+#include <unistd.h>
 
 bool record_file_create(struct record_file *file, const char *folder, const char *prefix, const char *suffix)
 {
@@ -19,13 +18,15 @@ bool record_file_create(struct record_file *file, const char *folder, const char
 	if (!lstat(file->path, &status) && S_ISREG(status.st_mode))
 		unlink(file->path);
 	file->size = 0;
-file->spool = NULL;
-return own_fd_adopt(&file->fd, open(file->path, O_RDWR | O_APPEND | O_CREAT | O_EXCL | O_NOFOLLOW | O_CLOEXEC, S_IRUSR | S_IWUSR));
+	file->spool = NULL;
+	return own_fd_adopt(&file->fd,
+	                    open(file->path, O_RDWR | O_APPEND | O_CREAT | O_EXCL | O_NOFOLLOW | O_CLOEXEC,
+	                         S_IRUSR | S_IWUSR));
 }
 
 bool record_file_adopt(struct record_file *file, int fd, struct spool *spool, const char *description)
 {
-file->spool = spool;
+	file->spool = spool;
 	snprintf(file->path, sizeof(file->path), "%s", description);
 	file->size = 0;
 	return own_fd_adopt(&file->fd, fd);
@@ -89,7 +90,7 @@ bool record_file_append(struct record_file *file, const void *bytes, size_t size
 void record_file_close(struct record_file *file)
 {
 	own_fd_close(&file->fd);
-file->spool = NULL;
+	file->spool = NULL;
 }
 
 void record_file_set_aside(const char *folder, const char *prefix, const char *suffix, unsigned number)

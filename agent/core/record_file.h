@@ -1,18 +1,19 @@
-/* An append-only file that holds whole records only. Whatever was appended survives the process: it is in the file, or in a recorder's spool. Not thread-safe. Failures return false and set errno. */
+/* An append-only file that holds whole records only. Whatever was appended survives the process: it is in the
+ * file, or in a recorder's spool. Not thread-safe. Failures return false and set errno. */
 #pragma once
 
+#include "agent/core/own_fd.h"
+#include "common/control/spool.h"
 #include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include "agent/core/own_fd.h"
-#include "common/control/spool.h"
 
 enum { RECORD_FILE_PATH_SIZE = PATH_MAX + 64 };
 
 struct record_file {
 	struct own_fd fd;
-_Atomic uint64_t size;
-struct spool *spool; /* or NULL */
+	_Atomic uint64_t size;
+	struct spool *spool; /* or NULL */
 	char path[RECORD_FILE_PATH_SIZE];
 };
 

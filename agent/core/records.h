@@ -2,9 +2,9 @@
 #pragma once
 
 #include "common/base/buffer.h"
+#include "common/base/clock.h"
 #include "jitstack/jitdump.h"
 #include "jitstack/journal.h"
-#include "common/base/clock.h"
 
 struct line_row {
 	uint32_t offset; /* where the row starts, in machine code or bytecode */

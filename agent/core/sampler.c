@@ -57,8 +57,8 @@ static void take_sample(const ucontext_t *context, uint64_t weight)
 	context_copy_registers(context, sample->registers);
 	sample->stack_size = copy_stack(slot, context_sp(context));
 	pool->states[slot] = SLOT_FULL;
-if (accompany)
-accompany(context, false);
+	if (accompany)
+		accompany(context, false);
 }
 
 static void accompany_no_sample(const ucontext_t *context, uint64_t weight)
@@ -74,7 +74,7 @@ void sampler_start_unpaired(sample_companion *companion)
 
 bool sampler_start(int pool_fd, uint64_t period, sample_companion *companion)
 {
-accompany = companion;
+	accompany = companion;
 	void *table = mmap(NULL, sizeof(*pool), PROT_READ | PROT_WRITE, MAP_SHARED, pool_fd, 0);
 	pool = table == MAP_FAILED ? NULL : table;
 	if (own_fd_adopt(&pool_file, pool_fd) && pool && thread_timers_start(period, take_sample))

@@ -1,5 +1,5 @@
-/* The timer sampler, for machines that deny perf events. Its handler copies a thread's registers and stack into
- * the recorder's sample pool, and does nothing else. For the control thread alone. */
+/* The timer sampler, for machines that deny perf events. Its handler copies a thread's registers and stack
+ * into the recorder's sample pool, and does nothing else. For the control thread alone. */
 #pragma once
 
 #include <stdbool.h>

@@ -51,9 +51,10 @@ static bool has_action(int number, void *handler)
 /* The handler stays for good, since a timer's last signal may still be on its way. */
 static int claim_signal(void)
 {
-	struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
+	struct sigaction action = {.sa_sigaction = on_signal,
+	                           .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
 	sigfillset(&action.sa_mask);
-sigdelset(&action.sa_mask, SIGSEGV); /* a handler may catch its own faults */
+	sigdelset(&action.sa_mask, SIGSEGV); /* a handler may catch its own faults */
 	for (int number = SIGRTMAX - SIGNALS_LEFT_AT_TOP; number > SIGRTMIN; number--)
 		if (has_action(number, SIG_DFL) && !sigaction(number, &action, NULL))
 			return number;
@@ -81,7 +82,8 @@ static int create_timer(pid_t tid)
 {
 	enum { CLOCK_TYPE_BITS = 3, THREAD_SCHEDULER_CLOCK = 6 };
 	clockid_t clock = (clockid_t)(~(unsigned)tid << CLOCK_TYPE_BITS | THREAD_SCHEDULER_CLOCK);
-	struct sigevent event = {.sigev_signo = timers.signal, .sigev_notify = SIGEV_THREAD_ID, ._sigev_un._tid = tid};
+	struct sigevent event = {
+		.sigev_signo = timers.signal, .sigev_notify = SIGEV_THREAD_ID, ._sigev_un._tid = tid};
 	/* With a random phase, a thread that runs for less than a period has its fair chance of a sample. */
 	struct itimerspec times = {clock_timespec(timers.period),
 	                           clock_timespec(1 + hash_word(clock_now()) % timers.period)};
@@ -94,14 +96,16 @@ static int create_timer(pid_t tid)
 
 static int compare_tids(const void *left, const void *right)
 {
-	return ((const struct thread_timer *)left)->listed_tid - ((const struct thread_timer *)right)->listed_tid;
+	return ((const struct thread_timer *)left)->listed_tid -
+	       ((const struct thread_timer *)right)->listed_tid;
 }
 
 static void note_thread(int32_t listed_tid, size_t sorted_count)
 {
 	struct thread_timer key = {listed_tid};
 	struct thread_timer *thread =
-		sorted_count ? bsearch(&key, timers.threads.data, sorted_count, sizeof(key), compare_tids) : NULL;
+		sorted_count ? bsearch(&key, timers.threads.data, sorted_count, sizeof(key), compare_tids)
+			     : NULL;
 	if (!thread && (thread = (struct thread_timer *)buffer_extend(&timers.threads, sizeof(key))))
 		*thread = (struct thread_timer){listed_tid, create_timer(own_tid(listed_tid))};
 	if (thread)

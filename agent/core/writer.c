@@ -21,13 +21,13 @@ static struct {
 	enum journal_runtime runtime;
 	struct record_file dump, journal, perf_map;
 	struct spools *spools; /* if the files are a recorder's */
-	unsigned own_rounds; /* how often this process has made files of its own */
+	unsigned own_rounds;   /* how often this process has made files of its own */
 	void *marker;
 	_Atomic uint64_t written;
-uint64_t next_index;
-atomic_bool is_open_to_handlers;
-atomic_uint running_handlers;
-atomic_int handlers_failure; /* errno */
+	uint64_t next_index;
+	atomic_bool is_open_to_handlers;
+	atomic_uint running_handlers;
+	atomic_int handlers_failure; /* errno */
 	struct buffer scratch;
 	int host_errno;
 } writer = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -40,9 +40,9 @@ static void close_files(void)
 	if (writer.marker)
 		munmap(writer.marker, JITDUMP_HEADER_SIZE);
 	if (writer.spools)
-munmap(writer.spools, sizeof(*writer.spools));
-writer.marker = writer.spools = NULL;
-record_file_close(&writer.dump);
+		munmap(writer.spools, sizeof(*writer.spools));
+	writer.marker = writer.spools = NULL;
+	record_file_close(&writer.dump);
 	record_file_close(&writer.journal);
 	record_file_close(&writer.perf_map);
 }
@@ -50,9 +50,9 @@ record_file_close(&writer.dump);
 static void shut_down(void)
 {
 	writer.active = false;
-record_file_flush(&writer.journal);
-record_file_flush(&writer.dump);
-close_files();
+	record_file_flush(&writer.journal);
+	record_file_flush(&writer.dump);
+	close_files();
 	buffer_free(&writer.scratch);
 }
 
@@ -66,8 +66,8 @@ static void give_up(const char *action, const char *path, int cause)
 static void stop_at_cap(void)
 {
 	agent_log("the files have reached the cap of %" PRIu64
-		          " bytes, and no more code is recorded; the option maxsize=N[K|M|G] raises it",
-		          writer.options.max_size);
+	          " bytes, and no more code is recorded; the option maxsize=N[K|M|G] raises it",
+	          writer.options.max_size);
 	shut_down();
 }
 
@@ -82,7 +82,7 @@ static void append(struct record_file *file, struct buffer *records)
 		give_up("write", file->path, ENOMEM);
 	} else if (writer.written + size > writer.options.max_size) {
 		stop_at_cap();
-} else if (!record_file_append(file, records->data, size)) {
+	} else if (!record_file_append(file, records->data, size)) {
 		give_up("write", file->path, errno);
 	} else {
 		writer.written += size;
@@ -104,7 +104,7 @@ static void create(struct record_file *file, const char *folder, const char *pre
 static void begin_files(void)
 {
 	writer.written = 0;
-/* perf looks for a map nowhere else. */
+	/* perf looks for a map nowhere else. */
 	if (writer.options.perf_map)
 		create(&writer.perf_map, "/tmp", "perf", "map");
 
@@ -114,15 +114,15 @@ static void begin_files(void)
 	append(&writer.dump, &writer.scratch);
 	journal_put_header(&writer.scratch, time, writer.runtime);
 	append(&writer.journal, &writer.scratch);
-flush();
-writer.handlers_failure = 0;
-writer.is_open_to_handlers = writer.active;
+	flush();
+	writer.handlers_failure = 0;
+	writer.is_open_to_handlers = writer.active;
 }
 
 static void open_files(void)
 {
 	/* perf inject takes only the plain name, so the newest files have it. */
-if (writer.own_rounds) {
+	if (writer.own_rounds) {
 		record_file_set_aside(writer.options.dir, "jit", "dump", writer.own_rounds);
 		record_file_set_aside(writer.options.dir, "jit", "journal", writer.own_rounds);
 	}
@@ -132,9 +132,10 @@ if (writer.own_rounds) {
 	begin_files();
 	if (!writer.active)
 		return;
-/* An executable mapping tells perf where the dump is. A noexec mount refuses it; --jit-dir then
+	/* An executable mapping tells perf where the dump is. A noexec mount refuses it; --jit-dir then
 	 * helps. */
-	void *marker = mmap(NULL, JITDUMP_HEADER_SIZE, PROT_READ | PROT_EXEC, MAP_PRIVATE, writer.dump.fd.number, 0);
+	void *marker =
+		mmap(NULL, JITDUMP_HEADER_SIZE, PROT_READ | PROT_EXEC, MAP_PRIVATE, writer.dump.fd.number, 0);
 	writer.marker = marker == MAP_FAILED ? NULL : marker;
 }
 
@@ -162,8 +163,8 @@ static void lock_for_writing(void)
 static void leave_parents_files(void)
 {
 	writer.active &= !writer.spools;
-writer.own_rounds = writer.running_handlers = 0;
-close_files();
+	writer.own_rounds = writer.running_handlers = 0;
+	close_files();
 	unlock();
 }
 
@@ -182,7 +183,7 @@ static bool lock_for_starting(const struct agent_options *options, enum journal_
 		return false;
 	writer.options = *options;
 	writer.runtime = runtime;
-	
+
 	writer.active = true;
 	return true;
 }
@@ -205,25 +206,29 @@ bool writer_start(const struct agent_options *options, enum journal_runtime runt
 
 static void adopt_files(struct control_files *files)
 {
-	void *spools = mmap(NULL, sizeof(struct spools), PROT_READ | PROT_WRITE, MAP_SHARED, files->fds[CONTROL_SPOOLS], 0);
+	void *spools = mmap(NULL, sizeof(struct spools), PROT_READ | PROT_WRITE, MAP_SHARED,
+	                    files->fds[CONTROL_SPOOLS], 0);
 	if (spools == MAP_FAILED) {
 		give_up("map", "the recorder's memory", errno);
 		return;
 	}
 	writer.spools = spools;
-	record_file_adopt(&writer.dump, control_files_take(files, CONTROL_DUMP), &writer.spools->dump, "the recording's dump");
-	record_file_adopt(&writer.journal, control_files_take(files, CONTROL_JOURNAL), &writer.spools->journal, "the recording's journal");
+	record_file_adopt(&writer.dump, control_files_take(files, CONTROL_DUMP), &writer.spools->dump,
+	                  "the recording's dump");
+	record_file_adopt(&writer.journal, control_files_take(files, CONTROL_JOURNAL),
+	                  &writer.spools->journal, "the recording's journal");
 	begin_files();
 }
 
-bool writer_start_in(const struct agent_options *options, enum journal_runtime runtime, struct control_files *files)
+bool writer_start_in(const struct agent_options *options, enum journal_runtime runtime,
+                     struct control_files *files)
 {
 	if (files->count <= CONTROL_SPOOLS)
-return false;
-bool starting = lock_for_starting(options, runtime);
+		return false;
+	bool starting = lock_for_starting(options, runtime);
 	if (starting)
 		adopt_files(files);
-bool started = starting && writer.active;
+	bool started = starting && writer.active;
 	unlock();
 	return started;
 }
@@ -231,12 +236,12 @@ bool started = starting && writer.active;
 void writer_flush(void)
 {
 	lock();
-flush();
-if (writer.active && writer.written > writer.options.max_size)
-stop_at_cap();
-if (writer.active && writer.handlers_failure)
-give_up("write", writer.journal.path, writer.handlers_failure);
-unlock();
+	flush();
+	if (writer.active && writer.written > writer.options.max_size)
+		stop_at_cap();
+	if (writer.active && writer.handlers_failure)
+		give_up("write", writer.journal.path, writer.handlers_failure);
+	unlock();
 }
 
 uint64_t writer_describe(char *dump_path, size_t size)

@@ -11,8 +11,10 @@
 
 /* False if the files cannot be made, or are being written already. */
 bool writer_start(const struct agent_options *options, enum journal_runtime runtime);
-/* The same, into a recorder's files, of which it takes those that it keeps. A forked child writes nothing then. */
-bool writer_start_in(const struct agent_options *options, enum journal_runtime runtime, struct control_files *files);
+/* The same, into a recorder's files, of which it takes those that it keeps. A forked child writes nothing
+ * then. */
+bool writer_start_in(const struct agent_options *options, enum journal_runtime runtime,
+                     struct control_files *files);
 /* Call now and then while writing for a recorder, in case both are killed at once. */
 void writer_flush(void);
 void writer_stop(void);
@@ -29,5 +31,6 @@ uint64_t writer_next_index(void);
 void writer_move(uint64_t from, uint64_t to, uint64_t size, uint64_t index);
 /* Appends whole records to the journal, and empties the buffer. */
 void writer_journal(struct buffer *records);
-/* The same, and the one function that is async-signal-safe. A failure is reported by the next writer_flush. */
+/* The same, and the one function that is async-signal-safe. A failure is reported by the next writer_flush.
+ */
 void writer_journal_from_handler(struct buffer *records);

@@ -48,7 +48,8 @@ static bool read_through_kernel(struct careful_reader *reader, uint64_t address,
 	if (++reader->kernel_reads > MOST_KERNEL_READS)
 		return false;
 	if (reader->kernel_view == NOT_OPENED)
-		reader->kernel_view = (int)syscall(SYS_openat, AT_FDCWD, "/proc/self/mem", O_RDONLY | O_CLOEXEC);
+		reader->kernel_view =
+			(int)syscall(SYS_openat, AT_FDCWD, "/proc/self/mem", O_RDONLY | O_CLOEXEC);
 	if (reader->kernel_view < 0)
 		return memory_read(&guarded_memory, address, target, size);
 	return syscall(SYS_pread64, reader->kernel_view, target, size, address) == (long)size;
@@ -59,7 +60,8 @@ static bool read_carefully(void *context, uint64_t address, void *target, size_t
 	struct careful_reader *reader = context;
 	if (address < LOWEST_ADDRESS || address >> ADDRESS_BITS)
 		return false;
-	return (reader->may_fault && !copy_or_fault(target, address, size)) || read_through_kernel(reader, address, target, size);
+	return (reader->may_fault && !copy_or_fault(target, address, size)) ||
+	       read_through_kernel(reader, address, target, size);
 }
 
 struct careful_reader careful_reader_open(bool may_fault)

@@ -8,16 +8,29 @@
 #include "common/base/alloc.h"
 
 /* `mov reg, imm64` and `jcc rel32`. */
-enum { WIDE_PREFIX = 0x48, MOVE_OPCODES = 0xb8, MOVE_SIZE = 10, JUMP_ESCAPE = 0x0f, JUMP_OPCODES = 0x80, JUMP_SIZE = 6 };
+enum {
+	WIDE_PREFIX = 0x48,
+	MOVE_OPCODES = 0xb8,
+	MOVE_SIZE = 10,
+	JUMP_ESCAPE = 0x0f,
+	JUMP_OPCODES = 0x80,
+	JUMP_SIZE = 6
+};
 /* Exits lie apart from the code that is usually run. */
 enum { LONGEST_EXIT = 96, NEAREST_EXIT = 256 };
 
 static struct code_load plain_load(const struct ruby_host *host, const uint8_t *start, size_t size)
 {
 	bool is_zjit = host->zjit_entry && *host->zjit_entry;
-	return (struct code_load){start, size, is_zjit ? "ZJIT code" : "YJIT code", .role = JOURNAL_CODE_STUB,
-	                          .tier = is_zjit ? "zjit" : "yjit", .frame_size = -1, .frame_complete = -1,
-	                          .original_pc_slot = -1, .stubs_offset = -1};
+	return (struct code_load){start,
+	                          size,
+	                          is_zjit ? "ZJIT code" : "YJIT code",
+	                          .role = JOURNAL_CODE_STUB,
+	                          .tier = is_zjit ? "zjit" : "yjit",
+	                          .frame_size = -1,
+	                          .frame_complete = -1,
+	                          .original_pc_slot = -1,
+	                          .stubs_offset = -1};
 }
 
 void code_load_stub(const struct ruby_host *host, const uint8_t *start, size_t size)
@@ -44,7 +57,8 @@ static uint64_t guarded_instruction(const struct cruby *vm, const uint8_t *at, c
 	if (at + JUMP_SIZE > end || at[0] != JUMP_ESCAPE || (at[1] & 0xf0) != JUMP_OPCODES)
 		return 0;
 	memcpy(&distance, at + 2, sizeof(distance));
-	if (llabs(distance) < NEAREST_EXIT || !memory_read(vm->memory, (uintptr_t)at + JUMP_SIZE + distance, exit, sizeof(exit)))
+	if (llabs(distance) < NEAREST_EXIT ||
+	    !memory_read(vm->memory, (uintptr_t)at + JUMP_SIZE + distance, exit, sizeof(exit)))
 		return 0;
 	for (size_t i = 0; i < sizeof(exit) && !value; i++)
 		value = loaded_constant(exit + i, exit + sizeof(exit));
@@ -56,10 +70,13 @@ static void find_rows(const struct cruby *vm, const struct cruby_frame *frame, c
                       const char *file, struct buffer *rows)
 {
 	const uint8_t *start = load->start, *end = start + load->size;
-	line_rows_add(rows, (struct line_row){0, cruby_line_at(vm, frame, frame->pc) ?: cruby_first_line(vm, frame), .file = file});
+	line_rows_add(rows,
+	              (struct line_row){0, cruby_line_at(vm, frame, frame->pc) ?: cruby_first_line(vm, frame),
+	                                .file = file});
 	for (const uint8_t *at = start + 1; at < end; at++) {
 		uint64_t saved = loaded_constant(at, end);
-		uint32_t line = cruby_line_at(vm, frame, saved ? saved - 1 : guarded_instruction(vm, at, end));
+		uint32_t line =
+			cruby_line_at(vm, frame, saved ? saved - 1 : guarded_instruction(vm, at, end));
 		if (line)
 			line_rows_add(rows, (struct line_row){at - start, line, .file = file});
 	}
@@ -68,14 +85,16 @@ static void find_rows(const struct cruby *vm, const struct cruby_frame *frame, c
 void code_load_fresh(const struct ruby_host *host, const uint8_t *start, size_t size)
 {
 	CLEANUP(buffer_free) struct buffer text = {0}, rows = {0}, records = {0};
-	CLEANUP(careful_reader_close) struct careful_reader reader = careful_reader_open(signals_catch_faults(NULL));
+	CLEANUP(careful_reader_close)
+	struct careful_reader reader = careful_reader_open(signals_catch_faults(NULL));
 	struct memory memory = careful_memory(&reader);
 	struct cruby vm = host->vm;
 	vm.memory = &memory;
 	struct cruby_frames frames = ruby_current_frames(host, &vm);
 	struct cruby_frame frame;
 	struct code_load load = plain_load(host, start, size);
-	if (cruby_frames_next(&frames, &frame) && frame.body && (load.method = function_note(&vm, &frame, &text, &records))) {
+	if (cruby_frames_next(&frames, &frame) && frame.body &&
+	    (load.method = function_note(&vm, &frame, &text, &records))) {
 		load.role = JOURNAL_CODE_METHOD;
 		load.name = buffer_string(&text);
 		find_rows(&vm, &frame, &load, load.name + strlen(load.name) + 1, &rows);

@@ -59,7 +59,7 @@ struct change {
 
 static void finish_change(struct change *change)
 {
-if (change->fresh_bytes > 2)
+	if (change->fresh_bytes > 2)
 		code_load_fresh(host, change->start, change->end - change->start);
 	*change = (struct change){0};
 }
@@ -87,17 +87,18 @@ static void compare_page(const struct open_page *page, struct change *change)
 /* In rising order, so that a change runs on across a page's end. */
 static void close_pages(const uint8_t *start, size_t size)
 {
-	
+
 	struct change change = {0};
 	for (;;) {
 		struct open_page *lowest = NULL;
 		for (struct open_page *page = pages; page < pages + page_count; page++)
-			if (page->start >= start && page->start < start + size && (!lowest || page->start < lowest->start))
+			if (page->start >= start && page->start < start + size &&
+			    (!lowest || page->start < lowest->start))
 				lowest = page;
 		if (!lowest)
 			break;
 		compare_page(lowest, &change);
-if (lowest != &pages[--page_count])
+		if (lowest != &pages[--page_count])
 			*lowest = pages[page_count];
 	}
 	finish_change(&change);
@@ -112,7 +113,8 @@ static int diverted_mprotect(void *start, size_t size, int protection)
 	int result = mprotect(start, size, protection);
 	if (!result && (protection & PROT_EXEC))
 		close_pages(start, size);
-	else if (!result && protection == (PROT_READ | PROT_WRITE) && size <= (size_t)PAGE * MOST_OPEN_PAGES / 2)
+	else if (!result && protection == (PROT_READ | PROT_WRITE) &&
+	         size <= (size_t)PAGE * MOST_OPEN_PAGES / 2)
 		open_pages(start, size);
 	pthread_mutex_unlock(&lock);
 	return result;
@@ -158,7 +160,8 @@ void code_watch_report_existing(void)
 	while (getline(&line, &capacity, maps) > 0) {
 		char *at;
 		uint64_t start = strtoull(line, &at, 16), end = strtoull(at + 1, &at, 16);
-		bool is_anonymous = !strchr(at, '/') && !strstr(at, "[v"), is_large = end - start >= LEAST_JIT_REGION;
+		bool is_anonymous = !strchr(at, '/') && !strstr(at, "[v"),
+		     is_large = end - start >= LEAST_JIT_REGION;
 		bool is_code = is_anonymous && !strncmp(at, " r-xp", 5);
 		if (is_code && is_large)
 			report_region((const uint8_t *)start, (const uint8_t *)end);

@@ -1,6 +1,6 @@
-/* Notices the code that YJIT and ZJIT write, whenever they are enabled, and without any option of theirs. They
- * make a page writable to write to it, and executable afterwards: what has changed in between is the new code.
- * Thread-safe. */
+/* Notices the code that YJIT and ZJIT write, whenever they are enabled, and without any option of theirs.
+ * They make a page writable to write to it, and executable afterwards: what has changed in between is the new
+ * code. Thread-safe. */
 #pragma once
 
 #include "agent/ruby/host.h"

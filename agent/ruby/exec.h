@@ -1,5 +1,5 @@
-/* A recorder's SIGTRAP that is on its way during an exec would kill the new program. So before Ruby execs, the
- * hook has the recorder take its event away. */
+/* A recorder's SIGTRAP that is on its way during an exec would kill the new program. So before Ruby execs,
+ * the hook has the recorder take its event away. */
 #pragma once
 
 #include <link.h>

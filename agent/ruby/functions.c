@@ -10,7 +10,8 @@ enum { JOURNALLED_SLOTS = 1 << 16, ID_BITS = 49 };
 
 static _Atomic uint64_t journalled[JOURNALLED_SLOTS];
 
-uint64_t function_note(const struct cruby *vm, const struct cruby_frame *frame, struct buffer *text, struct buffer *records)
+uint64_t function_note(const struct cruby *vm, const struct cruby_frame *frame, struct buffer *text,
+                       struct buffer *records)
 {
 	text->size = 0;
 	cruby_put_frame_name(vm, frame, text);
@@ -23,7 +24,12 @@ uint64_t function_note(const struct cruby *vm, const struct cruby_frame *frame, 
 	uint32_t first_line = cruby_first_line(vm, frame);
 	uint64_t id = hash_bytes(name, text->size, first_line) >> (64 - ID_BITS) | 1;
 	if (atomic_exchange(&journalled[id / 2 % JOURNALLED_SLOTS], id) != id)
-		journal_put_method(records, clock_now(), &(struct method_entry){.id = id, .name = name, .signature = "", .file = name + name_size, .start_line = first_line});
+		journal_put_method(records, clock_now(),
+		                   &(struct method_entry){.id = id,
+		                                          .name = name,
+		                                          .signature = "",
+		                                          .file = name + name_size,
+		                                          .start_line = first_line});
 	return id;
 }
 

@@ -7,7 +7,9 @@
 /* Room for the longest name and path, and a method record of them. */
 enum { FUNCTION_TEXT_SIZE = 5 << 10 };
 
-/* Leaves the name and the path in `text`, each with its NUL, and may append a record to `records`. 0 if the frame has no name. */
-uint64_t function_note(const struct cruby *vm, const struct cruby_frame *frame, struct buffer *text, struct buffer *records);
+/* Leaves the name and the path in `text`, each with its NUL, and may append a record to `records`. 0 if the
+ * frame has no name. */
+uint64_t function_note(const struct cruby *vm, const struct cruby_frame *frame, struct buffer *text,
+                       struct buffer *records);
 /* For fresh files. */
 void functions_forget(void);

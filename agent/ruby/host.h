@@ -9,10 +9,10 @@ struct ruby_host {
 	struct dl_phdr_info file; /* libruby, or the program that has it built in */
 	int (*is_collecting)(void);
 	int (*postpone)(unsigned flags, void (*job)(void *), void *data); /* async-signal-safe */
-	void *const *zjit_entry;  /* NULL, or points at NULL, while ZJIT is off */
-	uint64_t eval_main;       /* a function that calls rb_vm_exec */
-	struct cruby vm;          /* with no memory: each user brings its own */
-	uint64_t context_slot;    /* how far below a thread's pointer its context is */
+	void *const *zjit_entry; /* NULL, or points at NULL, while ZJIT is off */
+	uint64_t eval_main;      /* a function that calls rb_vm_exec */
+	struct cruby vm;         /* with no memory: each user brings its own */
+	uint64_t context_slot;   /* how far below a thread's pointer its context is */
 };
 
 /* Call on Ruby's main thread. Says why if it fails. */

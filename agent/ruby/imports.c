@@ -16,7 +16,8 @@ static const Elf64_Phdr *find_segment(const struct dl_phdr_info *file, uint32_t 
 static uint64_t dynamic_value(const struct dl_phdr_info *file, int64_t tag)
 {
 	const Elf64_Phdr *segment = find_segment(file, PT_DYNAMIC);
-	for (const Elf64_Dyn *entry = segment ? (const void *)(file->dlpi_addr + segment->p_vaddr) : NULL; entry && entry->d_tag; entry++)
+	for (const Elf64_Dyn *entry = segment ? (const void *)(file->dlpi_addr + segment->p_vaddr) : NULL;
+	     entry && entry->d_tag; entry++)
 		if (entry->d_tag == tag)
 			return entry->d_un.d_val;
 	return 0;
@@ -34,7 +35,8 @@ static bool write_slot(const struct dl_phdr_info *file, uint64_t offset, void *v
 {
 	const Elf64_Phdr *relro = find_segment(file, PT_GNU_RELRO);
 	uint64_t page_size = getpagesize(), page = offset - offset % page_size;
-	bool is_protected = relro && offset >= relro->p_vaddr && page + page_size <= relro->p_vaddr + relro->p_memsz;
+	bool is_protected =
+		relro && offset >= relro->p_vaddr && page + page_size <= relro->p_vaddr + relro->p_memsz;
 	void *start = (void *)(file->dlpi_addr + page);
 	if (is_protected && mprotect(start, page_size, PROT_READ | PROT_WRITE))
 		return false;
@@ -52,7 +54,8 @@ bool import_divert(const struct dl_phdr_info *file, const char *name, void *repl
 	bool diverted = false;
 	for (size_t table = 0; table < sizeof(tables) / sizeof(tables[0]) && symbols && names; table++) {
 		const Elf64_Rela *relocations = dynamic_table(file, tables[table][0]);
-		for (size_t i = 0; relocations && i < dynamic_value(file, tables[table][1]) / sizeof(*relocations); i++) {
+		for (size_t i = 0;
+		     relocations && i < dynamic_value(file, tables[table][1]) / sizeof(*relocations); i++) {
 			uint64_t type = ELF64_R_TYPE(relocations[i].r_info);
 			if ((type == R_X86_64_GLOB_DAT || type == R_X86_64_JUMP_SLOT) &&
 			    text_equal(names + symbols[ELF64_R_SYM(relocations[i].r_info)].st_name, name))

@@ -78,7 +78,8 @@ static int diverted_sigaction(int number, const struct sigaction *action, struct
 /* Ruby leaves its handler for faults by a long jump, and so expects nothing else to be blocked in it. */
 static void claim(struct shared_signal *entry)
 {
-	struct sigaction ours = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART}, found;
+	struct sigaction ours = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART},
+			 found;
 	if (sigaction(entry->number, NULL, &found) || found.sa_sigaction == on_signal)
 		return;
 	if (entry->number == SIGTRAP) {
@@ -118,7 +119,8 @@ bool signals_catch_faults(const ucontext_t *interrupted)
 	sigset_t blocked;
 	if (!interrupted)
 		pthread_sigmask(SIG_BLOCK, NULL, &blocked);
-	else if (context_sp(interrupted) - (uintptr_t)interrupted->uc_stack.ss_sp < interrupted->uc_stack.ss_size)
+	else if (context_sp(interrupted) - (uintptr_t)interrupted->uc_stack.ss_sp <
+	         interrupted->uc_stack.ss_size)
 		return false;
 	return !sigismember(interrupted ? &interrupted->uc_sigmask : &blocked, SIGSEGV) &&
 	       !sigaction(SIGSEGV, NULL, &action) && action.sa_sigaction == on_signal;

@@ -13,5 +13,6 @@ bool signals_share(const struct dl_phdr_info *ruby, void (*on_sample)(const ucon
 void signals_reclaim(void);
 /* Call in a forked child that goes on as Ruby. */
 void signals_note_fork(void);
-/* Whether a fault in careful_memory.h's copying would reach us now. `interrupted` is NULL outside a handler. Async-signal-safe. */
+/* Whether a fault in careful_memory.h's copying would reach us now. `interrupted` is NULL outside a handler.
+ * Async-signal-safe. */
 bool signals_catch_faults(const ucontext_t *interrupted);

@@ -16,7 +16,8 @@ enum { MOST_FRAMES = 1 << 14, LARGEST_FRAME = 16, WORKSPACES = 64 };
 /* A signal stack is too small for this. */
 static struct workspace {
 	atomic_bool is_taken;
-	uint8_t text[FUNCTION_TEXT_SIZE], methods[4 * FUNCTION_TEXT_SIZE], stack[(MOST_FRAMES + 4) * LARGEST_FRAME];
+	uint8_t text[FUNCTION_TEXT_SIZE], methods[4 * FUNCTION_TEXT_SIZE],
+		stack[(MOST_FRAMES + 4) * LARGEST_FRAME];
 } workspaces[WORKSPACES];
 
 static uint8_t frame_flags(const struct cruby_frame *frame)
@@ -33,7 +34,8 @@ static bool put_frames(struct cruby_frames *frames, struct workspace *work, stru
 	struct buffer methods = buffer_over(work->methods, sizeof(work->methods));
 	struct cruby_frame frame, callee = {0};
 	size_t count = 0;
-	for (uint64_t id = 0; count < MOST_FRAMES && cruby_frames_next(frames, &frame); count++, callee = frame) {
+	for (uint64_t id = 0; count < MOST_FRAMES && cruby_frames_next(frames, &frame);
+	     count++, callee = frame) {
 		if (frame.body != callee.body || frame.method_entry != callee.method_entry)
 			id = function_note(frames->vm, &frame, &text, &methods);
 		buffer_put_u8(stack, frame_flags(&frame));
@@ -46,7 +48,8 @@ static bool put_frames(struct cruby_frames *frames, struct workspace *work, stru
 	return frames->next >= frames->end;
 }
 
-static void journal_frames(struct cruby_frames *frames, const ucontext_t *context, bool is_unpaired, struct workspace *work)
+static void journal_frames(struct cruby_frames *frames, const ucontext_t *context, bool is_unpaired,
+                           struct workspace *work)
 {
 	struct buffer stack = buffer_over(work->stack, sizeof(work->stack));
 	size_t start = record_begin(&stack, JOURNAL_STACK, clock_now());
@@ -55,12 +58,13 @@ static void journal_frames(struct cruby_frames *frames, const ucontext_t *contex
 	buffer_put_u64(&stack, context_sp(context));
 	size_t flags_at = stack.size;
 	buffer_put_u8(&stack, 0);
-buffer_put_u32(&stack, 0);
-size_t frames_at = stack.size;
-	uint8_t flags = (put_frames(frames, work, &stack) ? 0 : JOURNAL_STACK_IS_CUT) | (is_unpaired ? JOURNAL_STACK_IS_UNPAIRED : 0);
+	buffer_put_u32(&stack, 0);
+	size_t frames_at = stack.size;
+	uint8_t flags = (put_frames(frames, work, &stack) ? 0 : JOURNAL_STACK_IS_CUT) |
+	                (is_unpaired ? JOURNAL_STACK_IS_UNPAIRED : 0);
 	buffer_patch(&stack, flags_at, &flags, sizeof(flags));
 	buffer_patch_u32(&stack, frames_at - sizeof(uint32_t), stack.size - frames_at);
-record_end(&stack, start);
+	record_end(&stack, start);
 	writer_journal_from_handler(&stack);
 }
 

@@ -1,10 +1,10 @@
 /* jitagent.node: the entry points, for Node and for other programs that embed V8. */
 #include <pthread.h>
 
+#include "agent/core/control.h"
 #include "agent/core/log.h"
 #include "agent/core/writer.h"
 #include "agent/v8/isolates.h"
-#include "agent/core/control.h"
 #include "common/base/alloc.h"
 #include "jitstack/v8_agent.h"
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "agent/v8/event.h"
-#include "common/vm/v8_objects.h"
 #include "agent/v8/node_api.h"
+#include "common/vm/v8_objects.h"
 
 enum { V8_OPERAND_SCALES = 3 };
 
@@ -12,10 +12,10 @@ struct v8_host {
 	void (*set_event_handler)(void *isolate, int options, void (*handler)(const struct v8_event *event));
 	void (*use_detailed_positions)(void *isolate);
 	void (*request_interrupt)(void *isolate, void (*call)(void *isolate, void *data), void *data);
-void (*code_range)(void *isolate, void **start, size_t *size);
-void (*set_flags)(const char *flags);
+	void (*code_range)(void *isolate, void **start, size_t *size);
+	void (*set_flags)(const char *flags);
 	int (*line_number)(const void *function, int script_offset);
-struct node_api node;
+	struct node_api node;
 
 	struct v8 vm;          /* its version is NULL if the heap must not be read */
 	int32_t bytecode_data; /* where bytecode starts in its array; -1 if not known */

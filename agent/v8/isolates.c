@@ -4,10 +4,10 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "agent/v8/recorder.h"
-#include "common/base/clock.h"
-#include "agent/v8/unlisted.h"
 #include "agent/core/writer.h"
+#include "agent/v8/recorder.h"
+#include "agent/v8/unlisted.h"
+#include "common/base/clock.h"
 
 #define COMPLIANCE_TIMEOUT (5 * SECOND)
 
@@ -34,8 +34,8 @@ static void follow(void *isolate)
 	if (host->use_detailed_positions)
 		host->use_detailed_positions(isolate);
 	uint64_t first_index = writer_next_index();
-host->set_event_handler(isolate, V8_EVENTS_WITH_EXISTING_CODE, on_event);
-record_unlisted_code(host, isolate, first_index);
+	host->set_event_handler(isolate, V8_EVENTS_WITH_EXISTING_CODE, on_event);
+	record_unlisted_code(host, isolate, first_index);
 }
 
 static struct known_isolate *find(const void *isolate)
@@ -88,7 +88,8 @@ static bool make_wakeable(struct known_isolate *entry, void *environment)
 	       !api->create_string(environment, "jitagent", SIZE_MAX, &name) &&
 	       !api->create_waker(environment, NULL, NULL, name, 0, 1, NULL, NULL, entry->isolate, on_wake,
 	                          &entry->waker) &&
-	       !api->unref_waker(environment, entry->waker) && !api->add_cleanup_hook(environment, forget, entry);
+	       !api->unref_waker(environment, entry->waker) &&
+	       !api->add_cleanup_hook(environment, forget, entry);
 }
 
 void isolates_add_unmanaged(const struct v8_host *own_host, void *isolate)

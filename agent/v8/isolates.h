@@ -1,5 +1,6 @@
-/* The isolates that have loaded the agent. An isolate's code can be listed only on its own thread, so starting
- * and stopping wake each one, whether it is busy in JavaScript or waits in its event loop. Thread-safe. */
+/* The isolates that have loaded the agent. An isolate's code can be listed only on its own thread, so
+ * starting and stopping wake each one, whether it is busy in JavaScript or waits in its event loop.
+ * Thread-safe. */
 #pragma once
 
 #include "agent/v8/host.h"

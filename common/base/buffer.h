@@ -12,7 +12,7 @@ struct buffer {
 	uint8_t *data;
 	size_t size, capacity;
 	bool failed;
-bool is_fixed; /* it fails rather than grows */
+	bool is_fixed; /* it fails rather than grows */
 };
 
 /* A buffer in the caller's memory, which is async-signal-safe, and must not be freed. */

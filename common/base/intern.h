@@ -6,8 +6,8 @@
 
 #include <stdint.h>
 
-#include "common/base/vector.h"
 #include "common/base/hash.h"
+#include "common/base/vector.h"
 
 struct intern_key {
 	const void *bytes;
@@ -26,8 +26,6 @@ struct intern_table {
 	char *free_space;
 	size_t free_size;
 };
-
-
 
 uint32_t intern(struct intern_table *table, const void *bytes, size_t size);
 /* NULL and "" are id 0. */

@@ -19,23 +19,24 @@ enum control_kind {
 	CONTROL_STATUS = 1,
 	CONTROL_START = 2,
 	CONTROL_STOP = 3,
-	/* Lasts until the connection ends. Its files are those of enum control_file, and its number is the timer
-	 * sampler's period in nanoseconds, or 0. */
+	/* Lasts until the connection ends. Its files are those of enum control_file, and its number is the
+	 * timer sampler's period in nanoseconds, or 0. */
 	CONTROL_RECORD = 4,
 	/* From an agent. The number is the bytes written; the text is the dump's path, or why it failed. */
 	CONTROL_ANSWER = 5,
-	/* From an agent that a recorder has launched, which sends CONTROL_RECORD. The text is the password. */
+	/* From an agent that a recorder has launched, which sends CONTROL_RECORD. The text is the password.
+	 */
 	CONTROL_HELLO = 6,
-/* From a forked child, over its parent's connection. Its one file is a connection of its own, to be treated
- * as after CONTROL_HELLO. */
-CONTROL_FORKED = 7,
+	/* From a forked child, over its parent's connection. Its one file is a connection of its own, to be
+	 * treated as after CONTROL_HELLO. */
+	CONTROL_FORKED = 7,
 };
 
 enum control_flag {
 	CONTROL_FAILED = 1 << 0,
 	CONTROL_WRITING = 1 << 1,
 	CONTROL_FOR_RECORDER = 1 << 2, /* what it writes goes into a recorder's files */
-CONTROL_TRAPS = 1 << 3, /* the recorder offers a SIGTRAP with each sample, and the agent accepts */
+	CONTROL_TRAPS = 1 << 3, /* the recorder offers a SIGTRAP with each sample, and the agent accepts */
 };
 
 enum control_file { CONTROL_DUMP, CONTROL_JOURNAL, CONTROL_SPOOLS, CONTROL_SAMPLES, CONTROL_MOST_FILES };
@@ -55,7 +56,8 @@ struct control_files {
 /* Never blocks. `files` may be NULL. */
 bool control_send(int socket, const struct control_message *message, const struct control_files *files);
 /* False at the connection's end, or after the timeout. `files` may be NULL, which drops any that came. */
-bool control_receive(int socket, struct control_message *message, struct control_files *files, int timeout_ms);
+bool control_receive(int socket, struct control_message *message, struct control_files *files,
+                     int timeout_ms);
 /* -1 if it did not come. */
 int control_files_take(struct control_files *files, enum control_file which);
 void control_files_close(struct control_files *files);

@@ -1,5 +1,6 @@
 /* The memory file through which an agent's timer sampler hands its samples to the recorder. A table of slots
- * comes first, then each slot's stack copy. A handler takes the lowest free slot, so few pages are ever used. */
+ * comes first, then each slot's stack copy. A handler takes the lowest free slot, so few pages are ever used.
+ */
 #pragma once
 
 #include <stddef.h>
@@ -10,7 +11,7 @@
 
 enum {
 	SAMPLE_REGISTER_COUNT = 20,
-	SAMPLE_REGISTER_PC = 8, /* its place among them */
+	SAMPLE_REGISTER_PC = 8,     /* its place among them */
 	SAMPLE_STACK_LIMIT = 65280, /* what fits into one perf record */
 	SAMPLE_THREAD_NAME_SIZE = 16,
 	SAMPLE_SLOT_COUNT = 1024,

@@ -6,13 +6,31 @@
 
 #define WORD ((uint64_t)8)
 
-enum { CONTEXT_STACK = 0, CONTEXT_STACK_WORDS = 1, CONTEXT_FRAME = 2, MOST_STACK_WORDS = 1 << 28, LARGEST_TLS = 1 << 14 };
+enum {
+	CONTEXT_STACK = 0,
+	CONTEXT_STACK_WORDS = 1,
+	CONTEXT_FRAME = 2,
+	MOST_STACK_WORDS = 1 << 28,
+	LARGEST_TLS = 1 << 14
+};
 enum { FRAME_PC = 0, FRAME_BYTECODE = 2, FRAME_ENVIRONMENT = 4, MOST_FRAME_WORDS = 8 };
 /* In an environment's word of flags. */
 enum { KIND_MASK = 0x7fff0001, KIND_C_FUNCTION = 0x55550001, KIND_DUMMY = 0x79990001 };
 enum { IS_LOCAL = 0x02, FINISHES = 0x20, IS_C_FRAME = 0x80, DEEPEST_NESTING = 256 };
-enum { INTERNAL_KIND_SHIFT = 12, INTERNAL_KIND_MASK = 0xf, SPECIAL_VARIABLES = 2, METHOD_ENTRY = 6, BYTECODE = 7 };
-enum { VARIABLES_METHOD_ENTRY = 8, ENTRY_DEFINITION = 16, ENTRY_OWNER = 32, DEFINITION_ID = 32, BYTECODE_BODY = 16 };
+enum {
+	INTERNAL_KIND_SHIFT = 12,
+	INTERNAL_KIND_MASK = 0xf,
+	SPECIAL_VARIABLES = 2,
+	METHOD_ENTRY = 6,
+	BYTECODE = 7
+};
+enum {
+	VARIABLES_METHOD_ENTRY = 8,
+	ENTRY_DEFINITION = 16,
+	ENTRY_OWNER = 32,
+	DEFINITION_ID = 32,
+	BYTECODE_BODY = 16
+};
 enum { BODY_PATH = 64, BODY_BASE_LABEL = 72, BODY_LABEL = 80, BODY_FIRST_LINE = 88 };
 enum { LINE_ENTRY_SIZE = 12, LINE_INFO_COUNT = 16, LINE_INFO_RANKS = 24 };
 
@@ -31,9 +49,11 @@ struct cruby_frames cruby_frames_of(const struct cruby *vm, uint64_t context)
 	uint64_t fields[CONTEXT_FRAME + 1], size = vm->version->frame_size;
 	if (!context || context % WORD || !memory_read(vm->memory, context, fields, sizeof(fields)))
 		return (struct cruby_frames){vm};
-	uint64_t top = fields[CONTEXT_FRAME], end = fields[CONTEXT_STACK] + fields[CONTEXT_STACK_WORDS] * WORD;
-	bool is_sound = fields[CONTEXT_STACK_WORDS] < MOST_STACK_WORDS && top > fields[CONTEXT_STACK] && top < end &&
-	                (end - top) % size == 0 && (environment_flags(vm, end - size) & KIND_MASK) == KIND_DUMMY;
+	uint64_t top = fields[CONTEXT_FRAME],
+		 end = fields[CONTEXT_STACK] + fields[CONTEXT_STACK_WORDS] * WORD;
+	bool is_sound = fields[CONTEXT_STACK_WORDS] < MOST_STACK_WORDS && top > fields[CONTEXT_STACK] &&
+	                top < end && (end - top) % size == 0 &&
+	                (environment_flags(vm, end - size) & KIND_MASK) == KIND_DUMMY;
 	return is_sound ? (struct cruby_frames){vm, top, end} : (struct cruby_frames){vm};
 }
 
@@ -56,16 +76,19 @@ static uint64_t internal_object(const struct cruby *vm, uint64_t value, unsigned
 	return (flags >> INTERNAL_KIND_SHIFT & INTERNAL_KIND_MASK) == kind ? object : 0;
 }
 
-/* A block's environment leads to its method's. A regular expression's match pushes the entry one step away. */
+/* A block's environment leads to its method's. A regular expression's match pushes the entry one step away.
+ */
 static uint64_t find_method_entry(const struct cruby *vm, uint64_t environment)
 {
 	const uint64_t tag_mask = 3;
-	for (int depth = 0; environment && depth < DEEPEST_NESTING && !(word(vm, environment) & IS_LOCAL); depth++)
+	for (int depth = 0; environment && depth < DEEPEST_NESTING && !(word(vm, environment) & IS_LOCAL);
+	     depth++)
 		environment = word(vm, environment - WORD) & ~tag_mask;
 	uint64_t value = environment ? word(vm, environment - 2 * WORD) : 0;
 	uint64_t entry = internal_object(vm, value, METHOD_ENTRY);
 	uint64_t variables = entry ? 0 : internal_object(vm, value, SPECIAL_VARIABLES);
-	return variables ? internal_object(vm, word(vm, variables + VARIABLES_METHOD_ENTRY), METHOD_ENTRY) : entry;
+	return variables ? internal_object(vm, word(vm, variables + VARIABLES_METHOD_ENTRY), METHOD_ENTRY)
+	                 : entry;
 }
 
 static void read_bytecode(const struct cruby *vm, uint64_t bytecode, struct cruby_frame *frame)
@@ -93,13 +116,15 @@ bool cruby_confirm_frames(const struct cruby *vm, uint64_t main_context)
 	read_bytecode(vm, word(vm, outermost + FRAME_BYTECODE * WORD), &frame);
 	cruby_put_frame_name(vm, &frame, &label);
 	uint32_t line_count = word(vm, frame.body + vm->version->line_info + LINE_INFO_COUNT);
-	return !strcmp(buffer_string(&label), "<main>") && line_count <= (frame.code_end - frame.code_start) / WORD;
+	return !strcmp(buffer_string(&label), "<main>") &&
+	       line_count <= (frame.code_end - frame.code_start) / WORD;
 }
 
 /* C code pushes a frame before it marks it as finishing, so the caller's being C counts too. */
 static bool begins_segment(const struct cruby_frames *frames, uint64_t flags)
 {
-	return (flags & FINISHES) || (frames->next < frames->end && (environment_flags(frames->vm, frames->next) & IS_C_FRAME));
+	return (flags & FINISHES) ||
+	       (frames->next < frames->end && (environment_flags(frames->vm, frames->next) & IS_C_FRAME));
 }
 
 bool cruby_frames_next(struct cruby_frames *frames, struct cruby_frame *frame)
@@ -111,9 +136,11 @@ bool cruby_frames_next(struct cruby_frames *frames, struct cruby_frame *frame)
 		bool is_c_function = (flags & KIND_MASK) == KIND_C_FUNCTION;
 		frames->next += size;
 		/* An extension is initialised under a frame that has bytecode, but never runs it. */
-		if (!is_c_function && ((flags & KIND_MASK) == KIND_DUMMY || (flags & IS_C_FRAME) || ((flags & FINISHES) && !fields[FRAME_PC])))
+		if (!is_c_function && ((flags & KIND_MASK) == KIND_DUMMY || (flags & IS_C_FRAME) ||
+		                       ((flags & FINISHES) && !fields[FRAME_PC])))
 			continue;
-		*frame = (struct cruby_frame){CRUBY_C_FUNCTION, .method_entry = find_method_entry(vm, fields[FRAME_ENVIRONMENT])};
+		*frame = (struct cruby_frame){
+			CRUBY_C_FUNCTION, .method_entry = find_method_entry(vm, fields[FRAME_ENVIRONMENT])};
 		if (is_c_function)
 			return true;
 		frame->type = CRUBY_METHOD;
@@ -163,21 +190,37 @@ void cruby_put_frame_path(const struct cruby *vm, const struct cruby_frame *fram
 
 uint32_t cruby_first_line(const struct cruby *vm, const struct cruby_frame *frame)
 {
-	int32_t line = frame->body ? (int32_t)(word(vm, frame->body + BODY_FIRST_LINE) >> vm->version->has_small_slots) : 0;
+	int32_t line =
+		frame->body
+			? (int32_t)(word(vm, frame->body + BODY_FIRST_LINE) >> vm->version->has_small_slots)
+			: 0;
 	return MAX(line, 0);
 }
 
-/* How many line entries start at or before a position. The first positions have their counts spelled out; then
- * each block has a count, a count for each of its words, and a bit for each position. */
+/* How many line entries start at or before a position. The first positions have their counts spelled out;
+ * then each block has a count, a count for each of its words, and a bit for each position. */
 static uint64_t rank_of(const struct cruby *vm, uint64_t table, uint64_t position)
 {
-	enum { DIRECT = 54, DIRECT_PER_WORD = 9, DIRECT_BITS = 7, BLOCK = 512, BLOCK_SIZE = 80, WORD_COUNT_BITS = 9 };
+	enum {
+		DIRECT = 54,
+		DIRECT_PER_WORD = 9,
+		DIRECT_BITS = 7,
+		BLOCK = 512,
+		BLOCK_SIZE = 80,
+		WORD_COUNT_BITS = 9
+	};
 	if (position < DIRECT)
-		return word(vm, table + position / DIRECT_PER_WORD * WORD) >> position % DIRECT_PER_WORD * DIRECT_BITS & ((1 << DIRECT_BITS) - 1);
+		return word(vm, table + position / DIRECT_PER_WORD * WORD) >>
+		               position % DIRECT_PER_WORD * DIRECT_BITS &
+		       ((1 << DIRECT_BITS) - 1);
 	position -= DIRECT;
-	uint64_t block = table + DIRECT / DIRECT_PER_WORD * WORD + position / BLOCK * BLOCK_SIZE, index = position % BLOCK / 64;
-	uint64_t before = index ? word(vm, block + WORD) >> (index - 1) * WORD_COUNT_BITS & ((1 << WORD_COUNT_BITS) - 1) : 0;
-	return (uint32_t)word(vm, block) + before + __builtin_popcountll(word(vm, block + (2 + index) * WORD) << (63 - position % 64));
+	uint64_t block = table + DIRECT / DIRECT_PER_WORD * WORD + position / BLOCK * BLOCK_SIZE,
+		 index = position % BLOCK / 64;
+	uint64_t before =
+		index ? word(vm, block + WORD) >> (index - 1) * WORD_COUNT_BITS & ((1 << WORD_COUNT_BITS) - 1)
+		      : 0;
+	return (uint32_t)word(vm, block) + before +
+	       __builtin_popcountll(word(vm, block + (2 + index) * WORD) << (63 - position % 64));
 }
 
 uint32_t cruby_line_at(const struct cruby *vm, const struct cruby_frame *frame, uint64_t address)
@@ -186,8 +229,11 @@ uint32_t cruby_line_at(const struct cruby *vm, const struct cruby_frame *frame, 
 		return 0;
 	uint64_t info = frame->body + vm->version->line_info;
 	uint32_t count = word(vm, info + LINE_INFO_COUNT);
-	uint64_t rank = count > 1 ? rank_of(vm, word(vm, info + LINE_INFO_RANKS), (address - frame->code_start) / WORD) : count;
-	int32_t line = rank && rank <= count ? (int32_t)word(vm, word(vm, info) + (rank - 1) * LINE_ENTRY_SIZE) : 0;
+	uint64_t rank = count > 1 ? rank_of(vm, word(vm, info + LINE_INFO_RANKS),
+	                                    (address - frame->code_start) / WORD)
+	                          : count;
+	int32_t line =
+		rank && rank <= count ? (int32_t)word(vm, word(vm, info) + (rank - 1) * LINE_ENTRY_SIZE) : 0;
 	return MAX(line, 0);
 }
 

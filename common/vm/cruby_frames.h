@@ -19,11 +19,11 @@ enum cruby_frame_type {
 
 struct cruby_frame {
 	enum cruby_frame_type type;
-	uint64_t body, pc;            /* of its bytecode; 0 for a C function */
+	uint64_t body, pc; /* of its bytecode; 0 for a C function */
 	uint64_t code_start, code_end;
-	uint64_t method_entry;        /* of the method that it is in, or 0 */
-	bool begins_segment;          /* C code has entered the interpreter for it, through rb_vm_exec */
-	bool is_compiled;             /* it was entered in generated code */
+	uint64_t method_entry; /* of the method that it is in, or 0 */
+	bool begins_segment;   /* C code has entered the interpreter for it, through rb_vm_exec */
+	bool is_compiled;      /* it was entered in generated code */
 };
 
 /* A walk from the innermost frame outward. */

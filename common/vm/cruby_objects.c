@@ -4,12 +4,26 @@
 
 #include "common/base/alloc.h"
 
-enum { WORD = 8, TYPE_MASK = 0x1f, MOVED = 0x1e, OBJECT_CLASS = 8, MOVED_DESTINATION = 16, LOWEST_OBJECT = 4096 };
+enum {
+	WORD = 8,
+	TYPE_MASK = 0x1f,
+	MOVED = 0x1e,
+	OBJECT_CLASS = 8,
+	MOVED_DESTINATION = 16,
+	LOWEST_OBJECT = 4096
+};
 enum { EMBEDDING_FLAG = 1 << 13, LENGTH = 16, STRING_BYTES = 24, ARRAY_ITEMS = 32, LONGEST_STRING = 1024 };
 enum { SMALL_STRING_SHIFT = 14, SMALL_STRING_MASK = 31, ARRAY_LENGTH_SHIFT = 15 };
 enum { IDS_PER_BLOCK = 512, ID_SCOPE_BITS = 4, OPERATOR_IDS = 256 };
 enum { LARGEST_CLASS_SLOT = 320, CLASS_EXTENSION = 24, EXTENSION_TABLE = 8 };
-enum { TABLE_END = 40, TABLE_ENTRIES = 48, ENTRY_SIZE = 24, ENTRY_KEY = 8, ENTRY_VALUE = 16, MOST_ENTRIES = 64 };
+enum {
+	TABLE_END = 40,
+	TABLE_ENTRIES = 48,
+	ENTRY_SIZE = 24,
+	ENTRY_KEY = 8,
+	ENTRY_VALUE = 16,
+	MOST_ENTRIES = 64
+};
 
 static const struct cruby_version versions[] = {
 	{3, 1, .frame_size = 64, .line_info = 120, .singleton_bit = 12, .has_small_slots = true},
@@ -41,7 +55,9 @@ uint64_t cruby_element(const struct cruby *vm, uint64_t array, uint64_t index)
 	uint64_t flags, length_mask = vm->version->has_small_slots ? 0x03 : 0x7f;
 	array = cruby_object(vm, array, CRUBY_ARRAY, &flags);
 	if (array && (flags & EMBEDDING_FLAG))
-		return index < (flags >> ARRAY_LENGTH_SHIFT & length_mask) ? field(vm, array, LENGTH + index * WORD) : 0;
+		return index < (flags >> ARRAY_LENGTH_SHIFT & length_mask)
+		               ? field(vm, array, LENGTH + index * WORD)
+		               : 0;
 	return index < field(vm, array, LENGTH) ? field(vm, field(vm, array, ARRAY_ITEMS), index * WORD) : 0;
 }
 
@@ -69,14 +85,16 @@ static bool is_string(const struct cruby *vm, uint64_t value, const char *wanted
 {
 	uint8_t bytes[32];
 	struct buffer text = buffer_over(bytes, sizeof(bytes));
-	return cruby_put_string(vm, value, &text) && text.size == strlen(wanted) && !memcmp(bytes, wanted, text.size);
+	return cruby_put_string(vm, value, &text) && text.size == strlen(wanted) &&
+	       !memcmp(bytes, wanted, text.size);
 }
 
 /* The table is an array of blocks, in which each ID has its string and then its symbol. */
 static uint64_t id_string(const struct cruby *vm, uint64_t table, uint64_t id)
 {
 	uint64_t serial = id < OPERATOR_IDS ? id : id >> ID_SCOPE_BITS;
-	return cruby_element(vm, cruby_element(vm, table, serial / IDS_PER_BLOCK), serial % IDS_PER_BLOCK * 2);
+	return cruby_element(vm, cruby_element(vm, table, serial / IDS_PER_BLOCK),
+	                     serial % IDS_PER_BLOCK * 2);
 }
 
 bool cruby_put_id(const struct cruby *vm, uint64_t id, struct buffer *out)
@@ -88,7 +106,9 @@ bool cruby_put_id(const struct cruby *vm, uint64_t id, struct buffer *out)
 static uint64_t table_entry(const struct cruby *vm, uint64_t class, uint64_t index)
 {
 	uint64_t table = field(vm, field(vm, class, CLASS_EXTENSION), EXTENSION_TABLE);
-	return index < MOST_ENTRIES && index < field(vm, table, TABLE_END) ? field(vm, table, TABLE_ENTRIES) + index * ENTRY_SIZE : 0;
+	return index < MOST_ENTRIES && index < field(vm, table, TABLE_END)
+	               ? field(vm, table, TABLE_ENTRIES) + index * ENTRY_SIZE
+	               : 0;
 }
 
 static uint64_t attribute_of(const struct cruby *vm, uint64_t class, struct cruby_attribute attribute)
@@ -97,7 +117,8 @@ static uint64_t attribute_of(const struct cruby *vm, uint64_t class, struct crub
 		return field(vm, class, attribute.key);
 	if (attribute.place == CRUBY_IN_FIRST_VARIABLE)
 		return field(vm, field(vm, class, attribute.key), 0);
-	for (uint64_t i = 0, entry; attribute.place == CRUBY_IN_TABLE && (entry = table_entry(vm, class, i)); i++)
+	for (uint64_t i = 0, entry; attribute.place == CRUBY_IN_TABLE && (entry = table_entry(vm, class, i));
+	     i++)
 		if (field(vm, entry, ENTRY_KEY) == attribute.key)
 			return field(vm, entry, ENTRY_VALUE);
 	return 0;
@@ -164,7 +185,8 @@ bool cruby_identify(struct cruby *vm, const struct memory *memory, const struct 
 	for (size_t i = 0; i < ARRAY_SIZE(versions); i++)
 		if (versions[i].major == number[0] && versions[i].minor == number[1])
 			vm->version = &versions[i];
-	uint64_t array = vm->version ? cruby_object(vm, field(vm, anchors->array_class, 0), CRUBY_CLASS, NULL) : 0;
+	uint64_t array =
+		vm->version ? cruby_object(vm, field(vm, anchors->array_class, 0), CRUBY_CLASS, NULL) : 0;
 	if (!array)
 		return false;
 	vm->class_path = find_attribute(vm, array, 0);

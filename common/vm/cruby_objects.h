@@ -20,7 +20,8 @@ struct cruby_version {
 	int32_t major, minor;
 	uint8_t frame_size, line_info; /* the size of a control frame; an offset in a bytecode's body */
 	uint8_t singleton_bit;
-	bool has_small_slots; /* strings and arrays are embedded the old way, and a first line is a Ruby number */
+	bool has_small_slots; /* strings and arrays are embedded the old way, and a first line is a Ruby
+	                         number */
 };
 
 /* Where a class keeps a value. */

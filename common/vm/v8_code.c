@@ -48,7 +48,8 @@ bool v8_describe_code(const struct v8 *vm, uint64_t instructions, struct v8_code
 	if (kind >= vm->sparkplug_kind && kind - vm->sparkplug_kind <= V8_TURBOFAN - V8_SPARKPLUG)
 		code->tier = V8_SPARKPLUG + (kind - vm->sparkplug_kind);
 	if (code->tier >= V8_MAGLEV)
-		code->function = v8_function(vm, v8_element(vm, v8_deoptimization_data(vm, code->object), vm->version->inlining_positions_index - 1));
+		code->function = v8_function(vm, v8_element(vm, v8_deoptimization_data(vm, code->object),
+		                                            vm->version->inlining_positions_index - 1));
 	return code->size;
 }
 

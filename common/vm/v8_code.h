@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/base/cursor.h"
-#include "common/vm/v8_objects.h"
 #include "common/vm/v8_names.h"
+#include "common/vm/v8_objects.h"
 
 enum { V8_CODE_ALIGNMENT = 16 }; /* at least, of the first instruction */
 

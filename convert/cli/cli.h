@@ -14,7 +14,8 @@ struct command {
 	int (*run)(int argc, char **argv);
 };
 
-extern const struct command convert_command, inject_command, perfmap_command, dump_command, path_command, record_command, ctl_command, doctor_command;
+extern const struct command convert_command, inject_command, perfmap_command, dump_command, path_command,
+	record_command, ctl_command, doctor_command;
 
 /* Messages go to standard error, as plain text whatever names they hold. */
 PRINTF_LIKE(1) void say(const char *format, ...);
@@ -39,11 +40,13 @@ enum { OPTION_JIT_DIR = 256, OPTION_SYMFS, OPTION_NO_SOURCE_MAPS, OPTION_FIRST_O
 	"      --no-source-maps show JavaScript as it was generated, not as it was written\n"
 /* clang-format on */
 
-/* getopt_long, except that it deals with --help and with bad options itself, and exits. `letters` has ":h". */
+/* getopt_long, except that it deals with --help and with bad options itself, and exits. `letters` has ":h".
+ */
 int next_option(const struct command *command, int argc, char **argv, const char *letters,
                 const struct option *options);
 /* Each exits if the text is no such number. */
-double number_argument(const struct command *command, const char *what, const char *text, double least, double most);
+double number_argument(const struct command *command, const char *what, const char *text, double least,
+                       double most);
 int32_t pid_argument(const struct command *command, const char *text);
 /* Takes one of SESSION_OPTIONS. Exits if it names a folder that is not there. */
 void take_session_option(struct session_options *options, int option);

@@ -1,8 +1,8 @@
 #include <unistd.h>
 
 #include "convert/cli/cli.h"
-#include "convert/write/format.h"
 #include "convert/record/folder.h"
+#include "convert/write/format.h"
 
 enum { OPTION_DEBUG_FILES = OPTION_FIRST_OWN };
 

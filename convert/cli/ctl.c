@@ -8,16 +8,18 @@
 
 enum { ANSWER_TIMEOUT_MS = 60000 };
 
-static const char help[] = "Usage: jitstack ctl PID start|stop|status\n\n"
-			   "Controls the agent in a running process. `start` writes the code that exists into fresh files,\n"
-			   "and goes on from there; `stop` closes them. Each prints what the agent is doing afterwards.\n\n"
-			   "Examples:\n"
-			   "  java -agentpath:\"$(jitstack path jvm)\"=paused,dir=/var/tmp -jar app.jar &\n"
-			   "  jitstack ctl $! start\n"
-			   "  perf record -k 1 --call-graph dwarf,32768 -z -p $! sleep 30\n"
-			   "  jitstack ctl $! stop\n";
+static const char help[] =
+	"Usage: jitstack ctl PID start|stop|status\n\n"
+	"Controls the agent in a running process. `start` writes the code that exists into fresh files,\n"
+	"and goes on from there; `stop` closes them. Each prints what the agent is doing afterwards.\n\n"
+	"Examples:\n"
+	"  java -agentpath:\"$(jitstack path jvm)\"=paused,dir=/var/tmp -jar app.jar &\n"
+	"  jitstack ctl $! start\n"
+	"  perf record -k 1 --call-graph dwarf,32768 -z -p $! sleep 30\n"
+	"  jitstack ctl $! stop\n";
 
-static const char *const actions[] = {[CONTROL_STATUS] = "status", [CONTROL_START] = "start", [CONTROL_STOP] = "stop"};
+static const char *const actions[] = {
+	[CONTROL_STATUS] = "status", [CONTROL_START] = "start", [CONTROL_STOP] = "stop"};
 
 static struct error *ask(int32_t pid, enum control_kind kind, struct control_message *answer)
 {
@@ -27,9 +29,13 @@ static struct error *ask(int32_t pid, enum control_kind kind, struct control_mes
 	if (error)
 		return error;
 	if (connection < 0)
-		return error_with_remedy(error_new(NULL, "process %d has no agent", pid), "`jitstack record -p` loads one into a JVM or Node");
-	if (!control_send(connection, &(struct control_message){kind}, NULL) || !control_receive(connection, answer, NULL, ANSWER_TIMEOUT_MS))
-		return error_new(NULL, "the agent of process %d did not answer; it obeys only its own user and root", pid);
+		return error_with_remedy(error_new(NULL, "process %d has no agent", pid),
+		                         "`jitstack record -p` loads one into a JVM or Node");
+	if (!control_send(connection, &(struct control_message){kind}, NULL) ||
+	    !control_receive(connection, answer, NULL, ANSWER_TIMEOUT_MS))
+		return error_new(
+			NULL, "the agent of process %d did not answer; it obeys only its own user and root",
+			pid);
 	if (answer->flags & CONTROL_FAILED)
 		return error_new(NULL, "the agent of process %d refused: %s", pid, answer->text);
 	return NULL;

@@ -1,11 +1,12 @@
 #include "convert/cli/cli.h"
 #include "convert/record/checkup.h"
 
-static const char help[] = "Usage: jitstack doctor\n\n"
-			   "Tells what this machine allows `jitstack record`, and how to allow more. It changes nothing.\n"
-			   "Run it as the user, and in the container, that will record.\n\n"
-			   "Examples:\n"
-			   "  jitstack doctor\n";
+static const char help[] =
+	"Usage: jitstack doctor\n\n"
+	"Tells what this machine allows `jitstack record`, and how to allow more. It changes nothing.\n"
+	"Run it as the user, and in the container, that will record.\n\n"
+	"Examples:\n"
+	"  jitstack doctor\n";
 
 static int run(int argc, char **argv)
 {
@@ -22,4 +23,5 @@ static int run(int argc, char **argv)
 	return STATUS_DONE;
 }
 
-const struct command doctor_command = {"doctor", "tell what this machine allows, and how to allow more", help, run};
+const struct command doctor_command = {"doctor", "tell what this machine allows, and how to allow more", help,
+                                       run};

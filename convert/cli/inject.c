@@ -65,8 +65,10 @@ static int run(int argc, char **argv)
 		{0},
 	};
 	CLEANUP(session_options_free)
-	struct session_options session = {
-		.needs = {.lines = true}, .jit_frames_only = true, .machine_frames_only = true, .on_progress = show_progress};
+	struct session_options session = {.needs = {.lines = true},
+	                                  .jit_frames_only = true,
+	                                  .machine_frames_only = true,
+	                                  .on_progress = show_progress};
 	const char *input = "-", *output = "-";
 	bool verbose = false;
 	for (int option; (option = next_option(&inject_command, argc, argv, ":hi:o:vjf", options)) != -1;) {

@@ -5,8 +5,9 @@
 #include "config.h"
 #include "convert/cli/cli.h"
 
-static const struct command *const commands[] = {&record_command, &convert_command, &inject_command, &perfmap_command,
-                                                 &dump_command, &ctl_command, &path_command, &doctor_command};
+static const struct command *const commands[] = {&record_command,  &convert_command, &inject_command,
+                                                 &perfmap_command, &dump_command,    &ctl_command,
+                                                 &path_command,    &doctor_command};
 
 static void print_help(FILE *out)
 {
@@ -17,8 +18,8 @@ static void print_help(FILE *out)
 		fprintf(out, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
 	fputs("\nExamples:\n"
 	      "  jitstack record -- java -jar app.jar\n"
-"  jitstack record -d 30 -p 4242\n"
-"  jitstack convert -o flamegraph.svg\n\n"
+	      "  jitstack record -d 30 -p 4242\n"
+	      "  jitstack convert -o flamegraph.svg\n\n"
 	      "`jitstack COMMAND --help` describes a command. Exit status: 0 done, 1 failed, 2 bad usage.\n",
 	      out);
 }
@@ -59,7 +60,7 @@ int main(int argc, char **argv)
 	const struct command *command = find_command(argv[1]);
 	if (!command)
 		return bad_usage(NULL, "unknown %s %s", *argv[1] == '-' ? "option" : "command", argv[1]);
-	
+
 	int status = command->run(argc - 1, argv + 1);
 	deliver_interrupt();
 	return status;

@@ -21,12 +21,14 @@ int next_option(const struct command *command, int argc, char **argv, const char
 	return option;
 }
 
-double number_argument(const struct command *command, const char *what, const char *text, double least, double most)
+double number_argument(const struct command *command, const char *what, const char *text, double least,
+                       double most)
 {
 	char *end;
 	double number = strtod(text, &end);
 	if (end == text || *end || !(number >= least && number <= most))
-		exit(bad_usage(command, "%s must be a number from %.10g to %.10g, not '%s'", what, least, most, text));
+		exit(bad_usage(command, "%s must be a number from %.10g to %.10g, not '%s'", what, least,
+		               most, text));
 	return number;
 }
 

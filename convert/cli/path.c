@@ -1,12 +1,12 @@
-#include "convert/record/agents.h"
 #include "convert/cli/cli.h"
+#include "convert/record/agents.h"
 
 static const char help[] = "Usage: jitstack path jvm|node|ruby\n\n"
 			   "Prints where a runtime's agent is, installed or in the build tree.\n\n"
 			   "Examples:\n"
 			   "  java -agentpath:\"$(jitstack path jvm)\" -jar app.jar\n"
 			   "  node -r \"$(jitstack path node)\" app.js\n"
-"  ruby -r \"$(jitstack path ruby)\" app.rb\n";
+			   "  ruby -r \"$(jitstack path ruby)\" app.rb\n";
 
 static int run(int argc, char **argv)
 {

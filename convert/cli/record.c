@@ -1,6 +1,6 @@
 #include <inttypes.h>
-#include <sys/wait.h>
 #include <sys/prctl.h>
+#include <sys/wait.h>
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
@@ -15,8 +15,10 @@ static const char help[] =
 	"                       (-p PID | -- COMMAND...)\n\n"
 	"Samples a command and all that it starts, or a process that is running already. It needs no perf, no\n"
 	"runtime flags and no root. It returns the command's exit status.\n\n"
-	"  -o, --output DIR        the recording's folder (default: " DEFAULT_RECORDING "); an earlier one is renamed\n"
-	"  -e, --event EVENT       one of perf's events, such as cycles or page-faults (default: " DEFAULT_EVENT ")\n"
+	"  -o, --output DIR        the recording's folder (default: " DEFAULT_RECORDING
+	"); an earlier one is renamed\n"
+	"  -e, --event EVENT       one of perf's events, such as cycles or page-faults (default: " DEFAULT_EVENT
+	")\n"
 	"  -F, --frequency HZ      samples a second for each busy thread (default: 199)\n"
 	"  -d, --duration SECONDS  stop recording after this long; a command runs on to its end\n"
 	"  -p, --pid PID           a running process, or several with commas between them\n"
@@ -33,9 +35,12 @@ static void take_option(struct record_options *options, int option, uint64_t *fr
 	else if (option == 'e')
 		options->event_name = optarg;
 	else if (option == 'F')
-		*frequency = (uint64_t)number_argument(&record_command, "the rate", optarg, 1, MOST_FREQUENCY);
+		*frequency =
+			(uint64_t)number_argument(&record_command, "the rate", optarg, 1, MOST_FREQUENCY);
 	else if (option == 'd')
-		options->duration = (uint64_t)(number_argument(&record_command, "the duration", optarg, 0.001, MOST_SECONDS) * SECOND);
+		options->duration = (uint64_t)(number_argument(&record_command, "the duration", optarg, 0.001,
+		                                               MOST_SECONDS) *
+		                               SECOND);
 	else if (option == 'p')
 		for (char *rest = optarg, *pid; (pid = strtok_r(rest, ", \n", &rest));)
 			vector_push(&options->pids, pid_argument(&record_command, pid));
@@ -69,7 +74,8 @@ static void read_options(struct record_options *options, int argc, char **argv)
 	if (error)
 		exit(bad_usage(&record_command, "%s", error_into_text(error)));
 	if (options->sampler == SAMPLER_TIMER && !event_is_cpu_time(&options->event))
-		exit(bad_usage(&record_command, "the timer sampler measures CPU time, not %s", options->event_name));
+		exit(bad_usage(&record_command, "the timer sampler measures CPU time, not %s",
+		               options->event_name));
 }
 
 static void report_start(struct recorder *recorder)
@@ -87,8 +93,8 @@ static void report_end(const struct recorder *recorder)
 {
 	const struct recording *recording = &recorder->recording;
 	report_warnings(&recorder->warnings);
-	say("%" PRIu64 " samples, %" PRIu64 " lost, in %s; `jitstack convert` turns them into stacks", recording->samples,
-	    recording->lost, recorder->options->folder);
+	say("%" PRIu64 " samples, %" PRIu64 " lost, in %s; `jitstack convert` turns them into stacks",
+	    recording->samples, recording->lost, recorder->options->folder);
 }
 
 /* A command's death by a signal becomes ours, so that the shell sees what it would have. */
@@ -114,7 +120,10 @@ static int record(const struct record_options *options)
 		return WEXITSTATUS(recorder.launch.status) ?: STATUS_FAILED;
 	report_start(&recorder);
 	struct error *error = recorder_run(&recorder);
-	int status = report(error ? error_with_remedy(error, "the recording ends early, and what was written still converts") : NULL);
+	int status =
+		report(error ? error_with_remedy(
+				       error, "the recording ends early, and what was written still converts")
+	                     : NULL);
 	report_end(&recorder);
 	if (!launch_has_ended(&recorder.launch))
 		say("waiting for the command to end");

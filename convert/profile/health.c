@@ -171,9 +171,10 @@ char *health_describe(const struct health *health, const struct frame_table *tab
 	if (health->copy_size)
 		fprintf(out, ", %.1f%% of stacks reach their root", percent(health->ends[END_ROOT], samples));
 	uint64_t idle = idle_total(&health->idle);
-if (idle)
-fprintf(out, "\nthreads spent %.2f s in all not running, which is in no stack", (double)idle / SECOND);
-if (health->malformed_samples)
+	if (idle)
+		fprintf(out, "\nthreads spent %.2f s in all not running, which is in no stack",
+		        (double)idle / SECOND);
+	if (health->malformed_samples)
 		fprintf(out, "\n%" PRIu64 " samples are malformed, and have only the fields before the fault",
 		        health->malformed_samples);
 	if (approximate)
@@ -195,6 +196,6 @@ void health_free(struct health *health)
 {
 	vector_free(&health->unnamed_by_module);
 	idle_times_free(&health->idle);
-int_map_free(&health->stack_roots);
+	int_map_free(&health->stack_roots);
 	int_map_free(&health->deepest_cuts);
 }

@@ -1,8 +1,8 @@
 /* How far a profile can be trusted, and what would improve it most. A zeroed struct has seen nothing. */
 #pragma once
 
-#include "convert/profile/sample.h"
 #include "convert/profile/idle.h"
+#include "convert/profile/sample.h"
 
 enum flaw {
 	FLAW_NO_STACK,
@@ -29,7 +29,7 @@ struct health {
 	struct int_map stack_roots;  /* by thread: the stack pointer in its outermost frame */
 	struct int_map deepest_cuts; /* by thread: the lowest stack pointer of a truncated sample */
 	uint32_t copy_size;
-struct idle_times idle;
+	struct idle_times idle;
 };
 
 void health_add(struct health *health, const struct sample *sample, const struct frame_table *table);

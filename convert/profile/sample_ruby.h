@@ -11,5 +11,6 @@ struct ruby_joiner {
 };
 
 /* `sp` is the sample's user stack pointer, or 0. */
-void join_ruby_stack(struct ruby_joiner *joiner, struct process *process, int32_t tid, uint64_t sp, struct physical_stack *stack);
+void join_ruby_stack(struct ruby_joiner *joiner, struct process *process, int32_t tid, uint64_t sp,
+                     struct physical_stack *stack);
 void ruby_joiner_free(struct ruby_joiner *joiner);

@@ -16,8 +16,8 @@ struct error *session_open(struct session *session, const char *input, const str
 {
 	*session = (struct session){.options = options, .health.jit_frames_only = options->jit_frames_only};
 	/* Each library and dump of a recording stays open, and there may be thousands. */
-allow_many_files();
-struct error *error = perf_reader_open(&session->reader, input, &session->warnings);
+	allow_many_files();
+	struct error *error = perf_reader_open(&session->reader, input, &session->warnings);
 	session->origin = (struct origin){&options->search, session->reader.folder, &session->reader.header,
 	                                  &session->warnings};
 	space_init(&session->space, &session->origin);
@@ -58,8 +58,8 @@ static void resolve_sample(struct session *session, const struct perf_record *re
 	process_advance(process, fields->time);
 	uint64_t sp = sample_stack_read(&session->stack, record, fields, process, &session->walk_cache);
 	session->was_unwound = sp;
-if (!session->options->machine_frames_only)
-join_ruby_stack(&session->ruby, process, fields->tid, sp, &session->stack);
+	if (!session->options->machine_frames_only)
+		join_ruby_stack(&session->ruby, process, fields->tid, sp, &session->stack);
 	if (!sp && cursor_left(&fields->stack))
 		warnings_add(
 			&session->warnings,
@@ -104,10 +104,10 @@ bool session_next_record(struct session *session, struct perf_record *record)
 	else if (record->type == PERF_RECORD_LOST_SAMPLES)
 		session->health.lost_samples += perf_parse_lost(record);
 	else if (record->type == PERF_RECORD_SWITCH)
-idle_note_switch(&session->health.idle, record);
-else
-space_apply(&session->space, record);
-session->health.idle.latest_time = MAX(session->health.idle.latest_time, record->time);
+		idle_note_switch(&session->health.idle, record);
+	else
+		space_apply(&session->space, record);
+	session->health.idle.latest_time = MAX(session->health.idle.latest_time, record->time);
 	return true;
 }
 
@@ -127,7 +127,7 @@ void session_close(struct session *session)
 	health_free(&session->health);
 	symbolizer_free(&session->symbolizer);
 	ruby_joiner_free(&session->ruby);
-walk_cache_free(&session->walk_cache);
+	walk_cache_free(&session->walk_cache);
 	space_free(&session->space);
 	perf_reader_close(&session->reader);
 	warnings_free(&session->warnings);

@@ -4,9 +4,9 @@
 #pragma once
 
 #include "convert/profile/health.h"
+#include "convert/profile/sample_ruby.h"
 #include "convert/read/perf_reader.h"
 #include "convert/symbol/symbolizer.h"
-#include "convert/profile/sample_ruby.h"
 
 struct session_options {
 	struct search_options search;
@@ -14,7 +14,7 @@ struct session_options {
 	bool jit_frames_only; /* samples leave out native and kernel frames, whose symbols are then never read
 	                       */
 	bool machine_frames_only; /* leaves out Ruby's own stack */
-/* Called now and then with the bytes read. Returning false ends the pass. May be NULL. */
+	/* Called now and then with the bytes read. Returning false ends the pass. May be NULL. */
 	bool (*on_progress)(uint64_t done, uint64_t total);
 };
 
@@ -31,7 +31,7 @@ struct session {
 	struct space space;
 	struct walk_cache walk_cache;
 	struct ruby_joiner ruby;
-struct symbolizer symbolizer;
+	struct symbolizer symbolizer;
 	struct health health;
 	uint64_t record_count;
 	struct int_map

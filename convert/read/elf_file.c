@@ -47,7 +47,9 @@ struct elf_file *elf_file_open_vdso(void)
 {
 	const Elf64_Ehdr *image = (const void *)getauxval(AT_SYSINFO_EHDR);
 	AUTO_CLOSE int fd = memfd_create("vdso", MFD_CLOEXEC);
-	return image && write_fully(fd, image, image->e_shoff + (size_t)image->e_shnum * image->e_shentsize) ? elf_file_open_fd(fd) : NULL;
+	return image && write_fully(fd, image, image->e_shoff + (size_t)image->e_shnum * image->e_shentsize)
+	               ? elf_file_open_fd(fd)
+	               : NULL;
 }
 
 void elf_file_close(struct elf_file *file)
@@ -103,7 +105,8 @@ uint64_t elf_file_find_symbol(const struct elf_file *file, const char *name, uin
 		GElf_Sym symbol;
 		Elf_Data *symbols = elf_getdata(elf_file_section(file, tables[table], &header), NULL);
 		for (int i = 0; symbols && gelf_getsym(symbols, i, &symbol); i++) {
-			if (symbol.st_shndx == SHN_UNDEF || !text_equal(elf_strptr(file->elf, header.sh_link, symbol.st_name) ?: "", name))
+			if (symbol.st_shndx == SHN_UNDEF ||
+			    !text_equal(elf_strptr(file->elf, header.sh_link, symbol.st_name) ?: "", name))
 				continue;
 			if (size)
 				*size = symbol.st_size;

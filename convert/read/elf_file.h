@@ -30,5 +30,6 @@ bool elf_file_address(const struct elf_file *file, uint64_t offset, uint64_t *ad
 bool elf_file_read(const struct elf_file *file, uint64_t address, void *target, size_t size);
 /* NULL if there is no such section, or if its contents were stripped. `header` may be NULL. */
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
-/* The address of a symbol that the file defines, exported or not; or 0. A linear search. `size` may be NULL. */
+/* The address of a symbol that the file defines, exported or not; or 0. A linear search. `size` may be NULL.
+ */
 uint64_t elf_file_find_symbol(const struct elf_file *file, const char *name, uint64_t *size);

@@ -87,9 +87,9 @@ static void note_record(struct journal *journal, struct record *record)
 		note_handle_move(journal, record);
 		break;
 	case JOURNAL_STACK:
-stack_index_add(&journal->stacks, record);
-break;
-case JOURNAL_FACTS:
+		stack_index_add(&journal->stacks, record);
+		break;
+	case JOURNAL_FACTS:
 		note_facts(journal, &record->body);
 		break;
 	case JOURNAL_REGIONS:
@@ -123,7 +123,7 @@ void journal_index(struct journal *journal, struct warnings *warnings)
 	vector_sort_by(&journal->unloads, time);
 	finish_index(&journal->by_id);
 	finish_index(&journal->by_handle);
-stack_index_finish(&journal->stacks);
+	stack_index_finish(&journal->stacks);
 }
 
 void journal_close(struct journal *journal)
@@ -142,7 +142,7 @@ void journal_close(struct journal *journal)
 	int_map_free(&journal->by_handle.starts);
 	int_map_free(&journal->code_offsets);
 	range_map_free(&journal->regions);
-stack_index_free(&journal->stacks);
+	stack_index_free(&journal->stacks);
 	intern_free(&journal->region_names);
 }
 

@@ -5,9 +5,9 @@
 #include "common/base/int_map.h"
 #include "common/base/range_map.h"
 #include "common/base/warnings.h"
+#include "convert/read/journal_stacks.h"
 #include "convert/read/record_scan.h"
 #include "jitstack/journal.h"
-#include "convert/read/journal_stacks.h"
 
 extern const struct framed_format journal_format;
 
@@ -66,7 +66,7 @@ struct journal {
 	struct range_map regions; /* owners are names */
 	struct intern_table region_names;
 	struct int_map code_offsets;
-struct stack_index stacks;
+	struct stack_index stacks;
 	struct int_map handle_owners; /* while indexing: each handle's latest version, plus one */
 	VECTOR(struct method_version) methods;
 	struct method_index {

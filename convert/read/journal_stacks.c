@@ -12,7 +12,7 @@ enum { SYSTEM_CALL_SIZE = 2 };
 
 struct stack_entry {
 	uint64_t key, time, offset;
-	uint64_t sp, pc; /* the pc is 0 if no sample goes with it */
+	uint64_t sp, pc;        /* the pc is 0 if no sample goes with it */
 	uint64_t previous_time; /* of the thread's entry before */
 };
 
@@ -39,8 +39,9 @@ void stack_index_add(struct stack_index *index, const struct record *record)
 {
 	struct journalled_stack stack;
 	if (journal_parse_stack(record, &stack))
-		vector_push(&index->by_thread, (struct stack_entry){stack.tid, record->time, record->offset, stack.sp,
-		                                                    stack.flags & JOURNAL_STACK_IS_UNPAIRED ? 0 : stack.pc});
+		vector_push(&index->by_thread,
+		            (struct stack_entry){stack.tid, record->time, record->offset, stack.sp,
+		                                 stack.flags & JOURNAL_STACK_IS_UNPAIRED ? 0 : stack.pc});
 }
 
 void stack_index_finish(struct stack_index *index)
@@ -52,7 +53,8 @@ void stack_index_finish(struct stack_index *index)
 			continue;
 		struct stack_entry paired = *entry;
 		paired.key = entry->sp;
-		paired.previous_time = entry > index->by_thread.items && entry[-1].key == entry->key ? entry[-1].time : 0;
+		paired.previous_time =
+			entry > index->by_thread.items && entry[-1].key == entry->key ? entry[-1].time : 0;
 		vector_push(&index->by_sp, paired);
 	}
 	vector_sort_by(&index->by_sp, time);
@@ -79,7 +81,10 @@ static uint64_t find_paired(const struct stack_index *index, struct stack_query 
 {
 	size_t at = count_before(index->by_sp.items, index->by_sp.count, query.sp, query.time);
 	const struct stack_entry *next = at < index->by_sp.count ? &index->by_sp.items[at] : NULL;
-	return next && next->key == query.sp && query.pc - next->pc <= SYSTEM_CALL_SIZE && next->previous_time < query.time ? next->offset : 0;
+	return next && next->key == query.sp && query.pc - next->pc <= SYSTEM_CALL_SIZE &&
+	                       next->previous_time < query.time
+	               ? next->offset
+	               : 0;
 }
 
 static uint64_t find_nearest(const struct stack_index *index, struct stack_query query)

@@ -1,4 +1,5 @@
-/* The stacks that the Ruby hook journals, one for each sample, and finding the one that goes with a sample. */
+/* The stacks that the Ruby hook journals, one for each sample, and finding the one that goes with a sample.
+ */
 #pragma once
 
 #include "common/base/vector.h"
@@ -35,6 +36,7 @@ bool journalled_stack_next(struct journalled_stack *stack, struct journalled_fra
 
 void stack_index_add(struct stack_index *index, const struct record *record);
 void stack_index_finish(struct stack_index *index);
-/* The offset of the record of that very instant, else of the thread's nearest, which is then approximate; or 0. */
+/* The offset of the record of that very instant, else of the thread's nearest, which is then approximate; or
+ * 0. */
 uint64_t stack_index_find(const struct stack_index *index, struct stack_query query, bool *is_approximate);
 void stack_index_free(struct stack_index *index);

@@ -222,10 +222,13 @@ uint64_t perf_parse_lost(const struct perf_record *record)
 
 int32_t perf_record_tid(const struct perf_record *record)
 {
-	if (!record->event || !record->event->sample_id_all || !(record->event->sample_type & PERF_SAMPLE_TID))
+	if (!record->event || !record->event->sample_id_all ||
+	    !(record->event->sample_type & PERF_SAMPLE_TID))
 		return -1;
 	struct cursor body = body_of(record);
-	size_t words_after = count_fields(record->event->sample_type, PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER);
+	size_t words_after = count_fields(record->event->sample_type,
+	                                  PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
+	                                          PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER);
 	cursor_take(&body, cursor_left(&body) - words_after * WORD - sizeof(int32_t));
 	int32_t tid = (int32_t)cursor_u32(&body);
 	return body.failed ? -1 : tid;

@@ -123,7 +123,8 @@ void proc_mappings_free(struct proc_mappings *mappings)
 
 bool proc_is_in_other_namespace(int32_t pid, const char *kind)
 {
-	AUTO_FREE char *their_path = xformat("/proc/%d/ns/%s", pid, kind), *our_path = xformat("/proc/self/ns/%s", kind);
+	AUTO_FREE char *their_path = xformat("/proc/%d/ns/%s", pid, kind),
+		       *our_path = xformat("/proc/self/ns/%s", kind);
 	struct stat theirs, ours;
 	return !stat(their_path, &theirs) && !stat(our_path, &ours) && theirs.st_ino != ours.st_ino;
 }

@@ -19,7 +19,8 @@ static bool add(struct agent_files *files, int fd)
 bool agent_files_create(struct agent_files *files, const struct folder *folder, int32_t pid)
 {
 	for (unsigned number = 1; !files->open.count; number++) {
-		AUTO_FREE char *stem = number > 1 ? xformat("jit-%d.%u", pid, number) : xformat("jit-%d", pid);
+		AUTO_FREE char *stem =
+			number > 1 ? xformat("jit-%d.%u", pid, number) : xformat("jit-%d", pid);
 		agent_files_close(files);
 		files->dump_name = xformat("%s.dump", stem);
 		files->journal_name = xformat("%s.journal", stem);
@@ -29,7 +30,8 @@ bool agent_files_create(struct agent_files *files, const struct folder *folder, 
 	const int *fds = files->open.fds;
 	return add(files, folder_create_file(folder, files->journal_name)) &&
 	       add(files, memfd_create("jitstack-spools", MFD_CLOEXEC)) &&
-	       !ftruncate(fds[CONTROL_SPOOLS], sizeof(struct spools)) && !fcntl(fds[CONTROL_DUMP], F_SETFL, O_APPEND) &&
+	       !ftruncate(fds[CONTROL_SPOOLS], sizeof(struct spools)) &&
+	       !fcntl(fds[CONTROL_DUMP], F_SETFL, O_APPEND) &&
 	       !fcntl(fds[CONTROL_JOURNAL], F_SETFL, O_APPEND);
 }
 
@@ -44,7 +46,8 @@ void agent_files_close(struct agent_files *files)
 {
 	static struct spools left;
 	const int *fds = files->open.fds;
-	if (files->open.count > CONTROL_SPOOLS && pread(fds[CONTROL_SPOOLS], &left, sizeof(left), 0) == sizeof(left)) {
+	if (files->open.count > CONTROL_SPOOLS &&
+	    pread(fds[CONTROL_SPOOLS], &left, sizeof(left), 0) == sizeof(left)) {
 		write_fully(fds[CONTROL_DUMP], left.dump.bytes, MIN(left.dump.size, SPOOL_CAPACITY));
 		write_fully(fds[CONTROL_JOURNAL], left.journal.bytes, MIN(left.journal.size, SPOOL_CAPACITY));
 	}

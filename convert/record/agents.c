@@ -28,17 +28,21 @@ static void bring_into_nodes(const char *path, variable_prepender *prepend)
 static void bring_into_rubies(const char *path, variable_prepender *prepend)
 {
 	bool has_blanks = path[strcspn(path, " \t\n")];
-	AUTO_FREE char *option = xformat("-r%s", has_blanks ? path_last_part(path) : path), *folder = path_folder(path);
+	AUTO_FREE char *option = xformat("-r%s", has_blanks ? path_last_part(path) : path),
+		       *folder = path_folder(path);
 	if (has_blanks)
 		prepend("RUBYLIB", folder, ':');
 	prepend("RUBYOPT", option, ' ');
 }
 
 const struct agent agents[] = {
-	{"jvm", "java", "libjitagent.so", "install a JDK, then run configure and make again", bring_into_jvms, is_jvm, inject_into_jvm},
-	{"node", "node", "jitagent.node", "`make install` puts it there", bring_into_nodes, is_node, inject_into_node},
-	{"ruby", "ruby", "jitagent.so", "`make install` puts it there", bring_into_rubies, is_ruby, inject_into_ruby},
-{0},
+	{"jvm", "java", "libjitagent.so", "install a JDK, then run configure and make again", bring_into_jvms,
+         is_jvm, inject_into_jvm},
+	{"node", "node", "jitagent.node", "`make install` puts it there", bring_into_nodes, is_node,
+         inject_into_node},
+	{"ruby", "ruby", "jitagent.so", "`make install` puts it there", bring_into_rubies, is_ruby,
+         inject_into_ruby},
+	{0},
 };
 
 const struct agent *agent_for(const char *runtime)
@@ -60,9 +64,16 @@ const struct agent *agent_for_process(const struct target *target)
 struct error *agent_find(const struct agent *agent, char **path)
 {
 	/* Relative places come first, so that an installed tree can be moved. */
-	static const char *const folders[] = {".libs", "agent/v8/.libs", "agent/ruby/.libs", "../lib", "../lib/jitstack",
-		"../lib64", "../lib64/jitstack", INSTALLED_LIBDIR, (INSTALLED_LIBDIR "/jitstack")};
-AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
+	static const char *const folders[] = {".libs",
+	                                      "agent/v8/.libs",
+	                                      "agent/ruby/.libs",
+	                                      "../lib",
+	                                      "../lib/jitstack",
+	                                      "../lib64",
+	                                      "../lib64/jitstack",
+	                                      INSTALLED_LIBDIR,
+	                                      (INSTALLED_LIBDIR "/jitstack")};
+	AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
 	AUTO_FREE char *own_folder = path_folder(program ?: ".");
 	for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
 		AUTO_FREE char *candidate =

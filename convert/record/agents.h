@@ -1,5 +1,5 @@
-/* The runtimes that have an agent: where it is, beside this program in the build tree or as installed, and how
- * it gets into a process. */
+/* The runtimes that have an agent: where it is, beside this program in the build tree or as installed, and
+ * how it gets into a process. */
 #pragma once
 
 #include "convert/record/target.h"

@@ -41,14 +41,22 @@ static void check_perf_events(struct findings *findings, const struct trials *tr
 {
 	static const char topic[] = "perf events";
 	if (!trials->user) {
-		add(findings, topic, xformat("allowed (kernel.perf_event_paranoid is %ld)", trials->paranoid), NULL);
-		add(findings, "kernel frames", xstrdup(trials->kernel ? "denied, so only time in user code is sampled" : "allowed"),
+		add(findings, topic, xformat("allowed (kernel.perf_event_paranoid is %ld)", trials->paranoid),
+		    NULL);
+		add(findings, "kernel frames",
+		    xstrdup(trials->kernel ? "denied, so only time in user code is sampled" : "allowed"),
 		    trials->kernel ? "sudo sysctl kernel.perf_event_paranoid=1, or run as root" : NULL);
-		add(findings, "hardware events", xstrdup(trials->hardware ? "none, so -e cycles cannot work; the default event needs none" : "available"),
-		    trials->hardware ? "in a virtual machine, have the hypervisor expose the processor's counters" : NULL);
+		add(findings, "hardware events",
+		    xstrdup(trials->hardware ? "none, so -e cycles cannot work; the default event needs none"
+		                             : "available"),
+		    trials->hardware
+		            ? "in a virtual machine, have the hypervisor expose the processor's counters"
+		            : NULL);
 		return;
 	}
-	char *text = xformat("denied (%s), so agents sample by timer: no kernel frames, and no programs without an agent", strerror(trials->user));
+	char *text = xformat(
+		"denied (%s), so agents sample by timer: no kernel frames, and no programs without an agent",
+		strerror(trials->user));
 	if (trials->paranoid == NO_SETTING)
 		add(findings, topic, text, "use a kernel that is built with CONFIG_PERF_EVENTS");
 	else if (trials->paranoid > 2 && (trials->user == EACCES || geteuid()))
@@ -65,7 +73,10 @@ static void check_seccomp(struct findings *findings, const struct trials *trials
 		add(findings, "seccomp", xstrdup("a filter refuses perf_event_open"),
 		    "start the container with --cap-add PERFMON, or give the service SystemCallFilter=perf_event_open");
 	else
-		add(findings, "seccomp", xstrdup(trials->has_seccomp ? "there is a filter, which is not what limits us" : "no filter"), NULL);
+		add(findings, "seccomp",
+		    xstrdup(trials->has_seccomp ? "there is a filter, which is not what limits us"
+		                                : "no filter"),
+		    NULL);
 }
 
 static void check_locked_memory(struct findings *findings)
@@ -77,7 +88,8 @@ static void check_locked_memory(struct findings *findings)
 		add(findings, "locked memory", xstrdup("the timer sampler needs none"), NULL);
 	else
 		add(findings, "locked memory",
-		    xformat("%zu KB of buffer for each processor%s", size / KILOBYTE, is_enough ? "" : ", so samples may be lost"),
+		    xformat("%zu KB of buffer for each processor%s", size / KILOBYTE,
+		            is_enough ? "" : ", so samples may be lost"),
 		    is_enough ? NULL : "sudo sysctl kernel.perf_event_mlock_kb=4100, or raise `ulimit -l`");
 }
 
@@ -85,8 +97,11 @@ static void check_kernel_symbols(struct findings *findings)
 {
 	struct perf_mapping kernel;
 	bool readable = kernel_mapping(&kernel);
-	add(findings, "kernel symbols", xstrdup(readable ? "readable" : "hidden, so kernel frames have no names"),
-	    readable ? NULL : "sudo sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1, or run as root with CAP_SYSLOG");
+	add(findings, "kernel symbols",
+	    xstrdup(readable ? "readable" : "hidden, so kernel frames have no names"),
+	    readable
+	            ? NULL
+	            : "sudo sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1, or run as root with CAP_SYSLOG");
 }
 
 static void check_ptrace_scope(struct findings *findings)
@@ -95,8 +110,10 @@ static void check_ptrace_scope(struct findings *findings)
 	if (!scope || (scope < 3 && !geteuid()))
 		add(findings, "ptrace scope", xstrdup("no limit"), NULL);
 	else
-		add(findings, "ptrace scope", xformat("%ld, which limits debuggers; `record -p` does not use ptrace", scope),
-		    scope < 3 ? "sudo sysctl kernel.yama.ptrace_scope=0, or run as root" : "set kernel.yama.ptrace_scope=0 in /etc/sysctl.conf, and reboot");
+		add(findings, "ptrace scope",
+		    xformat("%ld, which limits debuggers; `record -p` does not use ptrace", scope),
+		    scope < 3 ? "sudo sysctl kernel.yama.ptrace_scope=0, or run as root"
+		              : "set kernel.yama.ptrace_scope=0 in /etc/sysctl.conf, and reboot");
 }
 
 static char *find_on_path(const char *program)
@@ -115,7 +132,8 @@ static void check_runtime(struct findings *findings, const struct agent *agent)
 	AUTO_FREE char *program = find_on_path(agent->program), *library = NULL;
 	error_free(agent_find(agent, &library));
 	add(findings, agent->program,
-	    xformat("%s; its agent is %s", program ?: "not on the PATH", library ?: "missing"), library ? NULL : agent->if_missing);
+	    xformat("%s; its agent is %s", program ?: "not on the PATH", library ?: "missing"),
+	    library ? NULL : agent->if_missing);
 }
 
 struct findings checkup_run(void)
@@ -124,7 +142,8 @@ struct findings checkup_run(void)
 	struct proc_status status;
 	proc_read_status(getpid(), &status);
 	const struct trials trials = {try_event("cpu-clock:u"), try_event("cpu-clock"), try_event("cycles:u"),
-	                              proc_setting("kernel/perf_event_paranoid", NO_SETTING), status.seccomp_mode};
+	                              proc_setting("kernel/perf_event_paranoid", NO_SETTING),
+	                              status.seccomp_mode};
 	check_perf_events(&findings, &trials);
 	check_seccomp(&findings, &trials);
 	check_locked_memory(&findings);

@@ -33,16 +33,19 @@ static struct error *set_aside(struct folder *folder, const char *path)
 	if (fd < 0 && errno != ENOTDIR)
 		return error_with_remedy(error_from_errno(path, "cannot use the folder"), choose_another);
 	if (!old || !has_kept_files(path))
-		return error_with_remedy(error_new(path, "it exists, and is not a recording"), choose_another);
+		return error_with_remedy(error_new(path, "it exists, and is not a recording"),
+		                         choose_another);
 	if (flock(fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
-		return error_with_remedy(error_new(path, "another recorder is writing to it"), choose_another);
+		return error_with_remedy(error_new(path, "another recorder is writing to it"),
+		                         choose_another);
 	struct stat status;
 	for (unsigned number = 1; !folder->earlier || !lstat(folder->earlier, &status); number++) {
 		free(folder->earlier);
 		folder->earlier = xformat("%s.%u", old, number);
 	}
 	if (rename(old, folder->earlier) || mkdir(old, S_IRWXU))
-		return error_with_remedy(error_from_errno(path, "cannot move the earlier recording aside"), choose_another);
+		return error_with_remedy(error_from_errno(path, "cannot move the earlier recording aside"),
+		                         choose_another);
 	return NULL;
 }
 

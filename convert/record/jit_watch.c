@@ -52,7 +52,9 @@ static void hold_dump(struct watched_process *process, const char *path, const c
 		AUTO_FREE char *sibling = xformat("%.*s%s", (int)(strlen(path) - cut), path, suffixes[i]);
 		int fd = target_open_file(&process->target, sibling);
 		if (fd >= 0)
-			vector_push(&process->files, (struct held_file){fd, xformat("%.*s%s", (int)(strlen(name) - cut), name, suffixes[i])});
+			vector_push(&process->files,
+			            (struct held_file){fd, xformat("%.*s%s", (int)(strlen(name) - cut), name,
+			                                           suffixes[i])});
 	}
 }
 
@@ -85,7 +87,8 @@ static void copy_file(struct jit_watch *watch, const struct held_file *file)
 {
 	AUTO_CLOSE int copy = folder_create_file(watch->folder, file->name);
 	struct stat status;
-	if ((copy < 0 && errno == EEXIST) || (copy >= 0 && !fstat(file->fd, &status) && copy_range(file->fd, copy, 0, status.st_size)))
+	if ((copy < 0 && errno == EEXIST) ||
+	    (copy >= 0 && !fstat(file->fd, &status) && copy_range(file->fd, copy, 0, status.st_size)))
 		return;
 	warnings_add(watch->warnings, "cannot copy %s into the recording: %s", file->name, strerror(errno));
 	unlinkat(watch->folder->fd, file->name, 0);

@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
-#include <stdio.h>
 
 #include "common/base/range_map.h"
 #include "common/base/text.h"
@@ -82,8 +82,7 @@ static void add_debug_file(struct keeper *keeper, const struct target *target, c
 	AUTO_FREE char *path = build_id_path(SYSTEM_DEBUG_ROOT, id, ".debug");
 	AUTO_CLOSE int fd = target_open_file(target, path);
 	if (fd >= 0)
-		add_job(keeper, elf_file_open_fd(fd),
-		        kept_file_path(keeper->folder->path, id, "debug"));
+		add_job(keeper, elf_file_open_fd(fd), kept_file_path(keeper->folder->path, id, "debug"));
 }
 
 static struct kept_file describe(const struct elf_file *file, uint64_t code_offset)
@@ -99,7 +98,8 @@ static struct kept_file describe(const struct elf_file *file, uint64_t code_offs
 	return kept;
 }
 
-static struct kept_file add_file(struct keeper *keeper, const struct target *target, const struct perf_mapping *mapping, int fd)
+static struct kept_file add_file(struct keeper *keeper, const struct target *target,
+                                 const struct perf_mapping *mapping, int fd)
 {
 	const char *folder = keeper->folder->path;
 	struct elf_file *file = elf_file_open_fd(fd);
@@ -109,7 +109,9 @@ static struct kept_file add_file(struct keeper *keeper, const struct target *tar
 	struct kept_file kept = describe(file, mapping->file_offset + getpagesize() - 1);
 	if (!kept.image_size)
 		kept = describe(file, mapping->file_offset);
-	add_job(keeper, file, kept.build_id.size ? kept_file_path(folder, &kept.build_id, "elf")
+	add_job(keeper, file,
+	        kept.build_id.size
+	                ? kept_file_path(folder, &kept.build_id, "elf")
 	                : kept_file_path_by_inode(folder, mapping->major, mapping->minor, mapping->inode));
 	if (kept.build_id.size)
 		add_debug_file(keeper, target, &kept.build_id);
@@ -187,7 +189,7 @@ static void end_last_job(struct keeper *keeper)
 		unlink(path);
 	close_indirect(&job->copy);
 	elf_file_close(job->source);
-	
+
 	free(job->path);
 }
 

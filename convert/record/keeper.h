@@ -14,7 +14,7 @@ struct keeper_job;
 struct kept_file {
 	struct build_id build_id;
 	uint64_t image_size; /* in memory */
-uint64_t padding; /* how much further from the file's start its code is in memory than in the file */
+	uint64_t padding; /* how much further from the file's start its code is in memory than in the file */
 };
 
 /* Zero it, and set the first two fields. */

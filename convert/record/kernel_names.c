@@ -63,7 +63,7 @@ void kernel_keep_names(const struct int_map *addresses, const char *folder)
 {
 	struct perf_header no_header = {0};
 	const struct search_options no_options = {0};
-struct origin origin = {&no_options, folder, &no_header};
+	struct origin origin = {&no_options, folder, &no_header};
 	struct space space = {.origin = &origin};
 	CLEANUP(kernel_symbols_free) struct kernel_symbols kernel = {.space = &space};
 	CLEANUP(intern_free) struct intern_table strings = {0};

@@ -21,7 +21,8 @@ static void prepend_to_variable(const char *name, const char *ours, char separat
 static void bring_agents_in(const char *agent_option)
 {
 	const char *theirs = getenv("JITAGENT_OPTIONS");
-	AUTO_FREE char *options = theirs && *theirs ? xformat("%s,%s", theirs, agent_option) : xstrdup(agent_option);
+	AUTO_FREE char *options =
+		theirs && *theirs ? xformat("%s,%s", theirs, agent_option) : xstrdup(agent_option);
 	setenv("JITAGENT_OPTIONS", options, true);
 	for (const struct agent *agent = agents; agent->runtime; agent++) {
 		AUTO_FREE char *path = NULL;
@@ -31,7 +32,8 @@ static void bring_agents_in(const char *agent_option)
 	}
 }
 
-static _Noreturn void run_child(int gate, char *const *command, const char *agent_option, const struct inheritance *inheritance)
+static _Noreturn void run_child(int gate, char *const *command, const char *agent_option,
+                                const struct inheritance *inheritance)
 {
 	char go;
 	bring_agents_in(agent_option);

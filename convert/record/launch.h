@@ -1,10 +1,10 @@
-/* The command that is recorded: a child that waits until the sampler is ready, and then finds everything as it
- * would have without us, but for the variables that bring the agents in. */
+/* The command that is recorded: a child that waits until the sampler is ready, and then finds everything as
+ * it would have without us, but for the variables that bring the agents in. */
 #pragma once
 
 #include <signal.h>
-#include <sys/resource.h>
 #include <stdbool.h>
+#include <sys/resource.h>
 
 #include "common/base/error.h"
 

@@ -1,6 +1,5 @@
 #include "convert/record/links.h"
 
-
 #include <inttypes.h>
 #include <sys/random.h>
 #include <unistd.h>
@@ -15,13 +14,14 @@ enum { STARTING_TIMEOUT_MS = 60000, STOPPING_TIMEOUT_MS = 10000 };
 struct link {
 	int fd;
 	int32_t pid, parent; /* the parent is 0 unless the agent came with a fork */
-enum { LINK_UNKNOWN, LINK_ASKED, LINK_RECORDING, LINK_ENDED } state;
+	enum { LINK_UNKNOWN, LINK_ASKED, LINK_RECORDING, LINK_ENDED } state;
 	struct agent_files files;
-uint64_t time; /* when it was asked; 0 for a process that ran before the recording */
+	uint64_t time; /* when it was asked; 0 for a process that ran before the recording */
 	struct timer_feed *feed;
 };
 
-void links_init(struct links *links, struct recording *recording, struct perf_sampler *perf, uint64_t timer_period)
+void links_init(struct links *links, struct recording *recording, struct perf_sampler *perf,
+                uint64_t timer_period)
 {
 	*links = (struct links){recording, perf, timer_period, -1};
 }
@@ -36,7 +36,8 @@ struct error *links_listen(struct links *links, char **option)
 	AUTO_FREE char *name = xformat("jitstack-%d-%" PRIx64, getpid(), random[0]);
 	links->password = xformat("%" PRIx64, random[1]);
 	links->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-	if (bind(links->listener, (struct sockaddr *)&address, control_address(&address, name)) || listen(links->listener, SOMAXCONN))
+	if (bind(links->listener, (struct sockaddr *)&address, control_address(&address, name)) ||
+	    listen(links->listener, SOMAXCONN))
 		return error_from_errno(NULL, "cannot listen for agents");
 	*option = xformat("recorder=%s:%s", name, links->password);
 	return NULL;
@@ -47,13 +48,17 @@ static struct error *ask_to_record(struct links *links, struct link *link)
 	link->state = LINK_ENDED;
 	if (!agent_files_create(&link->files, links->recording->folder, link->pid))
 		return error_from_errno(NULL, "cannot make its agent's files");
-	if (links->timer_period && !(link->feed = timer_feed_new(links->recording, link->pid, link->parent, link->time)))
+	if (links->timer_period &&
+	    !(link->feed = timer_feed_new(links->recording, link->pid, link->parent, link->time)))
 		return error_from_errno(NULL, "cannot make a pool for its samples");
 	struct control_files files = link->files.open;
 	if (link->feed)
 		files.fds[files.count++] = link->feed->pool_fd;
-bool offers_traps = links->perf->rings.count && perf_sampler_can_trap(links->perf, link->pid);
-if (!control_send(link->fd, &(struct control_message){CONTROL_RECORD, offers_traps ? CONTROL_TRAPS : 0, links->timer_period}, &files))
+	bool offers_traps = links->perf->rings.count && perf_sampler_can_trap(links->perf, link->pid);
+	if (!control_send(link->fd,
+	                  &(struct control_message){CONTROL_RECORD, offers_traps ? CONTROL_TRAPS : 0,
+	                                            links->timer_period},
+	                  &files))
 		return error_from_errno(NULL, "cannot reach its agent");
 	link->state = LINK_ASKED;
 	return NULL;
@@ -61,18 +66,21 @@ if (!control_send(link->fd, &(struct control_message){CONTROL_RECORD, offers_tra
 
 static struct error *take_answer(struct links *links, struct link *link, const struct control_message *answer)
 {
-	
+
 	bool failed = answer->flags & CONTROL_FAILED;
 	link->state = failed ? LINK_ENDED : LINK_RECORDING;
 	links->served += !failed;
 	/* An agent that was writing files of its own goes on with them, and the recording gets copies. */
 	if (!failed && (answer->flags & CONTROL_FOR_RECORDER))
-		recording_add_marker(links->recording, link->pid, link->files.dump_name, link->time ? link->time + 1 : 0);
+		recording_add_marker(links->recording, link->pid, link->files.dump_name,
+		                     link->time ? link->time + 1 : 0);
 	else
 		agent_files_remove(&link->files, links->recording->folder);
 	if (failed)
-return error_new(NULL, "its agent refused: %s", answer->text);
-return (answer->flags & CONTROL_TRAPS) && !links->is_finishing ? perf_sampler_trap(links->perf, link->pid) : NULL;
+		return error_new(NULL, "its agent refused: %s", answer->text);
+	return (answer->flags & CONTROL_TRAPS) && !links->is_finishing
+	               ? perf_sampler_trap(links->perf, link->pid)
+	               : NULL;
 }
 
 struct error *links_add(struct links *links, int connection, int32_t pid)
@@ -96,7 +104,8 @@ void links_watch(const struct links *links, struct poll_list *list)
 }
 
 /* A process may load two copies of an agent, and one is enough. */
-static bool is_welcome(const struct links *links, const struct link *caller, const struct control_message *hello)
+static bool is_welcome(const struct links *links, const struct link *caller,
+                       const struct control_message *hello)
 {
 	vector_each (link, &links->all)
 		if (link->pid == caller->pid && (link->state == LINK_ASKED || link->state == LINK_RECORDING))
@@ -113,7 +122,8 @@ static void warn_of(const struct links *links, const struct link *link, struct e
 
 static void add_child(struct links *links, int32_t parent, int connection)
 {
-	vector_push(&links->all, (struct link){connection, control_peer(connection).pid, parent, .time = clock_now()});
+	vector_push(&links->all,
+	            (struct link){connection, control_peer(connection).pid, parent, .time = clock_now()});
 	struct link *child = vector_last(&links->all);
 	if (links->is_finishing)
 		child->state = LINK_ENDED;
@@ -126,7 +136,8 @@ static void take_message(struct links *links, struct link *link)
 {
 	struct control_message message;
 	CLEANUP(control_files_close) struct control_files files;
-	if (!control_receive(link->fd, &message, &files, 0) || (link->state == LINK_UNKNOWN && !is_welcome(links, link, &message))) {
+	if (!control_receive(link->fd, &message, &files, 0) ||
+	    (link->state == LINK_UNKNOWN && !is_welcome(links, link, &message))) {
 		if (link->state == LINK_RECORDING)
 			traps_remove(&links->perf->traps, link->pid);
 		link->state = LINK_ENDED;
@@ -163,7 +174,8 @@ static bool has_news(int socket)
 /* Links are served oldest first, so one that an exec has ended is gone before the new program's calls. */
 void links_serve(struct links *links)
 {
-	for (int fd; has_news(links->listener) && (fd = accept4(links->listener, NULL, NULL, SOCK_CLOEXEC)) >= 0;)
+	for (int fd;
+	     has_news(links->listener) && (fd = accept4(links->listener, NULL, NULL, SOCK_CLOEXEC)) >= 0;)
 		vector_push(&links->all, (struct link){fd, control_peer(fd).pid});
 	for (size_t i = 0; i < links->all.count; i++) {
 		if (links->all.items[i].state != LINK_ENDED && has_news(links->all.items[i].fd))
@@ -171,19 +183,20 @@ void links_serve(struct links *links)
 		if (links->all.items[i].feed)
 			timer_feed_drain(links->all.items[i].feed);
 	}
-drop_ended_links(links);
+	drop_ended_links(links);
 }
 
 void links_finish(struct links *links)
 {
 	uint64_t deadline = clock_now() + STOPPING_TIMEOUT_MS * MILLISECOND;
 	close_indirect(&links->listener);
-links->is_finishing = true;
+	links->is_finishing = true;
 	vector_each (link, &links->all) {
 		shutdown(link->fd, SHUT_WR);
 		/* A child of a process that is gone may hold its connection open. */
-if (link->state == LINK_UNKNOWN || (link->state == LINK_RECORDING && !proc_is_alive(link->pid)))
-link->state = LINK_ENDED;
+		if (link->state == LINK_UNKNOWN ||
+		    (link->state == LINK_RECORDING && !proc_is_alive(link->pid)))
+			link->state = LINK_ENDED;
 	}
 	do
 		links_serve(links);

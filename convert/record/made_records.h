@@ -11,4 +11,5 @@ void put_fork_record(struct buffer *out, int32_t parent, int32_t child, uint64_t
 void put_loss_record(struct buffer *out, uint64_t count, uint64_t time);
 void put_timer_sample(struct buffer *out, int32_t pid, const struct timer_sample *sample, const void *stack);
 /* The kernel's sample, less the room that its stack copy did not fill. */
-void put_trimmed_sample(struct buffer *out, const struct perf_record *record, const struct perf_sample *sample);
+void put_trimmed_sample(struct buffer *out, const struct perf_record *record,
+                        const struct perf_sample *sample);

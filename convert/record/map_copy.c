@@ -31,7 +31,8 @@ static void copy_growth(struct map_copy *map, int source, uint64_t size)
 	dprintf(map->times, "%" PRIu64 " %" PRIu64 " %" PRIu64 "\n", (uint64_t)lseek(map->copy, 0, SEEK_END),
 	        map->last_look, clock_now());
 	for (ssize_t count; map->source_size < size; map->source_size += count) {
-		count = pread(source, chunk, MIN(sizeof(chunk), size - map->source_size), (off_t)map->source_size);
+		count = pread(source, chunk, MIN(sizeof(chunk), size - map->source_size),
+		              (off_t)map->source_size);
 		if (count <= 0 || !write_fully(map->copy, chunk, count))
 			break;
 	}

@@ -1,5 +1,5 @@
-/* Copies a perf map into the recording as it grows, and notes when each part appeared. That gives its lines the
- * times that they lack, so that code at a reused address is told from what was there before. */
+/* Copies a perf map into the recording as it grows, and notes when each part appeared. That gives its lines
+ * the times that they lack, so that code at a reused address is told from what was there before. */
 #pragma once
 
 #include "convert/record/folder.h"

@@ -54,17 +54,18 @@ struct error *perf_sampler_open(struct perf_sampler *sampler, const struct perf_
 	                         see_doctor);
 }
 
-static struct error *open_events(struct perf_sampler *sampler, const struct perf_event_attr *attr, int32_t tid, struct id_list *events)
+static struct error *open_events(struct perf_sampler *sampler, const struct perf_event_attr *attr,
+                                 int32_t tid, struct id_list *events)
 {
 	vector_each (ring, &sampler->rings) {
 		int fd = perf_event_open(attr, tid, ring->cpu);
 		if (fd < 0 && errno == ESRCH)
 			return NULL;
 		uint64_t id;
-if (fd >= 0)
-vector_push(events, fd);
-if (attr->sigtrap && !ioctl(fd, PERF_EVENT_IOC_ID, &id))
-int_map_set(&sampler->traps.event_ids, id, 1);
+		if (fd >= 0)
+			vector_push(events, fd);
+		if (attr->sigtrap && !ioctl(fd, PERF_EVENT_IOC_ID, &id))
+			int_map_set(&sampler->traps.event_ids, id, 1);
 		if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd))
 			return error_with_remedy(
 				error_from_errno(NULL, "cannot open a thread's event"),
@@ -86,7 +87,10 @@ struct error *perf_sampler_follow_exec(struct perf_sampler *sampler, int32_t pid
 static bool is_from_trap(const struct perf_sampler *sampler, const struct perf_record *record)
 {
 	uint64_t id;
-	memcpy(&id, record->bytes + (record->type == PERF_RECORD_SAMPLE ? PERF_RECORD_HEADER_SIZE : record->size - sizeof(id)), sizeof(id));
+	memcpy(&id,
+	       record->bytes + (record->type == PERF_RECORD_SAMPLE ? PERF_RECORD_HEADER_SIZE
+	                                                           : record->size - sizeof(id)),
+	       sizeof(id));
 	return int_map_get(&sampler->traps.event_ids, id);
 }
 
@@ -95,8 +99,8 @@ static bool is_surplus(const struct perf_sampler *sampler, const struct perf_rec
 	struct perf_sample sample;
 	if (is_from_trap(sampler, record))
 		return record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT;
-	return sampler->traps.processes.count && record->type == PERF_RECORD_SAMPLE && perf_parse_sample(record, &sample) &&
-	       traps_cover(&sampler->traps, record, &sample);
+	return sampler->traps.processes.count && record->type == PERF_RECORD_SAMPLE &&
+	       perf_parse_sample(record, &sample) && traps_cover(&sampler->traps, record, &sample);
 }
 
 static void take_record(void *context, const struct perf_event_header *bytes)
@@ -118,7 +122,8 @@ void perf_sampler_drain(struct perf_sampler *sampler)
 }
 
 /* Threads are born meanwhile. One whose birth is reported has inherited the events, and must not get more. */
-static struct error *join(struct perf_sampler *sampler, const struct perf_event_attr *attr, int32_t pid, struct id_list *events)
+static struct error *join(struct perf_sampler *sampler, const struct perf_event_attr *attr, int32_t pid,
+                          struct id_list *events)
 {
 	struct error *error = NULL;
 	size_t opened = SIZE_MAX;
@@ -168,9 +173,9 @@ void perf_sampler_finish(struct perf_sampler *sampler)
 		ioctl(*fd, PERF_EVENT_IOC_DISABLE, 0);
 		if (read(*fd, counts, sizeof(counts)) == sizeof(counts))
 			lost += counts[1];
-}
-vector_each (process, &sampler->traps.processes)
-traps_remove(&sampler->traps, process->pid);
+	}
+	vector_each (process, &sampler->traps.processes)
+		traps_remove(&sampler->traps, process->pid);
 	perf_sampler_drain(sampler);
 	if (lost > sampler->recording->lost)
 		recording_add_loss(sampler->recording, lost - sampler->recording->lost);
@@ -182,5 +187,5 @@ void perf_sampler_close(struct perf_sampler *sampler)
 		close(*fd);
 	vector_free(&sampler->events);
 	traps_free(&sampler->traps);
-rings_close(&sampler->rings);
+	rings_close(&sampler->rings);
 }

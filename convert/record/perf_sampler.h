@@ -10,17 +10,18 @@
 struct perf_sampler {
 	struct perf_event_attr attr;
 	struct rings rings;
-	struct id_list events;   /* descriptors */
+	struct id_list events; /* descriptors */
 	struct traps traps;
-/* While a process is being joined: the threads that have events, and of which kind. */
-struct int_map threads;
-bool joins_with_traps;
+	/* While a process is being joined: the threads that have events, and of which kind. */
+	struct int_map threads;
+	bool joins_with_traps;
 	struct recording *recording;
 };
 
 /* Takes kernel frames if they are allowed: see `attr` afterwards. `denied` tells that the machine allows no
  * perf events at all, from a fault of this one. */
-struct error *perf_sampler_open(struct perf_sampler *sampler, const struct perf_event_attr *attr, bool *denied);
+struct error *perf_sampler_open(struct perf_sampler *sampler, const struct perf_event_attr *attr,
+                                bool *denied);
 /* Both need `recording` to be set. The first is for a child of ours, from its exec on. */
 struct error *perf_sampler_follow_exec(struct perf_sampler *sampler, int32_t pid);
 struct error *perf_sampler_join(struct perf_sampler *sampler, int32_t pid);

@@ -46,9 +46,12 @@ static struct error *choose_sampler(struct recorder *recorder, struct perf_event
 {
 	const struct record_options *options = recorder->options;
 	bool denied = false;
-	struct error *error = options->sampler == SAMPLER_TIMER ? NULL : perf_sampler_open(&recorder->perf, attr, &denied);
+	struct error *error =
+		options->sampler == SAMPLER_TIMER ? NULL : perf_sampler_open(&recorder->perf, attr, &denied);
 	if (denied && options->sampler == SAMPLER_ANY && event_is_cpu_time(attr)) {
-		warnings_add(&recorder->warnings, "%s, so the agents sample by timer, with no kernel frames; %s", error->cause, error->remedy);
+		warnings_add(&recorder->warnings,
+		             "%s, so the agents sample by timer, with no kernel frames; %s", error->cause,
+		             error->remedy);
 		error_free(error);
 		error = NULL;
 	}
@@ -63,22 +66,27 @@ static struct error *start_command(struct recorder *recorder)
 {
 	AUTO_FREE char *agent_option = NULL;
 	struct error *error = links_listen(&recorder->links, &agent_option);
-	error = error ?: launch_prepare(&recorder->launch, recorder->options->command, agent_option, &recorder->inheritance);
+	error = error
+	                ?: launch_prepare(&recorder->launch, recorder->options->command, agent_option,
+	                                  &recorder->inheritance);
 	if (!error && !recorder->uses_timers)
 		error = perf_sampler_follow_exec(&recorder->perf, recorder->launch.pid);
 	return error ?: launch_release(&recorder->launch);
 }
 
 /* Without its agent a process can still be sampled through perf events, if with fewer names. */
-static struct error *engage_agent(struct recorder *recorder, const struct target *target, struct library_copy *copy)
+static struct error *engage_agent(struct recorder *recorder, const struct target *target,
+                                  struct library_copy *copy)
 {
 	int connection;
 	struct error *error = attach_load_and_connect(target, &connection, copy);
 	if (!error && connection >= 0)
 		error = links_add(&recorder->links, connection, target->pid);
 	else if (!error && recorder->uses_timers)
-		error = error_with_remedy(error_new(NULL, "it is no runtime that has an agent, and only agents sample by timer"),
-		                          "it takes perf events: see `jitstack doctor`");
+		error = error_with_remedy(
+			error_new(NULL,
+		                  "it is no runtime that has an agent, and only agents sample by timer"),
+			"it takes perf events: see `jitstack doctor`");
 	if (!error)
 		return NULL;
 	AUTO_FREE char *text = error_into_text(error);
@@ -111,12 +119,16 @@ struct error *recorder_start(struct recorder *recorder, const struct record_opti
 	struct perf_event_attr attr = options->event;
 	*recorder = (struct recorder){options, .folder.fd = -1, .links.listener = -1};
 	take_signals(recorder);
-	struct error *error = choose_sampler(recorder, &attr) ?: folder_create(&recorder->folder, options->folder);
+	struct error *error =
+		choose_sampler(recorder, &attr) ?: folder_create(&recorder->folder, options->folder);
 	if (error)
 		return error;
-	links_init(&recorder->links, &recorder->recording, &recorder->perf, recorder->uses_timers ? SECOND / attr.sample_freq : 0);
-	error = recording_open(&recorder->recording, &recorder->folder,
-	                       (struct recording_subject){&attr, options->event_name, options->own_command_line}, &recorder->warnings);
+	links_init(&recorder->links, &recorder->recording, &recorder->perf,
+	           recorder->uses_timers ? SECOND / attr.sample_freq : 0);
+	error = recording_open(
+		&recorder->recording, &recorder->folder,
+		(struct recording_subject){&attr, options->event_name, options->own_command_line},
+		&recorder->warnings);
 	if (!error && options->command)
 		error = start_command(recorder);
 	for (size_t i = 0; !error && i < options->pids.count; i++)
@@ -151,7 +163,8 @@ struct error *recorder_run(struct recorder *recorder)
 {
 	struct recording *recording = &recorder->recording;
 	uint64_t end = recorder->options->duration ? clock_now() + recorder->options->duration : UINT64_MAX;
-	for (uint64_t now; (now = clock_now()) < end && !recorder->was_interrupted && !recording->data.failure && has_subjects(recorder);) {
+	for (uint64_t now; (now = clock_now()) < end && !recorder->was_interrupted &&
+	                   !recording->data.failure && has_subjects(recorder);) {
 		links_serve(&recorder->links);
 		perf_sampler_drain(&recorder->perf);
 		uint64_t tick = recording_tick(recording);
@@ -162,7 +175,9 @@ struct error *recorder_run(struct recorder *recorder)
 	links_finish(&recorder->links);
 	recording_finish(recording);
 	if (recorder->uses_timers && !recorder->links.served)
-		warnings_add(&recorder->warnings, "no process loaded an agent, and only agents sample by timer; other programs take perf events: see `jitstack doctor`");
+		warnings_add(
+			&recorder->warnings,
+			"no process loaded an agent, and only agents sample by timer; other programs take perf events: see `jitstack doctor`");
 	return recording_check(recording);
 }
 

@@ -35,8 +35,8 @@ struct recorder {
 
 /* If it fails, nothing is left behind. Close the recorder either way. */
 struct error *recorder_start(struct recorder *recorder, const struct record_options *options);
-/* Until the time is up, the processes have ended, or the user interrupts. The recording is then complete; after
- * an error it is shorter, and still converts. */
+/* Until the time is up, the processes have ended, or the user interrupts. The recording is then complete;
+ * after an error it is shorter, and still converts. */
 struct error *recorder_run(struct recorder *recorder);
 /* For a command that runs on after the recording. Signals still pass through. */
 void recorder_wait_for_command(struct recorder *recorder);

@@ -88,7 +88,7 @@ void recording_add_mapping(struct recording *recording, const struct perf_mappin
 		image.executable = false;
 		put_mapping_record(&recording->record, &image, PERF_RECORD_MISC_USER, time);
 	}
-put_mapping_record(&recording->record, &code, PERF_RECORD_MISC_USER, time);
+	put_mapping_record(&recording->record, &code, PERF_RECORD_MISC_USER, time);
 	write_record(recording);
 }
 

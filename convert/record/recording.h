@@ -27,20 +27,23 @@ struct recording_subject {
 };
 
 /* Close it whether or not this succeeds. */
-struct error *recording_open(struct recording *recording, struct folder *folder, struct recording_subject subject,
-                             struct warnings *warnings);
+struct error *recording_open(struct recording *recording, struct folder *folder,
+                             struct recording_subject subject, struct warnings *warnings);
 
-struct perf_record recording_identify(const struct recording *recording, const struct perf_event_header *bytes);
+struct perf_record recording_identify(const struct recording *recording,
+                                      const struct perf_event_header *bytes);
 /* A record of the kernel's. */
 void recording_add(struct recording *recording, const struct perf_record *record);
 
 /* Records that the kernel has not made. A time of 0 means before all else. */
 void recording_add_mapping(struct recording *recording, const struct perf_mapping *mapping, uint64_t time);
-void recording_add_name(struct recording *recording, const struct perf_task *task, bool is_exec, uint64_t time);
+void recording_add_name(struct recording *recording, const struct perf_task *task, bool is_exec,
+                        uint64_t time);
 void recording_add_fork(struct recording *recording, int32_t parent, int32_t child, uint64_t time);
 /* Announces a dump that is in the folder already. */
 void recording_add_marker(struct recording *recording, int32_t pid, const char *name, uint64_t time);
-void recording_add_timer_sample(struct recording *recording, int32_t pid, const struct timer_sample *sample, const void *stack);
+void recording_add_timer_sample(struct recording *recording, int32_t pid, const struct timer_sample *sample,
+                                const void *stack);
 void recording_add_loss(struct recording *recording, uint64_t count);
 /* The threads and mappings that a running process has now. */
 void recording_add_process(struct recording *recording, int32_t pid);

@@ -7,7 +7,13 @@
 #include <unistd.h>
 
 /* A sample takes 64 KB of a ring, however little of its stack copy is used. */
-enum { SAMPLE_ROOM = 1 << 16, LEAST_SIZE = 1 << 18, MOST_SIZE = 1 << 25, MOST_TOTAL = 1 << 28, RINGS_PER_SECOND = 4 };
+enum {
+	SAMPLE_ROOM = 1 << 16,
+	LEAST_SIZE = 1 << 18,
+	MOST_SIZE = 1 << 25,
+	MOST_TOTAL = 1 << 28,
+	RINGS_PER_SECOND = 4
+};
 
 int perf_event_open(const struct perf_event_attr *attr, pid_t tid, int cpu)
 {
@@ -19,8 +25,14 @@ int perf_event_open(const struct perf_event_attr *attr, pid_t tid, int cpu)
 static bool add_ring(struct rings *rings, int cpu)
 {
 	const struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE, .size = sizeof(attr), .config = PERF_COUNT_SW_DUMMY, .exclude_kernel = true,
-		.watermark = true, .wakeup_watermark = rings->data_size / 4, .use_clockid = true, .clockid = CLOCK_MONOTONIC,
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(attr),
+		.config = PERF_COUNT_SW_DUMMY,
+		.exclude_kernel = true,
+		.watermark = true,
+		.wakeup_watermark = rings->data_size / 4,
+		.use_clockid = true,
+		.clockid = CLOCK_MONOTONIC,
 	};
 	int fd = perf_event_open(&attr, 0, cpu);
 	if (fd < 0)
@@ -36,7 +48,8 @@ bool rings_open(struct rings *rings, uint64_t frequency)
 {
 	int cpus = (int)sysconf(_SC_NPROCESSORS_CONF);
 	size_t size = LEAST_SIZE;
-	while (size < frequency * SAMPLE_ROOM / RINGS_PER_SECOND && size < MOST_SIZE && size * cpus < MOST_TOTAL)
+	while (size < frequency * SAMPLE_ROOM / RINGS_PER_SECOND && size < MOST_SIZE &&
+	       size * cpus < MOST_TOTAL)
 		size *= 2;
 	for (; size >= LEAST_SIZE; size /= 2) {
 		*rings = (struct rings){.data_size = size};
@@ -54,7 +67,8 @@ bool rings_open(struct rings *rings, uint64_t frequency)
 	return false;
 }
 
-static void drain(struct rings *rings, struct perf_event_mmap_page *page, ring_consumer *consume, void *context)
+static void drain(struct rings *rings, struct perf_event_mmap_page *page, ring_consumer *consume,
+                  void *context)
 {
 	const uint8_t *data = (const uint8_t *)page + getpagesize();
 	uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);

@@ -21,7 +21,8 @@ bool target_open(struct target *target, int32_t pid)
 	AUTO_FREE char *root = xformat("/proc/%d/root", pid);
 	bool exists = proc_read_status(pid, &target->status);
 	if (!exists)
-		target->status = (struct proc_status){.pid = pid, .own_pid = pid, .uid = geteuid(), .gid = getegid()};
+		target->status =
+			(struct proc_status){.pid = pid, .own_pid = pid, .uid = geteuid(), .gid = getegid()};
 	target->pid = target->status.pid;
 	target->root = open(root, O_PATH | O_CLOEXEC);
 	if (target->root < 0)
@@ -59,7 +60,8 @@ void stop_acting(const struct acting *acting)
 int target_open_path(const struct target *target, const char *path, int flags)
 {
 	ACT_AS(target);
-	struct open_how how = {.flags = flags | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
+	struct open_how how = {.flags = flags | O_CLOEXEC,
+	                       .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
 	int fd = (int)syscall(SYS_openat2, target->root, path, &how, sizeof(how));
 	/* Before Linux 5.6 an absolute link cannot be kept inside the root, so a last one is not followed. */
 	if (fd < 0 && (errno == ENOSYS || errno == EPERM))
@@ -89,7 +91,8 @@ static bool enter_namespace(int32_t pid, const char *kind)
 /* Runs in a child, since there is no way back out of a user namespace. */
 static void send_socket_from_inside(int32_t pid, int domain, int type, int channel)
 {
-	bool inside = enter_namespace(pid, "net") || (enter_namespace(pid, "user") && enter_namespace(pid, "net"));
+	bool inside =
+		enter_namespace(pid, "net") || (enter_namespace(pid, "user") && enter_namespace(pid, "net"));
 	struct control_files files = {1, {inside ? socket(domain, type, 0) : -1}};
 	control_send(channel, &(struct control_message){0}, &files);
 }

@@ -17,7 +17,8 @@ bool target_open(struct target *target, int32_t pid);
 void target_close(struct target *target);
 
 /* Takes on the process's user and groups until the end of the scope. Only root's rights change. */
-#define ACT_AS(target) CLEANUP(stop_acting) __attribute__((unused)) const struct acting acting_ = start_acting(target)
+#define ACT_AS(target) \
+	CLEANUP(stop_acting) __attribute__((unused)) const struct acting acting_ = start_acting(target)
 
 struct acting {
 	bool changed;
@@ -33,14 +34,15 @@ int target_open_path(const struct target *target, const char *path, int flags);
 int target_open_file(const struct target *target, const char *path);
 int target_socket(const struct target *target, int domain, int type);
 
-/* What one of the process's links in /proc points at, such as "cwd"; "" if that is hidden. The caller frees it. */
+/* What one of the process's links in /proc points at, such as "cwd"; "" if that is hidden. The caller frees
+ * it. */
 char *target_link(const struct target *target, const char *name);
 /* The path of a mapped file whose name matches the pattern, for the caller to free; or NULL. */
 char *target_find_library(const struct target *target, const char *pattern);
 /* Whether its program, not a library, has the symbol. */
 bool target_exports(const struct target *target, const char *symbol);
-/* Whether `text` occurs in the process's command line or environment. Returns what follows its last occurrence
- * in that word, for the caller to free; or NULL. */
+/* Whether `text` occurs in the process's command line or environment. Returns what follows its last
+ * occurrence in that word, for the caller to free; or NULL. */
 char *target_find_option(const struct target *target, const char *text);
 /* Waits a little for a process that is starting up to set its handler. */
 bool target_catches_signal(const struct target *target, int signal);

@@ -35,10 +35,12 @@ struct timer_feed *timer_feed_new(struct recording *recording, int32_t pid, int3
 	struct proc_status status;
 	proc_read_status(pid, &status);
 	struct timer_feed *feed = xcalloc(1, sizeof(*feed));
-	*feed = (struct timer_feed){recording, pid, proc_is_in_other_namespace(pid, "pid"), fd_take(&fd), pool};
+	*feed = (struct timer_feed){recording, pid, proc_is_in_other_namespace(pid, "pid"), fd_take(&fd),
+	                            pool};
 	if (parent)
-recording_add_fork(recording, parent, pid, time);
-recording_add_name(recording, &(struct perf_task){pid, pid, .name = status.name}, time && !parent, time);
+		recording_add_fork(recording, parent, pid, time);
+	recording_add_name(recording, &(struct perf_task){pid, pid, .name = status.name}, time && !parent,
+	                   time);
 	report_mappings(feed, time);
 	return feed;
 }
@@ -64,10 +66,12 @@ static void report_sample(struct timer_feed *feed, size_t slot, struct timer_sam
 	sample->thread_name[sizeof(sample->thread_name) - 1] = '\0';
 	uint64_t name = hash_bytes(sample->thread_name, strlen(sample->thread_name), 0) | 1;
 	if (int_map_get(&feed->thread_names, sample->tid) != name)
-		recording_add_name(feed->recording, &(struct perf_task){feed->pid, sample->tid, .name = sample->thread_name},
+		recording_add_name(feed->recording,
+		                   &(struct perf_task){feed->pid, sample->tid, .name = sample->thread_name},
 		                   false, sample->time - 1);
 	int_map_set(&feed->thread_names, sample->tid, name);
-	ssize_t size = pread(feed->pool_fd, stack, MIN(sample->stack_size, sizeof(stack)), (off_t)sample_stack_offset(slot));
+	ssize_t size = pread(feed->pool_fd, stack, MIN(sample->stack_size, sizeof(stack)),
+	                     (off_t)sample_stack_offset(slot));
 	sample->stack_size = MAX(size, 0);
 	recording_add_timer_sample(feed->recording, feed->pid, sample, stack);
 }
@@ -77,7 +81,8 @@ static void refresh_mappings(struct timer_feed *feed, bool has_unknown_pc, uint6
 {
 	struct proc_status status;
 	proc_read_status(feed->pid, &status);
-	if (!has_unknown_pc && status.library_size == feed->library_size && clock_now() < feed->next_full_look)
+	if (!has_unknown_pc && status.library_size == feed->library_size &&
+	    clock_now() < feed->next_full_look)
 		return;
 	feed->library_size = status.library_size;
 	feed->next_full_look = clock_now() + SECOND;

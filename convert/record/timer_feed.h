@@ -1,9 +1,10 @@
 /* Brings one agent's timer samples into the recording, with what the kernel would have reported beside them:
- * the threads' names and the process's mappings. The process can write to the pool, so nothing in it is trusted. */
+ * the threads' names and the process's mappings. The process can write to the pool, so nothing in it is
+ * trusted. */
 #pragma once
 
-#include "convert/record/recording.h"
 #include "common/base/range_map.h"
+#include "convert/record/recording.h"
 
 struct timer_feed {
 	struct recording *recording;
@@ -18,7 +19,8 @@ struct timer_feed {
 	uint64_t library_size, next_full_look;
 };
 
-/* NULL if no pool can be made. The process begins anew at `time`, as a copy of `parent` if that is not 0; with a time of 0 it has been there all along. */
+/* NULL if no pool can be made. The process begins anew at `time`, as a copy of `parent` if that is not 0;
+ * with a time of 0 it has been there all along. */
 struct timer_feed *timer_feed_new(struct recording *recording, int32_t pid, int32_t parent, uint64_t time);
 void timer_feed_drain(struct timer_feed *feed);
 void timer_feed_free(struct timer_feed *feed);

@@ -42,12 +42,14 @@ void traps_remove(struct traps *traps, int32_t pid)
 			close_events(process);
 }
 
-bool traps_cover(const struct traps *traps, const struct perf_record *record, const struct perf_sample *sample)
+bool traps_cover(const struct traps *traps, const struct perf_record *record,
+                 const struct perf_sample *sample)
 {
 	if (perf_record_mode(record) == PERF_RECORD_MISC_KERNEL && !traps->cover_kernel)
 		return false;
 	vector_each (process, &traps->processes)
-		if (process->pid == sample->pid && sample->time >= process->from && sample->time < process->until)
+		if (process->pid == sample->pid && sample->time >= process->from &&
+		    sample->time < process->until)
 			return true;
 	return false;
 }

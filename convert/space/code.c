@@ -8,7 +8,8 @@ static enum runtime journal_runtime(const struct journal *journal)
 {
 	static const enum runtime runtimes[] = {[JOURNAL_RUNTIME_OTHER] = RUNTIME_JIT,
 	                                        [JOURNAL_RUNTIME_JVM] = RUNTIME_JVM,
-	                                        [JOURNAL_RUNTIME_V8] = RUNTIME_V8, [JOURNAL_RUNTIME_RUBY] = RUNTIME_RUBY};
+	                                        [JOURNAL_RUNTIME_V8] = RUNTIME_V8,
+	                                        [JOURNAL_RUNTIME_RUBY] = RUNTIME_RUBY};
 	return journal->framed.subject < ARRAY_SIZE(runtimes) ? runtimes[journal->framed.subject]
 	                                                      : RUNTIME_JIT;
 }
@@ -43,9 +44,10 @@ static void time_map_lines(struct code_source *source)
 	for (size_t i = 0; source->map_times.count && i < source->map.entries.count; i++) {
 		const struct perf_map_entry *line = &source->map.entries.items[i];
 		vector_push(&source->dump.entries,
-		            (struct jitdump_entry){.time = map_times_find(&source->map_times, line->offset)->after,
-		                                   .address = line->address,
-		                                   .size = MIN(line->size, INT32_MAX)});
+		            (struct jitdump_entry){
+				    .time = map_times_find(&source->map_times, line->offset)->after,
+				    .address = line->address,
+				    .size = MIN(line->size, INT32_MAX)});
 	}
 }
 
@@ -65,7 +67,7 @@ struct code_source *code_source_open(const char *path, uint32_t *next_code_id, s
 	}
 	if (source->is_map) {
 		perf_map_warn(&source->map, path, warnings);
-time_map_lines(source);
+		time_map_lines(source);
 	} else {
 		jitdump_index(&source->dump, warnings);
 		open_journal(source, warnings);
@@ -99,7 +101,7 @@ void code_source_free(struct code_source *source)
 	range_map_free(&source->contested);
 	jitdump_close(&source->dump);
 	perf_map_free(&source->map);
-vector_free(&source->map_times);
+	vector_free(&source->map_times);
 	free(source->journal);
 	free(source->slots);
 	free(source->path);
@@ -149,7 +151,7 @@ struct code *code_slot_code(struct code_slot *slot)
 	code->id = (*source->next_code_id)++;
 	code->source = source;
 	if (!source->is_map) {
-code->entry = code_slot_entry(slot);
+		code->entry = code_slot_entry(slot);
 		read_load(code);
 		return code;
 	}
@@ -189,10 +191,10 @@ void code_source_apply(struct code_source *source, size_t index, struct range_ma
 	if (entry->is_move && !range.owner)
 		range_map_evict(live, entry->address, range_end(entry->address, entry->size));
 	/* Ruby's JITs write the next block over the jump that ended the last. */
-if (source->runtime == RUNTIME_RUBY)
-range_map_overlay(live, range);
-else
-range_map_replace(live, range);
+	if (source->runtime == RUNTIME_RUBY)
+		range_map_overlay(live, range);
+	else
+		range_map_replace(live, range);
 }
 
 static bool is_same_function(const struct code_source *source, const struct code_slot *a,

@@ -3,8 +3,8 @@
 
 #include "convert/read/jitdump.h"
 #include "convert/read/journal.h"
-#include "convert/read/perf_map.h"
 #include "convert/read/map_times.h"
+#include "convert/read/perf_map.h"
 
 enum runtime {
 	RUNTIME_NATIVE,
@@ -40,7 +40,7 @@ struct code_source {
 	bool is_map;
 	struct perf_map map;
 	struct map_times map_times; /* if there are any, `dump` has an entry for each of the map's */
-struct jitdump dump;
+	struct jitdump dump;
 	struct journal *journal; /* or NULL */
 	struct code_slot *slots;
 	size_t slot_count;

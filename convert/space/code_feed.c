@@ -39,7 +39,7 @@ struct code_feed code_feed_start(struct code_source *source, const struct origin
 	const struct jitdump *dump = &source->dump;
 	struct code_feed feed = {.source = source, .exact = true};
 	if (!dump->entries.count || source->is_map)
-return feed;
+		return feed;
 	if ((dump->flags & JITDUMP_FLAG_ARCH_TIMESTAMP) && origin->header->time_conversion.multiplier) {
 		feed.conversion = &origin->header->time_conversion;
 	} else if (!origin_has_monotonic_clock(origin) || !has_monotonic_times(dump, born, marked)) {

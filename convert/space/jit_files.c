@@ -82,7 +82,8 @@ static void choose_round(char **path, uint64_t time)
 {
 	AUTO_FREE char *plain = xstrdup(*path);
 	for (unsigned round = 1; start_time_of(plain) > time; round++) {
-		AUTO_FREE char *earlier = xformat("%.*s-%u.dump", (int)(strlen(plain) - strlen(".dump")), plain, round);
+		AUTO_FREE char *earlier =
+			xformat("%.*s-%u.dump", (int)(strlen(plain) - strlen(".dump")), plain, round);
 		if (start_time_of(earlier) > time)
 			return;
 		free(*path);

@@ -19,8 +19,8 @@ struct jit_files {
 };
 
 /* Each returns NULL if there is no such file, and adds where it looked to `looked`. */
-struct code_source *jit_files_marked_dump(struct jit_files *files, int32_t pid, const char *marker, uint64_t time,
-                                          struct path_list *looked);
+struct code_source *jit_files_marked_dump(struct jit_files *files, int32_t pid, const char *marker,
+                                          uint64_t time, struct path_list *looked);
 struct code_source *jit_files_unmarked_dump(struct jit_files *files, int32_t pid, struct path_list *looked);
 struct code_source *jit_files_map(struct jit_files *files, int32_t pid, struct path_list *looked);
 /* A process that ran in a pid namespace named its files by a pid that the recording does not know. This finds

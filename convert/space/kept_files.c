@@ -19,7 +19,8 @@ char *kept_file_path(const char *folder, const struct build_id *id, const char *
 
 char *kept_file_path_by_inode(const char *folder, uint32_t major, uint32_t minor, uint64_t inode)
 {
-	return xformat("%s/" KEPT_FILES_FOLDER "/inode-%" PRIu32 "-%" PRIu32 "-%" PRIu64, folder, major, minor, inode);
+	return xformat("%s/" KEPT_FILES_FOLDER "/inode-%" PRIu32 "-%" PRIu32 "-%" PRIu64, folder, major,
+	               minor, inode);
 }
 
 char *kept_kernel_symbols_path(const char *folder)

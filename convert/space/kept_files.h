@@ -1,5 +1,5 @@
-/* Where `jitstack record` keeps the native files in a recording's folder. They are laid out as perf's build-ID
- * cache, so that `perf --buildid-dir` finds them too. The caller frees each path. */
+/* Where `jitstack record` keeps the native files in a recording's folder. They are laid out as perf's
+ * build-ID cache, so that `perf --buildid-dir` finds them too. The caller frees each path. */
 #pragma once
 
 #include <stdbool.h>

@@ -9,10 +9,8 @@
 #include <zlib.h>
 
 #include "common/base/text.h"
-#include "convert/space/kept_files.h"
 #include "convert/read/mapping_names.h"
-
-
+#include "convert/space/kept_files.h"
 
 struct module *module_new(uint32_t id, const struct perf_mapping *mapping, const struct origin *origin)
 {
@@ -69,7 +67,6 @@ static struct elf_file *keep_if_same(struct module *module, struct elf_file *fil
 	return NULL;
 }
 
-
 static struct elf_file *open_own_vdso(struct module *module)
 {
 	if (!module->build_id.size && !origin_is_this_kernel(module->origin))
@@ -98,9 +95,13 @@ struct elf_file *module_file(struct module *module)
 	module->file_sought = true;
 	CLEANUP(path_list_free) struct path_list paths = {0};
 	bool is_vdso = text_equal(module->path, "[vdso]");
-	path_list_add(&paths, module->build_id.size ? kept_file_path(module->origin->folder, &module->build_id, is_vdso ? "vdso" : "elf") : kept_file_path_by_inode(module->origin->folder, module->major, module->minor, module->inode));
-if (is_vdso)
-module->file = open_own_vdso(module);
+	path_list_add(&paths, module->build_id.size
+	                              ? kept_file_path(module->origin->folder, &module->build_id,
+	                                               is_vdso ? "vdso" : "elf")
+	                              : kept_file_path_by_inode(module->origin->folder, module->major,
+	                                                        module->minor, module->inode));
+	if (is_vdso)
+		module->file = open_own_vdso(module);
 	else if (*module->path == '/')
 		origin_add_views(module->origin, module->pid, module->path, &paths);
 	if (module->build_id.size)
@@ -145,7 +146,7 @@ struct elf_file *module_debug_file(struct module *module)
 	if (id->size) {
 		AUTO_FREE char *by_id = build_id_path(SYSTEM_DEBUG_ROOT, id, ".debug");
 		origin_add_views(module->origin, module->pid, by_id, &paths);
-path_list_add(&paths, kept_file_path(module->origin->folder, id, "debug"));
+		path_list_add(&paths, kept_file_path(module->origin->folder, id, "debug"));
 		path_list_add(&paths, build_id_cache_path(id, "debug"));
 	}
 	if (link && !text_equal(link, module->name))

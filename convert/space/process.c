@@ -96,8 +96,8 @@ static void adopt(struct process *process, struct code_source *source, uint64_t 
 		vector_push(&process->maps, source);
 		*vector_last(&process->maps) = process->maps.items[0];
 		process->maps.items[0] = source;
-}
-if (!source->is_map || source->map_times.count) {
+	}
+	if (!source->is_map || source->map_times.count) {
 		vector_push(&process->feeds,
 		            code_feed_start(source, process->files->origin, process->born, marked));
 	}
@@ -109,8 +109,8 @@ static void open_marked_dumps(struct process *process)
 {
 	vector_each (marker, &process->markers) {
 		CLEANUP(path_list_free) struct path_list looked = {0};
-		struct code_source *source =
-			jit_files_marked_dump(process->files, process->pid, marker->path, process->time, &looked);
+		struct code_source *source = jit_files_marked_dump(process->files, process->pid, marker->path,
+		                                                   process->time, &looked);
 		adopt(process, source, marker->time);
 		if (!source) {
 			AUTO_FREE char *places = path_list_join(&looked);
@@ -162,7 +162,7 @@ struct process *process_fork(struct process *parent, int32_t pid, uint64_t time)
 		search_for_sources(parent);
 	child->has_jit_memory = parent->has_jit_memory;
 	child->has_jvm = parent->has_jvm;
-child->has_ruby = parent->has_ruby;
+	child->has_ruby = parent->has_ruby;
 	range_map_copy(&child->mappings, &parent->mappings);
 	range_map_copy(&child->live_code, &parent->live_code);
 	vector_each (feed, &parent->feeds)
@@ -179,8 +179,8 @@ void process_map(struct process *process, struct mapping *mapping, uint64_t size
 	process->has_jit_memory |= mapping->may_hold_jit_code;
 	process->has_jvm |= mapping->module && text_equal(mapping->module->name, "libjvm.so");
 	process->has_ruby |= mapping->module && is_ruby_file(mapping->module->name);
-claim_sources_for_jvm(process);
-note_change(process, false);
+	claim_sources_for_jvm(process);
+	note_change(process, false);
 }
 
 void process_note_marker(struct process *process, const char *path, uint64_t time)
@@ -227,8 +227,10 @@ static bool find_live_code(struct process *process, uint64_t address, const stru
 	    mapping->time > code_feed_time(feed, code_slot_entry(slot)->time) && module_file(mapping->module))
 		return false;
 	bool in_doubt = !feed->exact || process->time < code_slot_known_since(slot);
-uint64_t start = slot->source->runtime == RUNTIME_RUBY ? code_slot_entry(slot)->address : range->start;
-return claim(place, slot, address - start, in_doubt && code_source_is_contested(slot->source, address));
+	uint64_t start =
+		slot->source->runtime == RUNTIME_RUBY ? code_slot_entry(slot)->address : range->start;
+	return claim(place, slot, address - start,
+	             in_doubt && code_source_is_contested(slot->source, address));
 }
 
 /* HotSpot reports code a little after it starts to run, as a rule. For any other producer that is a guess. */
@@ -241,8 +243,9 @@ static bool find_late_code(struct process *process, uint64_t address, struct pla
 		if (!slot)
 			continue;
 		const struct jitdump_entry *entry = code_slot_entry(slot);
-		bool sure = feed->exact && !feed->source->is_map ? is_jvm && code_feed_time(feed, entry->time) <= soon
-		                        : !code_source_is_contested(feed->source, address);
+		bool sure = feed->exact && !feed->source->is_map
+		                    ? is_jvm && code_feed_time(feed, entry->time) <= soon
+		                    : !code_source_is_contested(feed->source, address);
 		return claim(place, slot, address - entry->address, !sure);
 	}
 	return false;

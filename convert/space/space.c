@@ -3,8 +3,6 @@
 #include "common/base/text.h"
 #include "convert/read/mapping_names.h"
 
-
-
 void space_init(struct space *space, const struct origin *origin)
 {
 	*space = (struct space){.origin = origin, .files.origin = origin, .cache = place_cache_new()};

@@ -6,8 +6,8 @@
 
 #include "common/base/sort.h"
 #include "common/base/text.h"
-#include "convert/symbol/kallsyms_cache.h"
 #include "convert/space/kept_files.h"
+#include "convert/symbol/kallsyms_cache.h"
 
 /* kallsyms has no sizes. An address further than this past a symbol is in something that it does not list. */
 enum { LARGEST_FUNCTION = 1 << 17, CHUNK_SIZE = 1 << 16, NOTES_SIZE = 4096 };
@@ -51,10 +51,10 @@ static void open_table(struct kernel_symbols *kernel, struct file *table)
 	AUTO_FREE char *under_symfs = xformat("%s%s", symfs ?: "", live_table),
 		       *in_perfs_cache = build_id_cache_path(&space->kernel_build_id, "kallsyms");
 	AUTO_FREE char *kept = kept_kernel_symbols_path(space->origin->folder);
-kernel->state = KALLSYMS_WHOLE;
-if (is_regular_file(kept))
-error_free(file_open(table, kept));
-else if (symfs && is_regular_file(under_symfs))
+	kernel->state = KALLSYMS_WHOLE;
+	if (is_regular_file(kept))
+		error_free(file_open(table, kept));
+	else if (symfs && is_regular_file(under_symfs))
 		error_free(file_open(table, under_symfs));
 	else if (!is_running_kernel(space))
 		error_free(file_open(table, in_perfs_cache));

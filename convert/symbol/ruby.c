@@ -11,8 +11,11 @@ struct frame ruby_frame(const struct physical_frame *physical, struct intern_tab
 		.line = physical->position,
 		.start_line = method->start_line,
 		.runtime = RUNTIME_RUBY,
-		.kind = physical->ruby.is_c_function || physical->ruby.is_compiled ? KIND_COMPILED : KIND_INTERPRETED,
-		.tier = intern_string(strings, physical->ruby.is_c_function ? "c" : physical->ruby.is_compiled ? "jit" : NULL),
+		.kind = physical->ruby.is_c_function || physical->ruby.is_compiled ? KIND_COMPILED
+	                                                                           : KIND_INTERPRETED,
+		.tier = intern_string(strings, physical->ruby.is_c_function ? "c"
+	                                       : physical->ruby.is_compiled ? "jit"
+	                                                                    : NULL),
 	};
 	/* Generated code has entered the method, and not saved a pc yet. */
 	if (!frame.line && frame.start_line) {

@@ -23,8 +23,8 @@ static void describe(struct symbolizer *symbolizer, const struct physical_frame 
 	if (frame->in_kernel)
 		vector_push(frames, kernel_frame(&symbolizer->kernel, frame->pc - frame->is_caller, strings));
 	else if (frame->ruby.is_frame)
-vector_push(frames, ruby_frame(frame, strings));
-else if (frame->gap)
+		vector_push(frames, ruby_frame(frame, strings));
+	else if (frame->gap)
 		vector_push(frames, (struct frame){.name = intern_string(strings, frame->gap),
 		                                   .runtime = place->code ? place->code->source->runtime
 		                                                          : RUNTIME_JVM});
@@ -74,7 +74,8 @@ static uint64_t place_key(struct symbolizer *symbolizer, const struct physical_f
 	const struct place *place = &frame->place;
 	uint64_t number = owner_number(symbolizer, frame);
 	uint64_t offset = frame->method ? (uint64_t)frame->position + 1 : number ? place->offset : 0;
-	uint64_t flags = frame->is_caller | place->approximate << 1 | place->mapped << 2 | frame->ruby.is_frame << 3 | frame->ruby.is_compiled << 4;
+	uint64_t flags = frame->is_caller | place->approximate << 1 | place->mapped << 2 |
+	                 frame->ruby.is_frame << 3 | frame->ruby.is_compiled << 4;
 	return (number << FLAG_BITS | flags) << OFFSET_BITS | MIN(offset, (1ULL << OFFSET_BITS) - 1);
 }
 

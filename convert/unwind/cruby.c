@@ -1,5 +1,6 @@
-/* Steps the code of YJIT and ZJIT. YJIT's has one native frame however many methods call each other in it, with
- * no frame pointer unless asked, and nothing in it but what it has just pushed. ZJIT's has usual frames. */
+/* Steps the code of YJIT and ZJIT. YJIT's has one native frame however many methods call each other in it,
+ * with no frame pointer unless asked, and nothing in it but what it has just pushed. ZJIT's has usual frames.
+ */
 #include "convert/unwind/stepper.h"
 
 enum { MOST_PUSHED_WORDS = 24, LONGEST_CALL = 8 };
@@ -13,15 +14,18 @@ static bool returns_from_generated_code(struct process *process, uint64_t addres
 	if (!file)
 		return place.mapped && !place.module;
 	return file_read_at(&file->file, place.offset + 1 - sizeof(bytes), bytes, sizeof(bytes)) &&
-	       x86_follows_indirect_call(&(struct machine_code){address - sizeof(bytes), bytes, sizeof(bytes)}, address);
+	       x86_follows_indirect_call(
+		       &(struct machine_code){address - sizeof(bytes), bytes, sizeof(bytes)}, address);
 }
 
 /* A frame pointer goes first, since ZJIT's frames have holes, with old return addresses in them. */
 enum step_result step_cruby(struct step *step)
 {
-	uint64_t sp = registers_get(step->registers, REGISTER_SP), fp = registers_get(step->registers, REGISTER_FP), word;
-	bool has_frame = caller_by_frame_pointer(step, &step->caller) &&
-	                 returns_from_generated_code(step->process, registers_get(&step->caller, REGISTER_PC));
+	uint64_t sp = registers_get(step->registers, REGISTER_SP),
+		 fp = registers_get(step->registers, REGISTER_FP), word;
+	bool has_frame =
+		caller_by_frame_pointer(step, &step->caller) &&
+		returns_from_generated_code(step->process, registers_get(&step->caller, REGISTER_PC));
 	uint64_t end = sp + MOST_PUSHED_WORDS * WORD_SIZE;
 	for (uint64_t at = sp; at < end && !(has_frame && fp < end); at += WORD_SIZE) {
 		if (!memory_read_word(step->stack, at, &word))

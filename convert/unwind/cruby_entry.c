@@ -6,7 +6,8 @@
 
 enum { MOST_INSTRUCTIONS = 2048, LONGEST_FUNCTION = 1 << 14 };
 
-/* The function around an address, from the sorted table of .eh_frame_hdr, which every linker encodes one way. */
+/* The function around an address, from the sorted table of .eh_frame_hdr, which every linker encodes one way.
+ */
 static struct file_span function_around(const struct elf_file *file, uint64_t address)
 {
 	static const uint8_t usual_encodings[] = {1, 0x1b, 0x03, 0x3b};

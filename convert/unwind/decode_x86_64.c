@@ -315,15 +315,16 @@ bool x86_follows_call(const struct machine_code *code, uint64_t address)
 	uint64_t offset = address - code->start;
 	if (code->bytes && offset >= direct_call_length && offset <= code->size &&
 	    code->bytes[offset - direct_call_length] == direct_call)
-return true;
-return x86_follows_indirect_call(code, address);
+		return true;
+	return x86_follows_indirect_call(code, address);
 }
 
 bool x86_follows_indirect_call(const struct machine_code *code, uint64_t address)
 {
-for (unsigned length = 2; length <= LONGEST_CALL; length++) {
+	for (unsigned length = 2; length <= LONGEST_CALL; length++) {
 		struct x86_instruction instruction = x86_decode(code, address - length);
-		if (instruction.action == X86_CALL && instruction.length == length && instruction.source.kind != X86_CONSTANT)
+		if (instruction.action == X86_CALL && instruction.length == length &&
+		    instruction.source.kind != X86_CONSTANT)
 			return true;
 	}
 	return false;

@@ -24,7 +24,8 @@ static struct file_span find_entry(struct interleaver *interleaver, struct place
 
 static bool is_entry(const struct merge *merge, const struct physical_frame *frame)
 {
-	return frame->place.module == merge->library && frame->place.offset >= merge->entry.start && frame->place.offset < merge->entry.end;
+	return frame->place.module == merge->library && frame->place.offset >= merge->entry.start &&
+	       frame->place.offset < merge->entry.end;
 }
 
 static bool is_generated(const struct physical_frame *frame)
@@ -34,14 +35,16 @@ static bool is_generated(const struct physical_frame *frame)
 }
 
 /* Generated code saves its pc only before it calls a method. Elsewhere, only its line table has the line. */
-static struct physical_frame running_frame(const struct merge *merge, struct physical_frame frame, bool has_callee)
+static struct physical_frame running_frame(const struct merge *merge, struct physical_frame frame,
+                                           bool has_callee)
 {
 	const struct code *code = merge->generated->place.code;
 	frame.pc = merge->generated->pc;
 	frame.ruby.is_compiled = true;
 	if (has_callee)
 		return frame;
-	if (code && code->facts && frame.method && code->facts->method_id == frame.method->id && !frame.place.approximate)
+	if (code && code->facts && frame.method && code->facts->method_id == frame.method->id &&
+	    !frame.place.approximate)
 		return *merge->generated;
 	frame.place.approximate = true;
 	return frame;
@@ -83,9 +86,11 @@ static int64_t count_unmatched_segments(const struct merge *merge, const struct 
 	return excess;
 }
 
-void interleave(struct interleaver *interleaver, struct place eval_main, const struct ruby_stack *ruby, struct physical_stack *stack)
+void interleave(struct interleaver *interleaver, struct place eval_main, const struct ruby_stack *ruby,
+                struct physical_stack *stack)
 {
-	struct merge merge = {eval_main.module, find_entry(interleaver, eval_main), ruby, .out = &interleaver->merged};
+	struct merge merge = {eval_main.module, find_entry(interleaver, eval_main), ruby,
+	                      .out = &interleaver->merged};
 	int64_t excess = count_unmatched_segments(&merge, stack);
 	merge.out->frames.count = 0;
 	vector_each (frame, &stack->frames) {
@@ -100,7 +105,8 @@ void interleave(struct interleaver *interleaver, struct place eval_main, const s
 		excess = MIN(excess, 0);
 		vector_push(&merge.out->frames, *frame);
 	}
-	/* Ruby's stack goes on where the native one was cut. C functions that a thread begins with are outside all. */
+	/* Ruby's stack goes on where the native one was cut. C functions that a thread begins with are
+	 * outside all. */
 	while (merge.placed < ruby->frames.count)
 		place_segment(&merge);
 	typeof(stack->frames) native = stack->frames;

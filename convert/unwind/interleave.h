@@ -24,5 +24,6 @@ struct interleaver {
 };
 
 /* `eval_main` is the place of rb_iseq_eval_main. */
-void interleave(struct interleaver *interleaver, struct place eval_main, const struct ruby_stack *ruby, struct physical_stack *stack);
+void interleave(struct interleaver *interleaver, struct place eval_main, const struct ruby_stack *ruby,
+                struct physical_stack *stack);
 void interleaver_free(struct interleaver *interleaver);

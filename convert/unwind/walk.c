@@ -8,7 +8,7 @@ typedef enum step_result stepper_function(struct step *step);
 static stepper_function *const steppers[RUNTIME_COUNT] = {
 	[RUNTIME_JVM] = step_hotspot,
 	[RUNTIME_V8] = step_v8,
-[RUNTIME_RUBY] = step_cruby,
+	[RUNTIME_RUBY] = step_cruby,
 };
 
 /* Notes whether a step wanted memory that the copy lacks, which tells a cut stack from a broken one. */
@@ -29,10 +29,11 @@ static bool read_watched(void *context, uint64_t address, void *target, size_t s
 static stepper_function *choose_stepper(const struct process *process, const struct place *place)
 {
 	enum runtime runtime = RUNTIME_NATIVE;
-	if (process->has_ruby && place->mapped && !place->module && (!place->code || place->code->source->is_map))
-runtime = RUNTIME_RUBY;
-else if (place->code)
-runtime = place->code->source->runtime;
+	if (process->has_ruby && place->mapped && !place->module &&
+	    (!place->code || place->code->source->is_map))
+		runtime = RUNTIME_RUBY;
+	else if (place->code)
+		runtime = place->code->source->runtime;
 	else if (place->mapped && !place->module && process->feeds.count)
 		runtime = process->feeds.items->source->runtime; /* code that the runtime did not report */
 	return steppers[runtime] ?: step_native;

@@ -23,8 +23,10 @@ struct physical_frame {
 	const char *gap;             /* if set, this stands for frames that exist but are not on the stack */
 	const struct method *method; /* what an interpreter is running here, if known */
 	int64_t position;            /* in the method's bytecode; negative at its entry */
-/* A frame of Ruby's own stack has no place, and its position is its line. */
-struct { bool is_frame, is_c_function, is_compiled; } ruby;
+	/* A frame of Ruby's own stack has no place, and its position is its line. */
+	struct {
+		bool is_frame, is_c_function, is_compiled;
+	} ruby;
 };
 
 struct physical_stack {

@@ -2,50 +2,11 @@
  * docs/formats.md. */
 #include "convert/write/escape.h"
 #include "convert/write/format.h"
+#include "convert/write/json_frames.h"
 
 struct jsonl {
 	struct rendered frames, strings;
 };
-
-static void put_text_field(struct buffer *out, const char *key, const struct frame_table *table,
-                           uint32_t string)
-{
-	if (!string)
-		return;
-	buffer_put_text(out, key);
-	put_json_string(out, frame_table_text(table, string));
-}
-
-static void put_number_field(struct buffer *out, const char *key, int64_t value, bool known)
-{
-	if (!known)
-		return;
-	buffer_put_text(out, key);
-	put_decimal(out, value);
-}
-
-/* Up to the digits of the address, which differs from sample to sample. */
-static void render_frame(struct buffer *out, const struct frame_table *table, uint32_t id)
-{
-	const struct frame *frame = frame_table_get(table, id);
-	buffer_put_text(out, "{\"name\": ");
-	put_json_string(out, frame_name(table, frame));
-	put_text_field(out, ", \"signature\": ", table, frame->signature);
-	put_text_field(out, ", \"file\": ", table, frame->file);
-	put_number_field(out, ", \"line\": ", frame->line, frame->line);
-	put_number_field(out, ", \"column\": ", frame->column, frame->column);
-	put_number_field(out, ", \"start_line\": ", frame->start_line, frame->start_line);
-	buffer_put_text(out, ", \"runtime\": ");
-	put_json_string(out, runtime_names[frame->runtime]);
-	buffer_put_text(out, ", \"kind\": ");
-	put_json_string(out, frame_kind_names[frame->kind]);
-	put_text_field(out, ", \"tier\": ", table, frame->tier);
-	put_number_field(out, ", \"bytecode\": ", frame->bytecode_plus_one - 1, frame->bytecode_plus_one);
-	put_text_field(out, ", \"module\": ", table, frame->module);
-	if (frame->approximate)
-		buffer_put_text(out, ", \"approximate\": true");
-	buffer_put_text(out, ", \"address\": \"0x");
-}
 
 static void render_string(struct buffer *out, const struct frame_table *table, uint32_t id)
 {
@@ -68,7 +29,7 @@ static void add(struct writing *writing, const struct sample *sample)
 	buffer_put_text(out, walk_end_names[sample->end]);
 	buffer_put_text(out, "\", \"frames\": [");
 	vector_each (frame, &sample->frames) {
-		put_rendered(writing, &jsonl->frames, frame->id, render_frame);
+		put_rendered(writing, &jsonl->frames, frame->id, put_json_frame_start);
 		put_hex(out, frame->address);
 		buffer_put_text(out, frame == vector_last(&sample->frames) ? "\"}" : "\"}, ");
 	}

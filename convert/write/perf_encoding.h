@@ -16,5 +16,6 @@ void perf_record_end(struct buffer *out, size_t start);
 
 void perf_put_section(struct buffer *out, uint64_t offset, uint64_t size);
 /* The table of features and their contents, which must follow the records at once. Sets the layout's bits. */
-void perf_put_features(struct buffer *tail, const struct perf_header *header, struct perf_file_layout *layout);
+void perf_put_features(struct buffer *tail, const struct perf_header *header,
+                       struct perf_file_layout *layout);
 void perf_put_file_header(struct buffer *out, const struct perf_file_layout *layout);

@@ -1,9 +1,9 @@
 /* The layout of `perf script`, which existing stack collapsers read. */
 #include <inttypes.h>
 
+#include "common/base/clock.h"
 #include "convert/write/escape.h"
 #include "convert/write/format.h"
-#include "common/base/clock.h"
 
 enum { NANOSECONDS_PER_MICROSECOND = 1000, ADDRESS_WIDTH = 16 };
 

@@ -16,7 +16,7 @@ enum journal_runtime {
 	JOURNAL_RUNTIME_OTHER = 0,
 	JOURNAL_RUNTIME_JVM = 1,
 	JOURNAL_RUNTIME_V8 = 2,
-JOURNAL_RUNTIME_RUBY = 3,
+	JOURNAL_RUNTIME_RUBY = 3,
 };
 
 enum journal_record_kind {
@@ -26,18 +26,18 @@ enum journal_record_kind {
 	JOURNAL_FACTS = 4,       /* named numbers that describe the VM */
 	JOURNAL_REGIONS = 5,     /* named parts of the interpreter */
 	JOURNAL_HANDLE_MOVE = 6, /* the collector has moved a method's bytecode */
-JOURNAL_STACK = 7, /* a thread's Ruby frames at one instant */
+	JOURNAL_STACK = 7,       /* a thread's Ruby frames at one instant */
 };
 
 enum journal_stack_flag {
-JOURNAL_STACK_IS_CUT = 1 << 0,
-JOURNAL_STACK_IS_UNPAIRED = 1 << 1, /* by the agent's own timer: no sample is of that instant */
+	JOURNAL_STACK_IS_CUT = 1 << 0,
+	JOURNAL_STACK_IS_UNPAIRED = 1 << 1, /* by the agent's own timer: no sample is of that instant */
 };
 
 enum journal_frame_flag {
-JOURNAL_FRAME_BEGINS_SEGMENT = 1 << 0, /* it has a native call of rb_vm_exec right outside it */
-JOURNAL_FRAME_IS_C_FUNCTION = 1 << 1,
-JOURNAL_FRAME_IS_COMPILED = 1 << 2,
+	JOURNAL_FRAME_BEGINS_SEGMENT = 1 << 0, /* it has a native call of rb_vm_exec right outside it */
+	JOURNAL_FRAME_IS_C_FUNCTION = 1 << 1,
+	JOURNAL_FRAME_IS_COMPILED = 1 << 2,
 };
 
 enum journal_code_role {

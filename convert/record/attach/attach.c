@@ -21,10 +21,13 @@ struct error *attach_open_target(struct target *target, int32_t pid)
 		return error_new(NULL, "there is no process %d", pid);
 	AUTO_CLOSE int maps = open(path, O_RDONLY | O_CLOEXEC);
 	if (maps < 0)
-		return error_with_remedy(error_new(NULL, "process %d, of user %u, is not ours to profile", pid, target->status.uid),
-		                         "run jitstack as that user or as root; in a container root needs CAP_SYS_PTRACE");
+		return error_with_remedy(
+			error_new(NULL, "process %d, of user %u, is not ours to profile", pid,
+		                  target->status.uid),
+			"run jitstack as that user or as root; in a container root needs CAP_SYS_PTRACE");
 	if (target->status.state == 'T' || target->status.state == 't')
-		return error_with_remedy(error_new(NULL, "process %d is stopped", pid), "let it continue first");
+		return error_with_remedy(error_new(NULL, "process %d is stopped", pid),
+		                         "let it continue first");
 	return NULL;
 }
 
@@ -38,7 +41,8 @@ struct error *attach_connect(const struct target *target, int *connection)
 		return NULL;
 	/* In a user namespace, the agent would not know our root for root. */
 	ACT_AS(target);
-	if (socket < 0 || !stream_connect(socket, (struct sockaddr *)&address, control_address(&address, name)))
+	if (socket < 0 ||
+	    !stream_connect(socket, (struct sockaddr *)&address, control_address(&address, name)))
 		return error_from_errno(NULL, "cannot reach its agent");
 	*connection = fd_take(&socket);
 	return NULL;
@@ -52,14 +56,16 @@ static bool sees_same_file(const struct target *target, const char *path)
 	       theirs.st_ino == ours.st_ino;
 }
 
-static bool copy_into(const struct target *target, const struct file *library, const char *folder, struct library_copy *copy)
+static bool copy_into(const struct target *target, const struct file *library, const char *folder,
+                      struct library_copy *copy)
 {
 	AUTO_CLOSE int place = target_open_path(target, folder, O_PATH | O_DIRECTORY);
 	struct statvfs mount;
 	if (place < 0 || fstatvfs(place, &mount) || (mount.f_flag & ST_NOEXEC))
 		return false;
 	ACT_AS(target);
-	AUTO_CLOSE int file = openat(place, copy->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IXUSR);
+	AUTO_CLOSE int file =
+		openat(place, copy->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IXUSR);
 	if (file >= 0 && copy_range(library->fd, file, 0, library->size)) {
 		copy->folder = fd_take(&place);
 		return true;
@@ -70,7 +76,8 @@ static bool copy_into(const struct target *target, const struct file *library, c
 }
 
 /* Replaces `path` with one by which the process can read the same library. */
-static struct error *make_visible(const struct target *target, const struct agent *agent, char **path, struct library_copy *copy)
+static struct error *make_visible(const struct target *target, const struct agent *agent, char **path,
+                                  struct library_copy *copy)
 {
 	AUTO_FREE char *own_folder = target_link(target, "cwd");
 	const char *const folders[] = {"/tmp", "/var/tmp", "/dev/shm", own_folder};
@@ -88,8 +95,9 @@ static struct error *make_visible(const struct target *target, const struct agen
 			return NULL;
 		}
 	}
-	return error_with_remedy(error_new(NULL, "it cannot read %s, and has no writable folder that allows code", *path),
-	                         "mount the agent into its container at that same path");
+	return error_with_remedy(
+		error_new(NULL, "it cannot read %s, and has no writable folder that allows code", *path),
+		"mount the agent into its container at that same path");
 }
 
 struct error *attach_load_and_connect(const struct target *target, int *connection, struct library_copy *copy)
@@ -102,7 +110,9 @@ struct error *attach_load_and_connect(const struct target *target, int *connecti
 	AUTO_FREE char *path = NULL;
 	error = agent_find(agent, &path) ?: make_visible(target, agent, &path, copy);
 	error = error ?: agent->inject(target, path) ?: attach_connect(target, connection);
-	return error || *connection >= 0 ? error : error_new(NULL, "its agent does not listen; it may be an older one");
+	return error || *connection >= 0
+	               ? error
+	               : error_new(NULL, "its agent does not listen; it may be an older one");
 }
 
 void library_copy_remove(struct library_copy *copy)

@@ -1,5 +1,5 @@
-/* For each runtime: whether a process is one, and loading the agent into it, paused. `library` is a path of the
- * process's own. */
+/* For each runtime: whether a process is one, and loading the agent into it, paused. `library` is a path of
+ * the process's own. */
 #pragma once
 
 #include "convert/record/target.h"

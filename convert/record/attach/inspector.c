@@ -6,15 +6,23 @@
 #include "convert/record/attach/stream.h"
 
 /* RFC 6455. */
-enum { FINAL_TEXT_FRAME = 0x81, MASKED = 0x80, LENGTH_IN_TWO_BYTES = 126, LENGTH_IN_EIGHT_BYTES = 127, MASK_SIZE = 4 };
+enum {
+	FINAL_TEXT_FRAME = 0x81,
+	MASKED = 0x80,
+	LENGTH_IN_TWO_BYTES = 126,
+	LENGTH_IN_EIGHT_BYTES = 127,
+	MASK_SIZE = 4
+};
 
-static const char upgrade_headers[] = "Connection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\n"
-				      "Sec-WebSocket-Key: aml0c3RhY2sgYXR0YWNoIQ==\r\n";
+static const char upgrade_headers[] =
+	"Connection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\n"
+	"Sec-WebSocket-Key: aml0c3RhY2sgYXR0YWNoIQ==\r\n";
 
 const char *json_text_at(json_object *object, const char *pointer)
 {
 	json_object *found = NULL;
-	return object && !json_pointer_get(object, pointer, &found) && found ? json_object_get_string(found) : "";
+	return object && !json_pointer_get(object, pointer, &found) && found ? json_object_get_string(found)
+	                                                                     : "";
 }
 
 /* Returns the connection, with the response's head read; or -1. */

@@ -1,8 +1,9 @@
-/* HotSpot's attach protocol. A SIGQUIT, while a trigger file exists, makes the JVM listen on a Unix socket. */
+/* HotSpot's attach protocol. A SIGQUIT, while a trigger file exists, makes the JVM listen on a Unix socket.
+ */
 #include <fcntl.h>
 #include <signal.h>
-#include <unistd.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
@@ -48,7 +49,8 @@ static bool has_thread_named(const struct target *target, const char *name)
 static bool is_sigquit_the_jvms(const struct target *target)
 {
 	AUTO_FREE char *launcher = target_find_library(target, "libjli.so*");
-	return target_catches_signal(target, SIGQUIT) && (launcher || has_thread_named(target, "Signal Dispatch"));
+	return target_catches_signal(target, SIGQUIT) &&
+	       (launcher || has_thread_named(target, "Signal Dispatch"));
 }
 
 /* Returns the folder that it is in, or -1. */
@@ -59,7 +61,8 @@ static int create_trigger(const struct target *target, const char *name)
 	for (size_t i = 0; i < ARRAY_SIZE(folders) && *folders[i]; i++) {
 		AUTO_CLOSE int folder = target_open_path(target, folders[i], O_PATH | O_DIRECTORY);
 		ACT_AS(target);
-		AUTO_CLOSE int file = openat(folder, name, O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
+		AUTO_CLOSE int file =
+			openat(folder, name, O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
 		if (file >= 0)
 			return fd_take(&folder);
 	}
@@ -79,7 +82,8 @@ static struct error *wake_listener(const struct target *target, int *connection)
 		return error_new(NULL, "the JVM's /tmp and its own folder are not writable");
 	uint64_t deadline = clock_now() + STREAM_TIMEOUT_SECONDS * SECOND;
 	kill(target->pid, SIGQUIT);
-	while ((*connection = connect_to_listener(target)) < 0 && proc_is_alive(target->pid) && clock_nap_until(deadline))
+	while ((*connection = connect_to_listener(target)) < 0 && proc_is_alive(target->pid) &&
+	       clock_nap_until(deadline))
 		continue;
 	ACT_AS(target);
 	unlinkat(folder, trigger, 0);
@@ -93,14 +97,16 @@ static struct error *ask_to_load(int connection, const char *library)
 	CLEANUP(buffer_free) struct buffer request = {0}, answer = {0};
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
 		buffer_put_string(&request, words[i]);
-	if (!stream_send(connection, request.data, request.size) || !stream_receive_until(connection, &answer, NULL))
+	if (!stream_send(connection, request.data, request.size) ||
+	    !stream_receive_until(connection, &answer, NULL))
 		return error_new(NULL, "the JVM did not answer");
 	char *text = (char *)buffer_string(&answer);
 	if (text_equal(text, "0\n0\n") || text_after(text, "0\nreturn code: 0"))
 		return NULL;
 	for (char *end; (end = strchr(text, '\n'));)
 		*end = ' ';
-	return error_new(NULL, "the JVM did not load the agent: %s", strchrnul(text, ' ') + !!strchr(text, ' '));
+	return error_new(NULL, "the JVM did not load the agent: %s",
+	                 strchrnul(text, ' ') + !!strchr(text, ' '));
 }
 
 struct error *inject_into_jvm(const struct target *target, const char *library)

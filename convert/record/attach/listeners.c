@@ -6,7 +6,15 @@
 #include "common/base/text.h"
 
 /* Columns of the kernel's tables, and their values for a socket that listens. */
-enum { TCP_ADDRESS = 1, TCP_STATE = 3, TCP_INODE = 9, UNIX_FLAGS = 3, UNIX_INODE = 6, UNIX_NAME = 7, COLUMNS = 10 };
+enum {
+	TCP_ADDRESS = 1,
+	TCP_STATE = 3,
+	TCP_INODE = 9,
+	UNIX_FLAGS = 3,
+	UNIX_INODE = 6,
+	UNIX_NAME = 7,
+	COLUMNS = 10
+};
 static const char tcp_listening[] = "0A", unix_listening[] = "00010000";
 
 /* A table of /proc/PID/net, and which of its sockets are the process's. */

@@ -23,7 +23,8 @@ bool is_node(const struct target *target)
 
 static uint16_t expected_port(const struct target *target)
 {
-	static const char *const flags[] = {"--inspect-port=", "--inspect=", "--inspect-brk=", "--inspect-wait="};
+	static const char *const flags[] = {
+		"--inspect-port=", "--inspect=", "--inspect-brk=", "--inspect-wait="};
 	for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
 		AUTO_FREE char *address = target_find_option(target, flags[i]);
 		const char *port = address && strchr(address, ':') ? strrchr(address, ':') + 1 : address;
@@ -42,7 +43,8 @@ static bool is_among(const struct tcp_listeners *listeners, const struct tcp_lis
 }
 
 /* Tries only the sockets that have appeared since the signal, so the program's own servers get no request. */
-static int connect_to_new_listener(const struct target *target, struct tcp_listeners *known, struct tcp_listener *opened)
+static int connect_to_new_listener(const struct target *target, struct tcp_listeners *known,
+                                   struct tcp_listener *opened)
 {
 	CLEANUP(tcp_listeners_free) struct tcp_listeners now = tcp_listeners_of(target->pid);
 	vector_each (listener, &now) {
@@ -59,7 +61,8 @@ static int connect_to_new_listener(const struct target *target, struct tcp_liste
 }
 
 /* `opened` is set if the inspector was closed before. */
-static struct error *reach_inspector(const struct target *target, int *connection, struct tcp_listener *opened)
+static struct error *reach_inspector(const struct target *target, int *connection,
+                                     struct tcp_listener *opened)
 {
 	CLEANUP(tcp_listeners_free) struct tcp_listeners known = tcp_listeners_of(target->pid);
 	uint16_t port = expected_port(target);
@@ -70,13 +73,16 @@ static struct error *reach_inspector(const struct target *target, int *connectio
 		return error_new(NULL, "Node does not handle SIGUSR1, by which its inspector is opened");
 	uint64_t deadline = clock_now() + OPENING_TIMEOUT;
 	kill(target->pid, SIGUSR1);
-	while ((*connection = connect_to_new_listener(target, &known, opened)) < 0 && proc_is_alive(target->pid) &&
-	       clock_nap_until(deadline))
+	while ((*connection = connect_to_new_listener(target, &known, opened)) < 0 &&
+	       proc_is_alive(target->pid) && clock_nap_until(deadline))
 		continue;
 	if (*connection >= 0)
 		return NULL;
-	return error_new(NULL, "Node did not open its inspector: port %u is taken, or the program handles SIGUSR1 itself, "
-	                       "or it is blocked in a synchronous call, after which the inspector will open and stay open", port);
+	return error_new(
+		NULL,
+		"Node did not open its inspector: port %u is taken, or the program handles SIGUSR1 itself, "
+		"or it is blocked in a synchronous call, after which the inspector will open and stay open",
+		port);
 }
 
 static json_object *with_field(json_object *object, const char *name, json_object *value)
@@ -117,14 +123,17 @@ static struct error *load_everywhere(int connection, const char *code)
 		const char *event = json_text_at(message, "/method");
 		talking = message;
 		if (text_equal(event, "NodeWorker.attachedToWorker"))
-			pending_workers += load_in_worker(connection, json_text_at(message, "/params/sessionId"), code);
+			pending_workers +=
+				load_in_worker(connection, json_text_at(message, "/params/sessionId"), code);
 		else if (text_equal(event, "NodeWorker.receivedMessageFromWorker"))
 			pending_workers--;
 		if (strtol(json_text_at(message, "/id"), NULL, 10) != ID_LOAD)
 			continue;
-		const char *exception = json_text_at(message, "/result/exceptionDetails/exception/description");
+		const char *exception =
+			json_text_at(message, "/result/exceptionDetails/exception/description");
 		if (*exception)
-			return error_new(NULL, "Node did not load the agent: %.*s", (int)strcspn(exception, "\n"), exception);
+			return error_new(NULL, "Node did not load the agent: %.*s",
+			                 (int)strcspn(exception, "\n"), exception);
 		main_is_done = true;
 	}
 	return main_is_done ? NULL : error_new(NULL, "Node's inspector did not answer");
@@ -138,10 +147,12 @@ static bool still_listens(const struct target *target, const struct tcp_listener
 
 /* This is inspector.close(), which needs no `require`. The signal has also left a request in the event loop,
  * which would open the inspector again if the program is still too busy to have come to it. */
-static struct error *close_inspector(const struct target *target, int connection, const struct tcp_listener *opened)
+static struct error *close_inspector(const struct target *target, int connection,
+                                     const struct tcp_listener *opened)
 {
 	uint64_t deadline = clock_now() + OPENING_TIMEOUT;
-	call(connection, ID_OTHER, "Runtime.evaluate", evaluation("setImmediate(() => setImmediate(process._debugEnd)); process._debugEnd()"));
+	call(connection, ID_OTHER, "Runtime.evaluate",
+	     evaluation("setImmediate(() => setImmediate(process._debugEnd)); process._debugEnd()"));
 	while (still_listens(target, opened))
 		if (!clock_nap_until(deadline))
 			return error_new(NULL, "Node's inspector is still open on port %u", opened->port);
@@ -153,8 +164,10 @@ struct error *inject_into_node(const struct target *target, const char *library)
 	AUTO_CLOSE int connection = -1;
 	struct tcp_listener opened = {0};
 	AUTO_JSON json_object *path = json_object_new_string(library);
-	AUTO_FREE char *code = xformat("process.dlopen({exports: {paused: true}}, %s)", json_object_to_json_string(path));
-	struct error *error = reach_inspector(target, &connection, &opened) ?: load_everywhere(connection, code);
+	AUTO_FREE char *code =
+		xformat("process.dlopen({exports: {paused: true}}, %s)", json_object_to_json_string(path));
+	struct error *error =
+		reach_inspector(target, &connection, &opened) ?: load_everywhere(connection, code);
 	struct error *left_open = opened.inode ? close_inspector(target, connection, &opened) : NULL;
 	if (!left_open)
 		return error ? error_with_remedy(error, remedy) : NULL;

@@ -9,6 +9,8 @@ bool is_ruby(const struct target *target)
 
 struct error *inject_into_ruby(const struct target *target, const char *library)
 {
-	return error_with_remedy(error_new(NULL, "Ruby cannot load its hook while it runs, so its stacks have native frames alone"),
-	                         "for Ruby's frames, start it with JITAGENT_OPTIONS=paused RUBYOPT=\"-r$(jitstack path ruby)\"");
+	return error_with_remedy(
+		error_new(NULL,
+	                  "Ruby cannot load its hook while it runs, so its stacks have native frames alone"),
+		"for Ruby's frames, start it with JITAGENT_OPTIONS=paused RUBYOPT=\"-r$(jitstack path ruby)\"");
 }

@@ -91,7 +91,8 @@ static bool describe_stack(struct record *record, struct json_object *fields)
 	field_address(fields, "pc", stack.pc);
 	field_address(fields, "sp", stack.sp);
 	field_number(fields, "flags", stack.flags);
-	for (struct journalled_frame frame; cursor_left(&stack.frames) && journalled_stack_next(&stack, &frame);) {
+	for (struct journalled_frame frame;
+	     cursor_left(&stack.frames) && journalled_stack_next(&stack, &frame);) {
 		struct json_object *entry = field_row(fields, "frames");
 		field_address(entry, "method", frame.method_id);
 		field_number(entry, "line", frame.line);
@@ -111,7 +112,7 @@ static const struct kind {
 	[JOURNAL_FACTS] = {"facts", describe_facts},
 	[JOURNAL_REGIONS] = {"regions", describe_regions},
 	[JOURNAL_HANDLE_MOVE] = {"handle_move", describe_handle_move},
-[JOURNAL_STACK] = {"stack", describe_stack},
+	[JOURNAL_STACK] = {"stack", describe_stack},
 };
 
 static struct json_object *describe(struct record *record, bool *well_formed)

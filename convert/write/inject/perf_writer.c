@@ -62,8 +62,9 @@ static void finish_file(struct perf_writer *writer, const struct perf_header *he
 {
 	CLEANUP(buffer_free) struct buffer tail = {0}, attrs = {0}, head = {0};
 	uint64_t tail_offset = PERF_FILE_HEADER_SIZE + writer->data_size;
-struct perf_file_layout layout = {.data_offset = PERF_FILE_HEADER_SIZE, .data_size = writer->data_size};
-size_t attr_size = 0;
+	struct perf_file_layout layout = {.data_offset = PERF_FILE_HEADER_SIZE,
+	                                  .data_size = writer->data_size};
+	size_t attr_size = 0;
 	perf_put_features(&tail, header, &layout);
 	vector_each (event, &header->events)
 		attr_size = MAX(attr_size, (*event)->attr.size);
@@ -74,10 +75,10 @@ size_t attr_size = 0;
 		put_ids(&tail, *event);
 	}
 	layout.attr_size = attr_size;
-layout.attrs_offset = tail_offset + tail.size;
-layout.attrs_size = attrs.size;
-perf_put_file_header(&head, &layout);
-output_drain(writer->output, &tail);
+	layout.attrs_offset = tail_offset + tail.size;
+	layout.attrs_size = attrs.size;
+	perf_put_file_header(&head, &layout);
+	output_drain(writer->output, &tail);
 	output_drain(writer->output, &attrs);
 	if (fseek(writer->output->stream, 0, SEEK_SET))
 		writer->output->failure = errno;
