@@ -9,9 +9,17 @@
 #include "agent/ruby/careful_memory.h"
 #include "agent/ruby/functions.h"
 #include "agent/ruby/signals.h"
+#include "common/base/alloc.h"
 
 /* Ruby's own limit is about 12,000 frames. Pages of a workspace that are never used take no memory. */
 enum { MOST_FRAMES = 1 << 14, LARGEST_FRAME = 16, WORKSPACES = 64 };
+
+/* At a high rate, walking a deep stack can take until the next sample is due, and the program would never
+ * run. So walks get one part in so many of the time, of which they can save up a little. */
+enum { TIME_SHARE = 2 };
+#define MOST_SAVED_TIME (20 * MILLISECOND)
+
+static _Atomic uint64_t time_is_spent_until;
 
 /* A signal stack is too small for this. */
 static struct workspace {
@@ -28,13 +36,15 @@ static uint8_t frame_flags(const struct cruby_frame *frame)
 }
 
 /* False if it has left frames out. */
-static bool put_frames(struct cruby_frames *frames, struct workspace *work, struct buffer *stack)
+static bool put_frames(struct cruby_frames *frames, uint64_t deadline, struct workspace *work,
+                       struct buffer *stack)
 {
 	struct buffer text = buffer_over(work->text, sizeof(work->text));
 	struct buffer methods = buffer_over(work->methods, sizeof(work->methods));
 	struct cruby_frame frame, callee = {0};
 	size_t count = 0;
-	for (uint64_t id = 0; count < MOST_FRAMES && cruby_frames_next(frames, &frame);
+	for (uint64_t id = 0;
+	     count < MOST_FRAMES && clock_now() < deadline && cruby_frames_next(frames, &frame);
 	     count++, callee = frame) {
 		if (frame.body != callee.body || frame.method_entry != callee.method_entry)
 			id = function_note(frames->vm, &frame, &text, &methods);
@@ -52,7 +62,9 @@ static void journal_frames(struct cruby_frames *frames, const ucontext_t *contex
                            struct workspace *work)
 {
 	struct buffer stack = buffer_over(work->stack, sizeof(work->stack));
-	size_t start = record_begin(&stack, JOURNAL_STACK, clock_now());
+	uint64_t now = clock_now(), spent_until = time_is_spent_until;
+	uint64_t saved = now > spent_until ? MIN((now - spent_until) / TIME_SHARE, MOST_SAVED_TIME) : 0;
+	size_t start = record_begin(&stack, JOURNAL_STACK, now);
 	buffer_put_u32(&stack, syscall(SYS_gettid));
 	buffer_put_u64(&stack, context_pc(context));
 	buffer_put_u64(&stack, context_sp(context));
@@ -60,12 +72,15 @@ static void journal_frames(struct cruby_frames *frames, const ucontext_t *contex
 	buffer_put_u8(&stack, 0);
 	buffer_put_u32(&stack, 0);
 	size_t frames_at = stack.size;
-	uint8_t flags = (put_frames(frames, work, &stack) ? 0 : JOURNAL_STACK_IS_CUT) |
+	uint8_t flags = (put_frames(frames, now + saved, work, &stack) ? 0 : JOURNAL_STACK_IS_CUT) |
 	                (is_unpaired ? JOURNAL_STACK_IS_UNPAIRED : 0);
 	buffer_patch(&stack, flags_at, &flags, sizeof(flags));
 	buffer_patch_u32(&stack, frames_at - sizeof(uint32_t), stack.size - frames_at);
 	record_end(&stack, start);
 	writer_journal_from_handler(&stack);
+	/* There are no debts: a walk that seems long may only have lost the processor. */
+	uint64_t end = clock_now();
+	time_is_spent_until = end - now < saved ? now - (saved - (end - now)) * TIME_SHARE : end;
 }
 
 void journal_ruby_stack(const struct ruby_host *host, const ucontext_t *context, bool is_unpaired)

@@ -32,7 +32,8 @@ enum {
 	BYTECODE_BODY = 16
 };
 enum { BODY_PATH = 64, BODY_BASE_LABEL = 72, BODY_LABEL = 80, BODY_FIRST_LINE = 88 };
-enum { LINE_ENTRY_SIZE = 12, LINE_INFO_COUNT = 16, LINE_INFO_RANKS = 24 };
+enum { LINE_ENTRY_SIZE = 12, LINE_INFO_COUNT = 16, LINE_INFO_RANKS = 24, LINE_INFO_SIZE = 32 };
+enum { WORDS_UP_TO_ENCLOSING = 4 };
 
 static uint64_t word(const struct cruby *vm, uint64_t address)
 {
@@ -153,6 +154,24 @@ bool cruby_frames_next(struct cruby_frames *frames, struct cruby_frame *frame)
 	return false;
 }
 
+/* The enclosing bytecode is the first that the body points at after its line information. */
+static uint64_t enclosing_body(const struct cruby *vm, uint64_t body)
+{
+	struct cruby_frame outer = {0};
+	uint64_t first = body + vm->version->line_info + LINE_INFO_SIZE;
+	for (uint64_t i = 0; i < WORDS_UP_TO_ENCLOSING && !outer.body; i++)
+		read_bytecode(vm, word(vm, first + i * WORD), &outer);
+	return outer.body;
+}
+
+/* Evaluated code goes by the name of the code around it. Since 3.4 it no longer has a copy of that. */
+static uint64_t naming_body(const struct cruby *vm, uint64_t body)
+{
+	for (int depth = 0; depth < DEEPEST_NESTING && (uint32_t)word(vm, body) == CRUBY_EVAL; depth++)
+		body = enclosing_body(vm, body) ?: body;
+	return body;
+}
+
 /* The label is as in "block in total", and ends in the base label. The owner goes in before that. */
 void cruby_put_frame_name(const struct cruby *vm, const struct cruby_frame *frame, struct buffer *out)
 {
@@ -165,9 +184,10 @@ void cruby_put_frame_name(const struct cruby *vm, const struct cruby_frame *fram
 	}
 	if (!frame->body)
 		return;
-	uint64_t base = word(vm, frame->body + BODY_BASE_LABEL);
+	uint64_t body = frame->type == CRUBY_EVAL ? naming_body(vm, frame->body) : frame->body;
+	uint64_t base = word(vm, body + BODY_BASE_LABEL);
 	size_t start = out->size;
-	if (!cruby_put_string(vm, word(vm, frame->body + BODY_LABEL), out) || !owner)
+	if (!cruby_put_string(vm, word(vm, body + BODY_LABEL), out) || !owner)
 		return;
 	size_t end = out->size;
 	cruby_put_string(vm, base, out);

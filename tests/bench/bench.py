@@ -19,7 +19,8 @@ from support import JITSTACK, STACK_COPIES, record  # noqa: E402
 CONVERT = [JITSTACK, "convert", "-f", "folded", "-o", "out.folded"]
 INJECT = ["inject", "--jit", "-i", "perf.data", "-o", "out.data"]
 JVM_HANDLERS = ["on_compiled_method", "on_class_prepare", "on_dynamic_code", "on_vm_", "Agent_OnLoad"]
-V8_HANDLERS = ["record_v8_event", "napi_register_module_v1"]
+RUBY_HANDLERS = ["on_signal", "diverted_mprotect;close_pages", "code_load_fresh", "open_pages", "Init_jitagent"]
+V8_HANDLERS =  ["record_v8_event", "napi_register_module_v1"]
 
 
 def measure(folder, *command):
@@ -176,6 +177,14 @@ def record_overhead(folder):
         paired_overhead(folder, what, command, {"record": [JITSTACK, "record", "--", *command]}, 15)
 
 
+def ruby_overhead(folder):
+    """No sample falls in the hook's handler, which runs right after each. Only pairs of runs show its cost."""
+    for jit in ("--disable-yjit", "--yjit"):
+        job = [*support.rdoc_job(support.ruby("3.4"), jit, "net", "optparse.rb", "rubygems/commands", "uri"), "-o", "pages"]
+        recorders_share(folder, f"RDoc {jit}", job, RUBY_HANDLERS)
+        paired_overhead(folder, f"RDoc {jit}", job, {"record": [JITSTACK, "record", "--", *job]}, 15)
+
+
 def record_size(folder):
     program = [support.java(), *support.build_truth("java", folder / "truth", support.java(), depth=200)]
     for what, command in (("a Java truth program 200 calls deep", [*program, 60]),
@@ -188,7 +197,8 @@ def record_size(folder):
 
 def main():
     benchmarks = {function.__name__: function for function in (convert, inject, inject_tsc, unwind, jvm_overhead,
-                                                               node_overhead, record_overhead, record_size)}
+                                                               node_overhead, record_overhead, ruby_overhead,
+                                                               record_size)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(benchmarks)}; the default is all")
     names = parser.parse_args().names or benchmarks

@@ -1,10 +1,12 @@
 """What the tests of `jitstack record` and `jitstack ctl` share."""
 
 import contextlib
+import http.client
 import json
 import os
 import shutil
 import subprocess
+import threading
 import time
 from pathlib import Path
 
@@ -21,7 +23,7 @@ def record(folder, *arguments, prefix=(), program=JITSTACK, **options):
 
 def truth_program(language, folder, runtime=None, seed=1):
     """The command that runs a program with a known call graph, but for its duration."""
-    runtime = runtime or {"java": support.java, "js": support.node}[language]()
+    runtime = runtime or {"java": support.java, "js": support.node, "ruby": support.ruby}[language]()
     return [runtime, *support.build_truth(language, folder / "truth", runtime, seed)]
 
 
@@ -72,10 +74,36 @@ def copy_of_build(folder):
     """jitstack and its agents, where any user can read them."""
     (folder / "bin").mkdir()
     (folder / "lib").mkdir()
-    for runtime in ("jvm", "node"):
+    for runtime in ("jvm", "node", "ruby"):
         shutil.copy(support.agent(runtime), folder / "lib")
     return Path(shutil.copy(JITSTACK, folder / "bin"))
 
 
 def control(pid, action, **options):
     return jitstack("ctl", pid, action, **options)
+
+
+class Load(threading.Thread):
+    """Requests without pause, until the end of a `with`."""
+
+    def __init__(self, port):
+        super().__init__()
+        self.connection = http.client.HTTPConnection("127.0.0.1", port, timeout=30)
+        self.answers, self.wanted = [], True
+
+    def run(self):
+        while self.wanted:
+            try:
+                self.connection.request("GET", "/")
+                self.answers.append(self.connection.getresponse().read())
+            except (OSError, http.client.HTTPException) as failure:
+                self.answers.append(failure)
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.wanted = False
+        self.join()
+        self.connection.close()

@@ -69,7 +69,7 @@ def system_or_installed(program, flag, pattern, version, name):
     system = shutil.which(program)
     if system:
         done = run(system, flag)
-        if int(re.search(pattern, done.stdout + done.stderr)[1]) == version:
+        if re.search(pattern, done.stdout + done.stderr)[1] == str(version):
             return Path(system)
     return installed(name, f"bin/{program}")
 
@@ -84,6 +84,10 @@ def node(version=None):
         return Path(shutil.which("node"))
     version = version or 20
     return system_or_installed("node", "--version", r"v(\d+)", version, f"node{version}")
+
+
+def ruby(version="3.1"):
+    return system_or_installed("ruby", "--version", r"ruby (\d+\.\d+)", version, f"ruby{version}")
 
 
 def perf_record_command(*options, clock=True, rate=999):
@@ -186,6 +190,13 @@ def tsc_job():
     options = ["--noEmit", "--strict", "--skipLibCheck",
                "--target", "es2020", "--moduleResolution", "node", "--types", "node"]
     return [modules / "typescript/lib/tsc.js", *options, "--typeRoots", modules / "@types", modules / "rxjs/src/index.ts"]
+
+
+def rdoc_job(program, jit, *parts):
+    """The command that has RDoc make pages for parts of Ruby's standard library."""
+    library = run(program, "-e", "print RbConfig::CONFIG['rubylibdir']").stdout
+    return [program, jit, "-rrdoc/rdoc", "-e", "RDoc::RDoc.new.document(ARGV)", "--", "--quiet", "--force-output",
+            "--force-update", "--root", library, *(path for part in parts if (path := Path(library) / part).exists())]
 
 
 def remove_perf_maps(samples):

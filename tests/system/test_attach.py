@@ -1,19 +1,17 @@
 """`jitstack record -p` and `jitstack ctl`, on processes that are running already."""
 
-import http.client
 import os
 import re
 import signal
 import socket
 import subprocess
-import threading
 import time
 from pathlib import Path
 
 import pytest
 import support
-from recorder_support import (NOBODY, children_of, compile_c, control, copy_of_build, judge_part_of_run, record, running,
-                              truth_program, wait_for, wait_until_warm)
+from recorder_support import (NOBODY, Load, children_of, compile_c, control, copy_of_build, judge_part_of_run, record,
+                              running, truth_program, wait_for, wait_until_warm)
 from support import JITSTACK, PROGRAMS, case, convert, names, run, samples_of, share
 
 pytestmark = pytest.mark.usefixtures("sampling")
@@ -37,32 +35,6 @@ def listening_ports(pid):
     own = {os.readlink(link) for link in Path(f"/proc/{pid}/fd").iterdir()}
     rows = [line.split() for table in ("tcp", "tcp6") for line in Path(f"/proc/{pid}/net/{table}").read_text().splitlines()]
     return [int(row[1].split(":")[1], 16) for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in own]
-
-
-class Load(threading.Thread):
-    """Requests without pause, until the end of a `with`."""
-
-    def __init__(self, port):
-        super().__init__()
-        self.connection = http.client.HTTPConnection("127.0.0.1", port, timeout=30)
-        self.answers, self.wanted = [], True
-
-    def run(self):
-        while self.wanted:
-            try:
-                self.connection.request("GET", "/")
-                self.answers.append(self.connection.getresponse().read())
-            except (OSError, http.client.HTTPException) as failure:
-                self.answers.append(failure)
-
-    def __enter__(self):
-        self.start()
-        return self
-
-    def __exit__(self, *_):
-        self.wanted = False
-        self.join()
-        self.connection.close()
 
 
 @pytest.mark.parametrize("language, version, sampler", [
