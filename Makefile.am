@@ -36,15 +36,22 @@ libbase_la_SOURCES = \
 	common/base/warnings.c common/base/warnings.h
 
 libvm_la_SOURCES = \
+	common/vm/code_tables.c common/vm/code_tables.h \
 	common/vm/cruby_frames.c common/vm/cruby_frames.h \
 	common/vm/cruby_objects.c common/vm/cruby_objects.h \
 	common/vm/hotspot_code.c common/vm/hotspot_code.h \
+	common/vm/hotspot_methods.c common/vm/hotspot_methods.h \
 	common/vm/hotspot_structs.c common/vm/hotspot_structs.h \
+	common/vm/hotspot_stubs.c common/vm/hotspot_stubs.h \
 	common/vm/java_names.c common/vm/java_names.h \
 	common/vm/memory.h \
 	common/vm/v8_code.c common/vm/v8_code.h \
+	common/vm/v8_code_map.c common/vm/v8_code_map.h \
+	common/vm/v8_maglev_x86_64.c \
 	common/vm/v8_names.h \
 	common/vm/v8_objects.c common/vm/v8_objects.h \
+	common/vm/v8_strings.c common/vm/v8_strings.h \
+	common/vm/v8_tiers.c common/vm/v8_tiers.h \
 	common/vm/v8_translation.c common/vm/v8_translation.h
 
 libcontrol_la_SOURCES = \
@@ -93,17 +100,14 @@ endif
 pkglib_LTLIBRARIES = agent/v8/jitagent.la
 agent_v8_jitagent_la_SOURCES = \
 	agent/v8/agent.c \
-	agent/v8/code_map.c agent/v8/code_map.h \
 	agent/v8/event.h \
 	agent/v8/host.c agent/v8/host.h \
 	agent/v8/isolates.c agent/v8/isolates.h \
 	agent/v8/load_indexes.c agent/v8/load_indexes.h \
-	agent/v8/maglev.c \
 	agent/v8/node_api.c agent/v8/node_api.h \
 	agent/v8/public_lines.c agent/v8/public_lines.h \
 	agent/v8/recorder.c agent/v8/recorder.h \
 	agent/v8/symbols.c agent/v8/symbols.h \
-	agent/v8/tiers.c agent/v8/tiers.h \
 	agent/v8/unlisted.c agent/v8/unlisted.h
 agent_v8_jitagent_la_LDFLAGS = $(agent_ldflags) -shrext .node
 agent_v8_jitagent_la_LIBADD = $(AGENT_LIBS)

@@ -14,14 +14,6 @@
 #define HOST_MACHINE EM_NONE
 #endif
 
-void line_rows_add(struct buffer *rows, struct line_row row)
-{
-	size_t count = BUFFER_COUNT(*rows, struct line_row);
-	const struct line_row *last = count ? &BUFFER_ITEMS(*rows, struct line_row)[count - 1] : NULL;
-	if (!last || last->line != row.line || last->file != row.file || last->inlined != row.inlined)
-		buffer_put(rows, &row, sizeof(row));
-}
-
 void code_load_use_tables(struct code_load *load, const struct buffer *rows, const struct buffer *scopes,
                           const struct buffer *ranges)
 {
@@ -155,7 +147,7 @@ void journal_put_code(struct buffer *out, uint64_t time, const struct code_load 
 	for (size_t i = 0; i < load->scope_count; i++) {
 		const struct inline_scope *scope = &load->scopes[i];
 		buffer_put_uleb(out, scope->caller);
-		buffer_put_sleb(out, (int64_t)(scope->method - load->method));
+		buffer_put_sleb(out, (int64_t)(scope->method_id - load->method));
 		buffer_put_sleb(out, scope->position);
 		buffer_put_uleb(out, scope->line);
 		buffer_put_uleb(out, scope->column);

@@ -3,32 +3,9 @@
 
 #include "common/base/buffer.h"
 #include "common/base/clock.h"
+#include "common/vm/code_tables.h"
 #include "jitstack/jitdump.h"
 #include "jitstack/journal.h"
-
-struct line_row {
-	uint32_t offset; /* where the row starts, in machine code or bytecode */
-	uint32_t line;
-	/* jitdump only. Being inlined goes in the discriminator, to tell a reader without the journal that
-	 * the line is another function's. */
-	bool inlined;
-	const char *file;
-	uint32_t column; /* journal only; 0 if not known */
-};
-
-/* One function's place in an inline tree. */
-struct inline_scope {
-	uint32_t caller;  /* the number of an earlier scope, counting from 1; 0 for the outermost */
-	int32_t position; /* in its bytecode; negative if at its entry, or not known */
-	uint64_t method;
-	uint32_t line, column; /* 0 leaves them to the method's own table */
-};
-
-/* The scope of the instructions from the previous range's end up to this one's. */
-struct scope_range {
-	uint32_t end, scope;
-	bool approximate;
-};
 
 /* How to find the caller's frame, for readers of the jitdump. */
 enum frame_style {
@@ -69,8 +46,6 @@ struct method_entry {
 	size_t row_count;
 };
 
-/* Appends a row to an array of them, unless it says what the last one does. */
-void line_rows_add(struct buffer *rows, struct line_row row);
 /* Points a load at three arrays. */
 void code_load_use_tables(struct code_load *load, const struct buffer *rows, const struct buffer *scopes,
                           const struct buffer *ranges);

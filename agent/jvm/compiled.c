@@ -41,7 +41,7 @@ static uint32_t add_scopes(struct builder *builder, const PCStackInfo *stack)
 			number = BUFFER_ITEMS(builder->path, uint32_t)[depth];
 			const struct inline_scope *old =
 				&BUFFER_ITEMS(builder->scopes, struct inline_scope)[number - 1];
-			if (old->method == scope.method && old->position == scope.position)
+			if (old->method_id == scope.method_id && old->position == scope.position)
 				continue;
 			builder->path.size = depth * sizeof(uint32_t);
 		}
@@ -71,16 +71,11 @@ static void add_row(struct builder *builder, uint32_t offset, const PCStackInfo 
 static void add_pc_desc(struct builder *builder, const struct compiled_method *method,
                         const PCStackInfo *stack)
 {
-	size_t count = BUFFER_COUNT(builder->ranges, struct scope_range);
-	uint32_t start = count ? BUFFER_ITEMS(builder->ranges, struct scope_range)[count - 1].end : 0;
+	uint32_t start = scope_ranges_end(&builder->ranges);
 	uint64_t end = (uintptr_t)stack->pc - (uintptr_t)method->start;
 	if (end <= start || end > method->size || stack->numstackframes < 1)
 		return;
-	struct scope_range range = {end, add_scopes(builder, stack)};
-	if (method->is_coarse && end - 1 > start)
-		buffer_put(&builder->ranges, &(struct scope_range){end - 1, range.scope, true},
-		           sizeof(range));
-	buffer_put(&builder->ranges, &range, sizeof(range));
+	scope_ranges_add(&builder->ranges, end, add_scopes(builder, stack), method->is_coarse);
 	add_row(builder, start, stack);
 }
 

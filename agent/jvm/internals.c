@@ -8,7 +8,7 @@
 #include "agent/core/writer.h"
 #include "common/vm/hotspot_code.h"
 
-enum { LEAST_METHODS_CHECKED = 4, MOST_METHODS_CHECKED = 12, HIGHEST_LEVEL = 4 };
+enum { LEAST_METHODS_CHECKED = 4, MOST_METHODS_CHECKED = 12 };
 
 static struct hotspot_layout layout;
 static const struct hotspot guarded_vm = {&layout, &guarded_memory}, direct_vm = {&layout, &direct_memory};
@@ -107,7 +107,6 @@ void internals_confirm(jvmtiEnv *jvmti, jclass sample)
 
 uint32_t internals_describe_code(struct code_load *load)
 {
-	static const char *const tiers[HIGHEST_LEVEL + 1] = {NULL, "c1", "c1", "c1", "c2"};
 	struct hotspot_blob blob;
 	load->frame_size = load->frame_complete = load->original_pc_slot = load->stubs_offset = -1;
 	/* Many stubs share one blob, whose frame says nothing of theirs. */
@@ -121,8 +120,7 @@ uint32_t internals_describe_code(struct code_load *load)
 	if (load->role == JOURNAL_CODE_METHOD) {
 		load->original_pc_slot = nmethod.original_pc_slot;
 		load->stubs_offset = (int64_t)(nmethod.stubs_begin - blob.code_begin);
-		load->tier =
-			nmethod.level >= 0 && nmethod.level <= HIGHEST_LEVEL ? tiers[nmethod.level] : NULL;
+		load->tier = hotspot_tier_name(nmethod.level);
 	}
 	return nmethod.compile_id;
 }

@@ -48,7 +48,7 @@ static bool describe_class(struct describer *describer, jclass class)
 	return true;
 }
 
-/* A class file may list lines in any order, but nearly always does so by offset: an insertion sort suits. */
+/* A class file may list lines in any order. */
 static void describe_lines(struct describer *describer, jmethodID id, struct method_entry *entry)
 {
 	jint count;
@@ -57,14 +57,11 @@ static void describe_lines(struct describer *describer, jmethodID id, struct met
 		return;
 	describer->rows.size = 0;
 	struct line_row *rows = (struct line_row *)buffer_extend(&describer->rows, count * sizeof(*rows));
-	for (jint i = 0; rows && i < count; i++) {
-		jint at = i;
-		for (; at && rows[at - 1].offset > table[i].start_location; at--)
-			rows[at] = rows[at - 1];
-		rows[at] = (struct line_row){.offset = table[i].start_location, .line = table[i].line_number};
-	}
 	entry->rows = rows;
 	entry->row_count = rows ? count : 0;
+	for (size_t i = 0; i < entry->row_count; i++)
+		rows[i] = (struct line_row){.offset = table[i].start_location, .line = table[i].line_number};
+	line_rows_sort(rows, entry->row_count);
 	deallocate(describer->jvmti, table);
 }
 

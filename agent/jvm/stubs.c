@@ -4,11 +4,9 @@
 
 #include "agent/core/writer.h"
 #include "agent/jvm/internals.h"
-#include "common/base/alloc.h"
-#include "common/base/text.h"
 
-/* A replay reports these blobs as well as the stubs inside them, which they would hide. */
-static const char *const containers[] = {"StubRoutines", "vtable chunks", "MethodHandles adapters"};
+#include "common/base/text.h"
+#include "common/vm/hotspot_code.h"
 
 static enum frame_style frame_style(const struct code_load *load)
 {
@@ -23,13 +21,11 @@ static enum frame_style frame_style(const struct code_load *load)
 
 void stub_load(const char *name, const void *start, size_t size)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(containers); i++)
-		if (text_after(name, containers[i]))
-			return;
-	/* An adapter's name ends in its fingerprint and address, which would differ between runs. */
+	/* A replay reports containers as well as the stubs inside them, which they would hide. */
+	if (hotspot_is_container(name))
+		return;
 	char stable_name[128];
-	snprintf(stable_name, sizeof(stable_name), "%.*s",
-	         (int)(text_after(name, "I2C/C2I") ? strcspn(name, "(") : strlen(name)), name);
+	snprintf(stable_name, sizeof(stable_name), "%.*s", (int)hotspot_stable_name_length(name), name);
 	struct code_load load = {
 		.start = start,
 		.size = size,

@@ -10,16 +10,15 @@
 
 #define EXPORT __attribute__((visibility("default")))
 
-enum { POINTER_TAG = 1, INTERPRETED_FRAME_BYTECODE_SLOT = 32, INTERPRETED_FRAME_OFFSET_SLOT = 40 };
-
 static struct v8_host host;
+
 static void journal_interpreter(void)
 {
 	CLEANUP(buffer_free) struct buffer record = {0};
 	size_t start = record_begin(&record, JOURNAL_FACTS, clock_now());
-	journal_put_fact(&record, JOURNAL_FACT_METHOD_SLOT, INTERPRETED_FRAME_BYTECODE_SLOT);
-	journal_put_fact(&record, JOURNAL_FACT_BYTECODE_SLOT, INTERPRETED_FRAME_OFFSET_SLOT);
-	journal_put_fact(&record, JOURNAL_FACT_BYTECODE_BIAS, host.bytecode_data - POINTER_TAG);
+	journal_put_fact(&record, JOURNAL_FACT_METHOD_SLOT, V8_BYTECODE_SLOT);
+	journal_put_fact(&record, JOURNAL_FACT_BYTECODE_SLOT, V8_BYTECODE_OFFSET_SLOT);
+	journal_put_fact(&record, JOURNAL_FACT_BYTECODE_BIAS, host.bytecode_data - V8_POINTER_TAG);
 	record_end(&record, start);
 	writer_journal(&record);
 }

@@ -5,8 +5,6 @@
 #include "agent/v8/node_api.h"
 #include "common/vm/v8_objects.h"
 
-enum { V8_OPERAND_SCALES = 3 };
-
 struct v8_host {
 	void *(*current_isolate)(void);
 	void (*set_event_handler)(void *isolate, int options, void (*handler)(const struct v8_event *event));
@@ -19,9 +17,6 @@ struct v8_host {
 
 	struct v8 vm;          /* its version is NULL if the heap must not be read */
 	int32_t bytecode_data; /* where bytecode starts in its array; -1 if not known */
-	/* Each bytecode's size, at each scale of its operands. The count is 0 if the table was not found. */
-	const uint8_t *bytecode_sizes;
-	size_t bytecode_count;
 };
 
 /* False if there is no V8 whose API we can see. With `read_heap`, says so if the layout is unknown. */

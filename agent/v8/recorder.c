@@ -3,13 +3,14 @@
 #include <pthread.h>
 
 #include "agent/core/writer.h"
+#include "agent/v8/host.h"
 #include "agent/v8/load_indexes.h"
 #include "agent/v8/public_lines.h"
-#include "agent/v8/tiers.h"
 #include "common/base/alloc.h"
 #include "common/base/text.h"
+#include "common/vm/v8_tiers.h"
 
-enum { POINTER_TAG = 1, ORIGIN_PREFIX_MATCHED = 64, LARGEST_GAP_BETWEEN_BUILTINS = 1 << 16 };
+enum { ORIGIN_PREFIX_MATCHED = 64, LARGEST_GAP_BETWEEN_BUILTINS = 1 << 16 };
 
 /* One event's worth of work. The buffers are kept from one to the next. */
 static struct workspace {
@@ -59,18 +60,10 @@ static void read_bytecode_rows(struct workspace *work, struct method_entry *entr
 {
 	const struct v8 *vm = &work->host->vm;
 	uint64_t bytecode = v8_bytecode_at(vm, (uintptr_t)work->event->start);
-	struct v8_array table = bytecode ? v8_bytecode_table(vm, bytecode) : (struct v8_array){0};
-	struct v8_positions positions = v8_positions_start(vm, v8_copy_bytes(vm, table, &work->table));
-	for (struct v8_position position; v8_positions_next(&positions, &position);) {
-		struct v8_location location = v8_locate(vm, &work->script, position.script_offset);
-		if (positions.code_offset < 0) {
-			entry->start_line = location.line;
-			entry->start_column = location.column;
-		}
-		struct line_row row = {MAX(positions.code_offset, 0), location.line,
-		                       .column = location.column};
-		buffer_put(&work->rows, &row, sizeof(row));
-	}
+	struct v8_location start =
+		v8_put_bytecode_rows(vm, bytecode, &work->script, &work->rows, &work->table);
+	entry->start_line = start.line;
+	entry->start_column = start.column;
 }
 
 static void record_bytecode(struct workspace *work)
@@ -85,7 +78,7 @@ static void record_bytecode(struct workspace *work)
 	                             .file = cut_off_origin(work, (char *)name),
 	                             .bytecode_size = event->size};
 	if (work->host->bytecode_data > 0)
-		entry.handle = (uintptr_t)event->start - work->host->bytecode_data + POINTER_TAG;
+		entry.handle = (uintptr_t)event->start - work->host->bytecode_data + V8_POINTER_TAG;
 	if (work->function) {
 		v8_put_script_name(&work->host->vm, &work->script, &work->file);
 		entry.id = function_id(&work->host->vm, event->isolate, work->function, &work->script);
@@ -108,15 +101,13 @@ static void map_function(struct workspace *work, enum v8_tier tier, struct code_
 	uint64_t code = tier == V8_IGNITION ? 0 : v8_code_at(vm, (uintptr_t)load->start);
 	if (!code)
 		return;
-	struct compiled_function compiled = {work->function, code, load->start, load->size, tier};
+	struct compiled_function compiled = {work->function, code,       (uintptr_t)load->start,
+	                                     load->start,    load->size, tier};
 	code_map_reset(&work->map, vm, work->event->isolate);
-	if (tier == V8_SPARKPLUG)
-		map_sparkplug(&work->map, &compiled, work->host);
-	else if (tier == V8_MAGLEV && vm->version->maglev_lacks_positions)
-		map_deoptimization_points(&work->map, &compiled);
+	if (map_compiled_function(&work->map, &compiled))
+		code_load_use_tables(load, &work->map.rows, &work->map.scopes, &work->map.ranges);
 	else
-		map_positions(&work->map, &compiled);
-	work->records.failed |= !code_map_finish(&work->map, load);
+		work->records.failed = true;
 }
 
 static void use_public_lines(struct workspace *work, struct code_load *load)
@@ -202,7 +193,7 @@ static void record_move(const struct v8_host *host, const struct v8_event *event
 		writer_move(from, to, event->size, load_indexes_get(to));
 	} else if (host->bytecode_data > 0) {
 		CLEANUP(buffer_free) struct buffer record = {0};
-		uint64_t to_handle = host->bytecode_data - POINTER_TAG;
+		uint64_t to_handle = host->bytecode_data - V8_POINTER_TAG;
 		journal_put_handle_move(&record, clock_now(), from - to_handle, to - to_handle);
 		writer_journal(&record);
 	}

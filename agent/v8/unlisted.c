@@ -42,40 +42,25 @@ static void put_name(const struct v8 *vm, const struct v8_code *code, struct v8_
 	buffer_put_text(name, numbers);
 }
 
-static void try_address(const struct search *search, uint64_t start)
+static void record_if_unlisted(void *context, uint64_t start, const struct v8_code *code)
 {
+	const struct search *search = context;
 	const struct v8 *vm = &search->host.vm;
 	uint64_t index = load_indexes_get(start);
-	struct v8_code code;
 	struct v8_script script;
 	if ((index != UNKNOWN_LOAD_INDEX && index >= search->first_index) ||
-	    !v8_describe_code(vm, start, &code) || !v8_function_script(vm, code.function, &script) ||
-	    !is_readable(vm->memory, start, code.size))
+	    !v8_function_script(vm, code->function, &script) || !is_readable(vm->memory, start, code->size))
 		return;
 	CLEANUP(buffer_free) struct buffer name = {0};
-	put_name(vm, &code, &script, &name);
+	put_name(vm, code, &script, &name);
 	const struct v8_event event = {V8_CODE_ADDED,
 	                               V8_EVENT_MACHINE_CODE,
 	                               (const void *)(uintptr_t)start,
-	                               code.size,
-	                               &code.function,
+	                               code->size,
+	                               &code->function,
 	                               .name = {buffer_string(&name), name.size},
 	                               .isolate = search->isolate};
 	record_v8_event(&search->host, &event);
-}
-
-/* A header starts with a pointer to its map, which few words of machine code look like. */
-static void search_page(const struct search *search, uint64_t page)
-{
-	enum { TAG_MASK = 7, POINTER_TAG = 1, ADDRESS_BITS = 47 };
-	const struct v8 *vm = &search->host.vm;
-	for (uint64_t at = page; at < page + COPIED_PAGE_SIZE; at += V8_CODE_ALIGNMENT) {
-		uint64_t map;
-		if (!memory_read_word(vm->memory, at, &map))
-			return;
-		if ((map & TAG_MASK) == POINTER_TAG && !(map >> ADDRESS_BITS))
-			try_address(search, at + vm->version->instructions);
-	}
 }
 
 void record_unlisted_code(const struct v8_host *host, void *isolate, uint64_t first_index)
@@ -97,6 +82,7 @@ void record_unlisted_code(const struct v8_host *host, void *isolate, uint64_t fi
 	for (size_t page = 0; page < size / COPIED_PAGE_SIZE; page++) {
 		uint64_t address = (uintptr_t)start + page * COPIED_PAGE_SIZE;
 		if ((in_use[page] & 1) && !is_amid_v8_builtins(address))
-			search_page(search, address);
+			v8_each_code(&search->host.vm, address, address + COPIED_PAGE_SIZE,
+			             record_if_unlisted, search);
 	}
 }

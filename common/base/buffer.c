@@ -62,6 +62,14 @@ void buffer_put_string(struct buffer *buffer, const char *text)
 	buffer_put(buffer, text, strlen(text) + 1);
 }
 
+void buffer_put_utf8(struct buffer *buffer, uint32_t code_point)
+{
+	int extra = (code_point >= 0x80) + (code_point >= 0x800) + (code_point >= 0x10000);
+	buffer_put_u8(buffer, (extra ? 0xff80 >> extra : 0) | code_point >> 6 * extra);
+	while (extra--)
+		buffer_put_u8(buffer, 0x80 | (code_point >> 6 * extra & 0x3f));
+}
+
 void buffer_put_uleb(struct buffer *buffer, uint64_t value)
 {
 	for (; value >= 0x80; value >>= 7)

@@ -30,6 +30,7 @@ void buffer_align(struct buffer *buffer, size_t unit);
 /* The text alone, and the text with its NUL. */
 void buffer_put_text(struct buffer *buffer, const char *text);
 void buffer_put_string(struct buffer *buffer, const char *text);
+void buffer_put_utf8(struct buffer *buffer, uint32_t code_point);
 void buffer_put_uleb(struct buffer *buffer, uint64_t value);
 void buffer_put_sleb(struct buffer *buffer, int64_t value);
 /* Overwrites bytes that were put before, such as a length that was not known then. */

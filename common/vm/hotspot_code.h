@@ -4,7 +4,7 @@
 #include "common/vm/hotspot_structs.h"
 
 struct hotspot_blob {
-	uint64_t address, code_begin;
+	uint64_t address, code_begin, code_end;
 	int64_t frame_size;     /* in bytes, with the return address; 0 if the blob does not say */
 	int64_t frame_complete; /* the offset in the code at which the frame stands, or negative */
 };
@@ -26,6 +26,8 @@ struct hotspot_frame_slots {
 	uint32_t sender_sp, method, bytecode;
 };
 
+typedef void hotspot_code_visitor(void *context, uint64_t start, uint64_t size, const char *name);
+
 /* The blob in the code cache that holds `address`. */
 bool hotspot_find_blob(const struct hotspot *vm, uint64_t address, struct hotspot_blob *blob);
 /* The blob must be an nmethod. */
@@ -34,7 +36,12 @@ struct hotspot_nmethod hotspot_read_nmethod(const struct hotspot *vm, const stru
 struct hotspot_bytecode hotspot_read_bytecode(const struct hotspot *vm, uint64_t method);
 struct hotspot_frame_slots hotspot_frame_slots(const struct hotspot *vm);
 /* Visits the interpreter's codelets in address order. */
-void hotspot_each_codelet(const struct hotspot *vm,
-                          void (*visit)(void *context, uint64_t start, uint64_t size,
-                                        const char *description),
-                          void *context);
+void hotspot_each_codelet(const struct hotspot *vm, hotspot_code_visitor *visit, void *context);
+void hotspot_each_blob(const struct hotspot *vm,
+                       void (*visit)(void *context, const struct hotspot_blob *blob), void *context);
+/* The compiler of a tier, or NULL. */
+const char *hotspot_tier_name(int level);
+/* Whether a blob of this name only holds stubs that have names of their own. */
+bool hotspot_is_container(const char *name);
+/* How much of a stub's name is the same in each run. An adapter's ends in its fingerprint and address. */
+size_t hotspot_stable_name_length(const char *name);

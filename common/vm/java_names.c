@@ -20,9 +20,7 @@ void java_put_text(struct buffer *out, const char *text, size_t length)
 		}
 		uint32_t point = 0x10000 + ((at[1] & 0xf) << 16 | (at[2] & 0x3f) << 10 | (at[4] & 0xf) << 6 |
 		                            (at[5] & 0x3f));
-		buffer_put_u8(out, 0xf0 | point >> 18);
-		for (int shift = 12; shift >= 0; shift -= 6)
-			buffer_put_u8(out, 0x80 | (point >> shift & 0x3f));
+		buffer_put_utf8(out, point);
 		at += 6;
 	}
 }

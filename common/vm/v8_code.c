@@ -1,13 +1,17 @@
 #include "common/vm/v8_code.h"
 
-enum { WORD = 8, POINTER_TAG = 1, STREAM_CODE = 8, BYTECODE_LENGTH = 8, INTERPRETER_DATA_BYTECODE = 8 };
+#include "common/base/alloc.h"
+
+enum { WORD = 8, STREAM_CODE = 8, BYTECODE_LENGTH = 8, INTERPRETER_DATA_BYTECODE = 8 };
+enum { FUNCTION_DATA = 8, ADDRESS_BITS = 47, LARGEST_TABLE = 1 << 26 };
 enum { POSITION_IS_EXTERNAL = 1, SCRIPT_OFFSET_BITS = 30, INLINING_BITS = 16, INLINED_CALL_SIZE = 16 };
 enum { SAFEPOINTS_HAVE_DEOPTIMIZATION = 1, WIDTH_BITS = 3, WIDTH_MASK = 7 };
 
 struct cursor v8_copy_bytes(const struct v8 *vm, struct v8_array bytes, struct buffer *storage)
 {
 	storage->size = 0;
-	uint8_t *copy = bytes.count ? buffer_extend(storage, bytes.count) : NULL;
+	uint8_t *copy =
+		bytes.count && bytes.count < LARGEST_TABLE ? buffer_extend(storage, bytes.count) : NULL;
 	return cursor_over(copy && memory_read(vm->memory, bytes.start, copy, bytes.count) ? copy : NULL,
 	                   bytes.count, false);
 }
@@ -18,6 +22,21 @@ int32_t v8_read_signed(struct cursor *cursor)
 	return value & 1 ? -(int32_t)(value >> 1) : (int32_t)(value >> 1);
 }
 
+/* A file may have been replaced since it was loaded, so the table must prove itself: each scale's row starts
+ * with the four prefix bytecodes, of one byte each. */
+void v8_read_bytecode_sizes(struct v8 *vm, const struct memory *memory, uint64_t address, size_t size)
+{
+	static const uint8_t prefixes[] = {1, 1, 1, 1};
+	size_t count = size / V8_OPERAND_SCALES;
+	if (count < sizeof(prefixes) || size > sizeof(vm->bytecode_sizes) || size % V8_OPERAND_SCALES ||
+	    !memory_read(memory, address, vm->bytecode_sizes, size))
+		return;
+	for (size_t row = 0; row < size; row += count)
+		if (memcmp(vm->bytecode_sizes + row, prefixes, sizeof(prefixes)) != 0)
+			return;
+	vm->bytecode_count = count;
+}
+
 static uint64_t if_type(const struct v8 *vm, uint64_t value, enum v8_type type)
 {
 	return v8_is(vm, value, type) ? value : 0;
@@ -25,12 +44,12 @@ static uint64_t if_type(const struct v8 *vm, uint64_t value, enum v8_type type)
 
 uint64_t v8_bytecode_at(const struct v8 *vm, uint64_t first_bytecode)
 {
-	return if_type(vm, first_bytecode - vm->version->bytecode_data + POINTER_TAG, V8_BYTECODE_ARRAY);
+	return if_type(vm, first_bytecode - vm->version->bytecode_data + V8_POINTER_TAG, V8_BYTECODE_ARRAY);
 }
 
 uint64_t v8_code_at(const struct v8 *vm, uint64_t instructions)
 {
-	uint64_t holder = instructions - vm->version->instructions + POINTER_TAG;
+	uint64_t holder = instructions - vm->version->instructions + V8_POINTER_TAG;
 	return if_type(vm,
 	               v8_is(vm, holder, V8_INSTRUCTION_STREAM) ? v8_field(vm, holder, STREAM_CODE) : holder,
 	               V8_CODE);
@@ -39,7 +58,7 @@ uint64_t v8_code_at(const struct v8 *vm, uint64_t instructions)
 bool v8_describe_code(const struct v8 *vm, uint64_t instructions, struct v8_code *code)
 {
 	enum { KIND_MASK = 15, CODE_STREAM = 32 };
-	uint64_t holder = instructions - vm->version->instructions + POINTER_TAG;
+	uint64_t holder = instructions - vm->version->instructions + V8_POINTER_TAG;
 	*code = (struct v8_code){v8_code_at(vm, instructions)};
 	if (!code->object || (code->object != holder && v8_field(vm, code->object, CODE_STREAM) != holder))
 		return false;
@@ -53,19 +72,42 @@ bool v8_describe_code(const struct v8 *vm, uint64_t instructions, struct v8_code
 	return code->size;
 }
 
-uint64_t v8_baseline_bytecode(const struct v8 *vm, uint64_t code)
+/* A header starts with a pointer to its map, which few words of machine code look like. */
+void v8_each_code(const struct v8 *vm, uint64_t start, uint64_t end,
+                  void (*visit)(void *context, uint64_t instructions, const struct v8_code *code),
+                  void *context)
 {
-	uint64_t value = v8_field(vm, code, vm->version->code_deoptimization_data);
+	struct v8_code code;
+	for (uint64_t at = start, map; at < end && memory_read_word(vm->memory, at, &map);
+	     at += V8_CODE_ALIGNMENT)
+		if (map % WORD == V8_POINTER_TAG && !(map >> ADDRESS_BITS) &&
+		    v8_describe_code(vm, at + vm->version->instructions, &code))
+			visit(context, at + vm->version->instructions, &code);
+}
+
+static uint64_t unwrap_bytecode(const struct v8 *vm, uint64_t value)
+{
 	return if_type(vm,
 	               v8_is(vm, value, V8_INTERPRETER_DATA) ? v8_field(vm, value, INTERPRETER_DATA_BYTECODE)
 	                                                     : value,
 	               V8_BYTECODE_ARRAY);
 }
 
+uint64_t v8_function_bytecode(const struct v8 *vm, uint64_t function)
+{
+	uint64_t data = v8_field(vm, function, FUNCTION_DATA);
+	return v8_is(vm, data, V8_CODE) ? v8_baseline_bytecode(vm, data) : unwrap_bytecode(vm, data);
+}
+
+uint64_t v8_baseline_bytecode(const struct v8 *vm, uint64_t code)
+{
+	return unwrap_bytecode(vm, v8_field(vm, code, vm->version->code_deoptimization_data));
+}
+
 struct v8_array v8_bytecodes(const struct v8 *vm, uint64_t bytecode)
 {
 	int32_t length = v8_small_integer(v8_field(vm, bytecode, BYTECODE_LENGTH));
-	return (struct v8_array){bytecode - POINTER_TAG + vm->version->bytecode_data,
+	return (struct v8_array){bytecode - V8_POINTER_TAG + vm->version->bytecode_data,
 	                         length > 0 ? length : 0};
 }
 
@@ -107,6 +149,22 @@ bool v8_positions_next(struct v8_positions *positions, struct v8_position *posit
 	positions->raw += zigzag >> 1 ^ -(zigzag & 1);
 	*position = decode_position(positions->raw);
 	return !positions->rest.failed;
+}
+
+struct v8_location v8_put_bytecode_rows(const struct v8 *vm, uint64_t bytecode, struct v8_script *script,
+                                        struct buffer *rows, struct buffer *scratch)
+{
+	struct v8_location start = {0};
+	struct v8_array table = bytecode ? v8_bytecode_table(vm, bytecode) : (struct v8_array){0};
+	struct v8_positions positions = v8_positions_start(vm, v8_copy_bytes(vm, table, scratch));
+	for (struct v8_position position; v8_positions_next(&positions, &position);) {
+		struct v8_location location = v8_locate(vm, script, position.script_offset);
+		start = positions.code_offset < 0 ? location : start;
+		struct line_row row = {MAX(positions.code_offset, 0), location.line,
+		                       .column = location.column};
+		buffer_put(rows, &row, sizeof(row));
+	}
+	return start;
 }
 
 bool v8_inlined_call(const struct v8 *vm, struct v8_array data, int32_t inlining,

@@ -2,10 +2,13 @@
 #pragma once
 
 #include "common/base/cursor.h"
+#include "common/vm/code_tables.h"
 #include "common/vm/v8_names.h"
 #include "common/vm/v8_objects.h"
 
 enum { V8_CODE_ALIGNMENT = 16 }; /* at least, of the first instruction */
+
+#define V8_BYTECODE_SIZES_SYMBOL "_ZN2v88internal11interpreter9Bytecodes14kBytecodeSizesE"
 
 struct v8_code {
 	uint64_t object;
@@ -52,12 +55,21 @@ struct cursor v8_copy_bytes(const struct v8 *vm, struct v8_array bytes, struct b
 /* V8's own variable-length integers are ULEB128; a signed one has its sign in bit 0. */
 int32_t v8_read_signed(struct cursor *cursor);
 
+/* Takes the table of that symbol into `vm`, if it is what it should be. */
+void v8_read_bytecode_sizes(struct v8 *vm, const struct memory *memory, uint64_t address, size_t size);
+
 /* The objects that bytecode or instructions at an address belong to. Each gives 0 if that is not what is
  * there. */
 uint64_t v8_bytecode_at(const struct v8 *vm, uint64_t first_bytecode);
 uint64_t v8_code_at(const struct v8 *vm, uint64_t instructions);
 /* False if no code starts there. */
 bool v8_describe_code(const struct v8 *vm, uint64_t instructions, struct v8_code *code);
+/* Visits each piece of code whose header lies in [start, end), dead ones too. */
+void v8_each_code(const struct v8 *vm, uint64_t start, uint64_t end,
+                  void (*visit)(void *context, uint64_t instructions, const struct v8_code *code),
+                  void *context);
+/* The bytecode that a function has now, or 0. */
+uint64_t v8_function_bytecode(const struct v8 *vm, uint64_t function);
 /* The bytecode that Sparkplug code was made from. */
 uint64_t v8_baseline_bytecode(const struct v8 *vm, uint64_t code);
 struct v8_array v8_bytecodes(const struct v8 *vm, uint64_t bytecode);
@@ -66,6 +78,9 @@ struct v8_array v8_deoptimization_data(const struct v8 *vm, uint64_t code);
 struct v8_array v8_code_table(const struct v8 *vm, uint64_t code);
 struct v8_array v8_bytecode_table(const struct v8 *vm, uint64_t bytecode);
 
+/* Appends a line_row for each position in the bytecode, and returns where the function starts. */
+struct v8_location v8_put_bytecode_rows(const struct v8 *vm, uint64_t bytecode, struct v8_script *script,
+                                        struct buffer *rows, struct buffer *scratch);
 struct v8_positions v8_positions_start(const struct v8 *vm, struct cursor table);
 bool v8_positions_next(struct v8_positions *positions, struct v8_position *position);
 bool v8_inlined_call(const struct v8 *vm, struct v8_array deoptimization_data, int32_t inlining,

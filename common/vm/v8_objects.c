@@ -3,8 +3,9 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
+#include "common/vm/v8_strings.h"
 
-enum { WORD = 8, POINTER_TAG = 1, WEAK_TAG = 2, CLEARED_WEAK_REFERENCE = 3, SMALL_INTEGER_SHIFT = 32 };
+enum { WORD = 8, WEAK_TAG = 2, CLEARED_WEAK_REFERENCE = 3, SMALL_INTEGER_SHIFT = 32 };
 enum {
 	MAP_INSTANCE_TYPE = 12,
 	ARRAY_LENGTH = 8,
@@ -13,6 +14,7 @@ enum {
 	DEBUG_INFO_SCRIPT = 24
 };
 enum {
+	SCRIPT_SOURCE = 8,
 	SCRIPT_NAME = 16,
 	SCRIPT_LINE_OFFSET = 24,
 	SCRIPT_COLUMN_OFFSET = 32,
@@ -20,16 +22,6 @@ enum {
 	SCRIPT_ID = 64,
 	SCRIPT_EVAL_CALLER = 72
 };
-enum {
-	STRING_LENGTH = 12,
-	STRING_FIRST_FIELD = 16,
-	STRING_SECOND_FIELD = 24,
-	LONGEST_STRING = 1 << 12,
-	DEEPEST_STRING = 64
-};
-enum { FIRST_NON_STRING = 0x80, STRING_FORM_MASK = 7, STRING_IS_ONE_BYTE = 8, STRING_IS_UNCACHED = 0x10 };
-enum string_form { SEQUENTIAL = 0, CONCATENATED = 1, EXTERNAL = 2, SLICED = 3, THIN = 5 };
-
 static const struct v8_version versions[] = {
 	{10, 2, .code_flags = 48, .code_size = 40, .function_script = 32, .function_literal_id = 52,
          .script_source_url = 104, .instructions = 128, .code_deoptimization_data = 16, .code_positions = 24,
@@ -71,58 +63,60 @@ static const char *const type_constants[V8_TYPE_COUNT] = {
 	[V8_FUNCTION_INFO_WRAPPER] = "type_SharedFunctionInfoWrapper__SHARED_FUNCTION_INFO_WRAPPER_TYPE",
 	[V8_DEBUG_INFO] = "type_DebugInfo__DEBUG_INFO_TYPE",
 	[V8_SCOPE_INFO] = "type_ScopeInfo__SCOPE_INFO_TYPE",
+
 	[V8_SCRIPT] = "type_Script__SCRIPT_TYPE",
 };
 
 /* A build with pointer compression or a sandbox has other offsets, and fails here. */
-static bool constants_agree(const struct v8_version *version, int32_t (*constant)(const char *name))
+static bool constants_agree(const struct v8_version *version, v8_constant_finder *constant, void *context)
 {
-	return constant("SmiShiftSize") == SMALL_INTEGER_SHIFT - 1 &&
-	       constant("class_Map__instance_type__uint16_t") == MAP_INSTANCE_TYPE &&
-	       constant("class_FixedArray__data__uintptr_t") == ARRAY_ITEMS &&
-	       constant("class_Script__line_ends__Object") == SCRIPT_LINE_ENDS &&
-	       constant("class_BytecodeArray__data__uintptr_t") == version->bytecode_data &&
-	       constant("class_SharedFunctionInfo__flags__int") + (int)sizeof(uint32_t) ==
+	return constant(context, "SmiShiftSize") == SMALL_INTEGER_SHIFT - 1 &&
+	       constant(context, "class_Map__instance_type__uint16_t") == MAP_INSTANCE_TYPE &&
+	       constant(context, "class_FixedArray__data__uintptr_t") == ARRAY_ITEMS &&
+	       constant(context, "class_Script__line_ends__Object") == SCRIPT_LINE_ENDS &&
+	       constant(context, "class_BytecodeArray__data__uintptr_t") == version->bytecode_data &&
+	       constant(context, "class_SharedFunctionInfo__flags__int") + (int)sizeof(uint32_t) ==
 	               version->function_literal_id;
 }
 
-bool v8_identify(struct v8 *vm, const char *version, int32_t (*constant)(const char *name))
+bool v8_identify(struct v8 *vm, const char *version, v8_constant_finder *constant, void *context)
 {
 	char *rest;
 	long major = strtol(version, &rest, 10), minor = *rest ? strtol(rest + 1, NULL, 10) : -1;
 	vm->version = NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(versions); i++)
 		if (versions[i].major == major && versions[i].minor == minor &&
-		    constants_agree(&versions[i], constant))
+		    constants_agree(&versions[i], constant, context))
 			vm->version = &versions[i];
 	for (size_t type = 0; type < V8_TYPE_COUNT; type++)
-		vm->types[type] = constant(type_constants[type]);
-	vm->sparkplug_kind = constant("CodeKindBaseline");
+		vm->types[type] = constant(context, type_constants[type]);
+	vm->sparkplug_kind = constant(context, "CodeKindBaseline");
+	vm->closure_function = constant(context, "class_JSFunction__shared__SharedFunctionInfo");
 	return vm->version;
 }
 
 uint64_t v8_field(const struct v8 *vm, uint64_t object, unsigned offset)
 {
-	return memory_word(vm->memory, object - POINTER_TAG + offset);
+	return memory_word(vm->memory, object - V8_POINTER_TAG + offset);
 }
 
-static uint32_t small_field(const struct v8 *vm, uint64_t object, unsigned offset, size_t size)
+uint32_t v8_small_field(const struct v8 *vm, uint64_t object, unsigned offset, size_t size)
 {
 	uint32_t value = 0;
-	return memory_read(vm->memory, object - POINTER_TAG + offset, &value, size) ? value : 0;
+	return memory_read(vm->memory, object - V8_POINTER_TAG + offset, &value, size) ? value : 0;
 }
 
-/* -2 if the value is no object: -1 stands for the types that a version lacks. */
-static int32_t instance_type(const struct v8 *vm, uint64_t value)
+int32_t v8_instance_type(const struct v8 *vm, uint64_t value)
 {
-	uint64_t map = value % WORD == POINTER_TAG ? v8_field(vm, value, 0) : 0;
-	return map % WORD == POINTER_TAG ? (int32_t)small_field(vm, map, MAP_INSTANCE_TYPE, sizeof(uint16_t))
-	                                 : -2;
+	uint64_t map = value % WORD == V8_POINTER_TAG ? v8_field(vm, value, 0) : 0;
+	return map % WORD == V8_POINTER_TAG
+	               ? (int32_t)v8_small_field(vm, map, MAP_INSTANCE_TYPE, sizeof(uint16_t))
+	               : -2;
 }
 
 bool v8_is(const struct v8 *vm, uint64_t value, enum v8_type type)
 {
-	return instance_type(vm, value) == vm->types[type];
+	return v8_instance_type(vm, value) == vm->types[type];
 }
 
 int32_t v8_small_integer(uint64_t value)
@@ -133,12 +127,12 @@ int32_t v8_small_integer(uint64_t value)
 static struct v8_array array_of_type(const struct v8 *vm, uint64_t value, enum v8_type first,
                                      enum v8_type last)
 {
-	int32_t found = instance_type(vm, value);
+	int32_t found = v8_instance_type(vm, value);
 	for (enum v8_type type = first; type <= last; type++) {
 		int32_t length =
 			found == vm->types[type] ? v8_small_integer(v8_field(vm, value, ARRAY_LENGTH)) : 0;
 		if (length > 0)
-			return (struct v8_array){value - POINTER_TAG + ARRAY_ITEMS, length};
+			return (struct v8_array){value - V8_POINTER_TAG + ARRAY_ITEMS, length};
 	}
 	return (struct v8_array){0};
 }
@@ -158,71 +152,7 @@ uint64_t v8_element(const struct v8 *vm, struct v8_array array, uint64_t index)
 	uint64_t value = index < array.count ? memory_word(vm->memory, array.start + index * WORD) : 0;
 	if ((uint32_t)value == CLEARED_WEAK_REFERENCE)
 		return 0;
-	return value & POINTER_TAG ? value & ~(uint64_t)WEAK_TAG : value;
-}
-
-static void put_character(struct buffer *out, uint32_t point)
-{
-	int extra = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-	buffer_put_u8(out, (extra ? 0xff80 >> extra : 0) | point >> 6 * extra);
-	while (extra--)
-		buffer_put_u8(out, 0x80 | (point >> 6 * extra & 0x3f));
-}
-
-static bool put_characters(const struct v8 *vm, uint64_t start, size_t width, uint32_t count,
-                           struct buffer *out)
-{
-	uint32_t lead = 0;
-	for (uint32_t i = 0, unit = 0; i < count; i++) {
-		if (!memory_read(vm->memory, start + i * width, &unit, width))
-			return false;
-		if ((unit & 0xfc00) == 0xdc00 && lead)
-			put_character(out, 0x10000 + ((lead & 0x3ff) << 10 | (unit & 0x3ff)));
-		else if ((unit & 0xfc00) != 0xd800)
-			put_character(out, unit ?: 0xfffd);
-		lead = (unit & 0xfc00) == 0xd800 ? unit : 0;
-	}
-	return true;
-}
-
-static bool put_substring(const struct v8 *vm, uint64_t string, uint32_t skip, uint32_t count,
-                          struct buffer *out, int depth)
-{
-	int32_t type = instance_type(vm, string);
-	if (type < 0 || type >= FIRST_NON_STRING || depth > DEEPEST_STRING)
-		return false;
-	uint32_t length = small_field(vm, string, STRING_LENGTH, sizeof(uint32_t));
-	size_t width = type & STRING_IS_ONE_BYTE ? 1 : 2;
-	count = MIN(count, length - MIN(skip, length));
-	if (!count)
-		return true;
-	if ((type & STRING_FORM_MASK) == SEQUENTIAL)
-		return put_characters(vm, string - POINTER_TAG + STRING_FIRST_FIELD + skip * width, width,
-		                      count, out);
-	uint64_t first = v8_field(vm, string, STRING_FIRST_FIELD);
-	if ((type & STRING_FORM_MASK) == THIN)
-		return put_substring(vm, first, skip, count, out, depth + 1);
-	if ((type & STRING_FORM_MASK) == EXTERNAL && (type & STRING_IS_UNCACHED))
-		return false;
-	uint64_t second = v8_field(vm, string, STRING_SECOND_FIELD);
-	if ((type & STRING_FORM_MASK) == EXTERNAL)
-		return second && put_characters(vm, second + skip * width, width, count, out);
-	if ((type & STRING_FORM_MASK) == SLICED)
-		return put_substring(vm, first, skip + v8_small_integer(second), count, out, depth + 1);
-	if (!put_substring(vm, first, skip, count, out, depth + 1))
-		return false;
-	uint32_t first_length = small_field(vm, first, STRING_LENGTH, sizeof(uint32_t)),
-		 taken = MIN(count, first_length - MIN(skip, first_length));
-	return put_substring(vm, second, skip - MIN(skip, first_length), count - taken, out, depth + 1);
-}
-
-bool v8_put_string(const struct v8 *vm, uint64_t value, struct buffer *out)
-{
-	size_t before = out->size;
-	if (put_substring(vm, value, 0, LONGEST_STRING, out, 0) && out->size > before)
-		return true;
-	out->size = before;
-	return false;
+	return value & V8_POINTER_TAG ? value & ~(uint64_t)WEAK_TAG : value;
 }
 
 uint64_t v8_function(const struct v8 *vm, uint64_t value)
@@ -230,6 +160,28 @@ uint64_t v8_function(const struct v8 *vm, uint64_t value)
 	if (v8_is(vm, value, V8_FUNCTION_INFO_WRAPPER))
 		value = v8_field(vm, value, WRAPPED_FUNCTION);
 	return v8_is(vm, value, V8_FUNCTION_INFO) ? value : 0;
+}
+
+/* There are many types of closure, and its field shows well enough that an object is one. In the midst of a
+ * collection, an object that has moved has its new address, with no tag, in place of its map. */
+uint64_t v8_closure_function(const struct v8 *vm, uint64_t closure)
+{
+	uint64_t map = closure % WORD == V8_POINTER_TAG ? v8_field(vm, closure, 0) : 0;
+	if (map && map % WORD == 0)
+		closure = map + V8_POINTER_TAG;
+	return map && v8_instance_type(vm, closure) > 0
+	               ? v8_function(vm, v8_field(vm, closure, vm->closure_function))
+	               : 0;
+}
+
+struct v8_array v8_script_functions(const struct v8 *vm, const struct v8_script *script, uint64_t one_of_them)
+{
+	for (unsigned offset = SCRIPT_EVAL_CALLER; offset < vm->version->script_source_url; offset += WORD) {
+		struct v8_array functions = v8_elements(vm, v8_field(vm, script->object, offset));
+		if (v8_element(vm, functions, v8_function_number(vm, one_of_them)) == one_of_them)
+			return functions;
+	}
+	return (struct v8_array){0};
 }
 
 /* Where a function's ScopeInfo has these fields; 0 for one that it lacks. */
@@ -281,7 +233,7 @@ int32_t v8_function_start(const struct v8 *vm, uint64_t function)
 
 uint32_t v8_function_number(const struct v8 *vm, uint64_t function)
 {
-	return small_field(vm, function, vm->version->function_literal_id, sizeof(uint32_t));
+	return v8_small_field(vm, function, vm->version->function_literal_id, sizeof(uint32_t));
 }
 
 bool v8_function_script(const struct v8 *vm, uint64_t function, struct v8_script *script)
@@ -301,6 +253,11 @@ bool v8_function_script(const struct v8 *vm, uint64_t function, struct v8_script
 		.column_offset = v8_small_integer(v8_field(vm, object, SCRIPT_COLUMN_OFFSET)),
 		.line_ends = v8_elements(vm, v8_field(vm, object, SCRIPT_LINE_ENDS)),
 	};
+	if (!script->line_ends.count && vm->count_lines) {
+		const struct buffer *ends = vm->count_lines(vm->context, v8_field(vm, object, SCRIPT_SOURCE));
+		script->counted_ends = BUFFER_ITEMS(*ends, int32_t);
+		script->line_ends.count = BUFFER_COUNT(*ends, int32_t);
+	}
 	return true;
 }
 
@@ -329,7 +286,9 @@ void v8_put_script_name(const struct v8 *vm, const struct v8_script *script, str
 
 static int32_t line_end(const struct v8 *vm, const struct v8_script *script, uint64_t line)
 {
-	return v8_small_integer(memory_word(vm->memory, script->line_ends.start + line * WORD));
+	return script->counted_ends
+	               ? script->counted_ends[line]
+	               : v8_small_integer(memory_word(vm->memory, script->line_ends.start + line * WORD));
 }
 
 /* The first line that ends at or after `offset`. Positions come in clusters, so the search widens from the

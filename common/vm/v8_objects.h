@@ -8,6 +8,10 @@
 #include "common/base/buffer.h"
 #include "common/vm/memory.h"
 
+enum { V8_POINTER_TAG = 1, V8_OPERAND_SCALES = 3, V8_MOST_BYTECODES = 256 };
+/* Byte offsets below the frame pointer of a JavaScript frame; the last two in an unoptimised one. */
+enum { V8_CLOSURE_SLOT = 16, V8_BYTECODE_SLOT = 32, V8_BYTECODE_OFFSET_SLOT = 40 };
+
 enum v8_type {
 	V8_BYTE_ARRAY,
 	V8_TRUSTED_BYTE_ARRAY,
@@ -47,6 +51,14 @@ struct v8 {
 	const struct v8_version *version;
 	int32_t types[V8_TYPE_COUNT]; /* -1 for one that this version lacks */
 	int32_t sparkplug_kind;       /* of code; Maglev's and TurboFan's follow it */
+	int32_t closure_function;     /* an offset */
+	/* Each bytecode's size, at each scale of its operands. The count is 0 if the table was not found. */
+	uint8_t bytecode_sizes[V8_OPERAND_SCALES * V8_MOST_BYTECODES];
+	size_t bytecode_count;
+	/* V8 counts a script's lines only when it has a use for them. If set, this is asked for those that it
+	 * has not counted, and returns what v8_put_line_ends gives. */
+	const struct buffer *(*count_lines)(void *context, uint64_t source);
+	void *context;
 };
 
 /* The items of an array in the heap. */
@@ -58,7 +70,8 @@ struct v8_script {
 	uint64_t object;
 	int32_t id, line_offset, column_offset;
 	struct v8_array line_ends;
-	uint64_t last_line; /* where v8_locate last was, and starts its next search */
+	const int32_t *counted_ends; /* stands in for those in the heap, or is NULL */
+	uint64_t last_line;          /* where v8_locate last was, and starts its next search */
 };
 
 /* Lines and columns count from 1, and are 0 if not known. */
@@ -66,23 +79,27 @@ struct v8_location {
 	uint32_t line, column;
 };
 
-/* `constant` gives one of V8's exported constants, by its name after "v8dbg_", or -1. False if the version is
- * not known, or if its constants contradict what we know of it. */
-bool v8_identify(struct v8 *vm, const char *version, int32_t (*constant)(const char *name));
+/* Gives one of V8's exported constants, by its name after "v8dbg_", or -1. */
+typedef int32_t v8_constant_finder(void *context, const char *name);
+/* False if the version is not known, or if its constants contradict what we know of it. */
+bool v8_identify(struct v8 *vm, const char *version, v8_constant_finder *constant, void *context);
 
+/* -2 if the value is no object: -1 stands for the types that a version lacks. */
+int32_t v8_instance_type(const struct v8 *vm, uint64_t value);
 bool v8_is(const struct v8 *vm, uint64_t value, enum v8_type type);
 uint64_t v8_field(const struct v8 *vm, uint64_t object, unsigned offset);
+uint32_t v8_small_field(const struct v8 *vm, uint64_t object, unsigned offset, size_t size);
 struct v8_array v8_bytes(const struct v8 *vm, uint64_t value);
 struct v8_array v8_elements(const struct v8 *vm, uint64_t value);
 /* A weak reference comes back as a strong one. */
 uint64_t v8_element(const struct v8 *vm, struct v8_array array, uint64_t index);
 /* -1 if the value is no small integer. */
 int32_t v8_small_integer(uint64_t value);
-/* Appends a string as UTF-8, and returns whether it could be read. */
-bool v8_put_string(const struct v8 *vm, uint64_t value, struct buffer *out);
 
 /* A SharedFunctionInfo, from itself or from a wrapper around it. */
 uint64_t v8_function(const struct v8 *vm, uint64_t value);
+/* The SharedFunctionInfo of a JSFunction. */
+uint64_t v8_closure_function(const struct v8 *vm, uint64_t closure);
 /* Its own name, else the one that V8 inferred; nothing if it has neither. */
 void v8_put_function_name(const struct v8 *vm, uint64_t function, struct buffer *out);
 /* Its offset in the script; -1 if it has never been compiled. */
@@ -90,6 +107,8 @@ int32_t v8_function_start(const struct v8 *vm, uint64_t function);
 /* Which of its script's functions it is. */
 uint32_t v8_function_number(const struct v8 *vm, uint64_t function);
 bool v8_function_script(const struct v8 *vm, uint64_t function, struct v8_script *script);
+struct v8_array v8_script_functions(const struct v8 *vm, const struct v8_script *script,
+                                    uint64_t one_of_them);
 /* Its sourceURL, else its name, else for an eval where that was called. */
 void v8_put_script_name(const struct v8 *vm, const struct v8_script *script, struct buffer *out);
 /* The name alone, as V8 puts it in the names of code. */

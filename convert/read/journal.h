@@ -5,6 +5,7 @@
 #include "common/base/int_map.h"
 #include "common/base/range_map.h"
 #include "common/base/warnings.h"
+#include "common/vm/code_tables.h"
 #include "convert/read/journal_stacks.h"
 #include "convert/read/record_scan.h"
 #include "jitstack/journal.h"
@@ -22,26 +23,13 @@ struct method {
 	VECTOR(struct method_row) rows;
 };
 
-struct scope {
-	uint32_t caller; /* an earlier scope, counting from 1; 0 for the outermost */
-	int32_t position;
-	uint64_t method_id;
-	uint32_t line, column; /* 0 leaves them to the method's own table */
-};
-
-struct scope_end {
-	uint64_t end; /* the instructions from the previous end up to this offset are the scope's */
-	uint32_t scope;
-	bool approximate;
-};
-
 struct code_facts {
 	uint64_t index, method_id;
 	enum journal_code_role role;
 	char *tier;
 	int64_t frame_size, frame_complete, original_pc_slot, stubs_offset; /* negative if unknown */
-	VECTOR(struct scope) scopes;
-	VECTOR(struct scope_end) ends;
+	VECTOR(struct inline_scope) scopes;
+	VECTOR(struct scope_range) ends;
 };
 
 struct journal_unload {
@@ -100,4 +88,4 @@ void code_facts_free(struct code_facts *facts);
  */
 struct method_row method_row_at(const struct method *method, int64_t position);
 /* The range that ends right at `offset`, as each call's does at its return address; or NULL. */
-const struct scope_end *code_facts_end_at(const struct code_facts *facts, uint64_t offset);
+const struct scope_range *code_facts_end_at(const struct code_facts *facts, uint64_t offset);

@@ -51,7 +51,7 @@ void code_facts_free(struct code_facts *facts)
 static void parse_inline_tree(struct cursor *body, struct code_facts *facts)
 {
 	for (uint64_t left = cursor_uleb(body); left && !body->failed; left--) {
-		struct scope scope;
+		struct inline_scope scope;
 		scope.caller = cursor_uleb(body);
 		scope.method_id = facts->method_id + cursor_sleb(body);
 		scope.position = (int32_t)cursor_sleb(body);
@@ -62,7 +62,7 @@ static void parse_inline_tree(struct cursor *body, struct code_facts *facts)
 			cursor_fail(body);
 		vector_push(&facts->scopes, scope);
 	}
-	struct scope_end range = {0};
+	struct scope_range range = {0};
 	for (uint64_t left = cursor_uleb(body); left && !body->failed; left--) {
 		range.end += (uint32_t)cursor_uleb(body);
 		uint64_t scope_and_flag = cursor_uleb(body);
@@ -99,7 +99,7 @@ struct method_row method_row_at(const struct method *method, int64_t position)
 	return method->rows.count ? method->rows.items[count ? count - 1 : 0] : (struct method_row){0};
 }
 
-const struct scope_end *code_facts_end_at(const struct code_facts *facts, uint64_t offset)
+const struct scope_range *code_facts_end_at(const struct code_facts *facts, uint64_t offset)
 {
 	size_t count = vector_count_up_to(&facts->ends, end, offset);
 	return count && facts->ends.items[count - 1].end == offset ? &facts->ends.items[count - 1] : NULL;

@@ -81,10 +81,10 @@ struct frame jit_function(struct jit_symbols *jit, const struct code *code, stru
 	return find_symbols(jit, code, strings)->function;
 }
 
-static void add_scope_frames(const struct code *code, const struct scope_end *range, uint32_t tier,
+static void add_scope_frames(const struct code *code, const struct scope_range *range, uint32_t tier,
                              struct intern_table *strings, struct frame_list *frames)
 {
-	const struct scope *scope;
+	const struct inline_scope *scope;
 	for (uint32_t number = range->scope; number; number = scope->caller) {
 		scope = &code->facts->scopes.items[number - 1];
 		const struct method *method = find_method(code, scope->method_id);
@@ -106,7 +106,8 @@ static struct frame frame_past_ranges(const struct physical_frame *physical, str
                                       struct intern_table *strings)
 {
 	const struct code *code = physical->place.code;
-	const struct scope *scope = &code->facts->scopes.items[vector_last(&code->facts->ends)->scope - 1];
+	const struct inline_scope *scope =
+		&code->facts->scopes.items[vector_last(&code->facts->ends)->scope - 1];
 	while (scope->caller)
 		scope = &code->facts->scopes.items[scope->caller - 1];
 	/* The stubs at a method's end are called from its body, which is then the next frame. */

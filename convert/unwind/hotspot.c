@@ -141,7 +141,7 @@ static const struct method *calling_method(const struct step *step, const struct
 	if (hotspot_is_interpreter(place.code))
 		return hotspot_method_in_frame(step, place.code, registers_get(caller, REGISTER_FP));
 	const struct code_facts *facts = place.code ? place.code->facts : NULL;
-	const struct scope_end *call = facts ? code_facts_end_at(facts, place.offset + 1) : NULL;
+	const struct scope_range *call = facts ? code_facts_end_at(facts, place.offset + 1) : NULL;
 	return call ? journal_method(place.code->source->journal,
 	                             facts->scopes.items[call->scope - 1].method_id, place.code->entry->time)
 	            : NULL;

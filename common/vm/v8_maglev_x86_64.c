@@ -1,6 +1,6 @@
 /* Maps Maglev code that has no sound position table, from the places where it could deoptimize. */
-#include "agent/v8/tiers.h"
 #include "common/base/alloc.h"
+#include "common/vm/v8_tiers.h"
 #include "common/vm/v8_translation.h"
 
 /* x86-64: a conditional jump with a 32-bit distance. */
@@ -78,7 +78,7 @@ void map_deoptimization_points(struct code_map *map, const struct compiled_funct
 		return;
 	mapper.first_exit = v8_translations_exit(&mapper.translations, 0);
 	struct v8_safepoints safepoints =
-		v8_safepoints_start(map->vm, (uintptr_t)compiled->instructions, compiled->size, true);
+		v8_safepoints_start(map->vm, compiled->address, compiled->size, true);
 	for (struct v8_safepoint call; v8_safepoints_next(&safepoints, &call);) {
 		anchor_checks_before(&mapper, call.return_offset);
 		if (call.deoptimization_index >= 0)

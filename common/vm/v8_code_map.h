@@ -2,14 +2,13 @@
  * journal's inline tree and the jitdump's line table. One map is used again and again. Not thread-safe. */
 #pragma once
 
-#include "agent/core/records.h"
 #include "common/vm/v8_code.h"
 
 struct code_map {
 	const struct v8 *vm;
-	const void *isolate;
-	bool lacks_lines; /* V8 has not counted some script's lines yet */
-			  /* Arrays. */
+	const void *isolate; /* NULL if the heap stands still, and a function's address can be its id */
+	bool lacks_lines;    /* V8 has not counted some script's lines yet */
+			     /* Arrays. */
 	struct buffer functions, scopes, scope_functions, marks, bytecode_rows, rows, ranges;
 	struct buffer file_names, scratch;
 };
@@ -28,5 +27,6 @@ uint32_t code_map_bytecode_scope(struct code_map *map, uint32_t caller, uint64_t
 void code_map_mark(struct code_map *map, uint32_t offset, uint32_t scope, bool approximate);
 /* The scope that has been marked for an offset, or 0. */
 uint32_t code_map_scope_at(const struct code_map *map, uint32_t offset);
-/* Points the load, whose size must be set, at the finished tables. False if memory ran out. */
-bool code_map_finish(struct code_map *map, struct code_load *load);
+/* Fills `rows` and `ranges`, for code of that size. False if memory ran out. */
+bool code_map_finish(struct code_map *map, uint32_t size);
+void code_map_free(struct code_map *map);

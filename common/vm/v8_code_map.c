@@ -1,5 +1,6 @@
-#include "agent/v8/code_map.h"
+#include "common/vm/v8_code_map.h"
 
+#include "common/base/hash.h"
 #include "common/base/vector.h"
 
 /* A function that the code contains. */
@@ -22,17 +23,11 @@ struct mark {
 /* Callers repeat from one position to the next, so a few recent scopes are searched for an equal one. */
 enum { RECENT_SCOPES = 8 };
 
-static uint64_t mix(uint64_t value)
-{
-	value *= 0x9e3779b97f4a7c15;
-	return value ^ value >> 32;
-}
-
 uint64_t function_id(const struct v8 *vm, const void *isolate, uint64_t function,
                      const struct v8_script *script)
 {
 	/* Within an isolate this is one-to-one. Between isolates, a clash is as good as impossible. */
-	return mix((uintptr_t)isolate) +
+	return hash_bytes(&isolate, sizeof(isolate), 0) +
 	       ((uint64_t)(uint32_t)script->id << 32 | v8_function_number(vm, function));
 }
 
@@ -55,7 +50,7 @@ static struct known_function *find_function(struct code_map *map, uint64_t objec
 	if (!v8_function_script(map->vm, object, &added.script))
 		return NULL;
 	map->lacks_lines |= !added.script.line_ends.count;
-	added.id = function_id(map->vm, map->isolate, object, &added.script);
+	added.id = map->isolate ? function_id(map->vm, map->isolate, object, &added.script) : object;
 	size_t same_script = 0;
 	while (same_script < count && known[same_script].script.object != added.script.object)
 		same_script++;
@@ -154,19 +149,28 @@ static void add_row(struct code_map *map, uint32_t offset, uint32_t scope_number
 		                                                    function->file_name});
 }
 
-bool code_map_finish(struct code_map *map, struct code_load *load)
+bool code_map_finish(struct code_map *map, uint32_t size)
 {
 	const struct mark *marks = BUFFER_ITEMS(map->marks, struct mark);
 	size_t count = BUFFER_COUNT(map->marks, struct mark);
 	if (map->functions.failed || map->scopes.failed || map->scope_functions.failed || map->marks.failed ||
 	    map->file_names.failed || map->bytecode_rows.failed)
 		return false;
-	for (size_t i = 0; i < count && marks[i].offset < load->size; i++) {
-		struct scope_range range = {i + 1 < count ? MIN(marks[i + 1].offset, load->size) : load->size,
+	for (size_t i = 0; i < count && marks[i].offset < size; i++) {
+		struct scope_range range = {i + 1 < count ? MIN(marks[i + 1].offset, size) : size,
 		                            marks[i].scope, marks[i].approximate || map->lacks_lines};
 		buffer_put(&map->ranges, &range, sizeof(range));
 		add_row(map, i ? marks[i].offset : 0, marks[i].scope);
 	}
-	code_load_use_tables(load, &map->rows, &map->scopes, &map->ranges);
+
 	return !map->rows.failed && !map->ranges.failed;
+}
+
+void code_map_free(struct code_map *map)
+{
+	struct buffer *buffers[] = {&map->functions, &map->scopes,        &map->scope_functions,
+	                            &map->marks,     &map->bytecode_rows, &map->rows,
+	                            &map->ranges,    &map->file_names,    &map->scratch};
+	for (size_t i = 0; i < ARRAY_SIZE(buffers); i++)
+		buffer_free(buffers[i]);
 }

@@ -1,34 +1,33 @@
-#include "agent/v8/tiers.h"
+#include "common/vm/v8_tiers.h"
 
 #include "common/base/alloc.h"
 
 enum { PREFIX_COUNT = 4, DEEPEST_INLINING = 64 };
 
 /* The first four bytecodes are prefixes, which scale the next one's operands by two or by four in turn. */
-static size_t bytecode_size(const struct v8_host *host, struct cursor bytecodes)
+static size_t bytecode_size(const struct v8 *vm, struct cursor bytecodes)
 {
 	uint8_t first = cursor_u8(&bytecodes);
 	bool prefixed = first < PREFIX_COUNT;
 	uint8_t opcode = prefixed ? cursor_u8(&bytecodes) : first;
-	if (opcode >= host->bytecode_count || bytecodes.failed)
+	if (opcode >= vm->bytecode_count || bytecodes.failed)
 		return 0;
-	return prefixed +
-	       host->bytecode_sizes[(prefixed ? 1 + first % 2 : 0) * host->bytecode_count + opcode];
+	return prefixed + vm->bytecode_sizes[(prefixed ? 1 + first % 2 : 0) * vm->bytecode_count + opcode];
 }
 
 /* The table has the prologue's size, and then the size of each bytecode's code. */
-void map_sparkplug(struct code_map *map, const struct compiled_function *compiled, const struct v8_host *host)
+static void map_sparkplug(struct code_map *map, const struct compiled_function *compiled)
 {
 	CLEANUP(buffer_free) struct buffer table_bytes = {0}, bytecode_bytes = {0};
 	uint64_t bytecode = v8_baseline_bytecode(map->vm, compiled->code);
-	if (!bytecode || !host->bytecode_count)
+	if (!bytecode || !map->vm->bytecode_count)
 		return;
 	struct cursor sizes = v8_copy_bytes(map->vm, v8_code_table(map->vm, compiled->code), &table_bytes);
 	struct cursor bytecodes = v8_copy_bytes(map->vm, v8_bytecodes(map->vm, bytecode), &bytecode_bytes);
 	const uint8_t *first = bytecodes.at;
 	code_map_mark(map, 0, code_map_bytecode_scope(map, 0, compiled->function, bytecode, -1), false);
 	uint32_t offset = cursor_uleb(&sizes);
-	for (size_t size; (size = bytecode_size(host, bytecodes)) && !sizes.failed;
+	for (size_t size; (size = bytecode_size(map->vm, bytecodes)) && !sizes.failed;
 	     cursor_take(&bytecodes, size)) {
 		code_map_mark(map, offset,
 		              code_map_bytecode_scope(map, 0, compiled->function, bytecode,
@@ -60,15 +59,16 @@ static uint32_t position_scope(const struct position_mapper *mapper, struct v8_p
 
 void map_trampolines(struct code_map *map, const struct compiled_function *compiled)
 {
-	struct v8_safepoints safepoints = v8_safepoints_start(map->vm, (uintptr_t)compiled->instructions,
-	                                                      compiled->size, compiled->tier == V8_MAGLEV);
+	struct v8_safepoints safepoints =
+		v8_safepoints_start(map->vm, compiled->address, compiled->size, compiled->tier == V8_MAGLEV);
 	for (struct v8_safepoint call; v8_safepoints_next(&safepoints, &call);)
 		if (call.trampoline > 0)
 			code_map_mark(map, call.trampoline - 1,
 			              code_map_scope_at(map, call.return_offset - 1), false);
 }
 
-void map_positions(struct code_map *map, const struct compiled_function *compiled)
+/* TurboFan's, and Maglev's where it has a position table. */
+static void map_positions(struct code_map *map, const struct compiled_function *compiled)
 {
 	CLEANUP(buffer_free) struct buffer table_bytes = {0};
 	struct position_mapper mapper = {map, compiled->function,
@@ -81,4 +81,15 @@ void map_positions(struct code_map *map, const struct compiled_function *compile
 			              position_scope(&mapper, position, 0), false);
 	if (mapper.deoptimization_data.count)
 		map_trampolines(map, compiled);
+}
+
+bool map_compiled_function(struct code_map *map, const struct compiled_function *compiled)
+{
+	if (compiled->tier == V8_SPARKPLUG)
+		map_sparkplug(map, compiled);
+	else if (compiled->tier == V8_MAGLEV && map->vm->version->maglev_lacks_positions)
+		map_deoptimization_points(map, compiled);
+	else
+		map_positions(map, compiled);
+	return code_map_finish(map, compiled->size);
 }

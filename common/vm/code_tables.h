@@ -1,0 +1,39 @@
+/* The tables that tie code to functions and lines, as agents write them and the converter holds them. */
+#pragma once
+
+#include "common/base/buffer.h"
+
+struct line_row {
+	uint32_t offset; /* where the row starts, in machine code or bytecode */
+	uint32_t line;
+	/* jitdump only. Being inlined goes in the discriminator, to tell a reader without the journal that
+	 * the line is another function's. */
+	bool inlined;
+	const char *file;
+	uint32_t column; /* journal only; 0 if not known */
+};
+
+/* One function's place in an inline tree. */
+struct inline_scope {
+	uint32_t caller;  /* the number of an earlier scope, counting from 1; 0 for the outermost */
+	int32_t position; /* in its bytecode; negative if at its entry, or not known */
+	uint64_t method_id;
+	uint32_t line, column; /* 0 leaves them to the method's own table */
+};
+
+/* The scope of the instructions from the previous range's end up to this one's. */
+struct scope_range {
+	uint64_t end;
+	uint32_t scope;
+	bool approximate;
+};
+
+/* Appends a row to an array of them, unless it says what the last one does. */
+void line_rows_add(struct buffer *rows, struct line_row row);
+/* Sorts rows by offset, and keeps the order of equals. Quick if they are nearly in order, as Java's are. */
+void line_rows_sort(struct line_row *rows, size_t count);
+/* Appends the range that ends with an instruction whose scope is known. If the table `is_coarse`, it has only
+ * calls and safepoints, and the instructions before are merely likely to share that scope. */
+void scope_ranges_add(struct buffer *ranges, uint64_t end, uint32_t scope, bool is_coarse);
+/* Where the ranges so far end. */
+uint64_t scope_ranges_end(const struct buffer *ranges);
