@@ -9,7 +9,7 @@ AM_CFLAGS = -std=gnu11 -fvisibility=hidden -Wall -Wextra -Wshadow -Wstrict-proto
 	-Wno-unused-parameter -Wno-missing-field-initializers $(WERROR_CFLAGS)
 
 noinst_LTLIBRARIES = libbase.la libvm.la libcontrol.la libagent.la $(converter_layers)
-converter_layers = librecord.la libwrite.la libprofile.la libsymbol.la libunwind.la libspace.la libread.la
+converter_layers = librecord.la libbacktrace.la libwrite.la libprofile.la libsymbol.la libunwind.la libspace.la libread.la
 converter_libs = $(converter_layers) libcontrol.la libvm.la libbase.la \
 	$(BFD_LIBS) $(LIBDW_LIBS) $(LIBELF_LIBS) $(JSON_LIBS) $(ZSTD_LIBS) $(ZLIB_LIBS)
 
@@ -151,6 +151,7 @@ include convert/unwind/sources.am
 include convert/symbol/sources.am
 include convert/profile/sources.am
 include convert/write/sources.am
+include convert/backtrace/sources.am
 include convert/record/sources.am
 include convert/cli/sources.am
 

@@ -28,13 +28,6 @@ static struct workspace {
 		stack[(MOST_FRAMES + 4) * LARGEST_FRAME];
 } workspaces[WORKSPACES];
 
-static uint8_t frame_flags(const struct cruby_frame *frame)
-{
-	return (frame->begins_segment ? JOURNAL_FRAME_BEGINS_SEGMENT : 0) |
-	       (frame->type == CRUBY_C_FUNCTION ? JOURNAL_FRAME_IS_C_FUNCTION : 0) |
-	       (frame->is_compiled ? JOURNAL_FRAME_IS_COMPILED : 0);
-}
-
 /* False if it has left frames out. */
 static bool put_frames(struct cruby_frames *frames, uint64_t deadline, struct workspace *work,
                        struct buffer *stack)
@@ -48,7 +41,7 @@ static bool put_frames(struct cruby_frames *frames, uint64_t deadline, struct wo
 	     count++, callee = frame) {
 		if (frame.body != callee.body || frame.method_entry != callee.method_entry)
 			id = function_note(frames->vm, &frame, &text, &methods);
-		buffer_put_u8(stack, frame_flags(&frame));
+		buffer_put_u8(stack, cruby_frame_flags(&frame));
 		buffer_put_uleb(stack, id);
 		buffer_put_uleb(stack, cruby_current_line(frames->vm, &frame));
 		if (methods.capacity - methods.size < 2 * (size_t)FUNCTION_TEXT_SIZE)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/base/alloc.h"
+#include "jitstack/journal.h"
 
 #define WORD ((uint64_t)8)
 
@@ -10,10 +11,12 @@ enum {
 	CONTEXT_STACK = 0,
 	CONTEXT_STACK_WORDS = 1,
 	CONTEXT_FRAME = 2,
+	CONTEXT_THREAD = 6,
+	LEAST_STACK_WORDS = 1 << 8,
 	MOST_STACK_WORDS = 1 << 28,
 	LARGEST_TLS = 1 << 14
 };
-enum { FRAME_PC = 0, FRAME_BYTECODE = 2, FRAME_ENVIRONMENT = 4, MOST_FRAME_WORDS = 8 };
+enum { FRAME_PC = 0, FRAME_VALUES_END = 1, FRAME_BYTECODE = 2, FRAME_ENVIRONMENT = 4, MOST_FRAME_WORDS = 8 };
 /* In an environment's word of flags. */
 enum { KIND_MASK = 0x7fff0001, KIND_C_FUNCTION = 0x55550001, KIND_DUMMY = 0x79990001 };
 enum { IS_LOCAL = 0x02, FINISHES = 0x20, IS_C_FRAME = 0x80, DEEPEST_NESTING = 256 };
@@ -45,17 +48,38 @@ static uint64_t environment_flags(const struct cruby *vm, uint64_t frame)
 	return word(vm, word(vm, frame + FRAME_ENVIRONMENT * WORD));
 }
 
+static uint64_t stack_end(const uint64_t *head)
+{
+	return head[CONTEXT_STACK] + head[CONTEXT_STACK_WORDS] * WORD;
+}
+
+bool cruby_may_be_context(const struct cruby *vm, const uint64_t *head)
+{
+	return head[CONTEXT_STACK_WORDS] >= LEAST_STACK_WORDS &&
+	       head[CONTEXT_STACK_WORDS] < MOST_STACK_WORDS && head[CONTEXT_FRAME] > head[CONTEXT_STACK] &&
+	       head[CONTEXT_FRAME] < stack_end(head) &&
+	       (stack_end(head) - head[CONTEXT_FRAME]) % vm->version->frame_size == 0;
+}
+
 struct cruby_frames cruby_frames_of(const struct cruby *vm, uint64_t context)
 {
-	uint64_t fields[CONTEXT_FRAME + 1], size = vm->version->frame_size;
-	if (!context || context % WORD || !memory_read(vm->memory, context, fields, sizeof(fields)))
-		return (struct cruby_frames){vm};
-	uint64_t top = fields[CONTEXT_FRAME],
-		 end = fields[CONTEXT_STACK] + fields[CONTEXT_STACK_WORDS] * WORD;
-	bool is_sound = fields[CONTEXT_STACK_WORDS] < MOST_STACK_WORDS && top > fields[CONTEXT_STACK] &&
-	                top < end && (end - top) % size == 0 &&
-	                (environment_flags(vm, end - size) & KIND_MASK) == KIND_DUMMY;
-	return is_sound ? (struct cruby_frames){vm, top, end} : (struct cruby_frames){vm};
+	uint64_t head[CRUBY_CONTEXT_HEAD_WORDS];
+	bool is_sound =
+		context && context % WORD == 0 && memory_read(vm->memory, context, head, sizeof(head)) &&
+		cruby_may_be_context(vm, head) &&
+		(environment_flags(vm, stack_end(head) - vm->version->frame_size) & KIND_MASK) == KIND_DUMMY;
+	return is_sound ? (struct cruby_frames){vm, head[CONTEXT_FRAME], stack_end(head), head[CONTEXT_STACK]}
+	                : (struct cruby_frames){vm};
+}
+
+uint64_t cruby_values_end(const struct cruby_frames *frames)
+{
+	return MIN(word(frames->vm, frames->next + FRAME_VALUES_END * WORD), frames->next);
+}
+
+uint64_t cruby_context_thread(const struct cruby *vm, uint64_t context)
+{
+	return word(vm, context + CONTEXT_THREAD * WORD);
 }
 
 bool cruby_is_context(const struct cruby *vm, uint64_t context)
@@ -152,6 +176,13 @@ bool cruby_frames_next(struct cruby_frames *frames, struct cruby_frame *frame)
 		return true;
 	}
 	return false;
+}
+
+uint8_t cruby_frame_flags(const struct cruby_frame *frame)
+{
+	return (frame->begins_segment ? JOURNAL_FRAME_BEGINS_SEGMENT : 0) |
+	       (frame->type == CRUBY_C_FUNCTION ? JOURNAL_FRAME_IS_C_FUNCTION : 0) |
+	       (frame->is_compiled ? JOURNAL_FRAME_IS_COMPILED : 0);
 }
 
 /* The enclosing bytecode is the first that the body points at after its line information. */

@@ -7,6 +7,12 @@
 
 enum v8_tier { V8_IGNITION, V8_SPARKPLUG, V8_MAGLEV, V8_TURBOFAN };
 
+static inline const char *v8_tier_name(enum v8_tier tier)
+{
+	static const char *const names[] = {"ignition", "sparkplug", "maglev", "turbofan"};
+	return names[tier];
+}
+
 /* Passes the mark at `*text`. Around it, "o" means on-stack replacement and "'" code that is specialised to a
  * context. A function that will never be optimised has no mark. */
 static inline enum v8_tier v8_take_tier_mark(const char **text)

@@ -15,7 +15,7 @@ struct command {
 };
 
 extern const struct command convert_command, inject_command, perfmap_command, dump_command, path_command,
-	record_command, ctl_command, doctor_command;
+	record_command, bt_command, ctl_command, doctor_command;
 
 /* Messages go to standard error, as plain text whatever names they hold. */
 PRINTF_LIKE(1) void say(const char *format, ...);

@@ -6,8 +6,8 @@
 #include "convert/cli/cli.h"
 
 static const struct command *const commands[] = {&record_command,  &convert_command, &inject_command,
-                                                 &perfmap_command, &dump_command,    &ctl_command,
-                                                 &path_command,    &doctor_command};
+                                                 &perfmap_command, &dump_command,    &bt_command,
+                                                 &ctl_command,     &path_command,    &doctor_command};
 
 static void print_help(FILE *out)
 {

@@ -37,8 +37,8 @@ void join_ruby_stack(struct ruby_joiner *joiner, struct process *process, int32_
 		struct stack_query query = {tid, process_source_time(process, feed->source), user_pc(stack),
 		                            sp};
 		if (read_stack(joiner, journal, query)) {
-			struct place eval_main =
-				process_locate(process, journal_fact(journal, JOURNAL_FACT_RUBY_EVAL_MAIN));
+			struct place eval_main = process_locate(
+				process, vm_fact(&journal->description, JOURNAL_FACT_RUBY_EVAL_MAIN));
 			interleave(&joiner->interleaver, eval_main, &joiner->stack, stack);
 			return;
 		}

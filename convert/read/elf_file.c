@@ -14,7 +14,29 @@ static void read_segments(struct elf_file *file)
 	for (size_t i = 0; i < count && gelf_getphdr(file->elf, (int)i, &header); i++)
 		if (header.p_type == PT_LOAD)
 			vector_push(&file->segments,
-			            (struct elf_segment){header.p_offset, header.p_filesz, header.p_vaddr});
+			            (struct elf_segment){header.p_offset, header.p_filesz, header.p_vaddr,
+			                                 header.p_memsz, header.p_flags});
+}
+
+static struct build_id read_build_id(Elf *elf)
+{
+	struct build_id found = {0};
+	const void *id;
+	ssize_t size = elf_kind(elf) == ELF_K_ELF ? dwelf_elf_gnu_build_id(elf, &id) : 0;
+	if (size > 0) {
+		found.size = MIN(size, BUILD_ID_MOST_BYTES);
+		memcpy(found.bytes, id, found.size);
+	}
+	return found;
+}
+
+struct build_id elf_head_build_id(void *bytes, size_t size)
+{
+	elf_version(EV_CURRENT);
+	Elf *elf = elf_memory(bytes, size);
+	struct build_id id = read_build_id(elf);
+	elf_end(elf);
+	return id;
 }
 
 struct elf_file *elf_file_open(const char *path)
@@ -27,12 +49,7 @@ struct elf_file *elf_file_open(const char *path)
 		elf_file_close(file);
 		return NULL;
 	}
-	const void *id;
-	ssize_t size = dwelf_elf_gnu_build_id(file->elf, &id);
-	if (size > 0) {
-		file->build_id.size = MIN(size, BUILD_ID_MOST_BYTES);
-		memcpy(file->build_id.bytes, id, file->build_id.size);
-	}
+	file->build_id = read_build_id(file->elf);
 	read_segments(file);
 	return file;
 }
@@ -43,13 +60,18 @@ struct elf_file *elf_file_open_fd(int fd)
 	return elf_file_open(path);
 }
 
+struct elf_file *elf_file_open_bytes(const void *bytes, size_t size)
+{
+	AUTO_CLOSE int fd = memfd_create("elf", MFD_CLOEXEC);
+	return write_fully(fd, bytes, size) ? elf_file_open_fd(fd) : NULL;
+}
+
 struct elf_file *elf_file_open_vdso(void)
 {
 	const Elf64_Ehdr *image = (const void *)getauxval(AT_SYSINFO_EHDR);
-	AUTO_CLOSE int fd = memfd_create("vdso", MFD_CLOEXEC);
-	return image && write_fully(fd, image, image->e_shoff + (size_t)image->e_shnum * image->e_shentsize)
-	               ? elf_file_open_fd(fd)
-	               : NULL;
+	return image ? elf_file_open_bytes(image,
+	                                   image->e_shoff + (size_t)image->e_shnum * image->e_shentsize)
+	             : NULL;
 }
 
 void elf_file_close(struct elf_file *file)
@@ -97,21 +119,47 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Sh
 	return NULL;
 }
 
+void elf_file_each_symbol(const struct elf_file *file, const char *table,
+                          bool (*visit)(void *context, const char *name, const GElf_Sym *symbol),
+                          void *context)
+{
+	GElf_Shdr header;
+	GElf_Sym symbol;
+	Elf_Data *symbols = elf_getdata(elf_file_section(file, table, &header), NULL);
+	for (int i = 0; symbols && gelf_getsym(symbols, i, &symbol); i++)
+		if (symbol.st_shndx != SHN_UNDEF &&
+		    !visit(context, elf_strptr(file->elf, header.sh_link, symbol.st_name) ?: "", &symbol))
+			return;
+}
+
+struct symbol_search {
+	const char *name;
+	GElf_Sym found;
+};
+
+static bool go_on_searching(void *context, const char *name, const GElf_Sym *symbol)
+{
+	struct symbol_search *search = context;
+	if (!text_equal(name, search->name))
+		return true;
+	search->found = *symbol;
+	return false;
+}
+
+uint64_t elf_file_find_export(const struct elf_file *file, const char *name)
+{
+	struct symbol_search search = {name};
+	elf_file_each_symbol(file, ".dynsym", go_on_searching, &search);
+	return search.found.st_value;
+}
+
 uint64_t elf_file_find_symbol(const struct elf_file *file, const char *name, uint64_t *size)
 {
-	static const char *const tables[] = {".dynsym", ".symtab"};
-	for (size_t table = 0; table < ARRAY_SIZE(tables); table++) {
-		GElf_Shdr header;
-		GElf_Sym symbol;
-		Elf_Data *symbols = elf_getdata(elf_file_section(file, tables[table], &header), NULL);
-		for (int i = 0; symbols && gelf_getsym(symbols, i, &symbol); i++) {
-			if (symbol.st_shndx == SHN_UNDEF ||
-			    !text_equal(elf_strptr(file->elf, header.sh_link, symbol.st_name) ?: "", name))
-				continue;
-			if (size)
-				*size = symbol.st_size;
-			return symbol.st_value;
-		}
-	}
-	return 0;
+	struct symbol_search search = {name};
+	elf_file_each_symbol(file, ".dynsym", go_on_searching, &search);
+	if (!search.found.st_value)
+		elf_file_each_symbol(file, ".symtab", go_on_searching, &search);
+	if (size)
+		*size = search.found.st_size;
+	return search.found.st_value;
 }

@@ -8,7 +8,8 @@
 #include "convert/read/file.h"
 
 struct elf_segment {
-	uint64_t offset, size, address;
+	uint64_t offset, size, address, memory_size;
+	uint32_t flags;
 };
 
 struct elf_file {
@@ -21,6 +22,7 @@ struct elf_file {
 /* NULL if the file is missing or is no ELF file. */
 struct elf_file *elf_file_open(const char *path);
 struct elf_file *elf_file_open_fd(int fd);
+struct elf_file *elf_file_open_bytes(const void *bytes, size_t size);
 /* The vDSO is in no file, but the kernel gives every process the same one. */
 struct elf_file *elf_file_open_vdso(void);
 void elf_file_close(struct elf_file *file);
@@ -33,3 +35,11 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Sh
 /* The address of a symbol that the file defines, exported or not; or 0. A linear search. `size` may be NULL.
  */
 uint64_t elf_file_find_symbol(const struct elf_file *file, const char *name, uint64_t *size);
+uint64_t elf_file_find_export(const struct elf_file *file, const char *name);
+/* Visits the symbols that a table defines, until `visit` returns false. The names live as long as the file.
+ */
+void elf_file_each_symbol(const struct elf_file *file, const char *table,
+                          bool (*visit)(void *context, const char *name, const GElf_Sym *symbol),
+                          void *context);
+/* The build ID in the first page of a file, which is all that a core has of it. */
+struct build_id elf_head_build_id(void *bytes, size_t size);

@@ -55,18 +55,16 @@ static void note_handle_move(struct journal *journal, struct record *record)
 static void note_facts(struct journal *journal, struct cursor *body)
 {
 	while (cursor_left(body)) {
-		char *name = xstrdup(cursor_string(body));
-		vector_push(&journal->facts, (struct journal_fact){name, cursor_uleb(body)});
+		const char *name = cursor_string(body);
+		vm_description_add_fact(&journal->description, name, cursor_uleb(body));
 	}
 }
 
 static void note_regions(struct journal *journal, struct cursor *body)
 {
 	while (cursor_left(body)) {
-		uint64_t start = cursor_uleb(body), end = range_end(start, cursor_uleb(body));
-		const char *name = intern_text(&journal->region_names,
-		                               intern_string(&journal->region_names, cursor_string(body)));
-		range_map_replace(&journal->regions, (struct range){start, end, (void *)name});
+		uint64_t start = cursor_uleb(body), size = cursor_uleb(body);
+		vm_description_add_region(&journal->description, start, size, cursor_string(body));
 	}
 }
 
@@ -129,29 +127,20 @@ void journal_index(struct journal *journal, struct warnings *warnings)
 void journal_close(struct journal *journal)
 {
 	file_close(&journal->framed.file);
-	vector_each (fact, &journal->facts)
-		free(fact->name);
+
 	vector_each (version, &journal->methods)
 		method_free(version->decoded);
 	vector_free(&journal->unloads);
-	vector_free(&journal->facts);
+
 	vector_free(&journal->methods);
 	vector_free(&journal->by_id);
 	vector_free(&journal->by_handle);
 	int_map_free(&journal->by_id.starts);
 	int_map_free(&journal->by_handle.starts);
 	int_map_free(&journal->code_offsets);
-	range_map_free(&journal->regions);
-	stack_index_free(&journal->stacks);
-	intern_free(&journal->region_names);
-}
 
-uint64_t journal_fact(const struct journal *journal, const char *name)
-{
-	vector_each (fact, &journal->facts)
-		if (text_equal(fact->name, name))
-			return fact->value;
-	return 0;
+	stack_index_free(&journal->stacks);
+	vm_description_free(&journal->description);
 }
 
 struct code_facts *journal_read_code(const struct journal *journal, uint64_t index)
@@ -199,8 +188,7 @@ const struct method *journal_running_method(struct journal *journal, uint64_t ha
 	struct method_index versions = versions_from(&journal->by_handle, handle, time);
 	for (size_t i = 0; i < versions.count && i <= (bytecode ? LATER_OWNERS_TRIED : 0); i++) {
 		const struct method *method = decode(journal, &versions.items[i]);
-		if (method &&
-		    (!bytecode || bytecode - method->bytecode_start < MAX(method->bytecode_size, 1)))
+		if (method && method_has_bytecode(method, bytecode))
 			return method;
 	}
 	return NULL;

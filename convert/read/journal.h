@@ -3,11 +3,12 @@
 #pragma once
 
 #include "common/base/int_map.h"
-#include "common/base/range_map.h"
+
 #include "common/base/warnings.h"
 #include "common/vm/code_tables.h"
 #include "convert/read/journal_stacks.h"
 #include "convert/read/record_scan.h"
+#include "convert/read/vm_description.h"
 #include "jitstack/journal.h"
 
 extern const struct framed_format journal_format;
@@ -19,6 +20,7 @@ struct method_row {
 struct method {
 	uint64_t id, handle, bytecode_start, bytecode_size;
 	char *name, *signature, *file;
+	const char *type; /* what Ruby calls its frames, or NULL */
 	uint32_t start_line, start_column;
 	VECTOR(struct method_row) rows;
 };
@@ -36,11 +38,6 @@ struct journal_unload {
 	uint64_t time, address;
 };
 
-struct journal_fact {
-	char *name;
-	uint64_t value;
-};
-
 struct method_version;
 struct method_key {
 	uint64_t key, time;
@@ -50,9 +47,7 @@ struct method_key {
 struct journal {
 	struct framed_file framed;
 	VECTOR(struct journal_unload) unloads; /* in time order */
-	VECTOR(struct journal_fact) facts;
-	struct range_map regions; /* owners are names */
-	struct intern_table region_names;
+	struct vm_description description;
 	struct int_map code_offsets;
 	struct stack_index stacks;
 	struct int_map handle_owners; /* while indexing: each handle's latest version, plus one */
@@ -68,8 +63,6 @@ struct error *journal_open(struct journal *journal, const char *path);
 void journal_index(struct journal *journal, struct warnings *warnings);
 void journal_close(struct journal *journal);
 
-/* 0 if the journal lacks it. */
-uint64_t journal_fact(const struct journal *journal, const char *name);
 /* The facts of a load, for the caller to free; NULL if there are none. */
 struct code_facts *journal_read_code(const struct journal *journal, uint64_t index);
 /* The method that an id stood for at `time`, or NULL. */
@@ -84,6 +77,8 @@ struct code_facts *journal_parse_code(const struct record *record);
 void method_free(struct method *method);
 void code_facts_free(struct code_facts *facts);
 
+/* True also for the address 0, which stands for "not known". */
+bool method_has_bytecode(const struct method *method, uint64_t address);
 /* The row for a bytecode position, where a negative one is the method's entry. Zeroed if there is no table.
  */
 struct method_row method_row_at(const struct method *method, int64_t position);

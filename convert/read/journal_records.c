@@ -93,6 +93,11 @@ struct code_facts *journal_parse_code(const struct record *record)
 	return NULL;
 }
 
+bool method_has_bytecode(const struct method *method, uint64_t address)
+{
+	return !address || address - method->bytecode_start < MAX(method->bytecode_size, 1);
+}
+
 struct method_row method_row_at(const struct method *method, int64_t position)
 {
 	size_t count = vector_count_up_to(&method->rows, position, position);

@@ -36,6 +36,7 @@ struct perf_mapping {
 	uint64_t inode, generation;
 	struct build_id build_id;
 	bool executable, shared;
+	bool writable; /* known for a live process or a core */
 	const char *path;
 };
 

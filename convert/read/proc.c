@@ -32,6 +32,8 @@ static void parse_status_line(const char *key, char *value, struct proc_status *
 		status->state = *value;
 	else if (text_equal(key, "Tgid:"))
 		status->pid = (int32_t)strtol(value, NULL, 10);
+	else if (text_equal(key, "TracerPid:"))
+		status->tracer = (int32_t)strtol(value, NULL, 10);
 	else if (text_equal(key, "NSpid:"))
 		status->own_pid = (int32_t)strtol(last, NULL, 10);
 	else if (text_equal(key, "Uid:"))
@@ -96,6 +98,7 @@ static struct perf_mapping parse_mapping(int32_t pid, char *at)
 {
 	struct perf_mapping mapping = {.pid = pid, .start = strtoull(at, &at, 16)};
 	mapping.size = strtoull(at + 1, &at, 16) - mapping.start;
+	mapping.writable = at[2] == 'w';
 	mapping.executable = at[3] == 'x';
 	mapping.shared = at[4] == 's';
 	mapping.file_offset = strtoull(at + strlen(" rwxp"), &at, 16);

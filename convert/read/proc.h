@@ -12,6 +12,7 @@ struct proc_status {
 	char state;
 	int32_t pid;     /* of the process, also when a thread was asked for */
 	int32_t own_pid; /* of the thread or process, in its own pid namespace */
+	int32_t tracer;  /* or 0 */
 	uid_t uid;       /* effective, as is the gid */
 	gid_t gid, groups[PROC_MOST_GROUPS];
 	size_t group_count;

@@ -1,8 +1,10 @@
 #include "convert/space/code.h"
 
 #include "common/base/text.h"
+#include "convert/space/vm/vm_reader.h"
 
 static const char dump_suffix[] = ".dump";
+static const struct vm_description no_description;
 
 static enum runtime journal_runtime(const struct journal *journal)
 {
@@ -34,6 +36,7 @@ static void open_journal(struct code_source *source, struct warnings *warnings)
 	}
 	journal_index(&journal, warnings);
 	source->journal = xmemdup(&journal, sizeof(journal));
+	source->description = &source->journal->description;
 	source->runtime = journal_runtime(&journal);
 }
 
@@ -56,6 +59,7 @@ struct code_source *code_source_open(const char *path, uint32_t *next_code_id, s
 	struct code_source *source = xcalloc(1, sizeof(*source));
 	source->path = xstrdup(path);
 	source->runtime = RUNTIME_JIT;
+	source->description = &no_description;
 	source->next_code_id = next_code_id;
 	source->is_map = text_ends_with(path, ".map");
 	struct error *error =
@@ -79,7 +83,29 @@ struct code_source *code_source_open(const char *path, uint32_t *next_code_id, s
 	return source;
 }
 
-static void code_free(struct code *code)
+const struct method *code_source_running_method(const struct code_source *source, struct method_query query)
+{
+	if (source->vm)
+		return source->vm->ops->running_method(source->vm, &query);
+	return source->journal
+	               ? journal_running_method(source->journal, query.handle, query.bytecode, query.time)
+	               : NULL;
+}
+
+const struct method *code_method(const struct code *code, uint64_t id)
+{
+	return code->source->vm ? vm_reader_method(code->source->vm, id)
+	                        : journal_method(code->source->journal, id, code->entry->time);
+}
+
+void code_introduce(struct code *code, uint64_t closure)
+{
+	struct vm_reader *vm = code->source->vm;
+	if (vm && vm->ops->introduce && !code->facts->method_id)
+		vm->ops->introduce(vm, code, closure);
+}
+
+void code_free(struct code *code)
 {
 	if (!code)
 		return;

@@ -1,4 +1,4 @@
-/* JIT code, and the files that describe it: a jitdump with its journal, or a perf map. */
+/* JIT code, and what describes it: a jitdump with its journal, a perf map, or the VM's own memory. */
 #pragma once
 
 #include "convert/read/jitdump.h"
@@ -41,7 +41,9 @@ struct code_source {
 	struct perf_map map;
 	struct map_times map_times; /* if there are any, `dump` has an entry for each of the map's */
 	struct jitdump dump;
-	struct journal *journal; /* or NULL */
+	struct journal *journal;                  /* or NULL */
+	struct vm_reader *vm;                     /* in place of any file, or NULL */
+	const struct vm_description *description; /* from either; never NULL */
 	struct code_slot *slots;
 	size_t slot_count;
 	uint32_t *next_code_id;
@@ -56,6 +58,21 @@ struct code_source {
 /* Opens a jitdump, or a perf map if the path ends in ".map". NULL, with a warning, if it cannot be read. */
 struct code_source *code_source_open(const char *path, uint32_t *next_code_id, struct warnings *warnings);
 void code_source_free(struct code_source *source);
+
+/* What an interpreted frame says of its method. */
+struct method_query {
+	uint64_t handle;
+	uint64_t bytecode; /* an address in the method's, or 0 */
+	uint64_t closure;  /* in V8 */
+	uint64_t time;
+};
+
+/* Each is NULL if the source does not know. */
+const struct method *code_source_running_method(const struct code_source *source, struct method_query query);
+const struct method *code_method(const struct code *code, uint64_t id);
+/* Some code does not lead to its function. This offers a closure that one of its frames may be running. */
+void code_introduce(struct code *code, uint64_t closure);
+void code_free(struct code *code);
 
 /* The last owner of an address, whatever the time; its owner is a slot. NULL if it never had one. */
 const struct range *code_source_last_owner(struct code_source *source, uint64_t address);

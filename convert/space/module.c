@@ -37,6 +37,9 @@ void module_free(struct module *module)
 {
 	elf_file_close(module->file);
 	elf_file_close(module->debug_file);
+	file_close(&module->data);
+	free(module->live_paths[0]);
+	free(module->live_paths[1]);
 	free(module->path);
 	free(module);
 }
@@ -55,12 +58,25 @@ static bool was_replaced(const struct module *module, const struct elf_file *fil
 	        (uint32_t)generation != (uint32_t)module->generation);
 }
 
+uint64_t module_head_hash(const uint8_t head[MODULE_HEAD_SIZE])
+{
+	return hash_bytes(head, MODULE_HEAD_SIZE, 0) | 1;
+}
+
+static bool is_same(const struct module *module, const struct elf_file *file)
+{
+	uint8_t head[MODULE_HEAD_SIZE];
+	if (module->build_id.size)
+		return build_id_equal(&module->build_id, &file->build_id);
+	if (module->head_hash)
+		return file_read_at(&file->file, 0, head, sizeof(head)) &&
+		       module_head_hash(head) == module->head_hash;
+	return !was_replaced(module, file);
+}
+
 static struct elf_file *keep_if_same(struct module *module, struct elf_file *file)
 {
-	if (!file)
-		return NULL;
-	if (module->build_id.size ? build_id_equal(&module->build_id, &file->build_id)
-	                          : !was_replaced(module, file))
+	if (!file || is_same(module, file))
 		return file;
 	module->changed = true;
 	elf_file_close(file);
@@ -79,8 +95,11 @@ static void warn_of_loss(const struct module *module)
 	if (module->changed)
 		warnings_add(
 			module->origin->warnings,
-			"%s: the file has changed since the recording (its %s differs), so its frames are unknown; --symfs names a folder with the old one",
-			module->path, module->build_id.size ? "build ID" : "inode");
+			"%s: the file has changed since the recording or core was made (its %s differs), so its frames are unknown; --symfs names a folder with the old one",
+			module->path,
+			module->build_id.size ? "build ID"
+			: module->head_hash   ? "header"
+					      : "inode");
 	else if (*module->path == '/' && access(module->path, R_OK))
 		warnings_add(
 			module->origin->warnings,
@@ -100,6 +119,8 @@ struct elf_file *module_file(struct module *module)
 	                                               is_vdso ? "vdso" : "elf")
 	                              : kept_file_path_by_inode(module->origin->folder, module->major,
 	                                                        module->minor, module->inode));
+	for (size_t i = 0; i < ARRAY_SIZE(module->live_paths) && module->live_paths[i]; i++)
+		path_list_add(&paths, xstrdup(module->live_paths[i]));
 	if (is_vdso)
 		module->file = open_own_vdso(module);
 	else if (*module->path == '/')
@@ -113,6 +134,21 @@ struct elf_file *module_file(struct module *module)
 	else if (!is_vdso)
 		warn_of_loss(module);
 	return module->file;
+}
+
+const struct file *module_contents(struct module *module)
+{
+	if (module->head_hash)
+		return module_file(module) ? &module->file->file : NULL;
+	CLEANUP(path_list_free) struct path_list paths = {0};
+	if (!module->data_sought)
+		origin_add_views(module->origin, module->pid, module->path, &paths);
+	module->data_sought = true;
+	for (size_t i = 0; !module->data.path && i < paths.count; i++)
+		error_free(file_open(&module->data, paths.items[i]));
+	if (paths.count && !module->data.path)
+		warn_of_loss(module);
+	return module->data.path ? &module->data : NULL;
 }
 
 static void add_debug_link_paths(const struct module *module, const char *link, struct path_list *paths)

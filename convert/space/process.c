@@ -2,6 +2,7 @@
 
 #include "common/base/text.h"
 #include "convert/read/mapping_names.h"
+#include "convert/space/vm/vm_reader.h"
 
 /* How long after its first run code may be reported. HotSpot's worst was a third of a second. */
 #define LATE_LOAD_LIMIT 2000000000ULL
@@ -202,6 +203,13 @@ uint64_t process_source_time(const struct process *process, const struct code_so
 	return process->time - (feed ? feed->shift : 0);
 }
 
+enum runtime process_runtime(const struct process *process)
+{
+	if (process->vm)
+		return process->vm->source.runtime;
+	return process->feeds.count ? process->feeds.items->source->runtime : RUNTIME_NATIVE;
+}
+
 static bool claim(struct place *place, struct code_slot *slot, uint64_t offset, bool approximate)
 {
 	struct code *code = code_slot_code(slot);
@@ -330,7 +338,11 @@ static void locate(struct process *process, uint64_t address, struct cached_plac
 		*place = (struct place){.module = mapping->module,
 		                        .offset = address - mapping->start + mapping->file_offset,
 		                        .mapped = true};
-	if (!mapping || mapping->may_hold_jit_code || !module_file(mapping->module)) {
+	if (mapping && process->vm) {
+		place->code = vm_reader_find_code(process->vm, address, mapping->module, &place->offset);
+		place->module = place->code ? NULL : place->module;
+	} else if (!process->is_snapshot &&
+	           (!mapping || mapping->may_hold_jit_code || !module_file(mapping->module))) {
 		search_for_sources(process);
 		if (!find_code(process, address, mapping, place) && mapping && !mapping->module &&
 		    look_further(process, address))

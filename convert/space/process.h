@@ -35,6 +35,8 @@ struct process {
 	struct range_map mappings; /* the space owns these */
 	bool has_jit_memory, has_jvm, has_ruby;
 
+	bool is_snapshot;              /* it has no dumps or maps */
+	struct vm_reader *vm;          /* of a snapshot, or NULL */
 	VECTOR(struct marker) markers; /* dumps that are not open yet */
 	VECTOR(struct code_feed) feeds;
 	VECTOR(struct code_source *) maps; /* its own first, then those that it inherited */
@@ -63,3 +65,5 @@ void process_advance(struct process *process, uint64_t time);
 struct place process_locate(struct process *process, uint64_t address);
 /* The time that the process has reached, in the clock of a source's journal. */
 uint64_t process_source_time(const struct process *process, const struct code_source *source);
+/* The runtime that tells of its generated code; RUNTIME_NATIVE if none does. */
+enum runtime process_runtime(const struct process *process);

@@ -53,7 +53,7 @@ uint32_t space_thread_name(const struct space *space, int32_t pid, int32_t tid)
 	               ?: int_map_get(&space->thread_names, (uint32_t)pid);
 }
 
-static struct module *find_module(struct space *space, const struct perf_mapping *mapping)
+struct module *space_module(struct space *space, const struct perf_mapping *mapping)
 {
 	CLEANUP(buffer_free) struct buffer key = {0};
 	buffer_put_string(&key, mapping->path);
@@ -79,6 +79,22 @@ static void note_kernel(struct space *space, const struct perf_mapping *mapping)
 	                                 : perf_header_build_id(space->origin->header, KERNEL_MAPPING);
 }
 
+void space_map(struct space *space, struct process *process, const struct perf_mapping *event, uint64_t time)
+{
+	struct mapping mapping;
+	memset(&mapping, 0, sizeof(mapping)); /* its padding is part of the key */
+	mapping.start = event->start;
+	mapping.shared = event->shared;
+	mapping.may_hold_jit_code = is_anonymous(event->path) || is_scratch_file(event->path);
+	if (!is_anonymous(event->path)) {
+		mapping.module = space_module(space, event);
+		mapping.file_offset = event->file_offset;
+		mapping.time = mapping.may_hold_jit_code ? 0 : time;
+	}
+	uint32_t id = intern(&space->mappings, &mapping, sizeof(mapping));
+	process_map(process, (struct mapping *)intern_key(&space->mappings, id).bytes, event->size);
+}
+
 static void apply_mapping(struct space *space, const struct perf_record *record,
                           const struct perf_mapping *event)
 {
@@ -91,20 +107,8 @@ static void apply_mapping(struct space *space, const struct perf_record *record,
 		process_note_marker(process, event->path, record->time);
 		return;
 	}
-	if (!event->executable)
-		return;
-	struct mapping mapping;
-	memset(&mapping, 0, sizeof(mapping)); /* its padding is part of the key */
-	mapping.start = event->start;
-	mapping.shared = event->shared;
-	mapping.may_hold_jit_code = is_anonymous(event->path) || is_scratch_file(event->path);
-	if (!is_anonymous(event->path)) {
-		mapping.module = find_module(space, event);
-		mapping.file_offset = event->file_offset;
-		mapping.time = mapping.may_hold_jit_code ? 0 : record->time;
-	}
-	uint32_t id = intern(&space->mappings, &mapping, sizeof(mapping));
-	process_map(process, (struct mapping *)intern_key(&space->mappings, id).bytes, event->size);
+	if (event->executable)
+		space_map(space, process, event, record->time);
 }
 
 static void cancel_exit(struct space *space, int32_t tid)

@@ -34,6 +34,9 @@ void space_free(struct space *space);
 
 /* Takes note of a mapping, a fork, an exec, a new name or an exit. Other records change nothing. */
 void space_apply(struct space *space, const struct perf_record *record);
+/* The same for a mapping of code that comes from no record. */
+void space_map(struct space *space, struct process *process, const struct perf_mapping *event, uint64_t time);
+struct module *space_module(struct space *space, const struct perf_mapping *mapping);
 /* The process with that pid now; one that was never announced starts out empty. Valid until the next apply.
  */
 struct process *space_process(struct space *space, int32_t pid);

@@ -25,7 +25,7 @@ static struct frame method_frame(const struct method *method, enum runtime runti
 	if (runtime == RUNTIME_V8) {
 		frame.name = frame.name ?: intern_string(strings, V8_ANONYMOUS);
 		frame.file = v8_intern_script_name(strings, method->file, strchr(method->file, '\0'));
-		frame.tier = intern_string(strings, v8_tier_names[V8_IGNITION]);
+		frame.tier = intern_string(strings, v8_tier_name(V8_IGNITION));
 	}
 	return frame;
 }
@@ -38,11 +38,6 @@ static void set_position(struct frame *frame, const struct method *method, int64
 	frame->bytecode_plus_one = position >= 0 ? position + 1 : 0;
 }
 
-static const struct method *find_method(const struct code *code, uint64_t id)
-{
-	return journal_method(code->source->journal, id, code->entry->time);
-}
-
 static bool has_inline_tree(const struct code *code)
 {
 	return code->facts && code->facts->ends.count;
@@ -51,7 +46,7 @@ static bool has_inline_tree(const struct code *code)
 static struct frame describe_function(const struct code *code, struct intern_table *strings)
 {
 	const struct method *method =
-		code->facts && code->facts->method_id ? find_method(code, code->facts->method_id) : NULL;
+		code->facts && code->facts->method_id ? code_method(code, code->facts->method_id) : NULL;
 	struct frame named = parse_code_name(code->name, code->source->runtime, strings);
 	struct frame frame =
 		method ? method_frame(method, code->source->runtime,
@@ -87,7 +82,7 @@ static void add_scope_frames(const struct code *code, const struct scope_range *
 	const struct inline_scope *scope;
 	for (uint32_t number = range->scope; number; number = scope->caller) {
 		scope = &code->facts->scopes.items[number - 1];
-		const struct method *method = find_method(code, scope->method_id);
+		const struct method *method = code_method(code, scope->method_id);
 		struct frame frame = method_frame(method, code->source->runtime,
 		                                  scope->caller ? KIND_INLINED : KIND_COMPILED, strings);
 		set_position(&frame, method, scope->position);
@@ -119,7 +114,7 @@ static struct frame frame_past_ranges(const struct physical_frame *physical, str
 		                      .is_jit = true};
 	/* A caller here has been deoptimized, or is in a barrier, and any line would be a guess. */
 	if (!physical->is_caller)
-		set_position(&function, find_method(code, scope->method_id), scope->position);
+		set_position(&function, code_method(code, scope->method_id), scope->position);
 	function.approximate = true;
 	return function;
 }
@@ -142,7 +137,7 @@ static void guess_first_line(struct frame *frame, const struct code *code)
 {
 	if (frame->runtime != RUNTIME_JVM || !code->facts || code->facts->role != JOURNAL_CODE_METHOD)
 		return;
-	set_position(frame, find_method(code, code->facts->method_id), -1);
+	set_position(frame, code_method(code, code->facts->method_id), -1);
 	frame->approximate |= frame->line != 0;
 }
 

@@ -8,7 +8,7 @@ static bool is_optimised_javascript(const struct frame *function, const struct i
 {
 	const char *tier = intern_text(strings, function->tier);
 	return function->file &&
-	       (text_equal(tier, v8_tier_names[V8_TURBOFAN]) || text_equal(tier, v8_tier_names[V8_MAGLEV]));
+	       (text_equal(tier, v8_tier_name(V8_TURBOFAN)) || text_equal(tier, v8_tier_name(V8_MAGLEV)));
 }
 
 static bool is_written_by_v8(const struct code *code)

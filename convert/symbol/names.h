@@ -18,7 +18,6 @@ bool v8_name_builtin_symbol(const char *symbol, struct intern_table *strings, st
 uint32_t v8_intern_script_name(struct intern_table *strings, const char *name, const char *end);
 
 #define V8_ANONYMOUS "(anonymous)"
-extern const char *const v8_tier_names[];
 
 static inline uint32_t intern_span(struct intern_table *strings, const char *start, const char *end)
 {

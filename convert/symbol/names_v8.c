@@ -10,11 +10,6 @@
 #include "convert/read/url.h"
 #include "convert/symbol/names.h"
 
-const char *const v8_tier_names[] = {[V8_IGNITION] = "ignition",
-                                     [V8_SPARKPLUG] = "sparkplug",
-                                     [V8_MAGLEV] = "maglev",
-                                     [V8_TURBOFAN] = "turbofan"};
-
 /* Takes ":NUMBER" off the end. 0 if it is not there. */
 static uint32_t take_number(const char *text, const char **end)
 {
@@ -74,7 +69,7 @@ static void parse_function(const char *text, struct intern_table *strings, struc
 	if (parse_webassembly(text, strings, frame))
 		return;
 	enum v8_tier tier = v8_take_tier_mark(&text);
-	frame->tier = intern_string(strings, v8_tier_names[tier]);
+	frame->tier = intern_string(strings, v8_tier_name(tier));
 	frame->kind = tier == V8_IGNITION ? KIND_INTERPRETED : KIND_COMPILED;
 	/* Node 18 gives no column, and a name that V8 cut short has no position at all. */
 	const char *end = strchr(text, '\0');

@@ -8,6 +8,7 @@ struct frame ruby_frame(const struct physical_frame *physical, struct intern_tab
 	struct frame frame = {
 		.name = intern_string(strings, method->name),
 		.file = intern_string(strings, method->file),
+		.type = intern_string(strings, method->type),
 		.line = physical->position,
 		.start_line = method->start_line,
 		.runtime = RUNTIME_RUBY,

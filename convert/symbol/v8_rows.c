@@ -27,7 +27,7 @@ static void list_functions(struct v8_functions *functions, const struct code_sou
 		AUTO_FREE char *name = xmemdup(load.name, load.name_length);
 		struct frame function = parse_code_name(name, RUNTIME_JIT, strings);
 		bool has_positions = entry->lines_offset && text_equal(intern_text(strings, function.tier),
-		                                                       v8_tier_names[V8_SPARKPLUG]);
+		                                                       v8_tier_name(V8_SPARKPLUG));
 		if (function.file)
 			vector_push(&functions->starts,
 			            (struct v8_function_start){pair(function.file, function.start_line),

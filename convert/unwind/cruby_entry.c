@@ -1,27 +1,8 @@
 #include "convert/unwind/cruby_entry.h"
 
-#include "common/base/cursor.h"
-#include "common/base/text.h"
 #include "convert/unwind/decode_x86_64.h"
 
 enum { MOST_INSTRUCTIONS = 2048, LONGEST_FUNCTION = 1 << 14 };
-
-/* The function around an address, from the sorted table of .eh_frame_hdr, which every linker encodes one way.
- */
-static struct file_span function_around(const struct elf_file *file, uint64_t address)
-{
-	static const uint8_t usual_encodings[] = {1, 0x1b, 0x03, 0x3b};
-	GElf_Shdr header;
-	Elf_Data *data = elf_getdata(elf_file_section(file, ".eh_frame_hdr", &header), NULL);
-	struct cursor table = cursor_over(data ? data->d_buf : NULL, data ? data->d_size : 0, false);
-	const uint8_t *encodings = cursor_take(&table, sizeof(usual_encodings));
-	struct file_span span = {0};
-	if (!encodings || memcmp(encodings, usual_encodings, sizeof(usual_encodings)) != 0)
-		return span;
-	for (cursor_u64(&table); cursor_left(&table) && span.end <= address; cursor_u32(&table))
-		span = (struct file_span){span.end, header.sh_addr + (int32_t)cursor_u32(&table)};
-	return span.end > address ? span : (struct file_span){0};
-}
 
 /* The compiler lays the usual path out first, so it is the one that takes no branch. */
 static uint64_t last_callee(const struct elf_file *file, uint64_t address)

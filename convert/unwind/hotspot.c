@@ -142,9 +142,7 @@ static const struct method *calling_method(const struct step *step, const struct
 		return hotspot_method_in_frame(step, place.code, registers_get(caller, REGISTER_FP));
 	const struct code_facts *facts = place.code ? place.code->facts : NULL;
 	const struct scope_range *call = facts ? code_facts_end_at(facts, place.offset + 1) : NULL;
-	return call ? journal_method(place.code->source->journal,
-	                             facts->scopes.items[call->scope - 1].method_id, place.code->entry->time)
-	            : NULL;
+	return call ? code_method(place.code, facts->scopes.items[call->scope - 1].method_id) : NULL;
 }
 
 /* After a virtual thread has yielded, only its newest frames are back on the stack. Beyond them is the
@@ -167,9 +165,8 @@ static enum step_result step_over_gap(struct step *step)
 
 static bool is_call_stub_return(const struct physical_frame *frame)
 {
-	const struct journal *journal = frame->place.code ? frame->place.code->source->journal : NULL;
-	return frame->is_caller && journal &&
-	       frame->pc == journal_fact(journal, JOURNAL_FACT_CALL_STUB_RETURN);
+	return frame->is_caller && frame->place.code &&
+	       frame->pc == vm_fact(frame->place.code->source->description, JOURNAL_FACT_CALL_STUB_RETURN);
 }
 
 enum step_result step_hotspot(struct step *step)

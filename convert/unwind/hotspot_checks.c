@@ -23,17 +23,16 @@ bool hotspot_is_return_barrier(struct process *process, uint64_t address)
 const struct method *hotspot_method_in_frame(const struct step *step, const struct code *interpreter,
                                              uint64_t fp)
 {
-	struct journal *journal = interpreter->source->journal;
-	uint64_t slot = journal ? journal_fact(journal, JOURNAL_FACT_METHOD_SLOT) : 0;
-	return slot ? journal_running_method(journal, memory_word(step->stack, fp - slot), 0,
-	                                     process_source_time(step->process, interpreter->source))
-	            : NULL;
+	const struct code_source *source = interpreter->source;
+	uint64_t slot = vm_fact(source->description, JOURNAL_FACT_METHOD_SLOT);
+	struct method_query query = {memory_word(step->stack, fp - slot),
+	                             .time = process_source_time(step->process, source)};
+	return slot ? code_source_running_method(source, query) : NULL;
 }
 
 const struct range *hotspot_method_entry_at(const struct code *interpreter, uint64_t address)
 {
-	const struct journal *journal = interpreter->source->journal;
-	const struct range *codelet = journal ? range_map_find(&journal->regions, address) : NULL;
+	const struct range *codelet = range_map_find(&interpreter->source->description->regions, address);
 	return codelet && text_after(codelet->owner, "method entry point") ? codelet : NULL;
 }
 
@@ -49,7 +48,7 @@ bool hotspot_can_return_to(struct process *process, uint64_t address)
 	if ((hotspot_is_interpreter(place.code) && !hotspot_method_entry_at(place.code, address)) ||
 	    (facts && facts->stubs_offset > 0 && place.offset + 1 >= (uint64_t)facts->stubs_offset))
 		return true;
-	bool is_known = place.code || place.module || !process->feeds.count;
+	bool is_known = place.code || place.module || process_runtime(process) == RUNTIME_NATIVE;
 	return (is_known && could_be_return_address(process, address)) ||
 	       hotspot_is_return_barrier(process, address);
 }

@@ -8,24 +8,22 @@
 
 struct interpreter {
 	struct step *step;
-	struct journal *journal; /* or NULL */
+	const struct code_source *source;
 	struct machine_code code;
 	uint64_t sp, fp;
 };
 
 static uint64_t fact(const struct interpreter *interpreter, const char *name)
 {
-	return interpreter->journal ? journal_fact(interpreter->journal, name) : 0;
+	return vm_fact(interpreter->source->description, name);
 }
 
 static const struct method *find_method(const struct interpreter *interpreter, uint64_t handle,
                                         uint64_t bytecode)
 {
-	const struct step *step = interpreter->step;
-	if (!interpreter->journal)
-		return NULL;
-	return journal_running_method(interpreter->journal, handle, bytecode,
-	                              process_source_time(step->process, step->frame->place.code->source));
+	uint64_t time = process_source_time(interpreter->step->process, interpreter->source);
+	return code_source_running_method(interpreter->source,
+	                                  (struct method_query){handle, bytecode, .time = time});
 }
 
 /* A slot that the prologue has yet to push is still in its register. */
@@ -109,7 +107,7 @@ static bool callee_is_java(const struct step *step)
 enum step_result hotspot_step_interpreter(struct step *step)
 {
 	const struct physical_frame *frame = step->frame;
-	struct interpreter interpreter = {step, frame->place.code->source->journal, frame_machine_code(frame),
+	struct interpreter interpreter = {step, frame->place.code->source, frame_machine_code(frame),
 	                                  registers_get(step->registers, REGISTER_SP),
 	                                  registers_get(step->registers, REGISTER_FP)};
 	if (callee_is_java(step))

@@ -51,7 +51,7 @@ static struct physical_frame running_frame(const struct merge *merge, struct phy
 }
 
 /* C functions stay with the Ruby frame that called them. */
-static void place_segment(struct merge *merge)
+static void place_segment(struct merge *merge, uint32_t depth)
 {
 	const struct ruby_frame *frame;
 	size_t first = merge->placed;
@@ -60,12 +60,14 @@ static void place_segment(struct merge *merge)
 		bool is_c_function = frame->flags & JOURNAL_FRAME_IS_C_FUNCTION;
 		struct physical_frame made = {
 			.place.approximate = merge->ruby->is_approximate,
+			.depth = merge->generated ? merge->generated->depth : depth,
 			.method = frame->method,
 			.position = frame->line,
 			.ruby = {true, is_c_function, frame->flags & JOURNAL_FRAME_IS_COMPILED},
 		};
 		if (merge->generated && !is_c_function) {
 			made = running_frame(merge, made, merge->placed - 1 > first);
+			depth = merge->generated->depth;
 			merge->generated = NULL;
 		}
 		vector_push(&merge->out->frames, made);
@@ -95,20 +97,27 @@ void interleave(struct interleaver *interleaver, struct place eval_main, const s
 	merge.out->frames.count = 0;
 	vector_each (frame, &stack->frames) {
 		for (; excess > 0 && !frame->in_kernel; excess--)
-			place_segment(&merge);
+			place_segment(&merge, frame->depth);
 		if (is_generated(frame) && merge.placed < ruby->frames.count) {
 			merge.generated = merge.generated ?: frame;
 			continue;
 		}
+		/* What runs in generated code is inside the interpreter that has entered it, so its entry is
+		 * left empty. */
+		if (merge.generated && !excess && !is_entry(&merge, frame) &&
+		    merge.placed < ruby->frames.count) {
+			place_segment(&merge, frame->depth);
+			excess--;
+		}
 		if (is_entry(&merge, frame) && excess++ >= 0 && merge.placed < ruby->frames.count)
-			place_segment(&merge);
+			place_segment(&merge, frame->depth);
 		excess = MIN(excess, 0);
 		vector_push(&merge.out->frames, *frame);
 	}
 	/* Ruby's stack goes on where the native one was cut. C functions that a thread begins with are
 	 * outside all. */
 	while (merge.placed < ruby->frames.count)
-		place_segment(&merge);
+		place_segment(&merge, stack->frames.count ? vector_last(&stack->frames)->depth : 0);
 	typeof(stack->frames) native = stack->frames;
 	stack->frames = merge.out->frames;
 	merge.out->frames = native;

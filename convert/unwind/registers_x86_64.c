@@ -21,3 +21,16 @@ struct registers registers_from_kernel(uint64_t mask, struct cursor dump)
 	}
 	return registers;
 }
+
+struct registers registers_from_user_struct(const uint64_t *words)
+{
+	static const uint8_t order[] = {X86_R15,     X86_R14, X86_R13,     X86_R12,     X86_RBP,
+	                                X86_RBX,     X86_R11, X86_R10,     X86_R9,      X86_R8,
+	                                X86_RAX,     X86_RCX, X86_RDX,     X86_RSI,     X86_RDI,
+	                                NO_REGISTER, X86_RIP, NO_REGISTER, NO_REGISTER, X86_RSP};
+	struct registers registers = {0};
+	for (size_t i = 0; i < ARRAY_SIZE(order); i++)
+		if (order[i] != NO_REGISTER)
+			registers_set(&registers, order[i], words[i]);
+	return registers;
+}

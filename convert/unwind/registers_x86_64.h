@@ -65,5 +65,7 @@ static inline void registers_forget(struct registers *registers, unsigned number
 	registers->known &= ~(1U << number);
 }
 
+/* From the kernel's user_regs_struct, as ptrace and cores give it. */
+struct registers registers_from_user_struct(const uint64_t *words);
 /* From a sample's register dump, which holds the registers whose bits `mask` has, in the kernel's order. */
 struct registers registers_from_kernel(uint64_t mask, struct cursor dump);

@@ -2,10 +2,11 @@
  * not there: in a prologue or an epilogue, and in the many builtins and bytecode handlers that never build
  * one. */
 #include "common/base/text.h"
+#include "common/vm/v8_objects.h"
 #include "convert/unwind/stepper.h"
 
-/* Ignition's registers on x86-64. */
-enum { BYTECODE_ARRAY_REGISTER = X86_R12, BYTECODE_OFFSET_REGISTER = X86_R9 };
+/* V8's registers on x86-64. */
+enum { CLOSURE_REGISTER = X86_RDI, BYTECODE_ARRAY_REGISTER = X86_R12, BYTECODE_OFFSET_REGISTER = X86_R9 };
 enum { SMALL_INTEGER_SHIFT = 32, LONGEST_PROLOGUE = 48 };
 
 static enum journal_code_role role_of(const struct code *code)
@@ -135,18 +136,19 @@ static bool step_top_frame(struct step *step)
 }
 
 /* The frame's slot for the offset is written only before calls. A handler at the top has it in a register. */
-static void name_interpreted_frame(struct step *step, struct journal *journal)
+static void name_interpreted_frame(struct step *step, const struct code_source *source)
 {
 	uint64_t sp = registers_get(step->registers, REGISTER_SP),
 		 fp = registers_get(step->registers, REGISTER_FP);
-	uint64_t array_slot = journal_fact(journal, JOURNAL_FACT_METHOD_SLOT),
-		 offset_slot = journal_fact(journal, JOURNAL_FACT_BYTECODE_SLOT);
-	uint64_t bias = journal_fact(journal, JOURNAL_FACT_BYTECODE_BIAS);
+	uint64_t array_slot = vm_fact(source->description, JOURNAL_FACT_METHOD_SLOT),
+		 offset_slot = vm_fact(source->description, JOURNAL_FACT_BYTECODE_SLOT);
+	uint64_t bias = vm_fact(source->description, JOURNAL_FACT_BYTECODE_BIAS);
 	if (!array_slot || fp - array_slot < sp)
 		return;
 	uint64_t array = memory_word(step->stack, fp - array_slot);
-	const struct method *method = journal_running_method(
-		journal, array, 0, process_source_time(step->process, step->frame->place.code->source));
+	struct method_query query = {array, .closure = memory_word(step->stack, fp - V8_CLOSURE_SLOT),
+	                             .time = process_source_time(step->process, source)};
+	const struct method *method = code_source_running_method(source, query);
 	uint64_t live = registers_get(step->registers, BYTECODE_OFFSET_REGISTER) - bias;
 	int64_t saved =
 		fp - offset_slot < sp
@@ -160,6 +162,17 @@ static void name_interpreted_frame(struct step *step, struct journal *journal)
 	                                        live < method->bytecode_size
 	                                ? (int64_t)live
 	                                : saved;
+}
+
+/* Until its frame is built, a function has its closure in a register. */
+static void introduce_closure(const struct step *step)
+{
+	struct code *code = step->frame->place.code;
+	if (!code->source->vm)
+		return;
+	code_introduce(code, memory_word(step->stack,
+	                                 registers_get(step->registers, REGISTER_FP) - V8_CLOSURE_SLOT));
+	code_introduce(code, registers_get(step->registers, CLOSURE_REGISTER));
 }
 
 static void pass_on_interpreter_registers(struct step *step)
@@ -189,7 +202,9 @@ enum step_result step_v8(struct step *step)
 	if (standing && !caller_by_frame_pointer(step, &step->caller))
 		return STEP_UNREADABLE;
 	if (role_of(code) == JOURNAL_CODE_INTERPRETER && frame_is_standing(step))
-		name_interpreted_frame(step, code->source->journal);
+		name_interpreted_frame(step, code->source);
+	if (role_of(code) == JOURNAL_CODE_METHOD)
+		introduce_closure(step);
 	pass_on_interpreter_registers(step);
 	return process_locate(step->process, registers_get(&step->caller, REGISTER_PC) - 1).mapped
 	               ? STEP_DONE

@@ -1,7 +1,7 @@
 #include "convert/unwind/stepper.h"
 
-/* Each frame lies above the one before, except across a signal. This ends a cycle of those. */
-enum { FRAME_LIMIT = 1 << 17 };
+/* Each frame lies above the one before, except across a signal. The second limit ends a cycle of those. */
+enum { FRAME_LIMIT = 1 << 19, INTERRUPTION_LIMIT = 256 };
 
 typedef enum step_result stepper_function(struct step *step);
 
@@ -34,8 +34,8 @@ static stepper_function *choose_stepper(const struct process *process, const str
 		runtime = RUNTIME_RUBY;
 	else if (place->code)
 		runtime = place->code->source->runtime;
-	else if (place->mapped && !place->module && process->feeds.count)
-		runtime = process->feeds.items->source->runtime; /* code that the runtime did not report */
+	else if (place->mapped && !place->module)
+		runtime = process_runtime(process); /* code that the runtime did not report */
 	return steppers[runtime] ?: step_native;
 }
 
@@ -68,14 +68,18 @@ void walk_stack(struct walk_cache *cache, const struct walk_target *target, cons
 	                    .stack = &memory,
 	                    .cut_at = target->copy_is_full ? target->copy_end : 0,
 	                    .registers = &registers,
-	                    .caller_was_interrupted = true};
-	for (size_t depth = 0; depth < FRAME_LIMIT; depth++, registers = step.caller) {
+	                    .caller_was_interrupted = !target->starts_at_caller};
+	for (size_t depth = 0, interruptions = 0; depth < FRAME_LIMIT && interruptions < INTERRUPTION_LIMIT;
+	     depth++, registers = step.caller) {
 		uint64_t pc = registers_get(&registers, REGISTER_PC);
 		bool is_caller = !step.caller_was_interrupted;
 		vector_push(&stack->frames,
 		            (struct physical_frame){pc, process_locate(target->process, pc - is_caller),
-		                                    is_caller});
+		                                    is_caller, .depth = depth});
 		stack->last_sp = registers_get(&registers, REGISTER_SP);
+		interruptions += !is_caller;
+		if (target->states)
+			vector_push(target->states, registers);
 		step.frame = vector_last(&stack->frames);
 		step.callee = depth ? step.frame - 1 : NULL;
 		step.caller_was_interrupted = watched.wanted_more = false;

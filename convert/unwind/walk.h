@@ -20,6 +20,7 @@ struct physical_frame {
 	struct place place; /* of the instruction being run, which for a caller ends at the pc */
 	bool is_caller;     /* the pc is a return address */
 	bool in_kernel;
+	uint32_t depth; /* in a walk. A frame of Ruby's own has that of the machine frame that it goes with */
 	const char *gap;             /* if set, this stands for frames that exist but are not on the stack */
 	const struct method *method; /* what an interpreter is running here, if known */
 	int64_t position;            /* in the method's bytecode; negative at its entry */
@@ -35,11 +36,18 @@ struct physical_stack {
 	uint64_t last_sp; /* how far the walk came */
 };
 
+struct register_states {
+	struct registers *items;
+	size_t count, capacity;
+};
+
 struct walk_target {
 	struct process *process;
 	const struct memory *stack;
-	uint64_t copy_end; /* 0 if the memory is not a copy of part of a stack */
-	bool copy_is_full; /* it ends for lack of room, so the stack most likely goes on */
+	uint64_t copy_end;              /* 0 if the memory is not a copy of part of a stack */
+	bool copy_is_full;              /* it ends for lack of room, so the stack most likely goes on */
+	bool starts_at_caller;          /* the first pc is a return address */
+	struct register_states *states; /* gets each frame's registers; may be NULL */
 };
 
 /* What one walk has worked out and a later one can use. A zeroed cache is empty. */

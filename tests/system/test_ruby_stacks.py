@@ -1,6 +1,7 @@
 """Exact Ruby stacks, on every supported version."""
 
 import filecmp
+import itertools
 import json
 import re
 import shutil
@@ -110,18 +111,31 @@ def test_a_jit_that_the_program_enables_later_is_followed(folder, version):
     assert share(hot, lambda frame: frame.get("tier") == "yjit" and frame["line"] == 3) > 80
 
 
-@pytest.mark.parametrize("version, jit", [case((v, jit) == ("4.0", "--yjit"), v, jit) for v in ("3.1", "3.4", "4.0") for jit in JITS])
-def test_rdoc_is_unchanged_and_its_collections_have_stacks(folder, version, jit):
-    job = support.rdoc_job(ruby(version), jit, "net", "optparse.rb", "rubygems/commands", "uri", "prism/translation")
+def record_rdoc(folder, job):
+    record(folder, "--", *job, "-o", "recorded", timeout=900)
+    return [sample for sample in samples_of(folder) if sample["tid"] == sample["pid"]]
+
+
+@pytest.mark.parametrize("version, jit", [case((v, jit) == ("4.0", "--yjit"), v, jit) for v in ("3.1", "4.0") for jit in JITS])
+def test_rdoc_is_unchanged_and_has_stacks_once_the_hook_is_loaded(folder, version, jit):
+    job = support.rdoc_job(ruby(version), jit, "net/http", "optparse.rb")
     run(*job, "-o", "plain", cwd=folder)
-    record(folder, "--", *job, "-o", "recorded")
+    samples = list(itertools.dropwhile(lambda sample: not ruby_frames(sample), record_rdoc(folder, job)))
     files = [path.relative_to(folder / "plain") for path in (folder / "plain").rglob("*.html")]
     assert len(files) > 50 and filecmp.cmpfiles(folder / "plain", folder / "recorded", files, shallow=False)[0] == files
-    samples = [sample for sample in samples_of(folder) if sample["tid"] == sample["pid"]]
-    print("with a Ruby stack:", share(samples, ruby_frames), "of", len(samples))
     assert share(samples, ruby_frames) >= 98
     if version != "3.1":  # Debian's build has no symbols for the collector
         assert share(list(filter(is_collecting, samples)), ruby_frames) >= 98
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("version, jit", [("3.1", "--disable-yjit"), ("3.4", "--yjit"), ("4.0", "--disable-yjit")])
+def test_rdoc_over_the_whole_library_has_stacks_from_start_to_end(folder, version, jit):
+    samples = record_rdoc(folder, support.rdoc_job(ruby(version), jit, "."))
+    for what, part in (("all", samples), ("in the collector", list(filter(is_collecting, samples)))):
+        if version != "3.1" or part is samples:
+            print(f"{what}: {share(part, ruby_frames):.2f}% of {len(part)} have a Ruby stack")
+            assert share(part, ruby_frames) >= 98
 
 
 def test_a_forking_puma_under_load(folder):

@@ -1,0 +1,41 @@
+/* The stacks of an inspection's threads and parked fibers. */
+#pragma once
+
+#include "convert/backtrace/inspection.h"
+
+struct backtrace_frame {
+	uint32_t id;    /* in the symbolizer's table */
+	uint32_t depth; /* of the machine frame that it is in or, for Ruby's own, belongs right before */
+	uint64_t address;
+	bool was_interrupted; /* by the signal whose handler has the frames before it */
+};
+
+struct backtrace {
+	int32_t tid; /* -1 for a fiber of no thread that we know */
+	const char *thread;
+	uint64_t ruby_context; /* or 0 */
+	bool is_parked;        /* it has Ruby's frames alone */
+	struct signal_report signal,
+		handled_fault; /* what ended the process, and what that was the answer to */
+	struct physical_stack physical;
+	struct register_states states;         /* of each machine frame */
+	VECTOR(struct backtrace_frame) frames; /* leaf first */
+};
+
+struct backtraces {
+	struct backtrace *items;
+	size_t count, capacity;
+};
+
+/* Walks a thread from a frame with these registers. Reads all that it needs of the VM's memory, and no
+ * symbols. */
+struct backtrace backtrace_walk(struct inspection *inspection, const struct stopped_thread *thread,
+                                const struct registers *registers, bool is_caller);
+struct backtrace backtrace_of_ruby_context(struct inspection *inspection, uint64_t context);
+/* Fills `frames`. With `managed_only`, native symbols are never read. */
+void backtrace_name(struct inspection *inspection, struct backtrace *backtrace, bool managed_only);
+void backtrace_free(struct backtrace *backtrace);
+
+/* Every thread, the crashed one first, and then the parked fibers; all with their frames named. */
+struct backtraces backtraces_of_all(struct inspection *inspection);
+void backtraces_free(struct backtraces *backtraces);

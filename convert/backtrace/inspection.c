@@ -1,0 +1,84 @@
+#include "convert/backtrace/inspection.h"
+
+#include "convert/backtrace/mapped_files.h"
+#include "convert/read/core.h"
+#include "convert/read/live.h"
+
+/* What lies further up a stack changes seldom, and is read afterwards. Below it, a leaf function has room. */
+enum { LARGEST_STACK_COPY = 8 << 20, RED_ZONE = 128 };
+
+struct error *inspection_open(struct inspection *inspection, const char *core, int32_t pid, const char *symfs)
+{
+	*inspection = (struct inspection){.search.symfs = symfs, .folder = path_folder(core ?: "/")};
+	inspection->origin = (struct origin){&inspection->search, inspection->folder, &inspection->no_header,
+	                                     &inspection->warnings};
+	space_init(&inspection->space, &inspection->origin);
+	symbolizer_init(&inspection->symbolizer, &inspection->space,
+	                (struct symbol_needs){true, DETAIL_DEBUG_FILES});
+	snapshot_memory_init(&inspection->memory, &inspection->snapshot);
+	allow_many_files();
+	struct error *error = core ? core_open(&inspection->snapshot, core, &inspection->warnings)
+	                           : live_open(&inspection->snapshot, pid);
+	if (error)
+		return error;
+	/* A core's pid may be another process's by now. */
+	inspection->process = space_process(&inspection->space, core ? -1 : inspection->snapshot.pid);
+	inspection->process->is_snapshot = true;
+	map_snapshot_files(&inspection->space, inspection->process, &inspection->memory);
+	inspection->process->vm = vm_reader_open(&inspection->memory, &inspection->warnings);
+	inspection->process->has_ruby =
+		ruby_contexts_open(&inspection->ruby, &inspection->memory, &inspection->warnings);
+	return NULL;
+}
+
+static void copy_stacks(void *context)
+{
+	struct inspection *inspection = context;
+	struct vm_reader *vm = inspection->process->vm;
+	snapshot_memory_refresh(&inspection->memory);
+	vector_each (thread, &inspection->snapshot.threads) {
+		uint64_t sp = thread->registers[USER_REGISTER_SP];
+		const struct perf_mapping *stack =
+			thread->has_registers ? snapshot_mapping(&inspection->snapshot, sp) : NULL;
+		if (!stack)
+			continue;
+		uint64_t start = MAX(sp - RED_ZONE, stack->start),
+			 end = MIN(start + LARGEST_STACK_COPY, stack->start + stack->size);
+		snapshot_memory_hold(&inspection->memory, start, end - start);
+		if (vm && vm->ops->hold)
+			vm->ops->hold(vm, start, end);
+	}
+	ruby_contexts_hold(&inspection->ruby);
+}
+
+struct error *inspection_pause(struct inspection *inspection)
+{
+	ruby_contexts_search(&inspection->ruby);
+	struct error *error =
+		live_pause(&inspection->snapshot, copy_stacks, inspection, &inspection->paused_for);
+	if (error)
+		return error;
+	map_snapshot_files(&inspection->space, inspection->process, &inspection->memory);
+	vector_each (thread, &inspection->snapshot.threads)
+		if (!thread->has_registers)
+			warnings_add(
+				&inspection->warnings,
+				"thread %d has no stack: it has ended, is in an uninterruptible wait, or is not x86-64 code",
+				thread->tid);
+	return NULL;
+}
+
+void inspection_close(struct inspection *inspection)
+{
+	symbolizer_free(&inspection->symbolizer);
+	interleaver_free(&inspection->interleaver);
+	walk_cache_free(&inspection->walk_cache);
+	ruby_contexts_free(&inspection->ruby);
+	vm_reader_free(inspection->process ? inspection->process->vm : NULL);
+	snapshot_memory_free(&inspection->memory);
+	space_free(&inspection->space);
+	perf_header_free(&inspection->no_header);
+	snapshot_free(&inspection->snapshot);
+	warnings_free(&inspection->warnings);
+	free(inspection->folder);
+}

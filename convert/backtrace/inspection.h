@@ -1,0 +1,33 @@
+/* One look at a process that has no agent: a snapshot of it, and everything that turns its threads into
+ * stacks. An inspection must not be moved. */
+#pragma once
+
+#include "convert/backtrace/ruby_contexts.h"
+#include "convert/space/space.h"
+#include "convert/space/vm/vm_reader.h"
+#include "convert/symbol/symbolizer.h"
+
+struct inspection {
+	struct warnings warnings;
+	struct snapshot snapshot;
+	struct snapshot_memory memory;
+	struct search_options search;
+	struct perf_header no_header;
+	char *folder;
+	struct origin origin;
+	struct space space;
+	struct process *process;
+	struct ruby_contexts ruby;
+	struct walk_cache walk_cache;
+	struct interleaver interleaver;
+	struct symbolizer symbolizer;
+	uint64_t paused_for; /* nanoseconds */
+};
+
+/* Reads the core, or with NULL opens the live process, whose threads are then still to be had. `symfs` may be
+ * NULL, and must outlive the inspection. Close it whether or not this succeeds. */
+struct error *inspection_open(struct inspection *inspection, const char *core, int32_t pid,
+                              const char *symfs);
+/* Stops the live process while its stacks are copied. */
+struct error *inspection_pause(struct inspection *inspection);
+void inspection_close(struct inspection *inspection);

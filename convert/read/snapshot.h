@@ -1,0 +1,56 @@
+/* A process at one instant, from a core or live: its threads, its mappings and its memory. */
+#pragma once
+
+#include "common/base/range_map.h"
+#include "convert/read/proc.h"
+
+/* Places in the kernel's user_regs_struct for x86-64. */
+enum { USER_REGISTER_SP = 19, USER_REGISTER_THREAD_POINTER = 21, USER_REGISTER_COUNT = 27 };
+
+struct stopped_thread {
+	int32_t tid;
+	char name[PROC_NAME_SIZE];
+	bool has_registers; /* a live thread may not stop in time */
+	uint64_t registers[USER_REGISTER_COUNT];
+};
+
+struct signal_report {
+	int32_t number; /* 0 if there was none */
+	bool has_address;
+	uint64_t address;
+};
+
+/* Memory that the snapshot's file has, or would have if it were whole. */
+struct stored_memory {
+	uint64_t start, size, offset;
+};
+
+struct snapshot {
+	bool is_live;
+	int32_t pid;
+	char name[PROC_NAME_SIZE];
+	struct signal_report signal; /* that ended the process, and came to its first thread here */
+	VECTOR(struct stopped_thread) threads;
+	struct proc_mappings mappings;       /* by address */
+	struct intern_table paths;           /* of a core's mappings */
+	struct file file;                    /* the core, or the process's memory */
+	VECTOR(struct stored_memory) stored; /* by address */
+};
+
+enum stored_outcome {
+	STORED_READ,
+	STORED_LEFT_OUT, /* as a core does with what a mapped file has */
+	STORED_LOST,
+};
+
+/* Within one mapping. */
+enum stored_outcome snapshot_read(const struct snapshot *snapshot, uint64_t address, void *target,
+                                  size_t size);
+/* NULL if nothing is mapped there. */
+const struct perf_mapping *snapshot_mapping(const struct snapshot *snapshot, uint64_t address);
+/* From the bytes of a siginfo_t. */
+struct signal_report signal_report_parse(struct cursor info);
+/* As in "SIGSEGV", for the caller to free. */
+char *signal_name(int32_t number);
+/* Safe on a zeroed snapshot. */
+void snapshot_free(struct snapshot *snapshot);

@@ -1,0 +1,104 @@
+#include "convert/space/vm/snapshot_memory.h"
+
+#include <unistd.h>
+
+#include "common/base/text.h"
+#include "convert/read/mapping_names.h"
+
+enum { CACHED_PAGES = 2048 };
+
+struct cached_page {
+	uint64_t start_plus_one;
+	bool is_readable;
+	uint8_t bytes[SNAPSHOT_PAGE_SIZE];
+};
+
+/* A file's last page is filled up with zeros. */
+static bool read_from_file(const struct snapshot_memory *memory, uint64_t page, uint8_t *bytes)
+{
+	const struct perf_mapping *mapping = snapshot_mapping(memory->snapshot, page);
+	const struct range *mapped = range_map_find(&memory->files, page);
+	const struct file *file = mapping && mapped ? module_contents(mapped->owner) : NULL;
+	uint64_t offset = file ? page - mapping->start + mapping->file_offset : 0;
+	memset(bytes, 0, SNAPSHOT_PAGE_SIZE);
+	return file && offset < file->size &&
+	       file_read_at(file, offset, bytes, MIN(SNAPSHOT_PAGE_SIZE, file->size - offset));
+}
+
+static const uint8_t *find_page(const struct snapshot_memory *memory, uint64_t page)
+{
+	const uint8_t *held = int_map_get_pointer(&memory->held, page);
+	struct cached_page *cached = &memory->cache[hash_word(page) % CACHED_PAGES];
+	if (held)
+		return held;
+	if (cached->start_plus_one != page + 1) {
+		if (!snapshot_mapping(memory->snapshot, page))
+			return NULL;
+		enum stored_outcome outcome =
+			snapshot_read(memory->snapshot, page, cached->bytes, SNAPSHOT_PAGE_SIZE);
+		cached->is_readable = outcome == STORED_READ || (outcome == STORED_LEFT_OUT &&
+		                                                 read_from_file(memory, page, cached->bytes));
+		cached->start_plus_one = page + 1;
+	}
+	return cached->is_readable ? cached->bytes : NULL;
+}
+
+static bool read_pages(void *context, uint64_t address, void *target, size_t size)
+{
+	for (size_t done = 0, part; done < size; done += part) {
+		size_t skip = (address + done) % SNAPSHOT_PAGE_SIZE;
+		const uint8_t *page = find_page(context, address + done - skip);
+		if (!page)
+			return false;
+		part = MIN(size - done, SNAPSHOT_PAGE_SIZE - skip);
+		memcpy((uint8_t *)target + done, page + skip, part);
+	}
+	return true;
+}
+
+void snapshot_memory_init(struct snapshot_memory *memory, const struct snapshot *snapshot)
+{
+	*memory = (struct snapshot_memory){
+		{read_pages, memory}, snapshot, .cache = xcalloc(CACHED_PAGES, sizeof(struct cached_page))};
+}
+
+void snapshot_memory_free(struct snapshot_memory *memory)
+{
+	vector_each (block, &memory->held_blocks)
+		free(*block);
+	vector_free(&memory->held_blocks);
+	int_map_free(&memory->held);
+	range_map_free(&memory->files);
+	free(memory->cache);
+}
+
+void snapshot_memory_hold(struct snapshot_memory *memory, uint64_t start, uint64_t size)
+{
+	const struct perf_mapping *mapping = snapshot_mapping(memory->snapshot, start);
+	uint64_t end = mapping ? MIN(range_end(start, size), mapping->start + mapping->size) : 0;
+	for (start -= start % SNAPSHOT_PAGE_SIZE; start < end && int_map_get(&memory->held, start);)
+		start += SNAPSHOT_PAGE_SIZE;
+	if (start >= end)
+		return;
+	size = ALIGN_UP(end - start, SNAPSHOT_PAGE_SIZE);
+	uint8_t *block = vector_push(&memory->held_blocks, xreallocarray(NULL, size, 1));
+	if (snapshot_read(memory->snapshot, start, block, size) == STORED_READ)
+		for (uint64_t done = 0; done < size; done += SNAPSHOT_PAGE_SIZE)
+			int_map_set_pointer(&memory->held, start + done, block + done);
+}
+
+void snapshot_memory_refresh(struct snapshot_memory *memory)
+{
+	free(memory->cache);
+	memory->cache = xcalloc(CACHED_PAGES, sizeof(struct cached_page));
+}
+
+uint8_t *snapshot_memory_copy(const struct snapshot_memory *memory, uint64_t start, uint64_t size)
+{
+	uint8_t *copy = xcalloc(size, 1);
+	for (uint64_t done = 0, part; done < size; done += part) {
+		part = MIN(size - done, SNAPSHOT_PAGE_SIZE - (start + done) % SNAPSHOT_PAGE_SIZE);
+		memory_read(&memory->memory, start + done, copy + done, part);
+	}
+	return copy;
+}

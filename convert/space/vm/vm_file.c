@@ -1,0 +1,42 @@
+#include "convert/space/vm/vm_file.h"
+
+#include <fnmatch.h>
+
+static bool place_file(struct vm_file *file, const struct perf_mapping *first)
+{
+	const struct elf_segment *head = file->elf->segments.items;
+	if (!file->elf->segments.count)
+		return false;
+	file->bias = first->start - (head->address - head->offset);
+	vector_each (segment, &file->elf->segments) {
+		if (segment->flags & PF_W) {
+			file->data_start = file->data_start ?: file->bias + segment->address;
+			file->data_end = file->bias + segment->address + segment->memory_size;
+		}
+	}
+	return true;
+}
+
+bool vm_file_find(struct vm_file *file, struct snapshot_memory *memory, const char *library_pattern,
+                  const char *symbol)
+{
+	vector_each (mapping, &memory->snapshot->mappings) {
+		const struct range *mapped =
+			mapping->file_offset ? NULL : range_map_find(&memory->files, mapping->start);
+		*file = (struct vm_file){mapped ? mapped->owner : NULL};
+		if (!mapped || !file->module->may_be_elf ||
+		    (strstr(file->module->name, ".so") &&
+		     fnmatch(library_pattern, file->module->name, FNM_EXTMATCH)))
+			continue;
+		file->elf = module_file(file->module);
+		if (file->elf && elf_file_find_export(file->elf, symbol) && place_file(file, mapping))
+			return true;
+	}
+	return false;
+}
+
+uint64_t vm_file_symbol(const struct vm_file *file, const char *name)
+{
+	uint64_t address = elf_file_find_export(file->elf, name);
+	return address ? address + file->bias : 0;
+}

@@ -1,0 +1,109 @@
+#include "convert/space/vm/vm_reader.h"
+
+static struct vm_reader *(*const openers[])(struct snapshot_memory *,
+                                            struct warnings *) = {hotspot_reader_open, v8_reader_open};
+
+/* Stands in the table for a method that cannot be read. */
+static struct method no_method;
+
+struct vm_reader *vm_reader_open(struct snapshot_memory *memory, struct warnings *warnings)
+{
+	struct vm_reader *reader = NULL;
+	for (size_t i = 0; !reader && i < ARRAY_SIZE(openers); i++)
+		reader = openers[i](memory, warnings);
+	return reader;
+}
+
+void vm_reader_init(struct vm_reader *reader, const struct vm_reader_ops *ops, enum runtime runtime,
+                    struct snapshot_memory *memory, const struct vm_file *file)
+{
+	*reader = (struct vm_reader){
+		ops, memory, *file, {.runtime = runtime, .vm = reader, .description = &reader->description}};
+}
+
+static void release_method(void *method)
+{
+	if (method != &no_method)
+		method_free(method);
+}
+
+void vm_reader_free(struct vm_reader *reader)
+{
+	if (!reader)
+		return;
+	if (reader->ops->release)
+		reader->ops->release(reader);
+	vector_each (code, &reader->codes)
+		code_free(*code);
+	vector_free(&reader->codes);
+	int_map_free_pointers(&reader->methods, release_method);
+	range_map_free(&reader->code_by_address);
+	vm_description_free(&reader->description);
+	free(reader);
+}
+
+struct code *vm_reader_find_code(struct vm_reader *reader, uint64_t address, const struct module *module,
+                                 uint64_t *offset)
+{
+	if (module && module != reader->file.module)
+		return NULL;
+	const struct range *known = range_map_find(&reader->code_by_address, address);
+	struct code *code =
+		known ? known->owner : reader->ops->read_code(reader, address, module ? *offset : 0);
+	if (code)
+		*offset = address - code->address;
+	return code;
+}
+
+const struct method *vm_reader_method(struct vm_reader *reader, uint64_t id)
+{
+	struct method *method = int_map_get_pointer(&reader->methods, id);
+	if (!method)
+		int_map_set_pointer(&reader->methods, id,
+		                    method = reader->ops->read_method(reader, id) ?: &no_method);
+	return method == &no_method ? NULL : method;
+}
+
+struct code *vm_reader_add_code(struct vm_reader *reader, uint64_t start, uint64_t size, const char *name,
+                                enum journal_code_role role)
+{
+	struct code_facts facts = {.role = role,
+	                           .tier = xstrdup(""),
+	                           .frame_size = -1,
+	                           .frame_complete = -1,
+	                           .original_pc_slot = -1,
+	                           .stubs_offset = -1};
+	struct code code = {.id = reader->codes.count,
+	                    .source = &reader->source,
+	                    .name = xstrdup(name),
+	                    .address = start,
+	                    .size = size,
+	                    .bytes = snapshot_memory_copy(reader->memory, start, size),
+	                    .facts = xmemdup(&facts, sizeof(facts))};
+	struct code *added = vector_push(&reader->codes, xmemdup(&code, sizeof(code)));
+	range_map_replace(&reader->code_by_address, (struct range){start, range_end(start, size), added});
+	return added;
+}
+
+void code_facts_set_tables(struct code_facts *facts, const struct buffer *scopes, const struct buffer *ranges)
+{
+	if (scopes->failed || ranges->failed)
+		alloc_fail();
+	for (size_t i = 0; i < BUFFER_COUNT(*scopes, struct inline_scope); i++)
+		vector_push(&facts->scopes, BUFFER_ITEMS(*scopes, struct inline_scope)[i]);
+	for (size_t i = 0; i < BUFFER_COUNT(*ranges, struct scope_range); i++)
+		vector_push(&facts->ends, BUFFER_ITEMS(*ranges, struct scope_range)[i]);
+}
+
+struct method *method_from_parts(uint64_t id, struct buffer *name, struct buffer *signature,
+                                 struct buffer *file, const struct buffer *rows)
+{
+	struct method method = {id, .name = xstrdup(buffer_string(name)),
+	                        .signature = xstrdup(signature ? buffer_string(signature) : ""),
+	                        .file = xstrdup(buffer_string(file))};
+	for (size_t i = 0; rows && i < BUFFER_COUNT(*rows, struct line_row); i++) {
+		const struct line_row *row = &BUFFER_ITEMS(*rows, struct line_row)[i];
+		vector_push(&method.rows, (struct method_row){row->offset, row->line, row->column});
+	}
+	return xmemdup(&method, sizeof(method));
+}

@@ -1,0 +1,60 @@
+/* The second provider of code facts. A journal says what was at an address at a time; a reader says what is
+ * there now, from the VM's own memory. Both give the same codes and methods, so the unwinder and the
+ * symbolizer do not tell them apart. What a reader returns lives as long as it does. */
+#pragma once
+
+#include "convert/space/code.h"
+#include "convert/space/vm/vm_file.h"
+
+/* A piece of generated code that there is now. `identity` differs if other code comes to the same place. */
+typedef void vm_code_visitor(void *context, uint64_t start, uint64_t size, uint64_t identity);
+
+struct vm_reader_ops {
+	/* `file_offset` is where the address lies in the VM's own file, or 0. Makes it with
+	 * vm_reader_add_code. */
+	struct code *(*read_code)(struct vm_reader *reader, uint64_t address, uint64_t file_offset);
+	/* For the caller to own; NULL if there is no such method. */
+	struct method *(*read_method)(struct vm_reader *reader, uint64_t id);
+	const struct method *(*running_method)(struct vm_reader *reader, const struct method_query *query);
+	void (*each_code)(struct vm_reader *reader, vm_code_visitor *visit, void *context);
+	/* The rest may be NULL. */
+	void (*introduce)(struct vm_reader *reader, struct code *code, uint64_t closure);
+	/* Holds what a stopped thread's stack points at, if that may soon be moved. */
+	void (*hold)(struct vm_reader *reader, uint64_t stack_start, uint64_t stack_end);
+	void (*release)(struct vm_reader *reader);
+};
+
+/* The first member of each runtime's own reader. */
+struct vm_reader {
+	const struct vm_reader_ops *ops;
+	struct snapshot_memory *memory;
+	struct vm_file file;
+	struct code_source source;
+	struct vm_description description;
+	struct range_map code_by_address;
+	VECTOR(struct code *) codes;
+	struct int_map methods;
+};
+
+/* NULL if the process has no such VM, or, with a warning, if we do not know its layout. */
+struct vm_reader *vm_reader_open(struct snapshot_memory *memory, struct warnings *warnings);
+void vm_reader_free(struct vm_reader *reader);
+/* The code around an address, or NULL. `*offset` is the address's in `module`, and becomes that in the code.
+ */
+struct code *vm_reader_find_code(struct vm_reader *reader, uint64_t address, const struct module *module,
+                                 uint64_t *offset);
+const struct method *vm_reader_method(struct vm_reader *reader, uint64_t id);
+
+/* For the runtimes' readers. */
+struct vm_reader *hotspot_reader_open(struct snapshot_memory *memory, struct warnings *warnings);
+struct vm_reader *v8_reader_open(struct snapshot_memory *memory, struct warnings *warnings);
+void vm_reader_init(struct vm_reader *reader, const struct vm_reader_ops *ops, enum runtime runtime,
+                    struct snapshot_memory *memory, const struct vm_file *file);
+/* Its facts are all unknown. */
+struct code *vm_reader_add_code(struct vm_reader *reader, uint64_t start, uint64_t size, const char *name,
+                                enum journal_code_role role);
+/* Each copies arrays, as common/vm makes them. */
+void code_facts_set_tables(struct code_facts *facts, const struct buffer *scopes,
+                           const struct buffer *ranges);
+struct method *method_from_parts(uint64_t id, struct buffer *name, struct buffer *signature,
+                                 struct buffer *file, const struct buffer *rows);
