@@ -158,15 +158,4 @@ include convert/cli/sources.am
 bin_PROGRAMS = jitstack
 jitstack_LDADD = $(converter_libs)
 
-## Tests. `make check` runs the unit tests; scripts/test runs them all.
-
-if HAVE_CMOCKA
-check_PROGRAMS = \
-	tests/unit/agent_test \
-	tests/unit/base_test \
-	tests/unit/names_test \
-	tests/unit/read_test \
-	tests/unit/x86_64_test
-LDADD = libagent.la $(converter_libs) $(CMOCKA_LIBS) $(AGENT_LIBS)
-TESTS = $(check_PROGRAMS)
-endif
+include tests/sources.am

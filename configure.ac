@@ -25,8 +25,10 @@ PKG_CHECK_MODULES([JSON], [json-c >= 0.14], [], [MISSING([json-c], [libjson-c-de
 PKG_CHECK_MODULES([ZSTD], [libzstd], [], [MISSING([libzstd], [libzstd-dev], [libzstd-devel])])
 PKG_CHECK_MODULES([ZLIB], [zlib], [], [MISSING([zlib], [zlib1g-dev], [zlib-devel])])
 AC_CHECK_HEADER([bfd.h], [], [MISSING([libbfd], [binutils-dev], [binutils-devel])], [AC_INCLUDES_DEFAULT])
-AC_CHECK_LIB([bfd], [bfd_openr], [AC_SUBST([BFD_LIBS], [-lbfd])],
-             [MISSING([libbfd], [binutils-dev], [binutils-devel])])
+AC_CHECK_LIB([bfd], [bfd_openr], [:], [MISSING([libbfd], [binutils-dev], [binutils-devel])])
+AC_CHECK_LIB([opcodes], [disassembler], [:], [MISSING([libopcodes], [binutils-dev], [binutils-devel])], [-lbfd])
+AC_CHECK_DECLS([dis_style_text], [], [], [[#include <dis-asm.h>]])
+AC_SUBST([BFD_LIBS], ["-lopcodes -lbfd -lm"])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 

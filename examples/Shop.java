@@ -35,7 +35,8 @@ public class Shop {
 
     public static void main(String[] args) throws IOException {
         Path archive = Files.createTempFile("invoice", ".gz");
-        for (long end = System.nanoTime() + 5_000_000_000L; System.nanoTime() < end; ) {
+        double seconds = args.length > 0 ? Double.parseDouble(args[0]) : 5;
+        for (long end = System.nanoTime() + (long) (seconds * 1e9); System.nanoTime() < end; ) {
             Files.write(archive, compress(invoice(fillCart())));
         }
         Files.delete(archive);

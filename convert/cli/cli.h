@@ -14,11 +14,14 @@ struct command {
 	int (*run)(int argc, char **argv);
 };
 
+extern const struct command report_command, annotate_command, diff_command;
 extern const struct command convert_command, inject_command, perfmap_command, dump_command, path_command,
 	record_command, bt_command, ctl_command, doctor_command;
 
 /* Messages go to standard error, as plain text whatever names they hold. */
 PRINTF_LIKE(1) void say(const char *format, ...);
+/* A message for each line. It cuts the text up. */
+void say_lines(char *text);
 PRINTF_LIKE(2) int bad_usage(const struct command *command, const char *format, ...);
 /* Prints the error, if any, and frees it. Returns the exit status. */
 int report(struct error *error);
@@ -48,6 +51,8 @@ int next_option(const struct command *command, int argc, char **argv, const char
 double number_argument(const struct command *command, const char *what, const char *text, double least,
                        double most);
 int32_t pid_argument(const struct command *command, const char *text);
+/* Returns the path, or exits if it is no folder. */
+const char *folder_argument(const char *path);
 /* Takes one of SESSION_OPTIONS. Exits if it names a folder that is not there. */
 void take_session_option(struct session_options *options, int option);
 

@@ -1,51 +1,121 @@
 #include <unistd.h>
 
-#include "convert/cli/cli.h"
-#include "convert/record/folder.h"
+#include "convert/cli/reading.h"
 #include "convert/write/format.h"
 
-enum { OPTION_DEBUG_FILES = OPTION_FIRST_OWN };
+enum { OPTION_DEBUG_FILES = OPTION_FIRST_OF_COMMAND };
+/* Folded stacks may count nanoseconds or bytes, and a line for each of those would fill a disk. */
+enum { MOST_SAMPLES_OF_A_STACK = 10000000 };
 
 static const char help[] =
-	"Usage: jitstack convert [-f FORMAT] [-o FILE] [--jit-dir DIR] [--symfs DIR] [INPUT]\n\n"
-	"Turns a perf recording into stacks of managed, native and kernel frames.\n"
-	"INPUT is a perf.data file or folder, or - for standard input. The default is jitstack.rec,\n"
-	"or else perf.data.\n\n"
-	"  -f, --format FORMAT  folded, jsonl, script or svg; without it the output's extension decides,\n"
-	"                       or else it is folded\n"
-	"  -o, --output FILE    write here, not to standard output\n" SESSION_OPTIONS_HELP
-	"      --debug-files    read separate debug files for inlined native functions in folded stacks too\n\n"
-	"Examples:\n"
-	"  jitstack convert -o flamegraph.svg\n"
+	"Usage: jitstack convert [-f FORMAT] [-o FILE] [--jit-dir DIR] [--symfs DIR] [FILTER]... [INPUT]\n\n"
+	"Turns a recording into a page to explore, or into stacks for another tool.\n" INPUT_HELP "\n"
+	"  -f, --format FORMAT  html, svg, folded, jsonl, script, pprof, firefox, speedscope or trace; without\n"
+	"                       it the output's extension decides, or else it is folded\n"
+	"  -o, --output FILE    write here, not to standard output; gzipped if the name ends in .gz\n"
+	"      --debug-files    read separate debug files for inlined native functions in folded stacks too\n" READING_OPTIONS_HELP
+	"\nExamples:\n"
+	"  jitstack convert -o profile.html\n"
+	"  jitstack convert --thread main --time 10- -o warm.pprof\n"
 	"  jitstack convert -f jsonl --jit-dir dumps/ perf.data | jq -r '.frames[0].name'\n"
 	"  perf record -k 1 -g -o - ./app | jitstack convert - > stacks.folded\n";
 
-static void write_samples(struct session *session, const struct format *format, struct output *output,
-                          const char *title)
+struct conversion {
+	struct reading reading;
+	struct shaping_options view;
+	const struct format *format;
+	const char *input_path, *output_path;
+};
+
+static struct error *stream_samples(struct input *input, const struct format *format, struct writing *writing)
 {
-	AUTO_FREE void *state = xcalloc(1, format->state_size);
-	struct writing writing = {output, &session->symbolizer.table, title, .state = state};
-	for (const struct sample *sample; !output->failure && (sample = session_next_sample(session));)
-		format->add(&writing, sample);
-	format->finish(&writing);
-	buffer_free(&writing.text);
+	struct error *error = NULL;
+	for (const struct sample *sample; !writing->output->failure && (sample = input_next_sample(input));) {
+		uint64_t repeats = format->prints_each_sample ? sample->count : 1;
+		if (repeats > MOST_SAMPLES_OF_A_STACK) {
+			error = error_new(input->name,
+			                  "a stack has over %d samples, too many for %s to print each",
+			                  MOST_SAMPLES_OF_A_STACK, format->name);
+			break;
+		}
+		while (repeats--)
+			format->add(writing, sample);
+	}
+	error = error ?: finish_reading(input);
+	if (error)
+		output_abandon(writing->output);
+	format->finish(writing);
+	return error;
 }
 
-static struct error *convert(const char *input, const char *output_path, const struct format *format,
-                             const struct session_options *options)
+static struct error *write_whole(struct input *input, const struct conversion *conversion,
+                                 struct writing *writing)
 {
-	CLEANUP(session_close) struct session session;
-	CLEANUP(output_close) struct output output = {0};
-	struct error *error = session_open(&session, input, options);
-	error = error ?: refuse_to_replace(output_path, session.reader.streams.items->file.fd);
-	error = error ?: output_open(&output, output_path, 0666);
+	CLEANUP(profile_free)
+	struct profile profile = {conversion->format->needs_moments, &conversion->reading.own};
+	CLEANUP(sources_free) struct sources sources = {0};
+	profile_read(&profile, input);
+	struct error *error = finish_reading(input);
 	if (error)
 		return error;
-	write_samples(&session, format, &output, session.reader.streams.items->file.path);
-	error = finish_progress() ?: output_commit(&output);
+	sources_init(&sources, &conversion->reading.sources, &profile, input);
+	struct writing whole = *writing;
+	whole.profile = &profile;
+	whole.sources = &sources;
+	conversion->format->write(&whole);
+	buffer_free(&whole.text);
+	if (sources.texts.count)
+		say("the page has source code from %zu file%s; --no-source leaves it out",
+		    sources.texts.count, sources.texts.count == 1 ? "" : "s");
+	return finish_progress();
+}
+
+static struct error *open_output(struct output *output, const struct conversion *conversion,
+                                 const struct input *input)
+{
+	const char *path = conversion->output_path;
+	struct error *error = refuse_to_replace(path, input->fd) ?: output_open(output, path, 0666);
+	if (error || (!conversion->format->is_always_gzipped && !path_has_extension(path ?: "", "gz")))
+		return error;
+	if (isatty(fileno(output->stream)))
+		return error_with_remedy(error_new(output->path, "it is a terminal"), "name a file with -o");
+	return output_compress(output);
+}
+
+static struct error *convert(const struct conversion *conversion)
+{
+	const struct format *format = conversion->format;
+	CLEANUP(input_close) struct input input;
+	CLEANUP(output_close) struct output output = {0};
+	struct error *error = input_open(&input, conversion->input_path, &conversion->reading.input);
+	error = error ?: open_output(&output, conversion, &input);
+	if (error)
+		return error;
+	AUTO_FREE void *state = xcalloc(1, MAX(format->state_size, 1));
+	struct writing writing = {&output,    &input,         input.table,
+	                          input.name, .state = state, .view = conversion->view};
+	error = format->write ? write_whole(&input, conversion, &writing)
+	                      : stream_samples(&input, format, &writing);
+	buffer_free(&writing.text);
+	error = error ?: output_commit(&output);
 	if (!error)
-		report_session(&session);
+		report_input(&input);
 	return error;
+}
+
+/* The page has all the frames, and starts with the view that the user chose. */
+static void suit_to_format(struct conversion *conversion, bool debug_files)
+{
+	const struct format *format = conversion->format;
+	struct input_options *input = &conversion->reading.input;
+	conversion->view = input->shaping;
+	input->session.needs.lines = format->needs.lines || input->shaping.by_line;
+	input->session.needs.native_detail = debug_files ? DETAIL_DEBUG_FILES : format->needs.native_detail;
+	input->session.keeps_idle_periods = format->needs_idle_periods;
+	if (!conversion->reading.plumbing_is_chosen || format->plumbing == PLUMBING_MARKED)
+		input->shaping.plumbing = format->plumbing;
+	if (format->has_lines_and_tiers)
+		input->shaping.by_line = input->shaping.by_tier = false;
 }
 
 static int run(int argc, char **argv)
@@ -54,11 +124,10 @@ static int run(int argc, char **argv)
 		{"format", required_argument, NULL, 'f'},
 		{"output", required_argument, NULL, 'o'},
 		{"debug-files", no_argument, NULL, OPTION_DEBUG_FILES},
-		SESSION_OPTIONS,
-		HELP_OPTION,
+		READING_OPTIONS,
 		{0},
 	};
-	CLEANUP(session_options_free) struct session_options session = {.on_progress = show_progress};
+	CLEANUP(reading_free) struct reading reading = reading_defaults();
 	const char *format_name = NULL, *output = NULL;
 	bool debug_files = false;
 	for (int option; (option = next_option(&convert_command, argc, argv, ":hf:o:", options)) != -1;) {
@@ -69,19 +138,18 @@ static int run(int argc, char **argv)
 		else if (option == OPTION_DEBUG_FILES)
 			debug_files = true;
 		else
-			take_session_option(&session, option);
+			take_reading_option(&convert_command, &reading, option);
 	}
 	if (argc - optind > 1)
 		return bad_usage(&convert_command, "there is more than one input");
 	const struct format *format = format_name ? format_by_name(format_name) : format_by_extension(output ?: "") ?: formats[0];
 	if (!format)
 		return bad_usage(&convert_command, "unknown format %s", format_name);
-	session.needs.lines = format->needs.lines;
-	session.needs.native_detail = debug_files ? DETAIL_DEBUG_FILES : format->needs.native_detail;
+	struct conversion conversion = {reading, .format = format, input_or_default(argv[optind]), output};
+	suit_to_format(&conversion, debug_files);
 	defer_interrupts();
-	const char *default_input = access(DEFAULT_RECORDING, F_OK) ? "perf.data" : DEFAULT_RECORDING;
-	return report(convert(argv[optind] ?: default_input, output, format, &session));
+	return report(convert(&conversion));
 }
 
 const struct command convert_command = {
-	"convert", "turn a perf recording into a flame graph, folded stacks or JSON Lines", help, run};
+	"convert", "turn a recording into a page to explore, or into another tool's format", help, run};

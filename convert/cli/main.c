@@ -5,9 +5,9 @@
 #include "config.h"
 #include "convert/cli/cli.h"
 
-static const struct command *const commands[] = {&record_command,  &convert_command, &inject_command,
-                                                 &perfmap_command, &dump_command,    &bt_command,
-                                                 &ctl_command,     &path_command,    &doctor_command};
+static const struct command *const commands[] = {
+	&record_command,  &report_command, &annotate_command, &diff_command, &convert_command, &inject_command,
+	&perfmap_command, &dump_command,   &bt_command,       &ctl_command,  &path_command,    &doctor_command};
 
 static void print_help(FILE *out)
 {
@@ -19,7 +19,8 @@ static void print_help(FILE *out)
 	fputs("\nExamples:\n"
 	      "  jitstack record -- java -jar app.jar\n"
 	      "  jitstack record -d 30 -p 4242\n"
-	      "  jitstack convert -o flamegraph.svg\n\n"
+	      "  jitstack report\n"
+	      "  jitstack convert -o profile.html\n\n"
 	      "`jitstack COMMAND --help` describes a command. Exit status: 0 done, 1 failed, 2 bad usage.\n",
 	      out);
 }

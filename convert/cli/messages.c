@@ -14,6 +14,12 @@ void say(const char *format, ...)
 	fprintf(stderr, "jitstack: %s\n", plain);
 }
 
+void say_lines(char *text)
+{
+	for (char *line; (line = strsep(&text, "\n"));)
+		say("%s", line);
+}
+
 int bad_usage(const struct command *command, const char *format, ...)
 {
 	va_list arguments;
@@ -46,6 +52,5 @@ void report_session(const struct session *session)
 {
 	report_warnings(&session->warnings);
 	AUTO_FREE char *summary = health_describe(&session->health, &session->symbolizer.table);
-	for (char *rest = summary, *line; (line = strsep(&rest, "\n"));)
-		say("%s", line);
+	say_lines(summary);
 }

@@ -41,20 +41,22 @@ int32_t pid_argument(const struct command *command, const char *text)
 	return (int32_t)pid;
 }
 
+const char *folder_argument(const char *path)
+{
+	struct stat status;
+	if (stat(path, &status))
+		exit(report(error_from_errno(path, "cannot use the folder")));
+	if (!S_ISDIR(status.st_mode))
+		exit(report(error_new(path, "not a folder")));
+	return path;
+}
+
 void take_session_option(struct session_options *options, int option)
 {
-	struct search_options *search = &options->search;
-	struct stat status;
-	if (option == OPTION_NO_SOURCE_MAPS) {
+	if (option == OPTION_NO_SOURCE_MAPS)
 		options->needs.generated_positions = true;
-		return;
-	}
-	if (stat(optarg, &status))
-		exit(report(error_from_errno(optarg, "cannot use the folder")));
-	if (!S_ISDIR(status.st_mode))
-		exit(report(error_new(optarg, "not a folder")));
-	if (option == OPTION_SYMFS)
-		search->symfs = optarg;
+	else if (option == OPTION_SYMFS)
+		options->search.symfs = folder_argument(optarg);
 	else
-		vector_push(&search->jit_dirs, optarg);
+		vector_push(&options->search.jit_dirs, folder_argument(optarg));
 }

@@ -37,8 +37,9 @@ bool show_progress(uint64_t done, uint64_t total)
 	if (!next_draw)
 		next_draw = isatty(STDERR_FILENO) ? now + QUIET_MILLISECONDS : INT64_MAX;
 	if (now >= next_draw) {
-		fprintf(stderr, "%sjitstack: reading, %.0f%%", clear_line,
-		        100 * (double)done / (double)total);
+		fprintf(stderr, "%sjitstack: reading", clear_line);
+		if (total)
+			fprintf(stderr, ", %.0f%%", 100 * (double)done / (double)total);
 		line_is_drawn = true;
 		next_draw = now + REDRAW_MILLISECONDS;
 	}

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "common/base/clock.h"
+#include "convert/profile/text_stream.h"
 
 enum { LARGEST_COPY = 65528, COPY_STEP = 4096, ROOT_FRAME_ALLOWANCE = 256 };
 
@@ -29,20 +30,24 @@ static uint32_t frame_flaws(struct health *health, const struct frame *frame, en
 void health_add(struct health *health, const struct sample *sample, const struct frame_table *table)
 {
 	uint32_t flaws = 0;
+	uint64_t named = 0, jit = 0, named_jit = 0;
 	if (sample->end == END_NO_UNWIND_INFO && !health->copy_size)
 		flaws |= 1 << FLAW_NO_STACK;
 	vector_each (entry, &sample->frames) {
 		const struct frame *frame = frame_table_get(table, entry->id);
-		health->named_frames += frame->name != 0;
-		health->jit_frames += frame->is_jit;
-		health->named_jit_frames += frame->is_jit && frame->name;
+		named += frame->name != 0;
+		jit += frame->is_jit;
+		named_jit += frame->is_jit && frame->name;
 		flaws |= frame_flaws(health, frame, sample->end);
 	}
-	health->samples++;
-	health->frames += sample->frames.count;
-	health->ends[sample->end]++;
+	health->samples += sample->count;
+	health->frames += sample->count * sample->frames.count;
+	health->named_frames += sample->count * named;
+	health->jit_frames += sample->count * jit;
+	health->named_jit_frames += sample->count * named_jit;
+	health->ends[sample->end] += sample->count;
 	for (; flaws; flaws &= flaws - 1)
-		health->flawed[__builtin_ctz(flaws)]++;
+		health->flawed[__builtin_ctz(flaws)] += sample->count;
 }
 
 void health_add_walk(struct health *health, const struct sample *sample, struct walk_extent walk)
@@ -82,6 +87,8 @@ static char *describe_cure_for_cuts(const struct health *health)
 	if (!health->flawed[FLAW_TRUNCATED])
 		return xstrdup(
 			"the kernel's copies stop at a page that was not in memory, which no copy size cures");
+	if (health->maker == MADE_BY_JITSTACK)
+		return xformat("they are deeper than the largest copy, %u bytes", health->copy_size);
 	if (health->copy_size >= LARGEST_COPY)
 		return xformat("they are deeper than perf's largest copy, %d bytes", LARGEST_COPY);
 	if (needed > LARGEST_COPY)
@@ -105,70 +112,83 @@ static const char *least_named_module(const struct health *health, const struct 
 	return frame_table_text(table, worst);
 }
 
-static char *describe_advice(const struct health *health, const struct frame_table *table, uint64_t lost)
+#define ADVICE_FOR_BOTH(text) \
+	{                     \
+		text, text    \
+	}
+
+/* The weights say how much a flaw spoils a sample: a lost caller matters more than a nameless one. */
+static const struct {
+	unsigned weight;
+	const char *advice[MADE_BY_JITSTACK + 1]; /* by the recording's maker; NULL if it has no cure */
+} cures[FLAW_COUNT] = {
+	[FLAW_NO_STACK] =
+		{8,
+                 {"record stacks, with `jitstack record`, or with `perf record -g` or `--call-graph dwarf`"}},
+	[FLAW_UNNAMED_JIT] =
+		{16,
+                 {"name the generated code: use `jitstack record`, load the runtime's agent (`jitstack path --help`), or have it write a jitdump or perf map",
+                  "name the generated code: see whether `jitstack doctor` finds the runtime's agent, or have the runtime write a jitdump or perf map"}},
+	[FLAW_JVM_CALLCHAIN] =
+		{4,
+                 {"record with `jitstack record`, or with `--call-graph dwarf,32768` and the JVM agent, which names interpreted methods and needs no frame pointers"}},
+	[FLAW_TRUNCATED] = {8, {"copy more of each stack"}},
+	[FLAW_APPROXIMATE] =
+		{2,
+                 {"record with `jitstack record`, or with `perf record -k 1` and an agent or a jitdump, so that frames are known by time"}},
+	[FLAW_UNNAMED_KERNEL] =
+		{1,
+                 ADVICE_FOR_BOTH("make /proc/kallsyms readable, and convert on the machine that recorded")},
+	[FLAW_UNNAMED_NATIVE] = {1, ADVICE_FOR_BOTH("install the matching file or debug symbols for ")},
+	[FLAW_BROKEN_CALLCHAIN] =
+		{4,
+                 {"record with `jitstack record` or `--call-graph dwarf`: some code keeps no frame pointers"}},
+};
+
+static char *describe_advice(const struct health *health, const struct frame_table *table)
 {
-	/* The weights say how much a flaw spoils a sample: a lost caller matters more than a nameless one. */
-	static const struct {
-		unsigned weight;
-		const char *advice;
-	} flaws[FLAW_COUNT] = {
-		[FLAW_NO_STACK] = {8, "record stacks, with `perf record -g` or `--call-graph dwarf`"},
-		[FLAW_UNNAMED_JIT] =
-			{16,
-	                 "name the generated code: load the runtime's agent (`jitstack path --help`), or have it write a jitdump or perf map"},
-		[FLAW_JVM_CALLCHAIN] =
-			{4,
-	                 "record with `--call-graph dwarf,32768` and the JVM agent, which names interpreted methods and needs no frame pointers"},
-		[FLAW_TRUNCATED] = {8, "copy more of each stack"},
-		[FLAW_APPROXIMATE] =
-			{2,
-	                 "record with `jitstack record`, or with `perf record -k 1` and an agent or a jitdump, so that frames are known by time"},
-		[FLAW_UNNAMED_KERNEL] =
-			{1, "make /proc/kallsyms readable, and convert on the machine that recorded"},
-		[FLAW_UNNAMED_NATIVE] = {1, "install the matching file or debug symbols for "},
-		[FLAW_BROKEN_CALLCHAIN] =
-			{4, "record with `--call-graph dwarf`: some code keeps no frame pointers"},
-	};
 	size_t worst = 0;
 	uint64_t harm[FLAW_COUNT];
 	for (size_t i = 0; i < FLAW_COUNT; i++) {
-		bool curable = i != FLAW_TRUNCATED || health->copy_size < LARGEST_COPY;
-		harm[i] = curable ? health->flawed[i] * flaws[i].weight : 0;
+		bool curable = cures[i].advice[health->maker] &&
+		               (i != FLAW_TRUNCATED || health->copy_size < LARGEST_COPY);
+		harm[i] = curable ? health->flawed[i] * cures[i].weight : 0;
 		worst = harm[i] > harm[worst] ? i : worst;
 	}
 	if (!health->samples)
 		return xstrdup("record for longer, or while the program is busy");
-	if (lost * flaws[FLAW_NO_STACK].weight > harm[worst])
-		return xstrdup("lose fewer events, with a lower rate (-F) or larger buffers (-m)");
+	if (health_lost(health) * cures[FLAW_NO_STACK].weight > harm[worst])
+		return xformat("lose fewer events, with a lower rate (-F)%s",
+		               health->maker == MADE_BY_PERF ? " or larger buffers (-m)" : "");
 	if (harm[worst] * 100 < health->samples)
 		return xstrdup("nothing stands out");
-	return xformat("%s%s", flaws[worst].advice,
+	return xformat("%s%s", cures[worst].advice[health->maker],
 	               worst == FLAW_UNNAMED_NATIVE ? least_named_module(health, table) : "");
 }
 
 /* Rounded down, so that 100% means all. */
 static double percent(uint64_t part, uint64_t whole)
 {
-	uint64_t tenths = whole ? part * 1000 / whole : 0;
+	uint64_t tenths = whole ? (unsigned __int128)part * 1000 / whole : 0;
 	return (double)tenths / 10;
 }
 
 char *health_describe(const struct health *health, const struct frame_table *table)
 {
-	char *text;
-	size_t size;
-	FILE *out = open_memstream(&text, &size);
-	if (!out)
-		alloc_fail();
-	uint64_t lost = MAX(health->lost_in_buffers, health->lost_samples), samples = health->samples;
+	struct text_stream text;
+	FILE *out = text_stream_open(&text);
+	uint64_t samples = health->samples;
 	uint64_t approximate = health->flawed[FLAW_APPROXIMATE], truncated = health->ends[END_TRUNCATED];
-	fprintf(out, "%" PRIu64 " samples, %" PRIu64 " lost events", samples, lost);
+	bool is_recording = health->maker <= MADE_BY_JITSTACK;
+	fprintf(out, "%" PRIu64 " samples", samples);
+	if (is_recording)
+		fprintf(out, ", %" PRIu64 " lost events", health_lost(health));
 	if (!health->jit_frames_only)
 		fprintf(out, ", %.1f%% of frames named", percent(health->named_frames, health->frames));
 	if (health->jit_frames)
 		fprintf(out, ", %.1f%% of JIT frames named",
 		        percent(health->named_jit_frames, health->jit_frames));
-	if (health->copy_size)
+	if (health->copy_size || health->ends[END_ROOT])
 		fprintf(out, ", %.1f%% of stacks reach their root", percent(health->ends[END_ROOT], samples));
 	uint64_t idle = idle_total(&health->idle);
 	if (idle)
@@ -180,16 +200,17 @@ char *health_describe(const struct health *health, const struct frame_table *tab
 	if (approximate)
 		fprintf(out, "\n%" PRIu64 " samples (%.1f%%) have approximate frames", approximate,
 		        percent(approximate, samples));
-	if (truncated) {
-		AUTO_FREE char *cure = describe_cure_for_cuts(health);
-		fprintf(out, "\n%" PRIu64 " stacks (%.1f%%) are truncated; %s", truncated,
-		        percent(truncated, samples), cure);
+	if (truncated)
+		fprintf(out, "\n%" PRIu64 " stacks (%.1f%%) are truncated", truncated,
+		        percent(truncated, samples));
+	if (is_recording) {
+		AUTO_FREE char *cure = describe_cure_for_cuts(health),
+			       *advice = describe_advice(health, table);
+		if (truncated)
+			fprintf(out, "; %s", cure);
+		fprintf(out, "\nto improve it most: %s", advice);
 	}
-	AUTO_FREE char *advice = describe_advice(health, table, lost);
-	fprintf(out, "\nto improve it most: %s", advice);
-	if (fclose(out))
-		alloc_fail();
-	return text;
+	return text_stream_close(&text);
 }
 
 void health_free(struct health *health)

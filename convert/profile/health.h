@@ -16,7 +16,11 @@ enum flaw {
 	FLAW_COUNT,
 };
 
+/* Which decides what can be known of a profile, and what can be advised. */
+enum profile_maker { MADE_BY_PERF, MADE_BY_JITSTACK, STORED_AS_JSONL, STORED_AS_FOLDED };
+
 struct health {
+	enum profile_maker maker;
 	bool jit_frames_only;
 	uint64_t samples, malformed_samples;
 	uint64_t lost_in_buffers, lost_samples; /* perf may report one loss both ways */
@@ -42,6 +46,11 @@ struct walk_extent {
 
 /* For an unwound sample, before health_add. */
 void health_add_walk(struct health *health, const struct sample *sample, struct walk_extent walk);
+static inline uint64_t health_lost(const struct health *health)
+{
+	return MAX(health->lost_in_buffers, health->lost_samples);
+}
+
 /* A few lines of text. Names in it come from the profiled program. The caller frees it. */
 char *health_describe(const struct health *health, const struct frame_table *table);
 void health_free(struct health *health);

@@ -6,13 +6,16 @@
 
 struct sample_frame {
 	uint32_t id;
-	uint64_t address; /* the pc of its physical frame */
+	bool is_plumbing;                      /* set only where plumbing is marked rather than folded away */
+	uint64_t address;                      /* the pc of its physical frame */
+	const struct physical_frame *physical; /* NULL unless it comes from a recording */
 };
 
 struct sample {
 	int32_t pid, tid, cpu;  /* -1 if not recorded */
-	uint32_t thread, event; /* strings; the thread's may be 0 */
-	uint64_t time, weight;
+	uint32_t thread, event; /* strings, which may be 0 */
+	uint64_t time, weight;  /* 0 if not known */
+	uint64_t count; /* a line of folded stacks stands for many samples, and anything else for one */
 	enum walk_end end;
 	VECTOR(struct sample_frame) frames; /* leaf first */
 };

@@ -1,5 +1,6 @@
 #include "convert/profile/session.h"
 
+#include "common/base/text.h"
 #include "convert/profile/sample_stack.h"
 
 enum { RECORDS_PER_PROGRESS = 256 };
@@ -12,9 +13,21 @@ const char *const walk_end_names[END_COUNT] = {
 	[END_CALLCHAIN] = "callchain",
 };
 
+/* The command line is a count of words, and each word after its size. */
+static bool made_by_jitstack(const struct perf_header *header)
+{
+	const struct buffer *words = &header->features[PERF_FEATURE_COMMAND_LINE].bytes;
+	const size_t start = 2 * sizeof(uint32_t);
+	AUTO_FREE char *program =
+		words->size > start ? xmemdup(words->data + start, words->size - start) : NULL;
+	return program && strstr(path_last_part(program), "jitstack");
+}
+
 struct error *session_open(struct session *session, const char *input, const struct session_options *options)
 {
-	*session = (struct session){.options = options, .health.jit_frames_only = options->jit_frames_only};
+	*session = (struct session){.options = options,
+	                            .health.jit_frames_only = options->jit_frames_only,
+	                            .health.idle.keeps_periods = options->keeps_idle_periods};
 	/* Each library and dump of a recording stays open, and there may be thousands. */
 	allow_many_files();
 	struct error *error = perf_reader_open(&session->reader, input, &session->warnings);
@@ -22,6 +35,7 @@ struct error *session_open(struct session *session, const char *input, const str
 	                                  &session->warnings};
 	space_init(&session->space, &session->origin);
 	symbolizer_init(&session->symbolizer, &session->space, options->needs);
+	session->health.maker = made_by_jitstack(&session->reader.header) ? MADE_BY_JITSTACK : MADE_BY_PERF;
 	return error;
 }
 
@@ -44,7 +58,8 @@ static void name_frames(struct session *session)
 		struct expansion expansion = symbolize(&session->symbolizer, physical);
 		for (size_t i = 0; i < expansion.count; i++)
 			vector_push(&session->sample.frames,
-			            (struct sample_frame){expansion.frames[i], physical->pc});
+			            (struct sample_frame){expansion.frames[i], .address = physical->pc,
+			                                  .physical = physical});
 	}
 }
 
@@ -74,6 +89,7 @@ static void resolve_sample(struct session *session, const struct perf_record *re
 	sample->event = known_string(session, record->event, record->event->name);
 	sample->time = fields->time;
 	sample->weight = fields->period;
+	sample->count = 1;
 	sample->end = session->stack.end;
 	name_frames(session);
 	if (sp)
@@ -111,7 +127,7 @@ bool session_next_record(struct session *session, struct perf_record *record)
 	return true;
 }
 
-const struct sample *session_next_sample(struct session *session)
+struct sample *session_next_sample(struct session *session)
 {
 	for (struct perf_record record; session_next_record(session, &record);)
 		if (record.type == PERF_RECORD_SAMPLE)

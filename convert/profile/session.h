@@ -14,7 +14,9 @@ struct session_options {
 	bool jit_frames_only; /* samples leave out native and kernel frames, whose symbols are then never read
 	                       */
 	bool machine_frames_only; /* leaves out Ruby's own stack */
-	/* Called now and then with the bytes read. Returning false ends the pass. May be NULL. */
+	bool keeps_idle_periods;
+	/* Called now and then with the bytes read, of a total that is 0 if not known. Returning false ends
+	 * the pass. May be NULL. */
 	bool (*on_progress)(uint64_t done, uint64_t total);
 };
 
@@ -48,6 +50,6 @@ struct session {
 struct error *session_open(struct session *session, const char *input, const struct session_options *options);
 /* The next record of any kind, with its effects applied. A sample is then the session's current one. */
 bool session_next_record(struct session *session, struct perf_record *record);
-/* NULL at the end. Valid until the next call. */
-const struct sample *session_next_sample(struct session *session);
+/* NULL at the end. Valid until the next call, and the caller's to change until then. */
+struct sample *session_next_sample(struct session *session);
 void session_close(struct session *session);

@@ -4,6 +4,10 @@
 #include "config.h"
 
 #include <bfd.h>
+#include <dis-asm.h>
+#include <inttypes.h>
+
+#include "common/base/buffer.h"
 
 struct debug_info {
 	bfd *bfd;
@@ -64,4 +68,74 @@ bool debug_info_next_caller(struct debug_info *info, struct source_position *pos
 char *demangle(const char *symbol)
 {
 	return bfd_demangle(NULL, symbol, 0) ?: xstrdup(symbol);
+}
+
+__attribute__((format(printf, 2, 0))) static int put_formatted(struct buffer *text, const char *format,
+                                                               va_list arguments)
+{
+	AUTO_FREE char *part = xvformat(format, arguments);
+	buffer_put_text(text, part);
+	return (int)strlen(part);
+}
+
+PRINTF_LIKE(2) static int put_plain(void *text, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	int length = put_formatted(text, format, arguments);
+	va_end(arguments);
+	return length;
+}
+
+/* Since binutils 2.39. */
+#if HAVE_DECL_DIS_STYLE_TEXT
+PRINTF_LIKE(3) static int put_styled(void *text, enum disassembler_style style, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	int length = put_formatted(text, format, arguments);
+	va_end(arguments);
+	return length;
+}
+#define PRINTERS put_plain, put_styled
+#else
+#define PRINTERS put_plain
+#endif
+
+static void put_address(bfd_vma address, struct disassemble_info *info)
+{
+	uint64_t offset = address - info->buffer_vma;
+	bool is_inside = offset < info->buffer_length;
+	put_plain(info->stream, "%s0x%" PRIx64, is_inside ? "+" : "", is_inside ? offset : (uint64_t)address);
+}
+
+bool disassemble(const struct machine_code *code,
+                 void (*visit)(void *context, uint64_t offset, uint64_t size, const char *text),
+                 void *context)
+{
+	CLEANUP(buffer_free) struct buffer text = {0};
+	struct disassemble_info info;
+	init_disassemble_info(&info, &text, PRINTERS);
+	if (code->machine == EM_X86_64) {
+		info.arch = bfd_arch_i386;
+		info.mach = code->in_intel_syntax ? bfd_mach_x86_64_intel_syntax : bfd_mach_x86_64;
+	} else if (code->machine == EM_AARCH64) {
+		info.arch = bfd_arch_aarch64;
+	}
+	disassembler_ftype decode = disassembler(info.arch, false, info.mach, NULL);
+	if (!decode)
+		return false;
+	info.endian = info.endian_code = BFD_ENDIAN_LITTLE;
+	info.buffer = (bfd_byte *)code->bytes;
+	info.buffer_vma = code->address;
+	info.buffer_length = code->size;
+	info.print_address_func = put_address;
+	disassemble_init_for_target(&info);
+	for (uint64_t offset = 0; offset < code->size; text.size = 0) {
+		int size = decode(code->address + offset, &info);
+		visit(context, offset, MAX(size, 1), size > 0 ? buffer_string(&text) : "(bad)");
+		offset += MAX(size, 1);
+	}
+	disassemble_free_target(&info);
+	return true;
 }

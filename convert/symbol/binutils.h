@@ -1,5 +1,5 @@
-/* Everything that comes from libbfd, whose interface changes with each release: source lines and inline
- * chains of native code, and demangling. */
+/* Everything that comes from libbfd and libopcodes, whose interfaces change with each release: source lines
+ * and inline chains of native code, demangling, and disassembly. */
 #pragma once
 
 #include "convert/read/elf_file.h"
@@ -22,3 +22,16 @@ bool debug_info_next_caller(struct debug_info *info, struct source_position *pos
 
 /* The name without its parameters, for the caller to free. A name that is not mangled is copied. */
 char *demangle(const char *symbol);
+
+struct machine_code {
+	unsigned machine; /* as ELF numbers it */
+	const uint8_t *bytes;
+	uint64_t address, size;
+	bool in_intel_syntax;
+};
+
+/* Visits each instruction in turn. A target inside the code is written as an offset, such as "+0x4c". False
+ * if this libopcodes does not know the machine. */
+bool disassemble(const struct machine_code *code,
+                 void (*visit)(void *context, uint64_t offset, uint64_t size, const char *text),
+                 void *context);

@@ -15,7 +15,7 @@ static void add(struct writing *writing, const struct sample *sample)
 	labels_of_sample(&folded->labels, writing->table, sample);
 	uint32_t stack = intern(&folded->stacks, folded->labels.path.items,
 	                        folded->labels.path.count * sizeof(uint32_t));
-	++*vector_slot(&folded->counts, stack);
+	*vector_slot(&folded->counts, stack) += sample->count;
 }
 
 static void write_stack(struct writing *writing, uint32_t stack)
@@ -46,4 +46,11 @@ static void finish(struct writing *writing)
 }
 
 const struct format folded_format = {
-	"folded", {"folded", "collapsed"}, {false, DETAIL_EMBEDDED}, sizeof(struct folded), add, finish};
+	.name = "folded",
+	.extensions = {"folded", "collapsed"},
+	.needs = {false, DETAIL_EMBEDDED},
+	.plumbing = PLUMBING_FOLDED_IN_RUBY,
+	.state_size = sizeof(struct folded),
+	.add = add,
+	.finish = finish,
+};

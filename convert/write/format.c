@@ -4,7 +4,10 @@
 
 #include "common/base/text.h"
 
-const struct format *const formats[] = {&folded_format, &jsonl_format, &script_format, &svg_format, NULL};
+/* Firefox comes last, since it takes any ".json". */
+const struct format *const formats[] = {&folded_format,  &jsonl_format, &script_format,     &svg_format,
+                                        &html_format,    &pprof_format, &speedscope_format, &trace_format,
+                                        &firefox_format, NULL};
 
 const struct format *format_by_name(const char *name)
 {
@@ -14,23 +17,31 @@ const struct format *format_by_name(const char *name)
 	return NULL;
 }
 
+bool path_has_extension(const char *path, const char *extension)
+{
+	size_t length = strlen(extension);
+	const char *start = strlen(path) > length ? strchr(path, '\0') - length : NULL;
+	return start && start[-1] == '.' && !strcasecmp(start, extension);
+}
+
 const struct format *format_by_extension(const char *path)
 {
-	const char *dot = strrchr(path_last_part(path), '.');
-	for (const struct format *const *format = formats; dot && *format; format++)
+	AUTO_FREE char *plain =
+		xmemdup(path, strlen(path) - (path_has_extension(path, "gz") ? strlen(".gz") : 0));
+	for (const struct format *const *format = formats; *format; format++)
 		for (const char *const *extension = (*format)->extensions; *extension; extension++)
-			if (!strcasecmp(*extension, dot + 1))
+			if (path_has_extension(plain, *extension))
 				return *format;
 	return NULL;
 }
 
 void put_rendered(struct writing *writing, struct rendered *rendered, uint32_t id,
-                  void (*render)(struct buffer *out, const struct frame_table *table, uint32_t id))
+                  void (*render)(struct buffer *out, const struct writing *writing, uint32_t id))
 {
 	struct rendered_text *text = vector_slot(&rendered->by_id, id);
 	if (!text->size) {
 		text->offset = rendered->bytes.size;
-		render(&rendered->bytes, writing->table, id);
+		render(&rendered->bytes, writing, id);
 		text->size = rendered->bytes.size - text->offset;
 		if (rendered->bytes.failed)
 			alloc_fail();

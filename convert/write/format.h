@@ -1,36 +1,54 @@
 /* The formats that samples can be written in. Adding one is one new file and one row in format.c. */
 #pragma once
 
-#include "convert/profile/sample.h"
-#include "convert/symbol/symbolizer.h"
+#include "convert/profile/sources.h"
 #include "convert/write/output.h"
 
 /* What a format's functions work with. */
 struct writing {
 	struct output *output;
+	const struct input *input;
 	const struct frame_table *table;
 	const char *title;  /* what was converted */
 	struct buffer text; /* scratch */
 	void *state;        /* the format's own: `state_size` zeroed bytes */
+
+	/* For `write` alone. */
+	struct profile *profile;
+	struct sources *sources;
+	struct shaping_options view; /* as the user asked for it */
 };
 
 struct format {
 	const char *name;
-	const char *extensions[3];
+	const char *extensions[5]; /* ".gz" may follow each */
 	struct symbol_needs needs;
+	enum plumbing plumbing; /* unless the user says */
+	bool prints_each_sample;
+	bool is_always_gzipped;
+	bool has_lines_and_tiers; /* apart from the names, so that splitting by them is not done on the way in
+	                           */
+	bool needs_moments, needs_idle_periods;
+
+	/* A format takes the samples as they go by, */
 	size_t state_size;
 	void (*add)(struct writing *writing, const struct sample *sample);
-	/* Writes what is left, and frees what the state holds. */
+	/* and then writes what is left, and frees what the state holds; */
 	void (*finish)(struct writing *writing);
+	/* or else it takes the whole profile. */
+	void (*write)(struct writing *writing);
 };
 
-extern const struct format folded_format, jsonl_format, script_format, svg_format;
+extern const struct format folded_format, jsonl_format, script_format, svg_format, html_format, pprof_format,
+	firefox_format, speedscope_format, trace_format;
 /* Ends in NULL. The first is the default. */
 extern const struct format *const formats[];
 
 /* Each returns NULL if no format matches. */
 const struct format *format_by_name(const char *name);
 const struct format *format_by_extension(const char *path);
+/* Whether the path ends in "." and this, in either case. */
+bool path_has_extension(const char *path, const char *extension);
 
 struct rendered_text {
 	size_t offset, size;
@@ -44,5 +62,5 @@ struct rendered {
 
 /* Appends the text for `id` to the scratch buffer, first having `render` make it if need be. */
 void put_rendered(struct writing *writing, struct rendered *rendered, uint32_t id,
-                  void (*render)(struct buffer *out, const struct frame_table *table, uint32_t id));
+                  void (*render)(struct buffer *out, const struct writing *writing, uint32_t id));
 void rendered_free(struct rendered *rendered);

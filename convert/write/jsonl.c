@@ -8,9 +8,14 @@ struct jsonl {
 	struct rendered frames, strings;
 };
 
-static void render_string(struct buffer *out, const struct frame_table *table, uint32_t id)
+static void render_string(struct buffer *out, const struct writing *writing, uint32_t id)
 {
-	put_json_string(out, frame_table_text(table, id));
+	put_json_string(out, frame_table_text(writing->table, id));
+}
+
+static void render_frame(struct buffer *out, const struct writing *writing, uint32_t id)
+{
+	put_json_frame_start(out, writing->table, id);
 }
 
 static void add(struct writing *writing, const struct sample *sample)
@@ -29,7 +34,7 @@ static void add(struct writing *writing, const struct sample *sample)
 	buffer_put_text(out, walk_end_names[sample->end]);
 	buffer_put_text(out, "\", \"frames\": [");
 	vector_each (frame, &sample->frames) {
-		put_rendered(writing, &jsonl->frames, frame->id, put_json_frame_start);
+		put_rendered(writing, &jsonl->frames, frame->id, render_frame);
 		put_hex(out, frame->address);
 		buffer_put_text(out, frame == vector_last(&sample->frames) ? "\"}" : "\"}, ");
 	}
@@ -45,4 +50,12 @@ static void finish(struct writing *writing)
 }
 
 const struct format jsonl_format = {
-	"jsonl", {"jsonl", "ndjson"}, {true, DETAIL_DEBUG_FILES}, sizeof(struct jsonl), add, finish};
+	.name = "jsonl",
+	.extensions = {"jsonl", "ndjson"},
+	.needs = {true, DETAIL_DEBUG_FILES},
+	.prints_each_sample = true,
+	.has_lines_and_tiers = true,
+	.state_size = sizeof(struct jsonl),
+	.add = add,
+	.finish = finish,
+};

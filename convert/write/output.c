@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "common/base/text.h"
 
@@ -44,6 +45,28 @@ struct error *output_open(struct output *output, const char *path, mode_t mode)
 	static char buffer[STREAM_BUFFER_SIZE]; /* a command has one output */
 	setvbuf(output->stream, buffer, _IOFBF, sizeof(buffer));
 	return NULL;
+}
+
+static ssize_t write_compressed(void *file, const char *bytes, size_t size)
+{
+	return (ssize_t)gzfwrite(bytes, 1, size, file);
+}
+
+static int close_compressed(void *file)
+{
+	return gzclose(file) == Z_OK ? 0 : EOF;
+}
+
+/* The fastest level, since a slower one would take longer than the conversion. */
+struct error *output_compress(struct output *output)
+{
+	gzFile file = gzdopen(dup(fileno(output->stream)), "wb1");
+	fclose(output->stream);
+	output->stream = file ? fopencookie(file, "w",
+	                                    (cookie_io_functions_t){.write = write_compressed,
+	                                                            .close = close_compressed})
+	                      : NULL;
+	return output->stream ? NULL : error_from_errno(output->path, "cannot write");
 }
 
 void output_write(struct output *output, const void *bytes, size_t size)

@@ -2,6 +2,7 @@
  * failure never costs what was there before. */
 #pragma once
 
+#include <errno.h>
 #include <stdio.h>
 #include <sys/types.h>
 
@@ -17,9 +18,16 @@ struct output {
 
 /* NULL and "-" mean standard output. `mode` is reduced by the umask. */
 struct error *output_open(struct output *output, const char *path, mode_t mode);
+/* Before the first write: has all that follows gzipped. */
+struct error *output_compress(struct output *output);
 void output_write(struct output *output, const void *bytes, size_t size);
 /* Writes the buffer and empties it. */
 void output_drain(struct output *output, struct buffer *buffer);
+/* Has later writes come to nothing, so that no half of a result reaches standard output. */
+static inline void output_abandon(struct output *output)
+{
+	output->failure = ECANCELED;
+}
 /* Flushes, and reports any write that has failed so far. */
 struct error *output_check(struct output *output);
 struct error *output_commit(struct output *output);

@@ -12,8 +12,9 @@ struct script {
 };
 
 /* Where perf has the library, generated code has its runtime. */
-static void render_frame(struct buffer *out, const struct frame_table *table, uint32_t id)
+static void render_frame(struct buffer *out, const struct writing *writing, uint32_t id)
 {
+	const struct frame_table *table = writing->table;
 	const struct frame *frame = frame_table_get(table, id);
 	buffer_put_u8(out, ' ');
 	put_escaped(out, frame_name(table, frame), TEXT_LINE);
@@ -30,9 +31,9 @@ static void render_frame(struct buffer *out, const struct frame_table *table, ui
 	buffer_put_text(out, ")\n");
 }
 
-static void render_string(struct buffer *out, const struct frame_table *table, uint32_t id)
+static void render_string(struct buffer *out, const struct writing *writing, uint32_t id)
 {
-	put_escaped(out, id ? frame_table_text(table, id) : "[unknown]", TEXT_LINE);
+	put_escaped(out, id ? frame_table_text(writing->table, id) : "[unknown]", TEXT_LINE);
 }
 
 static void put_heading(struct writing *writing, const struct sample *sample)
@@ -73,4 +74,11 @@ static void finish(struct writing *writing)
 }
 
 const struct format script_format = {
-	"script", {"script", "perf"}, {false, DETAIL_DEBUG_FILES}, sizeof(struct script), add, finish};
+	.name = "script",
+	.extensions = {"script", "perf"},
+	.needs = {false, DETAIL_DEBUG_FILES},
+	.prints_each_sample = true,
+	.state_size = sizeof(struct script),
+	.add = add,
+	.finish = finish,
+};

@@ -1,0 +1,165 @@
+#include "common/base/text.h"
+#include "convert/cli/reading.h"
+#include "convert/write/answer/difference.h"
+#include "convert/write/format.h"
+
+enum { OPTION_JSON = OPTION_FIRST_OF_COMMAND, OPTION_ABSOLUTE, OPTION_FAIL_ABOVE };
+enum { USUAL_LIMIT = 10, MOST_PERCENT = 1000000 };
+
+static const char help[] =
+	"Usage: jitstack diff [-o FILE] [--absolute] [--fail-above PERCENT] [--json] [FILTER]... BEFORE AFTER\n\n"
+	"Shows which functions grew and which shrank, as shares of each profile, and which changes are noise.\n"
+	"BEFORE and AFTER are recordings, stored JSON Lines or folded stacks.\n\n"
+	"  -o, --output FILE    also write a differential flame graph (.html, .svg) or the table (.json, .txt)\n"
+	"      --absolute       compare times, not shares: for two runs of the same amount of work\n"
+	"      --fail-above PERCENT\n"
+	"                       exit with 1 if a function grew beyond noise, and by more than this many points\n"
+	"  -n, --limit ROWS     of each list; 0 for all (default: 10, and all in JSON)\n"
+	"      --json           write one JSON document in place of the table\n" READING_OPTIONS_HELP
+	"\nExamples:\n"
+	"  jitstack diff jitstack.rec.1 jitstack.rec\n"
+	"  jitstack diff -o diff.html main.jsonl branch.jsonl\n"
+	"  jitstack diff --absolute --fail-above 5 baseline.jsonl.gz jitstack.rec\n";
+
+typedef void form_writer(const struct difference *difference, struct output *output);
+
+struct request {
+	struct reading reading;
+	char **paths;
+	const char *output_path;
+	form_writer *write_file, *write_table;
+	size_t limit;
+	bool is_absolute;
+	double allowed_growth; /* negative for any */
+};
+
+static form_writer *form_by_extension(const char *path)
+{
+	static const struct {
+		const char *extension;
+		form_writer *write;
+	} forms[] = {{"html", difference_write_html},
+	             {"htm", difference_write_html},
+	             {"svg", difference_write_svg},
+	             {"json", difference_write_json},
+	             {"txt", difference_write_text}};
+	for (size_t i = 0; i < ARRAY_SIZE(forms); i++)
+		if (path_has_extension(path, forms[i].extension))
+			return forms[i].write;
+	return NULL;
+}
+
+static struct error *write_form(const struct request *request, struct difference difference,
+                                form_writer *write, const char *path)
+{
+	CLEANUP(output_close) struct output output;
+	struct error *error = output_open(&output, path, 0666);
+	difference.limit = request->limit ?: write == difference_write_json ? SIZE_MAX : USUAL_LIMIT;
+	if (!error)
+		write(&difference, &output);
+	return error ?: finish_progress() ?: output_commit(&output);
+}
+
+/* Folded stacks lack some of the frames that another kind of input has, which must not pass for a change. */
+static struct error *read_both(const struct request *request, struct input *inputs, struct profile *profile)
+{
+	struct error *error = NULL;
+	for (enum side side = 0; side < SIDE_COUNT && !error; side++) {
+		error = input_open(&inputs[side], request->paths[side], &request->reading.input);
+		error = error ?: refuse_to_replace(request->output_path, inputs[side].fd);
+	}
+	for (enum side side = 0; side < SIDE_COUNT && !error; side++) {
+		if (inputs[!side].kind == INPUT_FOLDED)
+			input_match_folded(&inputs[side]);
+		profile_read(profile, &inputs[side]);
+		error = finish_reading(&inputs[side]);
+		if (!error)
+			report_input_briefly(&inputs[side]);
+	}
+	return error;
+}
+
+static struct error *check_growth(const struct request *request, const struct comparison *comparison)
+{
+	const struct profile *profile = comparison->profile;
+	const struct change *worst = comparison_growth_above(comparison, request->allowed_growth);
+	if (request->allowed_growth < 0 || !worst)
+		return NULL;
+	return error_new(NULL, "%s grew from %.1f%% to %.1f%%, by more than the %g that --fail-above allows",
+	                 profile_text(profile, profile->functions.items[worst->function].label),
+	                 worst->percent[BEFORE], worst->percent[AFTER], request->allowed_growth);
+}
+
+static struct error *compare(const struct request *request, struct input *inputs)
+{
+	CLEANUP(profile_free) struct profile profile = {.own = &request->reading.own};
+	CLEANUP(comparison_free) struct comparison comparison = {0};
+	struct error *error = read_both(request, inputs, &profile)
+	                              ?: compare_sides(&comparison, &profile, request->is_absolute);
+	if (error)
+		return error;
+	AUTO_FREE char *title = xformat("%s \u2192 %s", inputs[BEFORE].name, inputs[AFTER].name);
+	struct difference difference = {&comparison, &profile, inputs, title};
+	if (request->write_file)
+		error = write_form(request, difference, request->write_file, request->output_path);
+	return error ?: write_form(request, difference, request->write_table, NULL) ?: check_growth(request, &comparison);
+}
+
+static void take_option(struct request *request, int option)
+{
+	if (option == 'o') {
+		request->output_path = optarg;
+		request->write_file = form_by_extension(optarg);
+		if (!request->write_file)
+			exit(bad_usage(&diff_command,
+			               "the output's name must end in .html, .svg, .json or .txt"));
+	} else if (option == 'n') {
+		request->limit = limit_argument(&diff_command, optarg);
+	} else if (option == OPTION_JSON) {
+		request->write_table = difference_write_json;
+	} else if (option == OPTION_ABSOLUTE) {
+		request->is_absolute = true;
+	} else if (option == OPTION_FAIL_ABOVE) {
+		AUTO_FREE char *number = xmemdup(optarg, strlen(optarg) - text_ends_with(optarg, "%"));
+		request->allowed_growth =
+			number_argument(&diff_command, "the percentage", number, 0, MOST_PERCENT);
+	} else {
+		take_reading_option(&diff_command, &request->reading, option);
+	}
+}
+
+static void request_free(struct request *request)
+{
+	reading_free(&request->reading);
+}
+
+static int run(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{"output", required_argument, NULL, 'o'},
+		{"limit", required_argument, NULL, 'n'},
+		{"json", no_argument, NULL, OPTION_JSON},
+		{"absolute", no_argument, NULL, OPTION_ABSOLUTE},
+		{"fail-above", required_argument, NULL, OPTION_FAIL_ABOVE},
+		READING_OPTIONS,
+		{0},
+	};
+	CLEANUP(request_free)
+	struct request request = {reading_defaults(), .write_table = difference_write_text,
+	                          .allowed_growth = -1};
+	for (int option; (option = next_option(&diff_command, argc, argv, ":ho:n:", options)) != -1;)
+		take_option(&request, option);
+	request.paths = argv + optind;
+	if (argc - optind != SIDE_COUNT)
+		return bad_usage(&diff_command, "name two profiles, the earlier first");
+	if (text_equal(request.paths[BEFORE], "-") && text_equal(request.paths[AFTER], "-"))
+		return bad_usage(&diff_command, "only one profile can come from standard input");
+	struct input inputs[SIDE_COUNT] = {0};
+	defer_interrupts();
+	int status = report(compare(&request, inputs));
+	input_close(&inputs[BEFORE]);
+	input_close(&inputs[AFTER]);
+	return status;
+}
+
+const struct command diff_command = {"diff", "show what grew and shrank between two profiles", help, run};

@@ -1,0 +1,85 @@
+/* What the commands that read a profile share: the input, the filters, and the options for source. */
+#pragma once
+
+#include "convert/cli/cli.h"
+#include "convert/profile/sources.h"
+
+enum {
+	OPTION_PID = OPTION_FIRST_OWN,
+	OPTION_THREAD,
+	OPTION_EVENT,
+	OPTION_TIME,
+	OPTION_INCLUDE,
+	OPTION_EXCLUDE,
+	OPTION_MANAGED,
+	OPTION_SPLIT,
+	OPTION_PLUMBING,
+	OPTION_NO_PLUMBING,
+	OPTION_OWN,
+	OPTION_SOURCE_DIR,
+	OPTION_NO_SOURCE,
+	OPTION_FIRST_OF_COMMAND,
+};
+
+/* clang-format off */
+#define READING_OPTIONS \
+	{"pid", required_argument, NULL, OPTION_PID}, \
+	{"thread", required_argument, NULL, OPTION_THREAD}, \
+	{"event", required_argument, NULL, OPTION_EVENT}, \
+	{"time", required_argument, NULL, OPTION_TIME}, \
+	{"include", required_argument, NULL, OPTION_INCLUDE}, \
+	{"exclude", required_argument, NULL, OPTION_EXCLUDE}, \
+	{"managed", no_argument, NULL, OPTION_MANAGED}, \
+	{"split", required_argument, NULL, OPTION_SPLIT}, \
+	{"plumbing", no_argument, NULL, OPTION_PLUMBING}, \
+	{"no-plumbing", no_argument, NULL, OPTION_NO_PLUMBING}, \
+	{"own", required_argument, NULL, OPTION_OWN}, \
+	{"source-dir", required_argument, NULL, OPTION_SOURCE_DIR}, \
+	{"no-source", no_argument, NULL, OPTION_NO_SOURCE}, \
+	SESSION_OPTIONS, \
+	HELP_OPTION
+#define INPUT_HELP \
+	"INPUT is a recording's folder, a perf.data, stored JSON Lines or folded stacks, or - for standard\n" \
+	"input. The default is jitstack.rec, or else perf.data.\n"
+#define READING_OPTIONS_HELP \
+	"      --source-dir DIR search this folder for source files; may be repeated\n" \
+	"      --no-source      leave source code out\n" \
+	"      --own PATTERN    the functions or files that are your own code, and not a library's\n" \
+	SESSION_OPTIONS_HELP \
+	"\nFilters; those that take a name or a pattern may be repeated:\n" \
+	"      --pid PID        only these processes, with commas between them\n" \
+	"      --thread NAME    only this thread, by its id or its name, which may have wildcards\n" \
+	"      --event NAME     only this event\n" \
+	"      --time FROM-TO   only these seconds, counted from the first sample; either may be left out\n" \
+	"      --include PATTERN\n" \
+	"                       only the samples with a function that matches this regular expression\n" \
+	"      --exclude PATTERN\n" \
+	"                       only the samples with none\n" \
+	"      --managed        only managed frames, which then have the time of the native code they call\n" \
+	"      --split HOW      tell a function's parts apart by line, tier, or line,tier\n" \
+	"      --plumbing       show interpreter loops, entry stubs and adapters; --no-plumbing hides them\n"
+/* clang-format on */
+
+struct reading {
+	struct input_options input;
+	struct source_options sources;
+	struct patterns own;
+	bool plumbing_is_chosen;
+};
+
+/* With lines, and with plumbing folded away. */
+struct reading reading_defaults(void);
+/* Takes one of READING_OPTIONS. Exits if its value makes no sense. */
+void take_reading_option(const struct command *command, struct reading *reading, int option);
+void reading_free(struct reading *reading);
+
+/* `argument` if it is not NULL. */
+const char *input_or_default(const char *argument);
+/* After the last sample: clears the progress line, and returns whatever went wrong. */
+struct error *finish_reading(struct input *input);
+/* The warnings, what the filters left out, and the health summary. */
+void report_input(const struct input *input);
+/* The same without the health summary. */
+void report_input_briefly(const struct input *input);
+/* The argument of -n. */
+size_t limit_argument(const struct command *command, const char *text);

@@ -1,0 +1,67 @@
+#include "convert/write/answer/report.h"
+
+#include "convert/cli/reading.h"
+
+enum { OPTION_JSON = OPTION_FIRST_OF_COMMAND, USUAL_LIMIT = 10 };
+
+static const char help[] =
+	"Usage: jitstack report [-n ROWS] [--json] [FILTER]... [INPUT]\n\n"
+	"Shows the hottest lines and functions, the time by runtime, tier and thread, and the profile's health.\n" INPUT_HELP
+	"\n"
+	"  -n, --limit ROWS     of each list; 0 for all (default: 10, and all in JSON)\n"
+	"      --json           write one JSON document\n" READING_OPTIONS_HELP "\nExamples:\n"
+	"  jitstack record -- java -jar app.jar && jitstack report\n"
+	"  jitstack report --thread 'worker-*' --time 10- --source-dir src\n"
+	"  jitstack report --json profile.jsonl | jq '.lines[0]'\n";
+
+static struct error *run_report(const char *path, const struct reading *reading, size_t limit, bool as_json)
+{
+	CLEANUP(input_close) struct input input;
+	CLEANUP(profile_free) struct profile profile = {.own = &reading->own};
+	CLEANUP(output_close) struct output output = {0};
+	struct error *error = input_open(&input, path, &reading->input);
+	if (!error)
+		profile_read(&profile, &input);
+	error = error ?: finish_reading(&input) ?: output_open(&output, NULL, 0);
+	if (error)
+		return error;
+	CLEANUP(tally_free) struct tally tally;
+	CLEANUP(sources_free) struct sources sources;
+	tally_count(&tally, &profile, 0, 0);
+	sources_init(&sources, &reading->sources, &profile, &input);
+	report_warnings(&input.session.warnings);
+	(as_json ? report_write_json
+	         : report_write_text)(&(struct report){&input, &profile, &tally, &sources, limit}, &output);
+	return output_commit(&output);
+}
+
+static int run(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{"limit", required_argument, NULL, 'n'},
+		{"json", no_argument, NULL, OPTION_JSON},
+		READING_OPTIONS,
+		{0},
+	};
+	CLEANUP(reading_free) struct reading reading = reading_defaults();
+	size_t limit = 0;
+	bool as_json = false;
+	for (int option; (option = next_option(&report_command, argc, argv, ":hn:", options)) != -1;) {
+		if (option == 'n')
+			limit = limit_argument(&report_command, optarg);
+		else if (option == OPTION_JSON)
+			as_json = true;
+		else
+			take_reading_option(&report_command, &reading, option);
+	}
+	if (argc - optind > 1)
+		return bad_usage(&report_command, "there is more than one input");
+	return report(run_report(input_or_default(argv[optind]), &reading,
+	                         limit
+	                                 ?: as_json ? SIZE_MAX
+	                                            : USUAL_LIMIT,
+	                         as_json));
+}
+
+const struct command report_command = {
+	"report", "show the hottest lines and functions, and the profile's health", help, run};

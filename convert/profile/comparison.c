@@ -1,0 +1,117 @@
+#include "convert/profile/comparison.h"
+
+#include <math.h>
+
+#include "convert/profile/alignment.h"
+
+/* The test of two proportions, or of two Poisson rates if absolute. One sample is allowed for the counts
+ * being whole numbers. The viewer's `judge` does the same. */
+struct change comparison_judge(const struct comparison *comparison, uint64_t before, uint64_t after)
+{
+	const double *unit = comparison->percent_per_sample;
+	struct change change = {.samples = {before, after},
+	                        .percent = {(double)before * unit[BEFORE], (double)after * unit[AFTER]}};
+	double both = (double)before + (double)after;
+	double all = (double)comparison->tallies[BEFORE].samples + (double)comparison->tallies[AFTER].samples;
+	double rest = comparison->is_absolute ? 1 : 1 - both / all;
+	double sampling = NOISE_STANDARD_ERRORS * sqrt(both * rest * unit[BEFORE] * unit[AFTER]);
+	double drift = NOISE_DRIFT * rest * (change.percent[BEFORE] + change.percent[AFTER]) / 2;
+	change.growth = change.percent[AFTER] - change.percent[BEFORE];
+	change.noise = hypot(sampling, drift) + fmax(unit[BEFORE], unit[AFTER]);
+	change.is_real = fabs(change.growth) > change.noise;
+	return change;
+}
+
+static int compare_changes(const void *left, const void *right)
+{
+	const struct change *a = left, *b = right;
+	return COMPARE(b->is_real, a->is_real)
+	               ?: COMPARE(b->is_real && b->growth > 0, a->is_real && a->growth > 0)
+	                          ?: COMPARE(fabs(b->growth), fabs(a->growth)) ?: COMPARE(a->function, b->function);
+}
+
+static uint64_t heat(const struct line_count *line, bool is_own)
+{
+	return !line ? 0 : is_own ? line->own : line->self;
+}
+
+static void find_hottest_lines(const struct comparison *comparison, struct change_list *by_function,
+                               bool is_own)
+{
+	for (enum side side = SIDE_COUNT; side-- > 0;) {
+		vector_each (line, &comparison->tallies[side].lines) {
+			struct change *change = &by_function->items[line->function];
+			if ((side == AFTER || !change->samples[AFTER]) &&
+			    heat(line, is_own) > heat(change->line, is_own))
+				change->line = line;
+		}
+	}
+}
+
+static struct change_list list_changes(const struct comparison *comparison, bool is_own)
+{
+	struct change_list list = {0};
+	vector_each (before, &comparison->tallies[BEFORE].functions) {
+		const struct function_count *after =
+			&comparison->tallies[AFTER].functions.items[before->function];
+		vector_push(&list, comparison_judge(comparison, is_own ? before->own : before->self,
+		                                    is_own ? after->own : after->self));
+		vector_last(&list)->function = before->function;
+	}
+	find_hottest_lines(comparison, &list, is_own);
+	size_t kept = 0;
+	vector_each (change, &list)
+		if (change->samples[BEFORE] || change->samples[AFTER])
+			list.items[kept++] = *change;
+	list.count = kept;
+	vector_sort(&list, compare_changes);
+	return list;
+}
+
+/* "cycles:u" is "cycles". A profile that names no event goes with any. */
+static bool are_alike(const struct profile *profile, uint32_t one, uint32_t other)
+{
+	const char *a = profile_text(profile, one), *b = profile_text(profile, other);
+	size_t length = strcspn(a, ":/");
+	return !one || !other || (length == strcspn(b, ":/") && !strncmp(a, b, length)) ||
+	       (profile_event_is_clock(profile, one) && profile_event_is_clock(profile, other));
+}
+
+struct error *compare_sides(struct comparison *comparison, struct profile *profile, bool is_absolute)
+{
+	*comparison = (struct comparison){profile, is_absolute};
+	struct tally *before = &comparison->tallies[BEFORE], *after = &comparison->tallies[AFTER];
+	align_functions(profile);
+	tally_count(before, profile, BEFORE, 0);
+	tally_count(after, profile, AFTER, before->event);
+	if (!before->samples || !after->samples)
+		return error_new(NULL, "the %s profile has no samples", before->samples ? "second" : "first");
+	if (!are_alike(profile, before->event, after->event))
+		return error_new(NULL, "the profiles are of different events, %s and %s",
+		                 profile_text(profile, before->event), profile_text(profile, after->event));
+	double ratio = before->weight && after->weight ? (double)after->weight / (double)before->weight
+	                                               : (double)after->samples / (double)before->samples;
+	comparison->percent_per_sample[BEFORE] = 100 / (double)before->samples;
+	comparison->percent_per_sample[AFTER] = 100 / (double)after->samples * (is_absolute ? ratio : 1);
+	comparison->self = list_changes(comparison, false);
+	if (!profile->lacks_runtimes)
+		comparison->own = list_changes(comparison, true);
+	return NULL;
+}
+
+const struct change *comparison_growth_above(const struct comparison *comparison, double points)
+{
+	const struct change_list *lists[] = {&comparison->own, &comparison->self};
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
+		if (lists[i]->count && lists[i]->items->is_real && lists[i]->items->growth > points)
+			return lists[i]->items;
+	return NULL;
+}
+
+void comparison_free(struct comparison *comparison)
+{
+	tally_free(&comparison->tallies[BEFORE]);
+	tally_free(&comparison->tallies[AFTER]);
+	vector_free(&comparison->own);
+	vector_free(&comparison->self);
+}

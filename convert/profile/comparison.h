@@ -1,0 +1,45 @@
+/* What grew and shrank between the two sides of a profile, and whether chance explains it. */
+#pragma once
+
+#include "convert/profile/tally.h"
+
+enum side { BEFORE, AFTER, SIDE_COUNT };
+
+/* Noise has two parts: that of sampling, at this many standard errors, so that among hundreds of functions
+ * none passes by luck; and this fraction of the figure itself, by which two runs of one program differ. */
+#define NOISE_STANDARD_ERRORS 4.0
+#define NOISE_DRIFT 0.08
+
+/* Figures are in percent: of each side's samples, or if the comparison is absolute, of the earlier side's
+ * time. */
+struct change {
+	uint32_t function;
+	uint64_t samples[SIDE_COUNT];
+	double percent[SIDE_COUNT];
+	double growth, noise;
+	bool is_real;                  /* it goes beyond the noise */
+	const struct line_count *line; /* the function's hottest, on the later side if it is there; or NULL */
+};
+
+struct change_list {
+	struct change
+		*items; /* those that really grew, those that really shrank, then the rest; each by size */
+	size_t count, capacity;
+};
+
+struct comparison {
+	const struct profile *profile;
+	bool is_absolute;
+	struct tally tallies[SIDE_COUNT];
+	double percent_per_sample[SIDE_COUNT];
+	struct change_list own, self; /* see tally.h */
+};
+
+/* Aligns the profile's functions. Free the comparison whether or not this succeeds. */
+struct error *compare_sides(struct comparison *comparison, struct profile *profile, bool is_absolute);
+/* For any count, such as that of a node in a flame graph. */
+struct change comparison_judge(const struct comparison *comparison, uint64_t before, uint64_t after);
+/* The function that grew most, if that is beyond noise and above `points`; of the user's own if one did. Or
+ * NULL. */
+const struct change *comparison_growth_above(const struct comparison *comparison, double points);
+void comparison_free(struct comparison *comparison);

@@ -1,0 +1,237 @@
+#include "convert/profile/profile.h"
+
+#include "common/base/text.h"
+#include "convert/profile/frame_label.h"
+#include "convert/profile/library.h"
+
+_Static_assert(sizeof(struct site) == 5 * sizeof(uint32_t), "a site has no padding");
+
+struct known_frame {
+	uint32_t sites_plus_one[2]; /* as work, and as plumbing */
+	uint32_t last_code_plus_one;
+};
+
+/* What finds things that were added before. */
+struct profile_index {
+	struct intern_table functions, sites, tracks;
+	struct int_map entries;
+	/* These are of the current input. */
+	VECTOR(struct known_frame) by_frame;
+	VECTOR(uint32_t) by_string;
+	struct int_map seen_versions, versions_by_process;
+};
+
+static uint32_t copy_string(struct profile *profile, const struct frame_table *table, uint32_t string)
+{
+	uint32_t *copy = vector_slot(&profile->index->by_string, string);
+	return *copy = *copy ?: intern_string(&profile->strings, frame_table_text(table, string));
+}
+
+/* In native code and in other JITs' line tables, a function's file changes with what was inlined there. */
+static uint32_t find_function(struct profile *profile, const struct frame_table *table,
+                              const struct frame *frame)
+{
+	AUTO_FREE char *label = frame_label(table, frame);
+	struct function function = {
+		.label = intern_string(&profile->strings, label),
+		.name = copy_string(profile, table, frame->name),
+		.signature = copy_string(profile, table, frame->signature),
+		.file = copy_string(profile, table, frame->file),
+		.module = runtime_is_managed(frame->runtime) ? 0 : copy_string(profile, table, frame->module),
+		.start_line = frame->start_line,
+		.runtime = frame->runtime,
+	};
+	bool is_script = frame->runtime == RUNTIME_V8 || frame->runtime == RUNTIME_RUBY;
+	uint32_t key[] = {function.label,   function.signature,        function.module,
+	                  function.runtime, is_script * function.file, is_script * function.start_line};
+	uint32_t id = intern(&profile->index->functions, key, sizeof(key)) - 1;
+	struct function *known = vector_slot(&profile->functions, id);
+	if (!known->label)
+		*known = function;
+	known->file = known->file ?: function.file;
+	return id;
+}
+
+static uint32_t find_site(struct profile *profile, const struct frame_table *table, const struct frame *frame,
+                          bool is_plumbing)
+{
+	const struct patterns *own = profile->own;
+	struct site site = {
+		.function = find_function(profile, table, frame),
+		.file = copy_string(profile, table, frame->file),
+		.tier = intern_string(&profile->strings, frame_tier_label(table, frame)),
+		.line = frame->line,
+		.kind = frame->kind,
+		.is_approximate = frame->approximate,
+		.is_plumbing = is_plumbing,
+		.is_own = own && own->count
+	                          ? patterns_match(own, frame_name(table, frame)) ||
+	                                    patterns_match(own, frame_table_text(table, frame->file))
+	                          : frame_is_own(table, frame),
+	};
+	uint32_t id = intern(&profile->index->sites, &site, sizeof(site)) - 1;
+	*vector_slot(&profile->sites, id) = site;
+	return id;
+}
+
+static void note_native_file(struct profile *profile, uint32_t site, const struct module *module)
+{
+	uint32_t name = profile_function_at(profile, site)->module;
+	if (name)
+		*vector_slot(&profile->native_files, name) = (struct native_file){
+			intern_string(&profile->strings, module->path), module->build_id};
+}
+
+/* Ruby's compilers load each block of a method on its own, so their loads are no versions. */
+static void note_version(struct profile *profile, uint32_t site_id, const struct code *code, int32_t pid)
+{
+	const struct site *site = &profile->sites.items[site_id];
+	struct function *function = &profile->functions.items[site->function];
+	struct profile_index *index = profile->index;
+	uint64_t key = (uint64_t)site->function << 32;
+	if (site->kind != KIND_COMPILED || function->runtime == RUNTIME_RUBY ||
+	    int_map_get(&index->seen_versions, key | code->id))
+		return;
+	int_map_set(&index->seen_versions, key | code->id, true);
+	uint32_t versions = int_map_get(&index->versions_by_process, key | (uint32_t)pid) + 1;
+	int_map_set(&index->versions_by_process, key | (uint32_t)pid, versions);
+	function->versions = MAX(function->versions, versions);
+}
+
+static uint32_t add_frame(struct profile *profile, const struct frame_table *table,
+                          const struct sample_frame *frame, int32_t pid)
+{
+	struct known_frame *known = vector_slot(&profile->index->by_frame, frame->id);
+	uint32_t *slot = &known->sites_plus_one[frame->is_plumbing];
+	const struct place *place = frame->physical ? &frame->physical->place : NULL;
+	if (!*slot) {
+		*slot = 1 + find_site(profile, table, frame_table_get(table, frame->id), frame->is_plumbing);
+		if (place && place->module)
+			note_native_file(profile, *slot - 1, place->module);
+	}
+	if (place && place->code && place->code->id + 1 != known->last_code_plus_one) {
+		known->last_code_plus_one = place->code->id + 1;
+		note_version(profile, *slot - 1, place->code, pid);
+	}
+	return *slot - 1;
+}
+
+static uint32_t add_stand_in(struct profile *profile, struct frame_table *table, bool is_truncation)
+{
+	struct frame frame = {.name = is_truncation ? intern_string(&table->strings, TRUNCATED_LABEL) : 0};
+	struct sample_frame stand_in = {intern(&table->frames, &frame, sizeof(frame))};
+	uint32_t site = add_frame(profile, table, &stand_in, 0);
+	profile->functions.items[profile->sites.items[site].function].is_truncation = is_truncation;
+	return site;
+}
+
+static uint32_t find_entry(struct profile *profile, uint32_t stack, struct track track)
+{
+	struct profile_index *index = profile->index;
+	uint32_t track_index = intern(&index->tracks, &track, sizeof(track)) - 1;
+	*vector_slot(&profile->tracks, track_index) = track;
+	uint64_t key = (uint64_t)stack << 32 | track_index;
+	uint32_t count = int_map_get(&index->entries, key);
+	if (!count) {
+		vector_push(&profile->entries, (struct entry){stack, track_index});
+		int_map_set(&index->entries, key, count = profile->entries.count);
+	}
+	return count - 1;
+}
+
+void profile_add(struct profile *profile, const struct input *input, const struct sample *sample)
+{
+	struct frame_table *table = input->table;
+	profile->index = profile->index ?: xcalloc(1, sizeof(*profile->index));
+	profile->path.count = 0;
+	vector_reserve(&profile->path, sample->frames.count + 1);
+	if (sample->end == END_TRUNCATED || !sample->frames.count)
+		profile->path.items[profile->path.count++] =
+			add_stand_in(profile, table, sample->frames.count);
+	for (size_t i = sample->frames.count; i-- > 0;)
+		profile->path.items[profile->path.count++] =
+			add_frame(profile, table, &sample->frames.items[i], sample->pid);
+	uint32_t stack =
+		intern(&profile->stacks, profile->path.items, profile->path.count * sizeof(uint32_t)) - 1;
+	uint32_t id = find_entry(profile, stack,
+	                         (struct track){sample->pid, sample->tid,
+	                                        copy_string(profile, table, sample->thread),
+	                                        copy_string(profile, table, sample->event), profile->sides});
+	struct entry *entry = &profile->entries.items[id];
+	entry->samples += sample->count;
+	entry->weight += sample->weight;
+	profile->last_track = entry->track;
+	profile->lacks_times |= !sample->time;
+	if (profile->keeps_moments && !profile->lacks_times)
+		vector_push(&profile->moments, (struct moment){sample->time, id, entry->track});
+}
+
+void profile_end_input(struct profile *profile, const struct input *input)
+{
+	struct profile_index *index = profile->index;
+	profile->sides++;
+	profile->lacks_runtimes |= input->kind == INPUT_FOLDED;
+	profile->first_time = input->selection.first_time;
+	profile->last_time = input->selection.last_time;
+	if (profile->lacks_times)
+		vector_free(&profile->moments);
+	vector_each (moment, &profile->moments)
+		profile->first_time = MIN(profile->first_time, moment->time);
+	if (!index)
+		return;
+	vector_free(&index->by_frame);
+	vector_free(&index->by_string);
+	int_map_free(&index->seen_versions);
+	int_map_free(&index->versions_by_process);
+}
+
+void profile_read(struct profile *profile, struct input *input)
+{
+	for (const struct sample *sample; (sample = input_next_sample(input));)
+		profile_add(profile, input, sample);
+	profile_end_input(profile, input);
+}
+
+char *function_whole_name(const struct profile *profile, const struct function *function)
+{
+	return xformat("%s%s", profile_text(profile, function->label),
+	               profile_text(profile, function->signature));
+}
+
+uint32_t profile_main_event(const struct profile *profile, uint32_t side, uint32_t preferred)
+{
+	AUTO_FREE uint64_t *samples = xcalloc(intern_count(&profile->strings) + 1, sizeof(*samples));
+	uint32_t largest = 0;
+	vector_each (entry, &profile->entries) {
+		const struct track *track = &profile->tracks.items[entry->track];
+		samples[track->event] += track->side == side ? entry->samples : 0;
+		largest = samples[track->event] > samples[largest] ? track->event : largest;
+	}
+	return preferred && samples[preferred] ? preferred : largest;
+}
+
+bool profile_event_is_clock(const struct profile *profile, uint32_t event)
+{
+	return text_after(profile_text(profile, event), "cpu-clock") ||
+	       text_after(profile_text(profile, event), "task-clock");
+}
+
+void profile_free(struct profile *profile)
+{
+	if (profile->index) {
+		intern_free(&profile->index->functions);
+		intern_free(&profile->index->sites);
+		intern_free(&profile->index->tracks);
+		int_map_free(&profile->index->entries);
+	}
+	free(profile->index);
+	intern_free(&profile->strings);
+	intern_free(&profile->stacks);
+	vector_free(&profile->functions);
+	vector_free(&profile->sites);
+	vector_free(&profile->tracks);
+	vector_free(&profile->entries);
+	vector_free(&profile->moments);
+	vector_free(&profile->native_files);
+	vector_free(&profile->path);
+}

@@ -1,0 +1,116 @@
+/* A whole profile in memory, for the outputs that cannot be written as the samples go by. Its size follows
+ * the distinct stacks, and the samples only if their times are kept. It owns all that it holds, so it may
+ * outlive its inputs, and may take two, to compare them. A zeroed profile is empty. Strings are ids as in a
+ * frame table; all else is known by its index. */
+#pragma once
+
+#include "convert/profile/input.h"
+
+struct function {
+	uint32_t label;                         /* a string: see frame_label */
+	uint32_t name, signature, file, module; /* strings */
+	uint32_t start_line;
+	uint32_t versions; /* how many compilations of it were sampled in one process, at most; 0 if not known
+	                    */
+	uint8_t runtime;
+	bool is_truncation; /* it stands for the frames that a stack has lost */
+};
+
+/* A function at one line in one tier. It has no padding, so that its bytes can be its key. */
+struct site {
+	uint32_t function;
+	uint32_t file, tier; /* strings; for the tier, see frame_tier_label */
+	uint32_t line;
+	uint8_t kind;
+	bool is_approximate, is_plumbing, is_own;
+};
+
+/* The samples of one thread, under one name, and of one event. */
+struct track {
+	int32_t pid, tid;
+	uint32_t name, event; /* strings */
+	uint32_t side;        /* which of the inputs it comes from, counting from 0 */
+};
+
+/* The samples of one track that have one stack. */
+struct entry {
+	uint32_t stack, track;
+	uint64_t samples, weight;
+};
+
+struct moment {
+	uint64_t time;
+	uint32_t entry, track;
+};
+
+struct native_file {
+	uint32_t path;
+	struct build_id build_id;
+};
+
+/* Sites from the root. There is at least one. */
+struct stack {
+	const uint32_t *sites;
+	size_t depth;
+};
+
+struct profile {
+	/* Set these before adding samples. */
+	bool keeps_moments;
+	const struct patterns *own; /* names or files that overrule frame_is_own; may be NULL */
+
+	struct intern_table strings, stacks;
+	VECTOR(struct function) functions;
+	VECTOR(struct site) sites;
+	VECTOR(struct track) tracks;
+	VECTOR(struct entry) entries;
+	VECTOR(struct moment) moments;           /* empty unless every sample has a time */
+	VECTOR(struct native_file) native_files; /* by the string of a function's module */
+	uint64_t first_time, last_time;          /* of the last input, before its filters */
+	bool lacks_times, lacks_runtimes;
+	uint32_t sides;
+
+	/* Of the sample that was added last. */
+	VECTOR(uint32_t) path;
+	uint32_t last_track;
+	struct profile_index *index;
+};
+
+/* Adds samples one by one: all of one input, and then profile_end_input. */
+void profile_add(struct profile *profile, const struct input *input, const struct sample *sample);
+void profile_end_input(struct profile *profile, const struct input *input);
+/* Does the same for all that an input has. */
+void profile_read(struct profile *profile, struct input *input);
+void profile_free(struct profile *profile);
+
+/* The side's event with the most samples, unless it has `preferred`. Counts of different events must not be
+ * added up. */
+uint32_t profile_main_event(const struct profile *profile, uint32_t side, uint32_t preferred);
+/* Its label and its signature, for the caller to free. */
+char *function_whole_name(const struct profile *profile, const struct function *function);
+/* Whether an event's weights are nanoseconds of CPU time. */
+bool profile_event_is_clock(const struct profile *profile, uint32_t event);
+
+static inline const char *profile_text(const struct profile *profile, uint32_t string)
+{
+	return intern_text(&profile->strings, string);
+}
+
+static inline struct stack profile_stack(const struct profile *profile, uint32_t index)
+{
+	struct intern_key key = intern_key(&profile->stacks, index + 1);
+	return (struct stack){key.bytes, key.size / sizeof(uint32_t)};
+}
+
+static inline const struct function *profile_function_at(const struct profile *profile, uint32_t site)
+{
+	return &profile->functions.items[profile->sites.items[site].function];
+}
+
+static inline size_t stacks_shared_depth(struct stack a, struct stack b)
+{
+	size_t depth = 0;
+	while (depth < MIN(a.depth, b.depth) && a.sites[depth] == b.sites[depth])
+		depth++;
+	return depth;
+}

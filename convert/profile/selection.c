@@ -1,0 +1,174 @@
+#include "convert/profile/selection.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+
+#include "common/base/clock.h"
+#include "common/base/text.h"
+#include "convert/profile/frame_label.h"
+#include "convert/profile/text_stream.h"
+
+enum { KERNEL_NAME_LENGTH = 15, REFUSED_SHOWN = 12 };
+/* What is remembered of a frame or a string. */
+enum { JUDGED = 1, INCLUDED = 2, EXCLUDED = 4 };
+
+/* The kernel keeps only the start of a thread's name. */
+static bool is_thread(const char *wanted, const char *name)
+{
+	return text_equal(wanted, name) || !fnmatch(wanted, name, 0) ||
+	       (strlen(name) == KERNEL_NAME_LENGTH && text_after(wanted, name));
+}
+
+/* An event's name may go on with modifiers, as in "cycles:u" and "page-faults/period=1/". */
+static bool is_event(const char *wanted, const char *name)
+{
+	const char *rest = text_after(name, wanted);
+	return (rest && strchr(":/", *rest)) || !fnmatch(wanted, name, 0);
+}
+
+static bool is_listed(uint8_t *verdict, const struct name_list *list, const char *name,
+                      bool (*matches)(const char *wanted, const char *name))
+{
+	for (size_t i = 0; !(*verdict & JUDGED) && i < list->count; i++)
+		*verdict |= matches(list->items[i], name) ? INCLUDED : 0;
+	*verdict |= JUDGED;
+	return *verdict & INCLUDED;
+}
+
+static bool has_id(const struct id_list *ids, int32_t wanted)
+{
+	vector_each (id, ids)
+		if (*id == wanted)
+			return true;
+	return false;
+}
+
+static unsigned judge_frames(struct selection *selection, const struct sample *sample)
+{
+	const struct selection_options *options = selection->options;
+	unsigned all = 0;
+	vector_each (frame, &sample->frames) {
+		uint8_t *verdict = vector_slot(&selection->by_frame, frame->id);
+		if (!*verdict) {
+			AUTO_FREE char *label =
+				frame_label(selection->table, frame_table_get(selection->table, frame->id));
+			*verdict = JUDGED | (patterns_match(&options->includes, label) ? INCLUDED : 0) |
+			           (patterns_match(&options->excludes, label) ? EXCLUDED : 0);
+		}
+		all |= *verdict;
+	}
+	return all;
+}
+
+/* The first filter that the sample does not pass, or FILTER_COUNT. */
+static enum filter judge(struct selection *selection, const struct sample *sample)
+{
+	const struct selection_options *options = selection->options;
+	if (options->pids.count && !has_id(&options->pids, sample->pid))
+		return FILTER_PID;
+	if ((options->threads.count || options->tids.count) && !has_id(&options->tids, sample->tid) &&
+	    !is_listed(vector_slot(&selection->by_thread, sample->thread), &options->threads,
+	               frame_table_text(selection->table, sample->thread), is_thread))
+		return FILTER_THREAD;
+	if (options->events.count &&
+	    !is_listed(vector_slot(&selection->by_event, sample->event), &options->events,
+	               frame_table_text(selection->table, sample->event), is_event))
+		return FILTER_EVENT;
+	uint64_t elapsed = MAX(sample->time, selection->first_time) - selection->first_time;
+	if ((options->from || options->to) &&
+	    (!sample->time || elapsed < options->from || (options->to && elapsed >= options->to)))
+		return FILTER_TIME;
+	if (!options->includes.count && !options->excludes.count)
+		return FILTER_COUNT;
+	unsigned verdict = judge_frames(selection, sample);
+	if (options->includes.count && !(verdict & INCLUDED))
+		return FILTER_INCLUDE;
+	return verdict & EXCLUDED ? FILTER_EXCLUDE : FILTER_COUNT;
+}
+
+/* They are needed only if no sample passes. */
+static void note_refused(struct selection *selection, enum filter filter, const struct sample *sample)
+{
+	char pid[16] = "";
+	if (filter >= FILTER_TIME || selection->kept ||
+	    intern_count(&selection->refused[filter]) > REFUSED_SHOWN)
+		return;
+	if (filter == FILTER_PID && sample->pid >= 0)
+		snprintf(pid, sizeof(pid), "%d", sample->pid);
+	uint32_t name = filter == FILTER_THREAD ? sample->thread : sample->event;
+	intern_string(&selection->refused[filter],
+	              filter == FILTER_PID ? pid : frame_table_text(selection->table, name));
+}
+
+bool selection_keeps(struct selection *selection, const struct sample *sample)
+{
+	selection->first_time = selection->first_time ?: sample->time;
+	selection->last_time = MAX(selection->last_time, sample->time);
+	enum filter filter = judge(selection, sample);
+	if (filter == FILTER_COUNT) {
+		selection->kept += sample->count;
+		return true;
+	}
+	selection->left_out[filter] += sample->count;
+	note_refused(selection, filter, sample);
+	return false;
+}
+
+static void put_choices(FILE *out, const struct selection *selection, enum filter filter)
+{
+	if (filter == FILTER_TIME && selection->first_time) {
+		fprintf(out, " (the samples span %.3f s)",
+		        (double)(selection->last_time - selection->first_time) / SECOND);
+		return;
+	}
+	uint32_t count = filter < FILTER_TIME ? intern_count(&selection->refused[filter]) : 0;
+	fputs(count ? " (they are of " : " (the input does not say)", out);
+	for (uint32_t id = 1; id <= count; id++)
+		fprintf(out, "%s%s",
+		        id > REFUSED_SHOWN ? "..." : intern_text(&selection->refused[filter], id),
+		        id < count ? ", " : ")");
+}
+
+char *selection_describe(const struct selection *selection)
+{
+	static const char *const flags[FILTER_COUNT] = {"pid",  "thread",  "event",
+	                                                "time", "include", "exclude"};
+	uint64_t left_out = 0;
+	for (enum filter filter = 0; filter < FILTER_COUNT; filter++)
+		left_out += selection->left_out[filter];
+	if (!left_out)
+		return NULL;
+	struct text_stream text;
+	FILE *out = text_stream_open(&text);
+	fprintf(out, "the filters left out %" PRIu64 " of %" PRIu64 " samples", left_out,
+	        left_out + selection->kept);
+	const char *separator = ":";
+	for (enum filter filter = 0; filter < FILTER_COUNT; filter++) {
+		if (!selection->left_out[filter])
+			continue;
+		fprintf(out, "%s %" PRIu64 " by --%s", separator, selection->left_out[filter], flags[filter]);
+		if (!selection->kept && filter <= FILTER_TIME)
+			put_choices(out, selection, filter);
+		separator = ",";
+	}
+	return text_stream_close(&text);
+}
+
+void selection_free(struct selection *selection)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(selection->refused); i++)
+		intern_free(&selection->refused[i]);
+	vector_free(&selection->by_frame);
+	vector_free(&selection->by_thread);
+	vector_free(&selection->by_event);
+}
+
+void selection_options_free(struct selection_options *options)
+{
+	vector_free(&options->pids);
+	vector_free(&options->tids);
+	vector_free(&options->threads);
+	vector_free(&options->events);
+	patterns_free(&options->includes);
+	patterns_free(&options->excludes);
+}

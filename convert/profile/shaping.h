@@ -1,0 +1,27 @@
+/* The filters that choose and rename a sample's frames. They never leave a sample out. */
+#pragma once
+
+#include "convert/profile/sample.h"
+
+enum plumbing {
+	PLUMBING_SHOWN,
+	PLUMBING_MARKED,
+	PLUMBING_FOLDED_IN_RUBY, /* only in stacks with Ruby frames, where it is most of the stack */
+	PLUMBING_FOLDED,
+};
+
+/* Zeroed options change nothing. */
+struct shaping_options {
+	enum plumbing plumbing;
+	bool managed_only;
+	bool by_line, by_tier; /* each becomes part of a frame's name */
+};
+
+struct shaping {
+	struct shaping_options options;
+	struct frame_table *table;
+	VECTOR(struct frame_shape) by_frame;
+};
+
+void shape_sample(struct shaping *shaping, struct sample *sample);
+void shaping_free(struct shaping *shaping);

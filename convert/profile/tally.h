@@ -1,0 +1,81 @@
+/* A profile's samples of one event, counted by function, line, tier, runtime and track.
+ *
+ * A sample is `self` time of its innermost frame, and `total` time, once, of each function and line on its
+ * stack. It is `own` time of its innermost frame of the user's own code, which thereby answers for the
+ * libraries, the native code and the kernel that it calls. */
+#pragma once
+
+#include "convert/profile/profile.h"
+
+struct tier_count {
+	uint32_t owner; /* a function or a runtime */
+	uint32_t tier;
+	uint64_t samples; /* self */
+};
+
+/* A run in a tally's list, the largest count first. */
+struct tier_counts {
+	const struct tier_count *items;
+	size_t count;
+};
+
+struct function_count {
+	uint32_t function;
+	uint64_t self, total, own, interpreted; /* the last is part of the first */
+	struct tier_counts tiers;
+};
+
+struct line_count {
+	uint32_t function, file, line;
+	uint64_t self, total, own;
+	uint64_t called; /* it is the innermost line of the stack, and is not the one that has the own time */
+	uint64_t approximate; /* of the last two */
+};
+
+struct runtime_count {
+	uint32_t runtime;
+	uint64_t samples;
+	struct tier_counts tiers;
+	bool has_compiled_code;
+};
+
+struct track_count {
+	uint32_t track;
+	uint64_t samples;
+};
+
+struct tally {
+	uint32_t event, side;
+	uint64_t samples, weight, samples_of_other_events;
+	VECTOR(struct function_count) functions; /* by the function's index */
+	VECTOR(struct line_count) lines;
+	/* One line may hold several functions. Here they are one, under the hottest's name, and have no
+	 * total. */
+	VECTOR(struct line_count) whole_lines;
+	VECTOR(struct track_count) tracks; /* by the track's index */
+	struct runtime_count runtimes[RUNTIME_COUNT];
+	VECTOR(struct tier_count) function_tiers, runtime_tiers;
+};
+
+/* It counts the side's event that has the most samples, unless the side has `preferred_event`. */
+void tally_count(struct tally *tally, const struct profile *profile, uint32_t side, uint32_t preferred_event);
+void tally_free(struct tally *tally);
+bool tally_has_entry(const struct tally *tally, const struct profile *profile, const struct entry *entry);
+
+/* What makes a function stand out. The viewer applies the same figures to what it shows. */
+enum { NOTABLE_PERCENT = 1, NOTABLE_SAMPLES = 10, NOTABLE_VERSIONS = 6 };
+/* It is hot, and mostly interpreted, in a runtime that does compile. */
+bool tally_is_stuck(const struct tally *tally, const struct profile *profile,
+                    const struct function_count *count);
+
+struct ranking {
+	const void **items;
+	size_t count, capacity;
+};
+
+/* The items whose 64-bit field is not 0, the largest first. Free it as a vector. */
+struct ranking rank_items(const void *items, size_t count, size_t size, size_t field_offset);
+#define vector_rank_by(vector, field)                                          \
+	rank_items((vector)->items, (vector)->count, sizeof(*(vector)->items), \
+	           offsetof(typeof(*(vector)->items), field))
+#define AUTO_RANKING CLEANUP(free_indirect) struct ranking

@@ -1,0 +1,67 @@
+#include "convert/read/source_text.h"
+
+#include <sys/stat.h>
+
+#include "common/base/text.h"
+#include "convert/read/file.h"
+
+enum { SIZE_LIMIT = 32 << 20 };
+
+static bool has_source_extension(const char *name)
+{
+	static const char known[] =
+		".java .kt .kts .scala .groovy .clj .js .mjs .cjs .jsx .ts .mts .cts .tsx .vue .svelte .coffee "
+		".rb .rake .ru .erb .haml .slim .jbuilder .c .h .cc .cpp .cxx .hh .hpp .hxx .inc .inl .ipp .tcc "
+		".s .S .asm .rs .go .zig .swift .d .f90 .py .pyx .jl .lua .php .cs .fs .erl .ex .exs .ml .hs .dart ";
+	const char *dot = strrchr(name, '.');
+	AUTO_FREE char *word = xformat("%s ", dot ?: name);
+	return dot && !strchr(dot, ' ') && strstr(known, word);
+}
+
+static bool is_script(const struct file *file)
+{
+	char start[3] = "";
+	return !strchr(path_last_part(file->path), '.') && file_read_at(file, 0, start, 2) &&
+	       text_equal(start, "#!");
+}
+
+static void split_lines(struct source_text *source)
+{
+	char *line = (char *)text_after(source->text, "\xef\xbb\xbf") ?: source->text;
+	while (*line) {
+		char *end = strchrnul(line, '\n'), *next = end + (*end != '\0');
+		end[end > line && end[-1] == '\r' ? -1 : 0] = '\0';
+		vector_push(&source->lines, line);
+		line = next;
+	}
+}
+
+struct source_text *source_text_read(const char *path)
+{
+	CLEANUP(file_close) struct file file;
+	struct stat status;
+	error_free(file_open(&file, path));
+	if (!file.path || file.size > SIZE_LIMIT || fstat(file.fd, &status) ||
+	    (!has_source_extension(path_last_part(path)) && !is_script(&file)))
+		return NULL;
+	struct source_text source = {xcalloc(file.size + 1, 1), .modified = status.st_mtime};
+	if (!file_read_at(&file, 0, source.text, file.size) || strlen(source.text) != file.size) {
+		free(source.text);
+		return NULL;
+	}
+	split_lines(&source);
+	return xmemdup(&source, sizeof(source));
+}
+
+const char *source_text_line(const struct source_text *source, uint64_t number)
+{
+	return source && number && number <= source->lines.count ? source->lines.items[number - 1] : NULL;
+}
+
+void source_text_free(void *source)
+{
+	struct source_text *text = source;
+	free(text->text);
+	vector_free(&text->lines);
+	free(text);
+}

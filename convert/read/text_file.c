@@ -1,0 +1,137 @@
+#include "convert/read/text_file.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "common/base/text.h"
+#include "convert/read/file.h"
+#include "convert/read/perf_format.h"
+
+enum { LINE_LIMIT_MIB = 64, PEEKED_SIZE = 16 };
+
+static ssize_t peek_pipe(int fd, void *target, size_t size)
+{
+	int ends[2];
+	if (pipe2(ends, O_CLOEXEC))
+		return -1;
+	AUTO_CLOSE int from = ends[0], to = ends[1];
+	ssize_t count = tee(fd, to, size, 0);
+	return count > 0 ? read(from, target, count) : count;
+}
+
+static ssize_t peek(int fd, void *target, size_t size)
+{
+	ssize_t count = pread(fd, target, size, 0);
+	if (count < 0 && errno == ESPIPE)
+		count = recv(fd, target, size, MSG_PEEK);
+	return count < 0 && errno == ENOTSOCK ? peek_pipe(fd, target, size) : count;
+}
+
+static bool is_utf16(const char *start)
+{
+	return text_after(start, "\xff\xfe") || text_after(start, "\xfe\xff");
+}
+
+bool starts_like_text(int fd)
+{
+	const uint64_t magics[] = {PERF_MAGIC, __builtin_bswap64(PERF_MAGIC)};
+	char start[PEEKED_SIZE + 1] = "";
+	ssize_t count = peek(fd, start, PEEKED_SIZE);
+	for (size_t i = 0; count > 0 && i < ARRAY_SIZE(magics); i++)
+		if (!memcmp(start, &magics[i], MIN((size_t)count, sizeof(*magics))))
+			return false;
+	return count > 0 && (text_after(start, "\x1f\x8b") || is_utf16(start) || !memchr(start, 0, count));
+}
+
+/* One more line ending follows the last byte, so that every line has one. */
+static size_t fill(struct window *window, uint8_t *target, size_t size)
+{
+	struct text_file *file = (struct text_file *)window;
+	if (file->has_ended)
+		return 0;
+	int count = gzread(file->stream, target, size), code;
+	if (count > 0)
+		return count;
+	file->has_ended = true;
+	gzerror(file->stream, &code);
+	if (code == Z_ERRNO)
+		file->error = error_from_errno(file->name, "cannot read");
+	else if (code != Z_OK)
+		file->error = error_new(file->name, "its gzip data is damaged or cut short");
+	*target = '\n';
+	return !file->error;
+}
+
+struct error *text_file_open(struct text_file *file, int fd, const char *name)
+{
+	*file = (struct text_file){{fill}, gzdopen(dup(fd), "r"), xstrdup(name)};
+	return file->stream ? NULL : error_from_errno(name, "cannot open");
+}
+
+struct error *text_file_fault(const struct text_file *file, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	AUTO_FREE char *cause = xvformat(format, arguments);
+	va_end(arguments);
+	return error_new(file->name, "line %" PRIu64 ": %s", file->line_number, cause);
+}
+
+/* The length of the line that the window then starts with; -1 at the end. */
+static ssize_t find_line(struct text_file *file)
+{
+	struct window *window = &file->window;
+	for (size_t seen = 0; window_peek(window, seen + 1); seen = window_held(window)) {
+		const uint8_t *start = window->data + window->start,
+			      *end = memchr(start + seen, '\n', window_held(window) - seen);
+		size_t length = end ? (size_t)(end - start) : window_held(window);
+		if (length > (size_t)LINE_LIMIT_MIB << 20)
+			file->error = text_file_fault(file, "it is longer than %d MiB", LINE_LIMIT_MIB);
+		if (end || file->error)
+			return file->error ? -1 : (ssize_t)length;
+	}
+	return -1;
+}
+
+static char *trim(char *line, size_t length)
+{
+	while (length && isspace((unsigned char)line[length - 1]))
+		length--;
+	line[length] = '\0';
+	line = (char *)text_after(line, "\xef\xbb\xbf") ?: line;
+	return line + strspn(line, " \t");
+}
+
+char *text_file_next_line(struct text_file *file)
+{
+	for (ssize_t length; !file->error && ++file->line_number && (length = find_line(file)) >= 0;) {
+		char *line = (char *)file->window.data + file->window.start;
+		window_take(&file->window, length + 1);
+		bool has_nul = memchr(line, 0, length);
+		line = trim(line, length);
+		if (is_utf16(line))
+			file->error = error_with_remedy(error_new(file->name, "the file is in UTF-16"),
+			                                "save it as UTF-8");
+		else if (has_nul)
+			file->error = text_file_fault(file, "it is not text");
+		else if (strchr(line, '\r'))
+			file->error = text_file_fault(file, "it has a carriage return with no line feed");
+		else if (*line)
+			return line;
+	}
+	return NULL;
+}
+
+void text_file_close(struct text_file *file)
+{
+	if (file->stream)
+		gzclose(file->stream);
+	window_free(&file->window);
+	error_free(file->error);
+	free(file->name);
+	*file = (struct text_file){0};
+}

@@ -1,0 +1,75 @@
+#include "convert/write/answer/phrases.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "common/base/clock.h"
+#include "common/base/text.h"
+#include "convert/profile/text_stream.h"
+
+char *describe_samples(const struct profile *profile, const struct tally *tally)
+{
+	struct text_stream text;
+	FILE *out = text_stream_open(&text);
+	fprintf(out, "%" PRIu64 " sample%s", tally->samples, tally->samples == 1 ? "" : "s");
+	if (tally->event)
+		fprintf(out, " of %s", profile_text(profile, tally->event));
+	if (tally->weight && profile_event_is_clock(profile, tally->event))
+		fprintf(out, ", %.2f s of CPU time", (double)tally->weight / SECOND);
+	else if (tally->weight)
+		fprintf(out, ", %" PRIu64 " events", tally->weight);
+	if (tally->samples_of_other_events)
+		fprintf(out, " (%" PRIu64 " samples of other events are left out: choose with --event)",
+		        tally->samples_of_other_events);
+	return text_stream_close(&text);
+}
+
+char *describe_place(const struct profile *profile, uint32_t file, uint32_t line)
+{
+	AUTO_FREE char *folder = getcwd(NULL, 0);
+	const char *path = profile_text(profile, file), *below = folder ? text_after(path, folder) : NULL;
+	path = below && *below == '/' ? below + 1 : path;
+	return line ? xformat("%s:%u", path, line) : xstrdup(path);
+}
+
+char *describe_origin(const struct profile *profile, const struct function *function)
+{
+	return describe_place(profile, function->module ?: function->file, function->start_line);
+}
+
+char *describe_tiers(const struct profile *profile, struct tier_counts tiers)
+{
+	struct text_stream text;
+	FILE *out = text_stream_open(&text);
+	uint64_t all = 0;
+	vector_each (tier, &tiers)
+		all += tier->samples;
+	vector_each (tier, &tiers) {
+		double percent = 100 * (double)tier->samples / (double)all;
+		const char *name = profile_text(profile, tier->tier);
+		if (tier == tiers.items && percent >= 99.5)
+			fputs(name, out);
+		else if (percent >= 0.5)
+			fprintf(out, "%s%s %.0f%%", tier == tiers.items ? "" : ", ", name, percent);
+	}
+	return text_stream_close(&text);
+}
+
+void json_put_function(struct json_stream *json, const struct profile *profile, uint32_t index)
+{
+	const struct function *function = &profile->functions.items[index];
+	json_put_text(json, "name", profile_text(profile, function->label));
+	json_put_known_text(json, "signature", profile_text(profile, function->signature));
+	json_put_known_text(json, "runtime", profile->lacks_runtimes ? "" : runtime_names[function->runtime]);
+	json_put_known_text(json, "module", profile_text(profile, function->module));
+	if (function->start_line)
+		json_put_int(json, "start_line", function->start_line);
+}
+
+void json_put_totals(struct json_stream *json, const struct profile *profile, const struct tally *tally)
+{
+	json_put_text(json, "event", profile_text(profile, tally->event));
+	json_put_int(json, "samples", (int64_t)tally->samples);
+	json_put_int(json, "weight", (int64_t)tally->weight);
+	json_put_int(json, "samples_of_other_events", (int64_t)tally->samples_of_other_events);
+}

@@ -1,0 +1,19 @@
+/* What the report, the annotation and the comparison say in the same words. The caller frees each text. */
+#pragma once
+
+#include "convert/profile/tally.h"
+#include "convert/write/json_stream.h"
+
+/* Such as "780 samples of cpu-clock, 3.92 s of CPU time". */
+char *describe_samples(const struct profile *profile, const struct tally *tally);
+/* "FILE:LINE", with the file relative to the current folder if it is below it. The line may be 0. */
+char *describe_place(const struct profile *profile, uint32_t file, uint32_t line);
+/* Where it is defined, or its library. */
+char *describe_origin(const struct profile *profile, const struct function *function);
+/* Such as "c2 91%, interpreted 9%". */
+char *describe_tiers(const struct profile *profile, struct tier_counts tiers);
+
+/* The members that say which function an object is about. */
+void json_put_function(struct json_stream *json, const struct profile *profile, uint32_t function);
+/* The members that say what was counted. */
+void json_put_totals(struct json_stream *json, const struct profile *profile, const struct tally *tally);

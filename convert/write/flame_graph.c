@@ -1,0 +1,144 @@
+#include "convert/write/flame_graph.h"
+
+#include <string.h>
+
+#include "convert/space/code.h"
+#include "convert/write/asset.h"
+#include "convert/write/escape.h"
+
+TEXT_ASSET(flame_graph_script, "convert/write/flame_graph.js");
+
+/* The title and the legend lie below the root, since that is where a reader starts. */
+enum {
+	ROW_HEIGHT = 17,
+	TOP_MARGIN = 6,
+	BOTTOM_MARGIN = 52,
+	LEGEND_Y = 32,
+	LEGEND_LETTER_WIDTH = 7,
+	SWATCH_SIZE = 12
+};
+/* Frames narrower than this share of the graph are left out, and those under the second lose their label. */
+#define NARROWEST_FRAME 0.0001
+#define NARROWEST_LABEL 0.02
+
+uint32_t flame_graph_child(struct flame_graph *graph, uint32_t parent, uint32_t label)
+{
+	uint64_t key = (uint64_t)parent << 32 | label;
+	uint32_t child = int_map_get(&graph->children, key);
+	if (!child) {
+		int_map_set(&graph->children, key, child = graph->nodes.count);
+		vector_push(&graph->nodes,
+		            (struct flame_node){label, parent, graph->nodes.items[parent].depth + 1});
+	}
+	return child;
+}
+
+static int compare_by_row_and_name(const void *left, const void *right)
+{
+	const struct flame_node *a = *(struct flame_node *const *)left,
+				*b = *(struct flame_node *const *)right;
+	return COMPARE(a->depth, b->depth) ?: strcmp(a->text, b->text);
+}
+
+static int compare_depth_first(const void *left, const void *right)
+{
+	const struct flame_node *a = *(struct flame_node *const *)left,
+				*b = *(struct flame_node *const *)right;
+	return COMPARE(a->start, b->start) ?: COMPARE(a->depth, b->depth);
+}
+
+struct layout {
+	const struct flame_style *style;
+	VECTOR(struct flame_node *) shown;
+	uint32_t height;
+	uint64_t total;
+	uint32_t used_shades; /* a bit for each */
+};
+
+static void lay_out(struct flame_graph *graph, struct layout *layout)
+{
+	layout->total = MAX(vector_slot(&graph->nodes, 0)->size, 1);
+	vector_each (node, &graph->nodes) {
+		node->text = node->depth ? intern_text(layout->style->labels, node->label) : "all";
+		if (!node->depth || (double)node->size >= NARROWEST_FRAME * (double)layout->total)
+			vector_push(&layout->shown, node);
+	}
+	vector_sort(&layout->shown, compare_by_row_and_name);
+	vector_each (shown, &layout->shown) {
+		struct flame_node *node = *shown, *parent = &graph->nodes.items[node->parent];
+		layout->height = TOP_MARGIN + (node->depth + 1) * ROW_HEIGHT + BOTTOM_MARGIN;
+		layout->used_shades |= node->is_shaded << node->shade;
+		if (!node->depth)
+			continue;
+		node->start = node->next_child_start = parent->next_child_start;
+		parent->next_child_start += node->size;
+	}
+	vector_sort(&layout->shown, compare_depth_first);
+}
+
+static void write_top(FILE *out, const struct layout *layout)
+{
+	AUTO_FREE char *title = escaped(layout->style->title, TEXT_XML);
+	fprintf(out,
+	        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+	        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"100%%\" height=\"%u\">\n<title>%s</title>\n<style>\n"
+	        "text { font: 12px sans-serif; fill: #1a1a1a }\n.frame { cursor: pointer }\n"
+	        ".frame rect { stroke: #fff; stroke-width: 1 }\n.frame:hover rect { stroke: #000; stroke-width: 2 }\n"
+	        ".narrow text { display: none }\n.match rect { fill: #f06bd8 }\n</style>\n"
+	        "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n"
+	        "<g transform=\"translate(0 %u)\">\n"
+	        "<text x=\"6\" y=\"20\" style=\"font-size: 16px; font-weight: bold\">%s</text>\n"
+	        "<text id=\"status\" x=\"99.5%%\" y=\"20\" text-anchor=\"end\">Click to zoom, / to search, Esc to reset</text>\n",
+	        layout->height, title, layout->height - BOTTOM_MARGIN, title);
+	size_t x = SWATCH_SIZE / 2;
+	for (size_t i = 0; i < layout->style->shade_count; i++) {
+		const struct flame_shade *shade = &layout->style->shades[i];
+		if (!(layout->used_shades >> i & 1))
+			continue;
+		fprintf(out,
+		        "<rect x=\"%zu\" y=\"%d\" width=\"%d\" height=\"%d\" fill=\"%s\"/><text x=\"%zu\" y=\"%d\" dx=\"4\" dy=\"-2\">%s</text>\n",
+		        x, LEGEND_Y, SWATCH_SIZE, SWATCH_SIZE, shade->colour, x + SWATCH_SIZE,
+		        LEGEND_Y + SWATCH_SIZE, shade->name);
+		x += (size_t)2 * SWATCH_SIZE + strlen(shade->name) * LEGEND_LETTER_WIDTH;
+	}
+	fputs("</g>\n", out);
+}
+
+/* A Java package would fill most frames, so only the tooltip has it. A line or a tier may follow the name. */
+static const char *short_label(const struct flame_node *node)
+{
+	const char *method =
+		node->runtime == RUNTIME_JVM ? memrchr(node->text, '.', strcspn(node->text, " ")) : NULL;
+	const char *class = method ? memrchr(node->text, '.', method - node->text) : NULL;
+	return class ? class + 1 : node->text;
+}
+
+static void write_frame(FILE *out, const struct layout *layout, const struct flame_node *node)
+{
+	double share = node->depth ? (double)node->size / (double)layout->total : 1;
+	fprintf(out, "<svg class=\"frame%s\" x=\"%.5f%%\" y=\"%u\" width=\"%.5f%%\" height=\"%d\"><title>%s",
+	        share < NARROWEST_LABEL ? " narrow" : "", 100 * (double)node->start / (double)layout->total,
+	        layout->height - BOTTOM_MARGIN - (node->depth + 1) * ROW_HEIGHT, 100 * share, ROW_HEIGHT - 1,
+	        node->text);
+	layout->style->describe(out, node, layout->style->context);
+	fprintf(out,
+	        "</title><rect width=\"100%%\" height=\"100%%\" fill=\"%s\"/><text x=\"3\" y=\"12\">%s</text></svg>\n",
+	        layout->style->shades[node->shade].colour, short_label(node));
+}
+
+void flame_graph_write(struct flame_graph *graph, const struct flame_style *style, FILE *out)
+{
+	struct layout layout = {style};
+	lay_out(graph, &layout);
+	write_top(out, &layout);
+	vector_each (node, &layout.shown)
+		write_frame(out, &layout, *node);
+	fprintf(out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", flame_graph_script);
+	vector_free(&layout.shown);
+}
+
+void flame_graph_free(struct flame_graph *graph)
+{
+	vector_free(&graph->nodes);
+	int_map_free(&graph->children);
+}

@@ -1,0 +1,204 @@
+#include "convert/write/html/payload.h"
+
+#include "convert/profile/stack_tree.h"
+#include "convert/profile/timeline.h"
+
+/* Times are in ticks. A thread's idle time is given for each of a fixed number of bins, in 255ths. */
+enum { TICK = 100000, IDLE_BINS = 2048, IDLE_FULL = 255, LANES_WITH_IDLE_TIME = 256 };
+
+static void put_view(struct json_stream *json, const struct page *page)
+{
+	const struct shaping_options *view = &page->view;
+	json_open(json, "defaults", '{');
+	json_put_text(json, "frames",
+	              view->managed_only                 ? "managed"
+	              : view->plumbing == PLUMBING_SHOWN ? "all"
+	                                                 : "readable");
+	json_put_text(json, "split",
+	              view->by_line   ? view->by_tier ? "both" : "line"
+	              : view->by_tier ? "tier"
+	                              : "function");
+	json_close(json, '}');
+	json_open(json, "notable", '{');
+	json_put_int(json, "percent", NOTABLE_PERCENT);
+	json_put_int(json, "samples", NOTABLE_SAMPLES);
+	json_put_int(json, "versions", NOTABLE_VERSIONS);
+	json_close(json, '}');
+}
+
+static void put_input(struct json_stream *json, const struct page *page, uint32_t side)
+{
+	const struct input *input = &page->inputs[side];
+	AUTO_FREE char *health = input_describe(input);
+	json_open(json, NULL, '{');
+	json_put_text(json, "name", input->name);
+	json_put_lines(json, "health", health);
+	json_put_strings(json, "warnings", &input->session.warnings.texts);
+	if (page->comparison) {
+		json_put_int(json, "event", page->comparison->tallies[side].event);
+		json_put_int(json, "samples", (int64_t)page->comparison->tallies[side].samples);
+		json_put_double(json, "percentPerSample", page->comparison->percent_per_sample[side]);
+	}
+	json_close(json, '}');
+}
+
+static void put_lane(struct json_stream *json, const struct lane *lane, bool has_idle_time)
+{
+	json_open(json, NULL, '{');
+	json_put_int(json, "pid", lane->track->pid);
+	json_put_int(json, "tid", lane->track->tid);
+	json_put_int(json, "name", lane->track->name);
+	json_put_int(json, "process", lane->process_name);
+	json_put_int(json, "event", lane->track->event);
+	json_put_int(json, "side", lane->track->side);
+	json_put_int(json, "length", (int64_t)lane->count);
+	json_put_int(json, "samples", (int64_t)lane->samples);
+	json_put_int(json, "weight", (int64_t)lane->weight);
+	json_put_bool(json, "isClock", lane->is_clock);
+	json_put_int(json, "idleBins", has_idle_time ? IDLE_BINS : 0);
+	json_close(json, '}');
+}
+
+/* For how many of the busiest lanes the page has idle time. */
+static size_t count_idle_lanes(const struct page *page, const struct timeline *timeline)
+{
+	bool is_known = !timeline->made_up_length && timeline->end > timeline->start &&
+	                idle_total(&page->inputs->session.health.idle);
+	return is_known ? MIN(timeline->lanes.count, LANES_WITH_IDLE_TIME) : 0;
+}
+
+static void put_document(struct buffer *out, const struct page *page, const struct timeline *timeline)
+{
+	struct json_stream json = {out};
+	json_open(&json, NULL, '{');
+	json_put_text(&json, "title", page->title);
+	json_put_bool(&json, "hasTimes", !timeline->made_up_length);
+	json_put_bool(&json, "hasRuntimes", !page->profile->lacks_runtimes);
+	json_put_int(&json, "tick", TICK);
+	json_put_int(&json, "duration", (int64_t)(timeline->end - timeline->start));
+	put_view(&json, page);
+	json_open(&json, "inputs", '[');
+	for (uint32_t side = 0; side < page->profile->sides; side++)
+		put_input(&json, page, side);
+	json_close(&json, ']');
+	if (page->comparison) {
+		json_open(&json, "comparison", '{');
+		json_put_bool(&json, "isAbsolute", page->comparison->is_absolute);
+		json_put_double(&json, "standardErrors", NOISE_STANDARD_ERRORS);
+		json_put_double(&json, "drift", NOISE_DRIFT);
+		json_close(&json, '}');
+	}
+	json_open(&json, "lanes", '[');
+	size_t idle_lanes = count_idle_lanes(page, timeline);
+	for (size_t i = 0; i < timeline->lanes.count; i++)
+		put_lane(&json, &timeline->lanes.items[i], i < idle_lanes);
+	json_close(&json, ']');
+	put_excerpts(&json, page);
+	json_put_strings(&json, "strings", &page->profile->strings);
+	json_close(&json, '}');
+	buffer_put_u8(out, 0);
+}
+
+static void put_numbers(struct buffer *out, const uint32_t *numbers, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		buffer_put_uleb(out, numbers[i]);
+}
+
+static void put_functions_and_sites(struct buffer *out, const struct profile *profile)
+{
+	buffer_put_uleb(out, profile->functions.count);
+	vector_each (function, &profile->functions) {
+		uint32_t row[] = {function->label,   function->signature,    function->file,
+		                  function->module,  function->start_line,   function->versions,
+		                  function->runtime, function->is_truncation};
+		put_numbers(out, row, ARRAY_SIZE(row));
+	}
+	buffer_put_uleb(out, profile->sites.count);
+	vector_each (site, &profile->sites) {
+		uint32_t row[] = {site->function, site->file,           site->tier,        site->line,
+		                  site->kind,     site->is_approximate, site->is_plumbing, site->is_own};
+		put_numbers(out, row, ARRAY_SIZE(row));
+	}
+}
+
+/* Returns the place that each stack has got in the page, for the caller to free. */
+static uint32_t *put_stacks(struct buffer *out, const struct profile *profile)
+{
+	uint32_t count = intern_count(&profile->stacks), *places = xcalloc(count + 1, sizeof(*places));
+	AUTO_FREE struct branch *branches = list_branches(profile);
+	buffer_put_uleb(out, count);
+	for (uint32_t i = 0; i < count; i++) {
+		places[branches[i].index] = i;
+		buffer_put_uleb(out, branches[i].stack.depth);
+		buffer_put_uleb(out, branches[i].shared);
+	}
+	for (const struct branch *branch = branches; branch < branches + count; branch++)
+		put_numbers(out, branch->stack.sites + branch->shared, branch->stack.depth - branch->shared);
+	return places;
+}
+
+/* Its stacks, and then the steps between their times, or without times their counts. */
+static void put_moments(struct buffer *out, const struct timeline *timeline, const struct lane *lane,
+                        const uint32_t *places)
+{
+	const struct moment *end = lane->moments + lane->count;
+	uint64_t last = 0;
+	for (const struct moment *moment = lane->moments; moment < end; moment++)
+		buffer_put_uleb(out, places[timeline->profile->entries.items[moment->entry].stack]);
+	for (const struct moment *moment = lane->moments; moment < end; moment++) {
+		uint64_t ticks = (moment->time - timeline->start) / TICK;
+		buffer_put_uleb(out,
+		                timeline->made_up_length ? moment_samples(timeline, moment) : ticks - last);
+		last = ticks;
+	}
+}
+
+struct idle_bins {
+	const struct timeline *timeline;
+	struct int_map by_thread; /* to IDLE_BINS shares */
+};
+
+static void add_idle_period(void *context, struct idle_period period)
+{
+	const struct idle_bins *bins = context;
+	float *shares = int_map_get_pointer(&bins->by_thread, period.tid);
+	uint64_t first = bins->timeline->start, last = bins->timeline->end;
+	if (!shares || period.end <= first || period.start >= last)
+		return;
+	double scale = IDLE_BINS / (double)(last - first),
+	       from = (double)(MAX(period.start, first) - first) * scale,
+	       to = (double)(MIN(period.end, last) - first) * scale;
+	for (size_t bin = (size_t)from; (double)bin < to && bin < IDLE_BINS; bin++)
+		shares[bin] += (float)(MIN(to, (double)bin + 1) - MAX(from, (double)bin));
+}
+
+static void put_idle_time(struct buffer *out, const struct page *page, const struct timeline *timeline)
+{
+	struct idle_bins bins = {timeline};
+	const struct lane *end = timeline->lanes.items + count_idle_lanes(page, timeline);
+	for (const struct lane *lane = timeline->lanes.items; lane < end; lane++)
+		if (!int_map_get(&bins.by_thread, (uint32_t)lane->track->tid))
+			int_map_set_pointer(&bins.by_thread, (uint32_t)lane->track->tid,
+			                    xcalloc(IDLE_BINS, sizeof(float)));
+	idle_each_period(&page->inputs->session.health.idle, add_idle_period, &bins);
+	for (const struct lane *lane = timeline->lanes.items; lane < end; lane++) {
+		const float *shares = int_map_get_pointer(&bins.by_thread, (uint32_t)lane->track->tid);
+		for (size_t bin = 0; bin < IDLE_BINS; bin++)
+			buffer_put_uleb(out, (uint64_t)(MIN(shares[bin], 1) * IDLE_FULL));
+	}
+	int_map_free_pointers(&bins.by_thread, free);
+}
+
+void put_payload(struct buffer *out, const struct page *page)
+{
+	CLEANUP(timeline_free) struct timeline timeline;
+	timeline_init(&timeline, page->profile);
+	put_document(out, page, &timeline);
+	put_functions_and_sites(out, page->profile);
+	AUTO_FREE uint32_t *places = put_stacks(out, page->profile);
+	vector_each (lane, &timeline.lanes)
+		put_moments(out, &timeline, lane, places);
+	if (timeline.lanes.count)
+		put_idle_time(out, page, &timeline);
+}

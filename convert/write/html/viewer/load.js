@@ -1,0 +1,124 @@
+// Reads what payload.c wrote. A site is a function at one line in one tier, and a stack is a run of sites from the
+// root. The large tables are typed arrays.
+
+const [NATIVE, KERNEL, JVM] = [0, 1, 2];
+const RUBY = 4;
+const [COMPILED, INLINED, INTERPRETED, STUB] = [1, 2, 3, 4];
+
+async function inflate(base64) {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"));
+  return new Uint8Array(await new Response(stream).arrayBuffer());
+}
+
+class NumberReader {
+  constructor(bytes, at) {
+    this.bytes = bytes;
+    this.at = at;
+  }
+
+  next() {
+    let value = 0;
+    for (let scale = 1; ; scale *= 128) {
+      const byte = this.bytes[this.at++];
+      value += (byte & 127) * scale;
+      if (!(byte & 128)) return value;
+    }
+  }
+
+  fill(array, start = 0, end = array.length) {
+    for (let i = start; i < end; i++) array[i] = this.next();
+    return array;
+  }
+
+  rows(makeRow) {
+    return Array.from({ length: this.next() }, (_, index) => makeRow(index));
+  }
+}
+
+// Control characters would be invisible, or break a line, so they become their pictures.
+function showControls(text) {
+  return text.replace(/[\0-\x1f]/g, (character) => String.fromCharCode(0x2400 + character.charCodeAt(0)));
+}
+
+// A Java package would fill most of a frame.
+function shorten(name, runtime) {
+  return runtime === JVM ? name.replace(/^(?:[^. ]+\.)+(?=[^. ]+\.[^. ]+(?: |$))/, "") : name;
+}
+
+function readFunctions(reader, strings) {
+  return reader.rows((index) => {
+    const [name, signature, file, module] = [0, 1, 2, 3].map(() => strings[reader.next()]);
+    const [startLine, versions, runtime, isTruncation] = [0, 1, 2, 3].map(() => reader.next());
+    const origin = placeText(module || file, startLine);
+    const shortName = shorten(name, runtime);
+    return { index, name, shortName, signature, file, module, origin, startLine, versions, runtime, isTruncation };
+  });
+}
+
+function readSites(reader, strings, functions) {
+  return reader.rows(() => ({
+    function: functions[reader.next()],
+    file: strings[reader.next()],
+    tier: strings[reader.next()],
+    line: reader.next(),
+    kind: reader.next(),
+    isApproximate: reader.next(),
+    isPlumbing: reader.next(),
+    isOwn: reader.next(),
+  }));
+}
+
+// Stack `s` is sites[starts[s]] up to sites[starts[s + 1]].
+function readStacks(reader) {
+  const count = reader.next();
+  const starts = new Int32Array(count + 1);
+  const shared = new Int32Array(count);
+  for (let s = 0; s < count; s++) {
+    starts[s + 1] = starts[s] + reader.next();
+    shared[s] = reader.next();
+  }
+  const sites = new Int32Array(starts[count]);
+  for (let s = 0; s < count; s++) {
+    for (let i = 0; i < shared[s]; i++) sites[starts[s] + i] = sites[starts[s - 1] + i];
+    reader.fill(sites, starts[s] + shared[s], starts[s + 1]);
+  }
+  return { count, starts, sites };
+}
+
+// Each of a lane's stacks has a time, in ticks, or in a profile without times a count.
+function readLanes(reader, profile) {
+  for (const [index, lane] of profile.lanes.entries()) {
+    lane.index = index;
+    for (const field of ["name", "process", "event"]) lane[field] = profile.strings[lane[field]];
+    lane.stacks = reader.fill(new Int32Array(lane.length));
+    const numbers = reader.fill(new Float64Array(lane.length));
+    for (let i = 1; profile.hasTimes && i < lane.length; i++) numbers[i] += numbers[i - 1];
+    lane[profile.hasTimes ? "times" : "counts"] = numbers;
+  }
+  for (const lane of profile.lanes) lane.idle = reader.fill(new Uint8Array(lane.idleBins));
+}
+
+function readSource({ file, isNewer, lines }, strings) {
+  const byNumber = new Map();
+  for (let i = 0; i < lines.length; i += 2) byNumber.set(lines[i], lines[i + 1]);
+  return [strings[file], { isNewer, lines: byNumber }];
+}
+
+async function loadProfile(base64) {
+  const bytes = await inflate(base64);
+  const end = bytes.indexOf(0);
+  const profile = JSON.parse(new TextDecoder().decode(bytes.subarray(0, end)));
+  const reader = new NumberReader(bytes, end + 1);
+  const strings = (profile.strings = profile.strings.map(showControls));
+  profile.functions = readFunctions(reader, strings);
+  profile.sites = readSites(reader, strings, profile.functions);
+  profile.stacks = readStacks(reader);
+  readLanes(reader, profile);
+  profile.sources = new Map(profile.sources.map((source) => readSource(source, strings)));
+  profile.ticksPerSecond = 1e9 / profile.tick;
+  profile.seconds = profile.duration / 1e9;
+  return profile;
+}

@@ -1,0 +1,145 @@
+// The table of functions. A column has a key for the state, a value to sort by, and a cell.
+
+const ROWS_AT_A_TIME = 200;
+
+// A bar of a function's or a runtime's time by tier.
+function tierBar(tiers, runtime) {
+  const parts = largestFirst(tiers ?? []);
+  const title = tiersText(tiers);
+  return element("div.mix", { title }, parts.map(([tier, size]) => element("span", { style: `flex: ${size}; background: ${tierColour(tier, runtime)}` })));
+}
+
+function tiersText(tiers) {
+  const parts = largestFirst(tiers ?? []).filter(([tier]) => tier);
+  const all = parts.reduce((sum, [, size]) => sum + size, 0);
+  return parts.map(([tier, size]) => (size === all ? tier : `${tier} ${Math.round((100 * size) / all)}%`)).join(", ");
+}
+
+function nameCell({ function: subject, remark }) {
+  const badge = remark && element("span.badge", null, remark);
+  return element("td.cut", { title: subject.name + subject.signature }, subject.shortName, badge);
+}
+
+const NAME_COLUMN = { key: "name", title: "Function", value: (row) => row.function.shortName, cell: nameCell };
+const ORIGIN_COLUMN = {
+  key: "where",
+  title: "Where",
+  width: "24%",
+  isWide: true,
+  value: (row) => fileName(row.function.origin),
+  cell: ({ function: { origin } }) => element("td.cut.faint.wide", { title: origin }, fileName(origin)),
+};
+
+function profileColumns({ samples, profile }) {
+  const share = (key, title) => ({ key, title, width: "76px", isNumber: true, value: (row) => row[key], cell: (row) => heatCell("td", row[key], samples) });
+  const tiers = {
+    key: "tier",
+    title: "Self by tier",
+    width: "22%",
+    isWide: true,
+    value: (row) => row.tiers?.get("interpreted") ?? 0,
+    cell: ({ tiers: parts, function: { runtime } }) =>
+      element("td.wide", null, runtime > KERNEL && parts && element("div.tiers", null, tierBar(parts, runtime), element("span.cut.faint", null, tiersText(parts)))),
+  };
+  return [share("self", "Self"), share("total", "Total"), NAME_COLUMN, ...(profile.hasRuntimes ? [tiers, ORIGIN_COLUMN] : [])];
+}
+
+function changeCell(tag, change) {
+  const kind = !change.isReal ? "faint" : change.growth > 0 ? "grew" : "shrank";
+  return element(`${tag}.number.${kind}`, { title: changeText(change) }, `${change.isReal ? "" : "≈ "}${signedText(change.growth)}`);
+}
+
+// Real changes come before any amount of noise.
+const changeRank = ({ isReal, growth }) => growth + (isReal ? Math.sign(growth) * 1e9 : 0);
+
+function comparisonColumns() {
+  const number = { width: "104px", isNumber: true };
+  const change = (key, title) => ({ ...number, key, title, value: (row) => changeRank(row[key]), cell: (row) => changeCell("td", row[key]) });
+  const share = (key, title, side) => ({
+    ...number,
+    key,
+    title,
+    isWide: true,
+    value: (row) => row.self.percents[side],
+    cell: (row) => element("td.number.wide", null, percentText(row.self.percents[side])),
+  });
+  return [change("self", "Self change"), change("total", "Total change"), share("before", "Self before", 0), share("after", "Self after", 1), NAME_COLUMN, ORIGIN_COLUMN];
+}
+
+// A row for each function that either side has, with a change in place of each count.
+function compareRows(model) {
+  const [before, after] = model.tallies.map((side) => side.rows);
+  const change = (key, i) => model.judge(before[i][key], after[i][key]);
+  return model.remember("comparedRows", [], () =>
+    after.flatMap((row, i) =>
+      row.total || before[i].total ? { function: row.function, self: change("self", i), total: change("total", i), own: change("own", i) } : [],
+    ),
+  );
+}
+
+class FunctionTable {
+  constructor(model) {
+    this.model = model;
+    this.view = $("#table-view");
+    this.limit = ROWS_AT_A_TIME;
+    this.view.addEventListener("keydown", (event) => this.onKey(event));
+  }
+
+  // The state's `sort` is a column's key, with "-" before it for the reverse of its usual order.
+  sortedRows(columns) {
+    const { model } = this;
+    const column = columns.find(({ key }) => key === model.state.sort.replace(/^-/, "")) ?? columns[0];
+    const all = model.profile.comparison ? compareRows(model) : model.tallies[0].rows.filter((row) => row.total);
+    const keyed = all.filter((row) => !model.matcher || model.matcher(row.function.name)).map((row) => [column.value(row), row]);
+    const isText = column === NAME_COLUMN || column === ORIGIN_COLUMN;
+    const direction = isText === model.state.sort.startsWith("-") ? -1 : 1;
+    keyed.sort(([a], [b]) => direction * (isText ? a.localeCompare(b) : a - b));
+    return { column, direction, rows: keyed.map(([, row]) => row) };
+  }
+
+  heading({ key, title, width, isNumber, isWide }, sorted) {
+    const { state } = this.model;
+    const isSorted = key === sorted.column.key;
+    const onclick = () => state.change({ sort: isSorted && !state.sort.startsWith("-") ? `-${key}` : key });
+    const order = !isSorted ? "none" : sorted.direction < 0 ? "descending" : "ascending";
+    return element(
+      `th.${isNumber ? "number" : ""}.${isWide ? "wide" : ""}`,
+      { style: `width: ${width ?? "auto"}`, "aria-sort": order },
+      element("button", { type: "button", "data-key": key, onclick }, title),
+    );
+  }
+
+  update() {
+    const { model, view } = this;
+    const columns = model.profile.comparison ? comparisonColumns() : profileColumns(model);
+    const sorted = this.sortedRows(columns);
+    const chosen = model.state.item("function", model.profile.functions);
+    const focusedKey = view.contains(document.activeElement) && document.activeElement.dataset.key;
+    const makeRow = (row, i) =>
+      element(
+        `tr.${row.function === chosen ? "chosen" : ""}`,
+        { tabindex: i ? -1 : 0, "data-key": row.function.index, onclick: () => model.state.change({ function: row.function.index, place: "" }) },
+        columns.map((column) => column.cell(row)),
+      );
+    const showMore = () => this.update((this.limit += ROWS_AT_A_TIME));
+    const left = sorted.rows.length - this.limit;
+    const { scrollTop } = view;
+    fill(
+      view,
+      element("table", null, element("thead", null, element("tr", null, columns.map((column) => this.heading(column, sorted)))), element("tbody", null, sorted.rows.slice(0, this.limit).map(makeRow))),
+      left > 0 && element("button", { type: "button", onclick: showMore }, `Show more of the other ${countText(left)}`),
+      !sorted.rows.length && element("p.empty", null, "No function matches."),
+    );
+    view.scrollTop = scrollTop;
+    if (focusedKey) view.querySelector(`[data-key="${focusedKey}"]`)?.focus({ preventScroll: true });
+  }
+
+  onKey(event) {
+    const row = event.target.closest("tbody tr");
+    const target = row && { ArrowUp: row.previousSibling, ArrowDown: row.nextSibling, Enter: row }[event.key];
+    if (!target) return;
+    event.preventDefault();
+    target.focus();
+    target.click();
+  }
+}
