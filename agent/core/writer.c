@@ -163,7 +163,8 @@ static void lock_for_writing(void)
 static void leave_parents_files(void)
 {
 	writer.active &= !writer.spools;
-	writer.own_rounds = writer.running_handlers = 0;
+	writer.own_rounds = 0;
+	writer.running_handlers = 0;
 	close_files();
 	unlock();
 }
@@ -332,7 +333,7 @@ void writer_journal_from_handler(struct buffer *records)
 {
 	writer.running_handlers++;
 	if (records->size && !records->failed && writer.is_open_to_handlers && !writer.handlers_failure &&
-	    (writer.written += records->size) <= writer.options.max_size &&
+	    atomic_fetch_add(&writer.written, records->size) + records->size <= writer.options.max_size &&
 	    !record_file_append_now(&writer.journal, records->data, records->size))
 		writer.handlers_failure = errno;
 	writer.running_handlers--;
