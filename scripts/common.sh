@@ -1,10 +1,15 @@
 # Shared by the scripts in this folder, which source it.
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-# shellcheck disable=SC2034 # for the scripts that source this
+
 build_packages=(build-essential autoconf automake libtool pkg-config binutils-dev libdw-dev libelf-dev libjson-c-dev
-	libzstd-dev zlib1g-dev default-jdk-headless linux-perf)
+	libzstd-dev zlib1g-dev default-jdk-headless)
+lint_packages=(clang-format clang-tidy shellcheck flake8 mypy)
+test_packages=(libcmocka-dev python3-pytest python3-pytest-xdist linux-perf libdevel-nytprof-perl openjdk-17-source time
+	ruby ruby-dev puma iproute2 gdb lldb)
+# Another source's Node brings its own headers, and conflicts with Debian's.
+[[ -e /usr/include/node/node_api.h ]] || test_packages+=(nodejs libnode-dev)
 
 # Installs those of the Debian packages that are missing, and says which.
 install_packages() {

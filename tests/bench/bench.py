@@ -20,7 +20,7 @@ CONVERT = [JITSTACK, "convert", "-f", "folded", "-o", "out.folded"]
 INJECT = ["inject", "--jit", "-i", "perf.data", "-o", "out.data"]
 JVM_HANDLERS = ["on_compiled_method", "on_class_prepare", "on_dynamic_code", "on_vm_", "Agent_OnLoad"]
 RUBY_HANDLERS = ["on_signal", "diverted_mprotect;close_pages", "code_load_fresh", "open_pages", "Init_jitagent"]
-V8_HANDLERS =  ["record_v8_event", "napi_register_module_v1"]
+V8_HANDLERS = ["record_v8_event", "napi_register_module_v1"]
 
 
 def measure(folder, *command):
@@ -187,8 +187,9 @@ def ruby_overhead(folder):
 
 def record_size(folder):
     program = [support.java(), *support.build_truth("java", folder / "truth", support.java(), depth=200)]
+    six_times = ["sh", "-c", 'for i in 1 2 3 4 5 6; do "$@"; done', "-"]
     for what, command in (("a Java truth program 200 calls deep", [*program, 60]),
-                          ("tsc", ["sh", "-c", 'for i in 1 2 3 4 5 6; do "$@"; done', "-", support.node(), *support.tsc_job()])):
+                          ("tsc", [*six_times, support.node(), *support.tsc_job()])):
         support.jitstack("record", "-o", what, "--", *command, cwd=folder)
         support.run(*CONVERT, what, cwd=folder)
         megabytes = (folder / what / "perf.data").stat().st_size / 1e6

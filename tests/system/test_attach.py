@@ -15,11 +15,14 @@ from recorder_support import (NOBODY, Load, children_of, compile_c, control, cop
 from support import JITSTACK, PROGRAMS, case, convert, names, run, samples_of, share
 
 pytestmark = pytest.mark.usefixtures("sampling")
+# Only one Node at a time can open its inspector on the default port, so these tests share a worker.
+uses_default_inspector_port = pytest.mark.xdist_group("inspector")
 
 
 def server_command(language, folder):
     if language == "java":
-        return [*support.compile_java(folder, support.java(), "Server"), "-Xmx32m", "-Xms32m", "-XX:+AlwaysPreTouch", "Server"]
+        fixed_heap = ["-Xmx32m", "-Xms32m", "-XX:+AlwaysPreTouch"]
+        return [*support.compile_java(folder, support.java(), "Server"), *fixed_heap, "Server"]
     return [support.node(), "--inspect-port=0", "--max-semi-space-size=1", PROGRAMS / "server.js"]
 
 
@@ -37,6 +40,7 @@ def listening_ports(pid):
     return [int(row[1].split(":")[1], 16) for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in own]
 
 
+@uses_default_inspector_port
 @pytest.mark.parametrize("language, version, sampler", [
     case((version, sampler) in ((17, "perf"), (8, "timer"), (20, "timer"), (24, "perf")), language, version, sampler)
     for language, versions in (("java", (8, 11, 17, 21, 25)), ("js", (18, 20, 22, 24, 26)))
@@ -67,6 +71,7 @@ def test_a_target_in_namespaces_of_its_own(folder, namespaces, language, sampler
     assert share(samples, lambda s: s["end"] == "root" and any(name.endswith("truth_main") for name in names(s))) > 95
 
 
+@uses_default_inspector_port
 @pytest.mark.parametrize("language", ["java", "js"])
 def test_root_attaches_to_another_users_process(open_folder, language):
     program = truth_program(language, open_folder)
@@ -82,7 +87,8 @@ def test_two_hundred_threads_and_an_exit_in_mid_recording(folder, sampler):
     command = support.compile_java(folder, support.java(), "Crowd")
     with running(*command, "Crowd", stdin=subprocess.PIPE) as crowd:
         crowd.stdout.readline()
-        with running(JITSTACK, "record", "--sampler", sampler, "-p", crowd.pid, cwd=folder, stderr=subprocess.PIPE) as recorder:
+        attach = [JITSTACK, "record", "--sampler", sampler, "-p", crowd.pid]
+        with running(*attach, cwd=folder, stderr=subprocess.PIPE) as recorder:
             assert "recording" in recorder.stderr.readline()
             crowd.stdin.close()
             assert recorder.wait(60) == 0
@@ -99,7 +105,8 @@ def test_twenty_rounds_under_load_fail_no_request_and_leak_nothing(folder, langu
         with Load(port) as load:
             wait_for(lambda: len(load.answers) > 100)
             for round in range(20):
-                record(folder, "-o", f"round-{round}", "-d", 0.1, "--sampler", ("perf", "timer")[round % 2], "-p", server.pid)
+                sampler = ("perf", "timer")[round % 2]
+                record(folder, "-o", f"round-{round}", "-d", 0.1, "--sampler", sampler, "-p", server.pid)
                 usage.append((descriptors(server.pid), resident_megabytes(server.pid)))
         assert len(set(load.answers)) == 1 and listening_ports(server.pid) == [port]
     print(len(load.answers), "requests; descriptors and megabytes:", usage)

@@ -50,6 +50,13 @@ def test_timers_take_over_when_a_filter_denies_perf_events(folder):
     assert "no process loaded an agent" in record(folder, "--", "true", prefix=denied).stderr
 
 
+def test_the_demo_works_where_perf_events_are_denied(folder):
+    variables = os.environ | {"JITSTACK_BUILD": str(support.BUILD)}
+    done = run(compile_c(folder, "no_perf"), support.ROOT / "scripts/demo", cwd=folder, env=variables)
+    assert "perf events are denied" in done.stderr and "Shop.invoice" in (folder / "flamegraph.svg").read_text()
+    assert sorted(path.name for path in folder.iterdir()) == ["flamegraph.svg", "no_perf", "profile.html"]
+
+
 def test_timers_live_beside_the_hosts_profiler(folder):
     node, *arguments = truth_program("js", folder)
     record(folder, "--sampler", "timer", "--", node, "--cpu-prof", "--cpu-prof-name=own.json", *arguments, 1.5)
@@ -65,7 +72,8 @@ def test_an_unprivileged_user_records(open_folder):
 
 
 def test_the_users_option_variables_are_kept(folder):
-    (folder / "package.json").write_text(json.dumps({"scripts": {"go": "node -p process.title && java -XshowSettings -version"}}))
+    script = "node -p process.title && java -XshowSettings -version"
+    (folder / "package.json").write_text(json.dumps({"scripts": {"go": script}}))
     variables = {"NODE_OPTIONS": "--title=mine", "JAVA_TOOL_OPTIONS": "-Dmine=yes"}
     done = record(folder, "--", "npm", "run", "--silent", "go", env=os.environ | variables)
     assert done.stdout == "mine\n" and "mine = yes" in done.stderr

@@ -70,7 +70,8 @@ def test_compaction_threads_and_forks_at_five_kilohertz(folder, version, jit, sa
 def test_a_paused_hook_serves_attaching_and_ctl(folder, version):
     program, *arguments = truth_program("ruby", folder, ruby(version))
     jit = [] if version == "3.2" else ["--yjit"]
-    with running(program, *jit, *hook(), *arguments, 60, cwd=folder, env=os.environ | {"JITAGENT_OPTIONS": "paused"}) as process:
+    variables = os.environ | {"JITAGENT_OPTIONS": "paused"}
+    with running(program, *jit, *hook(), *arguments, 60, cwd=folder, env=variables) as process:
         wait_until_warm(folder, 1.5)
         assert control(process.pid, "status").stdout == "paused\n" and not list(folder.glob("jit-*"))
         record(folder, "-d", 1, "-p", process.pid)

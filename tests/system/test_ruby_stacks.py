@@ -33,7 +33,8 @@ def is_collecting(sample):
     if (version, jit) != ("3.2", "--yjit")])
 def test_truth(folder, version, jit, sampler, seed):
     program, *arguments = truth_program("ruby", folder, ruby(version), seed)
-    said = record(folder, "-F", 499, "--sampler", sampler, "--", program, jit, *arguments, 4 if jit == "--yjit" else 1).stderr
+    seconds = 4 if jit == "--yjit" else 1
+    said = record(folder, "-F", 499, "--sampler", sampler, "--", program, jit, *arguments, seconds).stderr
     assert "jitagent" not in said
     support.judge_truth(folder / "truth", samples_of(folder), "--need", 98 if sampler == "perf" else 97)
 
@@ -75,7 +76,8 @@ def test_stacks_agree_with_caller_locations(folder, version, jit):
         for frames in stacks:
             assert [frame["name"] for frame in frames[:2]] == ["Object#spin", "Object#probe"]
             # From 3.4 on, Ruby hides rescue frames, and shows the methods that it has in Ruby as if they were C.
-            ours = [entry for entry in as_ruby_tells_it(frames[2:]) if not entry[0].startswith("rescue in") or version < "3.4"]
+            ours = [entry for entry in as_ruby_tells_it(frames[2:])
+                    if not entry[0].startswith("rescue in") or version < "3.4"]
             assert [entry[0] for entry in ours] == [entry[0] for entry in wanted], probe["kind"]
             assert all(our in (their, their[:1]) or our[1].startswith("<internal:") or probe["kind"] == "rescue"
                        for our, their in zip(ours, wanted)), probe["kind"]
@@ -116,7 +118,8 @@ def record_rdoc(folder, job):
     return [sample for sample in samples_of(folder) if sample["tid"] == sample["pid"]]
 
 
-@pytest.mark.parametrize("version, jit", [case((v, jit) == ("4.0", "--yjit"), v, jit) for v in ("3.1", "4.0") for jit in JITS])
+@pytest.mark.parametrize("version, jit", [case((v, jit) == ("4.0", "--yjit"), v, jit)
+                                          for v in ("3.1", "4.0") for jit in JITS])
 def test_rdoc_is_unchanged_and_has_stacks_once_the_hook_is_loaded(folder, version, jit):
     job = support.rdoc_job(ruby(version), jit, "net/http", "optparse.rb")
     run(*job, "-o", "plain", cwd=folder)
