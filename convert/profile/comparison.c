@@ -2,7 +2,16 @@
 
 #include <math.h>
 
+#include "common/base/clock.h"
 #include "convert/profile/alignment.h"
+
+/* Times drift more than shares do, since they follow the machine's speed too. */
+#define DRIFT_OF_SHARES 0.10
+#define DRIFT_OF_TIMES 0.15
+#define BURST_SECONDS 0.1
+#define LARGEST_BURST_PERCENT 3.0
+/* For a profile that does not tell its time: that of `jitstack record`. */
+#define USUAL_SAMPLES_A_SECOND 199
 
 /* The test of two proportions, or of two Poisson rates if absolute. One sample is allowed for the counts
  * being whole numbers. The viewer's `judge` does the same. */
@@ -15,9 +24,9 @@ struct change comparison_judge(const struct comparison *comparison, uint64_t bef
 	double all = (double)comparison->tallies[BEFORE].samples + (double)comparison->tallies[AFTER].samples;
 	double rest = comparison->is_absolute ? 1 : 1 - both / all;
 	double sampling = NOISE_STANDARD_ERRORS * sqrt(both * rest * unit[BEFORE] * unit[AFTER]);
-	double drift = NOISE_DRIFT * rest * (change.percent[BEFORE] + change.percent[AFTER]) / 2;
+	double drift = comparison->drift * rest * (change.percent[BEFORE] + change.percent[AFTER]) / 2;
 	change.growth = change.percent[AFTER] - change.percent[BEFORE];
-	change.noise = hypot(sampling, drift) + fmax(unit[BEFORE], unit[AFTER]);
+	change.noise = hypot(sampling, comparison->burst) + drift + fmax(unit[BEFORE], unit[AFTER]);
 	change.is_real = fabs(change.growth) > change.noise;
 	return change;
 }
@@ -77,6 +86,14 @@ static bool are_alike(const struct profile *profile, uint32_t one, uint32_t othe
 	       (profile_event_is_clock(profile, one) && profile_event_is_clock(profile, other));
 }
 
+static double burst_percent(const struct profile *profile, const struct tally *tally)
+{
+	double seconds = tally->weight && profile_event_is_clock(profile, tally->event)
+	                         ? (double)tally->weight / SECOND
+	                         : (double)tally->samples / USUAL_SAMPLES_A_SECOND;
+	return fmin(100 * BURST_SECONDS / seconds, LARGEST_BURST_PERCENT);
+}
+
 struct error *compare_sides(struct comparison *comparison, struct profile *profile, bool is_absolute)
 {
 	*comparison = (struct comparison){profile, is_absolute};
@@ -93,6 +110,8 @@ struct error *compare_sides(struct comparison *comparison, struct profile *profi
 	                                               : (double)after->samples / (double)before->samples;
 	comparison->percent_per_sample[BEFORE] = 100 / (double)before->samples;
 	comparison->percent_per_sample[AFTER] = 100 / (double)after->samples * (is_absolute ? ratio : 1);
+	comparison->drift = is_absolute ? DRIFT_OF_TIMES : DRIFT_OF_SHARES;
+	comparison->burst = fmax(burst_percent(profile, before), burst_percent(profile, after));
 	comparison->self = list_changes(comparison, false);
 	if (!profile->lacks_runtimes)
 		comparison->own = list_changes(comparison, true);

@@ -5,10 +5,9 @@
 
 enum side { BEFORE, AFTER, SIDE_COUNT };
 
-/* Noise has two parts: that of sampling, at this many standard errors, so that among hundreds of functions
- * none passes by luck; and this fraction of the figure itself, by which two runs of one program differ. */
+/* Sampling noise is taken at this many standard errors, so that among hundreds of functions none passes by
+ * luck. */
 #define NOISE_STANDARD_ERRORS 4.0
-#define NOISE_DRIFT 0.08
 
 /* Figures are in percent: of each side's samples, or if the comparison is absolute, of the earlier side's
  * time. */
@@ -32,6 +31,9 @@ struct comparison {
 	bool is_absolute;
 	struct tally tallies[SIDE_COUNT];
 	double percent_per_sample[SIDE_COUNT];
+	/* Two runs of one program differ by more than sampling explains: by a fraction of each figure, and by
+	 * the points that one compilation or collection more or less makes. */
+	double drift, burst;
 	struct change_list own, self; /* see tally.h */
 };
 

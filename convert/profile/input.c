@@ -28,7 +28,6 @@ static struct error *open_stored(struct input *input, int fd)
 	struct stat status;
 	struct error *error = stored_open(&input->stored, fd, input->name, &input->session.warnings);
 	input->kind = input->stored.is_folded ? INPUT_FOLDED : INPUT_JSONL;
-
 	input->fd = fd;
 	input->table = &input->stored.table;
 	input->stored_size = fstat(fd, &status) ? 0 : status.st_size;
@@ -41,7 +40,6 @@ static struct error *open_recording(struct input *input, const char *path)
 	struct error *error = session_open(&input->session, path, input->session.options);
 	if (error)
 		return error;
-
 	input->fd = input->session.reader.streams.items->file.fd;
 	input->table = &input->session.symbolizer.table;
 	return NULL;
@@ -54,8 +52,8 @@ struct error *input_open(struct input *input, const char *path, const struct inp
 	                        .selection.options = &options->selection,
 	                        .shaping.options = options->shaping};
 	AUTO_CLOSE int fd = open_to_peek(path);
-	struct error *error = fd >= 0 && starts_like_text(fd) ? open_stored(input, fd_take(&fd))
-	                                                      : open_recording(input, path);
+	struct error *error = fd >= 0 && !starts_like_recording(fd) ? open_stored(input, fd_take(&fd))
+	                                                            : open_recording(input, path);
 	input->selection.table = input->shaping.table = input->table;
 	return error;
 }

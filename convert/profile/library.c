@@ -34,6 +34,11 @@ static const char *const path_starts[] = {"node:",         "<internal:",  "/usr/
 static const char *const path_parts[] = {"/node_modules/",  "/gems/",   "/lib/ruby/",   "/lib/python",
                                          "/site-packages/", "/.cargo/", "/share/julia/"};
 
+/* The runtimes and the agents, which may come with their builders' debug information. */
+static const char *const runtime_modules[] = {
+	"node", "libnode", "libv8",  "libuv",     "java",  "libjava",  "libjli",   "libjvm",
+	"ruby", "libruby", "python", "libpython", "julia", "libjulia", "jitagent", "libjitagent"};
+
 static bool starts_with_any(const char *text, const char *const *starts, size_t count)
 {
 	while (count && !text_after(text, starts[count - 1]))
@@ -49,6 +54,17 @@ bool path_is_library(const char *path)
 	return starts_with_any(path, path_starts, ARRAY_SIZE(path_starts));
 }
 
+/* A version or an extension may follow the name, as in "ruby3.4", but no more letters. */
+static bool is_runtime_module(const char *module)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(runtime_modules); i++) {
+		const char *rest = text_after(module, runtime_modules[i]);
+		if (rest && strchr(".-0123456789", *rest))
+			return true;
+	}
+	return false;
+}
+
 bool frame_is_own(const struct frame_table *table, const struct frame *frame)
 {
 	const char *file = frame_table_text(table, frame->file),
@@ -60,6 +76,6 @@ bool frame_is_own(const struct frame_table *table, const struct frame *frame)
 		       !starts_with_any(frame_name(table, frame), java_packages, ARRAY_SIZE(java_packages));
 	/* Distributions build with relative paths. */
 	if (!runtime_is_managed(frame->runtime))
-		return *file == '/' && !strstr(module, "jitagent");
+		return *file == '/' && !is_runtime_module(module);
 	return *file || frame->runtime == RUNTIME_JIT;
 }

@@ -34,8 +34,16 @@ static const char *const v8_stubs[] = {"*Handler",
                                        "wasm-to-js*",
                                        "c-wasm-entry*",
                                        NULL};
-static const char *const native_entries[] = {"JavaCalls::*", "jni_invoke_*", "v8::internal::Execution::*",
-                                             "v8::internal::(anonymous namespace)::Invoke*", NULL};
+static const char *const native_entries[] = {"JavaCalls::*",
+                                             "jni_invoke_*",
+                                             "jni_Call*Method*",
+                                             "v8::Function::Call",
+                                             "v8::internal::Builtin_HandleApiCall",
+                                             "v8::internal::*HandleApiCallHelper*",
+                                             "v8::internal::FunctionCallbackArguments::Call*",
+                                             "v8::internal::Execution::*",
+                                             "v8::internal::(anonymous namespace)::Invoke*",
+                                             NULL};
 static const char *const ruby_functions[] = {
 	"vm_*",        "rb_vm_*",    "rb_ec_exec_node*", "rb_yield*",  "rb_funcall*",
 	"rb_call0*",   "invoke_*",   "*call_cfunc*",     "rb_ensure*", "rb_ec_ensure*",

@@ -10,6 +10,15 @@ static bool starts_like_json(const char *line)
 	return (*line == '{' && (*next == '"' || !*next)) || (*line == '[' && (*next == '{' || !*next));
 }
 
+/* A file that fails at its first line may be anything at all. */
+static struct error *refuse_foreign(struct error *fault)
+{
+	struct error *error = error_new(fault->file, "not a perf.data file, JSON Lines or folded stacks (%s)",
+	                                fault->cause);
+	error_free(fault);
+	return error;
+}
+
 struct error *stored_open(struct stored *stored, int fd, const char *name, struct warnings *warnings)
 {
 	*stored = (struct stored){.warnings = warnings, .tokener = json_tokener_new()};
@@ -20,19 +29,15 @@ struct error *stored_open(struct stored *stored, int fd, const char *name, struc
 	stored->is_folded = !stored->first_line || !starts_like_json(stored->first_line);
 	if (error || stored->first_line)
 		return error;
-	error = stored->file.error ?: error_new(name, "the file has only blank lines");
+	error = stored->file.error;
 	stored->file.error = NULL;
-	return error;
+	return error ? refuse_foreign(error) : error_new(name, "the file has only blank lines");
 }
 
 static struct error *judge_fault(struct stored *stored, struct error *fault, bool is_first)
 {
-	if (is_first && stored->is_folded) {
-		struct error *error = error_new(
-			fault->file, "not a perf.data file, JSON Lines or folded stacks (%s)", fault->cause);
-		error_free(fault);
-		return error;
-	}
+	if (is_first && stored->is_folded)
+		return refuse_foreign(fault);
 	if (is_first || !stored->file.has_ended || stored->is_folded)
 		return fault;
 	warnings_add(stored->warnings, "%s: its last line, %" PRIu64 ", is cut short, and was left out",

@@ -212,8 +212,12 @@ bool tally_is_stuck(const struct tally *tally, const struct profile *profile,
                     const struct function_count *count)
 {
 	uint8_t runtime = profile->functions.items[count->function].runtime;
-	return (runtime != RUNTIME_RUBY || tally->runtimes[runtime].has_compiled_code) &&
-	       count->interpreted >= NOTABLE_SAMPLES && count->interpreted * 2 > count->self &&
+	/* Ruby enters even a compiled block through its interpreter, which for a short one is most of the
+	 * time. */
+	bool is_interpreted = runtime == RUNTIME_RUBY ? tally->runtimes[runtime].has_compiled_code &&
+	                                                        count->interpreted * 10 > count->self * 9
+	                                              : count->interpreted * 2 > count->self;
+	return is_interpreted && count->interpreted >= NOTABLE_SAMPLES &&
 	       count->interpreted * 100 >= tally->samples * NOTABLE_PERCENT;
 }
 

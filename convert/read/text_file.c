@@ -10,8 +10,9 @@
 #include "common/base/text.h"
 #include "convert/read/file.h"
 #include "convert/read/perf_format.h"
+#include "jitstack/jitdump.h"
 
-enum { LINE_LIMIT_MIB = 64, PEEKED_SIZE = 16 };
+enum { LINE_LIMIT_MIB = 64 };
 
 static ssize_t peek_pipe(int fd, void *target, size_t size)
 {
@@ -31,20 +32,16 @@ static ssize_t peek(int fd, void *target, size_t size)
 	return count < 0 && errno == ENOTSOCK ? peek_pipe(fd, target, size) : count;
 }
 
-static bool is_utf16(const char *start)
+bool starts_like_recording(int fd)
 {
-	return text_after(start, "\xff\xfe") || text_after(start, "\xfe\xff");
-}
-
-bool starts_like_text(int fd)
-{
-	const uint64_t magics[] = {PERF_MAGIC, __builtin_bswap64(PERF_MAGIC)};
-	char start[PEEKED_SIZE + 1] = "";
-	ssize_t count = peek(fd, start, PEEKED_SIZE);
-	for (size_t i = 0; count > 0 && i < ARRAY_SIZE(magics); i++)
-		if (!memcmp(start, &magics[i], MIN((size_t)count, sizeof(*magics))))
-			return false;
-	return count > 0 && (text_after(start, "\x1f\x8b") || is_utf16(start) || !memchr(start, 0, count));
+	union {
+		uint64_t perf;
+		uint32_t jitdump;
+	} start = {0};
+	const uint64_t magic = PERF_MAGIC, swapped = __builtin_bswap64(PERF_MAGIC);
+	ssize_t count = peek(fd, &start, sizeof(start));
+	return count <= 0 || !memcmp(&start, &magic, count) || !memcmp(&start, &swapped, count) ||
+	       start.jitdump == JITDUMP_MAGIC;
 }
 
 /* One more line ending follows the last byte, so that every line has one. */
@@ -113,11 +110,8 @@ char *text_file_next_line(struct text_file *file)
 		window_take(&file->window, length + 1);
 		bool has_nul = memchr(line, 0, length);
 		line = trim(line, length);
-		if (is_utf16(line))
-			file->error = error_with_remedy(error_new(file->name, "the file is in UTF-16"),
-			                                "save it as UTF-8");
-		else if (has_nul)
-			file->error = text_file_fault(file, "it is not text");
+		if (has_nul)
+			file->error = text_file_fault(file, "it is not UTF-8 text");
 		else if (strchr(line, '\r'))
 			file->error = text_file_fault(file, "it has a carriage return with no line feed");
 		else if (*line)

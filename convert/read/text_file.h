@@ -16,8 +16,9 @@ struct text_file {
 	struct error *error; /* why the lines ended early. The caller takes it */
 };
 
-/* Whether the bytes that `fd` would give next start a text file. It takes none of them, even from a pipe. */
-bool starts_like_text(int fd);
+/* Whether `fd` is for the reader of recordings to read or refuse: it has perf's or a jitdump's magic number,
+ * or gives nothing. No byte is taken, even from a pipe. */
+bool starts_like_recording(int fd);
 
 /* Reads from a copy of the descriptor. */
 struct error *text_file_open(struct text_file *file, int fd, const char *name);

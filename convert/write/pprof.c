@@ -271,7 +271,7 @@ static void write_pprof(struct writing *writing)
 
 const struct format pprof_format = {
 	.name = "pprof",
-	.extensions = {"pprof", "pb", "prof"},
+	.extensions = {"pprof", "pb"},
 	.needs = {true, DETAIL_DEBUG_FILES},
 	.plumbing = PLUMBING_FOLDED,
 	.is_always_gzipped = true,

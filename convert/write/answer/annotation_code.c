@@ -145,6 +145,7 @@ static void print_instructions(struct listing *listing)
 	vector_free(&listing->frames);
 }
 
+/* Ruby compiles a function in pieces, each when it first runs. */
 static void print_title(const struct annotation *annotation, const struct version *version, size_t number,
                         size_t count)
 {
@@ -152,9 +153,10 @@ static void print_title(const struct annotation *annotation, const struct versio
 	const struct site *site = &profile->sites.items[version->site];
 	const struct function *host = &profile->functions.items[site->function];
 	bool is_inlined = site->function != annotation->function;
-	AUTO_FREE char *title = xformat("Version %zu of %zu: %s%s%s, %" PRIu64 " bytes at 0x%" PRIx64
-	                                ", %" PRIu64 " samples here and %" PRIu64 " in calls",
-	                                number, count, profile_text(profile, site->tier ?: host->module),
+	AUTO_FREE char *title = xformat("%s %zu of %zu: %s%s%s, %" PRIu64 " bytes at 0x%" PRIx64 ", %" PRIu64
+	                                " samples here and %" PRIu64 " in calls",
+	                                host->runtime == RUNTIME_RUBY ? "Piece" : "Version", number, count,
+	                                profile_text(profile, site->tier ?: host->module),
 	                                is_inlined ? ", inlined into " : "",
 	                                is_inlined ? profile_text(profile, host->label) : "", version->size,
 	                                version->address, version->self, version->calls);

@@ -22,7 +22,6 @@ static void put_tiers(struct json_stream *json, const struct profile *profile, s
 static void put_lines(struct json_stream *json, const struct report *report, bool is_own)
 {
 	AUTO_RANKING lines = report_rank_lines(report, is_own);
-
 	vector_each (item, &lines) {
 		const struct line_count *line = *item;
 		json_open(json, NULL, '{');
@@ -32,7 +31,6 @@ static void put_lines(struct json_stream *json, const struct report *report, boo
 		json_put_bool(json, "is_own", is_own);
 		put_count(json, "samples", is_own ? line->own : line->called);
 		put_count(json, "self", line->self);
-
 		put_count(json, "approximate", line->approximate);
 		json_put_known_text(json, "source", report_source_line(report, line));
 		json_close(json, '}');

@@ -33,6 +33,9 @@ static void put_input(struct json_stream *json, const struct page *page, uint32_
 	json_open(json, NULL, '{');
 	json_put_text(json, "name", input->name);
 	json_put_lines(json, "health", health);
+	json_put_int(json, "allSamples", (int64_t)input->session.health.samples);
+	json_put_int(json, "approximate", (int64_t)input->session.health.flawed[FLAW_APPROXIMATE]);
+	json_put_int(json, "truncated", (int64_t)input->session.health.ends[END_TRUNCATED]);
 	json_put_strings(json, "warnings", &input->session.warnings.texts);
 	if (page->comparison) {
 		json_put_int(json, "event", page->comparison->tallies[side].event);
@@ -85,7 +88,8 @@ static void put_document(struct buffer *out, const struct page *page, const stru
 		json_open(&json, "comparison", '{');
 		json_put_bool(&json, "isAbsolute", page->comparison->is_absolute);
 		json_put_double(&json, "standardErrors", NOISE_STANDARD_ERRORS);
-		json_put_double(&json, "drift", NOISE_DRIFT);
+		json_put_double(&json, "drift", page->comparison->drift);
+		json_put_double(&json, "burst", page->comparison->burst);
 		json_close(&json, '}');
 	}
 	json_open(&json, "lanes", '[');

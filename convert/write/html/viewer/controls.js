@@ -84,8 +84,11 @@ class Controls {
   }
 
   showHealth() {
-    const lines = this.model.profile.inputs.flatMap((input) => input.health);
-    const flaws = lines.flatMap((line) => line.match(/\(([\d.]+%)\).* (truncated|approximate)/)?.slice(1).join(" ") ?? []);
+    const { inputs } = this.model.profile;
+    const flaws = ["approximate", "truncated"].flatMap((flaw) => {
+      const percent = Math.max(...inputs.map((input) => (100 * input[flaw]) / input.allSamples));
+      return percent >= 0.1 ? `${percentText(percent)} ${flaw}` : [];
+    });
     fill($("#health-button"), "Health", flaws.length > 0 && element("span.warning", null, `: ${flaws.join(", ")}`));
   }
 
@@ -129,7 +132,9 @@ class Controls {
     fill($("#summary"), this.summary());
     fill($("#matched"), matches && `${matches.samples.map((count, side) => shareText(count, selection[side].samples)).join(" → ")} of samples match`);
     for (const key of ["search", "frames", "split"]) if ($(`#${key}`).value !== state[key]) $(`#${key}`).value = state[key];
-    for (const key of ["frames", "split"]) $(`#${key}`).parentNode.hidden = !profile.hasRuntimes || Boolean(profile.comparison);
+    $("#frames").parentNode.hidden = !profile.hasRuntimes || Boolean(profile.comparison);
+    $("#split").parentNode.hidden = $("#frames").parentNode.hidden || this.tab !== "flame";
+    $("#inverted").parentNode.hidden = this.tab !== "flame";
     $("#inverted").checked = Boolean(state.inverted);
     $("#reset-zoom").hidden = !state.zoom || this.tab !== "flame";
     for (const tab of this.tabs) {

@@ -4,6 +4,7 @@ const ROW_HEIGHT = 18;
 const NARROWEST_FRAME = 1.5;
 const NARROWEST_LABEL = 26;
 const MIX_HEIGHT = 3;
+const ROWS_ABOVE_OWN_CODE = 3;
 
 function makeHatching(context) {
   const tile = Object.assign(document.createElement("canvas"), { width: 6, height: 6 });
@@ -31,14 +32,17 @@ class Flame {
     const { tree, state } = this.model;
     const focus = tree.find(state.zoom);
     const width = this.scroller.clientWidth;
+    const isFirstView = !this.tree;
     if (tree !== this.tree) this.cursor = null;
     if (focus !== this.focus || width !== this.width) {
+      const hasMoved = focus !== this.focus;
       Object.assign(this, { tree, focus, width, scale: width / focus.size, deepest: tree.deepestUnder(focus) });
       this.rows = Array(focus.depth + 1);
       for (let node = focus; node; node = node.parent) this.rows[node.depth] = [node];
       this.hasAllRows = false;
       this.layOut(focus.depth + this.scroller.clientHeight / ROW_HEIGHT);
-      this.reveal(focus);
+      if (isFirstView && !focus.depth) this.skipLaunchers();
+      else if (hasMoved) this.reveal(focus);
     }
     this.draw();
     this.drawLegend();
@@ -60,6 +64,17 @@ class Flame {
     $("#flame-extent").style.height = `${((this.hasAllRows ? this.rows.length : this.deepest) + 1) * ROW_HEIGHT}px`;
   }
 
+  // Launchers and frameworks can fill the view before any code of the user's comes. The page then opens further down.
+  skipLaunchers() {
+    const { tree, scroller } = this;
+    let node = tree.root;
+    do [node] = tree.children(node);
+    while (node && node.size > tree.root.size / 2 && !tree.boxes.list[node.box].isOwn);
+    if (!node || tree.isInverted || node.size <= tree.root.size / 2 || node.depth * ROW_HEIGHT < scroller.clientHeight / 3) return;
+    this.layOut(node.depth + scroller.clientHeight / ROW_HEIGHT);
+    scroller.scrollTop = (node.depth - ROWS_ABOVE_OWN_CODE) * ROW_HEIGHT;
+  }
+
   reveal(node) {
     const { scrollTop, clientHeight } = this.scroller;
     const top = node.depth * ROW_HEIGHT;
@@ -78,7 +93,7 @@ class Flame {
     const top = this.scroller.scrollTop;
     Object.assign(this.canvas.style, { width: `${this.width}px`, height: `${height}px` });
     Object.assign(context, { font: "12px system-ui, sans-serif", textBaseline: "middle" });
-    this.pen = { context, hatching: makeHatching(context), matches: this.model.matches?.boxes, rest: themeColour("--idle") };
+    this.pen = { context, hatching: makeHatching(context), matches: this.model.matches?.boxes, rest: themeColour("--narrow") };
     const first = Math.max(Math.floor(top / ROW_HEIGHT) - 1, 0);
     for (const row of this.rows.slice(first, Math.ceil((top + height) / ROW_HEIGHT))) {
       for (const node of row) this.drawNode(node, node.depth * ROW_HEIGHT - top);

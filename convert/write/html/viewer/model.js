@@ -93,7 +93,7 @@ class Model {
         const key = suffix ? site.function.index + suffix : site.function.index;
         if (!numbers.has(key)) {
           const [name, shortName] = [site.function.name + suffix, site.function.shortName + suffix];
-          numbers.set(key, list.push({ name, shortName, function: site.function, site: line ? index : "" }) - 1);
+          numbers.set(key, list.push({ name, shortName, function: site.function, isOwn: site.isOwn, site: line ? index : "" }) - 1);
         }
         return numbers.get(key);
       });
@@ -143,7 +143,7 @@ class Model {
     const sampling = comparison.standardErrors * Math.sqrt(both * rest * units[0] * units[1]);
     const drift = (comparison.drift * rest * (percents[0] + percents[1])) / 2;
     const growth = percents[1] - percents[0];
-    const noise = Math.hypot(sampling, drift) + Math.max(...units);
+    const noise = Math.hypot(sampling, comparison.burst) + drift + Math.max(...units);
     return { percents, growth, noise, isReal: Math.abs(growth) > noise };
   }
 }

@@ -92,7 +92,7 @@ class Panel {
     const entry = (row) => this.functionEntry(row.function, heatCell("span", row.self, samples), row.remark);
     const runtimeEntry = ({ self, name, tiers, runtime }) => this.tierEntry(heatCell("span", self, samples), name, tiers, runtime);
     return [
-      section(ownLines.length ? "Your hottest lines, with the libraries they call" : "Hottest lines", this.lineList(lines.slice(0, 5), true)),
+      section(ownLines.length ? "Your hottest lines, with libraries" : "Hottest lines", this.lineList(lines.slice(0, 5), true)),
       section("Hottest functions, by self time", bySelf(rows.filter((row) => row.self)).slice(0, 5).map(entry)),
       section("Stuck in the interpreter, or compiled often", bySelf(rows.filter((row) => row.remark)).slice(0, ENTRIES_SHOWN).map(entry)),
       profile.hasRuntimes && section("Runtimes and tiers", bySelf(runtimes.filter((row) => row.self)).map(runtimeEntry)),

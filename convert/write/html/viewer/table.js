@@ -12,7 +12,8 @@ function tierBar(tiers, runtime) {
 function tiersText(tiers) {
   const parts = largestFirst(tiers ?? []).filter(([tier]) => tier);
   const all = parts.reduce((sum, [, size]) => sum + size, 0);
-  return parts.map(([tier, size]) => (size === all ? tier : `${tier} ${Math.round((100 * size) / all)}%`)).join(", ");
+  const shown = parts.filter(([, size]) => size * 200 >= all);
+  return shown.map(([tier, size]) => (shown.length === 1 ? tier : `${tier} ${Math.round((100 * size) / all)}%`)).join(", ");
 }
 
 function nameCell({ function: subject, remark }) {

@@ -66,7 +66,8 @@ function tally(model, { counts, samples }) {
 function remarkOn(row, samples, runtime, notable) {
   const interpreted = row.tiers?.get("interpreted") ?? 0;
   const isHot = interpreted >= notable.samples && interpreted * 100 >= samples * notable.percent;
-  if (isHot && interpreted * 2 > row.self && (runtime.runtime !== RUBY || runtime.compiles)) return "interpreted";
+  const isInterpreted = runtime.runtime === RUBY ? runtime.compiles && interpreted > 0.9 * row.self : interpreted * 2 > row.self;
+  if (isHot && isInterpreted) return "interpreted";
   return row.total && row.function.versions >= notable.versions ? `compiled ${row.function.versions}×` : "";
 }
 
