@@ -1,0 +1,114 @@
+"""No damage to any file of a recording crashes or hangs the converter."""
+
+import collections
+import os
+import random
+import shutil
+import struct
+import sys
+from pathlib import Path
+
+import kept
+import pytest
+import support
+from capped import capped
+from support import ROOT, TESTS, case, jitstack, run
+
+SANITIZED_BUILD = Path(os.environ.get("JITSTACK_SANITIZED_BUILD", ROOT / "build-sanitized"))
+SEED = int(os.environ.get("JITSTACK_SEED", 1))
+COMMANDS = [*(("convert", "-f", name, "-o", "../out", ".") for name in ("jsonl", "jsonl", "folded", "html", "pprof", "firefox")),
+            ("report", "."), ("inject", "-i", ".", "-o", "../out")]
+EXTREMES = [0, 1, 8, 0x7F, 0xFFFF, 2**31 - 1, 2**31, 2**32 - 1, 2**40, 2**63 - 1, 2**63, 2**64 - 1]
+
+
+def damaged(data, chance):
+    """Headers and tables lie at a file's ends, so those get more than their share."""
+    def place():
+        near = chance.randrange(min(len(data), chance.choice([128, 4096])))
+        return chance.choice([near, len(data) - 1 - near, *(chance.randrange(len(data)) for _ in range(3))])
+
+    if chance.random() < 0.2:
+        return data[:place()]
+    result = bytearray(data)
+    for _ in range(chance.choice([1, 1, 3, 10, 100])):
+        size, at = chance.choice([1, 2, 4, 8, 8, 64, 4096]), place()
+        at -= at % min(size, 8)
+        patch = chance.choice([chance.randbytes(size), struct.pack("Q", chance.choice(EXTREMES)) * (size // 8 + 1),
+                               data[(start := place()):start + size]])[:min(size, len(data) - at)]
+        result[at:at + len(patch)] = patch
+    return result
+
+
+def damage_each_in_turn(recording, rounds):
+    chance, outcomes = random.Random(SEED), collections.Counter()
+    paths = sorted(path for path in recording.rglob("*") if path.is_file() and path.stat().st_size)
+    for number in range(rounds):
+        path = paths[number % len(paths)]
+        whole = path.read_bytes()
+        path.write_bytes(damaged(whole, chance))
+        outcomes[capped(*chance.choice(COMMANDS), cwd=recording).returncode] += 1
+        path.write_bytes(whole)
+        assert {entry.name for entry in recording.parent.glob("out*")} <= {"out", "out.jit"}
+    print(f"{len(paths)} files, {outcomes[0]} conversions, {outcomes[1]} refusals")
+    assert outcomes[0] > rounds / 2
+
+
+@pytest.mark.parametrize("name, rounds", [case(rounds < 1000, name, rounds) for name in kept.NAMES for rounds in (300, 1000)])
+def test_a_kept_recording(folder, name, rounds):
+    kept.unpack(name, folder / "recording")
+    damage_each_in_turn(folder / "recording", rounds)
+
+
+@pytest.mark.parametrize("program, rounds", [case(True, "minijit", 100),
+                                             *(case(False, name, 1000) for name in ("minijit", "java", "node", "ruby"))])
+def test_a_whole_recording_with_its_native_files(folder, minijit, program, rounds):
+    command = {
+        "minijit": lambda: ["sh", "-c", f"{minijit} 20 5 0.1; {minijit} 20 5 0.1 map"],
+        "java": lambda: [*support.compile_java(folder, support.java(), "Hot"), "Hot"],
+        "node": lambda: [support.node(), kept.KEPT / "cart.js"],
+        "ruby": lambda: [support.ruby("3.4"), "--yjit", kept.KEPT / "cart.rb"],
+    }[program]()
+    jitstack("record", "-o", "recording", "--", *command, cwd=folder)
+    support.remove_perf_maps(support.samples_of(folder, "recording"))
+    damage_each_in_turn(folder / "recording", rounds)
+
+
+@pytest.fixture
+def workspace(folder):
+    run(sys.executable, TESTS / "fuzz/workspace.py", folder)
+    return folder
+
+
+def replay(build, target, paths, workspace, beside=()):
+    program = build / "tests/fuzz/fuzz"
+    if not program.exists():
+        raise support.Missing(f"{program} is not built: scripts/test builds it")
+    done = run(*beside, program, target, *paths, cwd=workspace, check=False)
+    assert done.returncode == 0, done.stderr[done.stderr.rfind("replaying"):]
+    assert done.stderr.count("replaying") == len(paths) > 0
+    return done
+
+
+TARGETS = ["perf_data", "jitdump", "journal", "perf_map", "source_map", "script", "stored", "core"]
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_the_fuzzers_seeds_and_findings_under_sanitizers(workspace, target):
+    findings = [shutil.copy(path, workspace) for path in TESTS.glob(f"fuzz/findings/{target}-*")]
+    assert replay(SANITIZED_BUILD, target, [*workspace.glob(f"seeds/{target}/*"), *findings], workspace).stdout
+
+
+def test_a_vms_overwritten_memory_under_sanitizers(workspace):
+    paths = [*workspace.glob("seeds/vm_memory/*"), *TESTS.glob("fuzz/findings/vm_memory-*")]
+    beside = [sys.executable, TESTS / "fuzz/with_vms.py", "some"]
+    counts = replay(SANITIZED_BUILD, "vm_memory", paths, workspace, beside).stdout.splitlines()
+    assert len(counts) == 3 and all(int(line.split()[0]) >= 10 for line in counts)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_every_prefix_converts_or_is_refused(workspace, target):
+    data = min((path.read_bytes() for path in workspace.glob(f"seeds/{target}/*")), key=len)
+    for size in range(len(data)):
+        (workspace / f"prefix-{size}").write_bytes(data[:size])
+    replay(support.BUILD, target, [f"prefix-{size}" for size in range(len(data))], workspace)
+    assert not list(workspace.glob("injected*-??????"))
