@@ -1,26 +1,6 @@
 #include "convert/backtrace/backtrace.h"
 
-#include "common/base/sort.h"
-
-/* Where the stack pointer of a signal's frame has the siginfo_t: past the kernel's ucontext for x86-64. */
-enum { SIGNAL_FRAME_INFO = 304, SIGNAL_INFO_SIZE = 24 };
-
-/* A VM catches a fault, prints its report, and aborts. */
-static struct signal_report find_handled_fault(const struct inspection *inspection,
-                                               const struct backtrace *backtrace)
-{
-	struct signal_report fault = {0};
-	uint8_t info[SIGNAL_INFO_SIZE];
-	for (size_t i = 1; i < backtrace->states.count; i++) {
-		uint64_t at = registers_get(&backtrace->states.items[i - 1], REGISTER_SP) + SIGNAL_FRAME_INFO;
-		if (backtrace->physical.frames.items[i].is_caller ||
-		    !memory_read(&inspection->memory.memory, at, info, sizeof(info)))
-			continue;
-		struct signal_report handled = signal_report_parse(cursor_over(info, sizeof(info), false));
-		fault = handled.has_address ? handled : fault;
-	}
-	return fault;
-}
+#include "convert/backtrace/faults.h"
 
 static void add_ruby_frames(struct inspection *inspection, struct backtrace *backtrace)
 {
@@ -43,7 +23,7 @@ struct backtrace backtrace_walk(struct inspection *inspection, const struct stop
 		walk_stack(&inspection->walk_cache, &target, registers, &backtrace.physical);
 	if (thread == inspection->snapshot.threads.items && inspection->snapshot.signal.number) {
 		backtrace.signal = inspection->snapshot.signal;
-		backtrace.handled_fault = find_handled_fault(inspection, &backtrace);
+		find_fault(&inspection->memory.memory, &backtrace);
 	}
 	backtrace.ruby_context = ruby_context_of(&inspection->ruby, thread);
 	add_ruby_frames(inspection, &backtrace);

@@ -65,6 +65,8 @@ enum step_result step_native(struct step *step)
 		return STEP_ROOT;
 	if (rules) {
 		step->caller_was_interrupted = rules->is_signal_frame;
+		/* A handler returns to the trampoline's first instruction, which follows no call. */
+		step->frame->place.offset += rules->is_signal_frame && step->frame->is_caller;
 		return cfi_apply(rules, step->registers, step->stack, &step->caller) ? STEP_DONE
 		                                                                     : STEP_UNREADABLE;
 	}

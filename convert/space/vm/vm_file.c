@@ -17,6 +17,13 @@ static bool place_file(struct vm_file *file, const struct perf_mapping *first)
 	return true;
 }
 
+/* Ruby's crash report maps the library once more, to read its symbols. */
+static bool is_loaded(const struct vm_file *file, const struct snapshot *snapshot)
+{
+	const struct perf_mapping *data = snapshot_mapping(snapshot, file->data_end - 1);
+	return data && data->writable;
+}
+
 bool vm_file_find(struct vm_file *file, struct snapshot_memory *memory, const char *library_pattern,
                   const char *symbol)
 {
@@ -29,7 +36,8 @@ bool vm_file_find(struct vm_file *file, struct snapshot_memory *memory, const ch
 		     fnmatch(library_pattern, file->module->name, FNM_EXTMATCH)))
 			continue;
 		file->elf = module_file(file->module);
-		if (file->elf && elf_file_find_export(file->elf, symbol) && place_file(file, mapping))
+		if (file->elf && elf_file_find_export(file->elf, symbol) && place_file(file, mapping) &&
+		    is_loaded(file, memory->snapshot))
 			return true;
 	}
 	return false;

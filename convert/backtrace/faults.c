@@ -1,0 +1,48 @@
+#include "convert/backtrace/faults.h"
+
+/* In the kernel's ucontext for x86-64, which the siginfo_t follows. */
+enum { CONTEXT_SP = 160, CONTEXT_PC = 168, CONTEXT_SIZE = 304, SIGNAL_INFO_SIZE = 24 };
+/* With the largest vector state. */
+enum { LARGEST_SIGNAL_FRAME = 16 << 10 };
+
+static struct signal_report read_signal(const struct memory *stack, uint64_t context)
+{
+	uint8_t info[SIGNAL_INFO_SIZE];
+	return memory_read(stack, context + CONTEXT_SIZE, info, sizeof(info))
+	               ? signal_report_parse(cursor_over(info, sizeof(info), false))
+	               : (struct signal_report){0};
+}
+
+/* The JVM and Ruby print a report and abort, all inside the handler. */
+static void find_running_handler(const struct memory *stack, struct backtrace *backtrace)
+{
+	for (size_t i = 1; i < backtrace->states.count; i++) {
+		if (backtrace->physical.frames.items[i].is_caller)
+			continue;
+		struct signal_report handled =
+			read_signal(stack, registers_get(&backtrace->states.items[i - 1], REGISTER_SP));
+		backtrace->handled_fault = handled.has_address ? handled : backtrace->handled_fault;
+	}
+}
+
+/* Node's handler raises the signal again and returns. Its frame is still there, below the stack pointer. */
+static void find_ended_handler(const struct memory *stack, struct backtrace *backtrace)
+{
+	uint64_t sp = registers_get(backtrace->states.items, REGISTER_SP),
+		 pc = registers_get(backtrace->states.items, REGISTER_PC);
+	for (uint64_t at = sp - sp % WORD_SIZE - CONTEXT_SIZE; sp - at < LARGEST_SIGNAL_FRAME;
+	     at -= WORD_SIZE) {
+		if (memory_word(stack, at + CONTEXT_PC) != pc || memory_word(stack, at + CONTEXT_SP) != sp)
+			continue;
+		struct signal_report handled = read_signal(stack, at);
+		if (handled.has_address && handled.number == backtrace->signal.number)
+			backtrace->signal = handled;
+	}
+}
+
+void find_fault(const struct memory *stack, struct backtrace *backtrace)
+{
+	find_running_handler(stack, backtrace);
+	if (backtrace->states.count && !backtrace->signal.has_address)
+		find_ended_handler(stack, backtrace);
+}
