@@ -81,8 +81,9 @@ agent_archives = .libs/libagent.a .libs/libcontrol.a .libs/libvm.a .libs/libbase
 agent_dependencies = libagent.la libcontrol.la libvm.la libbase.la
 agent_ldflags = -module -avoid-version -shared -Wl,-z,nodelete $(agent_archives:%=-Wl,%)
 
+lib_LTLIBRARIES =
 if HAVE_JDK
-lib_LTLIBRARIES = libjitagent.la
+lib_LTLIBRARIES += libjitagent.la
 libjitagent_la_SOURCES = \
 	agent/jvm/agent.c \
 	agent/jvm/classes.c agent/jvm/classes.h \
@@ -137,7 +138,7 @@ install-exec-local: agent/ruby/jitagent.la
 	$(INSTALL_PROGRAM) agent/ruby/.libs/jitagent.so '$(DESTDIR)$(pkglibdir)'
 
 uninstall-local:
-	rm -f '$(DESTDIR)$(pkglibdir)/jitagent.so'
+	rm -f '$(DESTDIR)$(pkglibdir)/jitagent.so' '$(DESTDIR)$(pkglibdir)'/__pycache__/jitstack_*.pyc
 
 # The JVM finds a bare -agentpath:libjitagent.so through the dynamic loader's cache.
 install-exec-hook:
@@ -153,6 +154,7 @@ include convert/profile/sources.am
 include convert/write/sources.am
 include convert/backtrace/sources.am
 include convert/record/sources.am
+include convert/debugger/sources.am
 include convert/cli/sources.am
 
 bin_PROGRAMS = jitstack

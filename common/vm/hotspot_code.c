@@ -108,6 +108,15 @@ struct hotspot_nmethod hotspot_read_nmethod(const struct hotspot *vm, const stru
 	};
 }
 
+uint64_t hotspot_verified_entry(const struct hotspot *vm, const struct hotspot_blob *blob)
+{
+	uint64_t entry =
+		hotspot_has(vm, HOTSPOT_NMETHOD_ENTRY)
+			? hotspot_get(vm, blob->address, HOTSPOT_NMETHOD_ENTRY)
+			: blob->code_begin + hotspot_get(vm, blob->address, HOTSPOT_NMETHOD_ENTRY_OFFSET);
+	return blob->code_begin <= entry && entry < blob->code_end ? entry : blob->code_begin;
+}
+
 struct hotspot_bytecode hotspot_read_bytecode(const struct hotspot *vm, uint64_t method)
 {
 	uint64_t constant_part = method ? hotspot_get(vm, method, HOTSPOT_METHOD_CONST_METHOD) : 0;

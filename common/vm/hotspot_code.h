@@ -32,6 +32,8 @@ typedef void hotspot_code_visitor(void *context, uint64_t start, uint64_t size, 
 bool hotspot_find_blob(const struct hotspot *vm, uint64_t address, struct hotspot_blob *blob);
 /* The blob must be an nmethod. */
 struct hotspot_nmethod hotspot_read_nmethod(const struct hotspot *vm, const struct hotspot_blob *blob);
+/* Where callers enter an nmethod that have checked the receiver's class, or need not. */
+uint64_t hotspot_verified_entry(const struct hotspot *vm, const struct hotspot_blob *blob);
 /* `method` is a Method*. The start is 0 if it cannot be read. */
 struct hotspot_bytecode hotspot_read_bytecode(const struct hotspot *vm, uint64_t method);
 struct hotspot_frame_slots hotspot_frame_slots(const struct hotspot *vm);

@@ -43,6 +43,8 @@ static const struct wanted_field {
 	[HOTSPOT_BLOCK_LENGTH] = {"HeapBlock::Header", "_length", .optional = true},
 	[HOTSPOT_BLOCK_IS_USED] = {"HeapBlock::Header", "_used", .optional = true},
 	[HOTSPOT_NMETHOD_METHOD] = {"nmethod", "_method", "CompiledMethod", .optional = true},
+	[HOTSPOT_NMETHOD_ENTRY] = {"nmethod", "_verified_entry_point", .optional = true},
+	[HOTSPOT_NMETHOD_ENTRY_OFFSET] = {"nmethod", "_verified_entry_offset", .optional = true},
 	[HOTSPOT_NMETHOD_POSITIONS] = {"nmethod", "_scopes_pcs_offset", .optional = true},
 	[HOTSPOT_NMETHOD_SCOPES_OFFSET] = {"nmethod", "_scopes_data_offset", .optional = true},
 	[HOTSPOT_NMETHOD_SCOPES_BEGIN] = {"CompiledMethod", "_scopes_data_begin", .optional = true},

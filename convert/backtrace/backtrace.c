@@ -25,9 +25,17 @@ struct backtrace backtrace_walk(struct inspection *inspection, const struct stop
 		backtrace.signal = inspection->snapshot.signal;
 		find_fault(&inspection->memory.memory, &backtrace);
 	}
-	backtrace.ruby_context = ruby_context_of(&inspection->ruby, thread);
+	/* Only a whole stack shows where Ruby's frames go. */
+	backtrace.ruby_context = is_caller ? 0 : ruby_context_of(&inspection->ruby, thread);
 	add_ruby_frames(inspection, &backtrace);
 	return backtrace;
+}
+
+struct backtrace backtrace_of_thread(struct inspection *inspection, const struct stopped_thread *thread)
+{
+	struct registers registers =
+		thread->has_registers ? registers_from_user_struct(thread->registers) : (struct registers){0};
+	return backtrace_walk(inspection, thread, &registers, false);
 }
 
 struct backtrace backtrace_of_ruby_context(struct inspection *inspection, uint64_t context)
@@ -99,10 +107,7 @@ struct backtraces backtraces_of_all(struct inspection *inspection)
 {
 	struct backtraces all = {0};
 	vector_each (thread, &inspection->snapshot.threads) {
-		struct registers registers = thread->has_registers
-		                                     ? registers_from_user_struct(thread->registers)
-		                                     : (struct registers){0};
-		vector_push(&all, backtrace_walk(inspection, thread, &registers, false));
+		vector_push(&all, backtrace_of_thread(inspection, thread));
 		backtrace_name(inspection, vector_last(&all), true);
 	}
 	add_parked_fibers(inspection, &all);

@@ -31,6 +31,7 @@ struct backtraces {
  * symbols. */
 struct backtrace backtrace_walk(struct inspection *inspection, const struct stopped_thread *thread,
                                 const struct registers *registers, bool is_caller);
+struct backtrace backtrace_of_thread(struct inspection *inspection, const struct stopped_thread *thread);
 struct backtrace backtrace_of_ruby_context(struct inspection *inspection, uint64_t context);
 /* Fills `frames`. With `managed_only`, native symbols are never read. */
 void backtrace_name(struct inspection *inspection, struct backtrace *backtrace, bool managed_only);

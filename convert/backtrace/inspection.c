@@ -16,7 +16,7 @@ struct error *inspection_open(struct inspection *inspection, const char *core, i
 	symbolizer_init(&inspection->symbolizer, &inspection->space,
 	                (struct symbol_needs){true, DETAIL_DEBUG_FILES});
 	snapshot_memory_init(&inspection->memory, &inspection->snapshot);
-	allow_many_files();
+
 	struct error *error = core ? core_open(&inspection->snapshot, core, &inspection->warnings)
 	                           : live_open(&inspection->snapshot, pid);
 	if (error)

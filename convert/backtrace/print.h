@@ -14,5 +14,5 @@ void put_backtraces_text(struct buffer *out, const struct backtraces *backtraces
                          const struct frame_table *table, struct frame_mark mark);
 void put_backtrace_json(struct buffer *out, int32_t pid, const struct backtrace *backtrace,
                         const struct frame_table *table);
-void put_backtrace_frame_json(struct buffer *out, const struct backtrace_frame *frame,
-                              const struct frame_table *table);
+/* As in " [c2, approximate]", or empty. The caller frees it. */
+char *frame_remark(const struct frame_table *table, const struct frame *frame);

@@ -21,8 +21,8 @@ static void put_signal(struct buffer *out, const char *key, const struct signal_
 	put_json_string(out, name);
 }
 
-void put_backtrace_frame_json(struct buffer *out, const struct backtrace_frame *frame,
-                              const struct frame_table *table)
+static void put_backtrace_frame_json(struct buffer *out, const struct backtrace_frame *frame,
+                                     const struct frame_table *table)
 {
 	put_json_frame_start(out, table, frame->id);
 	put_hex(out, frame->address);

@@ -44,12 +44,13 @@ static void put_heading(struct buffer *out, const struct backtrace *backtrace)
 	buffer_put_u8(out, '\n');
 }
 
-static void put_remarks(struct buffer *out, const struct frame_table *table, const struct frame *frame)
+char *frame_remark(const struct frame_table *table, const struct frame *frame)
 {
 	const char *remarks[] = {frame_table_text(table, frame->type ?: frame->tier),
 	                         frame->approximate ? "approximate" : ""};
-	if (*remarks[0] || *remarks[1])
-		put_plain(out, " [%s%s%s]", remarks[0], *remarks[0] && *remarks[1] ? ", " : "", remarks[1]);
+	if (!*remarks[0] && !*remarks[1])
+		return xstrdup("");
+	return xformat(" [%s%s%s]", remarks[0], *remarks[0] && *remarks[1] ? ", " : "", remarks[1]);
 }
 
 static void put_frame(struct buffer *out, const struct frame_table *table,
@@ -69,7 +70,8 @@ static void put_frame(struct buffer *out, const struct frame_table *table,
 		put_plain(out, ":%u", frame->line);
 	if (frame->module)
 		put_plain(out, " in %s", frame_table_text(table, frame->module));
-	put_remarks(out, table, frame);
+	AUTO_FREE char *remark = frame_remark(table, frame);
+	put_plain(out, "%s", remark);
 	buffer_put_u8(out, '\n');
 }
 

@@ -33,6 +33,7 @@ static struct error *print_backtraces(const char *core, int32_t pid, const char 
 {
 	CLEANUP(inspection_close) struct inspection inspection;
 	CLEANUP(output_close) struct output output = {0};
+	allow_many_files();
 	struct error *error = inspection_open(&inspection, core, pid, symfs);
 	error = error ?: core ? NULL : inspection_pause(&inspection);
 	error = error ?: output_open(&output, NULL, 0);

@@ -1,27 +1,40 @@
+#include "common/base/text.h"
 #include "convert/cli/cli.h"
 #include "convert/record/agents.h"
 
-static const char help[] = "Usage: jitstack path jvm|node|ruby\n\n"
-			   "Prints where a runtime's agent is, installed or in the build tree.\n\n"
-			   "Examples:\n"
-			   "  java -agentpath:\"$(jitstack path jvm)\" -jar app.jar\n"
-			   "  node -r \"$(jitstack path node)\" app.js\n"
-			   "  ruby -r \"$(jitstack path ruby)\" app.rb\n";
+static const char help[] =
+	"Usage: jitstack path jvm|node|ruby|gdb|lldb\n\n"
+	"Prints where a runtime's agent or a debugger's script is, installed or in the build tree.\n\n"
+	"Examples:\n"
+	"  java -agentpath:\"$(jitstack path jvm)\" -jar app.jar\n"
+	"  node -r \"$(jitstack path node)\" app.js\n"
+	"  ruby -r \"$(jitstack path ruby)\" app.rb\n"
+	"  gdb -x \"$(jitstack path gdb)\" -ex bt java core\n"
+	"  lldb -o \"command script import $(jitstack path lldb)\" -o jitbt -p 4242\n";
+
+static const char *script_for(const char *debugger)
+{
+	return text_equal(debugger, "gdb")    ? "jitstack-gdb.py"
+	       : text_equal(debugger, "lldb") ? "jitstack_lldb.py"
+	                                      : NULL;
+}
 
 static int run(int argc, char **argv)
 {
 	static const struct option options[] = {HELP_OPTION, {0}};
 	next_option(&path_command, argc, argv, ":h", options);
 	if (argc - optind != 1)
-		return bad_usage(&path_command, "name one runtime");
+		return bad_usage(&path_command, "name one runtime or debugger");
 	const struct agent *agent = agent_for(argv[optind]);
-	if (!agent)
+	const char *script = script_for(argv[optind]);
+	if (!agent && !script)
 		return bad_usage(&path_command, "there is no agent for %s", argv[optind]);
 	AUTO_FREE char *path = NULL;
-	struct error *error = agent_find(agent, &path);
+	struct error *error = agent ? agent_find(agent, &path)
+	                            : find_own_file(script, "`make install` puts it there", &path);
 	if (!error)
 		puts(path);
 	return report(error);
 }
 
-const struct command path_command = {"path", "print where a runtime's agent is", help, run};
+const struct command path_command = {"path", "print where an agent or a debugger's script is", help, run};

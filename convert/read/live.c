@@ -178,11 +178,27 @@ static uint64_t find_thread_pointer(const struct snapshot *snapshot, int32_t tid
 	return 0;
 }
 
-struct stopped_thread *live_add_thread(struct snapshot *snapshot, int32_t tid)
+/* The line ends with the two, unless the thread is running. */
+static void read_top_of_stack(const struct snapshot *snapshot, struct stopped_thread *thread)
 {
-	struct stopped_thread thread = {tid, .registers[USER_REGISTER_THREAD_POINTER] =
-	                                             find_thread_pointer(snapshot, tid)};
-	read_name(snapshot, &thread);
-	vector_push(&snapshot->threads, thread);
-	return vector_last(&snapshot->threads);
+	AUTO_FREE char *file = xformat("task/%d/syscall", thread->tid),
+		       *line = proc_read(snapshot->pid, file, NULL);
+	char *pc = line ? strrchr(line, ' ') : NULL, *sp = pc ? memrchr(line, ' ', pc - line) : NULL;
+	if (!sp)
+		return;
+	thread->registers[USER_REGISTER_PC] = strtoull(pc, NULL, 0);
+	thread->registers[USER_REGISTER_SP] = strtoull(sp, NULL, 0);
+	thread->has_registers = true;
+}
+
+void live_add_stopped_threads(struct snapshot *snapshot)
+{
+	CLEANUP(id_list_free) struct id_list threads = proc_threads(snapshot->pid);
+	vector_each (tid, &threads) {
+		struct stopped_thread thread = {*tid, .registers[USER_REGISTER_THREAD_POINTER] =
+		                                              find_thread_pointer(snapshot, *tid)};
+		read_name(snapshot, &thread);
+		read_top_of_stack(snapshot, &thread);
+		vector_push(&snapshot->threads, thread);
+	}
 }

@@ -5,7 +5,12 @@
 #include "convert/read/proc.h"
 
 /* Places in the kernel's user_regs_struct for x86-64. */
-enum { USER_REGISTER_SP = 19, USER_REGISTER_THREAD_POINTER = 21, USER_REGISTER_COUNT = 27 };
+enum {
+	USER_REGISTER_PC = 16,
+	USER_REGISTER_SP = 19,
+	USER_REGISTER_THREAD_POINTER = 21,
+	USER_REGISTER_COUNT = 27
+};
 
 struct stopped_thread {
 	int32_t tid;

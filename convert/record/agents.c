@@ -61,27 +61,28 @@ const struct agent *agent_for_process(const struct target *target)
 	return NULL;
 }
 
-struct error *agent_find(const struct agent *agent, char **path)
+struct error *find_own_file(const char *name, const char *if_missing, char **path)
 {
 	/* Relative places come first, so that an installed tree can be moved. */
-	static const char *const folders[] = {".libs",
-	                                      "agent/v8/.libs",
-	                                      "agent/ruby/.libs",
-	                                      "../lib",
-	                                      "../lib/jitstack",
-	                                      "../lib64",
-	                                      "../lib64/jitstack",
-	                                      INSTALLED_LIBDIR,
-	                                      (INSTALLED_LIBDIR "/jitstack")};
+	static const char *const folders[] = {".libs",          ".libs/jitstack",
+	                                      "agent/v8/.libs", "agent/ruby/.libs",
+	                                      "../lib",         "../lib/jitstack",
+	                                      "../lib64",       "../lib64/jitstack",
+	                                      INSTALLED_LIBDIR, (INSTALLED_LIBDIR "/jitstack")};
 	AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
 	AUTO_FREE char *own_folder = path_folder(program ?: ".");
 	for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
 		AUTO_FREE char *candidate =
-			xformat("%s/%s/%s", *folders[i] == '/' ? "" : own_folder, folders[i], agent->file);
+			xformat("%s/%s/%s", *folders[i] == '/' ? "" : own_folder, folders[i], name);
 		if ((*path = realpath(candidate, NULL)))
 			return NULL;
 	}
 	return error_with_remedy(
-		error_new(agent->file, "found neither beside %s nor in %s", own_folder, INSTALLED_LIBDIR),
-		agent->if_missing);
+		error_new(name, "found neither beside %s nor in %s", own_folder, INSTALLED_LIBDIR),
+		if_missing);
+}
+
+struct error *agent_find(const struct agent *agent, char **path)
+{
+	return find_own_file(agent->file, agent->if_missing, path);
 }

@@ -22,5 +22,6 @@ extern const struct agent agents[];
 /* Each is NULL if there is no agent for that runtime. */
 const struct agent *agent_for(const char *runtime);
 const struct agent *agent_for_process(const struct target *target);
-/* The caller frees the path. */
+/* An agent or a script. With either function, the caller frees the path. */
+struct error *find_own_file(const char *name, const char *if_missing, char **path);
 struct error *agent_find(const struct agent *agent, char **path);

@@ -2,6 +2,10 @@
 
 #include "common/base/alloc.h"
 
+const char *const register_names[REGISTER_COUNT] = {"rax", "rdx", "rcx", "rbx", "rsi", "rdi",
+                                                    "rbp", "rsp", "r8",  "r9",  "r10", "r11",
+                                                    "r12", "r13", "r14", "r15", "rip"};
+
 /* enum perf_event_x86_regs: the flags and six segment registers lie between rip and r8. */
 static const uint8_t from_kernel_number[] = {
 	X86_RAX, X86_RBX,     X86_RCX,     X86_RDX,     X86_RSI,     X86_RDI,     X86_RBP,     X86_RSP,

@@ -38,6 +38,8 @@ enum {
 		1 << X86_RBX | 1 << X86_RBP | 1 << X86_R12 | 1 << X86_R13 | 1 << X86_R14 | 1 << X86_R15,
 };
 
+extern const char *const register_names[REGISTER_COUNT];
+
 struct registers {
 	uint64_t values[REGISTER_COUNT];
 	uint32_t known; /* a bit for each */

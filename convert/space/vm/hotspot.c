@@ -115,6 +115,15 @@ static const struct method *running_method(struct vm_reader *reader, const struc
 	return method && method_has_bytecode(method, query->bytecode) ? method : NULL;
 }
 
+static uint64_t entry(struct vm_reader *reader, const struct code *code)
+{
+	const struct hotspot *vm = &((struct hotspot_reader *)reader)->vm;
+	struct hotspot_blob blob;
+	return code->facts->method_id && hotspot_find_blob(vm, code->address, &blob)
+	               ? hotspot_verified_entry(vm, &blob)
+	               : code->address;
+}
+
 struct listing {
 	struct hotspot_reader *own;
 	vm_code_visitor *visit;
@@ -131,10 +140,10 @@ static void list_blob(void *context, const struct hotspot_blob *blob)
 	if (strstr(name, "emporary") || strstr(name, "scratch"))
 		return;
 	if (!hotspot_is_container(name)) {
-		uint64_t identity =
-			role_of(name) == JOURNAL_CODE_METHOD ? hotspot_read_nmethod(vm, blob).compile_id : 0;
-		listing->visit(listing->context, blob->code_begin, blob->code_end - blob->code_begin,
-		               identity);
+		bool is_nmethod = text_ends_with(name, "nmethod");
+		uint64_t start = is_nmethod ? hotspot_verified_entry(vm, blob) : blob->code_begin;
+		listing->visit(listing->context, start, blob->code_end - start,
+		               is_nmethod ? hotspot_read_nmethod(vm, blob).compile_id : 0);
 		return;
 	}
 	const struct range *stub;
@@ -172,8 +181,8 @@ static void describe_interpreter(const struct hotspot *vm, struct vm_description
 
 struct vm_reader *hotspot_reader_open(struct snapshot_memory *memory, struct warnings *warnings)
 {
-	static const struct vm_reader_ops ops = {read_code, read_method, running_method, each_code,
-	                                         .release = release};
+	static const struct vm_reader_ops ops = {read_code, read_method, running_method,
+	                                         each_code, entry,       .release = release};
 	struct vm_file file;
 	struct hotspot_layout layout;
 	if (!vm_file_find(&file, memory, "libjvm.so", "gHotSpotVMStructs"))

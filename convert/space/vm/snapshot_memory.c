@@ -87,6 +87,14 @@ void snapshot_memory_hold(struct snapshot_memory *memory, uint64_t start, uint64
 			int_map_set_pointer(&memory->held, start + done, block + done);
 }
 
+void snapshot_memory_correct(struct snapshot_memory *memory, uint64_t address, uint8_t byte)
+{
+	snapshot_memory_hold(memory, address, 1);
+	uint8_t *page = int_map_get_pointer(&memory->held, address - address % SNAPSHOT_PAGE_SIZE);
+	if (page)
+		page[address % SNAPSHOT_PAGE_SIZE] = byte;
+}
+
 void snapshot_memory_refresh(struct snapshot_memory *memory)
 {
 	free(memory->cache);

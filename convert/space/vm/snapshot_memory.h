@@ -21,6 +21,8 @@ void snapshot_memory_init(struct snapshot_memory *memory, const struct snapshot 
 void snapshot_memory_free(struct snapshot_memory *memory);
 /* Copies a range now, as far as its first mapping goes, for all later reads. */
 void snapshot_memory_hold(struct snapshot_memory *memory, uint64_t start, uint64_t size);
+/* Later reads get this byte. The process is not written to. */
+void snapshot_memory_correct(struct snapshot_memory *memory, uint64_t address, uint8_t byte);
 /* Drops what is cached, but not what is held. */
 void snapshot_memory_refresh(struct snapshot_memory *memory);
 /* A copy for the caller to free, with zeros where nothing can be read. */

@@ -265,8 +265,9 @@ static bool identify(struct v8 *vm, const struct vm_file *file, struct warnings 
 
 struct vm_reader *v8_reader_open(struct snapshot_memory *memory, struct warnings *warnings)
 {
-	static const struct vm_reader_ops ops = {read_code, read_method, running_method, each_code,
-	                                         introduce, hold,        release};
+	static const struct vm_reader_ops ops = {
+		read_code,    read_method,       running_method, each_code, .introduce = introduce,
+		.hold = hold, .release = release};
 	struct vm_file file;
 	struct v8 vm = {&memory->memory, .count_lines = count_lines};
 	if (!vm_file_find(&file, memory, "lib@(node|v8)*", VERSION_SYMBOL) || !identify(&vm, &file, warnings))

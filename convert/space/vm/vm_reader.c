@@ -55,6 +55,11 @@ struct code *vm_reader_find_code(struct vm_reader *reader, uint64_t address, con
 	return code;
 }
 
+uint64_t vm_reader_entry(struct vm_reader *reader, const struct code *code)
+{
+	return reader->ops->entry ? reader->ops->entry(reader, code) : code->address;
+}
+
 const struct method *vm_reader_method(struct vm_reader *reader, uint64_t id)
 {
 	struct method *method = int_map_get_pointer(&reader->methods, id);

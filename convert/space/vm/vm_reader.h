@@ -6,7 +6,8 @@
 #include "convert/space/code.h"
 #include "convert/space/vm/vm_file.h"
 
-/* A piece of generated code that there is now. `identity` differs if other code comes to the same place. */
+/* A piece of generated code that there is now, from its entry on. `identity` differs if other code comes to
+ * the same place. */
 typedef void vm_code_visitor(void *context, uint64_t start, uint64_t size, uint64_t identity);
 
 struct vm_reader_ops {
@@ -18,6 +19,7 @@ struct vm_reader_ops {
 	const struct method *(*running_method)(struct vm_reader *reader, const struct method_query *query);
 	void (*each_code)(struct vm_reader *reader, vm_code_visitor *visit, void *context);
 	/* The rest may be NULL. */
+	uint64_t (*entry)(struct vm_reader *reader, const struct code *code);
 	void (*introduce)(struct vm_reader *reader, struct code *code, uint64_t closure);
 	/* Holds what a stopped thread's stack points at, if that may soon be moved. */
 	void (*hold)(struct vm_reader *reader, uint64_t stack_start, uint64_t stack_end);
@@ -43,6 +45,8 @@ void vm_reader_free(struct vm_reader *reader);
  */
 struct code *vm_reader_find_code(struct vm_reader *reader, uint64_t address, const struct module *module,
                                  uint64_t *offset);
+/* Where every call of the code comes by. A check of the receiver's class may lie before it. */
+uint64_t vm_reader_entry(struct vm_reader *reader, const struct code *code);
 const struct method *vm_reader_method(struct vm_reader *reader, uint64_t id);
 
 /* For the runtimes' readers. */

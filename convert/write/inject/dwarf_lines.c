@@ -2,7 +2,14 @@
 
 #include <dwarf.h>
 
-enum { VERSION = 4, ARANGES_VERSION = 2, ADDRESS_SIZE = 8, ABBREV_UNIT = 1, ABBREV_FUNCTION = 2 };
+enum { VERSION = 4, ARANGES_VERSION = 2, ADDRESS_SIZE = 8 };
+enum { ABBREV_UNIT = 1, ABBREV_FUNCTION, ABBREV_FUNCTION_WITH_INLINED, ABBREV_ORIGIN, ABBREV_INLINED };
+/* The entries that inlined calls refer to come first, right after the unit's own. */
+#define UNIT_NAME "jitted"
+enum {
+	UNIT_HEADER_SIZE = 11,
+	FIRST_ORIGIN = UNIT_HEADER_SIZE + 1 + sizeof(UNIT_NAME) + ADDRESS_SIZE + 2 * sizeof(uint32_t)
+};
 
 static void put_extended(struct buffer *program, uint8_t opcode, uint8_t operand_size)
 {
@@ -40,6 +47,46 @@ void dwarf_lines_add_row(struct dwarf_lines *lines, uint64_t address, const char
 	buffer_put_u8(&lines->program, DW_LNS_copy);
 }
 
+void dwarf_lines_end_prologue(struct dwarf_lines *lines, uint64_t address)
+{
+	if (!lines->has_rows)
+		return;
+	advance_to(lines, address);
+	buffer_put(&lines->program, (uint8_t[]){DW_LNS_set_prologue_end, DW_LNS_copy}, 2);
+}
+
+static uint32_t origin_of(struct dwarf_lines *lines, const char *name)
+{
+	uint32_t id = intern_string(&lines->inlined_names, name),
+		 *offset = vector_slot(&lines->origin_offsets, id);
+	if (!*offset) {
+		*offset = FIRST_ORIGIN + lines->origins.size;
+		buffer_put_u8(&lines->origins, ABBREV_ORIGIN);
+		buffer_put_string(&lines->origins, name);
+		buffer_put_u8(&lines->origins, DW_INL_inlined);
+	}
+	return *offset;
+}
+
+void dwarf_lines_open_inlined(struct dwarf_lines *lines, const struct dwarf_call *call,
+                              const struct dwarf_range *ranges, size_t count)
+{
+	const struct dwarf_range absolute_from_here = {UINT64_MAX, 0}, end_of_list = {0};
+	buffer_put_u8(&lines->inlined, ABBREV_INLINED);
+	buffer_put_u32(&lines->inlined, origin_of(lines, call->callee));
+	buffer_put_u32(&lines->inlined, lines->ranges.size);
+	buffer_put_uleb(&lines->inlined, intern_string(&lines->files, call->file));
+	buffer_put_uleb(&lines->inlined, call->line);
+	buffer_put(&lines->ranges, &absolute_from_here, sizeof(absolute_from_here));
+	buffer_put(&lines->ranges, ranges, count * sizeof(*ranges));
+	buffer_put(&lines->ranges, &end_of_list, sizeof(end_of_list));
+}
+
+void dwarf_lines_close_inlined(struct dwarf_lines *lines)
+{
+	buffer_put_u8(&lines->inlined, 0);
+}
+
 void dwarf_lines_end_function(struct dwarf_lines *lines, const char *name, uint64_t start, uint64_t size)
 {
 	if (lines->has_rows) {
@@ -47,10 +94,16 @@ void dwarf_lines_end_function(struct dwarf_lines *lines, const char *name, uint6
 		put_extended(&lines->program, DW_LNE_end_sequence, 0);
 	}
 	lines->has_rows = false;
-	buffer_put_u8(&lines->functions, ABBREV_FUNCTION);
+	buffer_put_u8(&lines->functions,
+	              lines->inlined.size ? ABBREV_FUNCTION_WITH_INLINED : ABBREV_FUNCTION);
 	buffer_put_string(&lines->functions, name);
 	buffer_put_u64(&lines->functions, start);
 	buffer_put_uleb(&lines->functions, size);
+	if (lines->inlined.size) {
+		dwarf_lines_close_inlined(lines);
+		buffer_put(&lines->functions, lines->inlined.data, lines->inlined.size);
+	}
+	lines->inlined.size = 0;
 }
 
 static void begin_unit(struct buffer *section, uint16_t version)
@@ -71,10 +124,17 @@ static void put_info(const struct dwarf_lines *lines, uint64_t start, uint64_t s
 	/* clang-format off */
 	static const uint8_t abbreviations[] = {
 		ABBREV_UNIT, DW_TAG_compile_unit, DW_CHILDREN_yes,
-		DW_AT_name, DW_FORM_string, DW_AT_low_pc, DW_FORM_addr, DW_AT_high_pc, DW_FORM_udata,
+		DW_AT_name, DW_FORM_string, DW_AT_low_pc, DW_FORM_addr, DW_AT_high_pc, DW_FORM_data4,
 		DW_AT_stmt_list, DW_FORM_sec_offset, 0, 0,
 		ABBREV_FUNCTION, DW_TAG_subprogram, DW_CHILDREN_no,
 		DW_AT_name, DW_FORM_string, DW_AT_low_pc, DW_FORM_addr, DW_AT_high_pc, DW_FORM_udata, 0, 0,
+		ABBREV_FUNCTION_WITH_INLINED, DW_TAG_subprogram, DW_CHILDREN_yes,
+		DW_AT_name, DW_FORM_string, DW_AT_low_pc, DW_FORM_addr, DW_AT_high_pc, DW_FORM_udata, 0, 0,
+		ABBREV_ORIGIN, DW_TAG_subprogram, DW_CHILDREN_no,
+		DW_AT_name, DW_FORM_string, DW_AT_inline, DW_FORM_data1, 0, 0,
+		ABBREV_INLINED, DW_TAG_inlined_subroutine, DW_CHILDREN_yes,
+		DW_AT_abstract_origin, DW_FORM_ref4, DW_AT_ranges, DW_FORM_sec_offset,
+		DW_AT_call_file, DW_FORM_udata, DW_AT_call_line, DW_FORM_udata, 0, 0,
 		0,
 	};
 	/* clang-format on */
@@ -85,10 +145,11 @@ static void put_info(const struct dwarf_lines *lines, uint64_t start, uint64_t s
 	buffer_put_u32(info, 0);
 	buffer_put_u8(info, ADDRESS_SIZE);
 	buffer_put_u8(info, ABBREV_UNIT);
-	buffer_put_string(info, "jitted");
+	buffer_put_string(info, UNIT_NAME);
 	buffer_put_u64(info, start);
-	buffer_put_uleb(info, size);
+	buffer_put_u32(info, size);
 	buffer_put_u32(info, 0);
+	buffer_put(info, lines->origins.data, lines->origins.size);
 	buffer_put(info, lines->functions.data, lines->functions.size);
 	buffer_put_u8(info, 0);
 	close_length(info, 0);
@@ -135,8 +196,10 @@ void dwarf_lines_finish(struct dwarf_lines *lines, uint64_t start, uint64_t size
 	put_info(lines, start, size, sections);
 	put_line_table(lines, &sections->line);
 	put_ranges(start, size, &sections->aranges);
-	if (lines->functions.failed || lines->program.failed || sections->info.failed ||
-	    sections->line.failed)
+	buffer_put(&sections->ranges, lines->ranges.data, lines->ranges.size);
+	if (lines->functions.failed || lines->origins.failed || lines->inlined.failed ||
+	    lines->ranges.failed || sections->ranges.failed || lines->program.failed ||
+	    sections->info.failed || sections->line.failed)
 		alloc_fail();
 	dwarf_lines_free(lines);
 }
@@ -146,6 +209,11 @@ void dwarf_lines_free(struct dwarf_lines *lines)
 	intern_free(&lines->files);
 	buffer_free(&lines->functions);
 	buffer_free(&lines->program);
+	intern_free(&lines->inlined_names);
+	vector_free(&lines->origin_offsets);
+	buffer_free(&lines->origins);
+	buffer_free(&lines->ranges);
+	buffer_free(&lines->inlined);
 	lines->has_rows = false;
 }
 
@@ -155,4 +223,5 @@ void dwarf_sections_free(struct dwarf_sections *sections)
 	buffer_free(&sections->info);
 	buffer_free(&sections->line);
 	buffer_free(&sections->aranges);
+	buffer_free(&sections->ranges);
 }

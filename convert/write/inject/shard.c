@@ -6,11 +6,26 @@
 
 enum { FUNCTION_ALIGNMENT = 16, NOTE_ALIGNMENT = 4 };
 /* Section numbers, in the order of the table in shard_finish. */
-enum { TEXT_SECTION = 1, NAMES_SECTION = 4 };
+enum { TEXT_SECTION = 1, NAMES_SECTION = 4, DEBUGGER_SECTIONS = 2 /* the last ones */ };
+
+static uint64_t first_address(const struct shard *shard)
+{
+	return shard->start ?: ELF_IMAGE_FIRST_OFFSET;
+}
+
+static uint64_t function_alignment(const struct shard *shard)
+{
+	return shard->start ? 1 : FUNCTION_ALIGNMENT;
+}
 
 uint64_t shard_next_address(const struct shard *shard)
 {
-	return ELF_IMAGE_FIRST_OFFSET + shard->text.size;
+	return first_address(shard) + shard->text.size;
+}
+
+void shard_skip_to(struct shard *shard, uint64_t address)
+{
+	buffer_put_zeros(&shard->text, address - shard_next_address(shard));
 }
 
 void shard_add_function(struct shard *shard, const char *name, const uint8_t *code, uint64_t size)
@@ -31,7 +46,7 @@ void shard_add_function(struct shard *shard, const char *name, const uint8_t *co
 		buffer_put(&shard->text, code, size);
 	else
 		buffer_put_zeros(&shard->text, size);
-	buffer_align(&shard->text, FUNCTION_ALIGNMENT);
+	buffer_align(&shard->text, function_alignment(shard));
 }
 
 /* From the contents, so that perf's cache never serves an older file for a newer one. */
@@ -55,7 +70,7 @@ struct build_id shard_finish(struct shard *shard, uint16_t machine, struct buffe
 {
 	CLEANUP(dwarf_sections_free) struct dwarf_sections dwarf = {0};
 	CLEANUP(buffer_free) struct buffer note = {0};
-	dwarf_lines_finish(&shard->lines, ELF_IMAGE_FIRST_OFFSET, shard->text.size, &dwarf);
+	dwarf_lines_finish(&shard->lines, first_address(shard), shard->text.size, &dwarf);
 	struct build_id id = make_build_id(shard, &dwarf);
 	buffer_put(&note, &(Elf64_Nhdr){sizeof(ELF_NOTE_GNU), id.size, NT_GNU_BUILD_ID}, sizeof(Elf64_Nhdr));
 	buffer_put_string(&note, ELF_NOTE_GNU);
@@ -66,8 +81,8 @@ struct build_id shard_finish(struct shard *shard, uint16_t machine, struct buffe
 		{".text",
 	         {.sh_type = SHT_PROGBITS,
 	          .sh_flags = SHF_ALLOC | SHF_EXECINSTR,
-	          .sh_addr = ELF_IMAGE_FIRST_OFFSET,
-	          .sh_addralign = FUNCTION_ALIGNMENT},
+	          .sh_addr = first_address(shard),
+	          .sh_addralign = function_alignment(shard)},
 	         shard->text.data,
 	         shard->text.size,
 	         PT_LOAD},
@@ -87,10 +102,13 @@ struct build_id shard_finish(struct shard *shard, uint16_t machine, struct buffe
 		plain_section(".debug_info", &dwarf.info, debug),
 		plain_section(".debug_line", &dwarf.line, debug),
 		plain_section(".debug_aranges", &dwarf.aranges, debug),
+		plain_section(".debug_ranges", &dwarf.ranges, debug),
+		plain_section(".debug_frame", &shard->frame_rules, debug),
 	};
-	elf_image_build(image, machine, sections, ARRAY_SIZE(sections));
+	elf_image_build(image, machine, sections,
+	                ARRAY_SIZE(sections) - (shard->start ? 0 : DEBUGGER_SECTIONS));
 	if (image->failed || shard->text.failed || shard->symbols.failed || shard->names.failed ||
-	    note.failed)
+	    note.failed || shard->frame_rules.failed)
 		alloc_fail();
 	shard_free(shard);
 	return id;
@@ -101,6 +119,7 @@ void shard_free(struct shard *shard)
 	buffer_free(&shard->text);
 	buffer_free(&shard->symbols);
 	buffer_free(&shard->names);
+	buffer_free(&shard->frame_rules);
 	dwarf_lines_free(&shard->lines);
 	shard->function_count = 0;
 }

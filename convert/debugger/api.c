@@ -1,0 +1,142 @@
+#include "convert/debugger/api.h"
+
+#include "convert/backtrace/print.h"
+#include "convert/debugger/machine_frames.h"
+#include "convert/debugger/symbol_files.h"
+#include "convert/read/live.h"
+#include "convert/write/escape.h"
+
+struct jitstack_target {
+	struct inspection inspection;
+	char *symfs, *error;
+	uint32_t warnings_given;
+	struct buffer text;
+};
+
+static struct buffer *new_text(struct jitstack_target *target)
+{
+	target->text.size = 0;
+	return &target->text;
+}
+
+static struct stopped_thread *find_thread(struct jitstack_target *target, int32_t tid)
+{
+	vector_each (thread, &target->inspection.snapshot.threads)
+		if (thread->tid == tid)
+			return thread;
+	return NULL;
+}
+
+struct jitstack_target *jitstack_target_open(const char *core, int32_t pid, const char *symfs)
+{
+	struct jitstack_target *target = xcalloc(1, sizeof(*target));
+	target->symfs = symfs ? xstrdup(symfs) : NULL;
+	struct error *error = inspection_open(&target->inspection, core, pid, target->symfs);
+	if (error) {
+		AUTO_FREE char *text = error_into_text(error);
+		target->error = escaped(text, TEXT_LINE);
+	} else if (!core) {
+		live_add_stopped_threads(&target->inspection.snapshot);
+	}
+	return target;
+}
+
+const char *jitstack_target_error(struct jitstack_target *target)
+{
+	return target->error;
+}
+
+int32_t jitstack_target_pid(struct jitstack_target *target)
+{
+	return target->inspection.snapshot.pid;
+}
+
+const char *jitstack_target_warnings(struct jitstack_target *target)
+{
+	const struct intern_table *texts = &target->inspection.warnings.texts;
+	struct buffer *text = new_text(target);
+	while (target->warnings_given < intern_count(texts)) {
+		put_escaped(text, intern_text(texts, ++target->warnings_given), TEXT_LINE);
+		buffer_put_u8(text, '\n');
+	}
+	return buffer_string(text);
+}
+
+void jitstack_target_close(struct jitstack_target *target)
+{
+	inspection_close(&target->inspection);
+	buffer_free(&target->text);
+	free(target->symfs);
+	free(target->error);
+	free(target);
+}
+
+void jitstack_target_set_registers(struct jitstack_target *target, int32_t tid, const uint64_t *registers)
+{
+	struct stopped_thread *thread = find_thread(target, tid);
+	if (!thread)
+		return;
+	memcpy(thread->registers, registers, (USER_REGISTER_SP + 1) * sizeof(*registers));
+	thread->has_registers = true;
+}
+
+void jitstack_target_restore_byte(struct jitstack_target *target, uint64_t address, uint8_t byte)
+{
+	snapshot_memory_correct(&target->inspection.memory, address, byte);
+}
+
+const char *jitstack_target_backtrace(struct jitstack_target *target, bool all, int32_t tid, uint64_t pc,
+                                      uint64_t sp)
+{
+	struct inspection *inspection = &target->inspection;
+	const struct stopped_thread *thread = find_thread(target, tid);
+	CLEANUP(backtraces_free) struct backtraces found = {0};
+	if (all) {
+		found = backtraces_of_all(inspection);
+	} else if (thread) {
+		vector_push(&found, backtrace_of_thread(inspection, thread));
+		backtrace_name(inspection, found.items, false);
+	}
+	put_backtraces_text(new_text(target), &found, &inspection->symbolizer.table,
+	                    (struct frame_mark){tid, pc, sp});
+	return buffer_string(&target->text);
+}
+
+const char *jitstack_target_ruby_backtrace(struct jitstack_target *target, int32_t tid, uint64_t context)
+{
+	struct inspection *inspection = &target->inspection;
+	const struct stopped_thread *thread = find_thread(target, tid);
+	uint64_t own = thread ? ruby_context_of(&inspection->ruby, thread) : 0;
+	CLEANUP(backtrace_free)
+	struct backtrace found = backtrace_of_ruby_context(inspection, context ?: own);
+	if (thread && found.ruby_context == own) {
+		found.tid = tid;
+		found.thread = thread->name;
+		found.is_parked = false;
+	}
+	backtrace_name(inspection, &found, true);
+	put_backtraces_text(new_text(target), &(struct backtraces){&found, found.frames.count > 0},
+	                    &inspection->symbolizer.table, (struct frame_mark){0});
+	return buffer_string(&target->text);
+}
+
+const char *jitstack_target_machine_frames(struct jitstack_target *target, int32_t tid,
+                                           const uint64_t *registers)
+{
+	const struct stopped_thread unknown = {tid}, *thread = find_thread(target, tid) ?: &unknown;
+	struct registers start = registers_from_user_struct(registers);
+	bool is_top = registers[USER_REGISTER_PC] == thread->registers[USER_REGISTER_PC] &&
+	              registers[USER_REGISTER_SP] == thread->registers[USER_REGISTER_SP];
+	if (is_top)
+		jitstack_target_set_registers(target, tid, registers);
+	CLEANUP(backtrace_free)
+	struct backtrace found = backtrace_walk(&target->inspection, thread, &start, !is_top);
+	put_machine_frames(new_text(target), &target->inspection, &found);
+	return buffer_string(&target->text);
+}
+
+const char *jitstack_target_write_symbols(struct jitstack_target *target, const char *folder)
+{
+	write_symbol_files(&target->inspection, folder, new_text(target));
+	return buffer_string(&target->text);
+}

@@ -1,0 +1,140 @@
+"""gdb's unwinder and frame filter. The first steps generated frames, and the second names all that is in them."""
+# mypy: allow-subclassing-any
+
+import itertools
+from typing import Any, Callable, Dict, Iterable, Iterator, List, NamedTuple, Optional, Tuple
+
+import gdb  # type: ignore[import]
+import gdb.unwinder  # type: ignore[import]
+from gdb.FrameDecorator import FrameDecorator  # type: ignore[import]
+from jitstack_library import PC, SP, MachineFrame, ManagedFrame, Target
+
+Place = Tuple[int, int]
+
+
+def read_register(frame: Any, name: str) -> int:
+    value = frame.read_register(name)
+    return 0 if value.is_optimized_out else int(value) % 2**64
+
+
+def place_of(frame: Any) -> Place:
+    return read_register(frame, PC), read_register(frame, SP)
+
+
+class Walk:
+    """The machine frames from one frame outward."""
+
+    def __init__(self, frames: List[MachineFrame]) -> None:
+        self.frames = frames
+        self.depths = {(frame["registers"][PC], frame["registers"][SP]): depth for depth, frame in enumerate(frames)}
+
+
+class Walks:
+    """The walks of one stop, found by any of their frames."""
+
+    def __init__(self, target: Target) -> None:
+        self.target = target
+        self._by_thread: Dict[int, List[Walk]] = {}
+
+    def through(self, frame: Any) -> Walk:
+        """`frame` is one of the selected thread's."""
+        tid, place = gdb.selected_thread().ptid[1], place_of(frame)
+        walks = self._by_thread.setdefault(tid, [])
+        for walk in walks:
+            if place in walk.depths:
+                return walk
+        walks.append(Walk(self.target.machine_frames(tid, lambda name: read_register(frame, name))))
+        return walks[-1]
+
+
+WalksGetter = Callable[[], Optional[Walks]]
+
+
+class FrameId(NamedTuple):
+    sp: Any
+    pc: Any
+
+
+class Unwinder(gdb.unwinder.Unwinder):
+    def __init__(self, get_walks: WalksGetter) -> None:
+        super().__init__("jitstack")
+        self._get_walks = get_walks
+
+    def __call__(self, pending: Any) -> Any:
+        walks = self._get_walks()
+        if not walks:
+            return None
+        walk, place = walks.through(pending), place_of(pending)
+        depth = walk.depths[place]
+        if not walk.frames[depth]["start"]:
+            return None
+        caller = walk.frames[depth + 1]["registers"] if depth + 1 < len(walk.frames) else {}
+        word = pending.read_register(SP).type
+        # The generated symbols give a frame the same id, which gdb relies on while it steps.
+        info = pending.create_unwind_info(FrameId(gdb.Value(caller.get(SP, place[1])).cast(word),
+                                                  gdb.Value(walk.frames[depth]["start"]).cast(word)))
+        for name, value in caller.items():
+            info.add_saved_register(name, gdb.Value(value).cast(word))
+        return info
+
+
+class ManagedDecorator(FrameDecorator):
+    """gdb numbers only the first of those that share one of its frames."""
+
+    def __init__(self, base: Any, frame: ManagedFrame, has_address: bool) -> None:
+        super().__init__(base)
+        self._frame, self._has_address = frame, has_address
+
+    def function(self) -> str:
+        return self._frame["name"] + self._frame["remark"]
+
+    def address(self) -> Any:
+        return super().address() if self._has_address else None
+
+    def filename(self) -> Optional[str]:
+        return self._frame["file"] or None
+
+    def line(self) -> Optional[int]:
+        return self._frame["line"] or None
+
+    def frame_args(self) -> None:
+        return None
+
+    def frame_locals(self) -> None:
+        return None
+
+
+def in_generated_frame(frames: List[ManagedFrame], group: List[Any]) -> Iterator[Any]:
+    """The group has a frame of gdb's for each inlined function that it knows of. The outermost ones are the same."""
+    for i, frame in enumerate(frames):
+        yield ManagedDecorator(group[max(0, i + len(group) - len(frames))], frame, i == 0)
+
+
+def mix(walk: Walk, decorators: Iterable[Any]) -> Iterator[Any]:
+    previous, done = None, 0
+    for place, same_place in itertools.groupby(decorators, lambda decorator: place_of(decorator.inferior_frame())):
+        group, depth = list(same_place), walk.depths.get(place, -1)
+        before: List[ManagedFrame] = []
+        inside: List[ManagedFrame] = []
+        if depth >= done and group[-1].inferior_frame().type() != gdb.TAILCALL_FRAME:
+            before = [frame for machine in walk.frames[done:depth] for frame in machine["frames"]]
+            own, is_generated, done = walk.frames[depth]["frames"], walk.frames[depth]["start"], depth + 1
+            inside = list(itertools.dropwhile(lambda frame: frame["is_c_function"], own)) if is_generated else []
+            before += own[:len(own) - len(inside)]
+        yield from (ManagedDecorator(previous or group[0], frame, False) for frame in before)
+        yield from in_generated_frame(inside, group) if inside else group
+        previous = group[-1]
+    # What lies beyond the last frame that gdb could unwind.
+    if previous:
+        yield from (ManagedDecorator(previous, frame, False)
+                    for machine in walk.frames[done:] for frame in machine["frames"])
+
+
+class FrameFilter:
+    def __init__(self, get_walks: WalksGetter) -> None:
+        self.name, self.priority, self.enabled = "jitstack", 100, True
+        self._get_walks = get_walks
+
+    def filter(self, decorators: Iterator[Any]) -> Iterator[Any]:
+        walks = self._get_walks()
+        return mix(walks.through(gdb.newest_frame()), decorators) if walks else decorators

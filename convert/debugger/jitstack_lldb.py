@@ -1,0 +1,149 @@
+"""Mixed stacks in lldb: command script import "$(jitstack path lldb)". It adds jitbt, jbt, rbbt and jitsymbols."""
+
+import contextlib
+import functools
+import os
+import shlex
+from typing import Any, Callable, Dict, Iterator, List, Optional, Set
+
+import lldb  # type: ignore[import]
+from jitstack_library import JVM_SIGNALS, Error, SymbolFiles, Target
+
+_symbols: Dict[int, SymbolFiles] = {}
+_said: Set[str] = set()
+
+
+def mapped_files() -> List[str]:
+    with open("/proc/self/maps", errors="surrogateescape") as maps:
+        return sorted({line[line.index("/"):-1] for line in maps if "/" in line})
+
+
+def open_core(process: Any, symfs: Optional[str]) -> Target:
+    """lldb 14 does not tell which core it has loaded, but it has that mapped."""
+    for path in mapped_files():
+        with contextlib.suppress(Error):
+            target = Target(path, 0, symfs)
+            if target.pid == process.GetProcessID():
+                return target
+            target.close()
+    raise Error("cannot find the core that lldb has loaded")
+
+
+def open_live(process: Any) -> Target:
+    if process.GetTarget().GetPlatform().GetName() != "host":
+        raise Error("only cores and processes on this machine have mixed stacks")
+    target = Target(None, process.GetProcessID(), None)
+    for thread in process:
+        top = thread.GetFrameAtIndex(0)
+        target.set_registers(thread.GetThreadID(), lambda name: int(top.FindRegister(name).GetValueAsUnsigned()))
+    for point in process.GetTarget().breakpoint_iter():
+        for location in point:
+            for byte in process.ReadMemory(location.GetLoadAddress(), 1, lldb.SBError()) or b"":
+                target.restore_byte(location.GetLoadAddress(), byte)
+    return target
+
+
+@contextlib.contextmanager
+def opened(process: Any, result: Any, symfs: Optional[str] = None) -> Iterator[Target]:
+    if not process or not process.is_stopped:
+        raise Error("there is no core, and no process that is stopped")
+    target = open_core(process, symfs) if process.GetPluginName() == "elf-core" else open_live(process)
+    try:
+        yield target
+        for warning in target.warnings():
+            if warning not in _said:
+                result.AppendWarning(warning)
+            _said.add(warning)
+    finally:
+        target.close()
+
+
+def load_symbols(debugged: Any, path: str) -> None:
+    debugged.SetModuleLoadAddress(debugged.AddModule(path, None, None), 0)
+
+
+def unload_symbols(debugged: Any, path: str) -> None:
+    module = debugged.FindModule(lldb.SBFileSpec(path))
+    debugged.ClearModuleLoadAddress(module)
+    debugged.RemoveModule(module)
+
+
+def pass_jvm_signals(process: Any) -> None:
+    signals = process.GetUnixSignals()
+    for number in map(signals.GetSignalNumberFromName, JVM_SIGNALS):
+        signals.SetShouldStop(number, False)
+        signals.SetShouldNotify(number, False)
+        signals.SetShouldSuppress(number, False)
+
+
+def refresh_symbols(process: Any, target: Target) -> SymbolFiles:
+    debugged = process.GetTarget()
+    number = debugged.GetDebugger().GetIndexOfTarget(debugged)
+    if number not in _symbols:
+        _symbols[number] = SymbolFiles(functools.partial(load_symbols, debugged),
+                                       functools.partial(unload_symbols, debugged))
+    _symbols[number].refresh(target)
+    if debugged.FindModule(lldb.SBFileSpec("libjvm.so")):
+        pass_jvm_signals(process)
+    return _symbols[number]
+
+
+def command(run: Callable[[List[str], Any, Any], None]) -> Callable[[Any, str, Any, Any, Any], None]:
+    def invoke(_debugger: Any, line: str, context: Any, result: Any, _state: Any) -> None:
+        try:
+            run(shlex.split(line), context, result)
+        except (Error, ValueError) as error:
+            result.SetError(str(error))
+
+    invoke.__doc__ = run.__doc__
+    return invoke
+
+
+def take_symfs(words: List[str]) -> Optional[str]:
+    if "--symfs" not in words[:-1]:
+        return None
+    at = words.index("--symfs")
+    folder = words[at + 1]
+    del words[at:at + 2]
+    return os.path.expanduser(folder)
+
+
+@command
+def jitbt(words: List[str], context: Any, result: Any) -> None:
+    """Print the mixed stack of the selected thread, or of all. Usage: jitbt [all] [--symfs DIR]"""
+    symfs = take_symfs(words)
+    if words not in ([], ["all"]):
+        raise Error("usage: jitbt [all] [--symfs DIR]")
+    with opened(context.process, result, symfs) as target:
+        frame = context.frame
+        result.AppendMessage(target.backtrace(bool(words), context.thread.GetThreadID(), frame.GetPC(), frame.GetSP()))
+
+
+@command
+def rbbt(words: List[str], context: Any, result: Any) -> None:
+    """Print Ruby's frames, of the selected thread or of an execution context. Usage: rbbt [EC] [--symfs DIR]"""
+    symfs = take_symfs(words)
+    with opened(context.process, result, symfs) as target:
+        address = context.frame.EvaluateExpression(" ".join(words)).GetValueAsUnsigned() if words else 0
+        text = target.ruby_backtrace(context.thread.GetThreadID(), address) if address or not words else ""
+        if not text:
+            raise Error(f"{' '.join(words)} is no execution context of Ruby's" if words else "this thread runs no Ruby")
+        result.AppendMessage(text)
+
+
+@command
+def jitsymbols(words: List[str], context: Any, result: Any) -> None:
+    """Load symbols for the generated code, as happens at each stop. Usage: jitsymbols [--symfs DIR]"""
+    symfs = take_symfs(words)
+    if words:
+        raise Error("usage: jitsymbols [--symfs DIR]")
+    with opened(context.process, result, symfs) as target:
+        refresh_symbols(context.process, target)
+
+
+def __lldb_init_module(debugger: Any, _state: Any) -> None:
+    for name, function in (("jitbt", "jitbt"), ("jbt", "jitbt"), ("rbbt", "rbbt"), ("jitsymbols", "jitsymbols")):
+        debugger.HandleCommand(f"command script add --overwrite -f {__name__}.{function} {name}")
+    debugger.GetCommandInterpreter().HandleCommand("target stop-hook add -o jitsymbols", lldb.SBCommandReturnObject())
+    if debugger.GetSelectedTarget().GetProcess().is_stopped:
+        debugger.HandleCommand("jitsymbols")

@@ -1,0 +1,87 @@
+#include "convert/debugger/symbol_files.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "convert/debugger/frame_rules.h"
+#include "convert/debugger/source_tables.h"
+#include "convert/debugger/symbols.h"
+#include "convert/write/escape.h"
+#include "convert/write/inject/shard.h"
+#include "convert/write/output.h"
+
+enum { FILE_SPAN_BITS = 20 };
+
+static void add_function(struct shard *shard, const struct frame_table *table, const struct frame *function,
+                         const struct machine_code *machine)
+{
+	AUTO_FREE char *name = escaped(frame_name(table, function), TEXT_LINE);
+	shard_skip_to(shard, machine->start);
+	shard_add_function(shard, name, machine->bytes, machine->size);
+}
+
+static void add_one_place(struct shard *shard, struct inspection *inspection, const struct symbol *symbol)
+{
+	const struct frame_table *table = &inspection->symbolizer.table;
+	const struct frame *frame =
+		symbol->frame ? frame_table_get(table, symbol->frame) : &(struct frame){0};
+	AUTO_FREE uint8_t *bytes = snapshot_memory_copy(&inspection->memory, symbol->start, symbol->size);
+	struct machine_code machine = {symbol->start, bytes, symbol->size};
+	add_source_row(&shard->lines, table, frame, symbol->start);
+	put_fixed_frame_rule(&shard->frame_rules, &machine, symbol->frame_size, symbol->saves_frame_pointer);
+	add_function(shard, table, frame, &machine);
+}
+
+static void add_code(struct shard *shard, struct inspection *inspection, const struct symbol *symbol)
+{
+	struct place place = process_locate(inspection->process, symbol->start);
+	if (!place.code)
+		return;
+	struct machine_code machine = {symbol->start, place.code->bytes + place.offset,
+	                               MIN(symbol->size, place.code->size - place.offset)};
+	struct frame function = symbolize_function(&inspection->symbolizer, place.code);
+	add_source_tables(&shard->lines, &inspection->symbolizer, place.code, &machine);
+	put_frame_rules(&shard->frame_rules, &machine, place.code);
+	add_function(shard, &inspection->symbolizer.table, &function, &machine);
+}
+
+static struct error *write_file(struct inspection *inspection, const char *path, const struct symbol *first,
+                                const struct symbol *end)
+{
+	CLEANUP(shard_free) struct shard shard = {.start = first->start};
+	CLEANUP(buffer_free) struct buffer image = {0};
+	CLEANUP(output_close) struct output output = {0};
+	for (const struct symbol *symbol = first; symbol < end; symbol++)
+		(symbol->is_one_place ? add_one_place : add_code)(&shard, inspection, symbol);
+	shard_finish(&shard, FRAME_RULES_MACHINE, &image);
+	struct error *error = output_open(&output, path, S_IRUSR | S_IWUSR);
+	if (error)
+		return error;
+	output_drain(&output, &image);
+	return output_commit(&output);
+}
+
+void write_symbol_files(struct inspection *inspection, const char *folder, struct buffer *names)
+{
+	struct symbols symbols = symbols_list(inspection);
+	for (size_t first = 0, end = 0; first < symbols.count; first = end) {
+		uint64_t part = symbols.items[first].start >> FILE_SPAN_BITS, fingerprint = 0;
+		for (; end < symbols.count && symbols.items[end].start >> FILE_SPAN_BITS == part; end++) {
+			const struct symbol *symbol = &symbols.items[end];
+			const uint64_t key[] = {symbol->start, symbol->size, symbol->identity};
+			fingerprint = hash_bytes(key, sizeof(key), fingerprint);
+		}
+		AUTO_FREE char *name = xformat("jit-%" PRIx64 "-%016" PRIx64 ".so", part, fingerprint),
+			       *path = xformat("%s/%s", folder, name);
+		struct error *error =
+			is_regular_file(path)
+				? NULL
+				: write_file(inspection, path, symbols.items + first, symbols.items + end);
+		if (!error) {
+			buffer_put_text(names, name);
+			buffer_put_u8(names, '\n');
+		}
+		warnings_add_error(&inspection->warnings, error);
+	}
+	vector_free(&symbols);
+}
