@@ -1,13 +1,14 @@
 """Ties libjitstack to what gdb is debugging, and keeps the generated symbols current. Importing it turns it on."""
 # mypy: allow-subclassing-any
 
+import contextlib
 import re
 from typing import Any, Dict, Optional, Set, Tuple
 
 import gdb  # type: ignore[import]
 import gdb.unwinder  # type: ignore[import]
-from jitstack_gdb_frames import FrameFilter, Unwinder, Walks
-from jitstack_library import JVM_SIGNALS, Error, SymbolFiles, Target
+from jitstack_gdb_frames import FrameFilter, Unwinder, Walk, Walks, read_register
+from jitstack_library import JVM_SIGNALS, PC, Error, SymbolFiles, Target
 
 
 def quietly(command: str) -> str:
@@ -34,6 +35,7 @@ class Session:
         self._symbols: Dict[int, SymbolFiles] = {}
         self._symbols_are_current = False
         self._said: Set[str] = set()
+        self._return_addresses: Set[int] = set()
 
     def say_once(self, message: str) -> None:
         if message not in self._said:
@@ -42,11 +44,12 @@ class Session:
 
     def forget(self, _event: Any = None) -> None:
         if self._walks:
+            self._return_addresses = self._walks.generated_return_addresses()
             self._walks.target.close()
         self._walks, self._opened_for, self._symbols_are_current = None, None, False
 
     def walks(self) -> Optional[Walks]:
-        """None in the stops that gdb makes for itself, as in the middle of a step: those go by the symbols."""
+        """None in the stops that gdb makes for itself, as in the middle of a step."""
         inferior, thread = gdb.selected_inferior(), gdb.selected_thread()
         if not thread or not thread.is_stopped():
             return None
@@ -58,6 +61,16 @@ class Session:
             except Error as error:
                 self.say_once(str(error))
         return self._walks
+
+    def walk_through(self, frame: Any) -> Optional[Walk]:
+        """gdb's own stops are many, and go by the symbols. But `finish` must know again the frame that it waits for."""
+        walks = self.walks()
+        if walks:
+            return walks.through(frame)
+        if read_register(frame, PC) in self._return_addresses and gdb.selected_inferior().connection.type == "native":
+            with contextlib.suppress(Error), contextlib.closing(open_target(gdb.selected_inferior())) as target:
+                return Walks(target).through(frame)
+        return None
 
     def refresh_symbols(self) -> SymbolFiles:
         number, walks = gdb.selected_inferior().num, self.walks()
@@ -84,10 +97,6 @@ class Session:
 
     def on_prompt(self) -> None:
         self.refresh_symbols()
-
-    def on_exit(self, _event: Any) -> None:
-        for symbols in self._symbols.values():
-            symbols.remove_folder()
 
 
 def load_symbols(path: str) -> None:
@@ -124,7 +133,7 @@ This happens by itself at each stop and before each prompt. A script needs it af
 
 def install() -> None:
     session = Session()
-    gdb.unwinder.register_unwinder(None, Unwinder(session.walks), replace=True)
+    gdb.unwinder.register_unwinder(None, Unwinder(session.walk_through), replace=True)
     gdb.frame_filters["jitstack"] = FrameFilter(session.walks)
     SymbolsCommand(session)
     for changed in (gdb.events.cont, gdb.events.exited, gdb.events.memory_changed, gdb.events.register_changed,
@@ -133,7 +142,6 @@ def install() -> None:
     gdb.events.stop.connect(session.on_stop)
     gdb.events.new_objfile.connect(session.on_new_file)
     gdb.events.before_prompt.connect(session.on_prompt)
-    gdb.events.gdb_exiting.connect(session.on_exit)
     if any(map(is_jvm, gdb.objfiles())):
         pass_jvm_signals()
     session.refresh_symbols()

@@ -2,7 +2,7 @@
 # mypy: allow-subclassing-any
 
 import itertools
-from typing import Any, Callable, Dict, Iterable, Iterator, List, NamedTuple, Optional, Tuple
+from typing import Any, Callable, Dict, Iterable, Iterator, List, NamedTuple, Optional, Set, Tuple
 
 import gdb  # type: ignore[import]
 import gdb.unwinder  # type: ignore[import]
@@ -46,8 +46,9 @@ class Walks:
         walks.append(Walk(self.target.machine_frames(tid, lambda name: read_register(frame, name))))
         return walks[-1]
 
-
-WalksGetter = Callable[[], Optional[Walks]]
+    def generated_return_addresses(self) -> Set[int]:
+        return {frame["registers"][PC] for walks in self._by_thread.values() for walk in walks
+                for frame in walk.frames[1:] if frame["start"]}
 
 
 class FrameId(NamedTuple):
@@ -56,22 +57,21 @@ class FrameId(NamedTuple):
 
 
 class Unwinder(gdb.unwinder.Unwinder):
-    def __init__(self, get_walks: WalksGetter) -> None:
+    def __init__(self, walk_through: Callable[[Any], Optional[Walk]]) -> None:
         super().__init__("jitstack")
-        self._get_walks = get_walks
+        self._walk_through = walk_through
 
     def __call__(self, pending: Any) -> Any:
-        walks = self._get_walks()
-        if not walks:
+        walk = self._walk_through(pending)
+        if not walk:
             return None
-        walk, place = walks.through(pending), place_of(pending)
-        depth = walk.depths[place]
+        depth = walk.depths[place_of(pending)]
         if not walk.frames[depth]["start"]:
             return None
         caller = walk.frames[depth + 1]["registers"] if depth + 1 < len(walk.frames) else {}
         word = pending.read_register(SP).type
         # The generated symbols give a frame the same id, which gdb relies on while it steps.
-        info = pending.create_unwind_info(FrameId(gdb.Value(caller.get(SP, place[1])).cast(word),
+        info = pending.create_unwind_info(FrameId(gdb.Value(walk.frames[depth]["end"]).cast(word),
                                                   gdb.Value(walk.frames[depth]["start"]).cast(word)))
         for name, value in caller.items():
             info.add_saved_register(name, gdb.Value(value).cast(word))
@@ -79,14 +79,13 @@ class Unwinder(gdb.unwinder.Unwinder):
 
 
 class ManagedDecorator(FrameDecorator):
-    """gdb numbers only the first of those that share one of its frames."""
-
     def __init__(self, base: Any, frame: ManagedFrame, has_address: bool) -> None:
         super().__init__(base)
         self._frame, self._has_address = frame, has_address
+        self.prefix = ""
 
     def function(self) -> str:
-        return self._frame["name"] + self._frame["remark"]
+        return self.prefix + self._frame["name"] + self._frame["remark"]
 
     def address(self) -> Any:
         return super().address() if self._has_address else None
@@ -104,8 +103,31 @@ class ManagedDecorator(FrameDecorator):
         return None
 
 
+class NativeDecorator(FrameDecorator):
+    """For a function without debug information, gdb is given a pc to look up, which may be past a last call."""
+
+    def function(self) -> Any:
+        name = super().function()
+        return name - 1 if isinstance(name, int) and name and self.inferior_frame().level() else name
+
+
+def numbered(decorators: Iterable[Any]) -> Iterator[Any]:
+    """gdb numbers only the first of those that share one of its frames, and tools take lines without for noise."""
+    last = None
+    for decorator in decorators:
+        level = decorator.inferior_frame().level()
+        if level == last and isinstance(decorator, ManagedDecorator):
+            decorator.prefix = f"#{level:<2} "
+        last = level
+        yield decorator
+
+
 def in_generated_frame(frames: List[ManagedFrame], group: List[Any]) -> Iterator[Any]:
     """The group has a frame of gdb's for each inlined function that it knows of. The outermost ones are the same."""
+    top = group[0].inferior_frame()
+    if frames[0]["is_inlined"] and top.level() == 0 and top.function():
+        # At an inlined call's first instruction, gdb holds that the call has yet to be stepped into.
+        frames = frames[-len(group):]
     for i, frame in enumerate(frames):
         yield ManagedDecorator(group[max(0, i + len(group) - len(frames))], frame, i == 0)
 
@@ -122,7 +144,7 @@ def mix(walk: Walk, decorators: Iterable[Any]) -> Iterator[Any]:
             inside = list(itertools.dropwhile(lambda frame: frame["is_c_function"], own)) if is_generated else []
             before += own[:len(own) - len(inside)]
         yield from (ManagedDecorator(previous or group[0], frame, False) for frame in before)
-        yield from in_generated_frame(inside, group) if inside else group
+        yield from in_generated_frame(inside, group) if inside else map(NativeDecorator, group)
         previous = group[-1]
     # What lies beyond the last frame that gdb could unwind.
     if previous:
@@ -131,10 +153,10 @@ def mix(walk: Walk, decorators: Iterable[Any]) -> Iterator[Any]:
 
 
 class FrameFilter:
-    def __init__(self, get_walks: WalksGetter) -> None:
+    def __init__(self, get_walks: Callable[[], Optional[Walks]]) -> None:
         self.name, self.priority, self.enabled = "jitstack", 100, True
         self._get_walks = get_walks
 
     def filter(self, decorators: Iterator[Any]) -> Iterator[Any]:
         walks = self._get_walks()
-        return mix(walks.through(gdb.newest_frame()), decorators) if walks else decorators
+        return numbered(mix(walks.through(gdb.newest_frame()), decorators)) if walks else decorators

@@ -3,6 +3,7 @@
 import ctypes
 import json
 import os
+import subprocess
 import tempfile
 from ctypes import c_bool, c_char_p, c_int32, c_uint8, c_uint64, c_void_p
 from pathlib import Path
@@ -45,11 +46,13 @@ class ManagedFrame(TypedDict):
     line: int
     remark: str
     is_c_function: bool
+    is_inlined: bool
 
 
 class MachineFrame(TypedDict):
     registers: Dict[str, int]
     start: int
+    end: int
     frames: List[ManagedFrame]
 
 
@@ -103,16 +106,19 @@ class Target:
 
 
 class SymbolFiles:
-    """The generated files that one debugged process has loaded. They lie in a private folder that goes with this."""
+    """The generated files that one debugged process has loaded. They lie in a private folder."""
 
     def __init__(self, load: Callable[[str], None], unload: Callable[[str], None]) -> None:
-        self._folder = tempfile.TemporaryDirectory(prefix="jitstack-")
+        self._folder = tempfile.mkdtemp(prefix="jitstack-")
+        # lldb ends without telling its scripts, so this waits for the debugger's end of a pipe to close.
+        self._remover = subprocess.Popen(["/bin/sh", "-c", 'read -r _; rm -rf -- "$0"', self._folder], stdin=subprocess.PIPE,
+                                         stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True)
         self._load, self._unload = load, unload
         self.loaded: Set[str] = set()
 
     def refresh(self, target: Optional[Target]) -> None:
         """Without a target, none is current."""
-        folder = self._folder.name
+        folder = self._folder
         current = {os.path.join(folder, name) for name in target.write_symbols(folder)} if target else set()
         for path in self.loaded - current:
             self._unload(path)
@@ -121,6 +127,3 @@ class SymbolFiles:
         for path in sorted(current - self.loaded):
             self._load(path)
             self.loaded.add(path)
-
-    def remove_folder(self) -> None:
-        self._folder.cleanup()

@@ -7,10 +7,14 @@ import shlex
 from typing import Any, Callable, Dict, Iterator, List, Optional, Set
 
 import lldb  # type: ignore[import]
-from jitstack_library import JVM_SIGNALS, Error, SymbolFiles, Target
+from jitstack_library import JVM_SIGNALS, PC, SP, Error, SymbolFiles, Target
 
 _symbols: Dict[int, SymbolFiles] = {}
 _said: Set[str] = set()
+
+
+def read_register(frame: Any, name: str) -> int:
+    return int(frame.FindRegister(name).GetValueAsUnsigned())
 
 
 def mapped_files() -> List[str]:
@@ -34,8 +38,7 @@ def open_live(process: Any) -> Target:
         raise Error("only cores and processes on this machine have mixed stacks")
     target = Target(None, process.GetProcessID(), None)
     for thread in process:
-        top = thread.GetFrameAtIndex(0)
-        target.set_registers(thread.GetThreadID(), lambda name: int(top.FindRegister(name).GetValueAsUnsigned()))
+        target.set_registers(thread.GetThreadID(), functools.partial(read_register, thread.GetFrameAtIndex(0)))
     for point in process.GetTarget().breakpoint_iter():
         for location in point:
             for byte in process.ReadMemory(location.GetLoadAddress(), 1, lldb.SBError()) or b"":
@@ -76,7 +79,7 @@ def pass_jvm_signals(process: Any) -> None:
         signals.SetShouldSuppress(number, False)
 
 
-def refresh_symbols(process: Any, target: Target) -> SymbolFiles:
+def refresh_symbols(process: Any, target: Target) -> None:
     debugged = process.GetTarget()
     number = debugged.GetDebugger().GetIndexOfTarget(debugged)
     if number not in _symbols:
@@ -85,7 +88,6 @@ def refresh_symbols(process: Any, target: Target) -> SymbolFiles:
     _symbols[number].refresh(target)
     if debugged.FindModule(lldb.SBFileSpec("libjvm.so")):
         pass_jvm_signals(process)
-    return _symbols[number]
 
 
 def command(run: Callable[[List[str], Any, Any], None]) -> Callable[[Any, str, Any, Any, Any], None]:
@@ -115,8 +117,8 @@ def jitbt(words: List[str], context: Any, result: Any) -> None:
     if words not in ([], ["all"]):
         raise Error("usage: jitbt [all] [--symfs DIR]")
     with opened(context.process, result, symfs) as target:
-        frame = context.frame
-        result.AppendMessage(target.backtrace(bool(words), context.thread.GetThreadID(), frame.GetPC(), frame.GetSP()))
+        pc, sp = read_register(context.frame, PC), read_register(context.frame, SP)
+        result.AppendMessage(target.backtrace(bool(words), context.thread.GetThreadID(), pc, sp))
 
 
 @command

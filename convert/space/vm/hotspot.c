@@ -54,6 +54,19 @@ static struct code *read_contained_stub(struct hotspot_reader *own, const struct
 	                          JOURNAL_CODE_STUB);
 }
 
+/* The tables begin with the first call, which may be in an inlined method. Until its frame stands, a method
+ * is at its own first line. */
+static void add_prologue(struct code_facts *facts, struct buffer *scopes, const struct buffer *ranges)
+{
+	if (!ranges->size || facts->frame_complete <= 0 ||
+	    BUFFER_ITEMS(*ranges, struct scope_range)->end <= (uint64_t)facts->frame_complete)
+		return;
+	buffer_put(scopes, &(struct inline_scope){.position = -1, .method_id = facts->method_id},
+	           sizeof(struct inline_scope));
+	vector_push(&facts->ends,
+	            (struct scope_range){facts->frame_complete, BUFFER_COUNT(*scopes, struct inline_scope)});
+}
+
 static void describe_nmethod(struct hotspot_reader *own, const struct hotspot_blob *blob,
                              struct code_facts *facts)
 {
@@ -67,6 +80,7 @@ static void describe_nmethod(struct hotspot_reader *own, const struct hotspot_bl
 	free(facts->tier);
 	facts->tier = xstrdup(hotspot_tier_name(nmethod.level) ?: "");
 	hotspot_read_scopes(&own->vm, blob, &scopes, &ranges);
+	add_prologue(facts, &scopes, &ranges);
 	code_facts_set_tables(facts, &scopes, &ranges);
 }
 

@@ -71,15 +71,15 @@ static uint32_t origin_of(struct dwarf_lines *lines, const char *name)
 void dwarf_lines_open_inlined(struct dwarf_lines *lines, const struct dwarf_call *call,
                               const struct dwarf_range *ranges, size_t count)
 {
-	const struct dwarf_range absolute_from_here = {UINT64_MAX, 0}, end_of_list = {0};
+
 	buffer_put_u8(&lines->inlined, ABBREV_INLINED);
 	buffer_put_u32(&lines->inlined, origin_of(lines, call->callee));
 	buffer_put_u32(&lines->inlined, lines->ranges.size);
 	buffer_put_uleb(&lines->inlined, intern_string(&lines->files, call->file));
 	buffer_put_uleb(&lines->inlined, call->line);
-	buffer_put(&lines->ranges, &absolute_from_here, sizeof(absolute_from_here));
+
 	buffer_put(&lines->ranges, ranges, count * sizeof(*ranges));
-	buffer_put(&lines->ranges, &end_of_list, sizeof(end_of_list));
+	buffer_put_zeros(&lines->ranges, sizeof(*ranges));
 }
 
 void dwarf_lines_close_inlined(struct dwarf_lines *lines)
@@ -196,7 +196,10 @@ void dwarf_lines_finish(struct dwarf_lines *lines, uint64_t start, uint64_t size
 	put_info(lines, start, size, sections);
 	put_line_table(lines, &sections->line);
 	put_ranges(start, size, &sections->aranges);
-	buffer_put(&sections->ranges, lines->ranges.data, lines->ranges.size);
+	/* They count from the unit's start. A zeroed one ends a list. */
+	for (size_t i = 0; i < BUFFER_COUNT(lines->ranges, uint64_t); i++)
+		buffer_put_u64(&sections->ranges,
+		               MAX(BUFFER_ITEMS(lines->ranges, uint64_t)[i], start) - start);
 	if (lines->functions.failed || lines->origins.failed || lines->inlined.failed ||
 	    lines->ranges.failed || sections->ranges.failed || lines->program.failed ||
 	    sections->info.failed || sections->line.failed)
