@@ -50,11 +50,13 @@ void debug_info_close(struct debug_info *info)
 
 bool debug_info_find(struct debug_info *info, uint64_t address, struct source_position *position)
 {
+	/* Given no table at all, libbfd 2.40 cannot read compressed sections, which Debian's debug files have. */
+	static asymbol *no_symbols[] = {NULL};
 	*position = (struct source_position){0};
 	for (asection *section = info->bfd->sections; section; section = section->next) {
 		uint64_t offset = address - bfd_section_vma(section);
 		if ((bfd_section_flags(section) & SEC_CODE) && offset < bfd_section_size(section))
-			return bfd_find_nearest_line(info->bfd, section, NULL, offset, &position->file,
+			return bfd_find_nearest_line(info->bfd, section, no_symbols, offset, &position->file,
 			                             &position->function, &position->line);
 	}
 	return false;
