@@ -2,6 +2,8 @@
 
 #include "common/base/sort.h"
 #include "convert/profile/function_query.h"
+#include "convert/symbol/binutils.h"
+#include "convert/symbol/plt.h"
 
 enum { UNJUDGED, FOLLOWED, IGNORED };
 enum { NATIVE_FUNCTION_LIMIT = 16 << 20 };
@@ -96,7 +98,8 @@ static struct version version_around(struct hot_code *hot, const struct hit *hit
 		{.module = place->module, .offset = place->offset - (address - symbol->start)},
 		symbol->start,
 		symbol->size,
-		hit->site};
+		hit->site,
+		table};
 }
 
 static int compare_versions(const void *left, const void *right)
@@ -137,6 +140,15 @@ uint8_t *version_read_bytes(const struct version *version)
 		return bytes;
 	free(bytes);
 	return NULL;
+}
+
+char *version_name_target(const struct version *version, uint64_t address)
+{
+	if (!version->symbols || !address)
+		return NULL;
+	const char *symbol = elf_symbols_find(version->symbols, address)
+	                             ?: plt_target(module_file(version->start.module), address);
+	return symbol ? demangle(symbol) : NULL;
 }
 
 unsigned version_machine(const struct version *version)

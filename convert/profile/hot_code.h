@@ -19,6 +19,7 @@ struct version {
 	struct place start;
 	uint64_t address, size; /* as loaded; in a native file, the file's own address */
 	uint32_t site;
+	const struct elf_symbols *symbols; /* of a native file */
 	uint64_t self, calls;
 	VECTOR(struct hit) hits; /* by offset */
 };
@@ -38,6 +39,8 @@ void hot_code_find_versions(struct hot_code *hot, const struct profile *profile,
                             uint32_t event);
 /* NULL if they were not recorded. The caller frees them. */
 uint8_t *version_read_bytes(const struct version *version);
+/* The function at an address of the same native file, or NULL. The caller frees it. */
+char *version_name_target(const struct version *version, uint64_t address);
 /* As ELF numbers it. */
 unsigned version_machine(const struct version *version);
 void hot_code_free(struct hot_code *hot);

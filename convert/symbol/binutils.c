@@ -50,7 +50,8 @@ void debug_info_close(struct debug_info *info)
 
 bool debug_info_find(struct debug_info *info, uint64_t address, struct source_position *position)
 {
-	/* Given no table at all, libbfd 2.40 cannot read compressed sections, which Debian's debug files have. */
+	/* Given no table at all, libbfd 2.40 cannot read compressed sections, which Debian's debug files
+	 * have. */
 	static asymbol *no_symbols[] = {NULL};
 	*position = (struct source_position){0};
 	for (asection *section = info->bfd->sections; section; section = section->next) {
@@ -108,11 +109,11 @@ static void put_address(bfd_vma address, struct disassemble_info *info)
 {
 	uint64_t offset = address - info->buffer_vma;
 	bool is_inside = offset < info->buffer_length;
+	((struct decoded *)info->application_data)->target = is_inside ? 0 : address;
 	put_plain(info->stream, "%s0x%" PRIx64, is_inside ? "+" : "", is_inside ? offset : (uint64_t)address);
 }
 
-bool disassemble(const struct machine_code *code,
-                 void (*visit)(void *context, uint64_t offset, uint64_t size, const char *text),
+bool disassemble(const struct machine_code *code, void (*visit)(void *context, const struct decoded *decoded),
                  void *context)
 {
 	CLEANUP(buffer_free) struct buffer text = {0};
@@ -134,9 +135,13 @@ bool disassemble(const struct machine_code *code,
 	info.print_address_func = put_address;
 	disassemble_init_for_target(&info);
 	for (uint64_t offset = 0; offset < code->size; text.size = 0) {
+		struct decoded decoded = {offset};
+		info.application_data = &decoded;
 		int size = decode(code->address + offset, &info);
-		visit(context, offset, MAX(size, 1), size > 0 ? buffer_string(&text) : "(bad)");
-		offset += MAX(size, 1);
+		decoded.size = MAX(size, 1);
+		decoded.text = size > 0 ? buffer_string(&text) : "(bad)";
+		visit(context, &decoded);
+		offset += decoded.size;
 	}
 	disassemble_free_target(&info);
 	return true;

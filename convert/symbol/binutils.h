@@ -30,8 +30,13 @@ struct machine_code {
 	bool in_intel_syntax;
 };
 
+struct decoded {
+	uint64_t offset, size;
+	uint64_t target; /* an address outside the code that it calls, jumps to or reads; else 0 */
+	const char *text;
+};
+
 /* Visits each instruction in turn. A target inside the code is written as an offset, such as "+0x4c". False
  * if this libopcodes does not know the machine. */
-bool disassemble(const struct machine_code *code,
-                 void (*visit)(void *context, uint64_t offset, uint64_t size, const char *text),
+bool disassemble(const struct machine_code *code, void (*visit)(void *context, const struct decoded *decoded),
                  void *context);

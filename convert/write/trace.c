@@ -5,20 +5,17 @@
 #include "convert/write/format.h"
 #include "convert/write/json_stream.h"
 
-/* Times are in microseconds. A thread is taken to have paused if a sample is this many periods late. */
-enum { TIME_DECIMALS = 3, PERIODS_IN_A_PAUSE = 2 };
-
-struct slice {
-	uint32_t function;
-	uint64_t samples;
-};
+/* A thread is taken to have paused if a sample is this many periods late. */
+enum { PERIODS_IN_A_PAUSE = 2, MICROSECOND = 1000 };
 
 struct trace {
 	struct writing *writing;
 	struct json_stream json;
 	struct rendered functions;
+	const struct timeline *timeline;
 	const struct lane *lane;
-	VECTOR(struct slice) open;
+	/* For each of the lane's moments, and one past them: how many frames go on from the one before. */
+	VECTOR(uint32_t) kept;
 };
 
 static void start_event(struct trace *trace, const char *phase)
@@ -37,42 +34,65 @@ static void render_function(struct buffer *out, const struct writing *writing, u
 	json_put_text(&json, "cat", runtime_names[function->runtime]);
 }
 
-static void start_slice_event(struct trace *trace, const char *phase, uint32_t function, uint64_t time)
+static struct stack stack_at(const struct trace *trace, size_t moment)
 {
-	start_event(trace, phase);
-	json_put_fixed(&trace->json, "ts", time, TIME_DECIMALS);
-	json_start_value(&trace->json, NULL);
-	put_rendered(trace->writing, &trace->functions, function, render_function);
+	const struct profile *profile = trace->timeline->profile;
+	return profile_stack(profile, profile->entries.items[trace->lane->moments[moment].entry].stack);
 }
 
-static void close_slices(struct trace *trace, size_t kept, uint64_t time)
+static uint64_t length_at(const struct trace *trace, size_t moment)
 {
-	for (; trace->open.count > kept; trace->open.count--) {
-		struct slice slice = *vector_last(&trace->open);
-		start_slice_event(trace, "\"E\"", slice.function, time);
-		if (slice.samples) {
-			json_open(&trace->json, "args", '{');
-			json_put_int(&trace->json, "samples", (int64_t)slice.samples);
-			json_close(&trace->json, '}');
-		}
-		json_close(&trace->json, '}');
-	}
+	return moment_length(trace->timeline, trace->lane, &trace->lane->moments[moment]);
 }
 
-static void put_stack(struct trace *trace, struct stack stack, uint64_t time, uint64_t samples)
+static bool pauses_after(const struct trace *trace, size_t moment)
 {
-	const struct site *sites = trace->writing->profile->sites.items;
-	size_t depth = 0;
-	while (depth < MIN(stack.depth, trace->open.count) &&
-	       trace->open.items[depth].function == sites[stack.sites[depth]].function)
+	const struct moment *all = trace->lane->moments;
+	return moment + 1 == trace->lane->count ||
+	       all[moment + 1].time - all[moment].time > PERIODS_IN_A_PAUSE * length_at(trace, moment);
+}
+
+static uint32_t count_kept_after(const struct trace *trace, size_t moment)
+{
+	if (pauses_after(trace, moment))
+		return 0;
+	const struct site *sites = trace->timeline->profile->sites.items;
+	struct stack a = stack_at(trace, moment), b = stack_at(trace, moment + 1);
+	uint32_t depth = 0;
+	while (depth < MIN(a.depth, b.depth) &&
+	       sites[a.sites[depth]].function == sites[b.sites[depth]].function)
 		depth++;
-	close_slices(trace, depth, time);
-	for (; depth < stack.depth; depth++) {
-		vector_push(&trace->open, (struct slice){sites[stack.sites[depth]].function});
-		start_slice_event(trace, "\"B\"", vector_last(&trace->open)->function, time);
+	return depth;
+}
+
+/* Times are whole microseconds, so that no reader's rounding can push a slice out of its parent. */
+static void put_slice(struct trace *trace, size_t first, size_t depth)
+{
+	const struct moment *all = trace->lane->moments;
+	uint64_t samples = 0;
+	size_t last = first;
+	for (;; last++) {
+		if (stack_at(trace, last).depth == depth + 1)
+			samples += moment_samples(trace->timeline, &all[last]);
+		if (trace->kept.items[last + 1] <= depth)
+			break;
+	}
+	uint64_t start = all[first].time, end = pauses_after(trace, last)
+	                                                ? all[last].time + length_at(trace, last)
+	                                                : all[last + 1].time;
+	start_event(trace, "\"X\"");
+	json_put_int(&trace->json, "ts", (int64_t)(start / MICROSECOND));
+	json_put_int(&trace->json, "dur", (int64_t)(end / MICROSECOND - start / MICROSECOND));
+	json_start_value(&trace->json, NULL);
+	put_rendered(trace->writing, &trace->functions,
+	             trace->timeline->profile->sites.items[stack_at(trace, first).sites[depth]].function,
+	             render_function);
+	if (samples) {
+		json_open(&trace->json, "args", '{');
+		json_put_int(&trace->json, "samples", (int64_t)samples);
 		json_close(&trace->json, '}');
 	}
-	vector_slot(&trace->open, stack.depth - 1)->samples += samples;
+	json_close(&trace->json, '}');
 }
 
 static void put_name(struct trace *trace, const char *what, const char *name)
@@ -86,37 +106,36 @@ static void put_name(struct trace *trace, const char *what, const char *name)
 	json_close(&trace->json, '}');
 }
 
-static void put_lane(struct trace *trace, const struct timeline *timeline, const struct lane *lane)
+/* A slice comes before those inside it, which is how readers nest two that have the same times. */
+static void put_lane(struct trace *trace, const struct lane *lane)
 {
-	const struct profile *profile = timeline->profile;
-	const struct moment *end = lane->moments + lane->count;
-	AUTO_FREE char *name = lane_name(timeline, lane);
+	AUTO_FREE char *name = lane_name(trace->timeline, lane);
 	trace->lane = lane;
-	put_name(trace, "process_name", profile_text(profile, lane->process_name));
+	put_name(trace, "process_name", profile_text(trace->timeline->profile, lane->process_name));
 	put_name(trace, "thread_name", name);
-	for (const struct moment *moment = lane->moments; moment < end; moment++) {
-		uint64_t length = moment_length(timeline, lane, moment);
-		put_stack(trace, profile_stack(profile, profile->entries.items[moment->entry].stack),
-		          moment->time, moment_samples(timeline, moment));
-		if (moment + 1 == end || moment[1].time - moment->time > PERIODS_IN_A_PAUSE * length)
-			close_slices(trace, 0, moment->time + length);
-	}
+	trace->kept.count = 0;
+	vector_push(&trace->kept, 0);
+	for (size_t moment = 0; moment < lane->count; moment++)
+		vector_push(&trace->kept, count_kept_after(trace, moment));
+	for (size_t moment = 0; moment < lane->count; moment++)
+		for (size_t depth = trace->kept.items[moment]; depth < stack_at(trace, moment).depth; depth++)
+			put_slice(trace, moment, depth);
 }
 
 static void write_trace(struct writing *writing)
 {
 	CLEANUP(timeline_free) struct timeline timeline;
-	struct trace trace = {writing, {&writing->text, writing->output}};
+	struct trace trace = {writing, {&writing->text, writing->output}, .timeline = &timeline};
 	timeline_init(&timeline, writing->profile);
 	json_open(&trace.json, NULL, '{');
 	json_open(&trace.json, "traceEvents", '[');
 	vector_each (lane, &timeline.lanes)
-		put_lane(&trace, &timeline, lane);
+		put_lane(&trace, lane);
 	json_close(&trace.json, ']');
 	json_close(&trace.json, '}');
 	json_finish(&trace.json);
 	rendered_free(&trace.functions);
-	vector_free(&trace.open);
+	vector_free(&trace.kept);
 }
 
 const struct format trace_format = {

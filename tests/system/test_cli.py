@@ -35,7 +35,9 @@ def test_version_and_agent_path():
 
 
 @pytest.mark.parametrize("arguments", ["", "frobnicate", "convert --frob", "convert -f", "convert -f png", "convert a b",
-                                       "path", "path cobol", "dump", "perfmap", "inject stray"])
+                                       "path", "path cobol", "dump", "perfmap", "inject stray", "annotate", "diff a",
+                                       "diff - -", "diff -o x.png a b", "diff --fail-above x a b", "report --time 3",
+                                       "report --time 3-1", "report --include (", "report --split file", "report -n x"])
 def test_bad_usage_has_status_2(arguments):
     done = jitstack(*arguments.split(), check=False)
     assert (done.returncode, done.stdout) == (2, "") and "--help" in done.stderr
@@ -93,11 +95,12 @@ def test_a_full_disk_is_an_error(small):
     assert done.returncode == 1 and "No space left" in done.stderr
 
 
-@pytest.fixture
-def long_recording(folder):
-    recording = Recording().map(1, 7)
+@pytest.fixture(scope="module")
+def long_recording(tmp_path_factory):
+    folder, recording = tmp_path_factory.mktemp("long"), Recording().map(1, 7)
     recording.records += (Recording().sample(0, 7, *range(1, 4000)).add(68, b"").records) * 8000
-    return recording.write(folder)
+    yield recording.write(folder)
+    (folder / "perf.data").unlink()
 
 
 @pytest.mark.parametrize("command", [["convert", "-f", "script"], ["inject", "-i", "perf.data"]])

@@ -1,24 +1,34 @@
 """Each output format, read by a real consumer."""
 
+import gzip
 import json
 import re
 import shutil
 from collections import Counter
-from pathlib import Path
 from xml.etree import ElementTree
 
-from support import Missing, jitstack, names, record, run, samples_of
-from synthetic import Dump, Recording
+import consumers
+import pytest
+from profiles import HOSTILE, PERIOD, build_example, document, folded, write_hostile, write_shop
+from support import jitstack, names, record, samples_of
 
-HOSTILE = b"</script>]]><b a=\"'&;\n\x1b[2J\xff\xf0\x9f\x98\x80"
 SVG = "{http://www.w3.org/2000/svg}"
+CONSUMERS = {"p.pprof": consumers.pprof, "p.json": consumers.firefox, "p.speedscope.json": consumers.speedscope,
+             "p.trace.json": consumers.trace, "p.folded": consumers.flamegraph_pl}
 
 
-def folded(folder, *arguments):
-    lines = jitstack("convert", "-f", "folded", *arguments, cwd=folder).stdout.splitlines()
-    stacks = {stack: int(count) for stack, count in (line.rsplit(" ", 1) for line in lines)}
-    assert len(stacks) == len(lines), "a stack has two lines"
-    return stacks
+@pytest.fixture(scope="module")
+def shop(sampling, tmp_path_factory):
+    """A real profile, with several threads, inlined frames, native code and, for root, the kernel."""
+    folder = tmp_path_factory.mktemp("shop")
+    jitstack("record", "--", *build_example(folder, "Shop.java"), 1, cwd=folder)
+    yield folder
+    shutil.rmtree(folder)
+
+
+def as_shown(function, file):
+    """Folded stacks cannot hold a ";", and flamegraph.pl makes angle brackets round."""
+    return function.translate(str.maketrans(";<>", ":()")) if file.endswith(".folded") else function
 
 
 def jit_leaves(stacks):
@@ -26,6 +36,57 @@ def jit_leaves(stacks):
     for stack, count in stacks:
         leaves[stack[-1]] += count
     return {name: count for name, count in leaves.items() if name.startswith(("gen1_", "gen2_"))}
+
+
+@pytest.mark.xdist_group("shop")
+@pytest.mark.parametrize("name", CONSUMERS)
+def test_a_real_consumer_finds_the_total_and_the_hottest_functions_of_jsonl(shop, name):
+    samples = samples_of(shop)
+    expected = Counter(names(sample)[0] for sample in samples if sample["frames"])
+    del expected["[unknown]"]
+    jitstack("convert", "--plumbing", "--debug-files", "-o", name, cwd=shop)
+    found = CONSUMERS[name](shop / name)
+    assert found.total() == len(samples)
+    assert {function: found[as_shown(function, name)] for function in expected} == expected
+
+
+@pytest.mark.parametrize("name", CONSUMERS)
+def test_a_real_consumer_takes_a_hostile_name_as_text(folder, name):
+    jitstack("convert", "-o", name, cwd=write_hostile(folder))
+    [(found, count)] = CONSUMERS[name](folder / name).items()
+    assert count == 1 and found.startswith(as_shown("</script>]]><b a=\"'&;", name))
+    assert found.endswith("[2J\ufffd\U0001f600")
+
+
+def test_pprof_has_lines_inlines_mappings_labels_and_both_values(folder):
+    jitstack("convert", "-o", "p.pprof", write_shop(folder), cwd=folder)
+    raw = consumers.go_pprof(folder / "p.pprof", "-raw")
+    assert "samples/count cpu/nanoseconds" in raw and f"Period: {PERIOD}" in raw
+    assert re.search(rf"^ +120 +{120 * PERIOD}: [\d ]+\n.*thread:\[worker-1\]\n.*pid:\[7\] tid:\[8\]", raw, re.M)
+    assert re.search(r"M=\d+ java.lang.String.format java/lang/String.java:4145 .*\n +shop.Cart.label shop/Cart.java:70 ", raw)
+    assert re.search(r"^\d+: \S+ libz.so.1 ", raw.split("Mappings")[1], re.M)
+
+
+def test_firefox_has_threads_categories_and_lines(folder):
+    jitstack("convert", "-f", "firefox", "-o", "p", write_shop(folder), cwd=folder)
+    threads = consumers.ask_firefox_profiler(folder / "p", "thread", "samples")
+    categories = {
+        thread["friendlyThreadName"]: {each["name"]: each["samples"] for each in thread["categoryBreakdown"]["categories"]}
+        for thread in threads}
+    assert categories == {"main": {"JVM": 550, "Interpreted": 200, "Kernel": 50}, "worker-1": {"JVM": 150},
+                          "gzip": {"Native": 50}}
+    assert {31, 32, 4145} <= set(json.loads((folder / "p").read_text())["shared"]["frameTable"]["line"])
+
+
+def test_a_trace_has_one_slice_for_a_run_of_samples(folder):
+    events = json.loads(jitstack("convert", "-f", "trace", write_shop(folder)).stdout)["traceEvents"]
+    slices = {event["name"]: (event["ts"], event["dur"]) for event in events if event["ph"] == "X" and event["tid"] == 7}
+    assert slices["shop.Cart.main"] == (5000, 800 * 5000) and slices["shop.Cart.parse"] == (401 * 5000, 200 * 5000)
+
+
+def test_an_output_named_gz_is_gzipped(folder):
+    jitstack("convert", "-o", "p.speedscope.json.gz", write_shop(folder), cwd=folder)
+    assert json.loads(gzip.decompress((folder / "p.speedscope.json.gz").read_bytes()))["exporter"].startswith("jitstack")
 
 
 def test_folded_script_and_svg_agree_with_jsonl(recording):
@@ -44,15 +105,6 @@ def test_folded_script_and_svg_agree_with_jsonl(recording):
     assert graph.find(f"{SVG}svg/{SVG}title").text.startswith(f"all ({len(samples)} samples, 100.00%)")
 
 
-def test_flamegraph_pl_reads_folded_stacks(recording):
-    script = shutil.which("flamegraph.pl") or next(Path("/usr/share/perl5").glob("**/flamegraph.pl"), None)
-    script = script or next(Path("/usr/lib").glob("*/perl5/*/**/flamegraph.pl"), None)
-    if not script:
-        raise Missing("flamegraph.pl is not installed: Debian has it in libdevel-nytprof-perl")
-    graph = run("perl", script, input=jitstack("convert", cwd=recording).stdout).stdout
-    assert f"all ({len(samples_of(recording)):,} samples, 100%)" in graph
-
-
 def test_several_events_are_kept_apart(folder, minijit):
     record(folder, [minijit, 200, 50, 0.2], "-g", "-e", "page-faults/period=1/")
     events = Counter(sample["event"] for sample in samples_of(folder))
@@ -60,16 +112,24 @@ def test_several_events_are_kept_apart(folder, minijit):
     for stack, count in folded(folder).items():
         roots[stack.split(";")[0]] += count
     assert len(events) == 2 and roots == events
+    report = document("report", cwd=folder)
+    assert [report["samples"], report["samples_of_other_events"]] == sorted(events.values(), reverse=True)
+    assert document("report", "--event", "page-faults", cwd=folder)["samples"] == events["page-faults/period=1/"]
 
 
 def test_names_stay_text_everywhere(folder):
-    Dump(7).lines(1, 0, HOSTILE, 3).load(1, 0, HOSTILE).write(folder)
-    Recording().exec(1, 7, HOSTILE[20:]).map(1, 7).sample(5, 7, 4).write(folder)
-    frame = samples_of(folder)[0]["frames"][0]
+    frame = samples_of(write_hostile(folder))[0]["frames"][0]
     assert frame["name"] == frame["file"] == HOSTILE.decode(errors="replace")
     assert folded(folder) == {"</script>]]><b a=\"'&: ?[2J\ufffd\U0001f600": 1}
-    graph = ElementTree.fromstring(jitstack("convert", "-f", "svg", cwd=folder).stdout)
-    assert graph.findall(f"{SVG}svg/{SVG}text")[2].text.startswith("</script>]]><b a=")
-    for command in (["convert", "-f", "script"], ["dump", "jit-7.dump"], ["perfmap", "jit-7.dump"]):
-        assert "\x1b" not in jitstack(*command, cwd=folder, text=False).stdout.decode()
-    assert json.loads(jitstack("dump", "--json", "jit-7.dump", cwd=folder).stdout)["records"][1]["name"] == frame["name"]
+    jitstack("diff", "-o", "diff.svg", ".", ".", cwd=folder)
+    for text in (jitstack("convert", "-f", "svg", cwd=folder).stdout, (folder / "diff.svg").read_text()):
+        assert any(label.text.startswith("</script>]]><b a=") for label in ElementTree.fromstring(text).iter(f"{SVG}text")
+                   if label.text)
+    for command in (["convert", "-f", "script"], ["dump", "jit-7.dump"], ["perfmap", "jit-7.dump"], ["report"],
+                    ["annotate", "script"], ["diff", ".", "."], ["report", "--thread", "nobody"]):
+        done = jitstack(*command, cwd=folder, text=False, check=False)
+        said = (done.stdout + done.stderr).decode()
+        assert "[2J" in said and "\x1b" not in said and ";\n" not in said
+    assert document("dump", "jit-7.dump", cwd=folder)["records"][1]["name"] == frame["name"]
+    assert document("report", cwd=folder)["lines"][0]["file"] == frame["name"]
+    assert document("diff", ".", ".", cwd=folder)["self"][0]["name"] == frame["name"]

@@ -17,7 +17,7 @@ enum {
 };
 
 struct instruction {
-	uint64_t offset, self, calls;
+	uint64_t offset, target, self, calls;
 	const struct hit *call; /* the commonest */
 	char *text;
 	bool is_shown;
@@ -32,13 +32,14 @@ struct listing {
 	VECTOR(uint32_t) frames; /* of the last instruction that was shown, outermost first */
 };
 
-static void take_instruction(void *context, uint64_t offset, uint64_t size, const char *text)
+static void take_instruction(void *context, const struct decoded *decoded)
 {
 	struct listing *listing = context;
 	const struct version *version = listing->version;
-	struct instruction instruction = {offset, .text = xstrdup(text)};
-	for (const struct hit *hit; (hit = listing->next_hit) <= vector_last(&version->hits) &&
-	                            hit->place.offset - version->start.offset < offset + size;
+	struct instruction instruction = {decoded->offset, decoded->target, .text = xstrdup(decoded->text)};
+	for (const struct hit *hit;
+	     (hit = listing->next_hit) <= vector_last(&version->hits) &&
+	     hit->place.offset - version->start.offset < decoded->offset + decoded->size;
 	     listing->next_hit++) {
 		*(hit->callee ? &instruction.calls : &instruction.self) += hit->samples;
 		if (hit->callee && (!instruction.call || hit->samples > instruction.call->samples))
@@ -120,13 +121,15 @@ static void add_instruction(struct listing *listing, const struct instruction *i
 	bool is_hot = (instruction->self + instruction->calls) * 10 >=
 	              listing->version->self + listing->version->calls;
 	const struct hit *call = instruction->call;
+	AUTO_FREE char *callee =
+		call ? xstrdup(profile_text(profile, profile->functions.items[call->callee - 1].label))
+		     : version_name_target(listing->version, instruction->target);
 	add_frames(listing, instruction->offset);
 	table_add_count(&listing->table, is_hot ? STYLE_HOT : STYLE_PLAIN, instruction->self);
 	table_add_count(&listing->table, is_hot ? STYLE_HOT : STYLE_PLAIN, instruction->calls);
 	table_add(&listing->table, STYLE_FAINT, "+0x%" PRIx64, instruction->offset);
 	table_add(&listing->table, is_hot ? STYLE_TITLE : STYLE_PLAIN, "%s%s%s", instruction->text,
-	          call ? "  \u2192 " : "",
-	          call ? profile_text(profile, profile->functions.items[call->callee - 1].label) : "");
+	          callee ? "  \u2192 " : "", callee ?: "");
 }
 
 static void print_instructions(struct listing *listing)
@@ -153,13 +156,13 @@ static void print_title(const struct annotation *annotation, const struct versio
 	const struct site *site = &profile->sites.items[version->site];
 	const struct function *host = &profile->functions.items[site->function];
 	bool is_inlined = site->function != annotation->function;
-	AUTO_FREE char *title = xformat("%s %zu of %zu: %s%s%s, %" PRIu64 " bytes at 0x%" PRIx64 ", %" PRIu64
-	                                " samples here and %" PRIu64 " in calls",
-	                                host->runtime == RUNTIME_RUBY ? "Piece" : "Version", number, count,
-	                                profile_text(profile, site->tier ?: host->module),
-	                                is_inlined ? ", inlined into " : "",
-	                                is_inlined ? profile_text(profile, host->label) : "", version->size,
-	                                version->address, version->self, version->calls);
+	AUTO_FREE char *title = xformat(
+		"%s %zu of %zu: %s%s%s, %" PRIu64 " bytes at 0x%" PRIx64 ", %" PRIu64
+		" sample%s here and %" PRIu64 " in calls",
+		host->runtime == RUNTIME_RUBY ? "Piece" : "Version", number, count,
+		profile_text(profile, site->tier ?: host->module), is_inlined ? ", inlined into " : "",
+		is_inlined ? profile_text(profile, host->label) : "", version->size, version->address,
+		version->self, version->self == 1 ? "" : "s", version->calls);
 	terminal_heading(&annotation->terminal, title);
 }
 

@@ -13,6 +13,9 @@ char *describe_origin(const struct profile *profile, const struct function *func
 /* Such as "c2 91%, interpreted 9%". */
 char *describe_tiers(const struct profile *profile, struct tier_counts tiers);
 
+/* An anonymous function's label holds its place, which need not be said twice. Not to be freed. */
+const char *name_beside_place(const struct profile *profile, uint32_t function);
+
 /* The members that say which function an object is about. */
 void json_put_function(struct json_stream *json, const struct profile *profile, uint32_t function);
 /* The members that say what was counted. */

@@ -34,7 +34,7 @@ static size_t print_lines(const struct report *report, const struct terminal *te
 		table_add_share(&table, samples, report->tally->samples);
 		table_add_count(&table, STYLE_PLAIN, samples);
 		table_add(&table, STYLE_COOL, "%s%s", place, is_approximate ? " ~" : "");
-		table_add(&table, STYLE_PLAIN, "%s", label_of(report, line->function));
+		table_add(&table, STYLE_PLAIN, "%s", name_beside_place(report->profile, line->function));
 		table_add(&table, STYLE_FAINT, "%s", report_source_line(report, line));
 	}
 	table_print(&table, terminal, heading);

@@ -86,7 +86,8 @@ class Controls {
   showHealth() {
     const { inputs } = this.model.profile;
     const flaws = ["approximate", "truncated"].flatMap((flaw) => {
-      const percent = Math.max(...inputs.map((input) => (100 * input[flaw]) / input.allSamples));
+      // Rounded down, as in the summary.
+      const percent = Math.floor(Math.max(...inputs.map((input) => (1000 * input[flaw]) / input.allSamples))) / 10;
       return percent >= 0.1 ? `${percentText(percent)} ${flaw}` : [];
     });
     fill($("#health-button"), "Health", flaws.length > 0 && element("span.warning", null, `: ${flaws.join(", ")}`));

@@ -168,7 +168,7 @@ class Flame {
 
   drawLegend() {
     const { profile, siteShades, matches } = this.model;
-    const used = [...new Set(siteShades.subarray(0, -1))].map((shade) => shades[shade]).filter(({ isTint }) => !isTint);
+    const used = [...new Set(siteShades.subarray(0, -1))].map((shade) => shades[shade]).filter(({ isUnlisted }) => !isUnlisted);
     const items = profile.comparison ? CHANGE_SHADES : used.sort((a, b) => a.name.localeCompare(b.name));
     const isUncertain = !profile.comparison && profile.sites.some((site) => site.isApproximate || site.function.isTruncation);
     fill(

@@ -43,9 +43,17 @@ function showControls(text) {
   return text.replace(/[\0-\x1f]/g, (character) => String.fromCharCode(0x2400 + character.charCodeAt(0)));
 }
 
-// A Java package would fill most of a frame.
+// A Java package, or C++'s template arguments, would fill most of a frame.
 function shorten(name, runtime) {
-  return runtime === JVM ? name.replace(/^(?:[^. ]+\.)+(?=[^. ]+\.[^. ]+(?: |$))/, "") : name;
+  if (runtime === JVM) return name.replace(/^(?:[^. ]+\.)+(?=[^. ]+\.[^. ]+(?: |$))/, "");
+  if (runtime !== NATIVE || !name.includes("::") || name.includes("operator")) return name;
+  let [short, depth] = ["", 0];
+  for (const character of name.replaceAll("(anonymous namespace)::", "")) {
+    depth -= character === ">";
+    if (!depth) short += character;
+    depth += character === "<";
+  }
+  return depth ? name : short;
 }
 
 function readFunctions(reader, strings) {

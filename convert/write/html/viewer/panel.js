@@ -42,7 +42,7 @@ class Panel {
       const source = profile.sources.get(site.file);
       const text = !source?.isNewer && source?.lines.get(site.line)?.trim();
       const onclick = () => state.change({ tab: "source", function: site.function.index, place: line.site });
-      const name = namesFunction && element("span.faint", null, ` ${site.function.shortName}`);
+      const name = namesFunction && element("span.faint", null, ` ${site.function.shortName.replace(/^(\(anonymous\)) .*/, "$1")}`);
       return element(
         "button.entry",
         { type: "button", title: placeText(site.file, site.line), onclick },

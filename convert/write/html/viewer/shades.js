@@ -8,8 +8,8 @@ const MATCH_COLOUR = "#ff5fd2";
 const shades = [];
 const shadeNumbers = new Map();
 
-function shadeNumber(name, colour, isTint = false) {
-  if (!shadeNumbers.has(name)) shadeNumbers.set(name, shades.push({ name, colour, isTint }) - 1);
+function shadeNumber(name, colour, isUnlisted = false) {
+  if (!shadeNumbers.has(name)) shadeNumbers.set(name, shades.push({ name, colour, isUnlisted }) - 1);
   return shadeNumbers.get(name);
 }
 
@@ -24,7 +24,7 @@ function tintOf(name) {
 function shadeOf(site, profile) {
   const { runtime, module, name, isTruncation } = site.function;
   const language = RUNTIME_NAMES[runtime];
-  if (isTruncation) return shadeNumber("Truncated stack", "#bdbdbd");
+  if (isTruncation) return shadeNumber("Truncated stack", "#bdbdbd", true);
   if (runtime === KERNEL) return shadeNumber("Kernel", "#d4703f");
   if (runtime === NATIVE && !profile.hasRuntimes) return tintOf(name);
   if (runtime === NATIVE && module) {
