@@ -55,7 +55,8 @@ def go_pprof(path, *options):
 def pprof(path):
     text = go_pprof(path, "-top", "-sample_index=samples", "-nodefraction=0", "-nodecount=0")
     rows = re.split(r"^ *(\d+) +\S+% +\S+% +\d+ +\S+%  ", text, flags=re.M)
-    return add_up((re.sub(r"( \((partial-)?inline\))?\n$", "", name), int(flat)) for flat, name in zip(rows[1::2], rows[2::2]))
+    functions = [re.sub(r"( \((partial-)?inline\))?\n$", "", name) for name in rows[2::2]]
+    return add_up(zip(functions, map(int, rows[1::2])))
 
 
 def ask_firefox_profiler(path, *question):
@@ -84,8 +85,8 @@ def firefox(path):
 
 
 def speedscope(path):
-    script = path.with_suffix(".js")
-    script.write_text(f'speedscope.loadFileFromBase64("p.speedscope.json", "{base64.b64encode(path.read_bytes()).decode()}")')
+    script, data = path.with_suffix(".js"), base64.b64encode(path.read_bytes()).decode()
+    script.write_text(f'speedscope.loadFileFromBase64("p.speedscope.json", "{data}")')
     rows = []
     with Browser() as browser, Page(browser, 800, 1000) as page:
         page.open(package("speedscope/dist/release/index.html"), f"#localProfilePath={script}&view=sandwich",

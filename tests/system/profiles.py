@@ -88,7 +88,6 @@ def build_example(folder, name, planted=None):
     if name.endswith(".java"):
         run(support.java().resolve().with_name("javac"), name, cwd=folder)
         return [support.java(), "-cp", ".", "Shop"]
-    modules = support.installed("packages", "node_modules")
-    run(support.node(), modules / "typescript/lib/tsc.js", "--sourceMap", "--skipLibCheck", "--target", "es2020",
-        "--lib", "es2020", "--module", "commonjs", "--typeRoots", modules / "@types", "--types", "node", name, cwd=folder)
+    run(support.node(), support.installed("packages", "node_modules/typescript/lib/tsc.js"), "--sourceMap", "--noCheck",
+        "--noResolve", "--target", "es2020", "--lib", "es5", "--module", "commonjs", name, cwd=folder)
     return [support.node(), "shop.js"]

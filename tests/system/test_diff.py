@@ -50,7 +50,8 @@ def test_chance_alone_is_never_a_change_among_hundreds_of_functions(folder, coun
 def test_a_function_is_the_same_after_its_lines_and_its_folder_have_moved(folder):
     def write(name, root, shift):
         frames = [{"name": function, "file": f"{root}/a.js", "line": start + shift, "start_line": start + shift,
-                   "runtime": "v8", "kind": "compiled"} for function, start in (("f", 1), ("(anonymous)", 5), ("(anonymous)", 9))]
+                   "runtime": "v8", "kind": "compiled"}
+                  for function, start in (("f", 1), ("(anonymous)", 5), ("(anonymous)", 9))]
         return write_jsonl(folder / name, [each for frame in frames for each in samples(300, frame)])
 
     assert not real_changes(write("a", "/main", 0), write("b", "/branch", 2))

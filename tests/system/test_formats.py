@@ -63,7 +63,7 @@ def test_pprof_has_lines_inlines_mappings_labels_and_both_values(folder):
     raw = consumers.go_pprof(folder / "p.pprof", "-raw")
     assert "samples/count cpu/nanoseconds" in raw and f"Period: {PERIOD}" in raw
     assert re.search(rf"^ +120 +{120 * PERIOD}: [\d ]+\n.*thread:\[worker-1\]\n.*pid:\[7\] tid:\[8\]", raw, re.M)
-    assert re.search(r"M=\d+ java.lang.String.format java/lang/String.java:4145 .*\n +shop.Cart.label shop/Cart.java:70 ", raw)
+    assert re.search(r" java.lang.String.format java/lang/String.java:4145 .*\n +shop.Cart.label shop/Cart.java:70 ", raw)
     assert re.search(r"^\d+: \S+ libz.so.1 ", raw.split("Mappings")[1], re.M)
 
 

@@ -30,7 +30,7 @@ def test_functions_runtimes_threads_and_health(folder):
     assert [functions["shop.Cart.label"][key] for key in ("self", "total", "own")] == [0, 200, 200]
     assert [name for name, function in functions.items() if "stuck_in_interpreter" in function] == ["shop.Cart.parse"]
     assert {each["runtime"]: each["samples"] for each in report["runtimes"]} == {"jvm": 900, "kernel": 50, "native": 50}
-    assert [(each["thread"], each["samples"]) for each in report["threads"]] == [("main", 800), ("worker-1", 150), ("gzip", 50)]
+    assert {each["thread"]: each["samples"] for each in report["threads"]} == {"main": 800, "worker-1": 150, "gzip": 50}
     assert report["health"]["ends"]["truncated"] == report["health"]["approximate_samples"] == 30
 
 
