@@ -49,6 +49,10 @@ static void search_mapping(struct ruby_contexts *ruby, const struct perf_mapping
 	for (uint64_t at = mapping->start, end = at + mapping->size;
 	     end - at >= CRUBY_CONTEXT_HEAD_WORDS * sizeof(*words);) {
 		size_t count = MIN((end - at) / sizeof(*words), WORDS_PER_READ);
+		if (snapshot_is_untouched(ruby->memory->snapshot, at, count * sizeof(*words))) {
+			at += count * sizeof(*words);
+			continue;
+		}
 		if (snapshot_read(ruby->memory->snapshot, at, words, count * sizeof(*words)) != STORED_READ)
 			return;
 		for (size_t i = 0; i + CRUBY_CONTEXT_HEAD_WORDS <= count; i++, at += sizeof(*words))

@@ -63,6 +63,8 @@ struct error *live_open(struct snapshot *snapshot, int32_t pid)
 	struct error *error = file_open(&snapshot->file, path);
 	if (error)
 		return error_with_remedy(error, permission_remedy);
+	AUTO_FREE char *page_map = xformat("/proc/%d/pagemap", running_thread(status.pid));
+	error_free(file_open(&snapshot->page_map, page_map));
 	vector_push(&snapshot->stored, (struct stored_memory){0, INT64_MAX, 0});
 	read_mappings(snapshot);
 	return NULL;

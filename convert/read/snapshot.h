@@ -39,6 +39,7 @@ struct snapshot {
 	struct proc_mappings mappings;       /* by address */
 	struct intern_table paths;           /* of a core's mappings */
 	struct file file;                    /* the core, or the process's memory */
+	struct file page_map;                /* of a live process, if the kernel has one */
 	VECTOR(struct stored_memory) stored; /* by address */
 };
 
@@ -51,6 +52,8 @@ enum stored_outcome {
 /* Within one mapping. */
 enum stored_outcome snapshot_read(const struct snapshot *snapshot, uint64_t address, void *target,
                                   size_t size);
+/* Whether some anonymous memory is known never to have been used. */
+bool snapshot_is_untouched(const struct snapshot *snapshot, uint64_t address, size_t size);
 /* NULL if nothing is mapped there. */
 const struct perf_mapping *snapshot_mapping(const struct snapshot *snapshot, uint64_t address);
 /* From the bytes of a siginfo_t. */

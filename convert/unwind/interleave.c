@@ -111,6 +111,10 @@ void interleave(struct interleaver *interleaver, struct place eval_main, const s
 		}
 		if (is_entry(&merge, frame) && excess++ >= 0 && merge.placed < ruby->frames.count)
 			place_segment(&merge, frame->depth);
+		/* Generated code that has popped its frame, or not pushed it yet, belongs to no later
+		 * segment. */
+		if (is_entry(&merge, frame))
+			merge.generated = NULL;
 		excess = MIN(excess, 0);
 		vector_push(&merge.out->frames, *frame);
 	}

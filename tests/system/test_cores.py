@@ -100,9 +100,9 @@ def test_a_cut_core_gives_what_it_can(folder, cores):
 def test_files_are_checked_and_found_under_symfs(folder):
     """The program is a copy of Node without a symbol table, whose code is all Sparkplug's."""
     node, root = folder / "node", folder / "root"
-    run("strip", "-o", node, runtime_of("js", 24))
-    core, trace = make_core(folder, trouble(folder, "js", 24, ["--always-sparkplug", "--max-lazy", "--no-opt", "--no-maglev"],
-                                            node))
+    run("strip", "-o", node, runtime_of("js"))
+    libraries = f"LD_LIBRARY_PATH={runtime_of('js').resolve().parents[1] / 'lib'}"
+    core, trace = make_core(folder, ["env", libraries, *trouble(folder, "js", None, ["--always-sparkplug", "--no-opt"], node)])
     before = backtraces(core)
     assert_same_frames(managed(before[0]), trace)
     assert managed(before[0])[0]["tier"] == "sparkplug"
