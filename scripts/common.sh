@@ -4,9 +4,9 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 build_packages=(build-essential autoconf automake libtool pkg-config binutils-dev libdw-dev libelf-dev libjson-c-dev
-	libzstd-dev zlib1g-dev default-jdk-headless)
+	libzstd-dev zlib1g-dev default-jdk-headless libcmocka-dev)
 lint_packages=(clang-format clang-tidy shellcheck flake8 mypy)
-test_packages=(libcmocka-dev python3-pytest python3-pytest-xdist linux-perf libdevel-nytprof-perl openjdk-17-source time
+test_packages=(python3-pytest python3-pytest-xdist linux-perf libdevel-nytprof-perl openjdk-17-source time
 	ruby ruby-dev puma iproute2 gdb lldb)
 # Another source's Node brings its own headers, and conflicts with Debian's.
 [[ -e /usr/include/node/node_api.h ]] || test_packages+=(nodejs libnode-dev)
@@ -40,4 +40,9 @@ build() {
 	mkdir -p "$folder"
 	(cd "$folder" && "$root/configure" --quiet "$@")
 	make -s -C "$folder" -j "$(nproc)"
+}
+
+build_with_sanitizers() {
+	# Unoptimised code keeps every access for the sanitizers to see, and is the quickest to compile.
+	build build-sanitized CFLAGS='-O0 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all'
 }

@@ -93,8 +93,10 @@ static void report_end(const struct recorder *recorder)
 {
 	const struct recording *recording = &recorder->recording;
 	report_warnings(&recorder->warnings);
-	say("%" PRIu64 " samples, %" PRIu64 " lost, in %s; `jitstack convert` turns them into stacks",
-	    recording->samples, recording->lost, recorder->options->folder);
+	say("%" PRIu64 " samples, %" PRIu64 " lost, in %s; %s", recording->samples, recording->lost,
+	    recorder->options->folder,
+	    recording->samples ? "see them with `jitstack report` or `jitstack convert -o profile.html`"
+	                       : "a thread is sampled only while it runs");
 }
 
 /* A command's death by a signal becomes ours, so that the shell sees what it would have. */

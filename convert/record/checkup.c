@@ -7,12 +7,13 @@
 #include "convert/record/event.h"
 #include "convert/record/kernel_names.h"
 #include "convert/record/rings.h"
+#include "convert/record/traps.h"
 
 enum { COMFORTABLE_RING_SIZE = 1 << 21, KILOBYTE = 1 << 10, NO_SETTING = -100 };
 
 /* What the trials of perf events gave: 0, or errno. */
 struct trials {
-	int user, kernel, hardware;
+	int user, kernel, hardware, signalling;
 	long paranoid;
 	bool has_seccomp;
 };
@@ -22,10 +23,12 @@ static void add(struct findings *findings, const char *topic, char *text, const 
 	vector_push(findings, (struct finding){topic, text, remedy ? xstrdup(remedy) : NULL});
 }
 
-static int try_event(const char *name)
+static int try_event(const char *name, bool signals)
 {
 	struct perf_event_attr attr;
 	error_free(event_describe(&attr, name, DEFAULT_FREQUENCY));
+	if (signals)
+		attr = trap_event(&attr);
 	attr.disabled = true;
 	AUTO_CLOSE int fd = perf_event_open(&attr, 0, -1);
 	return fd < 0 ? errno : 0;
@@ -52,6 +55,9 @@ static void check_perf_events(struct findings *findings, const struct trials *tr
 		    trials->hardware
 		            ? "in a virtual machine, have the hypervisor expose the processor's counters"
 		            : NULL);
+		add(findings, "Ruby's stacks",
+		    xstrdup(trials->signalling ? "approximate, since perf events cannot signal the hook" : "exact"),
+		    trials->signalling ? "record Ruby with --sampler timer, or use Linux 5.13 or later" : NULL);
 		return;
 	}
 	char *text = xformat(
@@ -141,7 +147,7 @@ struct findings checkup_run(void)
 	struct findings findings = {0};
 	struct proc_status status;
 	proc_read_status(getpid(), &status);
-	const struct trials trials = {try_event("cpu-clock:u"), try_event("cpu-clock"), try_event("cycles:u"),
+	const struct trials trials = {try_event("cpu-clock:u", false), try_event("cpu-clock", false), try_event("cycles:u", false), try_event("cpu-clock:u", true),
 	                              proc_setting("kernel/perf_event_paranoid", NO_SETTING),
 	                              status.seccomp_mode};
 	check_perf_events(&findings, &trials);

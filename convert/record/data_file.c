@@ -5,7 +5,10 @@
 #include <unistd.h>
 
 enum {
-	ZSTD_LEVEL = -1, /* stacks repeat so much that level 1 is slower and no smaller */
+	/* A stack copy is best matched in its thread's earlier ones, so reach matters more than the level. */
+	ZSTD_LEVEL = -1,
+	ZSTD_WINDOW_LOG = 22,
+	ZSTD_HASH_LOG = 16,
 	PERF_COMPRESSION_ZSTD = 1,
 	/* perf unpacks each compressed record into a buffer of the size that the header states. */
 	MOST_UNFLUSHED = 1 << 20,
@@ -102,6 +105,8 @@ void data_file_start(struct data_file *file, int fd, const struct perf_event_att
 	if (!file->zstd)
 		alloc_fail();
 	ZSTD_CCtx_setParameter(file->zstd, ZSTD_c_compressionLevel, ZSTD_LEVEL);
+	ZSTD_CCtx_setParameter(file->zstd, ZSTD_c_windowLog, ZSTD_WINDOW_LOG);
+	ZSTD_CCtx_setParameter(file->zstd, ZSTD_c_hashLog, ZSTD_HASH_LOG);
 	describe_machine(file, command_line);
 	describe_event(file, &stored, event_name);
 	perf_put_file_header(&head, &file->layout);

@@ -96,15 +96,22 @@ static struct error *engage_agent(struct recorder *recorder, const struct target
 	return NULL;
 }
 
+static bool is_among(const struct id_list *pids, int32_t wanted)
+{
+	vector_each (pid, pids)
+		if (*pid == wanted)
+			return true;
+	return false;
+}
+
 /* Sampling begins only once the agent has reported the code, so that every sample has its names. */
 static struct error *join_process(struct recorder *recorder, int32_t pid)
 {
 	CLEANUP(target_close) struct target target;
 	CLEANUP(library_copy_remove) struct library_copy copy = {-1};
 	struct error *error = attach_open_target(&target, pid);
-	vector_each (joined, &recorder->pids)
-		if (*joined == target.pid)
-			return error;
+	if (is_among(&recorder->pids, target.pid))
+		return error;
 	vector_push(&recorder->pids, target.pid);
 	error = error ?: engage_agent(recorder, &target, &copy);
 	if (error || recorder->uses_timers)
@@ -112,6 +119,27 @@ static struct error *join_process(struct recorder *recorder, int32_t pid)
 	error = perf_sampler_join(&recorder->perf, target.pid);
 	recording_add_process(&recorder->recording, target.pid);
 	return error;
+}
+
+/* A launcher or a server's master process does little itself, and its profile would look empty. */
+static void warn_of_children(struct recorder *recorder)
+{
+	CLEANUP(id_list_free) struct id_list family = {0};
+	CLEANUP(buffer_free) struct buffer list = {0};
+	vector_each (pid, &recorder->pids)
+		vector_push(&family, *pid);
+	for (size_t i = 0; i < family.count; i++) {
+		CLEANUP(id_list_free) struct id_list children = children_of(family.items[i]);
+		vector_each (child, &children)
+			if (*child != getpid() && proc_is_alive(*child) && !is_among(&family, *child))
+				vector_push(&family, *child);
+		AUTO_FREE char *word = xformat("%s%d", i ? "," : "", family.items[i]);
+		buffer_put_text(&list, word);
+	}
+	if (family.count > recorder->pids.count)
+		warnings_add(&recorder->warnings,
+		             "the process has children that are not sampled; `-p %s` takes them too",
+		             buffer_string(&list));
 }
 
 struct error *recorder_start(struct recorder *recorder, const struct record_options *options)
@@ -135,6 +163,8 @@ struct error *recorder_start(struct recorder *recorder, const struct record_opti
 		error = join_process(recorder, options->pids.items[i]);
 	if (error)
 		folder_discard(&recorder->folder);
+	else
+		warn_of_children(recorder);
 	return error;
 }
 

@@ -172,3 +172,17 @@ bool target_catches_signal(const struct target *target, int signal)
 		continue;
 	return status.caught_signals >> (signal - 1) & 1;
 }
+
+struct id_list children_of(int32_t pid)
+{
+	CLEANUP(id_list_free) struct id_list threads = proc_threads(pid);
+	struct id_list children = {0};
+	vector_each (tid, &threads) {
+		AUTO_FREE char *name = xformat("task/%d/children", *tid);
+		AUTO_FREE char *text = proc_read(pid, name, NULL);
+		long child;
+		for (char *at = text; at && (child = strtol(at, &at, 10));)
+			vector_push(&children, (int32_t)child);
+	}
+	return children;
+}

@@ -46,3 +46,6 @@ bool target_exports(const struct target *target, const char *symbol);
 char *target_find_option(const struct target *target, const char *text);
 /* Waits a little for a process that is starting up to set its handler. */
 bool target_catches_signal(const struct target *target, int signal);
+
+/* The children of all of a process's threads; none if the kernel does not list them. */
+struct id_list children_of(int32_t pid);

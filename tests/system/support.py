@@ -140,6 +140,14 @@ def perf_script_samples(folder, data, *options):
     return samples
 
 
+def perf_lines_of(folder, data, pattern):
+    """The file and line that stock perf gives each sample in some generated functions. Others' lines would take long."""
+    script = ["script", "-i", data, "-G", "-F"]
+    files = set(re.findall(rf" {pattern} \((.*)\)$", perf(folder, *script, "ip,sym,dso").stdout, re.M))
+    text = perf(folder, *script, "ip,sym,srcline", "--dsos", ",".join(Path(file).name for file in files)).stdout
+    return re.findall(rf" {pattern}\n +(\S+)", text)
+
+
 def judge(script, samples, *arguments):
     """Run one of the judges, which must pass. Its verdict is printed, for pytest's -rP."""
     text = "".join(json.dumps(sample) + "\n" for sample in samples)

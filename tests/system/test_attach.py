@@ -147,6 +147,14 @@ def test_a_program_that_only_has_the_name_of_a_runtime_gets_no_signal(folder):
         assert share(samples_of(folder, f"{name}.rec"), lambda sample: "spin_for" in names(sample)) > 90
 
 
+def test_children_that_exist_are_pointed_out(folder):
+    with running("sh", "-c", f"({compile_c(folder, 'spin')} 60; true); true") as shell:
+        shell.stdout.readline()
+        family = re.search(r"not sampled; `-p ([\d,]+)`", record(folder, "-d", 0.05, "-p", shell.pid).stderr)[1]
+        assert len(family.split(",")) == 3 and "warning" not in record(folder, "-d", 0.5, "-p", family).stderr
+    assert share(samples_of(folder), lambda sample: "spin_for" in names(sample)) > 90
+
+
 def test_a_jvm_that_forbids_attaching_prints_no_thread_dump(folder):
     java, *rest = server_command("java", folder)
     with running(java, "-XX:+DisableAttachMechanism", *rest) as server:

@@ -106,9 +106,8 @@ def test_stock_perf_gets_lines_for_yjit_and_we_join_stacks_by_time(folder, versi
     mains = [frame for sample in hot for frame in sample["frames"] if frame["name"] == "<main>"]
     assert len(mains) > 0.95 * len(hot) and share(mains, lambda frame: frame.get("approximate")) == 100
     support.perf(folder, "inject", "--jit", "-i", "perf.data", "-o", "injected.data")
-    lines = support.perf(folder, "script", "-i", "injected.data", "-G", "-F", "ip,sym,srcline").stdout
-    in_hot = [place for symbol, place in zip(lines.split("\n"), lines.split("\n")[1:]) if "Object#hot" in symbol]
-    assert share(in_hot, lambda place: place.strip() in ("hot.rb:3", "hot.rb:4")) > 90
+    places = support.perf_lines_of(folder, "injected.data", "Object#hot.*")
+    assert share(places, lambda place: place in ("hot.rb:3", "hot.rb:4")) > 90
 
 
 def test_a_host_that_is_not_ruby_is_left_alone(folder):
