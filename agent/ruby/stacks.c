@@ -21,6 +21,34 @@ enum { TIME_SHARE = 2 };
 
 static _Atomic uint64_t time_is_spent_until;
 
+/* The time that one walk may take. It is the thread's CPU time, so that losing the processor cuts no stack.
+ */
+struct allowance {
+	uint64_t cpu_end;
+	uint64_t next_check; /* by the ordinary clock, which needs no system call */
+};
+
+static uint64_t thread_cpu_time(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return now.tv_sec * SECOND + now.tv_nsec;
+}
+
+static uint64_t time_left(const struct allowance *allowance)
+{
+	uint64_t used = thread_cpu_time();
+	return allowance->cpu_end - MIN(used, allowance->cpu_end);
+}
+
+static bool has_time_left(struct allowance *allowance)
+{
+	uint64_t now = clock_now();
+	if (now >= allowance->next_check)
+		allowance->next_check = now + time_left(allowance);
+	return now < allowance->next_check;
+}
+
 /* A signal stack is too small for this. */
 static struct workspace {
 	atomic_bool is_taken;
@@ -29,7 +57,7 @@ static struct workspace {
 } workspaces[WORKSPACES];
 
 /* False if it has left frames out. */
-static bool put_frames(struct cruby_frames *frames, uint64_t deadline, struct workspace *work,
+static bool put_frames(struct cruby_frames *frames, struct allowance *allowance, struct workspace *work,
                        struct buffer *stack)
 {
 	struct buffer text = buffer_over(work->text, sizeof(work->text));
@@ -37,7 +65,7 @@ static bool put_frames(struct cruby_frames *frames, uint64_t deadline, struct wo
 	struct cruby_frame frame, callee = {0};
 	size_t count = 0;
 	for (uint64_t id = 0;
-	     count < MOST_FRAMES && clock_now() < deadline && cruby_frames_next(frames, &frame);
+	     count < MOST_FRAMES && has_time_left(allowance) && cruby_frames_next(frames, &frame);
 	     count++, callee = frame) {
 		if (frame.body != callee.body || frame.method_entry != callee.method_entry)
 			id = function_note(frames->vm, &frame, &text, &methods);
@@ -57,6 +85,7 @@ static void journal_frames(struct cruby_frames *frames, const ucontext_t *contex
 	struct buffer stack = buffer_over(work->stack, sizeof(work->stack));
 	uint64_t now = clock_now(), spent_until = time_is_spent_until;
 	uint64_t saved = now > spent_until ? MIN((now - spent_until) / TIME_SHARE, MOST_SAVED_TIME) : 0;
+	struct allowance allowance = {thread_cpu_time() + saved, now + saved};
 	size_t start = record_begin(&stack, JOURNAL_STACK, now);
 	buffer_put_u32(&stack, syscall(SYS_gettid));
 	buffer_put_u64(&stack, context_pc(context));
@@ -65,15 +94,14 @@ static void journal_frames(struct cruby_frames *frames, const ucontext_t *contex
 	buffer_put_u8(&stack, 0);
 	buffer_put_u32(&stack, 0);
 	size_t frames_at = stack.size;
-	uint8_t flags = (put_frames(frames, now + saved, work, &stack) ? 0 : JOURNAL_STACK_IS_CUT) |
+	uint8_t flags = (put_frames(frames, &allowance, work, &stack) ? 0 : JOURNAL_STACK_IS_CUT) |
 	                (is_unpaired ? JOURNAL_STACK_IS_UNPAIRED : 0);
 	buffer_patch(&stack, flags_at, &flags, sizeof(flags));
 	buffer_patch_u32(&stack, frames_at - sizeof(uint32_t), stack.size - frames_at);
 	record_end(&stack, start);
 	writer_journal_from_handler(&stack);
-	/* There are no debts: a walk that seems long may only have lost the processor. */
-	uint64_t end = clock_now();
-	time_is_spent_until = end - now < saved ? now - (saved - (end - now)) * TIME_SHARE : end;
+	uint64_t left = time_left(&allowance);
+	time_is_spent_until = left ? now - left * TIME_SHARE : clock_now();
 }
 
 void journal_ruby_stack(const struct ruby_host *host, const ucontext_t *context, bool is_unpaired)

@@ -59,8 +59,8 @@ def test_truth_in_a_process_that_was_started_with_no_flags(folder, language, ver
 def test_a_target_in_namespaces_of_its_own(folder, namespaces, language, sampler):
     """It has another /tmp and another network, and cannot see the agents."""
     program = " ".join(map(str, truth_program(language, folder)))
-    script = (f"mount --bind . /mnt && mount -t tmpfs none /tmp && mkdir -p {folder} && mount --bind /mnt {folder} && "
-              f"mount -t tmpfs none {support.BUILD} && ip link set lo up && exec {program} 60")
+    script = (f"mount --bind . /mnt && mount -t tmpfs none {support.BUILD} && mount -t tmpfs none /tmp && "
+              f"mkdir -p {folder} && mount --bind /mnt {folder} && ip link set lo up && exec {program} 60")
     with running(*namespaces, "--net", "--mount-proc", "sh", "-c", script, cwd=folder) as outer:
         wait_until_warm(folder)
         [pid] = children_of(outer.pid)
@@ -87,14 +87,15 @@ def test_two_hundred_threads_and_an_exit_in_mid_recording(folder, sampler):
     command = support.compile_java(folder, support.java(), "Crowd")
     with running(*command, "Crowd", stdin=subprocess.PIPE) as crowd:
         crowd.stdout.readline()
-        attach = [JITSTACK, "record", "--sampler", sampler, "-p", crowd.pid]
+        attach = [JITSTACK, "record", "-F", 499, "--sampler", sampler, "-p", crowd.pid]
         with running(*attach, cwd=folder, stderr=subprocess.PIPE) as recorder:
             assert "recording" in recorder.stderr.readline()
             crowd.stdin.close()
             assert recorder.wait(60) == 0
+            print(recorder.stderr.read())
     working = [sample for sample in samples_of(folder) if "Crowd.work" in names(sample)]
     assert len({sample["thread"] for sample in working if sample["thread"].startswith("crowd-")}) > 190
-    assert 0.7 < sum(sample["weight"] for sample in working) / (200 * 15e6) < 1.3
+    assert 0.7 < sum(sample["weight"] for sample in working) / (200 * 25e6) < 1.3
 
 
 @pytest.mark.parametrize("language", ["java", "js"])

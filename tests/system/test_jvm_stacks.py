@@ -42,7 +42,8 @@ def test_truth_with_each_flag(folder, version, flag):
 @pytest.mark.parametrize("seed", [case(seed == 1, seed) for seed in (1, 2, 3)])
 def test_truth_from_the_kernels_callchains(folder, seed):
     program = build_truth("java", folder / "truth", java(), seed, "-O2 -g -fno-omit-frame-pointer")
-    record(folder, [java(), java_agent(), "-XX:+PreserveFramePointer", *program, 6])
+    early_compiling = ["-XX:Tier3BackEdgeThreshold=2000"]  # so that the warm-up is over in time on a slow machine too
+    record(folder, [java(), java_agent(), "-XX:+PreserveFramePointer", *early_compiling, *program, 6])
     samples = samples_of(folder)
     judge_truth(folder / "truth", samples, "--skip", 3, "--need", 95)
     assert any(frame["name"] == "Interpreter" for sample in samples for frame in sample["frames"])

@@ -41,7 +41,7 @@ def test_truth(folder, version, jit, sampler, seed):
 
 def test_truth_under_zjit(folder):
     program, *arguments = truth_program("ruby", folder, ruby("4.0"))
-    record(folder, "-F", 499, "--", program, "--zjit", *arguments, 2)
+    record(folder, "-F", 499, "--", program, "--zjit", *arguments, 3)
     samples = samples_of(folder)
     support.judge_truth(folder / "truth", samples, "--need", 98)
     assert any(frame.get("tier") == "zjit" for sample in samples for frame in sample["frames"])

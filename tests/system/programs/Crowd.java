@@ -4,7 +4,7 @@ public class Crowd {
 
     static void work() {
         java.lang.management.ThreadMXBean clock = java.lang.management.ManagementFactory.getThreadMXBean();
-        while (clock.getCurrentThreadCpuTime() < 15_000_000)
+        while (clock.getCurrentThreadCpuTime() < 25_000_000)
             for (int i = 0; i < 20_000; i++) sink += i;
     }
 
