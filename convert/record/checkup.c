@@ -56,8 +56,10 @@ static void check_perf_events(struct findings *findings, const struct trials *tr
 		            ? "in a virtual machine, have the hypervisor expose the processor's counters"
 		            : NULL);
 		add(findings, "Ruby's stacks",
-		    xstrdup(trials->signalling ? "approximate, since perf events cannot signal the hook" : "exact"),
-		    trials->signalling ? "record Ruby with --sampler timer, or use Linux 5.13 or later" : NULL);
+		    xstrdup(trials->signalling ? "approximate, since perf events cannot signal the hook"
+		                               : "exact"),
+		    trials->signalling ? "record Ruby with --sampler timer, or use Linux 5.13 or later"
+		                       : NULL);
 		return;
 	}
 	char *text = xformat(
@@ -147,7 +149,10 @@ struct findings checkup_run(void)
 	struct findings findings = {0};
 	struct proc_status status;
 	proc_read_status(getpid(), &status);
-	const struct trials trials = {try_event("cpu-clock:u", false), try_event("cpu-clock", false), try_event("cycles:u", false), try_event("cpu-clock:u", true),
+	const struct trials trials = {try_event("cpu-clock:u", false),
+	                              try_event("cpu-clock", false),
+	                              try_event("cycles:u", false),
+	                              try_event("cpu-clock:u", true),
 	                              proc_setting("kernel/perf_event_paranoid", NO_SETTING),
 	                              status.seccomp_mode};
 	check_perf_events(&findings, &trials);
