@@ -13,8 +13,10 @@ struct own_fd {
 	ino_t inode;
 };
 
-/* Takes `number` over. False, with errno kept, if it is negative. */
+/* Takes `number` over, and may change it. False, with errno kept, if it is negative. */
 bool own_fd_adopt(struct own_fd *fd, int number);
 /* -1 if it is closed, or no longer ours. */
 int own_fd_get(const struct own_fd *fd);
+/* The same, and -1 too for a file that has been deleted. Sets errno then. */
+int own_fd_get_named(const struct own_fd *fd);
 void own_fd_close(struct own_fd *fd);

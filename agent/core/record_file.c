@@ -53,10 +53,11 @@ static bool write_whole(int fd, const char *bytes, size_t size)
 
 bool record_file_append_now(struct record_file *file, const void *bytes, size_t size)
 {
-	int fd = own_fd_get(&file->fd);
+	/* A deleted file would fill the disk unseen. */
+	int fd = own_fd_get_named(&file->fd);
 	uint64_t start = atomic_fetch_add(&file->size, size);
 	if (fd < 0 || !fits_file_size_limit(start + size)) {
-		errno = fd < 0 ? EBADF : EFBIG;
+		errno = fd < 0 ? errno : EFBIG;
 		return false;
 	}
 	if (write_whole(fd, bytes, size))
@@ -98,5 +99,7 @@ void record_file_set_aside(const char *folder, const char *prefix, const char *s
 	char from[RECORD_FILE_PATH_SIZE], to[RECORD_FILE_PATH_SIZE];
 	snprintf(from, sizeof(from), "%s/%s-%d.%s", folder, prefix, getpid(), suffix);
 	snprintf(to, sizeof(to), "%s/%s-%d-%u.%s", folder, prefix, getpid(), number, suffix);
-	rename(from, to);
+	struct stat status;
+	if (!lstat(from, &status) && S_ISREG(status.st_mode))
+		rename(from, to);
 }

@@ -126,7 +126,9 @@ static bool start_in_running_vm(JNIEnv *jni)
 static bool stop_in_running_vm(JNIEnv *jni)
 {
 	report_pending_methods(jni);
-	return set_code_events(JVMTI_DISABLE) && set_event(JVMTI_DISABLE, JVMTI_EVENT_CLASS_PREPARE);
+	bool stopped = set_code_events(JVMTI_DISABLE) && set_event(JVMTI_DISABLE, JVMTI_EVENT_CLASS_PREPARE);
+	compiled_methods_forget();
+	return stopped;
 }
 
 static bool start(void)

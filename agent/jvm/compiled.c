@@ -162,6 +162,14 @@ void compiled_methods_forget(void)
 	for (size_t i = 0; i < RECORDED_SLOTS; i++)
 		recorded[i] = 0;
 	method_cache_clear(&shared.methods);
-	buffer_free(&shared.methods.new_records);
+	/* A failed buffer stays so. */
+	struct buffer *buffers[] = {&shared.methods.new_records,
+	                            &shared.name,
+	                            &shared.rows,
+	                            &shared.scopes,
+	                            &shared.ranges,
+	                            &shared.path};
+	for (size_t i = 0; i < ARRAY_SIZE(buffers); i++)
+		buffer_free(buffers[i]);
 	pthread_mutex_unlock(&lock);
 }

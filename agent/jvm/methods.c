@@ -5,6 +5,7 @@
 #include "agent/core/writer.h"
 #include "agent/jvm/internals.h"
 #include "common/base/alloc.h"
+#include "common/base/vector.h"
 #include "common/vm/java_names.h"
 
 /* What the methods of one class share, and room for one method's own parts. */
@@ -143,15 +144,6 @@ struct method_entry *method_describe(jvmtiEnv *jvmti, JNIEnv *jni, jmethodID id)
 
 uint32_t method_line(const struct method_entry *method, int32_t index)
 {
-	size_t low = 0, high = method->row_count;
-	if (!high)
-		return 0;
-	while (high - low > 1) {
-		size_t middle = low + (high - low) / 2;
-		if (index >= 0 && method->rows[middle].offset <= (uint32_t)index)
-			low = middle;
-		else
-			high = middle;
-	}
-	return method->rows[low].line;
+	size_t count = array_count_up_to(method->rows, method->row_count, offset, (int64_t)index);
+	return method->row_count ? method->rows[count ? count - 1 : 0].line : 0;
 }

@@ -50,7 +50,7 @@ void public_lines_take(const struct v8_host *host, const struct v8_event *event,
 {
 	struct waiting_table table = exchange(event->start, (struct waiting_table){0});
 	const struct noted_position *positions = BUFFER_ITEMS(table.positions, struct noted_position);
-	size_t count = table.start == event->start && host->line_number
+	size_t count = table.start == event->start && host->line_number && !table.positions.failed
 	                       ? BUFFER_COUNT(table.positions, struct noted_position)
 	                       : 0;
 	for (size_t i = 0; i < count; i++) {

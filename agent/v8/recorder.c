@@ -24,6 +24,12 @@ static struct workspace {
 } shared;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
+static bool has_failed(const struct workspace *work)
+{
+	return work->name.failed || work->origin.failed || work->file.failed || work->rows.failed ||
+	       work->table.failed || work->records.failed;
+}
+
 static char *last_match(char *text, const char *wanted, size_t length)
 {
 	char *last = NULL;
@@ -41,9 +47,10 @@ static const char *cut_off_origin(struct workspace *work, char *name)
 	buffer_put_u8(&work->origin, ' ');
 	if (work->function)
 		v8_put_script_origin(&work->host->vm, &work->script, &work->origin);
-	char *blank = work->function ? last_match(name, buffer_string(&work->origin),
-	                                          MIN(work->origin.size, ORIGIN_PREFIX_MATCHED))
-	                             : last_match(name, " /", 2);
+	char *blank = work->function && !work->origin.failed
+	                      ? last_match(name, buffer_string(&work->origin),
+	                                   MIN(work->origin.size, ORIGIN_PREFIX_MATCHED))
+	                      : last_match(name, " /", 2);
 	blank = blank ?: strrchr(name, ' ');
 	if (!blank)
 		return "";
@@ -89,6 +96,7 @@ static void record_bytecode(struct workspace *work)
 	}
 	entry.rows = BUFFER_ITEMS(work->rows, struct line_row);
 	entry.row_count = BUFFER_COUNT(work->rows, struct line_row);
+	work->records.failed |= has_failed(work); /* half a table would give wrong lines */
 	journal_put_method(&work->records, clock_now(), &entry);
 	writer_journal(&work->records);
 }
@@ -157,9 +165,20 @@ static void record_machine_code(struct workspace *work)
 	} else if (text_after(load.name, "Builtin:InterpreterEntryTrampoline")) {
 		load.role = JOURNAL_CODE_INTERPRETER;
 	}
+	work->records.failed |= has_failed(work);
 	uint64_t index = writer_load(&load, &work->records);
 	load_indexes_set((uintptr_t)load.start,
 	                 load.range_count && work->map.lacks_lines ? UNKNOWN_LOAD_INDEX : index);
+}
+
+/* A failed buffer stays so, and the agent may be started again. */
+static void free_buffers(struct workspace *work)
+{
+	struct buffer *buffers[] = {&work->name, &work->origin, &work->file,
+	                            &work->rows, &work->table,  &work->records};
+	for (size_t i = 0; i < ARRAY_SIZE(buffers); i++)
+		buffer_free(buffers[i]);
+	code_map_free(&work->map);
 }
 
 static void record_addition(const struct v8_host *host, const struct v8_event *event)
@@ -182,6 +201,8 @@ static void record_addition(const struct v8_host *host, const struct v8_event *e
 		record_bytecode(work);
 	else if (!repeats_builtin(work))
 		record_machine_code(work);
+	if (has_failed(work))
+		free_buffers(work);
 	pthread_mutex_unlock(&lock);
 }
 

@@ -1,17 +1,18 @@
 #include "common/base/hash.h"
 
 #include <string.h>
+#include <sys/random.h>
 
 static uint64_t mix(uint64_t hash, uint64_t word)
 {
-	hash = (hash ^ word) * 0x9e3779b97f4a7c15;
-	return hash ^ hash >> 32;
+	unsigned __int128 product = (unsigned __int128)(hash ^ word) * 0x9e3779b97f4a7c15;
+	return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
 uint64_t hash_bytes(const void *bytes, size_t size, uint64_t seed)
 {
 	const uint8_t *at = bytes;
-	uint64_t hash = mix(seed, size), word;
+	uint64_t hash = mix(~seed, size), word;
 	for (; size >= sizeof(word); at += sizeof(word), size -= sizeof(word)) {
 		memcpy(&word, at, sizeof(word));
 		hash = mix(hash, word);
@@ -19,4 +20,13 @@ uint64_t hash_bytes(const void *bytes, size_t size, uint64_t seed)
 	for (word = 0; size; size--)
 		word = word << 8 | at[size - 1];
 	return mix(mix(hash, word), 0);
+}
+
+uint64_t hash_salt(size_t slot_count)
+{
+	enum { FEWEST_SALTED_SLOTS = 1 << 12 };
+	uint64_t salt = 0;
+	if (slot_count >= FEWEST_SALTED_SLOTS)
+		(void)!getrandom(&salt, sizeof(salt), GRND_NONBLOCK);
+	return salt;
 }

@@ -8,6 +8,7 @@ static void grow(struct int_map *map)
 {
 	struct int_map old = *map;
 	map->capacity = MAX(old.capacity * 2, FIRST_CAPACITY);
+	map->salt = map->salt ?: hash_salt(map->capacity);
 	map->entries = xcalloc(map->capacity, sizeof(*map->entries));
 	for (size_t i = 0; i < old.capacity; i++)
 		if (old.entries[i].value)

@@ -13,6 +13,7 @@ struct int_map_entry {
 struct int_map {
 	struct int_map_entry *entries;
 	size_t count, capacity;
+	uint64_t salt;
 };
 
 /* Storing 0 removes the key. */
@@ -23,7 +24,7 @@ void int_map_free_pointers(struct int_map *map, void (*release)(void *));
 
 static inline size_t int_map_home(const struct int_map *map, uint64_t key)
 {
-	return hash_word(key) & (map->capacity - 1);
+	return hash_word(key ^ map->salt) & (map->capacity - 1);
 }
 
 static inline size_t int_map_probe(const struct int_map *map, uint64_t key)

@@ -24,9 +24,15 @@ static void grow(struct intern_table *table)
 {
 	size_t count = MAX(table->slot_count * 2, FIRST_SLOT_COUNT);
 	struct intern_slot *slots = xcalloc(count, sizeof(*slots));
+	uint64_t old_salt = table->salt;
+	table->salt = old_salt ?: hash_salt(count);
 	for (size_t i = 0; i < table->slot_count; i++) {
 		if (!table->slots[i].id)
 			continue;
+		if (table->salt != old_salt) {
+			struct intern_key key = intern_key(table, table->slots[i].id);
+			table->slots[i].hash = hash_bytes(key.bytes, key.size, table->salt);
+		}
 		size_t at = table->slots[i].hash & (count - 1);
 		while (slots[at].id)
 			at = (at + 1) & (count - 1);
@@ -41,7 +47,7 @@ uint32_t intern(struct intern_table *table, const void *bytes, size_t size)
 {
 	if (table->keys.count * 2 >= table->slot_count)
 		grow(table);
-	uint32_t hash = hash_bytes(bytes, size, 0);
+	uint32_t hash = hash_bytes(bytes, size, table->salt);
 	size_t mask = table->slot_count - 1, at = hash & mask;
 	for (; table->slots[at].id; at = (at + 1) & mask) {
 		if (table->slots[at].hash != hash)

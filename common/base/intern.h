@@ -22,6 +22,7 @@ struct intern_table {
 	VECTOR(struct intern_key) keys;
 	struct intern_slot *slots;
 	size_t slot_count;
+	uint64_t salt;
 	VECTOR(char *) blocks;
 	char *free_space;
 	size_t free_size;

@@ -42,18 +42,19 @@
 	         ? qsort((vector)->items, (vector)->count, sizeof(typeof(*(vector)->items)), compare) \
 	         : (void)0)
 
-/* For a vector sorted by `field`: how many items have a field of at most `key`. */
-#define vector_count_up_to(vector, field, key)                       \
-	({                                                           \
-		size_t low_ = 0, high_ = (vector)->count;            \
-		while (low_ < high_) {                               \
-			size_t middle_ = low_ + (high_ - low_) / 2;  \
-			if ((vector)->items[middle_].field <= (key)) \
-				low_ = middle_ + 1;                  \
-			else                                         \
-				high_ = middle_;                     \
-		}                                                    \
-		low_;                                                \
+/* For items sorted by `field`: how many items have a field of at most `key`. */
+#define vector_count_up_to(vector, field, key) array_count_up_to((vector)->items, (vector)->count, field, key)
+#define array_count_up_to(array, length, field, key)                \
+	({                                                          \
+		size_t low_ = 0, high_ = (length);                  \
+		while (low_ < high_) {                              \
+			size_t middle_ = low_ + (high_ - low_) / 2; \
+			if ((array)[middle_].field <= (key))        \
+				low_ = middle_ + 1;                 \
+			else                                        \
+				high_ = middle_;                    \
+		}                                                   \
+		low_;                                               \
 	})
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

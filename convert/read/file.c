@@ -43,6 +43,19 @@ bool file_read_at(const struct file *file, uint64_t offset, void *target, size_t
 	return true;
 }
 
+struct error *file_read_text(const char *path, const char *what, unsigned most_mebibytes, char **text,
+                             size_t *size)
+{
+	CLEANUP(file_close) struct file file;
+	struct error *error = file_open(&file, path);
+	if (error || file.size > (uint64_t)most_mebibytes << 20)
+		return error ?: error_new(path, "%s may have at most %u MiB", what, most_mebibytes);
+	*text = xcalloc(file.size + 1, 1);
+	*size = file.size;
+	errno = ENODATA;
+	return file_read_at(&file, 0, *text, file.size) ? NULL : error_from_errno(path, "cannot read");
+}
+
 bool is_regular_file(const char *path)
 {
 	struct stat status;

@@ -24,6 +24,10 @@ struct error *file_open(struct file *file, const char *path);
 /* Safe on a zeroed file. */
 void file_close(struct file *file);
 bool file_read_at(const struct file *file, uint64_t offset, void *target, size_t size);
+/* A regular file's stated size of bytes, with a NUL after them, for the caller to free. A larger one than
+ * `most_mebibytes` is refused unread, as too large for `what`, such as "a perf map". */
+struct error *file_read_text(const char *path, const char *what, unsigned most_mebibytes, char **text,
+                             size_t *size);
 bool is_regular_file(const char *path);
 /* The folder that holds `path`, for the caller to free. */
 char *path_folder(const char *path);

@@ -4,6 +4,7 @@
  * read from the file when a sample first needs them. */
 #pragma once
 
+#include "common/base/range_map.h"
 #include "common/base/vector.h"
 #include "common/base/warnings.h"
 #include "convert/read/record_scan.h"
@@ -78,6 +79,11 @@ struct jitdump_rows {
 struct error *jitdump_open(struct jitdump *dump, const char *path);
 void jitdump_index(struct jitdump *dump, struct warnings *warnings);
 void jitdump_close(struct jitdump *dump);
+
+/* Where an entry puts code, given the code that is `live`. A load's range gets `owner`, and a move's that of
+ * the code which it moves. A move of code that we never saw gives an empty range. */
+struct range jitdump_entry_range(const struct jitdump_entry *entry, void *owner,
+                                 const struct range_map *live);
 
 /* Each is false if the record is too short for its fields. */
 bool jitdump_parse_load(const struct record *record, struct jitdump_load *load);

@@ -152,3 +152,14 @@ void jitdump_index(struct jitdump *dump, struct warnings *warnings)
 	dump->row_bias = find_row_bias(&indexer);
 	vector_sort_by(&dump->entries, time);
 }
+
+struct range jitdump_entry_range(const struct jitdump_entry *entry, void *owner, const struct range_map *live)
+{
+	if (!entry->is_move)
+		return (struct range){entry->address, range_end(entry->address, entry->size), owner};
+	/* By address, not by index: some producers give every load the same one. */
+	const struct range *old = range_map_find(live, entry->old_address);
+	if (!old || old->start != entry->old_address)
+		return (struct range){0};
+	return (struct range){entry->address, range_end(entry->address, old->end - old->start), old->owner};
+}

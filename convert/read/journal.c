@@ -143,14 +143,20 @@ void journal_close(struct journal *journal)
 	vm_description_free(&journal->description);
 }
 
-struct code_facts *journal_read_code(const struct journal *journal, uint64_t index)
+struct code_facts *journal_read_code(const struct journal *journal, uint64_t index, struct warnings *warnings)
 {
 	CLEANUP(buffer_free) struct buffer storage = {0};
 	struct record record;
 	uint64_t offset = int_map_get(&journal->code_offsets, index);
-	return offset && framed_file_read(&journal->framed, offset, &storage, &record)
-	               ? journal_parse_code(&record)
-	               : NULL;
+	struct code_facts *facts = offset && framed_file_read(&journal->framed, offset, &storage, &record)
+	                                   ? journal_parse_code(&record)
+	                                   : NULL;
+	if (offset && !facts)
+		warnings_add(
+			warnings,
+			"%s: some code's record is damaged, or inlined more than %d deep, so its inlined frames are missing",
+			journal->framed.file.path, JOURNAL_DEEPEST_INLINING);
+	return facts;
 }
 
 static const struct method *decode(struct journal *journal, const struct method_key *key)

@@ -13,6 +13,8 @@
 
 extern const struct framed_format journal_format;
 
+enum { JOURNAL_DEEPEST_INLINING = 1024 };
+
 struct method_row {
 	uint32_t position, line, column;
 };
@@ -63,8 +65,10 @@ struct error *journal_open(struct journal *journal, const char *path);
 void journal_index(struct journal *journal, struct warnings *warnings);
 void journal_close(struct journal *journal);
 
-/* The facts of a load, for the caller to free; NULL if there are none. */
-struct code_facts *journal_read_code(const struct journal *journal, uint64_t index);
+/* The facts of a load, for the caller to free; NULL if there are none or, with a warning, if they are
+ * malformed. */
+struct code_facts *journal_read_code(const struct journal *journal, uint64_t index,
+                                     struct warnings *warnings);
 /* The method that an id stood for at `time`, or NULL. */
 const struct method *journal_method(struct journal *journal, uint64_t id, uint64_t time);
 /* The method that an interpreted frame names by `handle`. A non-zero `bytecode` must point into it. */

@@ -48,6 +48,17 @@ void code_facts_free(struct code_facts *facts)
 	free(facts);
 }
 
+static bool is_too_deep(const struct code_facts *facts)
+{
+	if (facts->scopes.count <= JOURNAL_DEEPEST_INLINING)
+		return false;
+	AUTO_FREE uint16_t *depths = xcalloc(facts->scopes.count + 1, sizeof(*depths));
+	for (size_t i = 0; i < facts->scopes.count; i++)
+		if ((depths[i + 1] = depths[facts->scopes.items[i].caller] + 1) > JOURNAL_DEEPEST_INLINING)
+			return true;
+	return false;
+}
+
 static void parse_inline_tree(struct cursor *body, struct code_facts *facts)
 {
 	for (uint64_t left = cursor_uleb(body); left && !body->failed; left--) {
@@ -87,7 +98,7 @@ struct code_facts *journal_parse_code(const struct record *record)
 	facts->original_pc_slot = cursor_sleb(&body);
 	facts->stubs_offset = cursor_sleb(&body);
 	parse_inline_tree(&body, facts);
-	if (!body.failed)
+	if (!body.failed && !is_too_deep(facts))
 		return facts;
 	code_facts_free(facts);
 	return NULL;

@@ -2,10 +2,16 @@
 
 #include "convert/read/file.h"
 
-void map_times_read(struct map_times *times, const char *map_path)
+enum { MOST_MEBIBYTES = 512 };
+
+struct error *map_times_read(struct map_times *times, const char *map_path)
 {
 	AUTO_FREE char *path = xformat("%s" MAP_TIMES_SUFFIX, map_path);
-	AUTO_FREE char *text = is_regular_file(path) ? read_whole_file(path, NULL) : NULL;
+	AUTO_FREE char *text = NULL;
+	size_t size;
+	struct error *error = is_regular_file(path) ? file_read_text(path, "a perf map's times",
+	                                                             MOST_MEBIBYTES, &text, &size)
+	                                            : NULL;
 	struct map_growth last = {0}, next;
 	for (char *at = text; at; last = next) {
 		next.start = strtoull(at, &at, 10);
@@ -15,6 +21,7 @@ void map_times_read(struct map_times *times, const char *map_path)
 			break;
 		vector_push(times, next);
 	}
+	return error;
 }
 
 const struct map_growth *map_times_find(const struct map_times *times, uint64_t offset)

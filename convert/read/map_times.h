@@ -4,6 +4,7 @@
 
 #include <stdint.h>
 
+#include "common/base/error.h"
 #include "common/base/vector.h"
 
 #define MAP_TIMES_SUFFIX ".times"
@@ -18,6 +19,6 @@ struct map_times {
 };
 
 /* Leaves `times` empty if the map has no such file. Reading ends at a line that is cut or out of order. */
-void map_times_read(struct map_times *times, const char *map_path);
+struct error *map_times_read(struct map_times *times, const char *map_path);
 /* There must be some times. */
 const struct map_growth *map_times_find(const struct map_times *times, uint64_t offset);

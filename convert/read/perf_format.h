@@ -17,6 +17,8 @@ enum {
 	PERF_MISC_BUILD_ID_HAS_SIZE = 1 << 15,
 };
 
+enum { PERF_KERNEL_CALLCHAIN_DEFERRED = 22 };
+
 /* Records that the perf tool writes itself. They have no time. */
 enum {
 	PERF_TOOL_FIRST = 64,
@@ -52,6 +54,7 @@ enum {
 	PERF_FLAG_FREQ = 10,
 	PERF_FLAG_SAMPLE_ID_ALL = 18,
 	PERF_FLAG_USE_CLOCKID = 25,
+	PERF_FLAG_DEFER_CALLCHAIN = 38,
 };
 
 enum {

@@ -53,6 +53,7 @@ static void add_event(struct perf_header *header, struct cursor attr, struct cur
 		cursor_u32(&attr) == CLOCK_MONOTONIC && has_flag(flags, PERF_FLAG_USE_CLOCKID, header->swap);
 	event->by_frequency = has_flag(flags, PERF_FLAG_FREQ, header->swap);
 	event->sample_id_all = has_flag(flags, PERF_FLAG_SAMPLE_ID_ALL, header->swap);
+	event->defers_callchains = has_flag(flags, PERF_FLAG_DEFER_CALLCHAIN, header->swap);
 	event->name = default_event_name(event);
 	while (cursor_left(&ids) >= sizeof(uint64_t)) {
 		vector_push(&event->ids, cursor_u64(&ids));

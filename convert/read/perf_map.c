@@ -4,7 +4,7 @@
 
 #include "common/base/text.h"
 
-#define SIZE_LIMIT (2ULL << 30)
+enum { MOST_MEBIBYTES = 2048 };
 
 static const char byte_order_mark[] = "\xef\xbb\xbf", blanks[] = " \t";
 
@@ -83,20 +83,13 @@ static void parse_text(struct perf_map *map, size_t size)
 
 struct error *perf_map_read(struct perf_map *map, const char *path)
 {
-	CLEANUP(file_close) struct file file;
+	size_t size = 0;
 	*map = (struct perf_map){0};
-	struct error *error = file_open(&file, path);
-	if (error)
-		return error;
-	if (file.size > SIZE_LIMIT)
-		return error_new(path, "a perf map may have at most 2 GiB");
-	map->text = xcalloc(file.size + 1, 1);
-	if (!file_read_at(&file, 0, map->text, file.size))
-		error = error_from_errno(path, "cannot read");
-	else if (text_after(map->text, "\xff\xfe") || text_after(map->text, "\xfe\xff"))
+	struct error *error = file_read_text(path, "a perf map", MOST_MEBIBYTES, &map->text, &size);
+	if (!error && (text_after(map->text, "\xff\xfe") || text_after(map->text, "\xfe\xff")))
 		error = error_with_remedy(error_new(path, "the file is UTF-16 text"), "save it as UTF-8");
-	else
-		parse_text(map, file.size);
+	if (!error)
+		parse_text(map, size);
 	if (!error && !map->entries.count && map->skipped.count)
 		error = error_new(path, "not a perf map: no line has the form START SIZE NAME");
 	if (error)

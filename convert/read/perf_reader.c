@@ -96,6 +96,7 @@ static struct error *open_main_stream(struct perf_reader *reader, const char *pa
 	if (!error && !is_pipe_format)
 		error = perf_header_read_file(&reader->header, &stream->file, &data, reader->warnings);
 	window_free(&stream->stored);
+	stream->start = data.start;
 	stream->stored = window_over_file(stream->file.fd, data.start, data.end);
 	return error || !is_pipe_format ? error : read_pipe_header(reader, stream);
 }
@@ -166,6 +167,8 @@ static bool route(struct perf_reader *reader, struct perf_stream *stream, struct
 			perf_order_end_round(&reader->order, false);
 		return false;
 	}
+	if (record->type == PERF_KERNEL_CALLCHAIN_DEFERRED)
+		return false;
 	if (record->type >= PERF_TOOL_FIRST)
 		return !perf_header_absorb(&reader->header, record->type,
 		                           cursor_over(record->bytes, record->size, record->swap));
@@ -176,6 +179,14 @@ static bool route(struct perf_reader *reader, struct perf_stream *stream, struct
 	if (perf_order_round_size(&reader->order) > (merging ? MERGED_ROUND_LIMIT : ROUND_LIMIT))
 		perf_order_end_round(&reader->order, false);
 	return false;
+}
+
+static void join_deferred_frames(struct perf_reader *reader, struct perf_record *record)
+{
+	if (!reader->deferred.is_collected)
+		vector_each (stream, &reader->streams)
+			perf_deferred_collect(&reader->deferred, stream);
+	perf_deferred_join(&reader->deferred, record);
 }
 
 bool perf_reader_next(struct perf_reader *reader, struct perf_record *record)
@@ -193,6 +204,8 @@ bool perf_reader_next(struct perf_reader *reader, struct perf_record *record)
 			break;
 		}
 	}
+	if (record->type == PERF_RECORD_SAMPLE && record->event->defers_callchains)
+		join_deferred_frames(reader, record);
 	return true;
 }
 
@@ -211,6 +224,7 @@ void perf_reader_close(struct perf_reader *reader)
 		perf_stream_free(stream);
 	vector_free(&reader->streams);
 	perf_order_free(&reader->order);
+	perf_deferred_free(&reader->deferred);
 	perf_header_free(&reader->header);
 	free(reader->folder);
 }

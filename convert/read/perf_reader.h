@@ -2,6 +2,7 @@
  * order. Records with no time come out as soon as they are read. */
 #pragma once
 
+#include "convert/read/perf_deferred.h"
 #include "convert/read/perf_order.h"
 #include "convert/read/perf_stream.h"
 
@@ -10,6 +11,7 @@ struct perf_reader {
 	char *folder; /* where the recording is, for finding the files beside it */
 	VECTOR(struct perf_stream) streams;
 	struct perf_order order;
+	struct perf_deferred deferred;
 	struct warnings *warnings;
 	bool drained;
 };

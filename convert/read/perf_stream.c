@@ -2,6 +2,9 @@
 
 enum { TRAILING_DATA_LIMIT = 1 << 30, HIGHEST_LIKELY_KERNEL_TYPE = 40 };
 
+/* Empty stack copies shrink by a few thousand times, and no real record to under a few bits. */
+enum { FREE_EXPANSION = 256 << 20, MOST_EXPANSION = 8192, LEAST_RECORD_COST = 256 };
+
 static size_t unpack(struct window *window, uint8_t *target, size_t size)
 {
 	struct perf_stream *stream =
@@ -51,12 +54,18 @@ static bool take_record(struct perf_stream *stream, struct window *window, struc
 	uint64_t trailing = trailing_size(record->type,
 	                                  cursor_over(bytes + PERF_RECORD_HEADER_SIZE,
 	                                              record->size - PERF_RECORD_HEADER_SIZE, stream->swap));
+	if (trailing && window == &stream->unpacked) {
+		stream->fault = "a compressed record is damaged";
+		return false;
+	}
 	if (trailing > TRAILING_DATA_LIMIT) {
 		stream->fault = "a record has more than 1 GiB of trace data";
 		return false;
 	}
 	record->size += trailing;
-	record->bytes = window_peek(window, record->size);
+	record->bytes = !trailing || record->size <= window->limit - window->offset
+	                        ? window_peek(window, record->size)
+	                        : NULL;
 	if (record->bytes)
 		window_take(window, record->size);
 	return record->bytes;
@@ -75,14 +84,24 @@ static void start_unpacking(struct perf_stream *stream, const struct perf_record
 		stream->zstd = ZSTD_createDStream();
 	if (!stream->zstd)
 		alloc_fail();
+	stream->packed_total += cursor_left(&body);
 	stream->unpacked.fill = unpack;
 	stream->packed = (ZSTD_inBuffer){body.at, cursor_left(&body), 0};
+}
+
+static bool may_expand(struct perf_stream *stream, const struct perf_record *record)
+{
+	stream->unpacked_cost += MAX(record->size, LEAST_RECORD_COST);
+	if (stream->unpacked_cost > FREE_EXPANSION + stream->packed_total * MOST_EXPANSION)
+		stream->fault = "compressed data grows more than 8192 times";
+	return !stream->fault;
 }
 
 bool perf_stream_next(struct perf_stream *stream, struct perf_record *record)
 {
 	while (!stream->ended) {
-		if (stream->packed.src && take_record(stream, &stream->unpacked, record))
+		if (stream->packed.src && take_record(stream, &stream->unpacked, record) &&
+		    may_expand(stream, record))
 			return true;
 		stream->packed.src = NULL;
 		if (stream->fault || !take_record(stream, &stream->stored, record))

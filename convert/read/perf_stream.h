@@ -8,11 +8,13 @@
 
 struct perf_stream {
 	struct file file;
+	uint64_t start; /* of the records in the file */
 	struct window stored, unpacked;
 	bool swap;
 	ZSTD_DStream *zstd;
 	ZSTD_inBuffer packed; /* points into `stored`, which waits until this is used up */
-	const char *fault;    /* why the stream ended early, or NULL */
+	uint64_t packed_total, unpacked_cost;
+	const char *fault; /* why the stream ended early, or NULL */
 	bool ended;
 	uint64_t latest_time; /* for the reader, which merges streams */
 };

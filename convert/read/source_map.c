@@ -8,7 +8,7 @@
 #include "convert/read/file.h"
 #include "convert/read/url.h"
 
-enum { SIZE_LIMIT = 512 << 20, VLQ_MORE = 32, VLQ_BITS = 5 };
+enum { MOST_MEBIBYTES = 512, MOST_VALUES = 2000000, LONGEST_ROOT = 4096, VLQ_MORE = 32, VLQ_BITS = 5 };
 enum { GENERATED_COLUMN, SOURCE, LINE, COLUMN, NAME, FIELD_COUNT };
 
 static const char byte_order_mark[] = "\xef\xbb\xbf";
@@ -77,8 +77,10 @@ static bool read_mappings(const struct section *section, struct json_object *obj
 {
 	CLEANUP(free_list) struct string_list sources = {0}, names = {0};
 	const char *at = json_object_get_string(member(object, "mappings", json_type_string));
-	read_list(section, member(object, "sources", json_type_array),
-	          json_object_get_string(member(object, "sourceRoot", json_type_string)) ?: "", &sources);
+	const char *root = json_object_get_string(member(object, "sourceRoot", json_type_string)) ?: "";
+	if (strlen(root) > LONGEST_ROOT)
+		return false;
+	read_list(section, member(object, "sources", json_type_array), root, &sources);
 	read_list(section, member(object, "names", json_type_array), NULL, &names);
 	int64_t fields[FIELD_COUNT] = {[GENERATED_COLUMN] = section->column};
 	for (uint32_t line = section->line; at && *at; at += *at != '\0') {
@@ -121,12 +123,26 @@ static bool read_section(const struct section *section, struct json_object *obje
 	return parts || read_mappings(section, object);
 }
 
+/* json-c takes hundreds of bytes for a value, which may be two bytes of text. */
+static size_t count_values(const char *text)
+{
+	size_t count = 0;
+	for (bool in_string = false; *(text += strcspn(text, in_string ? "\"\\" : "\",[{")); text++) {
+		count += !in_string && *text != '"';
+		in_string ^= *text == '"';
+		text += *text == '\\' && text[1];
+	}
+	return count;
+}
+
 static struct error *parse_map(struct source_map *map, const char *text, const char *name, const char *folder)
 {
 	text = text_after(text, byte_order_mark) ?: text;
 	/* Servers put this line first, so that the map cannot be run as a script. */
 	if (text_after(text, ")]}"))
 		text = strchrnul(text, '\n');
+	if (count_values(text) > MOST_VALUES)
+		return error_new(name, "a source map may have at most %d JSON values", MOST_VALUES);
 	enum json_tokener_error fault;
 	struct json_object *object = json_tokener_parse_verbose(text, &fault);
 	bool read = object && read_section(&(struct section){map, folder}, object);
@@ -142,75 +158,43 @@ static struct error *parse_map(struct source_map *map, const char *text, const c
 static struct error *read_text(const char *root, const char *path, char **text, size_t *size)
 {
 	AUTO_FREE char *full = xformat("%s%s", root, path);
-	CLEANUP(file_close) struct file file;
-	struct error *error = file_open(&file, full);
-	if (error || file.size > SIZE_LIMIT)
-		return error ?: error_new(full, "a script or source map may have at most 512 MiB");
-	*text = xcalloc(file.size + 1, 1);
-	*size = file.size;
-	return file_read_at(&file, 0, *text, file.size) ? NULL : error_from_errno(full, "cannot read");
+	return file_read_text(full, "a script or source map", MOST_MEBIBYTES, text, size);
 }
 
-static bool is_only_comments(const char *text)
+static struct error *read_map_file(struct source_map *map, const char *root, const char *path)
 {
-	while (text_after(text += strspn(text, " \t\r\n"), "//") || text_after(text, "*/"))
-		text = strchrnul(text, '\n');
-	return !*text;
-}
-
-/* The URL in the last such comment, if no code follows it. The same text inside a string has code after it.
- */
-static char *find_map_url(const char *script)
-{
-	static const char key[] = " sourceMappingURL=";
-	const char *last = NULL;
-	for (const char *at = script; (at = strstr(at, key)); at++)
-		last = at;
-	if (!last || last == script || !strchr("#@", last[-1]))
-		return NULL;
-	const char *url = last + strlen(key);
-	size_t length = strcspn(url, " \t\r\n\"'`");
-	return length && is_only_comments(url + length) ? xmemdup(url, length) : NULL;
+	AUTO_FREE char *folder = path_folder(path), *text = NULL;
+	size_t size;
+	return read_text(root, path, &text, &size) ?: parse_map(map, text ?: "", path, folder);
 }
 
 static struct error *read_named_map(struct source_map *map, const char *root, const char *script_path,
                                     const char *url)
 {
-	AUTO_FREE char *folder = path_folder(script_path), *text = NULL;
+	AUTO_FREE char *folder = path_folder(script_path);
 	if (text_after(url, "data:")) {
 		CLEANUP(buffer_free) struct buffer data = {0};
 		return parse_map(map, url_put_data(&data, url) ? buffer_string(&data) : "", script_path,
 		                 folder);
 	}
-	AUTO_FREE char *path = url_resolve(folder, url), *map_folder = path_folder(path);
-	size_t size;
+	AUTO_FREE char *without_query = xmemdup(url, strcspn(url, "?#")),
+		       *path = url_resolve(folder, without_query);
 	if (*path != '/')
 		return error_new(script_path, "its source map, %s, is not a local file", url);
-	return read_text(root, path, &text, &size) ?: parse_map(map, text ?: "", path, map_folder);
-}
-
-static void index_script(struct source_map *map)
-{
-	map->script_is_ascii = true;
-	vector_push(&map->line_starts, 0);
-	for (size_t i = 0; map->script && i < map->script_size; i++) {
-		map->script_is_ascii &= !(map->script[i] & 0x80);
-		if (map->script[i] == '\n')
-			vector_push(&map->line_starts, i + 1);
-	}
+	return read_map_file(map, root, path);
 }
 
 struct error *source_map_read(struct source_map *map, const char *root, const char *script_path)
 {
 	*map = (struct source_map){0};
-	error_free(read_text(root, script_path, &map->script, &map->script_size));
-	AUTO_FREE char *beside = xformat("%s%s.map", root, script_path),
-		       *url = map->script ? find_map_url(map->script) : NULL;
-	struct error *error = url || is_regular_file(beside)
-	                              ? read_named_map(map, root, script_path, url ?: beside + strlen(root))
-	                              : NULL;
+	error_free(read_text(root, script_path, &map->script.bytes, &map->script.size));
+	AUTO_FREE char *url = script_text_map_url(&map->script),
+		       *beside = xformat("%s%s.map", root, script_path);
+	struct error *error = url                       ? read_named_map(map, root, script_path, url)
+	                      : is_regular_file(beside) ? read_map_file(map, root, beside + strlen(root))
+	                                                : NULL;
 	if (map->mappings.count)
-		index_script(map);
+		script_text_index(&map->script);
 	else
 		source_map_free(map);
 	return error;
@@ -220,40 +204,23 @@ void source_map_free(struct source_map *map)
 {
 	intern_free(&map->strings);
 	vector_free(&map->mappings);
-	vector_free(&map->line_starts);
-	free(map->script);
+	script_text_free(&map->script);
 	*map = (struct source_map){0};
 }
 
 const struct source_mapping *source_map_find(const struct source_map *map, uint32_t line, uint32_t column)
 {
 	size_t count = vector_count_up_to(&map->mappings, generated, (uint64_t)line << 32 | column);
-	return count && map->mappings.items[count - 1].generated >> 32 == line
-	               ? &map->mappings.items[count - 1]
-	               : NULL;
-}
-
-/* Columns count UTF-16 units: one for each UTF-8 character, and two for one of four bytes. */
-static size_t offset_of_column(const struct source_map *map, size_t offset, uint32_t column)
-{
-	if (map->script_is_ascii)
-		return offset + column;
-	for (int64_t left = column; offset < map->script_size; offset++) {
-		uint8_t byte = map->script[offset];
-		if ((byte & 0xc0) != 0x80 && (left -= 1) < 0)
-			break;
-		left -= byte >= 0xf0;
-	}
-	return offset;
+	/* V8 places a chained call at its dot, which tsc leaves before the line's first segment. */
+	for (size_t i = count ? count - 1 : 0; i <= count && i < map->mappings.count; i++)
+		if (map->mappings.items[i].generated >> 32 == line)
+			return &map->mappings.items[i];
+	return NULL;
 }
 
 bool source_map_text_is(const struct source_map *map, const struct source_mapping *mapping,
                         const char *identifier)
 {
-	uint32_t line = mapping->generated >> 32;
-	size_t offset = line < map->line_starts.count ? offset_of_column(map, map->line_starts.items[line],
-	                                                                 (uint32_t)mapping->generated)
-	                                              : SIZE_MAX;
-	const char *rest = offset < map->script_size ? text_after(map->script + offset, identifier) : NULL;
+	const char *rest = text_after(script_text_at(&map->script, mapping->generated), identifier);
 	return rest && !isalnum((unsigned char)*rest) && *rest != '_' && *rest != '$';
 }

@@ -6,6 +6,7 @@
 
 #include "common/base/error.h"
 #include "common/base/intern.h"
+#include "convert/read/script_text.h"
 
 /* Lines and columns count from 0 here, as in the format. */
 struct source_mapping {
@@ -18,10 +19,7 @@ struct source_mapping {
 struct source_map {
 	struct intern_table strings;
 	VECTOR(struct source_mapping) mappings; /* sorted */
-	char *script;                           /* the generated text */
-	size_t script_size;
-	VECTOR(size_t) line_starts;
-	bool script_is_ascii;
+	struct script_text script;
 };
 
 /* Reads the map that a script names, or that lies beside it. A script with no map gives an empty one, and no
@@ -29,7 +27,8 @@ struct source_map {
 struct error *source_map_read(struct source_map *map, const char *root, const char *script_path);
 void source_map_free(struct source_map *map);
 
-/* The mapping in force at a position, or NULL. Earlier mappings precede it in the array. */
+/* The mapping in force at a position, else its line's first, or NULL. Earlier mappings precede it in the
+ * array. */
 const struct source_mapping *source_map_find(const struct source_map *map, uint32_t line, uint32_t column);
 /* Whether the generated text at a mapping is this identifier. */
 bool source_map_text_is(const struct source_map *map, const struct source_mapping *mapping,

@@ -7,8 +7,8 @@
 
 bool url_has_scheme(const char *url)
 {
-	size_t length = strspn(url, "abcdefghijklmnopqrstuvwxyz+-");
-	return length > 1 && url[length] == ':';
+	size_t length = strspn(url, "abcdefghijklmnopqrstuvwxyz0123456789+-");
+	return length > 1 && !isdigit((unsigned char)*url) && url[length] == ':';
 }
 
 void url_put_decoded(struct buffer *out, const char *text, const char *end)
@@ -40,7 +40,9 @@ static char *normalise(char *path)
 char *url_resolve(const char *folder, const char *url)
 {
 	CLEANUP(buffer_free) struct buffer path = {0};
-	const char *text = text_after(url, "file://") ?: url;
+	/* The slash that follows a host stays. */
+	const char *on_this_host = text_after(url, "file://localhost/");
+	const char *text = on_this_host ? on_this_host - 1 : text_after(url, "file://") ?: text_after(url, "file:") ?: url;
 	if (text == url && url_has_scheme(url))
 		return xstrdup(url);
 	buffer_put_text(&path, *text == '/' ? "" : folder);

@@ -1,35 +1,32 @@
 #include "convert/read/vm_description.h"
 
-#include "common/base/text.h"
+#include <string.h>
+
+static uint64_t key_of(const char *name)
+{
+	return hash_bytes(name, strlen(name), 0);
+}
 
 uint64_t vm_fact(const struct vm_description *description, const char *name)
 {
-	vector_each (fact, &description->facts)
-		if (text_equal(fact->name, name))
-			return fact->value;
-	return 0;
-}
-
-static const char *keep(struct vm_description *description, const char *name)
-{
-	return intern_text(&description->names, intern_string(&description->names, name));
+	return int_map_get(&description->facts, key_of(name));
 }
 
 void vm_description_add_fact(struct vm_description *description, const char *name, uint64_t value)
 {
-	vector_push(&description->facts, (struct vm_fact){keep(description, name), value});
+	int_map_set(&description->facts, key_of(name), value);
 }
 
 void vm_description_add_region(struct vm_description *description, uint64_t start, uint64_t size,
                                const char *name)
 {
-	range_map_replace(&description->regions,
-	                  (struct range){start, range_end(start, size), (void *)keep(description, name)});
+	const char *kept = intern_text(&description->names, intern_string(&description->names, name));
+	range_map_replace(&description->regions, (struct range){start, range_end(start, size), (void *)kept});
 }
 
 void vm_description_free(struct vm_description *description)
 {
-	vector_free(&description->facts);
+	int_map_free(&description->facts);
 	range_map_free(&description->regions);
 	intern_free(&description->names);
 }

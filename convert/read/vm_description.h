@@ -2,16 +2,12 @@
  * or the VM's own memory. A zeroed one says nothing. */
 #pragma once
 
+#include "common/base/int_map.h"
 #include "common/base/intern.h"
 #include "common/base/range_map.h"
 
-struct vm_fact {
-	const char *name;
-	uint64_t value;
-};
-
 struct vm_description {
-	VECTOR(struct vm_fact) facts;
+	struct int_map facts;     /* by the hashes of their names */
 	struct range_map regions; /* owners are names */
 	struct intern_table names;
 };

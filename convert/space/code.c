@@ -43,7 +43,7 @@ static void open_journal(struct code_source *source, struct warnings *warnings)
 /* A line counts from the last look that did not see it: the code that it replaces died long before. */
 static void time_map_lines(struct code_source *source)
 {
-	map_times_read(&source->map_times, source->path);
+	warnings_add_error(source->warnings, map_times_read(&source->map_times, source->path));
 	for (size_t i = 0; source->map_times.count && i < source->map.entries.count; i++) {
 		const struct perf_map_entry *line = &source->map.entries.items[i];
 		vector_push(&source->dump.entries,
@@ -59,6 +59,7 @@ struct code_source *code_source_open(const char *path, uint32_t *next_code_id, s
 	struct code_source *source = xcalloc(1, sizeof(*source));
 	source->path = xstrdup(path);
 	source->runtime = RUNTIME_JIT;
+	source->warnings = warnings;
 	source->description = &no_description;
 	source->next_code_id = next_code_id;
 	source->is_map = text_ends_with(path, ".map");
@@ -164,8 +165,9 @@ static void read_load(struct code *code)
 	            jitdump_parse_load(&record, &load) && load.size == code->size;
 	code->name = read ? xmemdup(load.name, load.name_length) : xstrdup("");
 	code->bytes = read && load.code ? xmemdup(load.code, load.size) : NULL;
-	code->facts =
-		code->source->journal ? journal_read_code(code->source->journal, code->entry->index) : NULL;
+	code->facts = code->source->journal ? journal_read_code(code->source->journal, code->entry->index,
+	                                                        code->source->warnings)
+	                                    : NULL;
 }
 
 struct code *code_slot_code(struct code_slot *slot)
@@ -189,7 +191,7 @@ struct code *code_slot_code(struct code_slot *slot)
 	return code;
 }
 
-/* Where an entry puts code, and which. A move of code that we never saw gives an empty range. */
+/* Where an entry puts code, and which. */
 static struct range placement(struct code_source *source, size_t index, const struct range_map *live)
 {
 	if (source->is_map) {
@@ -197,15 +199,7 @@ static struct range placement(struct code_source *source, size_t index, const st
 		return (struct range){line->address, range_end(line->address, line->size),
 		                      &source->slots[index]};
 	}
-	const struct jitdump_entry *entry = &source->dump.entries.items[index];
-	if (!entry->is_move)
-		return (struct range){entry->address, range_end(entry->address, entry->size),
-		                      &source->slots[index]};
-	/* By address, not by index: some producers give every load the same one. */
-	const struct range *old = range_map_find(live, entry->old_address);
-	if (!old || old->start != entry->old_address)
-		return (struct range){0};
-	return (struct range){entry->address, range_end(entry->address, old->end - old->start), old->owner};
+	return jitdump_entry_range(&source->dump.entries.items[index], &source->slots[index], live);
 }
 
 void code_source_apply(struct code_source *source, size_t index, struct range_map *live)

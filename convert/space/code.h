@@ -47,6 +47,7 @@ struct code_source {
 	struct code_slot *slots;
 	size_t slot_count;
 	uint32_t *next_code_id;
+	struct warnings *warnings;
 	bool is_guess; /* only its addresses tie it to its process */
 	bool claimed;  /* some process is known to have written it */
 

@@ -188,6 +188,8 @@ struct code_source *jit_files_stray(struct jit_files *files, uint64_t address)
 		if (!opened->source)
 			opened->source = code_source_open(path, &files->next_code_id, &unheard);
 		opened->tried |= opened->source != NULL;
+		if (opened->source)
+			opened->source->warnings = files->origin->warnings;
 		if (opened->source && !opened->source->claimed &&
 		    code_source_last_owner(opened->source, address)) {
 			opened->source->claimed = opened->source->is_guess = true;

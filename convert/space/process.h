@@ -67,3 +67,11 @@ struct place process_locate(struct process *process, uint64_t address);
 uint64_t process_source_time(const struct process *process, const struct code_source *source);
 /* The runtime that tells of its generated code; RUNTIME_NATIVE if none does. */
 enum runtime process_runtime(const struct process *process);
+
+/* Between process.c and process_places.c. */
+void process_note_change(struct process *process, bool only_adds_code);
+const struct code_feed *process_find_feed(const struct process *process, const struct code_source *source);
+/* Looks once for the dump and the map that no marker names. */
+void process_search_for_sources(struct process *process);
+/* Looks once for a file under another pid that knows the address. True if there is a new source to try. */
+bool process_look_further(struct process *process, uint64_t address);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "common/base/sort.h"
+#include "common/base/text.h"
 
 /* Debug files are found by our own rules, and never over the network. */
 static int find_no_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
@@ -12,10 +13,17 @@ static int find_no_debug_file(Dwfl_Module *module, void **data, const char *name
 	return -1;
 }
 
-/* Of two names for one address, prefers the one that perf shows too. */
+/* glibc's debug file has local aliases such as "__GI___libc_write", for the weak "write". */
+static bool is_internal_alias(const struct elf_symbol *symbol)
+{
+	return text_after(symbol->name, "__GI_") ||
+	       (symbol->binding == STB_LOCAL && text_after(symbol->name, "__"));
+}
+
+/* Of two names for one address, prefers a public one, and then the one that perf shows too. */
 static bool is_better(const struct elf_symbol *a, const struct elf_symbol *b)
 {
-	return (COMPARE(!a->size, !b->size) ?: COMPARE(a->binding == STB_WEAK, b->binding == STB_WEAK) ?:
+	return (COMPARE(!a->size, !b->size) ?: COMPARE(is_internal_alias(a), is_internal_alias(b)) ?: COMPARE(a->binding == STB_WEAK, b->binding == STB_WEAK) ?:
 	       COMPARE(a->binding != STB_GLOBAL, b->binding != STB_GLOBAL) ?: COMPARE(strspn(a->name, "_"), strspn(b->name, "_")) ?:
 	       COMPARE(strlen(b->name), strlen(a->name))) < 0;
 }

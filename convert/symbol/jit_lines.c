@@ -28,6 +28,8 @@ static void read_rows(struct jit_lines *lines, const struct code *code, const st
 		return;
 	jitdump_rows_expect(&rows, dump, code->size);
 	size_t first_name_length = SIZE_MAX;
+	const char *last_name = NULL;
+	uint32_t last_file = 0;
 	for (const struct jitdump_row *stored; (stored = jitdump_rows_next(&rows));) {
 		struct jit_row row = {stored->address - dump->row_bias - code->address, .line = stored->line};
 		if (is_written_by_v8(code) && function->runtime == RUNTIME_V8) {
@@ -37,7 +39,10 @@ static void read_rows(struct jit_lines *lines, const struct code *code, const st
 			row.line = stored->file_length == first_name_length ? row.line : 0;
 			row.column = stored->discriminator;
 		} else {
-			row.file = intern_string(strings, stored->file);
+			/* A row that repeats the name before it takes two bytes, however long that is. */
+			row.file = last_file =
+				stored->file == last_name ? last_file : intern_string(strings, stored->file);
+			last_name = stored->file;
 			/* Our agents mark the rows of inlined functions, which only the journal can name. */
 			row.line = function->runtime != RUNTIME_JIT && stored->discriminator ? 0 : row.line;
 		}

@@ -2,6 +2,7 @@
 
 #include <elf.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/base/sort.h"
@@ -10,7 +11,7 @@
 #include "convert/symbol/kallsyms_cache.h"
 
 /* kallsyms has no sizes. An address further than this past a symbol is in something that it does not list. */
-enum { LARGEST_FUNCTION = 1 << 17, CHUNK_SIZE = 1 << 16, NOTES_SIZE = 4096 };
+enum { LARGEST_FUNCTION = 1 << 17, CHUNK_SIZE = 1 << 16, LARGEST_TABLE = 128 << 20, NOTES_SIZE = 4096 };
 
 struct build_id running_kernel_build_id(void)
 {
@@ -52,7 +53,9 @@ static void open_table(struct kernel_symbols *kernel, struct file *table)
 		       *in_perfs_cache = build_id_cache_path(&space->kernel_build_id, "kallsyms");
 	AUTO_FREE char *kept = kept_kernel_symbols_path(space->origin->folder);
 	kernel->state = KALLSYMS_WHOLE;
-	if (is_regular_file(kept))
+	/* A link to one of the kernel's own endless files states no size. */
+	struct stat status;
+	if (!stat(kept, &status) && status.st_size)
 		error_free(file_open(table, kept));
 	else if (symfs && is_regular_file(under_symfs))
 		error_free(file_open(table, under_symfs));
@@ -72,7 +75,8 @@ static const char *rest_of(const struct kernel_symbols *kernel, const struct ker
 /* The file has no size until it has been read. */
 static void read_text(struct buffer *text, int fd)
 {
-	for (ssize_t count = 1; count > 0; text->size -= CHUNK_SIZE - MAX(count, 0)) {
+	for (ssize_t count = 1; count > 0 && text->size < LARGEST_TABLE;
+	     text->size -= CHUNK_SIZE - MAX(count, 0)) {
 		uint8_t *room = buffer_extend(text, CHUNK_SIZE);
 		if (!room)
 			alloc_fail();
@@ -91,7 +95,8 @@ static size_t index_lines(struct kernel_symbols *kernel)
 		*end = '\0';
 		for (char digit; (digit = text[symbol.rest]) > ' '; symbol.rest++)
 			symbol.address = symbol.address << 4 | ((digit & 0xf) + (digit > '9' ? 9 : 0));
-		vector_push(&kernel->symbols, symbol);
+		if (symbol.address)
+			vector_push(&kernel->symbols, symbol);
 		if (own_size == start && (end == text || end[-1] != ']'))
 			own_size = end + 1 - text;
 	}
@@ -121,6 +126,11 @@ static void read_table(struct kernel_symbols *kernel)
 	open_table(kernel, &table);
 	if (!table.path)
 		return;
+	if (table.size > LARGEST_TABLE) {
+		warnings_add(space->origin->warnings, "%s: a table of kernel symbols may have at most %d MiB",
+		             table.path, LARGEST_TABLE >> 20);
+		return;
+	}
 	read_text(&kernel->text, table.fd);
 	size_t own_size = index_lines(kernel);
 	/* The recording has one symbol's address. Its being 0 here means that addresses are hidden from this

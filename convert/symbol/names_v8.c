@@ -106,11 +106,12 @@ static void parse_builtin(const char *text, struct intern_table *strings, struct
 	frame->kind = KIND_STUB;
 }
 
-/* "Add.Wide" becomes "AddWideHandler", as in V8's symbol table. */
+/* "Add.Wide" becomes "AddWideHandler", as in V8's symbol table. Node 22 uses that name already. */
 static void parse_bytecode_handler(const char *text, struct intern_table *strings, struct frame *frame)
 {
 	const char *dot = strchrnul(text, '.');
-	AUTO_FREE char *name = xformat("%.*s%sHandler", (int)(dot - text), text, *dot ? dot + 1 : "");
+	AUTO_FREE char *name = xformat("%.*s%s%s", (int)(dot - text), text, *dot ? dot + 1 : "",
+	                               text_ends_with(text, "Handler") ? "" : "Handler");
 	parse_builtin(name, strings, frame);
 }
 

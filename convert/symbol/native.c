@@ -1,6 +1,7 @@
 #include "convert/symbol/native.h"
 
 #include "convert/symbol/binutils.h"
+#include "convert/symbol/debug_links.h"
 #include "convert/symbol/elf_symbols.h"
 #include "convert/symbol/names.h"
 #include "convert/symbol/plt.h"
@@ -16,7 +17,9 @@ struct module_symbols {
 static bool has_debug_info(const struct elf_file *file)
 {
 	return file &&
-	       (elf_file_section(file, ".debug_info", NULL) || elf_file_section(file, ".zdebug_info", NULL));
+	       (elf_file_section(file, ".debug_info", NULL) ||
+	        elf_file_section(file, ".zdebug_info", NULL)) &&
+	       debug_links_are_safe(file);
 }
 
 static struct module_symbols *read_module(struct module *module, enum native_detail detail)

@@ -16,7 +16,8 @@ static char *file_in(const char *folder, uint32_t number)
 /* Removes our own files alone. If others remain, so does the folder. */
 static void remove_folder(const char *path)
 {
-	DIR *folder = opendir(path);
+	int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
 	if (!folder)
 		return;
 	for (const struct dirent *entry; (entry = readdir(folder));)

@@ -3,26 +3,34 @@
  *     allocation N   the first allocation from the Nth distinct chain of calls fails
  *     write N        the Nth write is cut short, and the next fails with ENOSPC
  *     dribble 0      every write is interrupted once, and then takes a few bytes at a time
+ *     none 0         nothing fails, and the file "heap" has how many bytes the agent holds
  *
  * It says "fault" on standard error when it first does so. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <execinfo.h>
+#include <fcntl.h>
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { CHAIN_DEPTH = 6, MOST_CHAINS = 4096 };
+enum { CHAIN_DEPTH = 6, MOST_CHAINS = 4096, BLOCK_SETS = 1 << 16, BLOCKS_PER_SET = 8 };
 
 void *libc_malloc(size_t size) __asm__("__libc_malloc");
 void *libc_calloc(size_t count, size_t size) __asm__("__libc_calloc");
 void *libc_realloc(void *old, size_t size) __asm__("__libc_realloc");
 
+void libc_free(void *block) __asm__("__libc_free");
+
+static _Atomic(void *) blocks[BLOCK_SETS][BLOCKS_PER_SET];
+static atomic_long *held_bytes;
 static char kind;
 static long chosen;
 
@@ -35,6 +43,9 @@ __attribute__((constructor)) static void read_choice(void)
 		chosen = strtol(strchrnul(choice, ' '), NULL, 10);
 		kind = *choice;
 	}
+	int fd = kind == 'n' ? open("heap", O_RDWR | O_CREAT, 0600) : -1;
+	if (fd >= 0 && !ftruncate(fd, sizeof(*held_bytes)))
+		held_bytes = mmap(NULL, sizeof(*held_bytes), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 }
 
 /* dladdr is slow, and hosts allocate from few places. */
@@ -80,19 +91,53 @@ static bool allocation_fails(void *caller)
 	return true;
 }
 
+static bool swap_block(void *block, void *from, void *to)
+{
+	_Atomic(void *) *set = blocks[(uintptr_t)block / 16 % (BLOCK_SETS - 15)];
+	for (size_t i = 0; i < BLOCKS_PER_SET; i++)
+		if (set[i] == from && atomic_compare_exchange_strong(&set[i], &(void *){from}, to))
+			return true;
+	return false;
+}
+
+static void *note_block(void *block, void *caller)
+{
+	if (held_bytes && block && is_in_agent(caller)) {
+		if (!swap_block(block, NULL, block))
+			abort();
+		*held_bytes += (long)malloc_usable_size(block);
+	}
+	return block;
+}
+
+static void *forget_block(void *block)
+{
+	if (held_bytes && block && swap_block(block, block, NULL))
+		*held_bytes -= (long)malloc_usable_size(block);
+	return block;
+}
+
 void *malloc(size_t size)
 {
-	return allocation_fails(__builtin_return_address(0)) ? NULL : libc_malloc(size);
+	void *caller = __builtin_return_address(0);
+	return allocation_fails(caller) ? NULL : note_block(libc_malloc(size), caller);
 }
 
 void *calloc(size_t nmemb, size_t size)
 {
-	return allocation_fails(__builtin_return_address(0)) ? NULL : libc_calloc(nmemb, size);
+	void *caller = __builtin_return_address(0);
+	return allocation_fails(caller) ? NULL : note_block(libc_calloc(nmemb, size), caller);
 }
 
 void *realloc(void *ptr, size_t size)
 {
-	return allocation_fails(__builtin_return_address(0)) ? NULL : libc_realloc(ptr, size);
+	void *caller = __builtin_return_address(0);
+	return allocation_fails(caller) ? NULL : note_block(libc_realloc(forget_block(ptr), size), caller);
+}
+
+void free(void *ptr)
+{
+	libc_free(forget_block(ptr));
 }
 
 /* The size to write, or the negative of an error. */
