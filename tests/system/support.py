@@ -140,6 +140,11 @@ def perf_script_samples(folder, data, *options):
     return samples
 
 
+def stock_inject(folder):
+    """Writes FOLDER/stock.data. With no build-ID cache, which would take three more folders for each function."""
+    run("perf", "--buildid-dir", os.devnull, "inject", "--jit", "-i", "perf.data", "-o", "stock.data", cwd=folder)
+
+
 def perf_lines_of(folder, data, pattern):
     """The file and line that stock perf gives each sample in some generated functions. Others' lines would take long."""
     script = ["script", "-i", data, "-G", "-F"]

@@ -9,8 +9,7 @@ from pathlib import Path
 
 import pytest
 from support import (STACK_COPIES, agent, compile_java, convert, java, java_agent, jitstack, names, perf,
-                     perf_script_samples,
-                     record, remove_perf_maps, run, samples_of, share)
+                     perf_script_samples, record, remove_perf_maps, run, samples_of, share, stock_inject)
 
 
 @pytest.fixture
@@ -68,10 +67,6 @@ def test_what_was_written_survives_a_kill(folder, hot):
             time.sleep(0.05)
         jvm.kill()
     assert "Hot.loop(int)" in [entry.get("name") for entry in listing(folder, "*.dump")]
-
-
-def stock_inject(folder):
-    perf(folder, "inject", "--jit", "-i", "perf.data", "-o", "stock.data")
 
 
 @pytest.mark.usefixtures("sampling")

@@ -4,8 +4,8 @@ import os
 import re
 
 import pytest
-from support import (PROGRAMS, ROOT, STACK_COPIES, agent, installed, jitstack, names, node, node_agent, perf,
-                     perf_lines_of, record, run, samples_of, share)
+from support import (PROGRAMS, ROOT, STACK_COPIES, agent, installed, jitstack, names, node, node_agent, perf_lines_of,
+                     record, run, samples_of, share, stock_inject)
 
 HOT = """function hot(x) {
   for (let i = 0; i < 1e5; i++) x = (x % 1000003) + i;
@@ -50,7 +50,7 @@ def test_the_host_runs_on_with_one_line(folder, hot):
 @pytest.mark.parametrize("flags", [[], ["--no-opt", "--sparkplug"]])
 def test_stock_perf_puts_a_hot_loop_on_its_line(folder, hot, flags):
     record(folder, [node(), "--no-turbo-inlining", *flags, *hot], "--all-user")
-    perf(folder, "inject", "--jit", "-i", "perf.data", "-o", "stock.data")
+    stock_inject(folder)
     places = perf_lines_of(folder, "stock.data", r"JS:[*^]hot .*")
     assert share(places, lambda place: place == "hot.js:2") > 90
 

@@ -105,8 +105,8 @@ def test_stock_perf_gets_lines_for_yjit_and_we_join_stacks_by_time(folder, versi
     hot = [sample for sample in samples_of(folder) if "Object#hot" in names(sample)]
     mains = [frame for sample in hot for frame in sample["frames"] if frame["name"] == "<main>"]
     assert len(mains) > 0.95 * len(hot) and share(mains, lambda frame: frame.get("approximate")) == 100
-    support.perf(folder, "inject", "--jit", "-i", "perf.data", "-o", "injected.data")
-    places = support.perf_lines_of(folder, "injected.data", "Object#hot.*")
+    support.stock_inject(folder)
+    places = support.perf_lines_of(folder, "stock.data", "Object#hot.*")
     assert share(places, lambda place: place in ("hot.rb:3", "hot.rb:4")) > 90
 
 
