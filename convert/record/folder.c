@@ -54,12 +54,15 @@ struct error *folder_create(struct folder *folder, const char *path)
 	*folder = (struct folder){.fd = -1, .is_new = !mkdir(path, S_IRWXU)};
 	if (!folder->is_new && errno != EEXIST)
 		return error_from_errno(path, "cannot make the folder");
+	struct stat status;
+	if (!lstat(path, &status) && S_ISLNK(status.st_mode) && status.st_uid && status.st_uid != geteuid())
+		return error_with_remedy(error_new(path, "the link is another user's"), choose_another);
 	struct error *error = is_empty_folder(path) ? NULL : set_aside(folder, path);
 	if (error)
 		return error;
 	folder->path = realpath(path, NULL);
-	folder->fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	struct stat status;
+	folder->fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC | (folder->is_new ? O_NOFOLLOW : 0));
+	folder->held_path = xformat("/proc/self/fd/%d/.", folder->fd);
 	if (!folder->path || fstat(folder->fd, &status))
 		return error_from_errno(path, "cannot use the folder");
 	/* Its owner could swap what is in it for links, and so have us write elsewhere. */
@@ -85,7 +88,7 @@ static int remove_content(const char *path, const struct stat *status, int type,
 void folder_discard(struct folder *folder)
 {
 	enum { OPEN_FOLDERS = 8 };
-	nftw(folder->path, remove_content, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+	nftw(folder->held_path, remove_content, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 	if (folder->earlier)
 		rename(folder->earlier, folder->path);
 	else if (folder->is_new)
@@ -96,5 +99,6 @@ void folder_close(struct folder *folder)
 {
 	close_indirect(&folder->fd);
 	free(folder->path);
+	free(folder->held_path);
 	free(folder->earlier);
 }

@@ -8,7 +8,8 @@
 #define DEFAULT_RECORDING "jitstack.rec"
 
 struct folder {
-	char *path; /* absolute */
+	char *path;      /* absolute */
+	char *held_path; /* for writing: it leads here even if `path` is renamed, or swapped for a link */
 	int fd;
 	char *earlier; /* where the recording that had this name is now, or NULL */
 	bool is_new;

@@ -88,7 +88,7 @@ static void copy_file(struct jit_watch *watch, const struct held_file *file)
 	AUTO_CLOSE int copy = folder_create_file(watch->folder, file->name);
 	struct stat status;
 	if ((copy < 0 && errno == EEXIST) ||
-	    (copy >= 0 && !fstat(file->fd, &status) && copy_range(file->fd, copy, 0, status.st_size)))
+	    (copy >= 0 && !fstat(file->fd, &status) && copy_with_holes(file->fd, copy, status.st_size)))
 		return;
 	warnings_add(watch->warnings, "cannot copy %s into the recording: %s", file->name, strerror(errno));
 	unlinkat(watch->folder->fd, file->name, 0);

@@ -71,9 +71,10 @@ static int open_mapped_file(const struct target *target, const struct perf_mappi
 	AUTO_FREE char *program = xformat("/proc/%d/exe", mapping->pid);
 	const char *const links[] = {by_address, program};
 	int fd = if_mapped_file(target_open_file(target, mapping->path), mapping);
-	for (size_t i = 0; fd < 0 && i < ARRAY_SIZE(links); i++)
-		if (is_regular_file(links[i]))
-			fd = if_mapped_file(open(links[i], O_RDONLY | O_NONBLOCK | O_CLOEXEC), mapping);
+	for (size_t i = 0; fd < 0 && i < ARRAY_SIZE(links); i++) {
+		AUTO_CLOSE int place = open(links[i], O_PATH | O_CLOEXEC);
+		fd = if_mapped_file(target_reopen(target, place), mapping);
+	}
 	return fd;
 }
 
@@ -82,7 +83,7 @@ static void add_debug_file(struct keeper *keeper, const struct target *target, c
 	AUTO_FREE char *path = build_id_path(SYSTEM_DEBUG_ROOT, id, ".debug");
 	AUTO_CLOSE int fd = target_open_file(target, path);
 	if (fd >= 0)
-		add_job(keeper, elf_file_open_fd(fd), kept_file_path(keeper->folder->path, id, "debug"));
+		add_job(keeper, elf_file_open_fd(fd), kept_file_path(keeper->folder->held_path, id, "debug"));
 }
 
 static struct kept_file describe(const struct elf_file *file, uint64_t code_offset)
@@ -101,7 +102,7 @@ static struct kept_file describe(const struct elf_file *file, uint64_t code_offs
 static struct kept_file add_file(struct keeper *keeper, const struct target *target,
                                  const struct perf_mapping *mapping, int fd)
 {
-	const char *folder = keeper->folder->path;
+	const char *folder = keeper->folder->held_path;
 	struct elf_file *file = elf_file_open_fd(fd);
 	if (!file)
 		return (struct kept_file){0};
@@ -122,7 +123,7 @@ static struct kept_file add_vdso(struct keeper *keeper)
 {
 	struct elf_file *file = elf_file_open_vdso();
 	struct build_id id = file ? file->build_id : (struct build_id){0};
-	add_job(keeper, file, kept_file_path(keeper->folder->path, &id, "vdso"));
+	add_job(keeper, file, kept_file_path(keeper->folder->held_path, &id, "vdso"));
 	return (struct kept_file){id};
 }
 
@@ -176,7 +177,7 @@ static bool begin_copy(const struct keeper *keeper, struct keeper_job *job)
 		errno = ENOSPC;
 		return false;
 	}
-	make_parents(path, strlen(keeper->folder->path));
+	make_parents(path, strlen(keeper->folder->held_path));
 	job->copy = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
 	return job->copy >= 0 && !ftruncate(job->copy, (off_t)job->source->file.size);
 }

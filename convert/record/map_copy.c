@@ -59,8 +59,10 @@ static void take_look(struct map_copy *map, const struct target *target, const s
 		map->source_size = 0;
 		memset(map->tail, 0, sizeof(map->tail));
 	}
-	if ((uint64_t)status.st_size > map->source_size)
-		copy_growth(map, source, status.st_size);
+	/* Text has no holes, and a copy of one would take room that the original does not. */
+	off_t end = lseek(source, (off_t)map->source_size, SEEK_HOLE);
+	if (end > (off_t)map->source_size)
+		copy_growth(map, source, end);
 }
 
 void map_copy_update(struct map_copy *map, const struct target *target, const struct folder *folder)

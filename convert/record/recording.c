@@ -169,7 +169,7 @@ void recording_finish(struct recording *recording)
 {
 	data_file_finish(&recording->data);
 	jit_watch_finish(&recording->watch);
-	kernel_keep_names(&recording->kernel_addresses, recording->folder->path);
+	kernel_keep_names(&recording->kernel_addresses, recording->folder->held_path);
 	while (keeper_work(&recording->keeper))
 		continue;
 }

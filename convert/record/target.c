@@ -57,11 +57,11 @@ void stop_acting(const struct acting *acting)
 	errno = saved_errno;
 }
 
-int target_open_path(const struct target *target, const char *path, int flags)
+static int open_in_root(const struct target *target, const char *path, int flags, uint64_t restriction)
 {
 	ACT_AS(target);
 	struct open_how how = {.flags = flags | O_CLOEXEC,
-	                       .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
+	                       .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS | restriction};
 	int fd = (int)syscall(SYS_openat2, target->root, path, &how, sizeof(how));
 	/* Before Linux 5.6 an absolute link cannot be kept inside the root, so a last one is not followed. */
 	if (fd < 0 && (errno == ENOSYS || errno == EPERM))
@@ -69,16 +69,41 @@ int target_open_path(const struct target *target, const char *path, int flags)
 	return fd;
 }
 
-int target_open_file(const struct target *target, const char *path)
+int target_open_path(const struct target *target, const char *path, int flags)
 {
-	/* Merely opening a device or a pipe can have effects. */
-	AUTO_CLOSE int place = target_open_path(target, path, O_PATH);
+	return open_in_root(target, path, flags, 0);
+}
+
+/* A process that is gone may have been anyone's, and one that is root's may have come from anyone's by su. */
+static bool seems_to_be_root(const struct target *target)
+{
+	return !geteuid() && !target->status.uid;
+}
+
+int target_reopen(const struct target *target, int place)
+{
 	struct stat status;
 	if (place < 0 || fstat(place, &status) || !S_ISREG(status.st_mode))
+		return -1;
+	if (seems_to_be_root(target) && (status.st_mode & (S_IROTH | S_IXOTH)) == S_IXOTH)
 		return -1;
 	AUTO_FREE char *same = xformat("/proc/self/fd/%d", place);
 	ACT_AS(target);
 	return open(same, O_RDONLY | O_CLOEXEC);
+}
+
+int target_open_file(const struct target *target, const char *path)
+{
+	enum { NOBODY = 65534 };
+	/* Merely opening a device or a pipe can have effects. */
+	AUTO_CLOSE int place =
+		open_in_root(target, path, O_PATH, seems_to_be_root(target) ? RESOLVE_NO_SYMLINKS : 0);
+	if (place >= 0 || errno != ELOOP || !seems_to_be_root(target))
+		return target_reopen(target, place);
+	/* Through a link, root takes only what anyone may read. */
+	struct target anyone = {target->pid, {.uid = NOBODY, .gid = NOBODY}, target->root};
+	place = target_open_path(&anyone, path, O_PATH);
+	return target_reopen(&anyone, place);
 }
 
 static bool enter_namespace(int32_t pid, const char *kind)

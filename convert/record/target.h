@@ -32,6 +32,8 @@ void stop_acting(const struct acting *acting);
 int target_open_path(const struct target *target, const char *path, int flags);
 /* For reading, and a regular file only. */
 int target_open_file(const struct target *target, const char *path);
+/* The same for a place that was opened with O_PATH. */
+int target_reopen(const struct target *target, int place);
 int target_socket(const struct target *target, int domain, int type);
 
 /* What one of the process's links in /proc points at, such as "cwd"; "" if that is hidden. The caller frees
