@@ -48,7 +48,7 @@ static bool read_blob(const struct hotspot *vm, uint64_t at, struct hotspot_blob
 	                              ? hotspot_get(vm, at, HOTSPOT_BLOB_CODE_BEGIN)
 	                              : at + hotspot_get(vm, at, HOTSPOT_BLOB_CODE_OFFSET),
 		.code_end = at + (hotspot_get(vm, at, HOTSPOT_BLOB_DATA_OFFSET) ?: size),
-		.frame_size = hotspot_get_signed(vm, at, HOTSPOT_BLOB_FRAME_SIZE) * WORD,
+		.frame_size = (int64_t)(int32_t)hotspot_get_signed(vm, at, HOTSPOT_BLOB_FRAME_SIZE) * WORD,
 		.frame_complete = hotspot_get_signed(vm, at, HOTSPOT_BLOB_FRAME_COMPLETE),
 	};
 	return at < blob->code_begin && blob->code_begin < blob->code_end && blob->code_end <= at + size &&

@@ -64,7 +64,7 @@ bool v8_describe_code(const struct v8 *vm, uint64_t instructions, struct v8_code
 		return false;
 	int32_t kind = (int32_t)(v8_field(vm, code->object, vm->version->code_flags) & KIND_MASK);
 	code->size = v8_field(vm, code->object, vm->version->code_size);
-	if (kind >= vm->sparkplug_kind && kind - vm->sparkplug_kind <= V8_TURBOFAN - V8_SPARKPLUG)
+	if (kind >= vm->sparkplug_kind && (int64_t)kind - vm->sparkplug_kind <= V8_TURBOFAN - V8_SPARKPLUG)
 		code->tier = V8_SPARKPLUG + (kind - vm->sparkplug_kind);
 	if (code->tier >= V8_MAGLEV)
 		code->function = v8_function(vm, v8_element(vm, v8_deoptimization_data(vm, code->object),

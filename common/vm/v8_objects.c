@@ -75,7 +75,7 @@ static bool constants_agree(const struct v8_version *version, v8_constant_finder
 	       constant(context, "class_FixedArray__data__uintptr_t") == ARRAY_ITEMS &&
 	       constant(context, "class_Script__line_ends__Object") == SCRIPT_LINE_ENDS &&
 	       constant(context, "class_BytecodeArray__data__uintptr_t") == version->bytecode_data &&
-	       constant(context, "class_SharedFunctionInfo__flags__int") + (int)sizeof(uint32_t) ==
+	       constant(context, "class_SharedFunctionInfo__flags__int") + (int64_t)sizeof(uint32_t) ==
 	               version->function_literal_id;
 }
 

@@ -5,9 +5,10 @@
 #include "config.h"
 #include "convert/cli/cli.h"
 
-static const struct command *const commands[] = {
-	&record_command,  &report_command, &annotate_command, &diff_command, &convert_command, &inject_command,
-	&perfmap_command, &dump_command,   &bt_command,       &ctl_command,  &path_command,    &doctor_command};
+static const struct command *const commands[] = {&record_command,  &report_command,  &annotate_command,
+                                                 &diff_command,    &convert_command, &inject_command,
+                                                 &perfmap_command, &dump_command,    &bt_command,
+                                                 &ctl_command,     &path_command,    &doctor_command};
 
 static void print_help(FILE *out)
 {

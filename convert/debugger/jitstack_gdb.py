@@ -5,8 +5,8 @@ import contextlib
 import re
 from typing import Any, Dict, Optional, Set, Tuple
 
-import gdb  # type: ignore[import]
-import gdb.unwinder  # type: ignore[import]
+import gdb
+import gdb.unwinder
 from jitstack_gdb_frames import FrameFilter, Unwinder, Walk, Walks, read_register
 from jitstack_library import JVM_SIGNALS, PC, Error, SymbolFiles, Target
 

@@ -4,9 +4,9 @@
 import itertools
 from typing import Any, Callable, Dict, Iterable, Iterator, List, NamedTuple, Optional, Set, Tuple
 
-import gdb  # type: ignore[import]
-import gdb.unwinder  # type: ignore[import]
-from gdb.FrameDecorator import FrameDecorator  # type: ignore[import]
+import gdb
+import gdb.unwinder
+from gdb.FrameDecorator import FrameDecorator
 from jitstack_library import PC, SP, MachineFrame, ManagedFrame, Target
 
 Place = Tuple[int, int]

@@ -6,7 +6,7 @@ import os
 import shlex
 from typing import Any, Callable, Dict, Iterator, List, Optional, Set
 
-import lldb  # type: ignore[import]
+import lldb
 from jitstack_library import JVM_SIGNALS, PC, SP, Error, SymbolFiles, Target
 
 _symbols: Dict[int, SymbolFiles] = {}

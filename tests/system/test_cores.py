@@ -102,7 +102,8 @@ def test_files_are_checked_and_found_under_symfs(folder):
     node, root = folder / "node", folder / "root"
     run("strip", "-o", node, runtime_of("js"))
     libraries = f"LD_LIBRARY_PATH={runtime_of('js').resolve().parents[1] / 'lib'}"
-    core, trace = make_core(folder, ["env", libraries, *trouble(folder, "js", None, ["--always-sparkplug", "--no-opt"], node)])
+    command = trouble(folder, "js", None, ["--always-sparkplug", "--no-opt"], node)
+    core, trace = make_core(folder, ["env", libraries, *command])
     before = backtraces(core)
     assert_same_frames(managed(before[0]), trace)
     assert managed(before[0])[0]["tier"] == "sparkplug"
@@ -121,6 +122,9 @@ def test_a_core_that_gdb_wrote(folder, language):
         run("gdb", "-batch", "-nx", "--readnever", "-p", process.pid, "-ex", "gcore made", cwd=folder)
     threads = backtraces(folder / "made")
     assert_same_frames(managed(thread_in(threads, "trouble_in_c")), trace)
+
+
+HUGE = (2**31 - 1, 2**31 - 1 << 32, 2**63 - 1, 2**64 - 1)
 
 
 def cap_resources():
@@ -153,7 +157,7 @@ def test_overwritten_structures_give_no_crash_and_no_hang(folder, cores, languag
             saved = [(offset, memory[offset:offset + 8]) for offset, _ in chosen]
             for offset, address in chosen:
                 cycle = address - chance.randrange(0, 64, 8) + chance.randrange(2)
-                values = (cycle, chance.choice(words)[1], chance.getrandbits(64), 2**31 - 1, 2**63 - 1, 2**64 - 1, 0x7fffffff << 32)
+                values = (cycle, chance.choice(words)[1], chance.getrandbits(64), *HUGE)
                 struct.pack_into("<Q", memory, offset, chance.choice(values))
             done = jitstack("bt", core, check=False, preexec_fn=cap_resources)
             assert done.returncode == 0, (seed, done.stderr)

@@ -13,7 +13,8 @@ from support import PROGRAMS, case, run
 
 # Ruby 3.1's YJIT compiles less, and lldb takes a quarter of a minute over the symbols of some builds of Node.
 CHOSEN = USUAL | {"js": 24, "ruby": "4.0"}
-EACH_VERSION = [case(version == CHOSEN[language], language, version) for language in VERSIONS for version in VERSIONS[language]]
+EACH_VERSION = [case(version == CHOSEN[language], language, version)
+                for language in VERSIONS for version in VERSIONS[language]]
 ORDER = {"java": "Trouble.order", "js": "order"}
 SELECT_MACHINE_FRAME = "python while gdb.selected_frame().type() == gdb.INLINE_FRAME: gdb.selected_frame().older().select()"
 CUT = "-- next command --"
@@ -62,7 +63,8 @@ def lldb(folder, commands, *arguments):
 def places(text, language):
     """Each frame in that language's program, as its name and line."""
     frame = r"(?m)^[ *]*#\d+ +(?:0x\w+ in |\w+ (?:compiled|inlined|interpreted) +)?(.+?)(?:\(\S*\)| \[.*\] \(\)| \(\))?"
-    return [(name, int(line)) for name, line in re.findall(rf"{frame} at (?:\S*/)?{SOURCES[language]}:(\d+)(?: \[.*)?$", text)]
+    place = rf" at (?:\S*/)?{SOURCES[language]}:(\d+)(?: \[.*)?$"
+    return [(name, int(line)) for name, line in re.findall(frame + place, text)]
 
 
 def expected_places(thread, language):
@@ -93,8 +95,8 @@ def check_lldb(folder, language, threads, *target):
     crashed = thread_in(threads, "trouble_in_c")
     select = f"script lldb.debugger.GetSelectedTarget().process.SetSelectedThreadByID({crashed['tid']})"
     ruby_only = ["rbbt", f"rbbt {thread_in(threads, 'park')['fiber']}"] if language == "ruby" else []
-    _, plain, _, stack, alias, everything, *ruby = lldb(folder, [select, "bt", "up 2", "jitbt", "jbt", "jitbt all", *ruby_only],
-                                                        *target)
+    _, plain, _, stack, alias, everything, *ruby = lldb(folder, [
+        select, "bt", "up 2", "jitbt", "jbt", "jitbt all", *ruby_only], *target)
     wanted = expected_places(crashed, language)
     assert places(stack, language) == wanted == places(alias, language)
     assert len(re.findall(r"(?m)^\* #", stack)) == 1 and not re.search(r"(?m)^\* #0 ", stack)

@@ -39,7 +39,8 @@ def test_the_journal_and_the_vms_memory_give_the_same_frames(folder, sampling, l
     """The process spins in C for as long as it has input, so its samples and its backtrace have one stack."""
     def essence(thread):
         kept = ("name", "signature", "file", "line", "runtime", "kind", "tier")
-        return [[frame.get(key) for key in kept] for frame in thread["frames"][support.names(thread).index("trouble_in_c") + 1:]]
+        callers = thread["frames"][support.names(thread).index("trouble_in_c") + 1:]
+        return [[frame.get(key) for key in kept] for frame in callers]
 
     command = trouble(folder, language, flags=["--no-concurrent-recompilation"] * (language == "js"))
     with hanging(folder, [JITSTACK, "record", "-F", 999, "--", *command]) as (recorder, trace):
