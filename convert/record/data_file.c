@@ -8,7 +8,7 @@ enum {
 	/* A stack copy is best matched in its thread's earlier ones, so reach matters more than the level. */
 	ZSTD_LEVEL = -1,
 	ZSTD_WINDOW_LOG = 22,
-	ZSTD_HASH_LOG = 16,
+	ZSTD_HASH_LOG = 14, /* a larger table is mostly cache misses, since we sleep between batches */
 	PERF_COMPRESSION_ZSTD = 1,
 	/* perf unpacks each compressed record into a buffer of the size that the header states. */
 	MOST_UNFLUSHED = 1 << 20,
