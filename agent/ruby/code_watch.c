@@ -64,6 +64,15 @@ static void finish_change(struct change *change)
 	*change = (struct change){0};
 }
 
+/* A page that YJIT's code collector has freed comes back zeroed, and gets no filler. */
+static bool was_free(const struct open_page *page, size_t offset)
+{
+	enum { ZERO_RUN = 16 };
+	size_t run = offset < PAGE - ZERO_RUN ? offset : PAGE - ZERO_RUN;
+	return page->before[offset] ? is_filler(page->before[offset])
+	                            : is_blank(page->before + run, ZERO_RUN);
+}
+
 static void compare_page(const struct open_page *page, struct change *change)
 {
 	enum { STRIDE = 64 };
@@ -74,13 +83,13 @@ static void compare_page(const struct open_page *page, struct change *change)
 			i += STRIDE - 1;
 			continue;
 		}
-		if (was_blank ? is_filler(*at) : *at == page->before[i])
+		if (*at == page->before[i] || (was_blank && is_filler(*at)))
 			continue;
 		if (change->start && at - change->end > LARGEST_GAP)
 			finish_change(change);
 		change->start = change->start ?: at;
 		change->end = at + 1;
-		change->fresh_bytes += was_blank || is_filler(page->before[i]);
+		change->fresh_bytes += was_blank || was_free(page, i);
 	}
 }
 
