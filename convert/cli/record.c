@@ -93,10 +93,12 @@ static void report_end(const struct recorder *recorder)
 {
 	const struct recording *recording = &recorder->recording;
 	report_warnings(&recorder->warnings);
-	say("%" PRIu64 " samples, %" PRIu64 " lost, in %s; %s", recording->samples, recording->lost,
-	    recorder->options->folder,
-	    recording->samples ? "see them with `jitstack report` or `jitstack convert -o profile.html`"
-	                       : "a thread is sampled only while it runs");
+	const char *folder = recorder->options->folder;
+	AUTO_FREE char *input = text_equal(folder, DEFAULT_RECORDING) ? xstrdup("") : xformat(" %s", folder);
+	AUTO_FREE char *next_step = xformat(
+		"see them with `jitstack report%s` or `jitstack convert -o profile.html%s`", input, input);
+	say("%" PRIu64 " samples, %" PRIu64 " lost, in %s; %s", recording->samples, recording->lost, folder,
+	    recording->samples ? next_step : "a thread is sampled only while it runs");
 }
 
 /* A command's death by a signal becomes ours, so that the shell sees what it would have. */
