@@ -18,9 +18,6 @@ enum {
 	INFO_NAME_SIZE = 16
 };
 
-/* A core has one. Thousands could all name the same bytes. */
-enum { MOST_NOTE_SEGMENTS = 4 };
-
 struct core_reader {
 	struct snapshot *snapshot;
 	VECTOR(struct perf_mapping) segments;
@@ -102,13 +99,12 @@ static void read_notes(struct core_reader *reader, const struct elf_file *core, 
 
 static void read_segments(struct core_reader *reader, const struct elf_file *core)
 {
-	size_t count = 0, note_segments = 0;
+	size_t count = 0;
 	GElf_Phdr segment;
 	elf_getphdrnum(core->elf, &count);
 	for (size_t i = 0; i < count && gelf_getphdr(core->elf, (int)i, &segment); i++) {
 		reader->whole_size = MAX(reader->whole_size, segment.p_offset + segment.p_filesz);
-		if (segment.p_type == PT_NOTE && !reader->snapshot->threads.count &&
-		    note_segments++ < MOST_NOTE_SEGMENTS)
+		if (segment.p_type == PT_NOTE && !reader->snapshot->threads.count)
 			read_notes(reader, core, &segment);
 		if (segment.p_type != PT_LOAD || segment.p_vaddr + segment.p_memsz <= segment.p_vaddr)
 			continue;

@@ -39,13 +39,28 @@ struct build_id elf_head_build_id(void *bytes, size_t size)
 	return id;
 }
 
+/* Thousands of headers could all name the same notes, and each reader would go through them as often. */
+static bool repeats_its_notes(const struct elf_file *file)
+{
+	enum { MOST_READINGS = 4 };
+	uint64_t total = 0;
+	GElf_Phdr segment;
+	GElf_Shdr header;
+	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
+		total += segment.p_type == PT_NOTE ? MIN(segment.p_filesz, file->file.size) : 0;
+	for (Elf_Scn *section = NULL;
+	     (section = elf_nextscn(file->elf, section)) && gelf_getshdr(section, &header);)
+		total += header.sh_type == SHT_NOTE ? MIN(header.sh_size, file->file.size) : 0;
+	return total > MOST_READINGS * file->file.size;
+}
+
 struct elf_file *elf_file_open(const char *path)
 {
 	struct elf_file *file = xcalloc(1, sizeof(*file));
 	error_free(file_open(&file->file, path));
 	elf_version(EV_CURRENT);
 	file->elf = file->file.path ? elf_begin(file->file.fd, ELF_C_READ_MMAP, NULL) : NULL;
-	if (elf_kind(file->elf) != ELF_K_ELF) {
+	if (elf_kind(file->elf) != ELF_K_ELF || repeats_its_notes(file)) {
 		elf_file_close(file);
 		return NULL;
 	}

@@ -61,6 +61,9 @@ static void parse_text(struct perf_map *map, size_t size)
 	map->first_carriage_return = (strchr(map->text, '\r') ?: map->text) - map->text;
 	for (char *line = map->text + (map->has_byte_order_mark ? strlen(byte_order_mark) : 0);
 	     line < text_end; line = next) {
+		/* A file that was cut while it was being written has a hole, which may be large. */
+		while (!*line && line < text_end - 1)
+			line++;
 		char *end = cut_line(line, text_end, &next);
 		struct perf_map_entry entry = {.offset = line - map->text,
 		                               .may_be_cut = next == text_end && last_line_is_open};

@@ -8,7 +8,8 @@
 #include "convert/read/proc.h"
 #include "convert/space/kept_files.h"
 
-enum { STRAYS_TRIED = 8 };
+/* Anyone may put a file into /tmp, so guesses are few, and not of any size. */
+enum { STRAYS_TRIED = 8, LARGEST_STRAY_IN_TMP = 256 << 20 };
 
 /* By inode, since one file is reached by several paths. NULL if there is no such file. */
 static struct opened_source *find_file(struct jit_files *files, const char *path)
@@ -183,7 +184,9 @@ struct code_source *jit_files_stray(struct jit_files *files, uint64_t address)
 		CLEANUP(warnings_free) struct warnings unheard = {0};
 		const char *path = files->strays.items[i];
 		struct opened_source *opened = find_file(files, path);
-		if (!opened)
+		struct stat status;
+		if (!opened || (text_after(path, "/tmp/perf-") && !stat(path, &status) &&
+		                status.st_size > LARGEST_STRAY_IN_TMP))
 			continue;
 		if (!opened->source)
 			opened->source = code_source_open(path, &files->next_code_id, &unheard);

@@ -91,6 +91,9 @@ int harness_main(int argc, char **argv)
 	}
 	while (target->commands[command_count])
 		command_count++;
+	/* Setting up is slow, and must not count against the first input. */
+	if (target->run)
+		target->run(NULL, 0);
 	argv[1] = argv[0];
 	argc--;
 	argv++;

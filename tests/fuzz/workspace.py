@@ -69,7 +69,8 @@ def text_seeds():
     lines = "".join(f"{CODE + 0x100 * i:x} 48 {name}\n" for i, name in enumerate(NAMES))
     text, line = json.dumps(MAP), json.dumps(SAMPLE) + "\n"
     index = {"sections": [{"offset": {"line": i, "column": i}, "map": MAP} for i in range(2)]}
-    urls = ["app.js.map", "file:///./x/../app%2Ejs.map", "data:application/json," + text.replace(" ", "").replace('"', "%22"),
+    urls = ["app.js.map", "file:///./x/../app%2Ejs.map",
+            "data:application/json," + text.replace(" ", "").replace('"', "%22"),
             "data:application/json;base64," + base64.b64encode(text.encode()).decode()]
     folded = "main;a_[j];[unknown];b (c.js:1)_[i] 12\nmain;{closure} 3\r\n\n[truncated];k_[k] 1.5\n"
     seeds = {

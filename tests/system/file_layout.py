@@ -69,13 +69,15 @@ class PerfFile:
         return struct.pack("<8sQ", b"PERFILE2", 16) + self.pack(head + self.records)
 
 
+# A compressed zstd block: no literals, and one match of 65,528 bytes at a distance of 8.
+REPEAT_EIGHT_BYTES = 2, bytes([0, 1, 0x54, 0, 3, 51]) + ((1 << 18) | 3 << 15 | 65528 - 32771).to_bytes(3, "little")
+
+
 def zstd_frame(*blocks, window_log=17):
-    """A zstd frame. A block is bytes, which are stored as they are, or a byte's value and a count of at most 128 KiB."""
-    data = struct.pack("<IBB", 0xFD2FB528, 0, window_log - 10 << 3)
-    for block in blocks:
-        size, is_run, content = (len(block), 0, block) if isinstance(block, bytes) else (block[1], 1, bytes(block[:1]))
-        data += (size << 3 | is_run << 1).to_bytes(3, "little") + content
-    return data + b"\1\0\0"
+    """A zstd frame. A block is bytes, which are stored as they are, or its type and its content."""
+    typed = [(0, block) if isinstance(block, bytes) else block for block in blocks]
+    data = b"".join((len(content) << 3 | kind << 1).to_bytes(3, "little") + content for kind, content in typed)
+    return struct.pack("<IBB", 0xFD2FB528, 0, window_log - 10 << 3) + data + b"\1\0\0"
 
 
 def compressed_records(frame):

@@ -25,14 +25,15 @@ class Hosts:
         agent = ["-r", support.agent(runtime)] * with_agent
         if runtime == "node":
             return [support.node(), "--expose-gc", "--no-concurrent-recompilation", *agent, *flags, PROGRAMS / "rounds.js"]
-        return [support.ruby("4.0"), "--disable-gems", "--yjit-code-gc", "--yjit-exec-mem-size=2", *agent, *flags,
+        return [support.ruby("4.0"), "--disable-gems", "--yjit-code-gc", "--yjit-exec-mem-size=1", *agent, *flags,
                 PROGRAMS / "rounds.rb"]
 
     @contextlib.contextmanager
     def start(self, runtime, folder, *flags, fault=None, options="", with_agent=True):
         """Its files go to FOLDER/out, and what it says to FOLDER/errors. It must end well."""
         folder.mkdir(exist_ok=True)
-        variables = {"JITAGENT_OPTIONS": f"dir=out,{options}"} | ({"LD_PRELOAD": self.faults, "FAULT": fault} if fault else {})
+        variables = {"JITAGENT_OPTIONS": f"dir=out,{options}"} | ({"LD_PRELOAD": self.faults, "FAULT": fault}
+                                                                  if fault else {})
         with open(folder / "errors", "w") as errors, \
                 running(*self.command(runtime, *flags, with_agent=with_agent), cwd=folder, env=os.environ | variables,
                         stdin=subprocess.PIPE, stderr=errors) as process:

@@ -16,7 +16,8 @@ from support import ROOT, TESTS, case, jitstack, run
 
 SANITIZED_BUILD = Path(os.environ.get("JITSTACK_SANITIZED_BUILD", ROOT / "build-sanitized"))
 SEED = int(os.environ.get("JITSTACK_SEED", 1))
-COMMANDS = [*(("convert", "-f", name, "-o", "../out", ".") for name in ("jsonl", "jsonl", "folded", "html", "pprof", "firefox")),
+COMMANDS = [*(("convert", "-f", name, "-o", "../out", ".")
+              for name in ("jsonl", "jsonl", "folded", "html", "pprof", "firefox")),
             ("report", "."), ("inject", "-i", ".", "-o", "../out")]
 EXTREMES = [0, 1, 8, 0x7F, 0xFFFF, 2**31 - 1, 2**31, 2**32 - 1, 2**40, 2**63 - 1, 2**63, 2**64 - 1]
 
@@ -53,7 +54,8 @@ def damage_each_in_turn(recording, rounds):
     assert outcomes[0] > rounds / 2
 
 
-@pytest.mark.parametrize("name, rounds", [case(rounds < 1000, name, rounds) for name in kept.NAMES for rounds in (300, 1000)])
+@pytest.mark.parametrize("name, rounds", [case(rounds < 1000, name, rounds) for name in kept.NAMES
+                                          for rounds in (300, 1000)])
 def test_a_kept_recording(folder, name, rounds):
     kept.unpack(name, folder / "recording")
     damage_each_in_turn(folder / "recording", rounds)

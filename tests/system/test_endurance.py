@@ -39,7 +39,7 @@ def is_flat(later, earlier):
 
 
 @pytest.mark.parametrize("runtime, megabytes, seconds", [
-    case(True, "jvm", 4, 0), case(True, "node", 3, 0), case(True, "ruby", 2, 0),
+    case(True, "jvm", 4, 0), case(True, "node", 3, 0), case(True, "ruby", 5, 0),
     case(False, "jvm", 80, 600), case(False, "node", 80, 600), case(False, "ruby", 80, 600)])
 def test_memory_is_flat_and_the_cap_holds(folder, runtime, megabytes, seconds):
     hosts, run, cap = Hosts(folder), folder / "run", megabytes * MEGABYTE
@@ -53,8 +53,11 @@ def test_memory_is_flat_and_the_cap_holds(folder, runtime, megabytes, seconds):
         assert [jitstack("dump", "--check", path).stderr for path in run.glob("out/*")] == ["", ""]
         jitstack("ctl", host.pid, "stop")
         heaps, stopped = [reading.heap for reading in readings], heap(run)
-    print(f"{20 * len(readings)} copies, heap at most {max(heaps)}", *readings[::len(readings) // 8 + 1], readings[-1], sep="\n")
+    print(f"{20 * len(readings)} copies, heap at most {max(heaps)}", *readings[::len(readings) // 8 + 1], readings[-1],
+          sep="\n")
     half = len(readings) // 2
+    # Code that takes the place of unloaded code is recorded like the first.
+    assert readings[-1].written - readings[half].written > (readings[half].written - readings[0].written) / 3
     # Only a long run fills the JVM agent's cache of methods, which stopping empties.
     assert is_flat(heaps[half:] if seconds or runtime != "jvm" else [stopped], heaps[:half])
     if seconds:

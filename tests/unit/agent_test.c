@@ -130,6 +130,21 @@ TEST(a_descriptor_that_the_host_has_reused_is_left_alone)
 	assert_int_equal(close(next), 0);
 }
 
+TEST(what_a_host_prints_to_a_closed_stream_stays_out_of_the_dump)
+{
+	int status;
+	pid_t child = fork();
+	if (!child) {
+		close(STDIN_FILENO);
+		close(STDOUT_FILENO);
+		_exit(!start(NULL) || write(STDOUT_FILENO, "text", 4) > 0 ||
+		      write(STDIN_FILENO, "text", 4) > 0);
+	}
+	waitpid(child, &status, 0);
+	assert_int_equal(status, 0);
+	assert_int_equal(count_entries(child), 0);
+}
+
 TEST(guarded_reads_cannot_fault)
 {
 	uint64_t value = 42;
@@ -147,6 +162,7 @@ int main(void)
 		IN_SCRATCH_FOLDER(a_limit_on_file_size_does_not_kill_the_host),
 		IN_SCRATCH_FOLDER(a_symlink_is_not_followed),
 		IN_SCRATCH_FOLDER(a_descriptor_that_the_host_has_reused_is_left_alone),
+		IN_SCRATCH_FOLDER(what_a_host_prints_to_a_closed_stream_stays_out_of_the_dump),
 		cmocka_unit_test(guarded_reads_cannot_fault),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -10,7 +10,7 @@ while (line = $stdin.gets)
       def b(x) = a(x) + a(x + 1)
       def run(x) = b(x) & 0xffff
     RUBY
-    4000.times { |i| sum = work.run(sum + i) }
+    1000.times { |i| sum = work.run(sum + i) }
   end
   GC.start
   puts sum
