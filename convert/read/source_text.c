@@ -28,8 +28,9 @@ static bool is_script(const struct file *file)
 static void split_lines(struct source_text *source)
 {
 	char *line = (char *)text_after(source->text, "\xef\xbb\xbf") ?: source->text;
+	char ending = strchr(line, '\n') ? '\n' : '\r';
 	while (*line) {
-		char *end = strchrnul(line, '\n'), *next = end + (*end != '\0');
+		char *end = strchrnul(line, ending), *next = end + (*end != '\0');
 		end[end > line && end[-1] == '\r' ? -1 : 0] = '\0';
 		vector_push(&source->lines, line);
 		line = next;

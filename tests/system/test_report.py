@@ -50,8 +50,9 @@ def test_a_function_that_is_compiled_again_and_again_stands_out(folder):
     assert "fickle    compiled 8 times or more" in jitstack("report", cwd=recording.write(folder)).stdout
 
 
-@pytest.mark.parametrize("text", ["\ufeff" + CART_SOURCE, CART_SOURCE.replace("\n", "\r\n")], ids=["bom", "crlf"])
-def test_source_as_windows_saves_it(folder, text):
+@pytest.mark.parametrize("text", ["\ufeff" + CART_SOURCE, CART_SOURCE.replace("\n", "\r\n"), CART_SOURCE.replace("\n", "\r")],
+                         ids=["bom", "crlf", "cr"])
+def test_source_as_other_systems_save_it(folder, text):
     clean = jitstack("annotate", "main", write_shop(folder), cwd=folder).stdout
     (folder / "src/shop/Cart.java").write_bytes(text.encode())
     assert jitstack("annotate", "main", "shop.jsonl", cwd=folder).stdout == clean and "statement10();" in clean

@@ -23,7 +23,7 @@ function fill(node, ...children) {
 const swatch = (colour) => element("span.swatch", { style: `background: ${colour}` });
 const themeColour = (name) => getComputedStyle(document.documentElement).getPropertyValue(name);
 
-const countText = (count) => count.toLocaleString("en");
+const countText = (count) => String(count).replace(/\B(?=(\d{3})+$)/g, ",");
 const percentText = (percent) => `${percent.toFixed(percent && percent < 0.1 ? 2 : 1)}%`;
 const shareText = (part, whole) => percentText(whole ? (100 * part) / whole : 0);
 const samplesText = (count) => `${countText(count)} sample${count === 1 ? "" : "s"}`;

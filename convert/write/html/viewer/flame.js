@@ -108,7 +108,7 @@ class Flame {
     const { model, tree, pen } = this;
     if (pen.matches?.[node.box]) return MATCH_COLOUR;
     if (model.profile.comparison) return (node.colour ??= shadeOfChange(model.judge(...tree.samplesOf(node))).colour);
-    return node.depth ? shades[tree.makeupOf(node).parts[0].shade].colour : "#dedede";
+    return node.depth ? shades[node.parts[0].shade].colour : "#dedede";
   }
 
   drawNode(node, y) {
@@ -128,7 +128,7 @@ class Flame {
   // A strip shows the parts of a frame that ran in several ways. Hatching covers the share that is not certain.
   drawMakeup(node, box, x, y, width) {
     const { context, hatching } = this.pen;
-    const { parts, approximate } = this.tree.makeupOf(node);
+    const { parts, approximate } = node;
     let left = x;
     for (const { shade, size } of parts.length > 1 && width > 4 ? parts : []) {
       context.fillStyle = shades[shade].colour;
@@ -226,7 +226,7 @@ class Flame {
     const lines = [`${shareText(samples[0], model.samples)}, ${samplesText(samples[0])}`];
     if (own && !tree.isInverted) lines[0] += `; self ${shareText(own, model.samples)}`;
     if (!node.depth || !model.profile.hasRuntimes) return lines;
-    const { parts, approximate } = tree.makeupOf(node);
+    const { parts, approximate } = node;
     const share = (size) => (parts.length > 1 ? ` ${shareText(size, node.size)}` : "");
     lines.push(...parts.map(({ shade, size }) => [swatch(shades[shade].colour), shades[shade].name, share(size)]));
     return approximate ? [...lines, `${shareText(approximate, node.size)} of it has an inferred name or line`] : lines;

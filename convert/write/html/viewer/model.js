@@ -80,6 +80,14 @@ class Model {
     });
   }
 
+  // For each stack.
+  get leafShades() {
+    return this.remember("leafShades", ["frames"], () => {
+      const { count, starts, sites } = this.stacks;
+      return new Uint8Array(count).map((_, s) => this.siteShades[sites[starts[s + 1] - 1]]);
+    });
+  }
+
   // A box is what the flame graph merges: a function, or a part of one. Each site is of one box.
   get boxes() {
     return this.remember("boxes", ["split"], () => {

@@ -13,7 +13,9 @@ function countSites(model, counts) {
   const hasLine = Uint8Array.from(profile.sites, (site) => site.line > 0);
   for (let s = 0; s < count; s++) {
     if (!counts[s]) continue;
-    let [ownSite, bestRank, lineSite] = [-1, 1, -1];
+    let ownSite = -1;
+    let bestRank = 1;
+    let lineSite = -1;
     for (let i = starts[s]; i < starts[s + 1]; i++) {
       const site = sites[i];
       if (stamps[siteFunctions[site]] !== s) total[siteFunctions[site]] += counts[s];
@@ -71,48 +73,92 @@ function remarkOn(row, samples, runtime, notable) {
   return row.total && row.function.versions >= notable.versions ? `compiled ${row.function.versions}×` : "";
 }
 
-// Calls `visit(frame, samples)` for each frame at a sought site. Among the frames of one stack, the frame's `once(key)`
-// is true only the first time for each key, so that recursion counts once.
-function eachFrame(model, isSought, visit) {
+// Samples by a small number, such as a function's index. A stack counts once for each, however often it recurs.
+class StackCounter {
+  constructor(size) {
+    this.samples = new Float64Array(size);
+    this.stamps = new Int32Array(size).fill(-1);
+  }
+
+  // Tells whether it counted.
+  add(key, stack, samples) {
+    if (this.stamps[key] === stack) return false;
+    this.stamps[key] = stack;
+    this.samples[key] += samples;
+    return true;
+  }
+
+  toMap(things) {
+    const map = new Map();
+    for (let key = 0; key < things.length; key++) if (this.samples[key]) map.set(things[key], this.samples[key]);
+    return map;
+  }
+}
+
+// Numbers the distinct keys of the sought sites, from 0. Other sites get -1.
+function numberSites(profile, isSought, keyOf) {
+  const numbers = new Map();
+  const ofSite = new Int32Array(profile.sites.length).fill(-1);
+  profile.sites.forEach((site, index) => {
+    if (!isSought(site)) return;
+    if (!numbers.has(keyOf(site))) numbers.set(keyOf(site), numbers.size);
+    ofSite[index] = numbers.get(keyOf(site));
+  });
+  return { ofSite, keys: [...numbers.keys()], counter: new StackCounter(numbers.size) };
+}
+
+// The first frame from there on whose site has a number. It passes millions at each click, and is kept apart from the
+// visits so that the engine optimises it once.
+function findFrame(sites, ofSite, from, end) {
+  let i = from;
+  while (i < end && ofSite[sites[i]] < 0) i++;
+  return i;
+}
+
+// Calls `visit(stack, samples, site, caller, callee)` for each frame whose site has a number. Callers and callees are
+// sites too, or -1.
+function eachFrame(model, { ofSite }, visit) {
   const { count, starts, sites } = model.stacks;
   const { counts } = model.selection.at(-1);
-  const sought = Uint8Array.from(model.profile.sites, isSought);
-  const stamps = new Map();
+  const end = starts[count];
   let s = 0;
-  const once = (key) => stamps.get(key) !== s && Boolean(stamps.set(key, s));
-  const siteAt = (i) => (i >= starts[s] && i < starts[s + 1] ? model.profile.sites[sites[i]] : null);
-  for (; s < count; s++) {
-    for (let i = starts[s]; counts[s] && i < starts[s + 1]; i++) {
-      if (sought[sites[i]]) visit({ index: sites[i], site: siteAt(i), caller: siteAt(i - 1), callee: siteAt(i + 1), once }, counts[s]);
-    }
+  for (let i = findFrame(sites, ofSite, 0, end); i < end; i = findFrame(sites, ofSite, i + 1, end)) {
+    while (starts[s + 1] <= i) s++;
+    if (counts[s]) visit(s, counts[s], sites[i], i > starts[s] ? sites[i - 1] : -1, i + 1 < starts[s + 1] ? sites[i + 1] : -1);
   }
 }
 
 function examineFunction(model, subject) {
-  const [callers, callees, tiers] = [new Map(), new Map(), new Map()];
-  const bySite = new Float64Array(model.profile.sites.length);
-  const functionCount = model.profile.functions.length;
-  let approximate = 0;
-  eachFrame(model, (site) => site.function === subject, ({ index, site, caller, callee, once }, samples) => {
-    if (caller && once(caller.function.index)) addTo(callers, caller.function, samples);
-    if (callee && once(functionCount + callee.function.index)) addTo(callees, callee.function, samples);
-    if (once(site.tier)) addTo(tiers, site.tier, samples);
-    if (once(-1 - site.line)) bySite[index] += samples;
-    if (site.isApproximate && once(null)) approximate += samples;
+  const { profile, siteFunctions } = model;
+  const [callers, callees, approximate] = [profile.functions.length, profile.functions.length, 1].map((size) => new StackCounter(size));
+  const [tiers, lines] = ["tier", "line"].map((key) => numberSites(profile, (site) => site.function === subject, (site) => site[key]));
+  const bySite = new Float64Array(profile.sites.length);
+  eachFrame(model, lines, (stack, samples, site, caller, callee) => {
+    if (caller >= 0) callers.add(siteFunctions[caller], stack, samples);
+    if (callee >= 0) callees.add(siteFunctions[callee], stack, samples);
+    tiers.counter.add(tiers.ofSite[site], stack, samples);
+    if (lines.counter.add(lines.ofSite[site], stack, samples)) bySite[site] += samples;
+    if (profile.sites[site].isApproximate) approximate.add(0, stack, samples);
   });
-  return { callers, callees, tiers, approximate, lines: rankLines(model.profile, bySite) };
+  return {
+    callers: callers.toMap(profile.functions),
+    callees: callees.toMap(profile.functions),
+    tiers: tiers.counter.toMap(tiers.keys),
+    approximate: approximate.samples[0],
+    lines: rankLines(profile, bySite),
+  };
 }
 
 // By the line's number.
 function examineFile(model, file) {
-  const lines = new Map();
-  eachFrame(model, (site) => site.file === file && site.line > 0, ({ site, callee, once }, samples) => {
-    if (!lines.has(site.line)) lines.set(site.line, { self: 0, total: 0, approximate: 0 });
-    const line = lines.get(site.line);
-    if (!callee) line.self += samples;
-    if (!once(site.line)) return;
+  const numbering = numberSites(model.profile, (site) => site.file === file && site.line > 0, (site) => site.line);
+  const lines = numbering.keys.map(() => ({ self: 0, total: 0, approximate: 0 }));
+  eachFrame(model, numbering, (stack, samples, site, caller, callee) => {
+    const line = lines[numbering.ofSite[site]];
+    if (callee < 0) line.self += samples;
+    if (!numbering.counter.add(numbering.ofSite[site], stack, samples)) return;
     line.total += samples;
-    if (site.isApproximate) line.approximate += samples;
+    if (model.profile.sites[site].isApproximate) line.approximate += samples;
   });
-  return lines;
+  return new Map(lines.map((line, i) => [numbering.keys[i], line]).filter(([, line]) => line.total));
 }

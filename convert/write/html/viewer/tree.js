@@ -12,9 +12,10 @@ class Tree {
     // In a comparison a stack is as wide as its two shares together, so that what has gone stays in view.
     const [before, after] = inputs.map((input) => input.percentPerSample);
     this.sizes = comparison ? this.sides[0].map((count, s) => count * before + this.sides[1][s] * after) : this.sides[0];
-    this.order = Int32Array.from(this.sizes.keys()).filter((s) => this.sizes[s] > 0);
+    this.order = new Int32Array(this.sizes.length).map((_, s) => s).filter((s) => this.sizes[s] > 0);
     [this.spare, this.keys] = [this.order.slice(), this.order.slice()];
     this.childOfBox = new Int32Array(this.boxes.list.length);
+    this.sizeOfSite = new Float64Array(model.profile.sites.length);
     const size = this.sizes.reduce((sum, each) => sum + each, 0);
     this.root = { box: -1, depth: 0, parent: null, start: 0, end: this.order.length, size, offset: 0, children: null };
   }
@@ -30,51 +31,68 @@ class Tree {
     return sites[this.isInverted ? starts[stack + 1] - depth : starts[stack] + depth - 1];
   }
 
-  // The widest first.
+  // The widest first. Each knows how much of it is of each shade, and how much is approximate.
   children(node) {
     if (node.children) return node.children;
-    const { order, keys, childOfBox, sizes } = this;
-    const depth = node.depth + 1;
+    const { childOfBox, sizeOfSite } = this;
     const children = [];
-    let ended = 0;
-    for (let i = node.start; i < node.end; i++) {
-      const site = this.siteAt(order[i], depth);
-      const box = (keys[i] = site < 0 ? -1 : this.boxes.ofSite[site]);
-      if (box < 0) {
-        ended++;
-        continue;
-      }
-      childOfBox[box] ||= children.push({ box, depth, parent: node, start: 0, end: 0, size: 0, offset: 0, children: null });
-      children[childOfBox[box] - 1].end++;
-      children[childOfBox[box] - 1].size += sizes[order[i]];
+    for (const site of this.weighSites(node)) {
+      const box = this.boxes.ofSite[site];
+      childOfBox[box] ||= children.push({ box, depth: node.depth + 1, parent: node, start: 0, end: 0, size: 0, offset: 0, children: null, parts: [], approximate: 0 });
+      this.addSite(children[childOfBox[box] - 1], site, sizeOfSite[site]);
+      sizeOfSite[site] = 0;
     }
-    this.partition(node, children, ended);
+    this.partition(node, children);
     if (children.length > 1) children.sort((a, b) => b.size - a.size || a.box - b.box);
     let { offset } = node;
     for (const child of children) {
       childOfBox[child.box] = 0;
       child.offset = offset;
+      if (child.parts.length > 1) child.parts.sort((a, b) => b.size - a.size);
       offset += child.size;
     }
     return (node.children = children);
   }
 
-  // Gives each child its range, after the stacks that end in the node. A child's `end` comes in as its count.
-  partition(node, children, ended) {
+  // Notes in `keys` where each of the node's stacks goes on, and in `sizeOfSite` how much goes to each site. Returns those sites.
+  weighSites({ start, end, depth }) {
+    const { order, keys, sizes, sizeOfSite } = this;
+    const { ofSite } = this.boxes;
+    const found = [];
+    for (let i = start; i < end; i++) {
+      const site = this.siteAt(order[i], depth + 1);
+      keys[i] = site < 0 ? -1 : ofSite[site];
+      if (site < 0) continue;
+      if (!sizeOfSite[site]) found.push(site);
+      sizeOfSite[site] += sizes[order[i]];
+    }
+    return found;
+  }
+
+  addSite(node, site, size) {
+    const shade = this.model.siteShades[site];
+    const part = node.parts.find((each) => each.shade === shade);
+    if (part) part.size += size;
+    else node.parts.push({ shade, size });
+    node.size += size;
+    if (this.model.profile.sites[site].isApproximate) node.approximate += size;
+  }
+
+  // Gives each child its range, after the stacks that end in the node.
+  partition({ start, end }, children) {
     const { order, keys, spare, childOfBox } = this;
-    if (children.length === 1 && !ended) {
-      [children[0].start, children[0].end] = [node.start, node.end];
-      return;
-    }
-    let next = node.start + ended;
-    for (const child of children) {
-      const count = child.end;
-      child.start = child.end = next;
-      next += count;
-    }
-    next = node.start;
-    for (let i = node.start; i < node.end; i++) spare[keys[i] < 0 ? next++ : children[childOfBox[keys[i]] - 1].end++] = order[i];
-    for (let i = node.start; i < node.end; i++) order[i] = spare[i];
+    const places = new Int32Array(children.length + 1);
+    for (let i = start; i < end; i++) places[keys[i] < 0 ? 0 : childOfBox[keys[i]]]++;
+    let next = start + places[0];
+    places[0] = start;
+    children.forEach((child, i) => {
+      child.start = next;
+      child.end = next += places[i + 1];
+      places[i + 1] = child.start;
+    });
+    if (!children.length || (children.length === 1 && children[0].start === start)) return;
+    for (let i = start; i < end; i++) spare[places[keys[i] < 0 ? 0 : childOfBox[keys[i]]]++] = order[i];
+    order.set(spare.subarray(start, end), start);
   }
 
   // A short text from which `find` gets the node again, whatever the filters are then.
@@ -108,23 +126,5 @@ class Tree {
       for (let i = node.start; i < node.end; i++) samples += counts[this.order[i]];
       return samples;
     });
-  }
-
-  // How much of the node is of each shade, the largest part first, and how much is approximate.
-  makeupOf(node) {
-    if (node.makeup) return node.makeup;
-    const { siteShades, profile } = this.model;
-    const parts = [];
-    let approximate = 0;
-    for (let i = node.start; i < node.end; i++) {
-      const site = this.siteAt(this.order[i], node.depth);
-      const size = this.sizes[this.order[i]];
-      let at = 0;
-      while (at < parts.length && parts[at].shade !== siteShades[site]) at++;
-      (parts[at] ??= { shade: siteShades[site], size: 0 }).size += size;
-      if (profile.sites[site].isApproximate) approximate += size;
-    }
-    if (parts.length > 1) parts.sort((a, b) => b.size - a.size);
-    return (node.makeup = { parts, approximate });
   }
 }
