@@ -69,6 +69,17 @@ static const uint32_t *count_totals(struct counting *counting, const struct entr
 	return innermost;
 }
 
+/* Under the user's code, a line of a managed library says more than one of libc. NULL if there is none. */
+static const uint32_t *find_managed_line(const struct profile *profile, const uint32_t *own,
+                                         const uint32_t *innermost)
+{
+	for (const uint32_t *site = innermost; own && site && site > own; site--)
+		if (profile->sites.items[*site].line &&
+		    runtime_is_managed(profile_function_at(profile, *site)->runtime))
+			return site;
+	return NULL;
+}
+
 static void count_entry(struct counting *counting, const struct entry *entry)
 {
 	struct tally *tally = counting->tally;
@@ -87,6 +98,7 @@ static void count_entry(struct counting *counting, const struct entry *entry)
 		line->own += entry->samples;
 		line->approximate += sites[*own].is_approximate * entry->samples;
 	}
+	innermost = find_managed_line(counting->profile, own, innermost) ?: innermost;
 	line = !own || (innermost && innermost > own) ? line_at(counting, innermost) : NULL;
 	if (line) {
 		line->called += entry->samples;

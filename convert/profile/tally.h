@@ -28,7 +28,7 @@ struct function_count {
 struct line_count {
 	uint32_t function, file, line;
 	uint64_t self, total, own;
-	uint64_t called; /* it is the innermost line of the stack, and is not the one that has the own time */
+	uint64_t called;      /* it is the stack's innermost line of a library, a managed one if possible */
 	uint64_t approximate; /* of the last two */
 };
 

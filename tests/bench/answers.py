@@ -1,20 +1,13 @@
-#!/usr/bin/python3
-"""Measures each writer beside `folded`, and the viewer in Chromium, on a million samples of 100,000 distinct stacks."""
+"""Each writer beside `folded`, and the viewer in Chromium, on a million samples of 100,000 distinct stacks."""
 
-import argparse
 import random
 import statistics
-import sys
-import tempfile
 import time
-from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "system"))
-
-from bench import medians, sample_count, show  # noqa: E402
-from browser import Browser, Page  # noqa: E402
-from support import JITSTACK  # noqa: E402
-from synthetic import CODE, CONTEXT_USER, Dump, Recording  # noqa: E402
+from browser import Browser, Page
+from measuring import medians, sample_count, show
+from support import JITSTACK, run
+from synthetic import CODE, CONTEXT_USER, Dump, Recording
 
 SAMPLES, STACKS, FUNCTIONS, THREADS = 1_000_000, 100_000, 10_000, 8
 PID, CODE_SIZE, PERIOD = 7, 16, 5_000_000
@@ -62,7 +55,6 @@ def write_recording(folder):
             recording.add(FINISHED_ROUND, b"")
     dump.write(folder)
     recording.write(folder)
-    return statistics.mean(map(len, chosen))
 
 
 def convert(name):
@@ -71,7 +63,7 @@ def convert(name):
 
 def measure_writers(folder):
     commands = {name: convert(name) for name in ["folded", *SUMMARIES]} | {"report": [JITSTACK, "report"]}
-    for group, rounds in ((commands, 5), ({name: convert(name) for name in ["folded", *PRINT_EVERY_SAMPLE]}, 1)):
+    for group, rounds in ((commands, 3), ({name: convert(name) for name in ["folded", *PRINT_EVERY_SAMPLE]}, 1)):
         figures = medians(folder, *group.values(), rounds=rounds)
         for name, (seconds, megabytes) in zip(group, figures):
             show(f"{name}{', which prints every sample' * (name in PRINT_EVERY_SAMPLE)}",
@@ -105,14 +97,15 @@ def measure_viewer(path):
         show(what, f"{statistics.median(times):.0f} ms", f"at worst {max(times):.0f} ms")
 
 
-def main():
-    argparse.ArgumentParser(description=__doc__).parse_args()
-    with tempfile.TemporaryDirectory(prefix="jitstack-bench-") as name:
-        folder = Path(name)
-        show("the mean depth of a sample", f"{write_recording(folder):.0f} frames")
-        measure_writers(folder)
-        measure_viewer(folder / "out.html")
+def writers(folder):
+    write_recording(folder)
+    measure_writers(folder)
 
 
-if __name__ == "__main__":
-    main()
+def viewer(folder):
+    write_recording(folder)
+    run(*convert("html"), cwd=folder)
+    measure_viewer(folder / "out.html")
+
+
+BENCHMARKS = (writers, viewer)

@@ -5,7 +5,7 @@ import pty
 import subprocess
 
 import pytest
-from profiles import CART_SOURCE, PERIOD, document, write_shop
+from profiles import CART_SOURCE, PERIOD, document, java_frame, native_frame, samples, write_jsonl, write_shop
 from support import JITSTACK, jitstack
 from synthetic import Dump, Recording
 
@@ -16,6 +16,18 @@ def test_lines_answer_for_the_libraries_that_they_call(folder):
         (31, 300, 300), (50, 200, 200), (70, 150, 0), (90, 120, 120), (32, 100, 100), (71, 50, 0), (91, 30, 30)]
     assert [(line["file"], line["samples"]) for line in lines if not line["is_own"]] == [("java/lang/String.java", 150)]
     assert lines[0]["source"] == "statement31();" and lines[6]["approximate"] == 30
+
+
+def test_a_managed_librarys_line_comes_before_that_of_libc(folder):
+    frames = java_frame("a.B.c", 1), java_frame("java.io.File.read", 2), native_frame("read") | {"file": "read.c", "line": 3}
+    lines = document("report", write_jsonl(folder / "p.jsonl", samples(1, *frames)))["lines"]
+    assert [line["line"] for line in lines] == [1, 2]
+
+
+def test_a_long_cpp_name_loses_its_template_arguments_first(folder):
+    stack = f"json::Parser<{'deep::Type<int>, ' * 9}char>::parse 1"
+    text = jitstack("report", "-", input=stack, env={"COLUMNS": "60"}).stdout
+    assert " json::Parser<>::parse\n" in text
 
 
 def test_own_says_whose_code_is_whose(folder):
@@ -50,11 +62,10 @@ def test_a_function_that_is_compiled_again_and_again_stands_out(folder):
     assert "fickle    compiled 8 times or more" in jitstack("report", cwd=recording.write(folder)).stdout
 
 
-@pytest.mark.parametrize("text", ["\ufeff" + CART_SOURCE, CART_SOURCE.replace("\n", "\r\n"), CART_SOURCE.replace("\n", "\r")],
-                         ids=["bom", "crlf", "cr"])
-def test_source_as_other_systems_save_it(folder, text):
+@pytest.mark.parametrize("start, ending", [("\ufeff", "\n"), ("", "\r\n"), ("", "\r")], ids=["bom", "crlf", "cr"])
+def test_source_as_other_systems_save_it(folder, start, ending):
     clean = jitstack("annotate", "main", write_shop(folder), cwd=folder).stdout
-    (folder / "src/shop/Cart.java").write_bytes(text.encode())
+    (folder / "src/shop/Cart.java").write_bytes((start + CART_SOURCE.replace("\n", ending)).encode())
     assert jitstack("annotate", "main", "shop.jsonl", cwd=folder).stdout == clean and "statement10();" in clean
 
 

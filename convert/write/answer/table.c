@@ -1,6 +1,7 @@
 #include "convert/write/answer/table.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "convert/write/escape.h"
 
@@ -61,6 +62,32 @@ static void choose_widths(const struct table *table, size_t available, size_t *w
 		widths[i] = table->columns[i].kind == COLUMN_NUMBER ? widths[i] : MIN(widths[i], limit);
 }
 
+/* The end of a C++ name is often that of a template argument, which says nothing of the function. */
+static char *without_template_arguments(const char *name)
+{
+	char *text = xstrdup(name), *end = text;
+	int depth = 0;
+	for (const char *at = name; *at; at++) {
+		depth -= *at == '>';
+		if (!depth)
+			*end++ = *at;
+		depth += *at == '<';
+	}
+	*end = '\0';
+	if (!depth && strstr(name, "::") && !strstr(name, "operator") && !strchr(name, '#'))
+		return text;
+	free(text);
+	return xstrdup(name);
+}
+
+static char *fit_cell(const char *text, size_t width, enum column_kind kind)
+{
+	AUTO_FREE char *shorter = kind == COLUMN_KEEPS_END && text_width(text) > width
+	                                  ? without_template_arguments(text)
+	                                  : NULL;
+	return text_fitted(shorter ?: text, width, kind == COLUMN_KEEPS_END);
+}
+
 static void print_row(const struct table *table, const struct terminal *terminal, const size_t *widths,
                       const struct cell *cells)
 {
@@ -69,7 +96,7 @@ static void print_row(const struct table *table, const struct terminal *terminal
 		if (!widths[i])
 			continue;
 		enum column_kind kind = table->columns[i].kind;
-		AUTO_FREE char *text = text_fitted(cells[i].text, widths[i], kind == COLUMN_KEEPS_END);
+		AUTO_FREE char *text = fit_cell(cells[i].text, widths[i], kind);
 		size_t spare = widths[i] - text_width(text);
 		blanks += GAP + (kind == COLUMN_NUMBER ? spare : 0);
 		if (*text) {

@@ -43,7 +43,7 @@ function showControls(text) {
   return text.replace(/[\0-\x1f]/g, (character) => String.fromCharCode(0x2400 + character.charCodeAt(0)));
 }
 
-// A Java package, or C++'s template arguments, would fill most of a frame.
+// A Java package, or C++'s namespaces and template arguments, would fill most of a frame.
 function shorten(name, runtime) {
   if (runtime === JVM) return name.replace(/^(?:[^. ]+\.)+(?=[^. ]+\.[^. ]+(?: |$))/, "");
   if (runtime !== NATIVE || !name.includes("::") || name.includes("operator")) return name;
@@ -53,7 +53,7 @@ function shorten(name, runtime) {
     if (!depth) short += character;
     depth += character === "<";
   }
-  return depth ? name : short;
+  return depth ? name : short.replace(/^v8::internal::/, "").replace(/^(?:[a-z0-9_]+::)+(?=[^:]+::)/, "");
 }
 
 function readFunctions(reader, strings) {

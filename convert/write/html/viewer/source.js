@@ -19,7 +19,8 @@ class SourceView {
 
   row(number, text, line, isChosen) {
     const { samples } = this.model;
-    const cell = (count) => heatCell("td", count, samples, count ? `${countText(count)}  ${shareText(count, samples).padStart(6)}` : "");
+    const cell = (count) =>
+      heatCell("td", count, samples, count > 0 && [element("span.wide", null, `${countText(count)}  `), shareText(count, samples).padStart(6)]);
     const mark = line?.approximate * 2 > line?.total && element("span.badge", { title: "The line is mostly inferred" }, "approximate");
     return element(
       `tr.${isChosen ? "chosen" : ""}`,
@@ -51,10 +52,9 @@ class SourceView {
     const headings = ["Self", "Total", "Line"].map((title) => element("th.number", null, title));
     fill(
       this.view,
-      element("h2", null, site.file),
       !source && element("p.faint", null, "The page does not have this file's source. jitstack convert --source-dir DIR adds it."),
       source?.isNewer && element("p.warning", null, "The file is newer than the recording, so its lines may have moved."),
-      element("table.code", null, element("thead", null, element("tr", null, headings, element("th"))), element("tbody", null, this.rows(site, source))),
+      element("table.code", null, element("thead", null, element("tr", null, headings, element("th", null, site.file))), element("tbody", null, this.rows(site, source))),
     );
     const chosen = this.view.querySelector(".chosen");
     if (site !== this.site && chosen) this.view.scrollTop = chosen.offsetTop - this.view.clientHeight / 3;
