@@ -107,7 +107,7 @@ static int run(int argc, char **argv)
 		READING_OPTIONS,
 		{0},
 	};
-	CLEANUP(reading_free) struct reading reading = reading_defaults();
+	CLEANUP(reading_free) struct reading reading = reading_begin();
 	struct request request = {0};
 	for (int option; (option = next_option(&annotate_command, argc, argv, ":h", options)) != -1;) {
 		if (option == OPTION_ALL)

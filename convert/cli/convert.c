@@ -127,7 +127,7 @@ static int run(int argc, char **argv)
 		READING_OPTIONS,
 		{0},
 	};
-	CLEANUP(reading_free) struct reading reading = reading_defaults();
+	CLEANUP(reading_free) struct reading reading = reading_begin();
 	const char *format_name = NULL, *output = NULL;
 	bool debug_files = false;
 	for (int option; (option = next_option(&convert_command, argc, argv, ":hf:o:", options)) != -1;) {

@@ -145,7 +145,7 @@ static int run(int argc, char **argv)
 		{0},
 	};
 	CLEANUP(request_free)
-	struct request request = {reading_defaults(), .write_table = difference_write_text,
+	struct request request = {reading_begin(), .write_table = difference_write_text,
 	                          .allowed_growth = -1};
 	for (int option; (option = next_option(&diff_command, argc, argv, ":ho:n:", options)) != -1;)
 		take_option(&request, option);

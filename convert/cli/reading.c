@@ -6,12 +6,15 @@
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
+#include "convert/read/file.h"
 #include "convert/record/folder.h"
 
 enum { MOST_SECONDS = 1000000000 };
 
-struct reading reading_defaults(void)
+struct reading reading_begin(void)
 {
+	/* Each library and dump of a recording stays open, and there may be thousands. */
+	allow_many_files();
 	return (struct reading){
 		.input = {.session = {.needs = {true, DETAIL_DEBUG_FILES}, .on_progress = show_progress},
 	                  .shaping.plumbing = PLUMBING_FOLDED}};

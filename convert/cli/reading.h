@@ -67,8 +67,8 @@ struct reading {
 	bool plumbing_is_chosen;
 };
 
-/* With lines, and with plumbing folded away. */
-struct reading reading_defaults(void);
+/* Readies this process, and returns the defaults: with lines, and with plumbing folded away. */
+struct reading reading_begin(void);
 /* Takes one of READING_OPTIONS. Exits if its value makes no sense. */
 void take_reading_option(const struct command *command, struct reading *reading, int option);
 void reading_free(struct reading *reading);

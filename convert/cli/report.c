@@ -43,7 +43,7 @@ static int run(int argc, char **argv)
 		READING_OPTIONS,
 		{0},
 	};
-	CLEANUP(reading_free) struct reading reading = reading_defaults();
+	CLEANUP(reading_free) struct reading reading = reading_begin();
 	size_t limit = 0;
 	bool as_json = false;
 	for (int option; (option = next_option(&report_command, argc, argv, ":hn:", options)) != -1;) {

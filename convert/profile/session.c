@@ -28,8 +28,6 @@ struct error *session_open(struct session *session, const char *input, const str
 	*session = (struct session){.options = options,
 	                            .health.jit_frames_only = options->jit_frames_only,
 	                            .health.idle.keeps_periods = options->keeps_idle_periods};
-	/* Each library and dump of a recording stays open, and there may be thousands. */
-	allow_many_files();
 	struct error *error = perf_reader_open(&session->reader, input, &session->warnings);
 	session->origin = (struct origin){&options->search, session->reader.folder, &session->reader.header,
 	                                  &session->warnings};

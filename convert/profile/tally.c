@@ -1,6 +1,7 @@
 #include "convert/profile/tally.h"
 
 #include "common/base/sort.h"
+#include "convert/profile/frame_label.h"
 
 /* Which line each site is of, and which entry last counted for each function's and line's total. */
 struct counting {
