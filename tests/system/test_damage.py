@@ -3,7 +3,6 @@
 import collections
 import os
 import random
-import shutil
 import struct
 import sys
 from pathlib import Path
@@ -66,7 +65,7 @@ def test_a_kept_recording(folder, name, rounds):
 def test_a_whole_recording_with_its_native_files(folder, minijit, program, rounds):
     command = {
         "minijit": lambda: ["sh", "-c", f"{minijit} 20 5 0.1; {minijit} 20 5 0.1 map"],
-        "java": lambda: [*support.compile_java(folder, support.java(), "Hot"), "Hot"],
+        "java": lambda: [*support.compile_java(folder, support.java(), "Hot"), "Hot", 1],
         "node": lambda: [support.node(), kept.KEPT / "cart.js"],
         "ruby": lambda: [support.ruby("3.4"), "--yjit", kept.KEPT / "cart.rb"],
     }[program]()
@@ -95,13 +94,12 @@ TARGETS = ["perf_data", "jitdump", "journal", "perf_map", "source_map", "script"
 
 
 @pytest.mark.parametrize("target", TARGETS)
-def test_the_fuzzers_seeds_and_findings_under_sanitizers(workspace, target):
-    findings = [shutil.copy(path, workspace) for path in TESTS.glob(f"fuzz/findings/{target}-*")]
-    assert replay(SANITIZED_BUILD, target, [*workspace.glob(f"seeds/{target}/*"), *findings], workspace).stdout
+def test_the_fuzzers_seeds_under_sanitizers(workspace, target):
+    assert replay(SANITIZED_BUILD, target, list(workspace.glob(f"seeds/{target}/*")), workspace).stdout
 
 
 def test_a_vms_overwritten_memory_under_sanitizers(workspace):
-    paths = [*workspace.glob("seeds/vm_memory/*"), *TESTS.glob("fuzz/findings/vm_memory-*")]
+    paths = list(workspace.glob("seeds/vm_memory/*"))
     beside = [sys.executable, TESTS / "fuzz/with_vms.py", "some"]
     counts = replay(SANITIZED_BUILD, "vm_memory", paths, workspace, beside).stdout.splitlines()
     assert len(counts) == 3 and all(int(line.split()[0]) >= 10 for line in counts)

@@ -43,8 +43,10 @@ def is_flat(later, earlier):
     case(False, "jvm", 80, 600), case(False, "node", 80, 600), case(False, "ruby", 80, 600)])
 def test_memory_is_flat_and_the_cap_holds(folder, runtime, megabytes, seconds):
     hosts, run, cap = Hosts(folder), folder / "run", megabytes * MEGABYTE
-    with hosts.start(runtime, run, fault="none 0", options=f"maxsize={cap}") as host, \
-            hosts.start(runtime, folder / "bare", with_agent=False) as bare:
+    # YJIT's collector leaves a few pages behind each time, and YJIT stops for good when it has none.
+    flags = ["--yjit-exec-mem-size=8"] if runtime == "ruby" and seconds else []
+    with hosts.start(runtime, run, *flags, fault="none 0", options=f"maxsize={cap}") as host, \
+            hosts.start(runtime, folder / "bare", *flags, with_agent=False) as bare:
         readings = run_to_the_cap(host, bare, run, cap, seconds)
         size = written(run)
         run_round(host, 20)

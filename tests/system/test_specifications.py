@@ -68,3 +68,7 @@ def test_a_source_under_a_scheme_with_digits_stays_a_url(folder):
 def test_each_of_javascripts_line_ends(folder, end):
     frame = source_of(folder, "", {"app.js.map": {"mappings": ";SAAAA,CAAC"}}, f"// one{end}function a(b){{}}")
     assert frame["name"] == "price"
+
+
+def test_a_position_before_its_lines_first_segment_takes_that_one(folder):
+    assert source_of(folder, "", {"app.js.map": {"mappings": "WAAA"}})["file"] == f"{folder}/a.ts"

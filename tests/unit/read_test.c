@@ -1,6 +1,8 @@
 #include "tests/unit/unit.h"
 
+#include "agent/core/own_memory.h"
 #include "agent/core/records.h"
+#include "common/vm/hotspot_code.h"
 #include "convert/read/perf_order.h"
 #include "convert/space/code.h"
 
@@ -133,9 +135,32 @@ TEST(records_of_overlapping_rounds_come_out_in_order_and_intact)
 	assert_int_equal(count, ROUNDS * PER_ROUND);
 }
 
+static void keep_blob(void *kept, const struct hotspot_blob *blob)
+{
+	*(struct hotspot_blob *)kept = *blob;
+}
+
+TEST(an_overwritten_frame_size_does_not_overflow)
+{
+	static const enum hotspot_field fields[] = {
+		HOTSPOT_SPACE_LOW, HOTSPOT_SPACE_HIGH,       HOTSPOT_BLOCK_LENGTH,   HOTSPOT_BLOCK_IS_USED,
+		HOTSPOT_BLOB_SIZE, HOTSPOT_BLOB_CODE_OFFSET, HOTSPOT_BLOB_FRAME_SIZE};
+	/* One array is the heap, its only block and that block's blob. */
+	uint64_t words[] = {(uintptr_t)words, (uintptr_t)words + 56, 56, true, 56, 8, INT64_MAX / 2};
+	struct hotspot_layout layout = {0};
+	struct hotspot_blob blob = {0};
+	layout.fields[HOTSPOT_CODE_HEAP] = (struct hotspot_place){(uintptr_t)words, sizeof(*words), true};
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+		layout.fields[fields[i]] = (struct hotspot_place){i * sizeof(*words), sizeof(*words), true};
+	hotspot_each_blob(&(struct hotspot){&layout, &direct_memory}, keep_blob, &blob);
+	assert_int_equal(blob.address, (uintptr_t)words);
+	assert_true(blob.frame_size < 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(an_overwritten_frame_size_does_not_overflow),
 		IN_SCRATCH_FOLDER(every_prefix_of_a_dump_gives_its_whole_loads),
 		IN_SCRATCH_FOLDER(a_load_is_read_back_with_its_code_and_rows),
 		IN_SCRATCH_FOLDER(a_reused_handle_names_the_method_of_its_time),
