@@ -85,6 +85,8 @@ static int run(int argc, char **argv)
 		return bad_usage(&inject_command, "unexpected argument %s: name the input with -i",
 		                 argv[optind]);
 	defer_interrupts();
+	/* Each library and dump of a recording stays open, and there may be thousands. */
+	allow_many_files();
 	return report(run_inject(input, output, &session, verbose));
 }
 
