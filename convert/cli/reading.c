@@ -67,7 +67,7 @@ static void take_pattern(const struct command *command, struct patterns *pattern
 		exit(bad_usage(command, "%s", text));
 }
 
-static void take_ids(const struct command *command, struct id_list *ids)
+static void take_ids(const struct command *command, struct wanted_ids *ids)
 {
 	for (char *rest = optarg, *id; (id = strsep(&rest, ","));)
 		vector_push(ids, pid_argument(command, id));

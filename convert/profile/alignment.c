@@ -48,14 +48,19 @@ static void join_group(struct alignment *alignment, struct profile *profile, uin
 	vector_push(&alignment->member_of, member);
 }
 
+static struct member *member_of(struct alignment *alignment, uint32_t function)
+{
+	uint32_t member = *vector_slot(&alignment->member_of, function);
+	return vector_slot(&alignment->members, member);
+}
+
 static void count_members(struct alignment *alignment, const struct profile *profile)
 {
 	vector_each (entry, &profile->entries) {
 		struct stack stack = profile_stack(profile, entry->stack);
 		for (size_t i = 0; i < stack.depth; i++) {
 			uint32_t function = profile->sites.items[stack.sites[i]].function;
-			struct member *member =
-				&alignment->members.items[alignment->member_of.items[function]];
+			struct member *member = member_of(alignment, function);
 			if (member->stamp != entry)
 				member->samples[profile->tracks.items[entry->track].side] += entry->samples;
 			member->stamp = entry;
@@ -82,9 +87,8 @@ void align_functions(struct profile *profile)
 	count_members(&alignment, profile);
 	judge_groups(&alignment);
 	vector_each (site, &profile->sites) {
-		const struct member *member =
-			&alignment.members.items[alignment.member_of.items[site->function]];
-		const struct group *group = &alignment.groups.items[member->group];
+		const struct member *member = member_of(&alignment, site->function);
+		const struct group *group = vector_slot(&alignment.groups, member->group);
 		bool is_alone = group->members[0] <= 1 && group->members[1] <= 1;
 		site->function = group->has_moved ? group->function : member->function;
 		struct function *function = &profile->functions.items[site->function];

@@ -49,7 +49,7 @@ static void find_hottest_lines(const struct comparison *comparison, struct chang
 {
 	for (enum side side = SIDE_COUNT; side-- > 0;) {
 		vector_each (line, &comparison->tallies[side].lines) {
-			struct change *change = &by_function->items[line->function];
+			struct change *change = vector_slot(by_function, line->function);
 			if ((side == AFTER || !change->samples[AFTER]) &&
 			    heat(line, is_own) > heat(change->line, is_own))
 				change->line = line;

@@ -35,7 +35,7 @@ static bool is_listed(uint8_t *verdict, const struct name_list *list, const char
 	return *verdict & INCLUDED;
 }
 
-static bool has_id(const struct id_list *ids, int32_t wanted)
+static bool has_id(const struct wanted_ids *ids, int32_t wanted)
 {
 	vector_each (id, ids)
 		if (*id == wanted)

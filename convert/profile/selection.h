@@ -9,14 +9,14 @@ struct name_list {
 	size_t count, capacity;
 };
 
-struct id_list {
+struct wanted_ids {
 	int32_t *items;
 	size_t count, capacity;
 };
 
 /* An empty list lets everything pass. Zeroed options keep every sample. */
 struct selection_options {
-	struct id_list pids, tids;
+	struct wanted_ids pids, tids;
 	struct name_list threads, events; /* shell wildcards */
 	uint64_t from, to;                /* nanoseconds after the first sample; `to` is 0 for no end */
 	struct patterns includes, excludes;

@@ -7,6 +7,7 @@ import pytest
 from profiles import document, folded, java_frame, samples, shop_samples, write_hostile, write_jsonl, write_shop
 from recorder_support import compile_c, running
 from support import jitstack
+from synthetic import Recording
 
 FORMATS = ["jsonl", "folded", "script", "html", "svg", "pprof", "firefox", "speedscope", "trace"]
 STACKS = "main;parse 3\nmain;total 5\n"
@@ -42,6 +43,13 @@ def test_the_output_of_bt_is_a_profile_with_no_times_or_weights(folder):
 def test_folded_stacks_become_any_format(name):
     output = jitstack("convert", "-f", name, "-", input=STACKS.encode(), text=False).stdout
     assert (b"<canvas>" if name == "html" else b"total") in (gzip.decompress(output) if name == "pprof" else output)
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_any_format_takes_no_samples_and_a_very_deep_stack(folder, name):
+    (folder / "deep").write_text("down;" * 100000 + "leaf 1")
+    for path, count in ((Recording().map(1, 7).write(folder), 0), ("deep", 1)):
+        assert f"jitstack: {count} samples" in jitstack("convert", "-f", name, "-o", "out", path, cwd=folder).stderr
 
 
 @pytest.mark.parametrize("save", [

@@ -2,8 +2,9 @@
 
 import pytest
 from browser import CONTROL, Browser, Page
-from profiles import build_example, document, write_hostile, write_shop
+from profiles import build_example, document, native_frame, samples, shop_samples, write_hostile, write_jsonl, write_shop
 from support import jitstack
+from synthetic import Recording
 
 pytestmark = pytest.mark.xdist_group("viewer")
 CANVAS, ROW = "#flame canvas", 18
@@ -108,6 +109,25 @@ def test_a_range_of_the_timeline_and_threads_and_processes_filter(page):
     assert page.text("#summary").startswith("200 of 1,000 samples")
     page.choose("#pid", "9")
     assert page.text("#summary").startswith("50 of 1,000 samples") and frame_at(page, 0.5, 1) == "compress"
+
+
+def test_events_are_shown_one_at_a_time(view, folder):
+    page = view("convert", write_jsonl(folder / "p", shop_samples() + samples(7, native_frame("touch"), event="faults")))
+    assert page.text("#summary").startswith("1,000 samples of cpu-clock")
+    page.choose("#event", "faults")
+    assert page.text("#summary") == "7 samples of faults" and frame_at(page, 0.5, 1) == "touch"
+
+
+def test_a_recording_with_no_samples_has_a_page_that_says_so(view, folder):
+    page = view("convert", Recording().map(1, 7).write(folder))
+    page.press(*"23i1")
+    assert page.text("#summary") == "0 samples" and "record for longer" in page.text("#health")
+
+
+def test_a_stack_of_100000_frames(view, folder):
+    (folder / "deep").write_text("down;" * 100000 + "leaf 1")
+    page = view("convert", "deep", fragment="#inverted=1")
+    assert [frame_at(page, 0.5, depth) for depth in (1, 2)] == ["leaf", "down"]
 
 
 def test_the_table_sorts_and_shows_tiers_callers_and_callees(page):
