@@ -8,14 +8,16 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_srcdir)/include -DINSTALLED_
 AM_CFLAGS = -std=gnu11 -fvisibility=hidden -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	-Wno-unused-parameter -Wno-missing-field-initializers $(WERROR_CFLAGS)
 
-noinst_LTLIBRARIES = libbase.la libvm.la libcontrol.la libagent.la $(converter_layers)
-converter_layers = librecord.la libbacktrace.la libwrite.la libprofile.la libsymbol.la libunwind.la libspace.la libread.la
-converter_libs = $(converter_layers) libcontrol.la libvm.la libbase.la \
-	$(BFD_LIBS) $(LIBDW_LIBS) $(LIBELF_LIBS) $(JSON_LIBS) $(ZSTD_LIBS) $(ZLIB_LIBS)
+noinst_LTLIBRARIES = libbase.la libvm.la libcontrol.la libagent.la
+EXTRA_DIST = LICENSE LICENSES README.md docs examples packaging scripts \
+	tests/bench tests/minijit tests/system tests/truth tests/unit/unit.h
+pkginclude_HEADERS = include/jitstack/jitdump.h include/jitstack/journal.h include/jitstack/v8_agent.h \
+	include/jitstack/writer.h
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = agent/library/jitstack-writer.pc
 
-EXTRA_DIST = tests/unit/unit.h LICENSE LICENSES README.md docs examples scripts \
-	tests/bench tests/minijit tests/system tests/truth
-pkginclude_HEADERS = include/jitstack/jitdump.h include/jitstack/journal.h include/jitstack/v8_agent.h
+dist-hook:
+	find '$(distdir)' -name __pycache__ -prune -exec rm -rf {} +
 
 ## Shared by the agents and the converter
 
@@ -79,9 +81,17 @@ libagent_la_SOURCES = \
 # Plain archives, so that an agent takes only the objects that it uses.
 agent_archives = .libs/libagent.a .libs/libcontrol.a .libs/libvm.a .libs/libbase.a
 agent_dependencies = libagent.la libcontrol.la libvm.la libbase.la
-agent_ldflags = -module -avoid-version -shared -Wl,-z,nodelete $(agent_archives:%=-Wl,%)
+guest_ldflags = -Wl,-z,nodelete $(agent_archives:%=-Wl,%)
+agent_ldflags = -module -avoid-version -shared $(guest_ldflags)
 
-lib_LTLIBRARIES =
+lib_LTLIBRARIES = libjitstack-writer.la
+libjitstack_writer_la_SOURCES = agent/library/writer.c
+libjitstack_writer_la_LDFLAGS = -version-info 0:0:0 $(guest_ldflags) \
+	-Wl,--version-script=$(srcdir)/agent/library/libjitstack-writer.map
+libjitstack_writer_la_LIBADD = $(AGENT_LIBS)
+libjitstack_writer_la_DEPENDENCIES = $(agent_dependencies) agent/library/libjitstack-writer.map
+EXTRA_DIST += agent/library/libjitstack-writer.map
+
 if HAVE_JDK
 lib_LTLIBRARIES += libjitagent.la
 libjitagent_la_SOURCES = \
@@ -146,6 +156,13 @@ install-exec-hook:
 
 ## The converter, from the lowest layer up
 
+if WITH_CONVERTER
+converter_layers = libbacktrace.la libwrite.la libprofile.la libsymbol.la libunwind.la libspace.la libread.la
+noinst_LTLIBRARIES += libdebugger.la librecord.la $(converter_layers)
+reading_libs = $(converter_layers) libvm.la libbase.la \
+	$(BFD_LIBS) $(LIBDW_LIBS) $(LIBELF_LIBS) $(JSON_LIBS) $(ZSTD_LIBS) $(ZLIB_LIBS)
+converter_libs = librecord.la libcontrol.la $(reading_libs)
+
 include convert/read/sources.am
 include convert/space/sources.am
 include convert/unwind/sources.am
@@ -155,9 +172,12 @@ include convert/write/sources.am
 include convert/backtrace/sources.am
 include convert/record/sources.am
 include convert/debugger/sources.am
+include convert/library/sources.am
 include convert/cli/sources.am
 
 bin_PROGRAMS = jitstack
 jitstack_LDADD = $(converter_libs)
 
+include packaging/sources.am
 include tests/sources.am
+endif

@@ -10,32 +10,41 @@ AM_SILENT_RULES([yes])
 AC_PROG_CC
 AM_PROG_AR
 LT_INIT([disable-static])
-m4_ifndef([PKG_PROG_PKG_CONFIG],
-          [m4_fatal([pkg-config is missing: install pkg-config (Debian) or pkgconf-pkg-config (Fedora)])])
-PKG_PROG_PKG_CONFIG
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR_CFLAGS], [-Werror])])
 
 dnl MISSING(library, Debian package, Fedora package)
 m4_define([MISSING], [AC_MSG_ERROR([$1 is missing: install $2 (Debian, Ubuntu) or $3 (Fedora)])])
-PKG_CHECK_MODULES([LIBELF], [libelf], [], [MISSING([libelf], [libelf-dev], [elfutils-libelf-devel])])
-PKG_CHECK_MODULES([LIBDW], [libdw], [], [MISSING([libdw], [libdw-dev], [elfutils-devel])])
-PKG_CHECK_MODULES([JSON], [json-c >= 0.14], [], [MISSING([json-c], [libjson-c-dev], [json-c-devel])])
-PKG_CHECK_MODULES([ZSTD], [libzstd], [], [MISSING([libzstd], [libzstd-dev], [libzstd-devel])])
-PKG_CHECK_MODULES([ZLIB], [zlib], [], [MISSING([zlib], [zlib1g-dev], [zlib-devel])])
-AC_CHECK_HEADER([bfd.h], [], [MISSING([libbfd], [binutils-dev], [binutils-devel])], [AC_INCLUDES_DEFAULT])
-AC_CHECK_LIB([bfd], [bfd_openr], [:], [MISSING([libbfd], [binutils-dev], [binutils-devel])])
-AC_CHECK_LIB([opcodes], [disassembler], [:], [MISSING([libopcodes], [binutils-dev], [binutils-devel])], [-lbfd])
-AC_CHECK_DECLS([dis_style_text], [], [], [[#include <dis-asm.h>]])
-AC_SUBST([BFD_LIBS], ["-lopcodes -lbfd -lm"])
-PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+m4_ifndef([PKG_PROG_PKG_CONFIG],
+          [m4_fatal([pkg-config is missing: install pkg-config (Debian) or pkgconf-pkg-config (Fedora)])])
+PKG_PROG_PKG_CONFIG
+
+AC_ARG_ENABLE([converter],
+              [AS_HELP_STRING([--disable-converter], [build only the agents and the writer, which need libc alone])],
+              [], [enable_converter=yes])
+AS_IF([test "$enable_converter" = yes], [
+	PKG_CHECK_MODULES([LIBELF], [libelf], [], [MISSING([libelf], [libelf-dev], [elfutils-libelf-devel])])
+	PKG_CHECK_MODULES([LIBDW], [libdw], [], [MISSING([libdw], [libdw-dev], [elfutils-devel])])
+	PKG_CHECK_MODULES([JSON], [json-c >= 0.14], [], [MISSING([json-c], [libjson-c-dev], [json-c-devel])])
+	PKG_CHECK_MODULES([ZSTD], [libzstd], [], [MISSING([libzstd], [libzstd-dev], [libzstd-devel])])
+	PKG_CHECK_MODULES([ZLIB], [zlib], [], [MISSING([zlib], [zlib1g-dev], [zlib-devel])])
+	AC_CHECK_HEADER([bfd.h], [], [MISSING([libbfd], [binutils-dev], [binutils-devel])], [AC_INCLUDES_DEFAULT])
+	AC_CHECK_LIB([bfd], [bfd_openr], [:], [MISSING([libbfd], [binutils-dev], [binutils-devel])])
+	AC_CHECK_LIB([opcodes], [disassembler], [:], [MISSING([libopcodes], [binutils-dev], [binutils-devel])], [-lbfd])
+	AC_CHECK_DECLS([dis_style_text], [], [], [[#include <dis-asm.h>]])
+	AC_SUBST([BFD_LIBS], ["-lopcodes -lbfd -lm"])
+	PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+])
+AM_CONDITIONAL([WITH_CONVERTER], [test "$enable_converter" = yes])
+AM_CONDITIONAL([CAN_RUN_PROGRAM], [test "$cross_compiling" = no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
 dnl Before glibc 2.34 these are libraries of their own.
 jitstack_saved_libs=$LIBS
 AC_SEARCH_LIBS([dlsym], [dl])
-AC_SEARCH_LIBS([pthread_once], [pthread])
+AC_SEARCH_LIBS([pthread_create], [pthread])
+AC_SEARCH_LIBS([timer_create], [rt])
 AC_SUBST([AGENT_LIBS], [$LIBS])
 LIBS=$jitstack_saved_libs
 
@@ -58,7 +67,7 @@ AS_IF([test "$jdk" = no && test "$with_jdk" != no && test "$with_jdk" != check],
 AC_SUBST([JDK_CPPFLAGS], ["-isystem $jdk/include -isystem $jdk/include/linux"])
 AM_CONDITIONAL([HAVE_JDK], [test "$jdk" != no])
 
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile agent/library/jitstack-writer.pc convert/library/jitstack.pc])
 AC_OUTPUT
 
 AS_IF([test "$jdk" = no],

@@ -5,8 +5,9 @@
 /* From the DWARF standard and the x86-64 ABI. Agents build without elfutils' headers. */
 enum {
 	CFA_ADVANCE_LOC4 = 0x04,
+	CFA_SAME_VALUE = 0x08,
 	CFA_DEF_CFA = 0x0c,
-	CFA_DEF_CFA_OFFSET = 0x0e,
+
 	CFA_DEF_CFA_EXPRESSION = 0x0f,
 	CFA_EXPRESSION = 0x10,
 	CFA_OFFSET = 0x80,
@@ -47,25 +48,35 @@ static void put_common_entry(struct buffer *out)
 	end_entry(out, start);
 }
 
+void eh_frame_x86_64_put_rule(struct buffer *rules, uint32_t advance, uint32_t frame_size,
+                              bool has_pushed_rbp)
+{
+	static const uint8_t saved_rbp[] = {CFA_OFFSET | RBP, 2}, same_rbp[] = {CFA_SAME_VALUE, RBP};
+	if (advance) {
+		buffer_put_u8(rules, CFA_ADVANCE_LOC4);
+		buffer_put_u32(rules, advance);
+	}
+	buffer_put_u8(rules, CFA_DEF_CFA);
+	buffer_put_u8(rules, frame_size ? RSP : RBP);
+	buffer_put_uleb(rules, frame_size ?: 2 * WORD);
+	buffer_put(rules, has_pushed_rbp || !frame_size ? saved_rbp : same_rbp, sizeof(saved_rbp));
+}
+
 static void put_rules(struct buffer *out, const struct code_load *load)
 {
-	static const uint8_t saved_rbp[] = {CFA_OFFSET | RBP, 2};
-	static const uint8_t frame_from_rbp[] = {CFA_DEF_CFA, RBP, 2 * WORD};
 	static const uint8_t frame_from_slot[] = {CFA_DEF_CFA_EXPRESSION, 3, OP_BREG0 + RBP, MINUS_WORD_SLEB,
 	                                          OP_DEREF};
 	static const uint8_t return_above_rbp[] = {CFA_EXPRESSION, RETURN_ADDRESS, 2, OP_BREG0 + RBP, WORD};
 	static const uint8_t rbp_at_rbp[] = {CFA_EXPRESSION, RBP, 2, OP_BREG0 + RBP, 0};
 	switch (load->frame_style) {
 	case FRAME_SIZED:
-		buffer_put_u8(out, CFA_ADVANCE_LOC4);
-		buffer_put_u32(out, MAX(load->frame_complete, 0));
-		buffer_put_u8(out, CFA_DEF_CFA_OFFSET);
-		buffer_put_uleb(out, load->frame_size);
-		buffer_put(out, saved_rbp, sizeof(saved_rbp));
+		eh_frame_x86_64_put_rule(out, MAX(load->frame_complete, 0), load->frame_size, true);
 		break;
 	case FRAME_POINTER:
-		buffer_put(out, frame_from_rbp, sizeof(frame_from_rbp));
-		buffer_put(out, saved_rbp, sizeof(saved_rbp));
+		eh_frame_x86_64_put_rule(out, 0, 0, true);
+		break;
+	case FRAME_BY_RULES:
+		buffer_put(out, load->frame_rules->data, load->frame_rules->size);
 		break;
 	case FRAME_POINTER_WITH_SAVED_SP:
 		buffer_put(out, frame_from_slot, sizeof(frame_from_slot));

@@ -14,6 +14,7 @@ enum frame_style {
 	FRAME_SIZED,                 /* frame_size bytes, once frame_complete is reached */
 	FRAME_POINTER,               /* the usual chain */
 	FRAME_POINTER_WITH_SAVED_SP, /* the same, but the caller's stack pointer is stored right below */
+	FRAME_BY_RULES,              /* as eh_frame_x86_64_put_rule has made them */
 };
 
 struct code_load {
@@ -23,6 +24,7 @@ struct code_load {
 	const struct line_row *rows;
 	size_t row_count;
 	enum frame_style frame_style;
+	const struct buffer *frame_rules;
 
 	/* The rest goes to the journal. Negative numbers are unknown. */
 	enum journal_code_role role;
