@@ -138,7 +138,7 @@ void elf_file_each_symbol(const struct elf_file *file, const char *table,
                           bool (*visit)(void *context, const char *name, const GElf_Sym *symbol),
                           void *context)
 {
-	GElf_Shdr header;
+	GElf_Shdr header = {0};
 	GElf_Sym symbol;
 	Elf_Data *symbols = elf_getdata(elf_file_section(file, table, &header), NULL);
 	for (int i = 0; symbols && gelf_getsym(symbols, i, &symbol); i++)

@@ -28,7 +28,7 @@ bool debug_links_are_safe(const struct elf_file *file)
 {
 	static const char *const sections[] = {".gnu_debugaltlink", ".gnu_debuglink"};
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
-		GElf_Shdr header;
+		GElf_Shdr header = {0};
 		const Elf_Data *data = elf_rawdata(elf_file_section(file, sections[i], &header), NULL);
 		if (!data)
 			continue;
