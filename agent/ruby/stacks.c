@@ -1,5 +1,6 @@
 #include "agent/ruby/stacks.h"
 
+#include <signal.h>
 #include <stdatomic.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -47,6 +48,12 @@ static bool has_time_left(struct allowance *allowance)
 	if (now >= allowance->next_check)
 		allowance->next_check = now + time_left(allowance);
 	return now < allowance->next_check;
+}
+
+static bool is_next_sample_due(void)
+{
+	sigset_t pending = {0}; /* the kernel sets only its first word */
+	return !sigpending(&pending) && !sigisemptyset(&pending);
 }
 
 /* A signal stack is too small for this. */
@@ -100,7 +107,9 @@ static void journal_frames(struct cruby_frames *frames, const ucontext_t *contex
 	buffer_patch_u32(&stack, frames_at - sizeof(uint32_t), stack.size - frames_at);
 	record_end(&stack, start);
 	writer_journal_from_handler(&stack);
-	uint64_t left = time_left(&allowance);
+	/* Time is saved up also while the thread waits for a processor. On a busy machine it would therefore
+	 * never run out, and one walk would follow another. */
+	uint64_t left = is_next_sample_due() ? 0 : time_left(&allowance);
 	time_is_spent_until = left ? now - left * TIME_SHARE : clock_now();
 }
 

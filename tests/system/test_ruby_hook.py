@@ -66,6 +66,14 @@ def test_compaction_threads_and_forks_at_five_kilohertz(folder, version, jit, sa
     assert "Object#litter" in support.jitstack("convert", cwd=folder).stdout
 
 
+def test_slow_walks_let_the_program_run_on_a_busy_processor(folder):
+    pinned = ["taskset", "-c", min(os.sched_getaffinity(0))]
+    script = SPIN + "def down(n) = n == 0 ? spin(2_000_000) : down(n - 1); down(8000); print 'done'"
+    hogs = "for i in 1 2 3; do while :; do :; done & done; wait"
+    with running(*pinned, "sh", "-c", hogs):
+        assert record(folder, "-F", 10000, "--", *pinned, ruby(), "-e", script, timeout=120).stdout == "done"
+
+
 @each_ruby
 def test_a_paused_hook_serves_attaching_and_ctl(folder, version):
     program, *arguments = truth_program("ruby", folder, ruby(version))
