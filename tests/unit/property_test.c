@@ -64,7 +64,7 @@ static void make_up(uint64_t *seed, uint64_t id, struct made_up *made)
 	                                made->rows,
 	                                count,
 	                                next_random(seed) % 2 ? FRAME_POINTER : FRAME_UNKNOWN,
-	                                next_random(seed) % 4,
+	                                .role = next_random(seed) % 4,
 	                                any_text(seed, made->texts[4]),
 	                                any_number(seed),
 	                                (int64_t)any_number(seed),
