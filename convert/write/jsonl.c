@@ -29,8 +29,8 @@ static void add(struct writing *writing, const struct sample *sample)
 	buffer_put_text(out, ", \"event\": ");
 	put_rendered(writing, &jsonl->strings, sample->event, render_string);
 	/* Stored stacks, such as those of `bt`, may have neither. */
-bool is_recorded = writing->input->kind == INPUT_RECORDING;
-put_number_field(out, ", \"time\": ", (int64_t)sample->time, is_recorded || sample->time);
+	bool is_recorded = writing->input->kind == INPUT_RECORDING;
+	put_number_field(out, ", \"time\": ", (int64_t)sample->time, is_recorded || sample->time);
 	put_number_field(out, ", \"weight\": ", (int64_t)sample->weight, is_recorded || sample->weight);
 	buffer_put_text(out, ", \"end\": \"");
 	buffer_put_text(out, walk_end_names[sample->end]);
