@@ -31,7 +31,9 @@ void *xcalloc(size_t count, size_t size)
 
 void *xreallocarray(void *old, size_t count, size_t size)
 {
-	return checked(reallocarray(old, MAX(count, 1), size));
+	/* glibc 2.17 has no reallocarray. */
+	size_t total;
+	return checked(__builtin_mul_overflow(MAX(count, 1), size, &total) ? NULL : realloc(old, total));
 }
 
 void *xmemdup(const void *bytes, size_t size)

@@ -1,7 +1,7 @@
 #include "common/base/hash.h"
 
 #include <string.h>
-#include <sys/random.h>
+#include <sys/auxv.h>
 
 static uint64_t mix(uint64_t hash, uint64_t word)
 {
@@ -24,9 +24,9 @@ uint64_t hash_bytes(const void *bytes, size_t size, uint64_t seed)
 
 uint64_t hash_salt(size_t slot_count)
 {
-	enum { FEWEST_SALTED_SLOTS = 1 << 12 };
-	uint64_t salt = 0;
-	if (slot_count >= FEWEST_SALTED_SLOTS)
-		(void)!getrandom(&salt, sizeof(salt), GRND_NONBLOCK);
-	return salt;
+	enum { FEWEST_SALTED_SLOTS = 1 << 12, RANDOM_SIZE = 16 };
+	/* The kernel's random bytes for this process: glibc 2.17 has no getrandom. */
+	return slot_count < FEWEST_SALTED_SLOTS
+	               ? 0
+	               : hash_bytes((const void *)getauxval(AT_RANDOM), RANDOM_SIZE, slot_count);
 }
