@@ -124,10 +124,11 @@ def test_a_recording_with_no_samples_has_a_page_that_says_so(view, folder):
     assert page.text("#summary") == "0 samples" and "record for longer" in page.text("#health")
 
 
-def test_a_stack_of_100000_frames(view, folder):
-    (folder / "deep").write_text("down;" * 100000 + "leaf 1")
+def test_a_stack_of_600000_frames(view, folder):
+    (folder / "deep").write_text("down;" * 600000 + "leaf 1")
     page = view("convert", "deep", fragment="#inverted=1")
     assert [frame_at(page, 0.5, depth) for depth in (1, 2)] == ["leaf", "down"]
+    assert page.wait_for("document.querySelector('#panel .entry')?.textContent") == "100.0%leaf"
 
 
 def test_the_table_sorts_and_shows_tiers_callers_and_callees(page):

@@ -1,5 +1,9 @@
 // Every change of the state goes through `update`, which brings each part of the page into line with it.
 
+// With more frames than this the panel's counting can be felt, so the view is painted first.
+const MANY_FRAMES = 500000;
+const PANEL_DELAY = 20; // milliseconds
+
 async function start() {
   const profile = await loadProfile($("#payload").textContent);
   const state = new State(profile.defaults, update);
@@ -14,7 +18,8 @@ async function start() {
     controls.update();
     timeline?.update();
     views[controls.tab].update();
-    panel.update();
+    if (profile.stacks.sites.length < MANY_FRAMES) panel.update();
+    else requestAnimationFrame(() => setTimeout(() => panel.update(), PANEL_DELAY));
   }
 
   $("#timeline").hidden = !timeline;
