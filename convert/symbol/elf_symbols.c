@@ -23,9 +23,17 @@ static bool is_internal_alias(const struct elf_symbol *symbol)
 /* Of two names for one address, prefers a public one, and then the one that perf shows too. */
 static bool is_better(const struct elf_symbol *a, const struct elf_symbol *b)
 {
-	return (COMPARE(!a->size, !b->size) ?: COMPARE(is_internal_alias(a), is_internal_alias(b)) ?: COMPARE(a->binding == STB_WEAK, b->binding == STB_WEAK) ?:
-	       COMPARE(a->binding != STB_GLOBAL, b->binding != STB_GLOBAL) ?: COMPARE(strspn(a->name, "_"), strspn(b->name, "_")) ?:
-	       COMPARE(strlen(b->name), strlen(a->name))) < 0;
+	const int preferences[] = {
+		COMPARE(!a->size, !b->size),
+		COMPARE(is_internal_alias(a), is_internal_alias(b)),
+		COMPARE(a->binding == STB_WEAK, b->binding == STB_WEAK),
+		COMPARE(a->binding != STB_GLOBAL, b->binding != STB_GLOBAL),
+		COMPARE(strspn(a->name, "_"), strspn(b->name, "_")),
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(preferences); i++)
+		if (preferences[i])
+			return preferences[i] < 0;
+	return strlen(a->name) > strlen(b->name);
 }
 
 /* The end of a symbol's section if that holds code; else 0. */

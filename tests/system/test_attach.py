@@ -1,5 +1,6 @@
 """`jitstack record -p` and `jitstack ctl`, on processes that are running already."""
 
+import contextlib
 import os
 import re
 import signal
@@ -35,7 +36,10 @@ def resident_megabytes(pid):
 
 
 def listening_ports(pid):
-    own = {os.readlink(link) for link in Path(f"/proc/{pid}/fd").iterdir()}
+    own = set()
+    for link in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):  # closed meanwhile
+            own.add(os.readlink(link))
     rows = [line.split() for table in ("tcp", "tcp6") for line in Path(f"/proc/{pid}/net/{table}").read_text().splitlines()]
     return [int(row[1].split(":")[1], 16) for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in own]
 

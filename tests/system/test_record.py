@@ -105,7 +105,7 @@ def test_a_signal_to_the_recorder_reaches_the_command(folder):
 
 def test_ctrl_c_leaves_a_whole_recording(folder):
     terminal, its_end = pty.openpty()
-    command = ["setsid", "--ctty", JITSTACK, "record", "--", compile_c(folder, "spin"), "60"]
+    command = ["env", "--default-signal=INT", "setsid", "--ctty", JITSTACK, "record", "--", compile_c(folder, "spin"), "60"]
     with subprocess.Popen(command, cwd=folder, stdin=its_end, stdout=subprocess.PIPE) as recorder:
         recorder.stdout.readline()
         time.sleep(0.6)

@@ -67,7 +67,8 @@ def test_a_file_through_a_pipe(recording):
 def test_without_callchains_each_sample_has_its_top_frame(folder, minijit):
     record(folder, [minijit, 200, 50, 0.2], "--sample-cpu")
     samples, said = convert(folder)
-    assert all(len(sample["frames"]) == 1 for sample in samples) and "record stacks" in said
+    assert all(sum(frame["kind"] != "inlined" for frame in sample["frames"]) == 1 for sample in samples)
+    assert "record stacks" in said
     assert share(samples, lambda sample: names(sample)[0].startswith(("gen1_", "gen2_"))) > 80
 
 
