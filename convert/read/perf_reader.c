@@ -63,7 +63,6 @@ static struct error *spool(struct perf_stream *stream)
 /* A pipe's header is its first records. Without an event among them, nothing after can be read. */
 static struct error *read_pipe_header(struct perf_reader *reader, struct perf_stream *stream)
 {
-
 	for (struct perf_record record; !reader->header.events.count;) {
 		if (!perf_stream_next(stream, &record))
 			return error_new(stream->file.path, "the file is cut inside its header");
@@ -151,10 +150,26 @@ struct error *perf_reader_open(struct perf_reader *reader, const char *path, str
 static struct perf_stream *next_stream(struct perf_reader *reader)
 {
 	struct perf_stream *best = NULL;
+	if (reader->ahead)
+		return reader->streams.items;
 	vector_each (stream, &reader->streams)
 		if (!stream->ended && (!best || stream->latest_time < best->latest_time))
 			best = stream;
 	return best;
+}
+
+static bool read_record(struct perf_reader *reader, struct perf_stream *stream, struct perf_record *record)
+{
+	if (!reader->tried_ahead && stream->zstd && reader->streams.count == 1) {
+		reader->tried_ahead = true;
+		reader->ahead = read_ahead_start(stream);
+	}
+	if (reader->ahead ? read_ahead_next(reader->ahead, record) : perf_stream_next(stream, record))
+		return true;
+	read_ahead_stop(reader->ahead);
+	reader->ahead = NULL;
+	warnings_add_error(reader->warnings, perf_stream_fault(stream));
+	return false;
 }
 
 /* True if the record is for the caller at once. */
@@ -198,9 +213,7 @@ bool perf_reader_next(struct perf_reader *reader, struct perf_record *record)
 		if (!stream) {
 			perf_order_end_round(&reader->order, true);
 			reader->drained = true;
-		} else if (!perf_stream_next(stream, record)) {
-			warnings_add_error(reader->warnings, perf_stream_fault(stream));
-		} else if (route(reader, stream, record)) {
+		} else if (read_record(reader, stream, record) && route(reader, stream, record)) {
 			break;
 		}
 	}
@@ -213,13 +226,14 @@ void perf_reader_progress(const struct perf_reader *reader, uint64_t *done, uint
 {
 	*done = *total = 0;
 	vector_each (stream, &reader->streams) {
-		*done += stream->stored.offset;
+		*done += reader->ahead ? read_ahead_offset(reader->ahead) : stream->stored.offset;
 		*total += stream->file.size;
 	}
 }
 
 void perf_reader_close(struct perf_reader *reader)
 {
+	read_ahead_stop(reader->ahead);
 	vector_each (stream, &reader->streams)
 		perf_stream_free(stream);
 	vector_free(&reader->streams);

@@ -4,12 +4,14 @@
 
 #include "convert/read/perf_deferred.h"
 #include "convert/read/perf_order.h"
-#include "convert/read/perf_stream.h"
+#include "convert/read/read_ahead.h"
 
 struct perf_reader {
 	struct perf_header header;
 	char *folder; /* where the recording is, for finding the files beside it */
 	VECTOR(struct perf_stream) streams;
+	struct read_ahead *ahead; /* of the only stream, once that turns out to be compressed; or NULL */
+	bool tried_ahead;
 	struct perf_order order;
 	struct perf_deferred deferred;
 	struct warnings *warnings;

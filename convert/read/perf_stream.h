@@ -24,3 +24,9 @@ bool perf_stream_next(struct perf_stream *stream, struct perf_record *record);
 /* Describes the part that could not be read, or returns NULL. */
 struct error *perf_stream_fault(const struct perf_stream *stream);
 void perf_stream_free(struct perf_stream *stream);
+
+/* Whether the last record came out of a compressed one, and so lies in `unpacked`. */
+static inline bool perf_stream_is_unpacking(const struct perf_stream *stream)
+{
+	return stream->packed.src;
+}

@@ -45,14 +45,25 @@ void window_free(struct window *window)
 	*window = (struct window){0};
 }
 
+uint8_t *window_trade(struct window *window, uint8_t *spare)
+{
+	uint8_t *old = window->data;
+	window->data = xreallocarray(spare, window->capacity, 1);
+	if (old)
+		memcpy(window->data, old + window->start, window_held(window));
+	window->end -= window->start;
+	window->start = 0;
+	return old;
+}
+
 bool window_refill(struct window *window, size_t size)
 {
-	if (window->start) {
+	if (window->start && !window_has_room(window, size)) {
 		memmove(window->data, window->data + window->start, window_held(window));
 		window->end -= window->start;
 		window->start = 0;
 	}
-	while (window->end < size) {
+	while (window_held(window) < size) {
 		/* Growing only as bytes arrive keeps a false size from costing memory. */
 		if (window->end == window->capacity) {
 			window->capacity = MAX(window->capacity * 2, USUAL_CAPACITY);

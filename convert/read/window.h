@@ -22,6 +22,14 @@ struct window window_over_file(int fd, uint64_t offset, uint64_t limit);
 struct window window_over_pipe(int fd);
 void window_free(struct window *window);
 bool window_refill(struct window *window, size_t size);
+/* Gives up the window's memory, with the bytes that were taken, and goes on in `spare`, which may be NULL. */
+uint8_t *window_trade(struct window *window, uint8_t *spare);
+
+/* Whether a peek of `size` bytes leaves the bytes that were taken where they are. */
+static inline bool window_has_room(const struct window *window, size_t size)
+{
+	return window->capacity - window->start >= size;
+}
 
 static inline size_t window_held(const struct window *window)
 {

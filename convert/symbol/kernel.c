@@ -177,7 +177,6 @@ struct frame kernel_frame(struct kernel_symbols *kernel, uint64_t address, struc
 
 void kernel_symbols_free(struct kernel_symbols *kernel)
 {
-
 	vector_free(&kernel->symbols);
 	buffer_free(&kernel->text);
 }

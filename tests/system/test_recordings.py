@@ -46,6 +46,20 @@ def test_each_option_of_perf(folder, minijit, options):
     judge_minijit(folder, samples_of(folder))
 
 
+def test_a_second_processor_changes_no_result(folder, minijit):
+    """It unpacks the records. A cut file ends them early, and so does a reader that has had enough."""
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("there is only one processor")
+    record(folder, [minijit, 200, 50, 0.4], *STACK_COPIES, rate=4000)
+    whole = (folder / "perf.data").read_bytes()
+    (folder / "cut.data").write_bytes(whole[:len(whole) * 2 // 3])
+    for name in ("perf.data", "cut.data"):
+        command = [JITSTACK, "convert", "-f", "script", name]
+        both, one = run(*command, cwd=folder), run("taskset", "-c", min(os.sched_getaffinity(0)), *command, cwd=folder)
+        assert (both.stdout, both.stderr) == (one.stdout, one.stderr) and both.stdout.count("cpu-clock") > 300
+    assert "No space left" in jitstack("convert", "-f", "script", "-o", "/dev/full", cwd=folder, check=False).stderr
+
+
 @pytest.mark.parametrize("event", ["task-clock", "{cpu-clock,page-faults}:S"])
 def test_other_events(folder, minijit, event):
     run("perf", "record", "-qN", "-k1", "-g", "-F2000", "-e", event, "-o", "perf.data", minijit, 200, 50, 0.4, cwd=folder)
