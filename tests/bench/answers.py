@@ -65,7 +65,7 @@ def measure_writers(folder):
     commands = {name: convert(name) for name in ["folded", *SUMMARIES]} | {"report": [JITSTACK, "report"]}
     for group, rounds in ((commands, 3), ({name: convert(name) for name in ["folded", *PRINT_EVERY_SAMPLE]}, 1)):
         figures = medians(folder, *group.values(), rounds=rounds)
-        for name, (seconds, megabytes) in zip(group, figures):
+        for name, (seconds, megabytes, _) in zip(group, figures):
             show(f"{name}{', which prints every sample' * (name in PRINT_EVERY_SAMPLE)}",
                  f"{seconds / figures[0][0]:.2f}x folded", f"{seconds:.2f} s, {megabytes:.0f} MB")
     assert sample_count(folder) == SAMPLES and len((folder / "out.folded").read_text().splitlines()) == STACKS

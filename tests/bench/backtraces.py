@@ -28,7 +28,7 @@ def bt_pause(folder):
 
 def bt_large_core(folder):
     core, _ = make_core(folder, trouble(folder, "java", flags=["-Xms4g", "-Xmx4g", "-XX:+AlwaysPreTouch"]))
-    seconds, megabytes = measure(folder, JITSTACK, "bt", core)
+    seconds, megabytes, _ = measure(folder, JITSTACK, "bt", core)
     show(f"bt, a core of {core.stat().st_size / 2**30:.1f} GB", f"{megabytes:.0f} MB", f"{seconds:.2f} s")
 
 
