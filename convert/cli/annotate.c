@@ -121,12 +121,10 @@ static int run(int argc, char **argv)
 	}
 	if (optind == argc || !*argv[optind])
 		return bad_usage(&annotate_command, "name a function");
-	if (argc - optind > 2)
-		return bad_usage(&annotate_command, "there is more than one input");
 	/* An annotation is by line and by tier anyway. */
 	reading.input.shaping.by_line = reading.input.shaping.by_tier = false;
 	request.query = argv[optind];
-	request.path = input_or_default(argv[optind + 1]);
+	request.path = input_argument(&annotate_command, argv + optind + 1);
 	request.reading = reading;
 	return annotate(&request);
 }

@@ -29,6 +29,9 @@ void report_warnings(const struct warnings *warnings);
 /* The warnings and the health summary that end each conversion. */
 void report_session(const struct session *session);
 
+/* The longest time that an option may give, which in nanoseconds still fits 64 bits. */
+enum { MOST_SECONDS = 1000000000 };
+
 /* Options that have no letter. */
 enum { OPTION_JIT_DIR = 256, OPTION_SYMFS, OPTION_NO_SOURCE_MAPS, OPTION_FIRST_OWN };
 /* clang-format off */
@@ -43,8 +46,7 @@ enum { OPTION_JIT_DIR = 256, OPTION_SYMFS, OPTION_NO_SOURCE_MAPS, OPTION_FIRST_O
 	"      --no-source-maps show JavaScript as it was generated, not as it was written\n"
 /* clang-format on */
 
-/* getopt_long, except that it deals with --help and with bad options itself, and exits. `letters` has ":h".
- */
+/* getopt_long, but it deals with --help and with bad options itself, and exits. `letters` has ":h". */
 int next_option(const struct command *command, int argc, char **argv, const char *letters,
                 const struct option *options);
 /* Each exits if the text is no such number. */
@@ -58,9 +60,11 @@ void take_session_option(struct session_options *options, int option);
 
 /* From here on a signal that would end the program first lets it remove its unfinished outputs. */
 void defer_interrupts(void);
+bool is_interrupted(void);
+/* Ends the program by the deferred signal, if there is one. */
+void deliver_interrupt(void);
+
 /* The session's on_progress: draws a progress line on a terminal, and is false once a signal has come. */
 bool show_progress(uint64_t done, uint64_t total);
 /* Clears the progress line. Returns an error if a signal has come, so that nothing is committed. */
 struct error *finish_progress(void);
-/* Ends the program by the deferred signal, if there is one. */
-void deliver_interrupt(void);

@@ -1,7 +1,6 @@
-#include <unistd.h>
-
 #include "convert/cli/reading.h"
 #include "convert/write/format.h"
+#include "convert/write/numbers.h"
 
 enum { OPTION_DEBUG_FILES = OPTION_FIRST_OF_COMMAND };
 /* Folded stacks may count nanoseconds or bytes, and a line for each of those would fill a disk. */
@@ -66,7 +65,7 @@ static struct error *write_whole(struct input *input, const struct conversion *c
 	buffer_free(&whole.text);
 	if (sources.texts.count)
 		say("the page has source code from %zu file%s; --no-source leaves it out",
-		    sources.texts.count, sources.texts.count == 1 ? "" : "s");
+		    sources.texts.count, plural(sources.texts.count));
 	return finish_progress();
 }
 
@@ -77,9 +76,7 @@ static struct error *open_output(struct output *output, const struct conversion 
 	struct error *error = refuse_to_replace(path, input->fd) ?: output_open(output, path, 0666);
 	if (error || (!conversion->format->is_always_gzipped && !path_has_extension(path ?: "", "gz")))
 		return error;
-	if (isatty(fileno(output->stream)))
-		return error_with_remedy(error_new(output->path, "it is a terminal"), "name a file with -o");
-	return output_compress(output);
+	return output_refuse_terminal(output) ?: output_compress(output);
 }
 
 static struct error *convert(const struct conversion *conversion)
@@ -140,12 +137,12 @@ static int run(int argc, char **argv)
 		else
 			take_reading_option(&convert_command, &reading, option);
 	}
-	if (argc - optind > 1)
-		return bad_usage(&convert_command, "there is more than one input");
-	const struct format *format = format_name ? format_by_name(format_name) : format_by_extension(output ?: "") ?: formats[0];
+	const char *input = input_argument(&convert_command, argv + optind);
+	const struct format *format =
+		format_name ? format_by_name(format_name) : format_for_path(output ?: "");
 	if (!format)
 		return bad_usage(&convert_command, "unknown format %s", format_name);
-	struct conversion conversion = {reading, .format = format, input_or_default(argv[optind]), output};
+	struct conversion conversion = {reading, .format = format, input, output};
 	suit_to_format(&conversion, debug_files);
 	defer_interrupts();
 	return report(convert(&conversion));

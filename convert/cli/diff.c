@@ -4,7 +4,7 @@
 #include "convert/write/format.h"
 
 enum { OPTION_JSON = OPTION_FIRST_OF_COMMAND, OPTION_ABSOLUTE, OPTION_FAIL_ABOVE };
-enum { USUAL_LIMIT = 10, MOST_PERCENT = 1000000 };
+enum { MOST_PERCENT = 1000000 };
 
 static const char help[] =
 	"Usage: jitstack diff [-o FILE] [--absolute] [--fail-above PERCENT] [--json] [FILTER]... BEFORE AFTER\n\n"
@@ -54,7 +54,7 @@ static struct error *write_form(const struct request *request, struct difference
 {
 	CLEANUP(output_close) struct output output;
 	struct error *error = output_open(&output, path, 0666);
-	difference.limit = request->limit ?: write == difference_write_json ? SIZE_MAX : USUAL_LIMIT;
+	difference.limit = rows_to_show(request->limit, write == difference_write_json);
 	if (!error)
 		write(&difference, &output);
 	return error ?: finish_progress() ?: output_commit(&output);

@@ -1,9 +1,9 @@
 #include "convert/write/inject/inject.h"
 
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "convert/cli/cli.h"
+#include "convert/write/numbers.h"
 
 static const char help[] =
 	"Usage: jitstack inject [--jit] [-f] [-v] [--jit-dir DIR] [--symfs DIR] -i IN -o OUT\n\n"
@@ -38,8 +38,7 @@ static struct error *run_inject(const char *input, const char *output_path,
 	struct error *error = session_open(&session, input, options);
 	error = error ?: refuse_to_replace(output_path, session.reader.streams.items->file.fd);
 	error = error ?: output_open(&output, output_path, S_IRUSR | S_IWUSR);
-	if (!error && isatty(fileno(output.stream)))
-		error = error_with_remedy(error_new(output.path, "it is a terminal"), "name a file with -o");
+	error = error ?: output_refuse_terminal(&output);
 	error = error ?: shard_folder_open(&folder, &output);
 	error = error ?: inject(&session, &output, &folder, &totals);
 	/* The folder goes first, so that the recording never stands without its files. */

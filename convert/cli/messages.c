@@ -1,6 +1,7 @@
 /* Everything that goes to standard error, apart from the progress line. */
 #include "convert/cli/cli.h"
 #include "convert/write/escape.h"
+#include "convert/write/numbers.h"
 
 enum { WARNINGS_SHOWN = 20 };
 

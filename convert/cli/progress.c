@@ -1,5 +1,4 @@
-/* The progress line, and stopping in good order when the user interrupts long work. */
-#include <signal.h>
+/* The progress line of long work, on a terminal. */
 #include <time.h>
 #include <unistd.h>
 
@@ -8,25 +7,7 @@
 enum { QUIET_MILLISECONDS = 500, REDRAW_MILLISECONDS = 100 };
 
 static const char clear_line[] = "\r\033[K";
-static volatile sig_atomic_t deferred_signal;
 static bool line_is_drawn;
-
-static void note_signal(int number)
-{
-	deferred_signal = number;
-}
-
-void defer_interrupts(void)
-{
-	static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
-	/* Without SA_RESTART, so that a read from a silent pipe returns. A second signal ends us at once. */
-	struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESETHAND}, old;
-	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
-		if (!sigaction(signals[i], NULL, &old) && old.sa_handler != SIG_IGN)
-			sigaction(signals[i], &action, NULL);
-	/* A file that grows past the user's limit is then a failed write like any other. */
-	signal(SIGXFSZ, SIG_IGN);
-}
 
 bool show_progress(uint64_t done, uint64_t total)
 {
@@ -43,7 +24,7 @@ bool show_progress(uint64_t done, uint64_t total)
 		line_is_drawn = true;
 		next_draw = now + REDRAW_MILLISECONDS;
 	}
-	return !deferred_signal;
+	return !is_interrupted();
 }
 
 struct error *finish_progress(void)
@@ -51,11 +32,5 @@ struct error *finish_progress(void)
 	if (line_is_drawn)
 		fputs(clear_line, stderr);
 	line_is_drawn = false;
-	return deferred_signal ? error_new(NULL, "interrupted, so no file was written") : NULL;
-}
-
-void deliver_interrupt(void)
-{
-	if (deferred_signal)
-		raise(deferred_signal);
+	return is_interrupted() ? error_new(NULL, "interrupted, so no file was written") : NULL;
 }

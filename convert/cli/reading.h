@@ -71,10 +71,14 @@ struct reading {
 struct reading reading_begin(void);
 /* Takes one of READING_OPTIONS. Exits if its value makes no sense. */
 void take_reading_option(const struct command *command, struct reading *reading, int option);
+/* The same for those that choose samples. False if it is another. */
+bool take_selection_option(const struct command *command, struct selection_options *selection, int option);
+/* Takes the value of an option that is a regular expression. */
+void take_pattern(const struct command *command, struct patterns *patterns);
 void reading_free(struct reading *reading);
 
-/* `argument` if it is not NULL. */
-const char *input_or_default(const char *argument);
+/* The one word that is left of the command line, or else the default input. Exits if there are more. */
+const char *input_argument(const struct command *command, char **words);
 /* After the last sample: clears the progress line, and returns whatever went wrong. */
 struct error *finish_reading(struct input *input);
 /* The warnings, what the filters left out, and the health summary. */
@@ -83,3 +87,5 @@ void report_input(const struct input *input);
 void report_input_briefly(const struct input *input);
 /* The argument of -n. */
 size_t limit_argument(const struct command *command, const char *text);
+/* Of each list. `limit` is 0 if there was no -n. */
+size_t rows_to_show(size_t limit, bool as_json);

@@ -7,8 +7,9 @@
 #include "convert/cli/cli.h"
 #include "convert/record/event.h"
 #include "convert/record/recorder.h"
+#include "convert/write/numbers.h"
 
-enum { OPTION_SAMPLER = OPTION_FIRST_OWN, MOST_FREQUENCY = 1000000, MOST_SECONDS = 1000000000 };
+enum { OPTION_SAMPLER = OPTION_FIRST_OWN, MOST_FREQUENCY = 1000000 };
 
 static const char help[] =
 	"Usage: jitstack record [-o DIR] [-e EVENT] [-F HZ] [-d SECONDS] [--sampler perf|timer]\n"

@@ -2,7 +2,7 @@
 
 #include "convert/cli/reading.h"
 
-enum { OPTION_JSON = OPTION_FIRST_OF_COMMAND, USUAL_LIMIT = 10 };
+enum { OPTION_JSON = OPTION_FIRST_OF_COMMAND };
 
 static const char help[] =
 	"Usage: jitstack report [-n ROWS] [--json] [FILTER]... [INPUT]\n\n"
@@ -30,8 +30,8 @@ static struct error *run_report(const char *path, const struct reading *reading,
 	tally_count(&tally, &profile, 0, 0);
 	sources_init(&sources, &reading->sources, &profile, &input);
 	report_warnings(&input.session.warnings);
-	(as_json ? report_write_json
-	         : report_write_text)(&(struct report){&input, &profile, &tally, &sources, limit}, &output);
+	const struct report answer = {&input, &profile, &tally, &sources, limit};
+	(as_json ? report_write_json : report_write_text)(&answer, &output);
 	return output_commit(&output);
 }
 
@@ -54,13 +54,8 @@ static int run(int argc, char **argv)
 		else
 			take_reading_option(&report_command, &reading, option);
 	}
-	if (argc - optind > 1)
-		return bad_usage(&report_command, "there is more than one input");
-	return report(run_report(input_or_default(argv[optind]), &reading,
-	                         limit
-	                                 ?: as_json ? SIZE_MAX
-	                                            : USUAL_LIMIT,
-	                         as_json));
+	const char *input = input_argument(&report_command, argv + optind);
+	return report(run_report(input, &reading, rows_to_show(limit, as_json), as_json));
 }
 
 const struct command report_command = {

@@ -20,7 +20,4 @@ char *escaped(const char *text, enum text_use use);
 void put_json_string(struct buffer *out, const char *text);
 struct json_object *json_text(const char *text);
 
-void put_decimal(struct buffer *out, int64_t value);
-void put_hex(struct buffer *out, uint64_t value);
-
 enum { JSON_STYLE = JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE };

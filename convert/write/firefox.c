@@ -6,9 +6,10 @@
 #include "convert/profile/timeline.h"
 #include "convert/write/format.h"
 #include "convert/write/json_stream.h"
+#include "convert/write/numbers.h"
 
 /* Times are in milliseconds, and written to the microsecond. */
-enum { TIME_DECIMALS = 3, MICROSECOND = 1000 };
+enum { TIME_DECIMALS = 3 };
 enum { CATEGORY_OTHER, CATEGORY_INTERPRETED, CATEGORY_FIRST_RUNTIME };
 
 /* The distinct strings of one use, in the order that they came in. */
@@ -127,7 +128,7 @@ static void put_frames(struct firefox *firefox)
 	const struct profile *profile = firefox->profile;
 	const typeof(profile->sites) *sites = &profile->sites;
 	json_open(json, "frameTable", '{');
-	json_put_int(json, "length", (int64_t)sites->count);
+	json_put_count(json, "length", sites->count);
 	PUT_COLUMN(json, "func", site, sites, json_put_int(json, NULL, site->function));
 	PUT_COLUMN(json, "line", site, sites,
 	           json_put_int_or_null(json, NULL, site->line, has_line(profile, site)));
@@ -148,7 +149,7 @@ static void put_functions(struct firefox *firefox)
 	struct json_stream *json = &firefox->json;
 	const typeof(firefox->profile->functions) *all = &firefox->profile->functions;
 	json_open(json, "funcTable", '{');
-	json_put_int(json, "length", (int64_t)all->count);
+	json_put_count(json, "length", all->count);
 	PUT_COLUMN(json, "name", one, all, json_put_int(json, NULL, one->label));
 	PUT_COLUMN(json, "isJS", one, all, json_put_bool(json, NULL, runtime_is_managed(one->runtime)));
 	PUT_COLUMN(json, "resource", one, all,
@@ -166,12 +167,12 @@ static void put_files(struct firefox *firefox)
 {
 	struct json_stream *json = &firefox->json;
 	json_open(json, "sources", '{');
-	json_put_int(json, "length", (int64_t)firefox->sources.strings.count);
+	json_put_count(json, "length", firefox->sources.strings.count);
 	PUT_COLUMN(json, "filename", file, &firefox->sources.strings, json_put_int(json, NULL, *file));
 	put_constant_column(json, "id", "null", firefox->sources.strings.count);
 	json_close(json, '}');
 	json_open(json, "resourceTable", '{');
-	json_put_int(json, "length", (int64_t)firefox->resources.strings.count);
+	json_put_count(json, "length", firefox->resources.strings.count);
 	PUT_COLUMN(json, "name", module, &firefox->resources.strings, json_put_int(json, NULL, *module));
 	put_constant_column(json, "type", "0", firefox->resources.strings.count);
 	put_constant_column(json, "lib", "null", firefox->resources.strings.count);
@@ -219,7 +220,7 @@ static void put_samples(struct firefox *firefox, const struct lane *lane)
 		size_t count;
 	} all = {lane->moments, lane->count};
 	json_open(json, "samples", '{');
-	json_put_int(json, "length", (int64_t)all.count);
+	json_put_count(json, "length", all.count);
 	json_put_text(json, "weightType", "samples");
 	PUT_COLUMN(json, "stack", one, &all,
 	           json_put_int(json, NULL, firefox->node_of_stack[entries[one->entry].stack]));
@@ -227,13 +228,12 @@ static void put_samples(struct firefox *firefox, const struct lane *lane)
 	           json_put_fixed(json, NULL, (one->time - timeline->start) / MICROSECOND, TIME_DECIMALS));
 	if (timeline->made_up_length)
 		PUT_COLUMN(json, "weight", one, &all,
-		           json_put_int(json, NULL, (int64_t)moment_samples(timeline, one)));
+		           json_put_count(json, NULL, moment_samples(timeline, one)));
 	else
 		json_put_raw(json, "weight", "null");
 	if (lane->is_clock)
 		PUT_COLUMN(json, "threadCPUDelta", one, &all,
-		           json_put_int(json, NULL,
-		                        (int64_t)(moment_length(timeline, lane, one) / MICROSECOND)));
+		           json_put_count(json, NULL, moment_length(timeline, lane, one) / MICROSECOND));
 	json_close(json, '}');
 }
 

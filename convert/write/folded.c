@@ -1,6 +1,7 @@
 /* Folded stacks: one line for each distinct stack, root first, with its count of samples. */
 #include "convert/write/format.h"
 #include "convert/write/labels.h"
+#include "convert/write/numbers.h"
 
 struct folded {
 	struct labels labels;

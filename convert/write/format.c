@@ -4,10 +4,10 @@
 
 #include "common/base/text.h"
 
-/* Firefox comes last, since it takes any ".json". */
-const struct format *const formats[] = {&folded_format,  &jsonl_format, &script_format,     &svg_format,
-                                        &html_format,    &pprof_format, &speedscope_format, &trace_format,
-                                        &firefox_format, NULL};
+/* The first is the default. Firefox comes last, since it takes any ".json". */
+static const struct format *const formats[] = {
+	&folded_format, &jsonl_format,      &script_format, &svg_format,     &html_format,
+	&pprof_format,  &speedscope_format, &trace_format,  &firefox_format, NULL};
 
 const struct format *format_by_name(const char *name)
 {
@@ -24,7 +24,7 @@ bool path_has_extension(const char *path, const char *extension)
 	return start && start[-1] == '.' && !strcasecmp(start, extension);
 }
 
-const struct format *format_by_extension(const char *path)
+const struct format *format_for_path(const char *path)
 {
 	AUTO_FREE char *plain =
 		xmemdup(path, strlen(path) - (path_has_extension(path, "gz") ? strlen(".gz") : 0));
@@ -32,25 +32,5 @@ const struct format *format_by_extension(const char *path)
 		for (const char *const *extension = (*format)->extensions; *extension; extension++)
 			if (path_has_extension(plain, *extension))
 				return *format;
-	return NULL;
-}
-
-void put_rendered(struct writing *writing, struct rendered *rendered, uint32_t id,
-                  void (*render)(struct buffer *out, const struct writing *writing, uint32_t id))
-{
-	struct rendered_text *text = vector_slot(&rendered->by_id, id);
-	if (!text->size) {
-		text->offset = rendered->bytes.size;
-		render(&rendered->bytes, writing, id);
-		text->size = rendered->bytes.size - text->offset;
-		if (rendered->bytes.failed)
-			alloc_fail();
-	}
-	buffer_put(&writing->text, rendered->bytes.data + text->offset, text->size);
-}
-
-void rendered_free(struct rendered *rendered)
-{
-	vector_free(&rendered->by_id);
-	buffer_free(&rendered->bytes);
+	return formats[0];
 }

@@ -26,12 +26,11 @@ struct format {
 	enum plumbing plumbing; /* unless the user says */
 	bool prints_each_sample;
 	bool is_always_gzipped;
-	bool has_lines_and_tiers; /* apart from the names, so that splitting by them is not done on the way in
-	                           */
+	bool has_lines_and_tiers; /* as fields, so that --split need not put them into the names */
 	bool needs_moments, needs_idle_periods;
+	size_t state_size;
 
 	/* A format takes the samples as they go by, */
-	size_t state_size;
 	void (*add)(struct writing *writing, const struct sample *sample);
 	/* and then writes what is left, and frees what the state holds; */
 	void (*finish)(struct writing *writing);
@@ -41,26 +40,10 @@ struct format {
 
 extern const struct format folded_format, jsonl_format, script_format, svg_format, html_format, pprof_format,
 	firefox_format, speedscope_format, trace_format;
-/* Ends in NULL. The first is the default. */
-extern const struct format *const formats[];
 
-/* Each returns NULL if no format matches. */
+/* NULL if there is none of that name. */
 const struct format *format_by_name(const char *name);
-const struct format *format_by_extension(const char *path);
+/* The one that its extension calls for, or else the default. */
+const struct format *format_for_path(const char *path);
 /* Whether the path ends in "." and this, in either case. */
 bool path_has_extension(const char *path, const char *extension);
-
-struct rendered_text {
-	size_t offset, size;
-};
-
-/* Text that a format makes once for each frame or string, by its id. A zeroed table is empty. */
-struct rendered {
-	VECTOR(struct rendered_text) by_id;
-	struct buffer bytes;
-};
-
-/* Appends the text for `id` to the scratch buffer, first having `render` make it if need be. */
-void put_rendered(struct writing *writing, struct rendered *rendered, uint32_t id,
-                  void (*render)(struct buffer *out, const struct writing *writing, uint32_t id));
-void rendered_free(struct rendered *rendered);

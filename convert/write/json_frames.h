@@ -4,6 +4,7 @@
 
 #include "common/base/buffer.h"
 #include "convert/symbol/frame.h"
+#include "convert/write/numbers.h"
 
 /* A frame's object up to the hexadecimal digits of its address, which differs from sample to sample. */
 void put_json_frame_start(struct buffer *out, const struct frame_table *table, uint32_t id);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "convert/write/escape.h"
+#include "convert/write/numbers.h"
 
 enum { DRAIN_SIZE = 1 << 16 };
 
@@ -43,6 +44,11 @@ void json_put_int(struct json_stream *json, const char *key, int64_t value)
 {
 	json_start_value(json, key);
 	put_decimal(json->text, value);
+}
+
+void json_put_count(struct json_stream *json, const char *key, uint64_t value)
+{
+	json_put_int(json, key, (int64_t)value);
 }
 
 void json_put_int_or_null(struct json_stream *json, const char *key, int64_t value, bool is_known)

@@ -15,6 +15,7 @@ struct json_stream {
 void json_open(struct json_stream *json, const char *key, char bracket);
 void json_close(struct json_stream *json, char bracket);
 void json_put_int(struct json_stream *json, const char *key, int64_t value);
+void json_put_count(struct json_stream *json, const char *key, uint64_t value);
 void json_put_int_or_null(struct json_stream *json, const char *key, int64_t value, bool is_known);
 /* The value divided by 10 to the power of `decimals`, exactly. */
 void json_put_fixed(struct json_stream *json, const char *key, uint64_t value, unsigned decimals);

@@ -3,6 +3,8 @@
 #include "convert/write/escape.h"
 #include "convert/write/format.h"
 #include "convert/write/json_frames.h"
+#include "convert/write/numbers.h"
+#include "convert/write/rendered.h"
 
 struct jsonl {
 	struct rendered frames, strings;

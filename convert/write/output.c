@@ -42,7 +42,7 @@ struct error *output_open(struct output *output, const char *path, mode_t mode)
 	}
 	if (!output->stream)
 		return error_from_errno(output->path, "cannot write");
-	static char buffer[STREAM_BUFFER_SIZE]; /* a command has one output */
+	static char buffer[STREAM_BUFFER_SIZE]; /* a command has one output open at a time */
 	setvbuf(output->stream, buffer, _IOFBF, sizeof(buffer));
 	return NULL;
 }
@@ -114,6 +114,13 @@ void output_close(struct output *output)
 	free(output->temporary_path);
 	free(output->path);
 	*output = (struct output){0};
+}
+
+struct error *output_refuse_terminal(const struct output *output)
+{
+	if (!isatty(fileno(output->stream)))
+		return NULL;
+	return error_with_remedy(error_new(output->path, "it is a terminal"), "name a file with -o");
 }
 
 struct error *refuse_to_replace(const char *path, int fd)

@@ -34,5 +34,7 @@ struct error *output_commit(struct output *output);
 /* Removes whatever was not committed. Safe on a zeroed output. */
 void output_close(struct output *output);
 
+/* For bytes that are not text. */
+struct error *output_refuse_terminal(const struct output *output);
 /* An error if writing to `path` would replace the file open as `fd`. */
 struct error *refuse_to_replace(const char *path, int fd);

@@ -2,6 +2,7 @@
 
 #include "common/base/range_map.h"
 #include "convert/write/escape.h"
+#include "convert/write/numbers.h"
 
 struct map_writer {
 	struct output *output;

@@ -2,6 +2,7 @@
  * already, so locations have no addresses, which keeps the stacks that differ only in those together. */
 #include "convert/write/escape.h"
 #include "convert/write/format.h"
+#include "convert/write/rendered.h"
 
 /* The numbers of the fields. */
 enum {

@@ -4,8 +4,10 @@
 #include "common/base/clock.h"
 #include "convert/write/escape.h"
 #include "convert/write/format.h"
+#include "convert/write/numbers.h"
+#include "convert/write/rendered.h"
 
-enum { NANOSECONDS_PER_MICROSECOND = 1000, ADDRESS_WIDTH = 16 };
+enum { ADDRESS_WIDTH = 16 };
 
 struct script {
 	struct rendered frames, strings;
@@ -43,8 +45,8 @@ static void put_heading(struct writing *writing, const struct sample *sample)
 	if (sample->cpu >= 0)
 		snprintf(cpu, sizeof(cpu), " [%03d]", sample->cpu);
 	snprintf(numbers, sizeof(numbers), " %5d/%-5d%s %5" PRIu64 ".%06" PRIu64 ": %10" PRIu64 " ",
-	         sample->pid, sample->tid, cpu, sample->time / SECOND,
-	         sample->time % SECOND / NANOSECONDS_PER_MICROSECOND, sample->weight);
+	         sample->pid, sample->tid, cpu, sample->time / SECOND, sample->time % SECOND / MICROSECOND,
+	         sample->weight);
 	put_rendered(writing, &script->strings, sample->thread, render_string);
 	buffer_put_text(&writing->text, numbers);
 	put_rendered(writing, &script->strings, sample->event, render_string);

@@ -1,9 +1,10 @@
 /* speedscope's own format: one sampled profile for each thread, in time order, weighed in samples. */
 #include "config.h"
 #include "convert/profile/timeline.h"
-#include "convert/write/escape.h"
 #include "convert/write/format.h"
 #include "convert/write/json_stream.h"
+#include "convert/write/numbers.h"
+#include "convert/write/rendered.h"
 
 static void put_frames(struct json_stream *json, const struct profile *profile)
 {
@@ -47,7 +48,7 @@ static void put_samples(struct writing *writing, struct json_stream *json, const
 	json_close(json, ']');
 	json_open(json, "weights", '[');
 	vector_each (weight, &weights)
-		json_put_int(json, NULL, (int64_t)*weight);
+		json_put_count(json, NULL, *weight);
 	json_close(json, ']');
 	vector_free(&weights);
 }
@@ -60,7 +61,7 @@ static void put_lane(struct writing *writing, struct json_stream *json, const st
 	json_open(json, NULL, '{');
 	json_put_text(json, "name", lane->track->tid < 0 ? name : with_ids);
 	json_put_raw(json, NULL, "\"type\":\"sampled\",\"unit\":\"none\",\"startValue\":0");
-	json_put_int(json, "endValue", (int64_t)lane->samples);
+	json_put_count(json, "endValue", lane->samples);
 	put_samples(writing, json, timeline, lane);
 	json_close(json, '}');
 }

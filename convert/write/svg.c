@@ -4,6 +4,7 @@
 #include "convert/write/flame_graph.h"
 #include "convert/write/format.h"
 #include "convert/write/labels.h"
+#include "convert/write/numbers.h"
 
 enum shade {
 	SHADE_OTHER,

@@ -1,12 +1,13 @@
 /* Chrome's trace events, for Perfetto: a flame chart for each thread. A frame is one slice for as long as
  * consecutive samples have it, and the slice's `samples` counts those in which it is the leaf. */
 #include "convert/profile/timeline.h"
-#include "convert/write/escape.h"
 #include "convert/write/format.h"
 #include "convert/write/json_stream.h"
+#include "convert/write/numbers.h"
+#include "convert/write/rendered.h"
 
 /* A thread is taken to have paused if a sample is this many periods late. */
-enum { PERIODS_IN_A_PAUSE = 2, MICROSECOND = 1000 };
+enum { PERIODS_IN_A_PAUSE = 2 };
 
 struct trace {
 	struct writing *writing;
@@ -81,15 +82,15 @@ static void put_slice(struct trace *trace, size_t first, size_t depth)
 	                                                ? all[last].time + length_at(trace, last)
 	                                                : all[last + 1].time;
 	start_event(trace, "\"X\"");
-	json_put_int(&trace->json, "ts", (int64_t)(start / MICROSECOND));
-	json_put_int(&trace->json, "dur", (int64_t)(end / MICROSECOND - start / MICROSECOND));
+	json_put_count(&trace->json, "ts", start / MICROSECOND);
+	json_put_count(&trace->json, "dur", end / MICROSECOND - start / MICROSECOND);
 	json_start_value(&trace->json, NULL);
 	put_rendered(trace->writing, &trace->functions,
 	             trace->timeline->profile->sites.items[stack_at(trace, first).sites[depth]].function,
 	             render_function);
 	if (samples) {
 		json_open(&trace->json, "args", '{');
-		json_put_int(&trace->json, "samples", (int64_t)samples);
+		json_put_count(&trace->json, "samples", samples);
 		json_close(&trace->json, '}');
 	}
 	json_close(&trace->json, '}');

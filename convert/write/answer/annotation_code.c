@@ -6,6 +6,7 @@
 #include "convert/write/answer/annotation.h"
 #include "convert/write/answer/phrases.h"
 #include "convert/write/answer/table.h"
+#include "convert/write/numbers.h"
 
 /* A short function is shown whole. Of a longer one, the instructions near samples are. */
 enum {
@@ -162,7 +163,7 @@ static void print_title(const struct annotation *annotation, const struct versio
 		host->runtime == RUNTIME_RUBY ? "Piece" : "Version", number, count,
 		profile_text(profile, site->tier ?: host->module), is_inlined ? ", inlined into " : "",
 		is_inlined ? profile_text(profile, host->label) : "", version->size, version->address,
-		version->self, version->self == 1 ? "" : "s", version->calls);
+		version->self, plural(version->self), version->calls);
 	terminal_heading(&annotation->terminal, title);
 }
 

@@ -1,12 +1,11 @@
 #include <inttypes.h>
 
-#include "convert/profile/function_query.h"
 #include "convert/write/answer/annotation.h"
 #include "convert/write/answer/phrases.h"
 #include "convert/write/answer/table.h"
 
 /* A gap between sampled lines is left out if it is longer than the second. */
-enum { CONTEXT_LINES = 2, LONGEST_GAP = 24, CALLEES_SHOWN = 4, CANDIDATES_SHOWN = 30, TAB_WIDTH = 4 };
+enum { CONTEXT_LINES = 2, LONGEST_GAP = 24, CALLEES_SHOWN = 4, TAB_WIDTH = 4 };
 
 /* What one line calls. */
 struct call {
@@ -182,19 +181,4 @@ void annotate_source(const struct annotation *annotation)
 	}
 	vector_free(&lines);
 	vector_free(&listing.calls);
-}
-
-void list_candidates(const struct annotation *annotation, const struct function *const *candidates,
-                     size_t count)
-{
-	const struct profile *profile = annotation->profile;
-	for (size_t i = 0; i < MIN(count, CANDIDATES_SHOWN); i++) {
-		AUTO_FREE char *query = function_query(profile, candidates[i], candidates, count);
-		uint64_t total =
-			annotation->tally->functions.items[candidates[i] - profile->functions.items].total;
-		terminal_line(&annotation->terminal, STYLE_PLAIN, "  %5.1f%%  %s",
-		              100 * (double)total / (double)annotation->tally->samples, query);
-	}
-	if (count > CANDIDATES_SHOWN)
-		terminal_line(&annotation->terminal, STYLE_PLAIN, "  and %zu more", count - CANDIDATES_SHOWN);
 }

@@ -16,7 +16,7 @@ static void put_change(struct json_stream *json, const struct profile *profile, 
 		json_put_int(json, "line", change->line->line);
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
 		json_open(json, side_keys[side], '{');
-		json_put_int(json, "samples", (int64_t)change->samples[side]);
+		json_put_count(json, "samples", change->samples[side]);
 		json_put_double(json, "percent", change->percent[side]);
 		json_close(json, '}');
 	}

@@ -4,6 +4,7 @@
 #include "convert/write/answer/difference.h"
 #include "convert/write/escape.h"
 #include "convert/write/flame_graph.h"
+#include "convert/write/numbers.h"
 
 enum { SHADE_NOISE, SHADE_GREW, SHADE_GREW_MUCH, SHADE_SHRANK, SHADE_SHRANK_MUCH, SHADE_COUNT };
 #define SIZE_OF_A_PERCENT 1e9

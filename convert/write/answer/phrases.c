@@ -6,12 +6,13 @@
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "convert/profile/text_stream.h"
+#include "convert/write/numbers.h"
 
 char *describe_samples(const struct profile *profile, const struct tally *tally)
 {
 	struct text_stream text;
 	FILE *out = text_stream_open(&text);
-	fprintf(out, "%" PRIu64 " sample%s", tally->samples, tally->samples == 1 ? "" : "s");
+	fprintf(out, "%" PRIu64 " sample%s", tally->samples, plural(tally->samples));
 	if (tally->event)
 		fprintf(out, " of %s", profile_text(profile, tally->event));
 	if (tally->weight && profile_event_is_clock(profile, tally->event))
@@ -75,7 +76,7 @@ void json_put_function(struct json_stream *json, const struct profile *profile, 
 void json_put_totals(struct json_stream *json, const struct profile *profile, const struct tally *tally)
 {
 	json_put_text(json, "event", profile_text(profile, tally->event));
-	json_put_int(json, "samples", (int64_t)tally->samples);
-	json_put_int(json, "weight", (int64_t)tally->weight);
-	json_put_int(json, "samples_of_other_events", (int64_t)tally->samples_of_other_events);
+	json_put_count(json, "samples", tally->samples);
+	json_put_count(json, "weight", tally->weight);
+	json_put_count(json, "samples_of_other_events", tally->samples_of_other_events);
 }

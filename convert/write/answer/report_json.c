@@ -2,18 +2,13 @@
 #include "convert/write/answer/phrases.h"
 #include "convert/write/answer/report.h"
 
-static void put_count(struct json_stream *json, const char *key, uint64_t count)
-{
-	json_put_int(json, key, (int64_t)count);
-}
-
 static void put_tiers(struct json_stream *json, const struct profile *profile, struct tier_counts tiers)
 {
 	json_open(json, "tiers", '[');
 	vector_each (tier, &tiers) {
 		json_open(json, NULL, '{');
 		json_put_text(json, "tier", profile_text(profile, tier->tier));
-		put_count(json, "samples", tier->samples);
+		json_put_count(json, "samples", tier->samples);
 		json_close(json, '}');
 	}
 	json_close(json, ']');
@@ -29,9 +24,9 @@ static void put_lines(struct json_stream *json, const struct report *report, boo
 		json_put_int(json, "line", line->line);
 		json_put_function(json, report->profile, line->function);
 		json_put_bool(json, "is_own", is_own);
-		put_count(json, "samples", is_own ? line->own : line->called);
-		put_count(json, "self", line->self);
-		put_count(json, "approximate", line->approximate);
+		json_put_count(json, "samples", is_own ? line->own : line->called);
+		json_put_count(json, "self", line->self);
+		json_put_count(json, "approximate", line->approximate);
 		json_put_known_text(json, "source", report_source_line(report, line));
 		json_close(json, '}');
 	}
@@ -44,12 +39,12 @@ static void put_function(struct json_stream *json, const struct report *report,
 	json_open(json, NULL, '{');
 	json_put_function(json, report->profile, count->function);
 	json_put_known_text(json, "file", profile_text(report->profile, function->file));
-	put_count(json, "self", count->self);
-	put_count(json, "total", count->total);
-	put_count(json, "own", count->own);
+	json_put_count(json, "self", count->self);
+	json_put_count(json, "total", count->total);
+	json_put_count(json, "own", count->own);
 	put_tiers(json, report->profile, count->tiers);
 	if (function->versions)
-		put_count(json, "versions", function->versions);
+		json_put_count(json, "versions", function->versions);
 	if (tally_is_stuck(report->tally, report->profile, count))
 		json_put_bool(json, "stuck_in_interpreter", true);
 	json_close(json, '}');
@@ -71,15 +66,13 @@ static void put_functions(struct json_stream *json, const struct report *report)
 
 static void put_runtimes(struct json_stream *json, const struct report *report)
 {
-	AUTO_RANKING runtimes =
-		rank_items(report->tally->runtimes, report->profile->lacks_runtimes ? 0 : RUNTIME_COUNT,
-	                   sizeof(struct runtime_count), offsetof(struct runtime_count, samples));
+	AUTO_RANKING runtimes = report_rank_runtimes(report);
 	json_open(json, "runtimes", '[');
 	vector_each (item, &runtimes) {
 		const struct runtime_count *count = *item;
 		json_open(json, NULL, '{');
 		json_put_text(json, "runtime", runtime_names[count->runtime]);
-		put_count(json, "samples", count->samples);
+		json_put_count(json, "samples", count->samples);
 		put_tiers(json, report->profile, count->tiers);
 		json_close(json, '}');
 	}
@@ -97,7 +90,7 @@ static void put_threads(struct json_stream *json, const struct report *report)
 		json_put_int(json, "pid", track->pid);
 		json_put_int(json, "tid", track->tid);
 		json_put_text(json, "thread", profile_text(report->profile, track->name));
-		put_count(json, "samples", count->samples);
+		json_put_count(json, "samples", count->samples);
 		json_close(json, '}');
 	}
 	json_close(json, ']');
@@ -108,16 +101,16 @@ static void put_health(struct json_stream *json, const struct input *input)
 	const struct health *health = &input->session.health;
 	AUTO_FREE char *text = input_describe(input);
 	json_open(json, "health", '{');
-	put_count(json, "samples", health->samples);
-	put_count(json, "left_out_by_filters", health->samples - input->selection.kept);
-	put_count(json, "lost_events", health_lost(health));
-	put_count(json, "frames", health->frames);
-	put_count(json, "named_frames", health->named_frames);
-	put_count(json, "approximate_samples", health->flawed[FLAW_APPROXIMATE]);
-	put_count(json, "idle_time", idle_total(&health->idle));
+	json_put_count(json, "samples", health->samples);
+	json_put_count(json, "left_out_by_filters", health->samples - input->selection.kept);
+	json_put_count(json, "lost_events", health_lost(health));
+	json_put_count(json, "frames", health->frames);
+	json_put_count(json, "named_frames", health->named_frames);
+	json_put_count(json, "approximate_samples", health->flawed[FLAW_APPROXIMATE]);
+	json_put_count(json, "idle_time", idle_total(&health->idle));
 	json_open(json, "ends", '{');
 	for (enum walk_end end = 0; end < END_COUNT; end++)
-		put_count(json, walk_end_names[end], health->ends[end]);
+		json_put_count(json, walk_end_names[end], health->ends[end]);
 	json_close(json, '}');
 	json_put_lines(json, "summary", text);
 	json_close(json, '}');
@@ -130,7 +123,7 @@ void report_write_json(const struct report *report, struct output *output)
 	json_open(&json, NULL, '{');
 	json_put_text(&json, "input", report->input->name);
 	json_put_totals(&json, report->profile, report->tally);
-	put_count(&json, "duration", report->profile->last_time - report->profile->first_time);
+	json_put_count(&json, "duration", report->profile->last_time - report->profile->first_time);
 	json_open(&json, "lines", '[');
 	put_lines(&json, report, true);
 	put_lines(&json, report, false);

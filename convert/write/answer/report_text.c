@@ -97,9 +97,7 @@ static void print_runtimes(const struct report *report, const struct terminal *t
 	                                        {"Samples", .is_optional = true},
 	                                        {"Runtime", COLUMN_KEEPS_START},
 	                                        {"Tier", COLUMN_KEEPS_START}};
-	AUTO_RANKING runtimes =
-		rank_items(report->tally->runtimes, RUNTIME_COUNT, sizeof(struct runtime_count),
-	                   offsetof(struct runtime_count, samples));
+	AUTO_RANKING runtimes = report_rank_runtimes(report);
 	struct table table = TABLE_OF(columns);
 	vector_each (item, &runtimes) {
 		const struct runtime_count *count = *item;
@@ -159,9 +157,8 @@ void report_write_text(const struct report *report, struct output *output)
 	print_lines(report, &terminal, false, has_own && report->limit != SIZE_MAX ? NOTABLE_PERCENT : 0,
 	            has_own ? "Hottest lines of libraries" : "Hottest lines");
 	print_notable(report, &terminal);
-	if (!profile->lacks_runtimes) {
-		print_runtimes(report, &terminal);
+	print_runtimes(report, &terminal);
+	if (!profile->lacks_runtimes)
 		print_threads(report, &terminal);
-	}
 	print_health(report, &terminal);
 }

@@ -22,12 +22,3 @@ struct error *list_perf_map(const char *path, struct listing *listing, struct wa
 struct error *check_perf_map(const char *path, struct listing *listing);
 
 struct json_object *framed_header(const struct framed_file *framed, const struct framed_format *format);
-
-/* A listing of departures. `effect` says what stock perf does with one; NULL where perf does not read the
- * file. */
-void departures_begin(struct listing *listing, const char *path, const char *format);
-PRINTF_LIKE(4)
-void departure(struct listing *listing, uint64_t offset, const char *effect, const char *problem, ...);
-/* Reports what the scan could not read, and frees it. */
-void departures_add_tail(struct listing *listing, struct record_scan *scan, const char *effect);
-void departures_end(struct listing *listing);

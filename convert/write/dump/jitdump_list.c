@@ -79,8 +79,7 @@ struct error *list_jitdump(const char *path, struct listing *listing, struct war
 	struct error *error = jitdump_open(&dump, path);
 	if (error)
 		return error;
-	struct json_object *header = framed_header(&dump.framed, &jitdump_format),
-			   *totals = json_object_new_object();
+	struct json_object *header = framed_header(&dump.framed, &jitdump_format), *totals = fields_new();
 	field_number(header, "machine", dump.framed.subject);
 	field_address(header, "flags", dump.flags);
 	listing_begin(listing, header, "records");

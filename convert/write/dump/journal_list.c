@@ -1,5 +1,6 @@
 /* Lists a journal's records, and checks that each can be decoded. */
 #include "convert/read/journal.h"
+#include "convert/write/dump/departures.h"
 #include "convert/write/dump/dump.h"
 
 static bool describe_method(struct record *record, struct json_object *fields)
@@ -132,8 +133,7 @@ struct error *list_journal(const char *path, struct listing *listing, struct war
 	struct error *error = journal_open(&journal, path);
 	if (error)
 		return error;
-	struct json_object *header = framed_header(&journal.framed, &journal_format),
-			   *totals = json_object_new_object();
+	struct json_object *header = framed_header(&journal.framed, &journal_format), *totals = fields_new();
 	field_number(header, "runtime", journal.framed.subject);
 	listing_begin(listing, header, "records");
 	struct record_scan scan = record_scan_start(&journal.framed);

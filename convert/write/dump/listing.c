@@ -10,9 +10,14 @@ static struct json_object *checked(struct json_object *object)
 	return object;
 }
 
+struct json_object *fields_new(void)
+{
+	return checked(json_object_new_object());
+}
+
 struct json_object *record_new(uint64_t offset, const char *kind)
 {
-	struct json_object *record = checked(json_object_new_object());
+	struct json_object *record = fields_new();
 	field_number(record, "offset", offset);
 	field_text(record, "kind", kind);
 	return record;
@@ -41,8 +46,7 @@ void field_address(struct json_object *object, const char *key, uint64_t value)
 
 struct json_object *field_row(struct json_object *object, const char *key)
 {
-	struct json_object *array = json_object_object_get(object, key),
-			   *row = checked(json_object_new_object());
+	struct json_object *array = json_object_object_get(object, key), *row = fields_new();
 	if (!array)
 		json_object_object_add(object, key, array = checked(json_object_new_array()));
 	json_object_array_add(array, row);

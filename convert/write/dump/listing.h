@@ -16,6 +16,8 @@ void listing_begin(struct listing *listing, struct json_object *header, const ch
 void listing_add(struct listing *listing, struct json_object *record);
 void listing_end(struct listing *listing, struct json_object *totals);
 
+struct json_object *fields_new(void);
+/* With those two fields. */
 struct json_object *record_new(uint64_t offset, const char *kind);
 void field_text(struct json_object *object, const char *key, const char *text);
 void field_number(struct json_object *object, const char *key, uint64_t value);

@@ -1,6 +1,7 @@
 /* Lists and checks a perf map. */
 #include "common/base/range_map.h"
 #include "convert/read/perf_map.h"
+#include "convert/write/dump/departures.h"
 #include "convert/write/dump/dump.h"
 
 static const char format_name[] = "perf map";
@@ -19,7 +20,7 @@ struct error *list_perf_map(const char *path, struct listing *listing, struct wa
 		field_text(fields, "name", entry->name);
 		listing_add(listing, fields);
 	}
-	struct json_object *totals = json_object_new_object();
+	struct json_object *totals = fields_new();
 	field_number(totals, "entries", map.entries.count);
 	field_number(totals, "skipped", map.skipped.count);
 	listing_end(listing, totals);

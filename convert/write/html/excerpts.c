@@ -28,7 +28,7 @@ static void put_lines(struct json_stream *json, const struct file_lines *file,
 			AUTO_FREE char *start =
 				xformat("%.*s%s", LINE_LIMIT, text,
 			                strnlen(text, LINE_LIMIT + 1) > LINE_LIMIT ? "\u2026" : "");
-			json_put_int(json, NULL, (int64_t)next);
+			json_put_count(json, NULL, next);
 			json_put_text(json, NULL, start);
 		}
 	}

@@ -33,13 +33,13 @@ static void put_input(struct json_stream *json, const struct page *page, uint32_
 	json_open(json, NULL, '{');
 	json_put_text(json, "name", input->name);
 	json_put_lines(json, "health", health);
-	json_put_int(json, "allSamples", (int64_t)input->session.health.samples);
-	json_put_int(json, "approximate", (int64_t)input->session.health.flawed[FLAW_APPROXIMATE]);
-	json_put_int(json, "truncated", (int64_t)input->session.health.ends[END_TRUNCATED]);
+	json_put_count(json, "allSamples", input->session.health.samples);
+	json_put_count(json, "approximate", input->session.health.flawed[FLAW_APPROXIMATE]);
+	json_put_count(json, "truncated", input->session.health.ends[END_TRUNCATED]);
 	json_put_strings(json, "warnings", &input->session.warnings.texts);
 	if (page->comparison) {
 		json_put_int(json, "event", page->comparison->tallies[side].event);
-		json_put_int(json, "samples", (int64_t)page->comparison->tallies[side].samples);
+		json_put_count(json, "samples", page->comparison->tallies[side].samples);
 		json_put_double(json, "percentPerSample", page->comparison->percent_per_sample[side]);
 	}
 	json_close(json, '}');
@@ -54,9 +54,9 @@ static void put_lane(struct json_stream *json, const struct lane *lane, bool has
 	json_put_int(json, "process", lane->process_name);
 	json_put_int(json, "event", lane->track->event);
 	json_put_int(json, "side", lane->track->side);
-	json_put_int(json, "length", (int64_t)lane->count);
-	json_put_int(json, "samples", (int64_t)lane->samples);
-	json_put_int(json, "weight", (int64_t)lane->weight);
+	json_put_count(json, "length", lane->count);
+	json_put_count(json, "samples", lane->samples);
+	json_put_count(json, "weight", lane->weight);
 	json_put_bool(json, "isClock", lane->is_clock);
 	json_put_int(json, "idleBins", has_idle_time ? IDLE_BINS : 0);
 	json_close(json, '}');
@@ -78,7 +78,7 @@ static void put_document(struct buffer *out, const struct page *page, const stru
 	json_put_bool(&json, "hasTimes", !timeline->made_up_length);
 	json_put_bool(&json, "hasRuntimes", !page->profile->lacks_runtimes);
 	json_put_int(&json, "tick", TICK);
-	json_put_int(&json, "duration", (int64_t)(timeline->end - timeline->start));
+	json_put_count(&json, "duration", timeline->end - timeline->start);
 	put_view(&json, page);
 	json_open(&json, "inputs", '[');
 	for (uint32_t side = 0; side < page->profile->sides; side++)

@@ -3,6 +3,10 @@
 
 const RUNTIME_NAMES = ["Native", "Kernel", "JVM", "JavaScript", "Ruby", "JIT"];
 const MANAGED_COLOURS = [null, null, ["#3fb4c4", "#a6e4ec"], ["#62a4f0", "#b8dafc"], ["#a08cf0", "#d8cffc"], ["#58b89c", "#b4e6d6"]];
+const KERNEL_COLOUR = "#d4703f";
+const NATIVE_COLOUR = "#f4ab66";
+const INTERPRETED_COLOUR = "#f5ea62";
+const STUB_COLOUR = "#b3aca6";
 const MATCH_COLOUR = "#ff5fd2";
 
 const shades = [];
@@ -25,14 +29,14 @@ function shadeOf(site, profile) {
   const { runtime, module, name, isTruncation } = site.function;
   const language = RUNTIME_NAMES[runtime];
   if (isTruncation) return shadeNumber("Truncated stack", "#bdbdbd", true);
-  if (runtime === KERNEL) return shadeNumber("Kernel", "#d4703f");
+  if (runtime === KERNEL) return shadeNumber("Kernel", KERNEL_COLOUR);
   if (runtime === NATIVE && !profile.hasRuntimes) return tintOf(name);
   if (runtime === NATIVE && module) {
-    return site.kind === INLINED ? shadeNumber("Native, inlined", "#fad5b0") : shadeNumber("Native", "#f4ab66");
+    return site.kind === INLINED ? shadeNumber("Native, inlined", "#fad5b0") : shadeNumber("Native", NATIVE_COLOUR);
   }
   if (runtime === NATIVE || !site.kind) return shadeNumber("Unknown", "#dedede");
-  if (site.kind === INTERPRETED) return shadeNumber(`${language}, interpreted`, "#f5ea62");
-  if (site.kind === STUB) return shadeNumber("Stub or builtin", "#b3aca6");
+  if (site.kind === INTERPRETED) return shadeNumber(`${language}, interpreted`, INTERPRETED_COLOUR);
+  if (site.kind === STUB) return shadeNumber("Stub or builtin", STUB_COLOUR);
   if (runtime === RUBY && site.tier === "c") return shadeNumber("Ruby, C function", MANAGED_COLOURS[RUBY][1]);
   const isInlined = site.kind === INLINED;
   return shadeNumber(`${language}, ${isInlined ? "inlined" : "compiled"}`, MANAGED_COLOURS[runtime][+isInlined]);
@@ -53,8 +57,8 @@ function shadeOfChange({ isReal, growth, percents }) {
 
 // Tiers that only start a function off are lighter than those that optimise it.
 function tierColour(tier, runtime) {
-  if (tier === "interpreted") return "#f5ea62";
-  if (!MANAGED_COLOURS[runtime]) return runtime === KERNEL ? "#d4703f" : "#f4ab66";
-  if (tier === "stub" || tier === "unknown") return "#b3aca6";
+  if (tier === "interpreted") return INTERPRETED_COLOUR;
+  if (!MANAGED_COLOURS[runtime]) return runtime === KERNEL ? KERNEL_COLOUR : NATIVE_COLOUR;
+  if (tier === "stub" || tier === "unknown") return STUB_COLOUR;
   return MANAGED_COLOURS[runtime][+["c1", "sparkplug", "maglev", "liftoff", "c"].includes(tier)];
 }

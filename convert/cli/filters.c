@@ -1,0 +1,69 @@
+/* The options that choose samples. */
+#include <ctype.h>
+#include <math.h>
+
+#include "common/base/clock.h"
+#include "common/base/text.h"
+#include "convert/cli/reading.h"
+
+/* Passes a time such as "1.5", "2s" or "300ms". 0 if there is none. */
+static uint64_t take_time(const char **text)
+{
+	AUTO_FREE char *digits = xmemdup(*text, strspn(*text, "0123456789."));
+	char *dots = strstr(digits, ".."), *end;
+	if (dots)
+		*dots = '\0';
+	double value = strtod(digits, &end);
+	if (end == digits)
+		return 0;
+	*text += end - digits;
+	const char *after_milliseconds = text_after(*text, "ms");
+	*text = after_milliseconds ?: text_after(*text, "s") ?: *text;
+	return (uint64_t)round(fmin(value, MOST_SECONDS) *
+	                       (double)(after_milliseconds ? MILLISECOND : SECOND));
+}
+
+static void take_range(const struct command *command, struct selection_options *selection)
+{
+	const char *at = optarg;
+	selection->from = take_time(&at);
+	const char *second = text_after(at, "..") ?: *at && strchr("-,:", *at) ? at + 1 : NULL;
+	at = second ?: at;
+	selection->to = take_time(&at);
+	if (!second || *at)
+		exit(bad_usage(command, "'%s' is no range of seconds, such as 1.5-3, 10- or -500ms", optarg));
+	if (*second && selection->to <= selection->from)
+		exit(bad_usage(command, "the range %s does not end after its start", optarg));
+}
+
+void take_pattern(const struct command *command, struct patterns *patterns)
+{
+	struct error *error = patterns_add(patterns, optarg);
+	AUTO_FREE char *text = error ? error_into_text(error) : NULL;
+	if (text)
+		exit(bad_usage(command, "%s", text));
+}
+
+static void take_ids(const struct command *command, struct wanted_ids *ids)
+{
+	for (char *rest = optarg, *id; (id = strsep(&rest, ","));)
+		vector_push(ids, pid_argument(command, id));
+}
+
+bool take_selection_option(const struct command *command, struct selection_options *selection, int option)
+{
+	if (option == OPTION_PID)
+		take_ids(command, &selection->pids);
+	else if (option == OPTION_THREAD && isdigit((unsigned char)*optarg) &&
+	         !optarg[strspn(optarg, "0123456789,")])
+		take_ids(command, &selection->tids);
+	else if (option == OPTION_THREAD || option == OPTION_EVENT)
+		vector_push(option == OPTION_THREAD ? &selection->threads : &selection->events, optarg);
+	else if (option == OPTION_TIME)
+		take_range(command, selection);
+	else if (option == OPTION_INCLUDE || option == OPTION_EXCLUDE)
+		take_pattern(command, option == OPTION_INCLUDE ? &selection->includes : &selection->excludes);
+	else
+		return false;
+	return true;
+}

@@ -1,0 +1,22 @@
+#include "convert/write/numbers.h"
+
+static inline void put_digits(struct buffer *out, uint64_t value, unsigned base)
+{
+	char digits[20], *first = digits + sizeof(digits);
+	do
+		*--first = "0123456789abcdef"[value % base];
+	while (value /= base);
+	buffer_put(out, first, digits + sizeof(digits) - first);
+}
+
+void put_decimal(struct buffer *out, int64_t value)
+{
+	if (value < 0)
+		buffer_put_u8(out, '-');
+	put_digits(out, value < 0 ? -(uint64_t)value : (uint64_t)value, 10);
+}
+
+void put_hex(struct buffer *out, uint64_t value)
+{
+	put_digits(out, value, 16);
+}

@@ -1,0 +1,17 @@
+/* Numbers in text. */
+#pragma once
+
+#include "common/base/buffer.h"
+
+/* In nanoseconds, as SECOND is. */
+enum { MICROSECOND = 1000 };
+
+/* These two run once for each frame of each sample, where printf would be most of the cost. */
+void put_decimal(struct buffer *out, int64_t value);
+void put_hex(struct buffer *out, uint64_t value);
+
+/* The ending of a regular noun that follows the count. */
+static inline const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}

@@ -1,0 +1,19 @@
+/* Text that a format makes once for each frame, string or stack, by its id, and then copies for each sample.
+ * A zeroed table is empty. */
+#pragma once
+
+#include "convert/write/format.h"
+
+struct rendered_text {
+	size_t offset, size;
+};
+
+struct rendered {
+	VECTOR(struct rendered_text) by_id;
+	struct buffer bytes;
+};
+
+/* Appends the text for `id` to the scratch buffer, first having `render` make it if need be. */
+void put_rendered(struct writing *writing, struct rendered *rendered, uint32_t id,
+                  void (*render)(struct buffer *out, const struct writing *writing, uint32_t id));
+void rendered_free(struct rendered *rendered);
