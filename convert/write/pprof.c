@@ -38,6 +38,7 @@ struct pprof {
 	struct profile *profile;
 	struct buffer out, message, part, ids;
 	struct int_map mappings, functions; /* to their ids */
+	struct int_map details;             /* of each mapping: a bit for each MAPPING_HAS field that holds */
 	struct intern_table locations;      /* runs of sites */
 	VECTOR(uint32_t) location_of_site;  /* for a run of one */
 	VECTOR(uint32_t) weighed_events;    /* one for each value after the count */
@@ -77,9 +78,27 @@ static uint32_t build_id_string(struct pprof *pprof, const struct build_id *id)
 }
 
 /* Generated code has a mapping for each runtime. */
+static uint64_t mapping_key(const struct function *function)
+{
+	return (uint64_t)function->module << 32 | function->runtime;
+}
+
+/* Every location has a function, if only one that is named after its file. That also keeps pprof from
+ * looking for symbols by addresses that are not there. */
+static void note_details(struct pprof *pprof)
+{
+	vector_each (site, &pprof->profile->sites) {
+		uint64_t key = mapping_key(&pprof->profile->functions.items[site->function]);
+		unsigned details = 1U << MAPPING_HAS_FUNCTIONS | (site->file != 0) << MAPPING_HAS_FILES |
+		                   (site->line != 0) << MAPPING_HAS_LINES |
+		                   (site->kind == KIND_INLINED) << MAPPING_HAS_INLINES;
+		int_map_set(&pprof->details, key, int_map_get(&pprof->details, key) | details);
+	}
+}
+
 static uint32_t find_mapping(struct pprof *pprof, const struct function *function)
 {
-	uint64_t key = (uint64_t)function->module << 32 | function->runtime;
+	uint64_t key = mapping_key(function);
 	uint32_t id = int_map_get(&pprof->mappings, key);
 	if (id || !key)
 		return id;
@@ -90,7 +109,7 @@ static uint32_t find_mapping(struct pprof *pprof, const struct function *functio
 	put_number(&pprof->message, MAPPING_FILE, file.path ?: function->module ?: string(pprof, runtime));
 	put_number(&pprof->message, MAPPING_BUILD_ID, build_id_string(pprof, &file.build_id));
 	for (unsigned field = MAPPING_HAS_FUNCTIONS; field <= MAPPING_HAS_INLINES; field++)
-		put_number(&pprof->message, field, true);
+		put_number(&pprof->message, field, int_map_get(&pprof->details, key) >> field & 1);
 	put_message(&pprof->out, PROFILE_MAPPING, &pprof->message);
 	return id;
 }
@@ -135,14 +154,17 @@ static uint32_t find_location(struct pprof *pprof, const uint32_t *sites, size_t
 	return id;
 }
 
-/* pprof takes the first mapping for the program's, which the root of a main thread's stack is in. */
+/* The first mapping must be the program's: a file that is no library, and not one such as "[vdso]". */
 static void put_first_mapping(struct pprof *pprof)
 {
-	vector_each (function, &pprof->profile->functions)
-		if (function->runtime == RUNTIME_NATIVE && function->module &&
-		    !strstr(profile_text(pprof->profile, function->module), ".so") &&
-		    find_mapping(pprof, function))
+	vector_each (function, &pprof->profile->functions) {
+		const char *module = profile_text(pprof->profile, function->module);
+		if (function->runtime == RUNTIME_NATIVE && *module && *module != '[' &&
+		    !strstr(module, ".so")) {
+			find_mapping(pprof, function);
 			return;
+		}
+	}
 }
 
 /* From the leaf. */
@@ -241,13 +263,39 @@ static void put_sample_types(struct pprof *pprof)
 	           int_map_get(&weights, first) / MAX(int_map_get(&samples, first), 1));
 }
 
+/* pprof gives the CPU time as a share of this, so it must not count the seconds that --time leaves out. */
+static uint64_t chosen_duration(const struct writing *writing)
+{
+	const struct selection_options *range = writing->input->selection.options;
+	uint64_t end =
+		MIN(writing->profile->last_time - writing->profile->first_time, range->to ?: UINT64_MAX);
+	return end - MIN(range->from, end);
+}
+
+static void pprof_free(struct pprof *pprof)
+{
+	buffer_free(&pprof->out);
+	buffer_free(&pprof->message);
+	buffer_free(&pprof->part);
+	buffer_free(&pprof->ids);
+	int_map_free(&pprof->mappings);
+	int_map_free(&pprof->functions);
+	int_map_free(&pprof->details);
+	intern_free(&pprof->locations);
+	vector_free(&pprof->location_of_site);
+	vector_free(&pprof->weighed_events);
+	rendered_free(&pprof->stacks);
+	rendered_free(&pprof->labels);
+}
+
 static void write_pprof(struct writing *writing)
 {
 	struct profile *profile = writing->profile;
 	struct pprof *pprof = writing->state;
 	pprof->profile = profile;
 	put_sample_types(pprof);
-	put_number(&pprof->out, PROFILE_DURATION, profile->last_time - profile->first_time);
+	put_number(&pprof->out, PROFILE_DURATION, chosen_duration(writing));
+	note_details(pprof);
 	put_first_mapping(pprof);
 	vector_each (entry, &profile->entries)
 		write_sample(writing, entry);
@@ -257,17 +305,7 @@ static void write_pprof(struct writing *writing)
 		put_message(&pprof->out, PROFILE_STRING, &pprof->message);
 	}
 	output_drain(writing->output, &pprof->out);
-	buffer_free(&pprof->out);
-	buffer_free(&pprof->message);
-	buffer_free(&pprof->part);
-	buffer_free(&pprof->ids);
-	int_map_free(&pprof->mappings);
-	int_map_free(&pprof->functions);
-	intern_free(&pprof->locations);
-	vector_free(&pprof->location_of_site);
-	vector_free(&pprof->weighed_events);
-	rendered_free(&pprof->stacks);
-	rendered_free(&pprof->labels);
+	pprof_free(pprof);
 }
 
 const struct format pprof_format = {

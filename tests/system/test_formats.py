@@ -1,6 +1,7 @@
 """Each output format, read by a real consumer."""
 
 import gzip
+import io
 import json
 import re
 import shutil
@@ -8,8 +9,9 @@ from collections import Counter
 from xml.etree import ElementTree
 
 import consumers
+import profiles
 import pytest
-from profiles import HOSTILE, PERIOD, build_example, document, folded, write_hostile, write_shop
+from profiles import HOSTILE, PERIOD, build_example, document, folded, native_frame, write_hostile, write_jsonl, write_shop
 from support import jitstack, names, record, samples_of
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -29,6 +31,20 @@ def shop(sampling, tmp_path_factory):
 def as_shown(function, file):
     """Folded stacks cannot hold a ";", and flamegraph.pl makes angle brackets round."""
     return function.translate(str.maketrans(";<>", ":()")) if file.endswith(".folded") else function
+
+
+def protobuf_fields(message):
+    """Each field's number and its value, which is a number or bytes."""
+    stream, fields = io.BytesIO(message), []
+
+    def varint():
+        [byte] = stream.read(1)
+        return byte if byte < 128 else byte - 128 + 128 * varint()
+
+    while stream.tell() < len(message):
+        number, wire_type = divmod(varint(), 8)
+        fields.append((number, stream.read(varint()) if wire_type == 2 else varint()))
+    return fields
 
 
 def jit_leaves(stacks):
@@ -65,6 +81,29 @@ def test_pprof_has_lines_inlines_mappings_labels_and_both_values(folder):
     assert re.search(rf"^ +120 +{120 * PERIOD}: [\d ]+\n.*thread:\[worker-1\]\n.*pid:\[7\] tid:\[8\]", raw, re.M)
     assert re.search(r" java.lang.String.format java/lang/String.java:4145 .*\n +shop.Cart.label shop/Cart.java:70 ", raw)
     assert re.search(r"^\d+: \S+ libz.so.1 ", raw.split("Mappings")[1], re.M)
+
+
+def test_pprof_mappings_claim_only_the_detail_that_they_have(folder):
+    jitstack("convert", "-o", "p.pprof", write_shop(folder), cwd=folder)
+    flags = dict(re.findall(r"(?m)^\d+: \S+ (\S+) +(\S+)$", consumers.go_pprof(folder / "p.pprof", "-raw")))
+    assert flags == {"[jvm]": "[FN][FL][LN][IN]", "libc.so.6": "[FN]", "libz.so.1": "[FN]", "[kernel.kallsyms]": "[FN]"}
+
+
+def test_the_first_mapping_in_pprof_is_the_programs(folder):
+    frames = [native_frame("clock_gettime", "[vdso]"), native_frame("write"), native_frame("main", "shop")]
+    write_jsonl(folder / "p.jsonl", [sample for frame in frames for sample in profiles.samples(1, frame)])
+    jitstack("convert", "-o", "p.pprof", "p.jsonl", cwd=folder)
+    # pprof itself would reorder them. Mappings are field 3 and strings field 6, and a mapping's file is its field 5.
+    fields = protobuf_fields(gzip.decompress((folder / "p.pprof").read_bytes()))
+    strings = [value for number, value in fields if number == 6]
+    first = dict(protobuf_fields(next(value for number, value in fields if number == 3)))
+    assert strings[first[5]] == b"shop"
+
+
+@pytest.mark.parametrize("seconds, duration", [("1-3", "2s"), ("4-", "995ms"), ("0-60", "5s")])
+def test_pprof_has_the_duration_of_the_chosen_range(folder, seconds, duration):
+    jitstack("convert", "--time", seconds, "-o", "p.pprof", write_shop(folder), cwd=folder)
+    assert f"Duration: {duration}," in consumers.go_pprof(folder / "p.pprof", "-top")
 
 
 def test_firefox_has_threads_categories_and_lines(folder):
