@@ -23,9 +23,10 @@ static void report_files(const struct session *session, const struct shard_folde
 {
 	vector_each (opened, &session->space.files.sources)
 		if (opened->source && opened->source->claimed)
-			say("read %s, with %zu entries", opened->source->path, opened->source->slot_count);
-	say("wrote %zu sampled functions to %zu ELF files in %s", totals.functions, totals.shards,
-	    folder->path);
+			say("read %s, with %zu entr%s", opened->source->path, opened->source->slot_count,
+			    opened->source->slot_count == 1 ? "y" : "ies");
+	say("wrote %zu sampled function%s to %zu ELF file%s in %s", totals.functions,
+	    plural(totals.functions), totals.shards, plural(totals.shards), folder->path);
 }
 
 static struct error *run_inject(const char *input, const char *output_path,

@@ -64,5 +64,8 @@ int main(int argc, char **argv)
 
 	int status = command->run(argc - 1, argv + 1);
 	deliver_interrupt();
+	/* Short answers are printed without an output of their own. */
+	if (fflush(stdout))
+		return report(error_from_errno("standard output", "cannot write"));
 	return status;
 }

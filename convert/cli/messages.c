@@ -46,7 +46,7 @@ void report_warnings(const struct warnings *warnings)
 	for (uint32_t id = 1; id <= count && id <= WARNINGS_SHOWN; id++)
 		say("warning: %s", intern_text(&warnings->texts, id));
 	if (count > WARNINGS_SHOWN)
-		say("warning: and %u more warnings", count - WARNINGS_SHOWN);
+		say("warning: and %u more warning%s", count - WARNINGS_SHOWN, plural(count - WARNINGS_SHOWN));
 }
 
 void report_session(const struct session *session)

@@ -98,7 +98,8 @@ static void report_end(const struct recorder *recorder)
 	AUTO_FREE char *input = text_equal(folder, DEFAULT_RECORDING) ? xstrdup("") : xformat(" %s", folder);
 	AUTO_FREE char *next_step = xformat(
 		"see them with `jitstack report%s` or `jitstack convert -o profile.html%s`", input, input);
-	say("%" PRIu64 " samples, %" PRIu64 " lost, in %s; %s", recording->samples, recording->lost, folder,
+	say("%" PRIu64 " sample%s, %" PRIu64 " lost, in %s; %s", recording->samples,
+	    plural(recording->samples), recording->lost, folder,
 	    recording->samples ? next_step : "a thread is sampled only while it runs");
 }
 

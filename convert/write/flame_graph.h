@@ -32,7 +32,7 @@ struct flame_style {
 	const struct intern_table *labels; /* escaped for XML */
 	const struct flame_shade *shades;
 	size_t shade_count;
-	/* Writes what follows the label in a node's tooltip, which must start with " (COUNT samples, ". */
+	/* Writes what follows the label in a node's tooltip, which starts like " (2 samples, ". */
 	void (*describe)(FILE *out, const struct flame_node *node, const void *context);
 	const void *context;
 };

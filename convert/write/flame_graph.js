@@ -5,7 +5,7 @@
     node,
     x: parseFloat(node.getAttribute("x")),
     width: parseFloat(node.getAttribute("width")),
-    name: node.querySelector("title").textContent.replace(/ \(\d+ samples, .*$/, ""),
+    name: node.querySelector("title").textContent.replace(/ \(\d+ samples?, .*$/, ""),
   }));
   const status = document.getElementById("status");
   const hint = status.textContent;

@@ -84,11 +84,12 @@ static void add(struct writing *writing, const struct sample *sample)
 static void describe(FILE *out, const struct flame_node *node, const void *context)
 {
 	const struct flame_graph *graph = context;
-	fprintf(out, " (%" PRIu64 " samples, %.2f%%)", node->size,
+	fprintf(out, " (%" PRIu64 " sample%s, %.2f%%)", node->size, plural(node->size),
 	        node->depth ? 100 * ((double)node->size / (double)graph->nodes.items->size) : 100);
 	if (node->shade >= SHADE_COMPILED && node->shade <= SHADE_STUB)
 		fprintf(out, " %s,", runtime_names[node->runtime]);
-	fprintf(out, " %s", node->shade == SHADE_OTHER ? "" : shades[node->shade].name);
+	if (node->shade != SHADE_OTHER)
+		fprintf(out, " %s", shades[node->shade].name);
 }
 
 static void finish(struct writing *writing)

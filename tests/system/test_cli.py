@@ -95,6 +95,23 @@ def test_a_full_disk_is_an_error(small):
     assert done.returncode == 1 and "No space left" in done.stderr
 
 
+@pytest.mark.parametrize("command", [["path", "node"], ["doctor"]])
+def test_a_short_answer_that_cannot_be_written_is_an_error(command):
+    with open("/dev/full", "w") as full:
+        done = jitstack(*command, capture_output=False, stdout=full, stderr=subprocess.PIPE, check=False)
+    assert done.returncode == 1 and "No space left" in done.stderr
+
+
+def test_one_of_a_thing_is_singular(folder):
+    Dump(7).load(2, 0, "hot").write(folder)
+    Recording().map(1, 7).sample(10, 7, 4).write(folder)
+    jitstack("diff", "-o", "diff.svg", ".", ".", cwd=folder)
+    for graph in (jitstack("convert", "-f", "svg", cwd=folder).stdout, (folder / "diff.svg").read_text()):
+        assert "hot (1 sample, 100.00%" in graph
+    said = jitstack("inject", "-v", "-i", "perf.data", "-o", "out", cwd=folder).stderr
+    assert "with 1 entry\n" in said and "1 sampled function to 1 ELF file in" in said
+
+
 @pytest.fixture(scope="module")
 def long_recording(tmp_path_factory):
     folder, recording = tmp_path_factory.mktemp("long"), Recording().map(1, 7)

@@ -206,7 +206,8 @@ void annotate_code(const struct annotation *annotation, const struct hot_code *h
 	fputc('\n', annotation->terminal.out);
 	if (count)
 		terminal_paragraph(&annotation->terminal, STYLE_FAINT,
-		                   "--all also shows the %zu versions with fewer samples.", count - shown);
+		                   "--all also shows the %zu version%s with fewer samples.", count - shown,
+		                   plural(count - shown));
 	else
 		terminal_paragraph(&annotation->terminal, STYLE_FAINT,
 		                   "There is no machine code to show: %s.", explain_no_code(annotation));

@@ -41,9 +41,10 @@ static void judge_node(struct flame_node *node, const struct comparison *compari
 static void describe(FILE *out, const struct flame_node *node, const void *comparison)
 {
 	struct change change = comparison_judge(comparison, node->counts[BEFORE], node->counts[AFTER]);
-	fprintf(out, " (%" PRIu64 " samples, %.2f%%, from %" PRIu64 ", %.2f%%) %+.2f \u00b1%.2f, %s",
-	        change.samples[AFTER], change.percent[AFTER], change.samples[BEFORE], change.percent[BEFORE],
-	        change.growth, change.noise, shades[node->shade].name);
+	fprintf(out, " (%" PRIu64 " sample%s, %.2f%%, from %" PRIu64 ", %.2f%%) %+.2f \u00b1%.2f, %s",
+	        change.samples[AFTER], plural(change.samples[AFTER]), change.percent[AFTER],
+	        change.samples[BEFORE], change.percent[BEFORE], change.growth, change.noise,
+	        shades[node->shade].name);
 }
 
 void difference_write_svg(const struct difference *difference, struct output *output)

@@ -18,10 +18,10 @@ char *describe_samples(const struct profile *profile, const struct tally *tally)
 	if (tally->weight && profile_event_is_clock(profile, tally->event))
 		fprintf(out, ", %.2f s of CPU time", (double)tally->weight / SECOND);
 	else if (tally->weight)
-		fprintf(out, ", %" PRIu64 " events", tally->weight);
+		fprintf(out, ", %" PRIu64 " event%s", tally->weight, plural(tally->weight));
 	if (tally->samples_of_other_events)
-		fprintf(out, " (%" PRIu64 " samples of other events are left out: choose with --event)",
-		        tally->samples_of_other_events);
+		fprintf(out, " (without %" PRIu64 " sample%s of other events: choose with --event)",
+		        tally->samples_of_other_events, plural(tally->samples_of_other_events));
 	return text_stream_close(&text);
 }
 

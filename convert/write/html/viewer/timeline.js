@@ -45,7 +45,7 @@ class Timeline {
         element("div.plot", null, element("canvas")),
       );
     const hidden = this.model.lanes.length - lanes.length;
-    fill(this.list, lanes.map(row), hidden > 0 && element("p.faint", null, `${countText(hidden)} quieter threads are in the Thread menu`));
+    fill(this.list, lanes.map(row), hidden > 0 && element("p.faint", null, `The Thread menu has ${countText(hidden)} more`));
   }
 
   choose(lane, { ctrlKey, metaKey, shiftKey }) {
