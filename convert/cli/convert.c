@@ -137,11 +137,11 @@ static int run(int argc, char **argv)
 		else
 			take_reading_option(&convert_command, &reading, option);
 	}
-	const char *input = input_argument(&convert_command, argv + optind);
 	const struct format *format =
 		format_name ? format_by_name(format_name) : format_for_path(output ?: "");
 	if (!format)
 		return bad_usage(&convert_command, "unknown format %s", format_name);
+	const char *input = input_argument(&convert_command, argv + optind);
 	struct conversion conversion = {reading, .format = format, input, output};
 	suit_to_format(&conversion, debug_files);
 	defer_interrupts();

@@ -58,7 +58,15 @@ const char *input_argument(const struct command *command, char **words)
 {
 	if (words[0] && words[1])
 		exit(bad_usage(command, "there is more than one input"));
-	return words[0] ?: access(DEFAULT_RECORDING, F_OK) ? "perf.data" : DEFAULT_RECORDING;
+	if (words[0])
+		return words[0];
+	if (!access(DEFAULT_RECORDING, F_OK))
+		return DEFAULT_RECORDING;
+	if (access("perf.data", F_OK))
+		exit(report(error_with_remedy(
+			error_new(NULL, "this folder has neither " DEFAULT_RECORDING " nor perf.data"),
+			"name the input, or make one with `jitstack record`")));
+	return "perf.data";
 }
 
 struct error *finish_reading(struct input *input)

@@ -77,7 +77,7 @@ bool take_selection_option(const struct command *command, struct selection_optio
 void take_pattern(const struct command *command, struct patterns *patterns);
 void reading_free(struct reading *reading);
 
-/* The one word that is left of the command line, or else the default input. Exits if there are more. */
+/* The one word that is left of the command line, or else the default input. Exits if there is not one. */
 const char *input_argument(const struct command *command, char **words);
 /* After the last sample: clears the progress line, and returns whatever went wrong. */
 struct error *finish_reading(struct input *input);

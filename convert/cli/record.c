@@ -90,12 +90,21 @@ static void report_start(struct recorder *recorder)
 		say("recording; Ctrl-C stops");
 }
 
+/* The folder as the argument of another command, after a blank; empty for the default. */
+static char *as_argument(const char *folder)
+{
+	if (text_equal(folder, DEFAULT_RECORDING))
+		return xstrdup("");
+	const char *quote = strchr(folder, '\'') ? "\"" : strpbrk(folder, " \t\"$&()*;<>?[\\`|") ? "'" : "";
+	return xformat(" %s%s%s", quote, folder, quote);
+}
+
 static void report_end(const struct recorder *recorder)
 {
 	const struct recording *recording = &recorder->recording;
 	report_warnings(&recorder->warnings);
 	const char *folder = recorder->options->folder;
-	AUTO_FREE char *input = text_equal(folder, DEFAULT_RECORDING) ? xstrdup("") : xformat(" %s", folder);
+	AUTO_FREE char *input = as_argument(folder);
 	AUTO_FREE char *next_step = xformat(
 		"see them with `jitstack report%s` or `jitstack convert -o profile.html%s`", input, input);
 	say("%" PRIu64 " sample%s, %" PRIu64 " lost, in %s; %s", recording->samples,

@@ -8,7 +8,7 @@ import subprocess
 import time
 
 import pytest
-from support import JITSTACK, agent, convert, jitstack
+from support import JITSTACK, agent, convert, jitstack, node, run
 from synthetic import Dump, Recording
 
 COMMANDS = re.findall(r"^  ([a-z]+)  +[a-z]", jitstack("--help").stdout, re.M)
@@ -53,6 +53,19 @@ def test_an_unusable_input_is_refused_and_the_old_output_stays(small, size, caus
         done = jitstack(*command, "-o", "out", cwd=small, check=False)
         assert done.returncode == 1 and "bad.data" in done.stderr and cause in done.stderr
         assert [path.read_text() for path in small.glob("out*")] == ["precious"]
+
+
+@pytest.mark.parametrize("command", [["convert"], ["report"], ["annotate", "main"]])
+def test_with_no_input_at_hand_both_defaults_are_named(folder, command):
+    done = jitstack(*command, cwd=folder, check=False)
+    assert done.returncode == 1 and "neither jitstack.rec nor perf.data" in done.stderr
+
+
+def test_the_next_step_after_recording_can_be_pasted(folder):
+    busy = [node(), "-e", "for (let i = 0; i < 1e8; i++);"]
+    said = jitstack("record", "-o", "my $run", "--", *busy, cwd=folder).stderr
+    step = re.search("`jitstack (report.*?)`", said)[1]
+    assert run("sh", "-c", f'"$0" {step}', JITSTACK, cwd=folder).stdout.startswith("my $run: ")
 
 
 def test_a_foreign_input_is_named_for_what_it_is(small):
