@@ -311,17 +311,18 @@ def test_the_options_and_scripts_that_the_pages_name_exist():
             assert (ROOT / path).exists(), f"{page.name}: {path}"
 
 
-def test_links_lead_to_files_and_headings_and_the_readme_to_every_page():
-    broken = []
-    for page in manual.PAGES:
+def test_links_lead_to_files_and_headings_and_from_the_readme_to_every_page():
+    reached, broken = [ROOT / "README.md"], []
+    for page in reached:
         for link in filter(lambda link: "://" not in link, manual.links(page)):
             path, _, anchor = link.partition("#")
-            target = page.parent / path if path else page
+            target = (page.parent / path).resolve() if path else page
             if not target.exists() or (anchor and anchor not in manual.anchors(target)):
                 broken.append(f"{page.name}: {link}")
+            elif target.suffix == ".md" and target not in reached:
+                reached.append(target)
     assert not broken
-    readme, *others = manual.PAGES
-    assert set(others) <= {ROOT / link.partition("#")[0] for link in manual.links(readme)}
+    assert set(reached) == set(manual.PAGES)
 
 
 def test_each_message_in_troubleshooting_is_in_the_source():
