@@ -71,10 +71,8 @@ static const struct elf_symbols *find_symbols(struct hot_code *hot, struct modul
 {
 	struct elf_symbols **slot = vector_slot(&hot->symbols, module->id);
 	if (!*slot) {
-		const struct elf_file *debug_file = module_debug_file(module);
-		bool is_fuller = debug_file && elf_file_section(debug_file, ".symtab", NULL);
 		*slot = xcalloc(1, sizeof(**slot));
-		elf_symbols_read(*slot, is_fuller ? debug_file : module_file(module));
+		elf_symbols_read(*slot, module);
 	}
 	return *slot;
 }
@@ -90,9 +88,8 @@ static struct version version_around(struct hot_code *hot, const struct hit *hit
 	if (!file || !elf_file_address(file, place->offset, &address))
 		return (struct version){0};
 	const struct elf_symbols *table = find_symbols(hot, place->module);
-	size_t passed = vector_count_up_to(&table->symbols, start, address);
-	const struct elf_symbol *symbol = passed ? &table->symbols.items[passed - 1] : NULL;
-	if (!symbol || address - symbol->start >= symbol->size || symbol->size > NATIVE_FUNCTION_LIMIT)
+	const struct elf_symbol *symbol = elf_symbols_at(table, address);
+	if (!symbol || symbol->size > NATIVE_FUNCTION_LIMIT)
 		return (struct version){0};
 	return (struct version){
 		{.module = place->module, .offset = place->offset - (address - symbol->start)},

@@ -1,9 +1,8 @@
 #include "convert/profile/plumbing.h"
 
-#include <ctype.h>
 #include <fnmatch.h>
 
-#include "common/base/text.h"
+#include "convert/read/mapping_names.h"
 
 /* Each list is of shell wildcards, and ends in NULL. Stubs that do work of their own, such as array copies,
  * inline caches and barriers, are not here. */
@@ -56,18 +55,11 @@ static bool is_among(const char *const *wildcards, const char *name)
 	return *wildcards;
 }
 
-/* "libruby-3.1.so.3.1.2", or a program such as "ruby" or "ruby3.4" that has the interpreter built in. */
-static bool is_ruby_interpreter(const char *module)
-{
-	const char *version = text_after(module, "ruby");
-	return text_after(module, "libruby") || (version && (!*version || isdigit((unsigned char)*version)));
-}
-
 enum plumbing_role plumbing_role(const struct frame_table *table, const struct frame *frame)
 {
 	const char *name = frame_table_text(table, frame->name);
 	bool is_stub = frame->kind == KIND_STUB;
-	if (is_ruby_interpreter(frame_table_text(table, frame->module)))
+	if (is_ruby_file(frame_table_text(table, frame->module)))
 		return !*name || is_among(ruby_functions, name) ? ROLE_RUBY_PLUMBING : ROLE_RUBY_WORK;
 	if (frame->runtime == RUNTIME_JVM)
 		return is_among(is_stub ? jvm_stubs : jvm_methods, name) ? ROLE_PLUMBING : ROLE_WORK;

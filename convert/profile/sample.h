@@ -19,5 +19,3 @@ struct sample {
 	enum walk_end end;
 	VECTOR(struct sample_frame) frames; /* leaf first */
 };
-
-extern const char *const walk_end_names[END_COUNT];

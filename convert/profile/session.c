@@ -5,14 +5,6 @@
 
 enum { RECORDS_PER_PROGRESS = 256 };
 
-const char *const walk_end_names[END_COUNT] = {
-	[END_ROOT] = "root",
-	[END_TRUNCATED] = "truncated",
-	[END_NO_UNWIND_INFO] = "no-unwind-info",
-	[END_UNREADABLE] = "unreadable",
-	[END_CALLCHAIN] = "callchain",
-};
-
 /* The command line is a count of words, and each word after its size. */
 static bool made_by_jitstack(const struct perf_header *header)
 {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "convert/profile/profile.h"
+#include "convert/profile/ranking.h"
 
 struct tier_count {
 	uint32_t owner; /* a function or a runtime */
@@ -67,15 +68,3 @@ enum { NOTABLE_PERCENT = 1, NOTABLE_SAMPLES = 10, NOTABLE_VERSIONS = 6 };
 /* It is hot, and mostly interpreted, in a runtime that does compile. */
 bool tally_is_stuck(const struct tally *tally, const struct profile *profile,
                     const struct function_count *count);
-
-struct ranking {
-	const void **items;
-	size_t count, capacity;
-};
-
-/* The items whose 64-bit field is not 0, the largest first. Free it as a vector. */
-struct ranking rank_items(const void *items, size_t count, size_t size, size_t field_offset);
-#define vector_rank_by(vector, field)                                          \
-	rank_items((vector)->items, (vector)->count, sizeof(*(vector)->items), \
-	           offsetof(typeof(*(vector)->items), field))
-#define AUTO_RANKING CLEANUP(free_indirect) struct ranking

@@ -106,7 +106,7 @@ bool jitdump_parse_rows(const struct record *record, struct jitdump_rows *rows)
 
 void jitdump_rows_expect(struct jitdump_rows *rows, const struct jitdump *dump, uint64_t code_size)
 {
-	if (dump->framed.pad == JITDUMP_V8_PAD)
+	if (jitdump_is_written_by_v8(dump))
 		rows->span = code_size + JITDUMP_OLD_ROW_BIAS + 1;
 }
 

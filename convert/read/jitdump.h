@@ -80,6 +80,11 @@ struct error *jitdump_open(struct jitdump *dump, const char *path);
 void jitdump_index(struct jitdump *dump, struct warnings *warnings);
 void jitdump_close(struct jitdump *dump);
 
+static inline bool jitdump_is_written_by_v8(const struct jitdump *dump)
+{
+	return dump->framed.pad == JITDUMP_V8_PAD;
+}
+
 /* Where an entry puts code, given the code that is `live`. A load's range gets `owner`, and a move's that of
  * the code which it moves. A move of code that we never saw gives an empty range. */
 struct range jitdump_entry_range(const struct jitdump_entry *entry, void *owner,

@@ -132,7 +132,7 @@ static uint64_t find_row_bias(const struct indexer *indexer)
 {
 	bool biased = indexer->lowest_first_row >= JITDUMP_OLD_ROW_BIAS &&
 	              (indexer->lowest_first_row == JITDUMP_OLD_ROW_BIAS || indexer->rows_pass_the_end ||
-	               indexer->dump->framed.pad == JITDUMP_V8_PAD);
+	               jitdump_is_written_by_v8(indexer->dump));
 	return biased ? JITDUMP_OLD_ROW_BIAS : 0;
 }
 

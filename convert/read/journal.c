@@ -127,18 +127,15 @@ void journal_index(struct journal *journal, struct warnings *warnings)
 void journal_close(struct journal *journal)
 {
 	file_close(&journal->framed.file);
-
 	vector_each (version, &journal->methods)
 		method_free(version->decoded);
 	vector_free(&journal->unloads);
-
 	vector_free(&journal->methods);
 	vector_free(&journal->by_id);
 	vector_free(&journal->by_handle);
 	int_map_free(&journal->by_id.starts);
 	int_map_free(&journal->by_handle.starts);
 	int_map_free(&journal->code_offsets);
-
 	stack_index_free(&journal->stacks);
 	vm_description_free(&journal->description);
 }

@@ -3,38 +3,15 @@
 #pragma once
 
 #include "common/base/int_map.h"
-
 #include "common/base/warnings.h"
-#include "common/vm/code_tables.h"
+#include "convert/read/code_facts.h"
 #include "convert/read/journal_stacks.h"
 #include "convert/read/record_scan.h"
 #include "convert/read/vm_description.h"
-#include "jitstack/journal.h"
 
 extern const struct framed_format journal_format;
 
 enum { JOURNAL_DEEPEST_INLINING = 1024 };
-
-struct method_row {
-	uint32_t position, line, column;
-};
-
-struct method {
-	uint64_t id, handle, bytecode_start, bytecode_size;
-	char *name, *signature, *file;
-	const char *type; /* what Ruby calls its frames, or NULL */
-	uint32_t start_line, start_column;
-	VECTOR(struct method_row) rows;
-};
-
-struct code_facts {
-	uint64_t index, method_id;
-	enum journal_code_role role;
-	char *tier;
-	int64_t frame_size, frame_complete, original_pc_slot, stubs_offset; /* negative if unknown */
-	VECTOR(struct inline_scope) scopes;
-	VECTOR(struct scope_range) ends;
-};
 
 struct journal_unload {
 	uint64_t time, address;
@@ -78,13 +55,3 @@ const struct method *journal_running_method(struct journal *journal, uint64_t ha
 /* Each returns NULL for a malformed record. */
 struct method *journal_parse_method(const struct record *record);
 struct code_facts *journal_parse_code(const struct record *record);
-void method_free(struct method *method);
-void code_facts_free(struct code_facts *facts);
-
-/* True also for the address 0, which stands for "not known". */
-bool method_has_bytecode(const struct method *method, uint64_t address);
-/* The row for a bytecode position, where a negative one is the method's entry. Zeroed if there is no table.
- */
-struct method_row method_row_at(const struct method *method, int64_t position);
-/* The range that ends right at `offset`, as each call's does at its return address; or NULL. */
-const struct scope_range *code_facts_end_at(const struct code_facts *facts, uint64_t offset);

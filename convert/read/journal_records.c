@@ -1,16 +1,5 @@
-/* Decodes the journal's records, and answers questions about one of them. */
+/* Decodes the journal's records of methods and of code. */
 #include "convert/read/journal.h"
-
-void method_free(struct method *method)
-{
-	if (!method)
-		return;
-	free(method->name);
-	free(method->signature);
-	free(method->file);
-	vector_free(&method->rows);
-	free(method);
-}
 
 struct method *journal_parse_method(const struct record *record)
 {
@@ -36,16 +25,6 @@ struct method *journal_parse_method(const struct record *record)
 		return method;
 	method_free(method);
 	return NULL;
-}
-
-void code_facts_free(struct code_facts *facts)
-{
-	if (!facts)
-		return;
-	free(facts->tier);
-	vector_free(&facts->scopes);
-	vector_free(&facts->ends);
-	free(facts);
 }
 
 static bool is_too_deep(const struct code_facts *facts)
@@ -102,21 +81,4 @@ struct code_facts *journal_parse_code(const struct record *record)
 		return facts;
 	code_facts_free(facts);
 	return NULL;
-}
-
-bool method_has_bytecode(const struct method *method, uint64_t address)
-{
-	return !address || address - method->bytecode_start < MAX(method->bytecode_size, 1);
-}
-
-struct method_row method_row_at(const struct method *method, int64_t position)
-{
-	size_t count = vector_count_up_to(&method->rows, position, position);
-	return method->rows.count ? method->rows.items[count ? count - 1 : 0] : (struct method_row){0};
-}
-
-const struct scope_range *code_facts_end_at(const struct code_facts *facts, uint64_t offset)
-{
-	size_t count = vector_count_up_to(&facts->ends, end, offset);
-	return count && facts->ends.items[count - 1].end == offset ? &facts->ends.items[count - 1] : NULL;
 }

@@ -29,7 +29,7 @@ bool is_scratch_file(const char *path)
 bool is_dump_marker(const char *path)
 {
 	const char *name = path_last_part(path);
-	return !fnmatch("jit-[0-9]*.dump", name, 0) || !fnmatch("jit-[0-9]*.dump (deleted)", name, 0);
+	return !fnmatch("jit-[0-9]*.dump", name, 0) || !fnmatch("jit-[0-9]*.dump" DELETED_MARK, name, 0);
 }
 
 bool is_ruby_file(const char *name)

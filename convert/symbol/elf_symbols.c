@@ -88,7 +88,7 @@ static void settle(struct elf_symbols *symbols)
 }
 
 /* Through libdwfl, because it also reads the compressed table that Fedora leaves in stripped files. */
-void elf_symbols_read(struct elf_symbols *symbols, const struct elf_file *table_file)
+static void read_table(struct elf_symbols *symbols, const struct elf_file *table_file)
 {
 	static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_no_debug_file};
 	*symbols = (struct elf_symbols){.dwfl = dwfl_begin(&callbacks)};
@@ -106,11 +106,25 @@ void elf_symbols_read(struct elf_symbols *symbols, const struct elf_file *table_
 	settle(symbols);
 }
 
-const char *elf_symbols_find(const struct elf_symbols *symbols, uint64_t address)
+void elf_symbols_read(struct elf_symbols *symbols, struct module *module)
+{
+	const struct elf_file *file = module_file(module), *other = elf_file_section(file, ".symtab", NULL)
+	                                                                    ? NULL
+	                                                                    : module_debug_file(module);
+	read_table(symbols, other && elf_file_section(other, ".symtab", NULL) ? other : file);
+}
+
+const struct elf_symbol *elf_symbols_at(const struct elf_symbols *symbols, uint64_t address)
 {
 	size_t count = vector_count_up_to(&symbols->symbols, start, address);
 	const struct elf_symbol *symbol = count ? &symbols->symbols.items[count - 1] : NULL;
-	return symbol && address - symbol->start < symbol->size ? symbol->name : NULL;
+	return symbol && address - symbol->start < symbol->size ? symbol : NULL;
+}
+
+const char *elf_symbols_find(const struct elf_symbols *symbols, uint64_t address)
+{
+	const struct elf_symbol *symbol = elf_symbols_at(symbols, address);
+	return symbol ? symbol->name : NULL;
 }
 
 void elf_symbols_free(struct elf_symbols *symbols)

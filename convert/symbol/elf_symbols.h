@@ -4,7 +4,7 @@
 
 #include <elfutils/libdwfl.h>
 
-#include "convert/read/elf_file.h"
+#include "convert/space/module.h"
 
 struct elf_symbol {
 	uint64_t start, size;
@@ -18,8 +18,10 @@ struct elf_symbols {
 	VECTOR(struct elf_symbol) symbols;
 };
 
-/* `table_file` is the file itself, or its debug file. */
-void elf_symbols_read(struct elf_symbols *symbols, const struct elf_file *table_file);
+/* From the module's file, which must have been found, or from its debug file if that has more. */
+void elf_symbols_read(struct elf_symbols *symbols, struct module *module);
+/* NULL if no symbol covers the address. */
+const struct elf_symbol *elf_symbols_at(const struct elf_symbols *symbols, uint64_t address);
 /* The name as it is stored, or NULL. */
 const char *elf_symbols_find(const struct elf_symbols *symbols, uint64_t address);
 void elf_symbols_free(struct elf_symbols *symbols);

@@ -13,7 +13,7 @@ static bool is_optimised_javascript(const struct frame *function, const struct i
 
 static bool is_written_by_v8(const struct code *code)
 {
-	return code->source->dump.framed.pad == JITDUMP_V8_PAD;
+	return jitdump_is_written_by_v8(&code->source->dump);
 }
 
 static void read_rows(struct jit_lines *lines, const struct code *code, const struct frame *function,

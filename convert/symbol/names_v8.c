@@ -1,9 +1,10 @@
 /* The names that V8 gives its code: a tag, then for JavaScript a tier mark, the function and where it is
  * defined.
  *
- *   JS:*'total /srv/cart.js:3:13      LazyCompile:~total /srv/cart.js:3      Script:~
- * file:///srv/cart.mjs:1:1 JS:fib-1-liftoff                  RegExp:fo+                             RegExp.>
- * src: 'fo+' flags: '' Builtin:ArrayPush                 BytecodeHandler:Add */
+ *   JS:*'total /srv/cart.js:3:13     LazyCompile:~total /srv/cart.js:3
+ *   Script:~ file:///srv/a.mjs:1:1   JS:fib-1-liftoff
+ *   RegExp:fo+                       RegExp.> src: 'fo+' flags: ''
+ *   Builtin:ArrayPush                BytecodeHandler:Add */
 #include <ctype.h>
 
 #include "common/base/text.h"
@@ -59,7 +60,6 @@ static bool parse_webassembly(const char *text, struct intern_table *strings, st
 
 static void parse_function(const char *text, struct intern_table *strings, struct frame *frame)
 {
-
 	if (text_after(text, "js-to-wasm") || text_after(text, "wasm-to-js") ||
 	    text_after(text, "c-wasm-entry")) {
 		frame->name = intern_string(strings, text);

@@ -26,10 +26,7 @@ static struct module_symbols *read_module(struct module *module, enum native_det
 {
 	struct module_symbols *read = xcalloc(1, sizeof(*read));
 	const struct elf_file *file = module_file(module);
-	const struct elf_file *table_file =
-		elf_file_section(file, ".symtab", NULL) ? file : module_debug_file(module);
-	elf_symbols_read(&read->symbols,
-	                 table_file && elf_file_section(table_file, ".symtab", NULL) ? table_file : file);
+	elf_symbols_read(&read->symbols, module);
 	if (has_debug_info(file))
 		read->debug_info = debug_info_open(file);
 	else if (detail == DETAIL_DEBUG_FILES && has_debug_info(module_debug_file(module)))

@@ -59,7 +59,7 @@ void v8_keep_own_rows(struct v8_functions *functions, const struct code *code, c
 	list_functions(functions, code->source, strings);
 	const struct v8_function_start *starts = functions->starts.items;
 	size_t next = vector_count_up_to(&functions->starts, file_and_line, key);
-	for (size_t i = next; !own.count && code->source->dump.framed.pad == JITDUMP_V8_PAD && i-- > 0 &&
+	for (size_t i = next; !own.count && jitdump_is_written_by_v8(&code->source->dump) && i-- > 0 &&
 	                      starts[i].file_and_line == key;)
 		if (starts[i].sparkplug && starts[i].column == function->start_column &&
 		    starts[i].dump == &code->source->dump)

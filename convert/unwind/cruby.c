@@ -3,19 +3,15 @@
  */
 #include "convert/unwind/stepper.h"
 
-enum { MOST_PUSHED_WORDS = 24, LONGEST_CALL = 8 };
+enum { MOST_PUSHED_WORDS = 24 };
 
 /* The VM enters generated code through a pointer. That tells its return address from those further out. */
 static bool returns_from_generated_code(struct process *process, uint64_t address)
 {
 	struct place place = process_locate(process, address - 1);
-	const struct elf_file *file = place.module ? module_file(place.module) : NULL;
 	uint8_t bytes[LONGEST_CALL];
-	if (!file)
-		return place.mapped && !place.module;
-	return file_read_at(&file->file, place.offset + 1 - sizeof(bytes), bytes, sizeof(bytes)) &&
-	       x86_follows_indirect_call(
-		       &(struct machine_code){address - sizeof(bytes), bytes, sizeof(bytes)}, address);
+	struct machine_code code = native_code_before(&place, address, bytes);
+	return code.bytes ? x86_follows_indirect_call(&code, address) : place.mapped && !place.module;
 }
 
 /* A frame pointer goes first, since ZJIT's frames have holes, with old return addresses in them. */

@@ -7,12 +7,9 @@
  * record. */
 enum { CONTINUATION_ENTRY_WORDS = 96 };
 
-static const struct code_facts no_facts = {
-	.frame_size = -1, .frame_complete = -1, .original_pc_slot = -1, .stubs_offset = -1};
-
 static const struct code_facts *facts_of(const struct physical_frame *frame)
 {
-	return frame->place.code && frame->place.code->facts ? frame->place.code->facts : &no_facts;
+	return frame->place.code && frame->place.code->facts ? frame->place.code->facts : &unknown_code_facts;
 }
 
 static uint64_t pc_offset(const struct physical_frame *frame)

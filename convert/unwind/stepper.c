@@ -1,7 +1,7 @@
 #include "convert/unwind/stepper.h"
 
 /* No frame is larger than this, so an address further past the cut is garbage. */
-enum { LARGEST_FRAME = 1 << 20, CALL_BYTES_READ = 8 };
+enum { LARGEST_FRAME = 1 << 20 };
 
 struct registers caller_registers(uint64_t pc, uint64_t sp, uint64_t fp)
 {
@@ -54,14 +54,21 @@ struct machine_code frame_machine_code(const struct physical_frame *frame)
 	return jit_machine_code(&frame->place, frame->pc - frame->is_caller);
 }
 
+struct machine_code native_code_before(const struct place *place, uint64_t address,
+                                       uint8_t bytes[LONGEST_CALL])
+{
+	const struct elf_file *file = place->module ? module_file(place->module) : NULL;
+	return file && file_read_at(&file->file, place->offset + 1 - LONGEST_CALL, bytes, LONGEST_CALL)
+	               ? (struct machine_code){address - LONGEST_CALL, bytes, LONGEST_CALL}
+	               : (struct machine_code){0};
+}
+
 bool could_be_return_address(struct process *process, uint64_t address)
 {
 	struct place place = process_locate(process, address - 1);
-	struct machine_code code = jit_machine_code(&place, address - 1);
-	const struct elf_file *file = place.module ? module_file(place.module) : NULL;
-	uint8_t bytes[CALL_BYTES_READ];
-	if (file && file_read_at(&file->file, place.offset + 1 - sizeof(bytes), bytes, sizeof(bytes)))
-		code = (struct machine_code){address - sizeof(bytes), bytes, sizeof(bytes)};
+	uint8_t bytes[LONGEST_CALL];
+	struct machine_code code = place.module ? native_code_before(&place, address, bytes)
+	                                        : jit_machine_code(&place, address - 1);
 	return code.bytes ? x86_follows_call(&code, address) : place.mapped;
 }
 

@@ -39,6 +39,10 @@ bool caller_of_frameless_code(const struct registers *registers, const struct me
 /* The JIT code at a place, given the address that the place is of. Empty if its bytes are not known. */
 struct machine_code jit_machine_code(const struct place *place, uint64_t address);
 struct machine_code frame_machine_code(const struct physical_frame *frame);
+/* The bytes of a file that end at a return address, given the place of the last one. Empty if not known. */
+enum { LONGEST_CALL = 8 };
+struct machine_code native_code_before(const struct place *place, uint64_t address,
+                                       uint8_t bytes[LONGEST_CALL]);
 /* Whether an address could be a return address: it is in code and, as far as can be seen, follows a call. */
 bool could_be_return_address(struct process *process, uint64_t address);
 /* Whether a failed read at `address` is explained by the stack's having been cut. */

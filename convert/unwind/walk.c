@@ -3,6 +3,14 @@
 /* Each frame lies above the one before, except across a signal. The second limit ends a cycle of those. */
 enum { FRAME_LIMIT = 1 << 19, INTERRUPTION_LIMIT = 256 };
 
+const char *const walk_end_names[END_COUNT] = {
+	[END_ROOT] = "root",
+	[END_TRUNCATED] = "truncated",
+	[END_NO_UNWIND_INFO] = "no-unwind-info",
+	[END_UNREADABLE] = "unreadable",
+	[END_CALLCHAIN] = "callchain",
+};
+
 typedef enum step_result stepper_function(struct step *step);
 
 static stepper_function *const steppers[RUNTIME_COUNT] = {

@@ -14,6 +14,8 @@ enum walk_end {
 	END_COUNT,
 };
 
+extern const char *const walk_end_names[END_COUNT];
+
 /* One activation on the machine's stack, before its inlined functions are told apart. */
 struct physical_frame {
 	uint64_t pc;

@@ -72,12 +72,9 @@ const struct method *vm_reader_method(struct vm_reader *reader, uint64_t id)
 struct code *vm_reader_add_code(struct vm_reader *reader, uint64_t start, uint64_t size, const char *name,
                                 enum journal_code_role role)
 {
-	struct code_facts facts = {.role = role,
-	                           .tier = xstrdup(""),
-	                           .frame_size = -1,
-	                           .frame_complete = -1,
-	                           .original_pc_slot = -1,
-	                           .stubs_offset = -1};
+	struct code_facts facts = unknown_code_facts;
+	facts.role = role;
+	facts.tier = xstrdup("");
 	struct code code = {.id = reader->codes.count,
 	                    .source = &reader->source,
 	                    .name = xstrdup(name),
@@ -88,27 +85,4 @@ struct code *vm_reader_add_code(struct vm_reader *reader, uint64_t start, uint64
 	struct code *added = vector_push(&reader->codes, xmemdup(&code, sizeof(code)));
 	range_map_replace(&reader->code_by_address, (struct range){start, range_end(start, size), added});
 	return added;
-}
-
-void code_facts_set_tables(struct code_facts *facts, const struct buffer *scopes, const struct buffer *ranges)
-{
-	if (scopes->failed || ranges->failed)
-		alloc_fail();
-	for (size_t i = 0; i < BUFFER_COUNT(*scopes, struct inline_scope); i++)
-		vector_push(&facts->scopes, BUFFER_ITEMS(*scopes, struct inline_scope)[i]);
-	for (size_t i = 0; i < BUFFER_COUNT(*ranges, struct scope_range); i++)
-		vector_push(&facts->ends, BUFFER_ITEMS(*ranges, struct scope_range)[i]);
-}
-
-struct method *method_from_parts(uint64_t id, struct buffer *name, struct buffer *signature,
-                                 struct buffer *file, const struct buffer *rows)
-{
-	struct method method = {id, .name = xstrdup(buffer_string(name)),
-	                        .signature = xstrdup(signature ? buffer_string(signature) : ""),
-	                        .file = xstrdup(buffer_string(file))};
-	for (size_t i = 0; rows && i < BUFFER_COUNT(*rows, struct line_row); i++) {
-		const struct line_row *row = &BUFFER_ITEMS(*rows, struct line_row)[i];
-		vector_push(&method.rows, (struct method_row){row->offset, row->line, row->column});
-	}
-	return xmemdup(&method, sizeof(method));
 }

@@ -57,8 +57,3 @@ void vm_reader_init(struct vm_reader *reader, const struct vm_reader_ops *ops, e
 /* Its facts are all unknown. */
 struct code *vm_reader_add_code(struct vm_reader *reader, uint64_t start, uint64_t size, const char *name,
                                 enum journal_code_role role);
-/* Each copies arrays, as common/vm makes them. */
-void code_facts_set_tables(struct code_facts *facts, const struct buffer *scopes,
-                           const struct buffer *ranges);
-struct method *method_from_parts(uint64_t id, struct buffer *name, struct buffer *signature,
-                                 struct buffer *file, const struct buffer *rows);
