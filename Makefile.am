@@ -68,6 +68,7 @@ libagent_la_SOURCES = \
 	agent/core/context_x86_64.h \
 	agent/core/control.c agent/core/control.h \
 	agent/core/eh_frame_x86_64.c agent/core/eh_frame_x86_64.h \
+	agent/core/loaded_file.c agent/core/loaded_file.h \
 	agent/core/log.c agent/core/log.h \
 	agent/core/options.c agent/core/options.h \
 	agent/core/own_fd.c agent/core/own_fd.h \

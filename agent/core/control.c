@@ -22,6 +22,9 @@ enum {
 	SOCKET_TYPE = SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK
 };
 
+/* musl gives a thread 128 KB, of which a JVM would take most for its guard zones as ours attaches. */
+enum { LEAST_STACK_SIZE = 1 << 20 };
+
 static struct own_fd listener, recorder, parents_recorder;
 static _Atomic pid_t recorded_pid; /* 0 without a recorder */
 static void (*on_fork)(void);
@@ -124,13 +127,20 @@ static void start_thread(void)
 {
 	sigset_t all, hosts;
 	pthread_t thread;
+	pthread_attr_t attributes;
+	size_t stack_size = 0;
+	pthread_attr_init(&attributes);
+	pthread_attr_getstacksize(&attributes, &stack_size);
+	if (stack_size < LEAST_STACK_SIZE)
+		pthread_attr_setstacksize(&attributes, LEAST_STACK_SIZE);
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &hosts);
-	if (pthread_create(&thread, NULL, run, NULL))
+	if (pthread_create(&thread, &attributes, run, NULL))
 		own_fd_close(&listener);
 	else
 		pthread_detach(thread);
 	pthread_sigmask(SIG_SETMASK, &hosts, NULL);
+	pthread_attr_destroy(&attributes);
 }
 
 static void leave_parents_sockets(void)

@@ -14,6 +14,11 @@
 #include "common/base/hash.h"
 #include "common/base/text.h"
 
+/* musl has this name, and glibc 2.36 does not. */
+#ifndef sigev_notify_thread_id
+#define sigev_notify_thread_id _sigev_un._tid
+#endif
+
 /* The JDK's libraries claim a signal near SIGRTMAX as they load, and most others count up from SIGRTMIN. */
 enum { SIGNALS_LEFT_AT_TOP = 6, NO_TIMER = -1 };
 
@@ -83,7 +88,7 @@ static int create_timer(pid_t tid)
 	enum { CLOCK_TYPE_BITS = 3, THREAD_SCHEDULER_CLOCK = 6 };
 	clockid_t clock = (clockid_t)(~(unsigned)tid << CLOCK_TYPE_BITS | THREAD_SCHEDULER_CLOCK);
 	struct sigevent event = {
-		.sigev_signo = timers.signal, .sigev_notify = SIGEV_THREAD_ID, ._sigev_un._tid = tid};
+		.sigev_signo = timers.signal, .sigev_notify = SIGEV_THREAD_ID, .sigev_notify_thread_id = tid};
 	/* With a random phase, a thread that runs for less than a period has its fair chance of a sample. */
 	struct itimerspec times = {clock_timespec(timers.period),
 	                           clock_timespec(1 + hash_word(clock_now()) % timers.period)};

@@ -3,37 +3,22 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
+#include "agent/core/loaded_file.h"
 #include "agent/core/log.h"
 #include "agent/core/own_memory.h"
 #include "common/base/alloc.h"
 
-struct file_search {
-	struct ruby_host *host;
-	struct cruby_anchors *anchors;
-};
-
-static int match_file(struct dl_phdr_info *file, size_t size, void *context)
+static void find_data(const struct dl_phdr_info *file, struct cruby_anchors *anchors)
 {
-	struct file_search *search = context;
-	uint64_t start = UINT64_MAX, end = 0;
-	for (const ElfW(Phdr) *segment = file->dlpi_phdr; segment < file->dlpi_phdr + file->dlpi_phnum;
-	     segment++) {
+	anchors->data_start = UINT64_MAX;
+	for (size_t i = 0; i < file->dlpi_phnum; i++) {
+		const Elf64_Phdr *segment = &file->dlpi_phdr[i];
+		uint64_t start = file->dlpi_addr + segment->p_vaddr;
 		if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W))
 			continue;
-		start = MIN(start, file->dlpi_addr + segment->p_vaddr);
-		end = MAX(end, file->dlpi_addr + segment->p_vaddr + segment->p_memsz);
+		anchors->data_start = MIN(anchors->data_start, start);
+		anchors->data_end = MAX(anchors->data_end, start + segment->p_memsz);
 	}
-	bool has_ruby = false;
-	for (const ElfW(Phdr) *segment = file->dlpi_phdr; segment < file->dlpi_phdr + file->dlpi_phnum;
-	     segment++)
-		has_ruby |= segment->p_type == PT_LOAD &&
-		            search->host->eval_main - file->dlpi_addr - segment->p_vaddr < segment->p_memsz;
-	if (has_ruby) {
-		search->host->file = *file;
-		search->anchors->data_start = start;
-		search->anchors->data_end = end;
-	}
-	return has_ruby;
 }
 
 static uint64_t thread_pointer(void)
@@ -41,12 +26,15 @@ static uint64_t thread_pointer(void)
 	return (uintptr_t)__builtin_thread_pointer();
 }
 
-static bool confirm_layout(struct ruby_host *host, const struct cruby_anchors *anchors)
+static bool confirm_layout(struct ruby_host *host)
 {
+	struct cruby_anchors anchors = {(uintptr_t)dlsym(RTLD_DEFAULT, "ruby_api_version"),
+	                                (uintptr_t)dlsym(RTLD_DEFAULT, "rb_cArray")};
+	find_data(&host->file, &anchors);
 	AUTO_FREE struct copied_pages *pages = calloc(1, sizeof(*pages));
 	struct memory memory = copied_memory(pages);
 	struct cruby vm;
-	if (!pages || !cruby_identify(&vm, &memory, anchors))
+	if (!pages || !cruby_identify(&vm, &memory, &anchors))
 		return false;
 	host->context_slot = cruby_find_context_slot(&vm, thread_pointer());
 	if (!host->context_slot ||
@@ -59,8 +47,6 @@ static bool confirm_layout(struct ruby_host *host, const struct cruby_anchors *a
 
 bool ruby_host_find(struct ruby_host *host)
 {
-	struct cruby_anchors anchors = {(uintptr_t)dlsym(RTLD_DEFAULT, "ruby_api_version"),
-	                                (uintptr_t)dlsym(RTLD_DEFAULT, "rb_cArray")};
 	const char *version = dlsym(RTLD_DEFAULT, "ruby_version");
 	*host = (struct ruby_host){
 		.is_collecting = dlsym(RTLD_DEFAULT, "rb_during_gc"),
@@ -68,9 +54,8 @@ bool ruby_host_find(struct ruby_host *host)
 		.zjit_entry = dlsym(RTLD_DEFAULT, "rb_zjit_entry"),
 		.eval_main = (uintptr_t)dlsym(RTLD_DEFAULT, "rb_iseq_eval_main"),
 	};
-	if (host->is_collecting && host->postpone &&
-	    dl_iterate_phdr(match_file, &(struct file_search){host, &anchors}) &&
-	    confirm_layout(host, &anchors))
+	if (host->is_collecting && host->postpone && loaded_file_find(&host->file, host->eval_main) &&
+	    confirm_layout(host))
 		return true;
 	agent_log("cannot confirm the layout of Ruby %s, so its stacks have native frames alone",
 	          version ?: "here");

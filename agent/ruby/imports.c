@@ -3,37 +3,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "agent/core/loaded_file.h"
+#include "common/base/alloc.h"
 #include "common/base/text.h"
-
-static const Elf64_Phdr *find_segment(const struct dl_phdr_info *file, uint32_t type)
-{
-	for (size_t i = 0; i < file->dlpi_phnum; i++)
-		if (file->dlpi_phdr[i].p_type == type)
-			return &file->dlpi_phdr[i];
-	return NULL;
-}
-
-static uint64_t dynamic_value(const struct dl_phdr_info *file, int64_t tag)
-{
-	const Elf64_Phdr *segment = find_segment(file, PT_DYNAMIC);
-	for (const Elf64_Dyn *entry = segment ? (const void *)(file->dlpi_addr + segment->p_vaddr) : NULL;
-	     entry && entry->d_tag; entry++)
-		if (entry->d_tag == tag)
-			return entry->d_un.d_val;
-	return 0;
-}
-
-/* glibc relocates these in place, and musl does not. */
-static const void *dynamic_table(const struct dl_phdr_info *file, int64_t tag)
-{
-	uint64_t address = dynamic_value(file, tag);
-	return (const void *)(address && address < file->dlpi_addr ? address + file->dlpi_addr : address);
-}
 
 /* The loader has made the whole pages of the RELRO segment read-only. */
 static bool write_slot(const struct dl_phdr_info *file, uint64_t offset, void *value)
 {
-	const Elf64_Phdr *relro = find_segment(file, PT_GNU_RELRO);
+	const Elf64_Phdr *relro = loaded_file_segment(file, PT_GNU_RELRO);
 	uint64_t page_size = getpagesize(), page = offset - offset % page_size;
 	bool is_protected =
 		relro && offset >= relro->p_vaddr && page + page_size <= relro->p_vaddr + relro->p_memsz;
@@ -49,13 +26,14 @@ static bool write_slot(const struct dl_phdr_info *file, uint64_t offset, void *v
 bool import_divert(const struct dl_phdr_info *file, const char *name, void *replacement)
 {
 	static const int64_t tables[][2] = {{DT_RELA, DT_RELASZ}, {DT_JMPREL, DT_PLTRELSZ}};
-	const Elf64_Sym *symbols = dynamic_table(file, DT_SYMTAB);
-	const char *names = dynamic_table(file, DT_STRTAB);
+	const Elf64_Sym *symbols = loaded_file_table(file, DT_SYMTAB);
+	const char *names = loaded_file_table(file, DT_STRTAB);
 	bool diverted = false;
-	for (size_t table = 0; table < sizeof(tables) / sizeof(tables[0]) && symbols && names; table++) {
-		const Elf64_Rela *relocations = dynamic_table(file, tables[table][0]);
+	for (size_t table = 0; table < ARRAY_SIZE(tables) && symbols && names; table++) {
+		const Elf64_Rela *relocations = loaded_file_table(file, tables[table][0]);
 		for (size_t i = 0;
-		     relocations && i < dynamic_value(file, tables[table][1]) / sizeof(*relocations); i++) {
+		     relocations && i < loaded_file_value(file, tables[table][1]) / sizeof(*relocations);
+		     i++) {
 			uint64_t type = ELF64_R_TYPE(relocations[i].r_info);
 			if ((type == R_X86_64_GLOB_DAT || type == R_X86_64_JUMP_SLOT) &&
 			    text_equal(names + symbols[ELF64_R_SYM(relocations[i].r_info)].st_name, name))

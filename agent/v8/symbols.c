@@ -2,10 +2,13 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <link.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
+
+#include "agent/core/loaded_file.h"
+#include "common/base/text.h"
 
 enum { SYMBOLS_PER_READ = 512, LONGEST_NAME = 128, LEAST_SIZE = 256 };
 
@@ -14,17 +17,17 @@ static bool read_at(int fd, void *target, size_t size, uint64_t offset)
 	return pread(fd, target, size, (off_t)offset) == (ssize_t)size;
 }
 
-static bool read_section(int fd, const ElfW(Ehdr) * header, unsigned index, ElfW(Shdr) * section)
+static bool read_section(int fd, const Elf64_Ehdr *header, unsigned index, Elf64_Shdr *section)
 {
 	return index < header->e_shnum &&
 	       read_at(fd, section, sizeof(*section), header->e_shoff + index * sizeof(*section));
 }
 
 /* Names are read only for the few symbols that are tables of a likely size. */
-static bool search_table(int fd, const ElfW(Shdr) * table, const ElfW(Shdr) * names, const char *name,
-                         size_t most_size, ElfW(Sym) * found)
+static bool search_table(int fd, const Elf64_Shdr *table, const Elf64_Shdr *names, const char *name,
+                         size_t most_size, Elf64_Sym *found)
 {
-	ElfW(Sym) symbols[SYMBOLS_PER_READ];
+	Elf64_Sym symbols[SYMBOLS_PER_READ];
 	char text[LONGEST_NAME];
 	for (size_t done = 0, total = table->sh_size / sizeof(*symbols), count; done < total; done += count) {
 		count = total - done < SYMBOLS_PER_READ ? total - done : SYMBOLS_PER_READ;
@@ -43,10 +46,10 @@ static bool search_table(int fd, const ElfW(Shdr) * table, const ElfW(Shdr) * na
 	return false;
 }
 
-static bool search_file(int fd, const char *name, size_t most_size, ElfW(Sym) * found)
+static bool search_file(int fd, const char *name, size_t most_size, Elf64_Sym *found)
 {
-	ElfW(Ehdr) header;
-	ElfW(Shdr) table, names;
+	Elf64_Ehdr header;
+	Elf64_Shdr table, names;
 	if (strlen(name) >= LONGEST_NAME || !read_at(fd, &header, sizeof(header), 0))
 		return false;
 	for (unsigned i = 0; read_section(fd, &header, i, &table); i++)
@@ -55,24 +58,34 @@ static bool search_file(int fd, const char *name, size_t most_size, ElfW(Sym) * 
 	return false;
 }
 
+/* The table does not say how long it is, but the loader has found that symbol in it. */
+static size_t exported_size(const struct dl_phdr_info *file, const char *name)
+{
+	const Elf64_Sym *symbol = loaded_file_table(file, DT_SYMTAB);
+	const char *names = loaded_file_table(file, DT_STRTAB);
+	while (!text_equal(names + symbol->st_name, name))
+		symbol++;
+	return symbol->st_size;
+}
+
 const void *find_data_symbol(const void *neighbour, const char *name, size_t *size)
 {
-	Dl_info info;
-	const ElfW(Sym) *exported = NULL;
+	struct dl_phdr_info file;
 	const void *address = dlsym(RTLD_DEFAULT, name);
-	if (address && dladdr1(address, &info, (void **)&exported, RTLD_DL_SYMENT) && exported) {
-		*size = exported->st_size;
+	if (address && loaded_file_find(&file, (uintptr_t)address)) {
+		*size = exported_size(&file, name);
 		return address;
 	}
-	const struct link_map *object;
-	if (!dladdr1(neighbour, &info, (void **)&object, RTLD_DL_LINKMAP))
+	if (!loaded_file_find(&file, (uintptr_t)neighbour))
 		return NULL;
-	int fd = open(*object->l_name ? object->l_name : "/proc/self/exe", O_RDONLY | O_CLOEXEC);
+	/* glibc gives the program no name, and musl the one that it was started by. */
+	bool is_program = (uintptr_t)file.dlpi_phdr == getauxval(AT_PHDR) || !*file.dlpi_name;
+	int fd = open(is_program ? "/proc/self/exe" : file.dlpi_name, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return NULL;
-	ElfW(Sym) symbol = {0};
+	Elf64_Sym symbol = {0};
 	bool found = search_file(fd, name, *size, &symbol);
 	close(fd);
 	*size = symbol.st_size;
-	return found ? (const void *)(object->l_addr + symbol.st_value) : NULL;
+	return found ? (const void *)(file.dlpi_addr + symbol.st_value) : NULL;
 }
