@@ -31,6 +31,7 @@ libbase_la_SOURCES = \
 	common/base/hash.c common/base/hash.h \
 	common/base/int_map.c common/base/int_map.h \
 	common/base/intern.c common/base/intern.h \
+	common/base/machine.h \
 	common/base/range_map.c common/base/range_map.h \
 	common/base/sort.c common/base/sort.h \
 	common/base/text.h \
@@ -65,7 +66,7 @@ libcontrol_la_SOURCES = \
 
 libagent_la_SOURCES = \
 	agent/core/activity.c agent/core/activity.h \
-	agent/core/context_x86_64.h \
+	agent/core/context.h \
 	agent/core/control.c agent/core/control.h \
 	agent/core/eh_frame_x86_64.c agent/core/eh_frame_x86_64.h \
 	agent/core/loaded_file.c agent/core/loaded_file.h \
@@ -127,8 +128,9 @@ agent_v8_jitagent_la_DEPENDENCIES = $(agent_dependencies)
 
 # Libtool would install two files named jitagent.la, so the hook is installed by its shared object alone.
 noinst_LTLIBRARIES += agent/ruby/jitagent.la
+if HOST_IS_X86_64
 agent_ruby_jitagent_la_SOURCES = \
-	agent/ruby/agent.c \
+	agent/ruby/agent.c agent/ruby/agent.h \
 	agent/ruby/careful_memory.h \
 	agent/ruby/careful_memory_x86_64.c \
 	agent/ruby/code_loads.h \
@@ -140,6 +142,9 @@ agent_ruby_jitagent_la_SOURCES = \
 	agent/ruby/imports.c agent/ruby/imports.h \
 	agent/ruby/signals.c agent/ruby/signals.h \
 	agent/ruby/stacks.c agent/ruby/stacks.h
+else
+agent_ruby_jitagent_la_SOURCES = agent/ruby/agent_elsewhere.c agent/ruby/agent.h
+endif
 agent_ruby_jitagent_la_LDFLAGS = $(agent_ldflags) -rpath $(pkglibdir)
 agent_ruby_jitagent_la_LIBADD = $(AGENT_LIBS)
 agent_ruby_jitagent_la_DEPENDENCIES = $(agent_dependencies)

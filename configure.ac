@@ -7,6 +7,9 @@ AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
+AC_CANONICAL_HOST
+AS_CASE([$host_cpu], [x86_64 | aarch64], [], [AC_MSG_ERROR([jitstack is for x86-64 and aarch64, not $host_cpu])])
+
 AC_PROG_CC
 AM_PROG_AR
 LT_INIT([disable-static])
@@ -37,6 +40,7 @@ AS_IF([test "$enable_converter" = yes], [
 	PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 ])
 AM_CONDITIONAL([WITH_CONVERTER], [test "$enable_converter" = yes])
+AM_CONDITIONAL([HOST_IS_X86_64], [test "$host_cpu" = x86_64])
 AM_CONDITIONAL([CAN_RUN_PROGRAM], [test "$cross_compiling" = no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 

@@ -5,6 +5,7 @@
 #include "agent/core/sampler.h"
 #include "agent/core/thread_timers.h"
 #include "agent/core/writer.h"
+#include "common/base/machine.h"
 
 static struct {
 	const struct agent_runtime *runtime;
@@ -55,6 +56,8 @@ static const char *start_writing(struct control_files *files)
 
 static const char *start_recording(const struct control_message *request, struct control_files *files)
 {
+	if (request->number && !HOST_IS_X86_64)
+		return "it samples by timer on x86-64 only";
 	const char *failure = start_writing(files);
 	sampler_stop();
 	activity.takes_traps = (request->flags & CONTROL_TRAPS) && activity.runtime->keep_trap_handler;

@@ -1,18 +1,22 @@
 #include "agent/core/records.h"
 
-#include <elf.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "agent/core/eh_frame_x86_64.h"
+#include "common/base/machine.h"
 
-#if defined(__x86_64__)
-#define HOST_MACHINE EM_X86_64
-#elif defined(__aarch64__)
-#define HOST_MACHINE EM_AARCH64
-#else
-#define HOST_MACHINE EM_NONE
-#endif
+struct code_load code_load_of(const void *start, size_t size, const char *name, enum journal_code_role role)
+{
+	return (struct code_load){start,
+	                          size,
+	                          name,
+	                          .role = role,
+	                          .frame_size = -1,
+	                          .frame_complete = -1,
+	                          .original_pc_slot = -1,
+	                          .stubs_offset = -1};
+}
 
 void code_load_use_tables(struct code_load *load, const struct buffer *rows, const struct buffer *scopes,
                           const struct buffer *ranges)
@@ -94,7 +98,7 @@ void jitdump_put_load(struct buffer *out, uint64_t time, const struct code_load 
 {
 	if (load->row_count)
 		put_debug_info(out, time, load);
-	if (load->frame_style != FRAME_UNKNOWN && HOST_MACHINE == EM_X86_64)
+	if (load->frame_style != FRAME_UNKNOWN && HOST_IS_X86_64)
 		put_unwinding_info(out, time, load);
 	size_t start = record_begin(out, JITDUMP_LOAD, time);
 	put_thread(out);
@@ -196,10 +200,14 @@ void journal_put_handle_move(struct buffer *out, uint64_t time, uint64_t from, u
 	record_end(out, start);
 }
 
-void journal_put_fact(struct buffer *out, const char *name, uint64_t value)
+void journal_put_facts(struct buffer *out, uint64_t time, const struct journal_fact *facts, size_t count)
 {
-	buffer_put_string(out, name);
-	buffer_put_uleb(out, value);
+	size_t start = record_begin(out, JOURNAL_FACTS, time);
+	for (size_t i = 0; i < count; i++) {
+		buffer_put_string(out, facts[i].name);
+		buffer_put_uleb(out, facts[i].value);
+	}
+	record_end(out, start);
 }
 
 void journal_put_region(struct buffer *out, uint64_t start, uint64_t size, const char *name)

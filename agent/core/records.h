@@ -7,7 +7,7 @@
 #include "jitstack/jitdump.h"
 #include "jitstack/journal.h"
 
-/* How to find the caller's frame, for readers of the jitdump. */
+/* How to find the caller's frame, for readers of the jitdump. It is written on x86-64 only. */
 enum frame_style {
 	FRAME_UNKNOWN,
 	FRAME_NONE,                  /* the return address is on top of the stack */
@@ -48,6 +48,13 @@ struct method_entry {
 	size_t row_count;
 };
 
+struct journal_fact {
+	const char *name;
+	uint64_t value;
+};
+
+/* A load of which nothing more is known yet. */
+struct code_load code_load_of(const void *start, size_t size, const char *name, enum journal_code_role role);
 /* Points a load at three arrays. */
 void code_load_use_tables(struct code_load *load, const struct buffer *rows, const struct buffer *scopes,
                           const struct buffer *ranges);
@@ -67,6 +74,6 @@ void journal_put_code(struct buffer *out, uint64_t time, const struct code_load 
 void journal_put_method(struct buffer *out, uint64_t time, const struct method_entry *method);
 void journal_put_unload(struct buffer *out, uint64_t time, uint64_t address);
 void journal_put_handle_move(struct buffer *out, uint64_t time, uint64_t from, uint64_t to);
-/* Entries of a JOURNAL_FACTS and of a JOURNAL_REGIONS record. */
-void journal_put_fact(struct buffer *out, const char *name, uint64_t value);
+void journal_put_facts(struct buffer *out, uint64_t time, const struct journal_fact *facts, size_t count);
+/* One entry of a JOURNAL_REGIONS record. */
 void journal_put_region(struct buffer *out, uint64_t start, uint64_t size, const char *name);

@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "agent/core/context_x86_64.h"
+#include "agent/core/context.h"
 #include "agent/core/own_fd.h"
 #include "agent/core/record_file.h"
 #include "agent/core/thread_timers.h"

@@ -184,7 +184,6 @@ static bool lock_for_starting(const struct agent_options *options, enum journal_
 		return false;
 	writer.options = *options;
 	writer.runtime = runtime;
-
 	writer.active = true;
 	return true;
 }
@@ -326,6 +325,26 @@ void writer_journal(struct buffer *records)
 		return;
 	lock_for_writing();
 	append(&writer.journal, records);
+	unlock();
+}
+
+void writer_unload(const void *start)
+{
+	lock_for_writing();
+	if (writer.active) {
+		journal_put_unload(&writer.scratch, clock_now(), (uintptr_t)start);
+		append(&writer.journal, &writer.scratch);
+	}
+	unlock();
+}
+
+void writer_facts(const struct journal_fact *facts, size_t count)
+{
+	lock_for_writing();
+	if (writer.active) {
+		journal_put_facts(&writer.scratch, clock_now(), facts, count);
+		append(&writer.journal, &writer.scratch);
+	}
 	unlock();
 }
 

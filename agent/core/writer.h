@@ -29,6 +29,9 @@ uint64_t writer_load(const struct code_load *load, struct buffer *records);
 /* Indexes only grow, from one set of files to the next too. */
 uint64_t writer_next_index(void);
 void writer_move(uint64_t from, uint64_t to, uint64_t size, uint64_t index);
+void writer_unload(const void *start);
+/* One JOURNAL_FACTS record. */
+void writer_facts(const struct journal_fact *facts, size_t count);
 /* Appends whole records to the journal, and empties the buffer. */
 void writer_journal(struct buffer *records);
 /* The same, and the one function that is async-signal-safe. A failure is reported by the next writer_flush.

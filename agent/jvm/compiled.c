@@ -127,12 +127,9 @@ void compiled_method_load(jvmtiEnv *jvmti, JNIEnv *jni, const struct compiled_me
 {
 	jboolean is_native = JNI_FALSE;
 	(*jvmti)->IsMethodNative(jvmti, method->id, &is_native);
-	struct code_load load = {
-		.start = method->start,
-		.size = method->size,
-		.role = is_native ? JOURNAL_CODE_NATIVE_WRAPPER : JOURNAL_CODE_METHOD,
-		.method = (uintptr_t)method->id,
-	};
+	struct code_load load = code_load_of(method->start, method->size, NULL,
+	                                     is_native ? JOURNAL_CODE_NATIVE_WRAPPER : JOURNAL_CODE_METHOD);
+	load.method = (uintptr_t)method->id;
 	uint64_t identity =
 		internals_describe_code(&load) ^ load.method << 20 ^ (uintptr_t)load.start * load.size;
 	uint32_t fingerprint = hash_word(identity) | 1;
@@ -150,10 +147,8 @@ void compiled_method_load(jvmtiEnv *jvmti, JNIEnv *jni, const struct compiled_me
 
 void compiled_method_unload(const void *start)
 {
-	CLEANUP(buffer_free) struct buffer record = {0};
 	*recorded_slot(start) = 0;
-	journal_put_unload(&record, clock_now(), (uintptr_t)start);
-	writer_journal(&record);
+	writer_unload(start);
 }
 
 void compiled_methods_forget(void)
@@ -163,13 +158,7 @@ void compiled_methods_forget(void)
 		recorded[i] = 0;
 	method_cache_clear(&shared.methods);
 	/* A failed buffer stays so. */
-	struct buffer *buffers[] = {&shared.methods.new_records,
-	                            &shared.name,
-	                            &shared.rows,
-	                            &shared.scopes,
-	                            &shared.ranges,
-	                            &shared.path};
-	for (size_t i = 0; i < ARRAY_SIZE(buffers); i++)
-		buffer_free(buffers[i]);
+	BUFFERS_FREE(&shared.methods.new_records, &shared.name, &shared.rows, &shared.scopes, &shared.ranges,
+	             &shared.path);
 	pthread_mutex_unlock(&lock);
 }

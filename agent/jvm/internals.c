@@ -6,6 +6,8 @@
 #include "agent/core/log.h"
 #include "agent/core/own_memory.h"
 #include "agent/core/writer.h"
+#include "common/base/alloc.h"
+#include "common/base/machine.h"
 #include "common/vm/hotspot_code.h"
 
 enum { LEAST_METHODS_CHECKED = 4, MOST_METHODS_CHECKED = 12 };
@@ -65,23 +67,27 @@ static void put_codelet(void *records, uint64_t start, uint64_t size, const char
 	journal_put_region(records, start, size, description);
 }
 
+static void journal_frame_facts(void)
+{
+	struct hotspot_frame_slots slots = hotspot_frame_slots(&direct_vm);
+	const struct journal_fact facts[] = {
+		{JOURNAL_FACT_SENDER_SP_SLOT, slots.sender_sp},
+		{JOURNAL_FACT_METHOD_SLOT, slots.method},
+		{JOURNAL_FACT_BYTECODE_SLOT, slots.bytecode},
+		{JOURNAL_FACT_CALL_STUB_RETURN, hotspot_get(&direct_vm, 0, HOTSPOT_CALL_STUB_RETURN)},
+	};
+	writer_facts(facts, ARRAY_SIZE(facts));
+}
+
 static void journal_interpreter(void)
 {
-	struct buffer records = {0};
-	struct hotspot_frame_slots slots = hotspot_frame_slots(&direct_vm);
-	size_t start = record_begin(&records, JOURNAL_FACTS, clock_now());
-	journal_put_fact(&records, JOURNAL_FACT_SENDER_SP_SLOT, slots.sender_sp);
-	journal_put_fact(&records, JOURNAL_FACT_METHOD_SLOT, slots.method);
-	journal_put_fact(&records, JOURNAL_FACT_BYTECODE_SLOT, slots.bytecode);
-	journal_put_fact(&records, JOURNAL_FACT_CALL_STUB_RETURN,
-	                 hotspot_get(&direct_vm, 0, HOTSPOT_CALL_STUB_RETURN));
-	record_end(&records, start);
-
-	start = record_begin(&records, JOURNAL_REGIONS, clock_now());
-	hotspot_each_codelet(&direct_vm, put_codelet, &records);
-	record_end(&records, start);
-	writer_journal(&records);
-	buffer_free(&records);
+	CLEANUP(buffer_free) struct buffer record = {0};
+	if (HOST_IS_X86_64)
+		journal_frame_facts();
+	size_t start = record_begin(&record, JOURNAL_REGIONS, clock_now());
+	hotspot_each_codelet(&direct_vm, put_codelet, &record);
+	record_end(&record, start);
+	writer_journal(&record);
 }
 
 static bool find_blob(uint64_t address, struct hotspot_blob *blob)
@@ -108,7 +114,6 @@ void internals_confirm(jvmtiEnv *jvmti, jclass sample)
 uint32_t internals_describe_code(struct code_load *load)
 {
 	struct hotspot_blob blob;
-	load->frame_size = load->frame_complete = load->original_pc_slot = load->stubs_offset = -1;
 	/* Many stubs share one blob, whose frame says nothing of theirs. */
 	if (!find_blob((uintptr_t)load->start, &blob) || blob.code_begin != (uintptr_t)load->start)
 		return 0;

@@ -23,10 +23,7 @@ static void deallocate(jvmtiEnv *jvmti, void *memory)
 
 static void describer_free(struct describer *describer)
 {
-	buffer_free(&describer->name);
-	buffer_free(&describer->signature);
-	buffer_free(&describer->file);
-	buffer_free(&describer->rows);
+	BUFFERS_FREE(&describer->name, &describer->signature, &describer->file, &describer->rows);
 }
 
 static bool describe_class(struct describer *describer, jclass class)

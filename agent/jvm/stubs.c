@@ -4,11 +4,11 @@
 
 #include "agent/core/writer.h"
 #include "agent/jvm/internals.h"
-
+#include "common/base/machine.h"
 #include "common/base/text.h"
 #include "common/vm/hotspot_code.h"
 
-static enum frame_style frame_style(const struct code_load *load)
+static enum frame_style x86_64_frame_style(const struct code_load *load)
 {
 	static const uint8_t enter[] = {0x55, 0x48, 0x8b, 0xec}; /* push rbp; mov rbp, rsp */
 	if (load->role == JOURNAL_CODE_INTERPRETER)
@@ -26,13 +26,10 @@ void stub_load(const char *name, const void *start, size_t size)
 		return;
 	char stable_name[128];
 	snprintf(stable_name, sizeof(stable_name), "%.*s", (int)hotspot_stable_name_length(name), name);
-	struct code_load load = {
-		.start = start,
-		.size = size,
-		.name = stable_name,
-		.role = text_equal(name, "Interpreter") ? JOURNAL_CODE_INTERPRETER : JOURNAL_CODE_STUB,
-	};
+	struct code_load load =
+		code_load_of(start, size, stable_name,
+	                     text_equal(name, "Interpreter") ? JOURNAL_CODE_INTERPRETER : JOURNAL_CODE_STUB);
 	internals_describe_code(&load);
-	load.frame_style = frame_style(&load);
+	load.frame_style = HOST_IS_X86_64 ? x86_64_frame_style(&load) : FRAME_UNKNOWN;
 	writer_load(&load, NULL);
 }

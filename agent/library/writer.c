@@ -21,11 +21,7 @@ struct tables {
 
 static void tables_free(struct tables *tables)
 {
-	buffer_free(&tables->rows);
-	buffer_free(&tables->scopes);
-	buffer_free(&tables->ranges);
-	buffer_free(&tables->frame_rules);
-	buffer_free(&tables->methods);
+	BUFFERS_FREE(&tables->rows, &tables->scopes, &tables->ranges, &tables->frame_rules, &tables->methods);
 }
 
 /* A function is known by its name and file. To write its record again does no harm. */
@@ -122,17 +118,10 @@ uint64_t jitstack_writer_load(const struct jitstack_code *code)
 	if (tables.rows.failed || tables.scopes.failed || tables.ranges.failed || tables.frame_rules.failed ||
 	    tables.methods.failed)
 		return fail(ENOMEM);
-	struct code_load load = {code->start,
-	                         code->size,
-	                         code->name,
-	                         .frame_style = code->frame_rule_count ? FRAME_BY_RULES : FRAME_UNKNOWN,
-	                         .frame_rules = &tables.frame_rules,
-	                         .role = JOURNAL_CODE_METHOD,
-	                         .tier = code->tier,
-	                         .frame_size = -1,
-	                         .frame_complete = -1,
-	                         .original_pc_slot = -1,
-	                         .stubs_offset = -1};
+	struct code_load load = code_load_of(code->start, code->size, code->name, JOURNAL_CODE_METHOD);
+	load.frame_style = code->frame_rule_count ? FRAME_BY_RULES : FRAME_UNKNOWN;
+	load.frame_rules = &tables.frame_rules;
+	load.tier = code->tier;
 	code_load_use_tables(&load, &tables.rows, &tables.scopes, &tables.ranges);
 	uint64_t index = writer_load(&load, &tables.methods);
 	return writer_is_active() ? index + 1 : fail(EBADF);
@@ -146,9 +135,7 @@ void jitstack_writer_move(uint64_t load, const void *from, const void *to, uint3
 
 void jitstack_writer_unload(const void *start)
 {
-	CLEANUP(buffer_free) struct buffer record = {0};
-	journal_put_unload(&record, clock_now(), (uintptr_t)start);
-	writer_journal(&record);
+	writer_unload(start);
 }
 
 void jitstack_writer_stop(void)

@@ -1,4 +1,6 @@
 /* jitagent.so: the Ruby hook's entry point. It defines nothing in Ruby, and runs no Ruby code. */
+#include "agent/ruby/agent.h"
+
 #include <stdatomic.h>
 
 #include "agent/core/control.h"
@@ -8,19 +10,14 @@
 #include "agent/ruby/functions.h"
 #include "agent/ruby/signals.h"
 #include "agent/ruby/stacks.h"
-#include "common/base/alloc.h"
 
 static struct ruby_host host;
 static bool is_fresh_child;
 
 static bool start(void)
 {
-	CLEANUP(buffer_free) struct buffer record = {0};
-	size_t begin = record_begin(&record, JOURNAL_FACTS, clock_now());
-	journal_put_fact(&record, JOURNAL_FACT_RUBY_EVAL_MAIN, host.eval_main);
-	record_end(&record, begin);
 	functions_forget();
-	writer_journal(&record);
+	writer_facts(&(struct journal_fact){JOURNAL_FACT_RUBY_EVAL_MAIN, host.eval_main}, 1);
 	/* The parent's files describe the code that a child inherits, and better. */
 	if (!is_fresh_child)
 		code_watch_report_existing();
@@ -55,8 +52,6 @@ static void on_fork(void)
 {
 	host.postpone(0, go_on_in_child, NULL);
 }
-
-__attribute__((visibility("default"))) void Init_jitagent(void);
 
 void Init_jitagent(void)
 {

@@ -22,15 +22,10 @@ enum { LONGEST_EXIT = 96, NEAREST_EXIT = 256 };
 static struct code_load plain_load(const struct ruby_host *host, const uint8_t *start, size_t size)
 {
 	bool is_zjit = host->zjit_entry && *host->zjit_entry;
-	return (struct code_load){start,
-	                          size,
-	                          is_zjit ? "ZJIT code" : "YJIT code",
-	                          .role = JOURNAL_CODE_STUB,
-	                          .tier = is_zjit ? "zjit" : "yjit",
-	                          .frame_size = -1,
-	                          .frame_complete = -1,
-	                          .original_pc_slot = -1,
-	                          .stubs_offset = -1};
+	struct code_load load =
+		code_load_of(start, size, is_zjit ? "ZJIT code" : "YJIT code", JOURNAL_CODE_STUB);
+	load.tier = is_zjit ? "zjit" : "yjit";
+	return load;
 }
 
 void code_load_stub(const struct ruby_host *host, const uint8_t *start, size_t size)

@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "agent/core/context_x86_64.h"
+#include "agent/core/context.h"
 #include "agent/ruby/careful_memory.h"
 #include "agent/ruby/imports.h"
 

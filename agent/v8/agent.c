@@ -6,27 +6,27 @@
 #include "agent/core/writer.h"
 #include "agent/v8/isolates.h"
 #include "common/base/alloc.h"
+#include "common/base/machine.h"
 #include "jitstack/v8_agent.h"
 
 #define EXPORT __attribute__((visibility("default")))
 
 static struct v8_host host;
 
-static void journal_interpreter(void)
+static void journal_frame_facts(void)
 {
-	CLEANUP(buffer_free) struct buffer record = {0};
-	size_t start = record_begin(&record, JOURNAL_FACTS, clock_now());
-	journal_put_fact(&record, JOURNAL_FACT_METHOD_SLOT, V8_BYTECODE_SLOT);
-	journal_put_fact(&record, JOURNAL_FACT_BYTECODE_SLOT, V8_BYTECODE_OFFSET_SLOT);
-	journal_put_fact(&record, JOURNAL_FACT_BYTECODE_BIAS, host.bytecode_data - V8_POINTER_TAG);
-	record_end(&record, start);
-	writer_journal(&record);
+	const struct journal_fact facts[] = {
+		{JOURNAL_FACT_METHOD_SLOT, V8_BYTECODE_SLOT},
+		{JOURNAL_FACT_BYTECODE_SLOT, V8_BYTECODE_OFFSET_SLOT},
+		{JOURNAL_FACT_BYTECODE_BIAS, host.bytecode_data - V8_POINTER_TAG},
+	};
+	writer_facts(facts, ARRAY_SIZE(facts));
 }
 
 static bool start(void)
 {
-	if (host.bytecode_data > 0)
-		journal_interpreter();
+	if (HOST_IS_X86_64 && host.bytecode_data > 0)
+		journal_frame_facts();
 	isolates_follow(true);
 	return true;
 }

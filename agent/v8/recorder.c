@@ -7,6 +7,7 @@
 #include "agent/v8/load_indexes.h"
 #include "agent/v8/public_lines.h"
 #include "common/base/alloc.h"
+#include "common/base/machine.h"
 #include "common/base/text.h"
 #include "common/vm/v8_tiers.h"
 
@@ -109,8 +110,9 @@ static void map_function(struct workspace *work, enum v8_tier tier, struct code_
 	uint64_t code = tier == V8_IGNITION ? 0 : v8_code_at(vm, (uintptr_t)load->start);
 	if (!code)
 		return;
-	struct compiled_function compiled = {work->function, code,       (uintptr_t)load->start,
-	                                     load->start,    load->size, tier};
+	struct compiled_function compiled = {
+		work->function, code, (uintptr_t)load->start, HOST_IS_X86_64 ? load->start : NULL,
+		load->size,     tier};
 	code_map_reset(&work->map, vm, work->event->isolate);
 	if (map_compiled_function(&work->map, &compiled))
 		code_load_use_tables(load, &work->map.rows, &work->map.scopes, &work->map.ranges);
@@ -143,14 +145,8 @@ static bool repeats_builtin(struct workspace *work)
 static void record_machine_code(struct workspace *work)
 {
 	const struct v8_event *event = work->event;
-	struct code_load load = {.start = event->start,
-	                         .size = event->size,
-	                         .name = buffer_string(&work->name),
-	                         .role = JOURNAL_CODE_STUB,
-	                         .frame_size = -1,
-	                         .frame_complete = -1,
-	                         .original_pc_slot = -1,
-	                         .stubs_offset = -1};
+	struct code_load load =
+		code_load_of(event->start, event->size, buffer_string(&work->name), JOURNAL_CODE_STUB);
 	const char *mark = strchr(load.name, ':');
 	if (event->function && mark++) {
 		enum v8_tier tier = v8_take_tier_mark(&mark);
@@ -174,10 +170,7 @@ static void record_machine_code(struct workspace *work)
 /* A failed buffer stays so, and the agent may be started again. */
 static void free_buffers(struct workspace *work)
 {
-	struct buffer *buffers[] = {&work->name, &work->origin, &work->file,
-	                            &work->rows, &work->table,  &work->records};
-	for (size_t i = 0; i < ARRAY_SIZE(buffers); i++)
-		buffer_free(buffers[i]);
+	BUFFERS_FREE(&work->name, &work->origin, &work->file, &work->rows, &work->table, &work->records);
 	code_map_free(&work->map);
 }
 

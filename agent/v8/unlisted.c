@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "agent/core/own_memory.h"
 #include "agent/core/writer.h"
@@ -66,12 +67,12 @@ static void record_if_unlisted(void *context, uint64_t start, const struct v8_co
 void record_unlisted_code(const struct v8_host *host, void *isolate, uint64_t first_index)
 {
 	void *start = NULL;
-	size_t size = 0;
+	size_t size = 0, page_size = getpagesize();
 	if (!host->vm.version || !host->code_range || !writer_is_active())
 		return;
 	host->code_range(isolate, &start, &size);
 	AUTO_FREE struct search *search = calloc(1, sizeof(*search));
-	AUTO_FREE unsigned char *in_use = malloc(size / COPIED_PAGE_SIZE + 1);
+	AUTO_FREE unsigned char *in_use = malloc(size / page_size + 1);
 	if (!search || !in_use || mincore(start, size, in_use))
 		return;
 	struct memory memory = copied_memory(&search->pages);
@@ -79,10 +80,10 @@ void record_unlisted_code(const struct v8_host *host, void *isolate, uint64_t fi
 	search->host.vm.memory = &memory;
 	search->isolate = isolate;
 	search->first_index = first_index;
-	for (size_t page = 0; page < size / COPIED_PAGE_SIZE; page++) {
-		uint64_t address = (uintptr_t)start + page * COPIED_PAGE_SIZE;
+	for (size_t page = 0; page < size / page_size; page++) {
+		uint64_t address = (uintptr_t)start + page * page_size;
 		if ((in_use[page] & 1) && !is_amid_v8_builtins(address))
-			v8_each_code(&search->host.vm, address, address + COPIED_PAGE_SIZE,
-			             record_if_unlisted, search);
+			v8_each_code(&search->host.vm, address, address + page_size, record_if_unlisted,
+			             search);
 	}
 }

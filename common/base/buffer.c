@@ -23,6 +23,12 @@ static void grow(struct buffer *buffer, size_t extra)
 	buffer->capacity = capacity;
 }
 
+void buffers_free(struct buffer *const *list)
+{
+	for (; *list; list++)
+		buffer_free(*list);
+}
+
 uint8_t *buffer_extend(struct buffer *buffer, size_t size)
 {
 	if (!buffer->failed && size >= buffer->capacity - buffer->size)

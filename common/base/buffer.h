@@ -1,7 +1,7 @@
 /* A growable run of bytes for encoding records, in the host's byte order. A zeroed buffer is empty.
  *
  * A failed allocation sets `failed` and turns later writes into no-ops, so an encoder checks once, at its
- * end. That makes it fit for agents.  */
+ * end. That makes it fit for agents. */
 #pragma once
 
 #include <stdbool.h>
@@ -22,6 +22,8 @@ static inline struct buffer buffer_over(uint8_t *bytes, size_t capacity)
 }
 
 void buffer_free(struct buffer *buffer);
+#define BUFFERS_FREE(...) buffers_free((struct buffer *const[]){__VA_ARGS__, NULL})
+void buffers_free(struct buffer *const *list);
 /* Adds `size` bytes for the caller to fill. NULL after a failure. */
 uint8_t *buffer_extend(struct buffer *buffer, size_t size);
 void buffer_put(struct buffer *buffer, const void *bytes, size_t size);

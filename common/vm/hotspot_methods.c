@@ -123,10 +123,7 @@ bool hotspot_read_method(const struct hotspot *vm, uint64_t method, struct hotsp
 
 void hotspot_method_free(struct hotspot_method *method)
 {
-	buffer_free(&method->name);
-	buffer_free(&method->signature);
-	buffer_free(&method->file);
-	buffer_free(&method->rows);
+	BUFFERS_FREE(&method->name, &method->signature, &method->file, &method->rows);
 }
 
 /* Where an nmethod has its PcDescs, the scopes that they point at, and the methods that those name. */

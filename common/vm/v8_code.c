@@ -3,7 +3,7 @@
 #include "common/base/alloc.h"
 
 enum { WORD = 8, STREAM_CODE = 8, BYTECODE_LENGTH = 8, INTERPRETER_DATA_BYTECODE = 8 };
-enum { FUNCTION_DATA = 8, ADDRESS_BITS = 47, LARGEST_TABLE = 1 << 26 };
+enum { FUNCTION_DATA = 8, ADDRESS_BITS = 48, LARGEST_TABLE = 1 << 26 };
 enum { POSITION_IS_EXTERNAL = 1, SCRIPT_OFFSET_BITS = 30, INLINING_BITS = 16, INLINED_CALL_SIZE = 16 };
 enum { SAFEPOINTS_HAVE_DEOPTIMIZATION = 1, WIDTH_BITS = 3, WIDTH_MASK = 7 };
 
@@ -49,7 +49,7 @@ uint64_t v8_bytecode_at(const struct v8 *vm, uint64_t first_bytecode)
 
 uint64_t v8_code_at(const struct v8 *vm, uint64_t instructions)
 {
-	uint64_t holder = instructions - vm->version->instructions + V8_POINTER_TAG;
+	uint64_t holder = instructions - vm->instructions + V8_POINTER_TAG;
 	return if_type(vm,
 	               v8_is(vm, holder, V8_INSTRUCTION_STREAM) ? v8_field(vm, holder, STREAM_CODE) : holder,
 	               V8_CODE);
@@ -58,7 +58,7 @@ uint64_t v8_code_at(const struct v8 *vm, uint64_t instructions)
 bool v8_describe_code(const struct v8 *vm, uint64_t instructions, struct v8_code *code)
 {
 	enum { KIND_MASK = 15, CODE_STREAM = 32 };
-	uint64_t holder = instructions - vm->version->instructions + V8_POINTER_TAG;
+	uint64_t holder = instructions - vm->instructions + V8_POINTER_TAG;
 	*code = (struct v8_code){v8_code_at(vm, instructions)};
 	if (!code->object || (code->object != holder && v8_field(vm, code->object, CODE_STREAM) != holder))
 		return false;
@@ -81,8 +81,8 @@ void v8_each_code(const struct v8 *vm, uint64_t start, uint64_t end,
 	for (uint64_t at = start, map; at < end && memory_read_word(vm->memory, at, &map);
 	     at += V8_CODE_ALIGNMENT)
 		if (map % WORD == V8_POINTER_TAG && !(map >> ADDRESS_BITS) &&
-		    v8_describe_code(vm, at + vm->version->instructions, &code))
-			visit(context, at + vm->version->instructions, &code);
+		    v8_describe_code(vm, at + vm->instructions, &code))
+			visit(context, at + vm->instructions, &code);
 }
 
 static uint64_t unwrap_bytecode(const struct v8 *vm, uint64_t value)

@@ -168,9 +168,6 @@ bool code_map_finish(struct code_map *map, uint32_t size)
 
 void code_map_free(struct code_map *map)
 {
-	struct buffer *buffers[] = {&map->functions, &map->scopes,        &map->scope_functions,
-	                            &map->marks,     &map->bytecode_rows, &map->rows,
-	                            &map->ranges,    &map->file_names,    &map->scratch};
-	for (size_t i = 0; i < ARRAY_SIZE(buffers); i++)
-		buffer_free(buffers[i]);
+	BUFFERS_FREE(&map->functions, &map->scopes, &map->scope_functions, &map->marks, &map->bytecode_rows,
+	             &map->rows, &map->ranges, &map->file_names, &map->scratch);
 }

@@ -57,7 +57,7 @@ static int64_t point_with_exit(const struct anchor_mapper *mapper, int64_t offse
 static void anchor_checks_before(struct anchor_mapper *mapper, uint32_t end)
 {
 	const uint8_t *code = mapper->compiled->instructions;
-	for (; mapper->scanned + JUMP_SIZE <= end; mapper->scanned++) {
+	for (; code && mapper->scanned + JUMP_SIZE <= end; mapper->scanned++) {
 		const uint8_t *at = code + mapper->scanned;
 		int32_t distance;
 		if (at[0] != JUMP_ESCAPE || (at[1] & JUMP_OPCODE_MASK) != JUMP_OPCODES)

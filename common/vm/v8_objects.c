@@ -24,27 +24,27 @@ enum {
 };
 static const struct v8_version versions[] = {
 	{10, 2, .code_flags = 48, .code_size = 40, .function_script = 32, .function_literal_id = 52,
-         .script_source_url = 104, .instructions = 128, .code_deoptimization_data = 16, .code_positions = 24,
-         .literals_index = 2, .inlining_positions_index = 7, .bytecode_data = 56, .bytecode_positions = 32,
+         .script_source_url = 104, .code_deoptimization_data = 16, .code_positions = 24, .literals_index = 2,
+         .inlining_positions_index = 7, .bytecode_data = 56, .bytecode_positions = 32,
          .position_flag_bits = 1},
 	{11, 3, .code_flags = 48, .code_size = 56, .function_script = 32, .function_literal_id = 52,
-         .script_source_url = 112, .instructions = 16, .code_deoptimization_data = 16, .code_positions = 24,
-         .literals_index = 2, .inlining_positions_index = 7, .bytecode_data = 54, .bytecode_positions = 32,
+         .script_source_url = 112, .code_deoptimization_data = 16, .code_positions = 24, .literals_index = 2,
+         .inlining_positions_index = 7, .bytecode_data = 54, .bytecode_positions = 32,
          .position_flag_bits = 1},
 	{12, 4, .code_flags = 48, .code_size = 52, .function_script = 32, .function_literal_id = 52,
-         .script_source_url = 112, .instructions = 32, .code_deoptimization_data = 8, .code_positions = 16,
-         .literals_index = 2, .inlining_positions_index = 7, .bytecode_data = 64, .bytecode_positions = 24,
+         .script_source_url = 112, .code_deoptimization_data = 8, .code_positions = 16, .literals_index = 2,
+         .inlining_positions_index = 7, .bytecode_data = 64, .bytecode_positions = 24,
          .position_flag_bits = 1},
 	{13, 6, .code_flags = 52, .code_size = 56, .scope_has_positions_first = true, .function_script = 40,
-         .function_literal_id = 60, .script_source_url = 112, .instructions = 32,
-         .code_deoptimization_data = 8, .code_positions = 16, .literals_index = 3,
-         .inlining_positions_index = 8, .bytecode_data = 64, .bytecode_positions = 24,
-         .position_flag_bits = 1, .safepoints_start_with_slot_count = true, .maglev_lacks_positions = true},
+         .function_literal_id = 60, .script_source_url = 112, .code_deoptimization_data = 8,
+         .code_positions = 16, .literals_index = 3, .inlining_positions_index = 8, .bytecode_data = 64,
+         .bytecode_positions = 24, .position_flag_bits = 1, .safepoints_start_with_slot_count = true,
+         .maglev_lacks_positions = true},
 	{14, 6, .code_flags = 52, .code_size = 56, .scope_has_positions_first = true, .function_script = 40,
-         .function_literal_id = 60, .script_source_url = 112, .instructions = 32,
-         .code_deoptimization_data = 8, .code_positions = 16, .literals_index = 3,
-         .inlining_positions_index = 8, .bytecode_data = 64, .bytecode_positions = 24,
-         .position_flag_bits = 2, .safepoints_start_with_slot_count = true, .maglev_lacks_positions = true},
+         .function_literal_id = 60, .script_source_url = 112, .code_deoptimization_data = 8,
+         .code_positions = 16, .literals_index = 3, .inlining_positions_index = 8, .bytecode_data = 64,
+         .bytecode_positions = 24, .position_flag_bits = 2, .safepoints_start_with_slot_count = true,
+         .maglev_lacks_positions = true},
 };
 
 static const char *const type_constants[V8_TYPE_COUNT] = {
@@ -84,7 +84,10 @@ bool v8_identify(struct v8 *vm, const char *version, v8_constant_finder *constan
 	char *rest;
 	long major = strtol(version, &rest, 10), minor = *rest ? strtol(rest + 1, NULL, 10) : -1;
 	vm->version = NULL;
-	for (size_t i = 0; i < ARRAY_SIZE(versions); i++)
+	vm->instructions = constant(context, "class_InstructionStream__instruction_start__uintptr_t");
+	if (vm->instructions < 0)
+		vm->instructions = constant(context, "class_Code__instruction_start__uintptr_t");
+	for (size_t i = 0; vm->instructions > 0 && i < ARRAY_SIZE(versions); i++)
 		if (versions[i].major == major && versions[i].minor == minor &&
 		    constants_agree(&versions[i], constant, context))
 			vm->version = &versions[i];

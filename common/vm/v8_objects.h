@@ -36,7 +36,6 @@ enum v8_type {
 struct v8_version {
 	int major, minor;
 	uint8_t function_script, function_literal_id, script_source_url;
-	uint8_t instructions; /* where they start in the object that holds them */
 	uint8_t code_deoptimization_data, code_positions, code_flags, code_size;
 	bool scope_has_positions_first;                   /* and its flags are then a plain number */
 	uint8_t literals_index, inlining_positions_index; /* in the deoptimization data */
@@ -51,7 +50,8 @@ struct v8 {
 	const struct v8_version *version;
 	int32_t types[V8_TYPE_COUNT]; /* -1 for one that this version lacks */
 	int32_t sparkplug_kind;       /* of code; Maglev's and TurboFan's follow it */
-	int32_t closure_function;     /* an offset */
+	int32_t instructions;     /* where they start in the object that holds them, by architecture too */
+	int32_t closure_function; /* an offset */
 	/* Each bytecode's size, at each scale of its operands. The count is 0 if the table was not found. */
 	uint8_t bytecode_sizes[V8_OPERAND_SCALES * V8_MOST_BYTECODES];
 	size_t bytecode_count;

@@ -7,7 +7,7 @@
 struct compiled_function {
 	uint64_t function, code;
 	uint64_t address;            /* of its first instruction, in the VM's memory */
-	const uint8_t *instructions; /* those, or a copy */
+	const uint8_t *instructions; /* those, or a copy; NULL unless they are x86-64's */
 	uint32_t size;
 	enum v8_tier tier;
 };

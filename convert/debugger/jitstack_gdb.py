@@ -8,7 +8,7 @@ from typing import Any, Dict, Optional, Set, Tuple
 import gdb
 import gdb.unwinder
 from jitstack_gdb_frames import FrameFilter, Unwinder, Walk, Walks, read_register
-from jitstack_library import JVM_SIGNALS, PC, Error, SymbolFiles, Target
+from jitstack_library import JVM_SIGNALS, PC, Error, SymbolFiles, Target, check_architecture
 
 
 def quietly(command: str) -> str:
@@ -20,6 +20,7 @@ def quoted(path: str) -> str:
 
 
 def open_target(inferior: Any) -> Target:
+    check_architecture(inferior.architecture().name())
     if inferior.connection.type == "native":
         return Target(None, inferior.pid, None)
     core = re.search(r"^Local core dump file:\s+`(.*)',\s+file type", quietly("info target"), re.MULTILINE)
@@ -67,7 +68,8 @@ class Session:
         walks = self.walks()
         if walks:
             return walks.through(frame)
-        if read_register(frame, PC) in self._return_addresses and gdb.selected_inferior().connection.type == "native":
+        is_awaited = self._return_addresses and read_register(frame, PC) in self._return_addresses
+        if is_awaited and gdb.selected_inferior().connection.type == "native":
             with contextlib.suppress(Error), contextlib.closing(open_target(gdb.selected_inferior())) as target:
                 return Walks(target).through(frame)
         return None

@@ -56,6 +56,12 @@ class MachineFrame(TypedDict):
     frames: List[ManagedFrame]
 
 
+def check_architecture(name: str) -> None:
+    """Takes gdb's name for it, or lldb's."""
+    if "x86-64" not in name and "x86_64" not in name:
+        raise Error(f"only x86-64 programs have mixed stacks, and this one is for {name}")
+
+
 def _path(path: Optional[str]) -> Optional[bytes]:
     return os.fsencode(path) if path else None
 

@@ -7,7 +7,7 @@ import shlex
 from typing import Any, Callable, Dict, Iterator, List, Optional, Set
 
 import lldb
-from jitstack_library import JVM_SIGNALS, PC, SP, Error, SymbolFiles, Target
+from jitstack_library import JVM_SIGNALS, PC, SP, Error, SymbolFiles, Target, check_architecture
 
 _symbols: Dict[int, SymbolFiles] = {}
 _said: Set[str] = set()
@@ -50,6 +50,7 @@ def open_live(process: Any) -> Target:
 def opened(process: Any, result: Any, symfs: Optional[str] = None) -> Iterator[Target]:
     if not process or not process.is_stopped:
         raise Error("there is no core, and no process that is stopped")
+    check_architecture(process.GetTarget().GetTriple().split("-")[0])
     target = open_core(process, symfs) if process.GetPluginName() == "elf-core" else open_live(process)
     try:
         yield target

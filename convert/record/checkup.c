@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "common/base/machine.h"
 #include "convert/record/agents.h"
 #include "convert/record/event.h"
 #include "convert/record/kernel_names.h"
@@ -144,9 +145,8 @@ static void check_runtime(struct findings *findings, const struct agent *agent)
 	    library ? NULL : agent->if_missing);
 }
 
-struct findings checkup_run(void)
+static void check_recorder(struct findings *findings)
 {
-	struct findings findings = {0};
 	struct proc_status status;
 	proc_read_status(getpid(), &status);
 	const struct trials trials = {try_event("cpu-clock:u", false),
@@ -155,11 +155,22 @@ struct findings checkup_run(void)
 	                              try_event("cpu-clock:u", true),
 	                              proc_setting("kernel/perf_event_paranoid", NO_SETTING),
 	                              status.seccomp_mode};
-	check_perf_events(&findings, &trials);
-	check_seccomp(&findings, &trials);
-	check_locked_memory(&findings);
-	check_kernel_symbols(&findings);
-	check_ptrace_scope(&findings);
+	check_perf_events(findings, &trials);
+	check_seccomp(findings, &trials);
+	check_locked_memory(findings);
+	check_kernel_symbols(findings);
+	check_ptrace_scope(findings);
+}
+
+struct findings checkup_run(void)
+{
+	struct findings findings = {0};
+	if (HOST_IS_X86_64)
+		check_recorder(&findings);
+	else
+		add(&findings, "architecture",
+		    xstrdup("`record`, `bt -p`, the debuggers' scripts and the Ruby hook are for x86-64 only"),
+		    RECORD_ELSEWHERE);
 	for (const struct agent *agent = agents; agent->runtime; agent++)
 		check_runtime(&findings, agent);
 	return findings;

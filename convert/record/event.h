@@ -7,6 +7,8 @@
 #include "common/base/error.h"
 
 #define DEFAULT_EVENT "cpu-clock"
+/* Its stack copies are of use on x86-64 alone. This is the remedy on other machines. */
+#define RECORD_ELSEWHERE "run the program with its agent under `perf record -g -k 1`, and convert that"
 
 enum { DEFAULT_FREQUENCY = 199 };
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "common/base/clock.h"
+#include "common/base/machine.h"
 #include "convert/record/attach/attach.h"
 #include "convert/record/event.h"
 
@@ -147,6 +148,8 @@ struct error *recorder_start(struct recorder *recorder, const struct record_opti
 	struct perf_event_attr attr = options->event;
 	*recorder = (struct recorder){options, .folder.fd = -1, .links.listener = -1};
 	take_signals(recorder);
+	if (!HOST_IS_X86_64)
+		return error_with_remedy(error_new(NULL, "recording is for x86-64 only"), RECORD_ELSEWHERE);
 	struct error *error =
 		choose_sampler(recorder, &attr) ?: folder_create(&recorder->folder, options->folder);
 	if (error)

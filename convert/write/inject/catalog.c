@@ -18,7 +18,8 @@ enum { PIECE_BITS = 16, OFFSET_BITS = 40 };
 /* Above every user address space, and below the kernel's. */
 #define STAND_IN_BASE (1ULL << 60)
 
-static uint16_t machine_of(const struct perf_header *header)
+/* A recording that was cut short does not name its architecture, but its dumps do. */
+static uint16_t machine_of(const struct catalog *catalog)
 {
 	static const struct {
 		const char *name;
@@ -28,10 +29,11 @@ static uint16_t machine_of(const struct perf_header *header)
 	                {"ppc64", EM_PPC64},
 	                {"riscv", EM_RISCV},
 	                {"s390", EM_S390}};
+	const char *architecture = perf_header_text(catalog->header, PERF_FEATURE_ARCH);
 	for (size_t i = 0; i < ARRAY_SIZE(machines); i++)
-		if (text_after(perf_header_text(header, PERF_FEATURE_ARCH), machines[i].name))
+		if (text_after(architecture, machines[i].name))
 			return machines[i].machine;
-	return EM_X86_64;
+	return !*architecture && catalog->dumps_machine ? catalog->dumps_machine : EM_X86_64;
 }
 
 static void close_shard(struct catalog *catalog, struct open_shard *open)
@@ -39,7 +41,7 @@ static void close_shard(struct catalog *catalog, struct open_shard *open)
 	CLEANUP(buffer_free) struct buffer image = {0};
 	if (!open->number)
 		return;
-	struct build_id id = shard_finish(&open->shard, machine_of(catalog->header), &image);
+	struct build_id id = shard_finish(&open->shard, machine_of(catalog), &image);
 	AUTO_FREE char *path = shard_folder_file(catalog->folder, open->number);
 	shard_folder_write(catalog->folder, open->number, &image);
 	perf_header_add_build_id(catalog->header, path, &id);
@@ -101,6 +103,8 @@ struct shard_mapping catalog_code(struct catalog *catalog, const struct place *p
 			                    &(struct row_maker){catalog, code});
 		add_function(catalog, &catalog->code.shard, &function, code->bytes, size);
 		catalog->function_count++;
+		if (code->bytes)
+			catalog->dumps_machine = code->source->dump.framed.subject;
 	}
 	return (struct shard_mapping){address - place->offset + first, size, placed % (1ULL << OFFSET_BITS),
 	                              placed >> OFFSET_BITS};

@@ -16,6 +16,7 @@ struct catalog {
 	struct shard_folder *folder;
 	struct symbolizer *symbolizer;
 	struct perf_header *header; /* gains the shards' build IDs */
+	uint16_t dumps_machine;     /* as ELF numbers it; 0 until a dump's code is sampled */
 	uint32_t shard_count;
 	size_t function_count;
 	struct open_shard {

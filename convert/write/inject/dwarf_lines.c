@@ -214,17 +214,12 @@ void dwarf_lines_free(struct dwarf_lines *lines)
 	buffer_free(&lines->program);
 	intern_free(&lines->inlined_names);
 	vector_free(&lines->origin_offsets);
-	buffer_free(&lines->origins);
-	buffer_free(&lines->ranges);
-	buffer_free(&lines->inlined);
+	BUFFERS_FREE(&lines->origins, &lines->ranges, &lines->inlined);
 	lines->has_rows = false;
 }
 
 void dwarf_sections_free(struct dwarf_sections *sections)
 {
-	buffer_free(&sections->abbrev);
-	buffer_free(&sections->info);
-	buffer_free(&sections->line);
-	buffer_free(&sections->aranges);
-	buffer_free(&sections->ranges);
+	BUFFERS_FREE(&sections->abbrev, &sections->info, &sections->line, &sections->aranges,
+	             &sections->ranges);
 }

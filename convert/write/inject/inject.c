@@ -124,9 +124,10 @@ static void write_sample(struct injector *injector, const struct perf_record *re
 	build_chain(injector, stamp);
 	show_mappings(injector, stamp);
 	bool drops_copy = event_can_be_unwound(&session->reader.header, record->event);
-	if (session->fields_are_whole &&
-	    (drops_copy ||
-	     (injector->has_jit_frames && (record->event->sample_type & PERF_SAMPLE_CALLCHAIN))))
+	/* perf unwinds another architecture's copy by itself, and would then show the top frame twice. */
+	bool has_chain = (record->event->sample_type & PERF_SAMPLE_CALLCHAIN) &&
+	                 (cursor_left(&session->fields.callchain) || !cursor_left(&session->fields.stack));
+	if (session->fields_are_whole && (drops_copy || (injector->has_jit_frames && has_chain)))
 		write_with_chain(injector, record, drops_copy);
 	else
 		perf_writer_add(&injector->writer, record->bytes, record->size);

@@ -116,10 +116,7 @@ struct build_id shard_finish(struct shard *shard, uint16_t machine, struct buffe
 
 void shard_free(struct shard *shard)
 {
-	buffer_free(&shard->text);
-	buffer_free(&shard->symbols);
-	buffer_free(&shard->names);
-	buffer_free(&shard->frame_rules);
+	BUFFERS_FREE(&shard->text, &shard->symbols, &shard->names, &shard->frame_rules);
 	dwarf_lines_free(&shard->lines);
 	shard->function_count = 0;
 }

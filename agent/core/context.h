@@ -3,7 +3,10 @@
 
 #include <ucontext.h>
 
+#include "common/base/machine.h"
 #include "common/control/sample_pool.h"
+
+#if HOST_IS_X86_64
 
 static inline uint64_t context_pc(const ucontext_t *context)
 {
@@ -25,3 +28,17 @@ static inline void context_copy_registers(const ucontext_t *context, uint64_t *r
 	for (size_t i = 0; i < SAMPLE_REGISTER_COUNT; i++)
 		registers[i] = context->uc_mcontext.gregs[sources[i]];
 }
+
+#else
+
+static inline uint64_t context_sp(const ucontext_t *context)
+{
+	return context->uc_mcontext.sp;
+}
+
+/* A sample has room for x86-64's alone, so activity.c starts no sampler here. */
+static inline void context_copy_registers(const ucontext_t *context, uint64_t *registers)
+{
+}
+
+#endif
