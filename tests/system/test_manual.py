@@ -103,9 +103,11 @@ RUN = [
     (r"jitstack record -d \S+ -p \$PID", "service", records("jitstack.rec")),
     (r"(?s).* bundle exec puma &\n.*jitstack record ", None, records("jitstack.rec")),
     (r"(?s).* &\n.*jitstack ctl \$! stop", None, records("perf.data")),
+    (r"perf record -g .* app\.jar$", None, records("perf.data", r"java\.[\w.]+")),
     (r"(\w+=\".*\" )?perf record .* (app\.\w+|npm test)$", None, records("perf.data")),
     (r"(java|node|ruby) .*jitstack path.* app\.\w+$", None, leaves_a_journal),
     (r"jitstack report( -n 0)?$", None, prints(r"Hottest lines of your code.*\n.*\n.*% .* Shop\.java:\d+ ")),
+    (r"jitstack report perf\.data$", None, prints(r"% +\d+ +jvm ")),
     (r"jitstack annotate '", None, prints(r"\d+ +24 +\.map\(item -> String\.format")),
     (r"jitstack diff -o diff\.html ", None, writes("diff.html", "<title>jitstack.rec.1 → jitstack.rec")),
     (r"jitstack diff baseline", None, prints("Nothing changed beyond noise")),
@@ -193,7 +195,7 @@ def write_tools(folder):
         (folder / name).symlink_to(program)
     for name in ("jitstack", "jitstack-writer"):
         (folder / f"{name}.pc").write_text(f"Name: {name}\nDescription:\nVersion: 0\nCflags: -I{ROOT}/include\n"
-                                           f"Libs: -L{BUILD}/.libs -Wl,-rpath,{BUILD}/.libs -l{name}\n")
+                                           f"Libs: -L{BUILD}/.libs -l{name}\n")
 
 
 def environment(folder, **more):
@@ -203,7 +205,7 @@ def environment(folder, **more):
         "PATH": f"{folder}/tools:{os.environ['PATH']}", "PKG_CONFIG_PATH": f"{folder}/tools", "HOME": str(folder),
         "XDG_CACHE_HOME": str(folder / "cache"), "PYTHONPATH": ":".join(map(str, modules)), "APP_SECONDS": APP_SECONDS,
         "TMPDIR": str(folder), "JAVA_TOOL_OPTIONS": f"-Djava.io.tmpdir={folder}",
-        "npm_config_update_notifier": "false", "DEBUGINFOD_URLS": ""} | more
+        "npm_config_update_notifier": "false", "DEBUGINFOD_URLS": "", "LD_LIBRARY_PATH": f"{BUILD}/.libs"} | more
 
 
 @pytest.fixture(scope="module")
