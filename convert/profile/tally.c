@@ -38,6 +38,11 @@ static struct line_count *line_at(const struct counting *counting, const uint32_
 	return id ? &counting->tally->lines.items[id - 1] : NULL;
 }
 
+static bool is_native(const struct profile *profile, const uint32_t *site)
+{
+	return profile_function_at(profile, *site)->runtime == RUNTIME_NATIVE;
+}
+
 /* Native code with debug information is the user's own only where no managed code of theirs calls it. */
 static const uint32_t *find_own_site(const struct profile *profile, struct stack stack)
 {
@@ -45,14 +50,15 @@ static const uint32_t *find_own_site(const struct profile *profile, struct stack
 	for (const uint32_t *site = stack.sites + stack.depth; site-- > stack.sites;) {
 		if (!profile->sites.items[*site].is_own)
 			continue;
-		if (profile_function_at(profile, *site)->runtime != RUNTIME_NATIVE)
+		if (!is_native(profile, site))
 			return site;
 		native = native ?: site;
 	}
 	return native;
 }
 
-/* Returns the innermost site that has a line, or NULL. */
+/* Returns the innermost site that has a line, or NULL. A native line does not answer for native code that has
+ * none, or libc's start of a thread would get all the time of a runtime's own threads. */
 static const uint32_t *count_totals(struct counting *counting, const struct entry *entry, struct stack stack)
 {
 	const uint32_t *innermost = NULL;
@@ -65,16 +71,20 @@ static const uint32_t *count_totals(struct counting *counting, const struct entr
 		if (line && counting->line_stamps[line] != entry)
 			line_at(counting, site)->total += entry->samples;
 		counting->line_stamps[line] = entry;
-		innermost = line ? site : innermost;
+		if (line)
+			innermost = site;
+		else if (innermost && is_native(counting->profile, innermost) &&
+		         is_native(counting->profile, site))
+			innermost = NULL;
 	}
 	return innermost;
 }
 
 /* Under the user's code, a line of a managed library says more than one of libc. NULL if there is none. */
-static const uint32_t *find_managed_line(const struct profile *profile, const uint32_t *own,
-                                         const uint32_t *innermost)
+static const uint32_t *find_managed_line(const struct profile *profile, struct stack stack,
+                                         const uint32_t *own)
 {
-	for (const uint32_t *site = innermost; own && site && site > own; site--)
+	for (const uint32_t *site = stack.sites + stack.depth - 1; own && site > own; site--)
 		if (profile->sites.items[*site].line &&
 		    runtime_is_managed(profile_function_at(profile, *site)->runtime))
 			return site;
@@ -99,7 +109,7 @@ static void count_entry(struct counting *counting, const struct entry *entry)
 		line->own += entry->samples;
 		line->approximate += sites[*own].is_approximate * entry->samples;
 	}
-	innermost = find_managed_line(counting->profile, own, innermost) ?: innermost;
+	innermost = find_managed_line(counting->profile, stack, own) ?: innermost;
 	line = !own || (innermost && innermost > own) ? line_at(counting, innermost) : NULL;
 	if (line) {
 		line->called += entry->samples;

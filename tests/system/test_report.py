@@ -24,6 +24,14 @@ def test_a_managed_librarys_line_comes_before_that_of_libc(folder):
     assert [line["line"] for line in lines] == [1, 2]
 
 
+def test_a_native_line_does_not_answer_for_native_code_without_lines(folder):
+    start, read = (native_frame(name) | {"file": f"{name}.c", "line": 3} for name in ("start_thread", "read"))
+    stacks = [*samples(9, start, native_frame("compile", "libjvm.so")),
+              *samples(1, start, read, native_frame("ksys_read", "[kernel.kallsyms]", "kernel"))]
+    lines = document("report", write_jsonl(folder / "p.jsonl", stacks))["lines"]
+    assert [(line["file"], line["samples"]) for line in lines] == [("read.c", 1)]
+
+
 def test_a_long_cpp_name_loses_its_template_arguments_first(folder):
     stack = f"json::Parser<{'deep::Type<int>, ' * 9}char>::parse 1"
     text = jitstack("report", "-", input=stack, env={"COLUMNS": "60"}).stdout
