@@ -71,6 +71,9 @@ static char *find_as_named(const struct sources *sources, const char *path)
 	if (*path == '/') {
 		AUTO_FREE char *under_symfs =
 			xformat("%s%s", sources->input->session.options->search.symfs ?: "", path);
+		/* /proc/PID/root leads into another mount namespace, and its link's text does not. */
+		if (sources->input->kind == INPUT_RECORDING && is_regular_file(under_symfs))
+			return xstrdup(under_symfs);
 		return realpath(under_symfs, NULL) ?: realpath(path, NULL);
 	}
 	vector_each (project, &sources->projects)

@@ -6,8 +6,8 @@ import signal
 import subprocess
 import time
 
-from support import convert, judge_minijit, names, perf_record_command, samples_of, share
-from synthetic import CODE, Recording
+from support import convert, jitstack, judge_minijit, names, perf_record_command, samples_of, share
+from synthetic import CODE, Dump, Recording
 
 
 def move_dump(recording, target):
@@ -49,6 +49,17 @@ def test_inside_a_live_containers_root(folder, minijit, namespaces):
         finally:
             os.kill(container.pid, signal.SIGKILL)
     assert share(samples, lambda sample: names(sample)[0].startswith("gen1") and "main" in names(sample)) > 80
+
+
+def test_source_inside_a_live_containers_root(folder, namespaces):
+    (folder / "private").mkdir()
+    dump = Dump(7).lines(1, 0, f"{folder}/private/a.js", 1).load(1, 0, "hot")
+    dump.write(Recording().map(1, 7).sample(5, 7, 1).write(folder))
+    inside = "mount -t tmpfs none private && echo 'slow();' >private/a.js && echo ready && read line"
+    with subprocess.Popen([*namespaces, "sh", "-c", inside], cwd=folder, stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE) as container:
+        container.stdout.readline()
+        assert "slow();" in jitstack("annotate", "--symfs", f"/proc/{container.pid}/root", "hot", cwd=folder).stdout
 
 
 def test_a_perf_map_from_a_pid_namespace_is_known_by_its_addresses(folder):
