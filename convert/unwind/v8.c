@@ -129,9 +129,13 @@ static bool step_top_frame(struct step *step)
 	struct registers by_frame_pointer;
 	if (int_map_get(&step->cache->standing_frames, key) || !step_by_running_ahead(step))
 		return false;
-	if (place->code && frame_is_standing(step) && caller_by_frame_pointer(step, &by_frame_pointer) &&
-	    registers_get(&by_frame_pointer, REGISTER_PC) == registers_get(&step->caller, REGISTER_PC))
-		int_map_set(&step->cache->standing_frames, key, true);
+	if (!place->code || !frame_is_standing(step) || !caller_by_frame_pointer(step, &by_frame_pointer) ||
+	    registers_get(&by_frame_pointer, REGISTER_PC) != registers_get(&step->caller, REGISTER_PC))
+		return true;
+	int_map_set(&step->cache->standing_frames, key, true);
+	/* Interpreted frames share a pc, so a debugger tells them apart by their stack pointers. */
+	if (registers_get(&step->caller, REGISTER_SP) < registers_get(&by_frame_pointer, REGISTER_SP))
+		registers_set(&step->caller, REGISTER_SP, registers_get(&by_frame_pointer, REGISTER_SP));
 	return true;
 }
 

@@ -28,6 +28,8 @@ def program(name):
 
 def troubled(folder, language, version=None):
     flags = {"java": [], "js": ["--no-concurrent-recompilation"], "ruby": ["--yjit"]}[language]
+    if language == "ruby" and "+YJIT" not in run(support.ruby(version or CHOSEN[language]), "--yjit", "-v").stdout:
+        pytest.skip(f"this Ruby {version} has no YJIT, and so no generated code for a debugger to select")
     return trouble(folder, language, version or CHOSEN[language], flags)
 
 
@@ -130,14 +132,15 @@ def test_both_debuggers_show_a_live_process_with_mixed_stacks(folder, language, 
 @pytest.mark.parametrize("language, version", [each for each in EACH_VERSION if each.values[0] in ORDER])
 def test_gdb_breaks_on_a_compiled_method_and_steps_through_its_prologue(folder, language, version):
     """The JVM faults on purpose as it starts, so reaching the first breakpoint also shows that gdb lets that pass."""
+    # It is left at its exit, since gdb 13 may lose track of a process whose threads all end at once.
     steps = ["tbreak puts", "run", f"tbreak {ORDER[language]}", "continue", "bt",
-             *["stepi", "bt"] * 4, SELECT_MACHINE_FRAME, "finish", "bt", "continue"]
+             *["stepi", "bt"] * 4, SELECT_MACHINE_FRAME, "finish", "bt", "tbreak _exit", "continue", "print $edi"]
     said = gdb(folder, steps, "--args", *troubled(folder, language, version), HANG)
     first, *stepped, finished = [places(text, language) for step, text in zip(steps, said) if step == "bt"]
     main = ORDER[language].replace("order", "main")
     assert "SIGSEGV" not in said[1] and [name for name, _ in first[:2]] == [ORDER[language], main], said
     assert all(stack[-len(first) + 1:] == first[1:] and stack[-len(first)][0] == ORDER[language] for stack in stepped), said
-    assert finished == first[1:] and "exited normally" in said[-1], said
+    assert finished == first[1:] and "_exit" in said[-2] and said[-1] == "$1 = 0\n", said
 
 
 def test_the_scripts_leave_a_program_with_no_runtime_as_it_is(folder):
