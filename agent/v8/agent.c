@@ -36,8 +36,18 @@ static void stop(void)
 	isolates_follow(false);
 }
 
+/* V8 freezes its flags once it is initialised, and aborts if one changes then. Node turns that off. */
+static void ask_for_trampolines(bool is_node)
+{
+	if (host.flags_are_frozen ? host.flags_are_frozen() : !is_node)
+		agent_log(
+			"ignoring the option trampolines; start this V8 with --interpreted-frames-native-stack instead");
+	else if (host.set_flags)
+		host.set_flags("--interpreted-frames-native-stack");
+}
+
 /* False if there is nothing to record. */
-static bool load(bool paused)
+static bool load(bool is_node, bool paused)
 {
 	static const struct agent_runtime runtime = {JOURNAL_RUNTIME_V8, start, stop};
 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -48,8 +58,8 @@ static bool load(bool paused)
 		loaded = true;
 		agent_options_read(&options, paused ? "paused" : NULL);
 		has_v8 = v8_host_find(&host, !options.public_api_only);
-		if (has_v8 && options.trampolines && host.set_flags)
-			host.set_flags("--interpreted-frames-native-stack");
+		if (has_v8 && options.trampolines)
+			ask_for_trampolines(is_node);
 		if (has_v8)
 			control_begin(&runtime, &options);
 		else
@@ -61,7 +71,7 @@ static bool load(bool paused)
 
 EXPORT void jitagent_v8_install(void *isolate)
 {
-	if (load(false))
+	if (load(false, false))
 		isolates_add_unmanaged(&host, isolate ?: host.current_isolate());
 }
 
@@ -75,7 +85,7 @@ void *napi_register_module_v1(void *environment, void *exports)
 	bool paused = false;
 	if (api.is_complete)
 		api.has_property(environment, exports, "paused", &paused);
-	if (load(paused))
+	if (load(true, paused))
 		isolates_add(&host, environment);
 	return exports;
 }

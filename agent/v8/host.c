@@ -38,6 +38,7 @@ bool v8_host_find(struct v8_host *host, bool read_heap)
 		.node = node_api_find(),
 		.code_range = dlsym(RTLD_DEFAULT, "_ZN2v87Isolate12GetCodeRangeEPPvPm"),
 		.set_flags = dlsym(RTLD_DEFAULT, "_ZN2v82V818SetFlagsFromStringEPKc"),
+		.flags_are_frozen = dlsym(RTLD_DEFAULT, "_ZN2v88internal8FlagList8IsFrozenEv"),
 		.line_number = dlsym(RTLD_DEFAULT, "_ZN2v813UnboundScript13GetLineNumberEi"),
 		.vm.memory = &direct_memory,
 		.bytecode_data = exported_constant(NULL, "class_BytecodeArray__data__uintptr_t"),

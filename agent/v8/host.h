@@ -12,6 +12,7 @@ struct v8_host {
 	void (*request_interrupt)(void *isolate, void (*call)(void *isolate, void *data), void *data);
 	void (*code_range)(void *isolate, void **start, size_t *size);
 	void (*set_flags)(const char *flags);
+	bool (*flags_are_frozen)(void); /* not every build exports it */
 	int (*line_number)(const void *function, int script_offset);
 	struct node_api node;
 
