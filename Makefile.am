@@ -53,6 +53,7 @@ libvm_la_SOURCES = \
 	common/vm/v8_maglev_x86_64.c \
 	common/vm/v8_names.h \
 	common/vm/v8_objects.c common/vm/v8_objects.h \
+	common/vm/v8_scripts.c common/vm/v8_scripts.h \
 	common/vm/v8_strings.c common/vm/v8_strings.h \
 	common/vm/v8_tiers.c common/vm/v8_tiers.h \
 	common/vm/v8_translation.c common/vm/v8_translation.h

@@ -48,7 +48,6 @@ dnl Before glibc 2.34 these are libraries of their own.
 jitstack_saved_libs=$LIBS
 AC_SEARCH_LIBS([dlsym], [dl])
 AC_SEARCH_LIBS([pthread_create], [pthread])
-AC_SEARCH_LIBS([timer_create], [rt])
 AC_SUBST([AGENT_LIBS], [$LIBS])
 LIBS=$jitstack_saved_libs
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "agent/core/log.h"
+#include "common/base/alloc.h"
 #include "common/base/text.h"
 
 #define DEFAULT_MAX_SIZE (1ULL << 30)
@@ -53,7 +54,7 @@ static bool set_recorder(struct agent_options *options, const char *value)
 
 static bool apply(struct agent_options *options, const char *option)
 {
-	for (size_t i = 0; i < sizeof(flags) / sizeof(flags[0]); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
 		if (text_equal(option, flags[i].name)) {
 			*(bool *)((char *)options + flags[i].field) = true;
 			return true;

@@ -2,11 +2,12 @@
  * file, or in a recorder's spool. Not thread-safe. Failures return false and set errno. */
 #pragma once
 
-#include "agent/core/own_fd.h"
-#include "common/control/spool.h"
 #include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
+
+#include "agent/core/own_fd.h"
+#include "common/control/spool.h"
 
 enum { RECORD_FILE_PATH_SIZE = PATH_MAX + 64 };
 

@@ -96,7 +96,6 @@ static void compare_page(const struct open_page *page, struct change *change)
 /* In rising order, so that a change runs on across a page's end. */
 static void close_pages(const uint8_t *start, size_t size)
 {
-
 	struct change change = {0};
 	for (;;) {
 		struct open_page *lowest = NULL;

@@ -1,6 +1,6 @@
-/* Shares three signals with Ruby. Our handler stays in place for each, and passes on whatever is not ours to
- * the action that Ruby believes it has set. So `trap` works as ever, and cannot expose the process to a
- * recorder's SIGTRAP. */
+/* Shares SIGTRAP and SIGSEGV with Ruby. Our handler stays in place for each, and passes on whatever is not
+ * ours to the action that Ruby believes it has set. So `trap` works as ever, and cannot expose the process to
+ * a recorder's SIGTRAP. */
 #pragma once
 
 #include <link.h>

@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "common/base/hash.h"
+
 /* A script's functions are all compiled before the first is announced. Older tables make way for newer. */
 enum { WAITING_SLOTS = 1 << 10 };
 
@@ -19,7 +21,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* Stores a table under its code's address, and returns the one that was there. */
 static struct waiting_table exchange(const void *start, struct waiting_table table)
 {
-	struct waiting_table *slot = &waiting[((uintptr_t)start * 0x9e3779b97f4a7c15 >> 32) % WAITING_SLOTS];
+	struct waiting_table *slot = &waiting[hash_word((uintptr_t)start) % WAITING_SLOTS];
 	pthread_mutex_lock(&lock);
 	struct waiting_table old = *slot;
 	*slot = table;

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "agent/core/loaded_file.h"
+#include "common/base/alloc.h"
 #include "common/base/text.h"
 
 enum { SYMBOLS_PER_READ = 512, LONGEST_NAME = 128, LEAST_SIZE = 256 };
@@ -30,7 +31,7 @@ static bool search_table(int fd, const Elf64_Shdr *table, const Elf64_Shdr *name
 	Elf64_Sym symbols[SYMBOLS_PER_READ];
 	char text[LONGEST_NAME];
 	for (size_t done = 0, total = table->sh_size / sizeof(*symbols), count; done < total; done += count) {
-		count = total - done < SYMBOLS_PER_READ ? total - done : SYMBOLS_PER_READ;
+		count = MIN(total - done, SYMBOLS_PER_READ);
 		if (!read_at(fd, symbols, count * sizeof(*symbols),
 		             table->sh_offset + done * sizeof(*symbols)))
 			return false;

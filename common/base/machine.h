@@ -1,5 +1,4 @@
-/* The processor that this build runs on. Code that is for one of them lies in files named for it, and is
- * guarded by these, so that the compiler checks both branches everywhere. */
+/* The processor that this build runs on. Test these with `if` where both branches compile everywhere. */
 #pragma once
 
 #include <elf.h>

@@ -4,7 +4,7 @@
 #include "common/base/cursor.h"
 #include "common/vm/code_tables.h"
 #include "common/vm/v8_names.h"
-#include "common/vm/v8_objects.h"
+#include "common/vm/v8_scripts.h"
 
 enum { V8_CODE_ALIGNMENT = 16 }; /* at least, of the first instruction */
 

@@ -8,7 +8,8 @@ struct code_map {
 	const struct v8 *vm;
 	const void *isolate; /* NULL if the heap stands still, and a function's address can be its id */
 	bool lacks_lines;    /* V8 has not counted some script's lines yet */
-			     /* Arrays. */
+
+	/* Arrays. */
 	struct buffer functions, scopes, scope_functions, marks, bytecode_rows, rows, ranges;
 	struct buffer file_names, scratch;
 };

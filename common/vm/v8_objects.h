@@ -9,6 +9,7 @@
 #include "common/vm/memory.h"
 
 enum { V8_POINTER_TAG = 1, V8_OPERAND_SCALES = 3, V8_MOST_BYTECODES = 256 };
+enum { V8_SCRIPT_LINE_ENDS = 56 };
 /* Byte offsets below the frame pointer of a JavaScript frame; the last two in an unoptimised one. */
 enum { V8_CLOSURE_SLOT = 16, V8_BYTECODE_SLOT = 32, V8_BYTECODE_OFFSET_SLOT = 40 };
 
@@ -66,19 +67,6 @@ struct v8_array {
 	uint64_t start, count;
 };
 
-struct v8_script {
-	uint64_t object;
-	int32_t id, line_offset, column_offset;
-	struct v8_array line_ends;
-	const int32_t *counted_ends; /* stands in for those in the heap, or is NULL */
-	uint64_t last_line;          /* where v8_locate last was, and starts its next search */
-};
-
-/* Lines and columns count from 1, and are 0 if not known. */
-struct v8_location {
-	uint32_t line, column;
-};
-
 /* Gives one of V8's exported constants, by its name after "v8dbg_", or -1. */
 typedef int32_t v8_constant_finder(void *context, const char *name);
 /* False if the version is not known, or if its constants contradict what we know of it. */
@@ -106,11 +94,3 @@ void v8_put_function_name(const struct v8 *vm, uint64_t function, struct buffer 
 int32_t v8_function_start(const struct v8 *vm, uint64_t function);
 /* Which of its script's functions it is. */
 uint32_t v8_function_number(const struct v8 *vm, uint64_t function);
-bool v8_function_script(const struct v8 *vm, uint64_t function, struct v8_script *script);
-struct v8_array v8_script_functions(const struct v8 *vm, const struct v8_script *script,
-                                    uint64_t one_of_them);
-/* Its sourceURL, else its name, else for an eval where that was called. */
-void v8_put_script_name(const struct v8 *vm, const struct v8_script *script, struct buffer *out);
-/* The name alone, as V8 puts it in the names of code. */
-bool v8_put_script_origin(const struct v8 *vm, const struct v8_script *script, struct buffer *out);
-struct v8_location v8_locate(const struct v8 *vm, struct v8_script *script, int32_t offset);

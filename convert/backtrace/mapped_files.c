@@ -1,7 +1,5 @@
 #include "convert/backtrace/mapped_files.h"
 
-#include <inttypes.h>
-
 #include "common/base/text.h"
 #include "convert/read/mapping_names.h"
 
@@ -44,8 +42,7 @@ static void find_sources(struct module *module, const struct perf_mapping *mappi
 	}
 	if (memory->snapshot->is_live && text_ends_with(mapping->path, DELETED_MARK) && module->head_hash &&
 	    !module->live_paths[0]) {
-		module->live_paths[0] = xformat("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, mapping->pid,
-		                                mapping->start, mapping->start + mapping->size);
+		module->live_paths[0] = proc_mapped_file_path(mapping);
 		module->live_paths[1] = xformat("/proc/%d/exe", mapping->pid);
 	}
 }

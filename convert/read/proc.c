@@ -1,6 +1,7 @@
 #include "convert/read/proc.h"
 
 #include <dirent.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -88,6 +89,28 @@ struct id_list proc_threads(int32_t pid)
 	return threads;
 }
 
+struct id_list proc_children(int32_t pid)
+{
+	CLEANUP(id_list_free) struct id_list threads = proc_threads(pid);
+	struct id_list children = {0};
+	vector_each (tid, &threads) {
+		AUTO_FREE char *name = xformat("task/%d/children", *tid);
+		AUTO_FREE char *text = proc_read(pid, name, NULL);
+		long child;
+		for (char *at = text; at && (child = strtol(at, &at, 10));)
+			vector_push(&children, (int32_t)child);
+	}
+	return children;
+}
+
+bool id_list_has(const struct id_list *list, int32_t wanted)
+{
+	vector_each (id, list)
+		if (*id == wanted)
+			return true;
+	return false;
+}
+
 void id_list_free(struct id_list *list)
 {
 	vector_free(list);
@@ -122,6 +145,12 @@ void proc_mappings_free(struct proc_mappings *mappings)
 {
 	vector_free(mappings);
 	free(mappings->text);
+}
+
+char *proc_mapped_file_path(const struct perf_mapping *mapping)
+{
+	return xformat("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, mapping->pid, mapping->start,
+	               mapping->start + mapping->size);
 }
 
 bool proc_is_in_other_namespace(int32_t pid, const char *kind)

@@ -40,9 +40,14 @@ bool proc_is_alive(int32_t pid);
 /* One of the process's files, as by read_whole_file. */
 char *proc_read(int32_t pid, const char *name, size_t *size);
 struct id_list proc_threads(int32_t pid);
+/* The children of all of its threads; none if the kernel does not list them. */
+struct id_list proc_children(int32_t pid);
+bool id_list_has(const struct id_list *list, int32_t wanted);
 void id_list_free(struct id_list *list);
 struct proc_mappings proc_mappings(int32_t pid);
 void proc_mappings_free(struct proc_mappings *mappings);
+/* The link by which root reaches a mapping's file even if that is deleted. The caller frees it. */
+char *proc_mapped_file_path(const struct perf_mapping *mapping);
 /* Whether the process's namespace of a kind, such as "net", is another than ours. */
 bool proc_is_in_other_namespace(int32_t pid, const char *kind);
 /* A number under /proc/sys, or `otherwise`. */

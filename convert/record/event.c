@@ -1,6 +1,8 @@
 #include "convert/record/event.h"
 
+#include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "common/base/text.h"
 #include "common/control/sample_pool.h"
@@ -115,4 +117,11 @@ struct error *event_describe(struct perf_event_attr *attr, const char *name, uin
 bool event_is_cpu_time(const struct perf_event_attr *attr)
 {
 	return attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+}
+
+int perf_event_open(const struct perf_event_attr *attr, pid_t tid, int cpu)
+{
+	/* The kernel may write to it. */
+	struct perf_event_attr copy = *attr;
+	return (int)syscall(SYS_perf_event_open, &copy, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }

@@ -3,6 +3,7 @@
 
 #include <linux/perf_event.h>
 #include <stdbool.h>
+#include <sys/types.h>
 
 #include "common/base/error.h"
 
@@ -15,3 +16,5 @@ enum { DEFAULT_FREQUENCY = 199 };
 /* `name` is one of perf's, and may end in :u or :k. */
 struct error *event_describe(struct perf_event_attr *attr, const char *name, uint64_t frequency);
 bool event_is_cpu_time(const struct perf_event_attr *attr);
+/* Returns a descriptor, or -1 and sets errno. */
+int perf_event_open(const struct perf_event_attr *attr, pid_t tid, int cpu);

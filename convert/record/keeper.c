@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -66,8 +65,7 @@ static int if_mapped_file(int fd, const struct perf_mapping *mapping)
  */
 static int open_mapped_file(const struct target *target, const struct perf_mapping *mapping)
 {
-	AUTO_FREE char *by_address = xformat("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, mapping->pid,
-	                                     mapping->start, mapping->start + mapping->size);
+	AUTO_FREE char *by_address = proc_mapped_file_path(mapping);
 	AUTO_FREE char *program = xformat("/proc/%d/exe", mapping->pid);
 	const char *const links[] = {by_address, program};
 	int fd = if_mapped_file(target_open_file(target, mapping->path), mapping);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/base/clock.h"
+#include "convert/record/event.h"
 
 enum { JOINING_PASSES = 8 };
 

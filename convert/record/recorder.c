@@ -97,21 +97,13 @@ static struct error *engage_agent(struct recorder *recorder, const struct target
 	return NULL;
 }
 
-static bool is_among(const struct id_list *pids, int32_t wanted)
-{
-	vector_each (pid, pids)
-		if (*pid == wanted)
-			return true;
-	return false;
-}
-
 /* Sampling begins only once the agent has reported the code, so that every sample has its names. */
 static struct error *join_process(struct recorder *recorder, int32_t pid)
 {
 	CLEANUP(target_close) struct target target;
 	CLEANUP(library_copy_remove) struct library_copy copy = {-1};
 	struct error *error = attach_open_target(&target, pid);
-	if (is_among(&recorder->pids, target.pid))
+	if (id_list_has(&recorder->pids, target.pid))
 		return error;
 	vector_push(&recorder->pids, target.pid);
 	error = error ?: engage_agent(recorder, &target, &copy);
@@ -130,9 +122,9 @@ static void warn_of_children(struct recorder *recorder)
 	vector_each (pid, &recorder->pids)
 		vector_push(&family, *pid);
 	for (size_t i = 0; i < family.count; i++) {
-		CLEANUP(id_list_free) struct id_list children = children_of(family.items[i]);
+		CLEANUP(id_list_free) struct id_list children = proc_children(family.items[i]);
 		vector_each (child, &children)
-			if (*child != getpid() && proc_is_alive(*child) && !is_among(&family, *child))
+			if (*child != getpid() && proc_is_alive(*child) && !id_list_has(&family, *child))
 				vector_push(&family, *child);
 		AUTO_FREE char *word = xformat("%s%d", i ? "," : "", family.items[i]);
 		buffer_put_text(&list, word);

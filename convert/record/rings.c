@@ -2,9 +2,10 @@
 
 #include <errno.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "convert/record/event.h"
 
 /* A sample takes 64 KB of a ring, however little of its stack copy is used. */
 enum {
@@ -14,13 +15,6 @@ enum {
 	MOST_TOTAL = 1 << 28,
 	RINGS_PER_SECOND = 4
 };
-
-int perf_event_open(const struct perf_event_attr *attr, pid_t tid, int cpu)
-{
-	/* The kernel may write to it. */
-	struct perf_event_attr copy = *attr;
-	return (int)syscall(SYS_perf_event_open, &copy, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-}
 
 static bool add_ring(struct rings *rings, int cpu)
 {

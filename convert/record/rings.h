@@ -23,8 +23,6 @@ struct rings {
 
 typedef void ring_consumer(void *context, const struct perf_event_header *record);
 
-/* Returns a descriptor, or -1 and sets errno. */
-int perf_event_open(const struct perf_event_attr *attr, pid_t tid, int cpu);
 /* Takes as much locked memory as the rate calls for, or as is allowed. Sets errno if it fails. */
 bool rings_open(struct rings *rings, uint64_t frequency);
 void rings_drain(struct rings *rings, ring_consumer *consume, void *context);

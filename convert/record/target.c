@@ -2,8 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <grp.h>
+#include <limits.h>
 #include <linux/openat2.h>
 #include <sched.h>
 #include <sys/stat.h>
@@ -11,10 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/base/clock.h"
-#include "common/base/text.h"
 #include "common/control/message.h"
-#include "convert/read/elf_file.h"
 
 bool target_open(struct target *target, int32_t pid)
 {
@@ -152,62 +149,4 @@ char *target_link(const struct target *target, const char *name)
 	char text[PATH_MAX];
 	ssize_t length = readlink(path, text, sizeof(text));
 	return xmemdup(text, MAX(length, 0));
-}
-
-char *target_find_library(const struct target *target, const char *pattern)
-{
-	CLEANUP(proc_mappings_free) struct proc_mappings mappings = proc_mappings(target->pid);
-	vector_each (mapping, &mappings)
-		if (mapping->executable && !fnmatch(pattern, path_last_part(mapping->path), 0))
-			return xstrdup(mapping->path);
-	return NULL;
-}
-
-bool target_exports(const struct target *target, const char *symbol)
-{
-	AUTO_FREE char *path = xformat("/proc/%d/exe", target->pid);
-	struct elf_file *program = elf_file_open(path);
-	bool found = program && elf_file_find_symbol(program, symbol, NULL);
-	elf_file_close(program);
-	return found;
-}
-
-char *target_find_option(const struct target *target, const char *text)
-{
-	static const char *const files[] = {"environ", "cmdline"};
-	char *rest = NULL;
-	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
-		size_t size = 0;
-		AUTO_FREE char *words = proc_read(target->pid, files[i], &size);
-		for (char *at = words; at && (at = memmem(at, words + size - at, text, strlen(text)));) {
-			at += strlen(text);
-			free(rest);
-			rest = xmemdup(at, strcspn(at, " "));
-		}
-	}
-	return rest;
-}
-
-bool target_catches_signal(const struct target *target, int signal)
-{
-	struct proc_status status;
-	uint64_t deadline = clock_now() + SECOND;
-	while (proc_read_status(target->pid, &status) && !(status.caught_signals >> (signal - 1) & 1) &&
-	       clock_nap_until(deadline))
-		continue;
-	return status.caught_signals >> (signal - 1) & 1;
-}
-
-struct id_list children_of(int32_t pid)
-{
-	CLEANUP(id_list_free) struct id_list threads = proc_threads(pid);
-	struct id_list children = {0};
-	vector_each (tid, &threads) {
-		AUTO_FREE char *name = xformat("task/%d/children", *tid);
-		AUTO_FREE char *text = proc_read(pid, name, NULL);
-		long child;
-		for (char *at = text; at && (child = strtol(at, &at, 10));)
-			vector_push(&children, (int32_t)child);
-	}
-	return children;
 }

@@ -39,15 +39,3 @@ int target_socket(const struct target *target, int domain, int type);
 /* What one of the process's links in /proc points at, such as "cwd"; "" if that is hidden. The caller frees
  * it. */
 char *target_link(const struct target *target, const char *name);
-/* The path of a mapped file whose name matches the pattern, for the caller to free; or NULL. */
-char *target_find_library(const struct target *target, const char *pattern);
-/* Whether its program, not a library, has the symbol. */
-bool target_exports(const struct target *target, const char *symbol);
-/* Whether `text` occurs in the process's command line or environment. Returns what follows its last
- * occurrence in that word, for the caller to free; or NULL. */
-char *target_find_option(const struct target *target, const char *text);
-/* Waits a little for a process that is starting up to set its handler. */
-bool target_catches_signal(const struct target *target, int signal);
-
-/* The children of all of a process's threads; none if the kernel does not list them. */
-struct id_list children_of(int32_t pid);

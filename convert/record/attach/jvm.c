@@ -10,13 +10,13 @@
 #include "common/control/message.h"
 #include "convert/record/attach/injectors.h"
 #include "convert/record/attach/stream.h"
+#include "convert/record/attach/traits.h"
 
 static const char remedy[] = "start it with -agentpath:\"$(jitstack path jvm)\"=paused";
 
 bool is_jvm(const struct target *target)
 {
-	AUTO_FREE char *library = target_find_library(target, "libjvm.so*");
-	return library;
+	return target_has_library(target, "libjvm.so*");
 }
 
 /* -1 unless it is this very process that listens. The JVM accepts only its own user. */
@@ -48,9 +48,8 @@ static bool has_thread_named(const struct target *target, const char *name)
  * there only the JDK's own launcher is trusted. */
 static bool is_sigquit_the_jvms(const struct target *target)
 {
-	AUTO_FREE char *launcher = target_find_library(target, "libjli.so*");
 	return target_catches_signal(target, SIGQUIT) &&
-	       (launcher || has_thread_named(target, "Signal Dispatch"));
+	       (target_has_library(target, "libjli.so*") || has_thread_named(target, "Signal Dispatch"));
 }
 
 /* Returns the folder that it is in, or -1. */

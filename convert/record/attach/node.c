@@ -7,6 +7,7 @@
 
 #include "convert/record/attach/injectors.h"
 #include "convert/record/attach/inspector.h"
+#include "convert/record/attach/traits.h"
 
 #define OPENING_TIMEOUT (5 * SECOND)
 
@@ -17,8 +18,7 @@ static const char remedy[] = "start it with JITAGENT_OPTIONS=paused and -r \"$(j
 /* Other runtimes offer Node-API too, but only Node has node::Start. */
 bool is_node(const struct target *target)
 {
-	AUTO_FREE char *library = target_find_library(target, "libnode.so*");
-	return library || target_exports(target, "_ZN4node5StartEiPPc");
+	return target_has_library(target, "libnode.so*") || target_exports(target, "_ZN4node5StartEiPPc");
 }
 
 static uint16_t expected_port(const struct target *target)

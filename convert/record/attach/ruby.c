@@ -1,10 +1,10 @@
 /* Ruby has no way in from outside. */
 #include "convert/record/attach/injectors.h"
+#include "convert/record/attach/traits.h"
 
 bool is_ruby(const struct target *target)
 {
-	AUTO_FREE char *library = target_find_library(target, "libruby*");
-	return library || target_exports(target, "ruby_api_version");
+	return target_has_library(target, "libruby*") || target_exports(target, "ruby_api_version");
 }
 
 struct error *inject_into_ruby(const struct target *target, const char *library)

@@ -71,7 +71,6 @@ static uint32_t origin_of(struct dwarf_lines *lines, const char *name)
 void dwarf_lines_open_inlined(struct dwarf_lines *lines, const struct dwarf_call *call,
                               const struct dwarf_range *ranges, size_t count)
 {
-
 	buffer_put_u8(&lines->inlined, ABBREV_INLINED);
 	buffer_put_u32(&lines->inlined, origin_of(lines, call->callee));
 	buffer_put_u32(&lines->inlined, lines->ranges.size);
