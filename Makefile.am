@@ -84,14 +84,14 @@ libagent_la_SOURCES = \
 # Plain archives, so that an agent takes only the objects that it uses.
 agent_archives = .libs/libagent.a .libs/libcontrol.a .libs/libvm.a .libs/libbase.a
 agent_dependencies = libagent.la libcontrol.la libvm.la libbase.la
-guest_ldflags = -Wl,-z,nodelete $(agent_archives:%=-Wl,%)
+# Libtool would put the libraries first, where an old glibc's static part, with pthread_atfork, is passed over.
+guest_ldflags = -Wl,-z,nodelete $(agent_archives:%=-Wl,%) $(AGENT_LIBS:%=-Wl,%)
 agent_ldflags = -module -avoid-version -shared $(guest_ldflags)
 
 lib_LTLIBRARIES = libjitstack-writer.la
 libjitstack_writer_la_SOURCES = agent/library/writer.c
 libjitstack_writer_la_LDFLAGS = -version-info 0:0:0 $(guest_ldflags) \
 	-Wl,--version-script=$(srcdir)/agent/library/libjitstack-writer.map
-libjitstack_writer_la_LIBADD = $(AGENT_LIBS)
 libjitstack_writer_la_DEPENDENCIES = $(agent_dependencies) agent/library/libjitstack-writer.map
 EXTRA_DIST += agent/library/libjitstack-writer.map
 
@@ -107,7 +107,6 @@ libjitagent_la_SOURCES = \
 	agent/jvm/stubs.c agent/jvm/stubs.h
 libjitagent_la_CPPFLAGS = $(AM_CPPFLAGS) $(JDK_CPPFLAGS)
 libjitagent_la_LDFLAGS = $(agent_ldflags)
-libjitagent_la_LIBADD = $(AGENT_LIBS)
 libjitagent_la_DEPENDENCIES = $(agent_dependencies)
 endif
 
@@ -124,7 +123,6 @@ agent_v8_jitagent_la_SOURCES = \
 	agent/v8/symbols.c agent/v8/symbols.h \
 	agent/v8/unlisted.c agent/v8/unlisted.h
 agent_v8_jitagent_la_LDFLAGS = $(agent_ldflags) -shrext .node
-agent_v8_jitagent_la_LIBADD = $(AGENT_LIBS)
 agent_v8_jitagent_la_DEPENDENCIES = $(agent_dependencies)
 
 # Libtool would install two files named jitagent.la, so the hook is installed by its shared object alone.
@@ -147,7 +145,6 @@ else
 agent_ruby_jitagent_la_SOURCES = agent/ruby/agent_elsewhere.c agent/ruby/agent.h
 endif
 agent_ruby_jitagent_la_LDFLAGS = $(agent_ldflags) -rpath $(pkglibdir)
-agent_ruby_jitagent_la_LIBADD = $(AGENT_LIBS)
 agent_ruby_jitagent_la_DEPENDENCIES = $(agent_dependencies)
 
 install-exec-local: agent/ruby/jitagent.la
