@@ -30,7 +30,11 @@ bool event_can_be_unwound(const struct perf_header *header, const struct perf_ev
 	if ((event->sample_type & needed) != needed || header->swap)
 		return false;
 	const char *architecture = perf_header_text(header, PERF_FEATURE_ARCH);
-	return !*architecture || text_equal(architecture, "x86_64");
+	/* A recording that was cut short names none. x86-64 refuses to sample the four data segment
+	 * registers, whose bits are ordinary registers elsewhere. */
+	const uint64_t segment_registers = 0xf000;
+	return *architecture ? text_equal(architecture, "x86_64")
+	                     : !(event->user_registers & segment_registers);
 }
 
 static void add_frame(struct physical_stack *stack, struct process *process, uint64_t context, uint64_t pc,

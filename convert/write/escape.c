@@ -6,7 +6,9 @@
 
 #include "common/base/alloc.h"
 
-enum { NOT_A_CHARACTER = -1, LAST_CHARACTER = 0x10ffff };
+/* wchar_t is unsigned on aarch64. */
+#define NOT_A_CHARACTER ((wchar_t)-1)
+enum { LAST_CHARACTER = 0x10ffff };
 
 /* Returns the character at `*text` and passes it, or passes one byte that starts none. */
 static wchar_t next_character(const char **text, size_t left)

@@ -83,7 +83,7 @@ with_musl = pytest.mark.xdist_group("musl")
 def musl(tmp_path_factory):
     """A folder with libNAME.so for each agent/NAME. configure and libtool would take four times as long."""
     if not shutil.which("musl-gcc"):
-        pytest.skip("musl-gcc is not installed: Debian has it in musl-tools")
+        raise Missing("musl-gcc is not installed: Debian has it in musl-tools")
     build, jdk = tmp_path_factory.mktemp("musl"), java().resolve().parents[1] / "include"
     compiler = ["musl-gcc", "-fPIC", "-Wall", "-Werror", "-D_GNU_SOURCE", f"-I{ROOT}", f"-I{ROOT}/include"]
     run(*compiler, "-c", *ROOT.glob("common/*/*.c"), *ROOT.glob("agent/core/*.c"), cwd=build)
@@ -207,6 +207,12 @@ def test_an_aarch64_stack_copy_gives_its_top_frame_and_inject_keeps_it(folder):
         assert "only x86-64 stack copies can be unwound" in said
 
 
+def test_an_aarch64_stack_copy_is_told_by_its_registers_if_the_recording_was_cut_short(folder):
+    write_aarch64_recording(folder, copies=True, architecture="")
+    [sample], said = convert(folder)
+    assert names(sample) == ["leaf"] and "only x86-64 stack copies can be unwound" in said
+
+
 def test_annotate_shows_aarch64_instructions_or_says_that_it_cannot(folder):
     write_aarch64_recording(folder)
     said = jitstack("annotate", "leaf", cwd=folder).stdout
@@ -327,6 +333,20 @@ def test_on_aarch64_cores_of_x86_64_read_as_they_do_there(folder):
     command = ["bt", "--symfs", folder, folder / "core"]
     said = emulated(CROSS_BUILD / "jitstack", *command).stdout
     assert "middle" in said and said == jitstack(*command).stdout
+
+
+@pytest.mark.full
+def test_an_aarch64_plt_beside_thread_local_descriptors_has_objdumps_names(folder):
+    library = SYSROOT / "usr/lib/jvm/default-java/lib/server/libjvm.so"
+    if not library.exists():
+        raise Missing("there is no aarch64 sysroot: scripts/test-aarch64 makes it")
+    listing = run("aarch64-linux-gnu-objdump", "-d", "-j", ".plt", library).stdout
+    entries = re.findall(r"^(\w+) <([a-z]\w*@plt)>:", listing, re.M)
+    recording = Aarch64Recording().map(1, PID, str(library), size=library.stat().st_size)
+    for address, _ in entries:
+        recording.sample_at(2, PID, CODE + int(address, 16))
+    recording.write(folder)
+    assert entries and [names(sample)[0] for sample in samples_of(folder)] == [name for _, name in entries]
 
 
 @pytest.mark.full
