@@ -3,13 +3,14 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_srcdir)/include -DINSTALLED_LIBDIR='"$(libdir)"' \
+	-DLIBDIR_FROM_BINDIR='"$(libdir:$(exec_prefix)/%=../%)"' \
 	$(LIBELF_CFLAGS) $(LIBDW_CFLAGS) $(JSON_CFLAGS:-I%=-isystem %) $(ZSTD_CFLAGS) $(ZLIB_CFLAGS) $(CMOCKA_CFLAGS)
 # Callbacks leave parameters unused, and a struct's omitted fields are meant to be zero.
 AM_CFLAGS = -std=gnu11 -fvisibility=hidden -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	-Wno-unused-parameter -Wno-missing-field-initializers $(WERROR_CFLAGS)
 
 noinst_LTLIBRARIES = libbase.la libvm.la libcontrol.la libagent.la
-EXTRA_DIST = LICENSE LICENSES README.md docs examples packaging scripts \
+EXTRA_DIST = CONTRIBUTING.md LICENSE LICENSES README.md docs examples packaging scripts \
 	tests/bench tests/minijit tests/system tests/truth tests/unit/unit.h
 pkginclude_HEADERS = include/jitstack/jitdump.h include/jitstack/journal.h include/jitstack/v8_agent.h \
 	include/jitstack/writer.h

@@ -64,11 +64,16 @@ const struct agent *agent_for_process(const struct target *target)
 struct error *find_own_file(const char *name, const char *if_missing, char **path)
 {
 	/* Relative places come first, so that an installed tree can be moved. */
-	static const char *const folders[] = {".libs",          ".libs/jitstack",
-	                                      "agent/v8/.libs", "agent/ruby/.libs",
-	                                      "../lib",         "../lib/jitstack",
-	                                      "../lib64",       "../lib64/jitstack",
-	                                      INSTALLED_LIBDIR, (INSTALLED_LIBDIR "/jitstack")};
+	static const char *const folders[] = {".libs",
+	                                      ".libs/jitstack",
+	                                      "agent/v8/.libs",
+	                                      "agent/ruby/.libs",
+	                                      LIBDIR_FROM_BINDIR,
+	                                      (LIBDIR_FROM_BINDIR "/jitstack"),
+	                                      "../lib",
+	                                      "../lib/jitstack",
+	                                      INSTALLED_LIBDIR,
+	                                      (INSTALLED_LIBDIR "/jitstack")};
 	AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
 	AUTO_FREE char *own_folder = path_folder(program ?: ".");
 	for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
