@@ -164,17 +164,23 @@ static bool subscribe(void)
 	       set_event(JVMTI_ENABLE, JVMTI_EVENT_VM_INIT) && set_event(JVMTI_ENABLE, JVMTI_EVENT_VM_DEATH);
 }
 
-static void load(JavaVM *vm, const char *option_text, bool is_attached)
+static jint load(JavaVM *vm, const char *option_text, bool is_attached)
 {
 	static const struct agent_runtime runtime = {JOURNAL_RUNTIME_JVM, start, stop};
 	static atomic_flag loaded = ATOMIC_FLAG_INIT;
 	struct agent_options options;
 	if (atomic_flag_test_and_set(&loaded))
-		return;
+		return JNI_OK;
+	jint found = (*vm)->GetEnv(vm, (void **)&tools, JVMTI_VERSION_1_0);
+	/* HotSpot takes attach requests a moment before it has JVMTI. The recorder then asks again. */
+	if (is_attached && found == JNI_EDETACHED) {
+		atomic_flag_clear(&loaded);
+		return found;
+	}
 	java_vm = vm;
 	vm_is_up = is_attached;
 	agent_options_read(&options, option_text);
-	if ((*vm)->GetEnv(vm, (void **)&tools, JVMTI_VERSION_1_0) != JNI_OK) {
+	if (found != JNI_OK) {
 		agent_log("this JVM has no JVMTI, so no code is recorded");
 	} else if (!subscribe()) {
 		agent_log("this JVM does not report compiled methods, so no code is recorded");
@@ -182,16 +188,15 @@ static void load(JavaVM *vm, const char *option_text, bool is_attached)
 		internals_start(tools, !options.public_api_only);
 		control_begin(&runtime, &options);
 	}
+	return JNI_OK;
 }
 
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved)
 {
-	load(vm, options, false);
-	return JNI_OK;
+	return load(vm, options, false);
 }
 
 JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *options, void *reserved)
 {
-	load(vm, options, true);
-	return JNI_OK;
+	return load(vm, options, true);
 }

@@ -218,3 +218,19 @@ def test_only_the_owner_controls_an_agent(open_folder):
                "s.send(bytes([2]) + bytes(15)); print(s.recv(99))")
         assert run(*NOBODY, "/usr/bin/python3", "-c", ask, check=False).stdout in ("", "b''\n")
         assert control(server.pid, "status").stdout == "paused\n"
+
+
+@pytest.mark.parametrize("version", [case(version == 17, version) for version in (8, 11, 17, 21, 25)])
+def test_a_jvm_that_is_still_starting(folder, version):
+    """Without class sharing and a compiler, it takes attach requests well before it has JVMTI."""
+    def has_attach_listener():
+        return Path(f"/tmp/.java_pid{process.pid}").exists()
+
+    command = support.compile_java(folder, support.java(version), "Hot")
+    with running(*command, "-Xshare:off", "-Xint", "-XX:+StartAttachListener", "Hot", 60, stderr=subprocess.PIPE) as process:
+        try:
+            wait_for(has_attach_listener)
+            assert "without an agent" not in record(folder, "-d", 0.5, "-p", process.pid).stderr
+        finally:
+            Path(f"/tmp/.java_pid{process.pid}").unlink(missing_ok=True)
+    assert any("Hot.main" in support.names(sample) for sample in support.samples_of(folder))

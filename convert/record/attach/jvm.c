@@ -90,7 +90,13 @@ static struct error *wake_listener(const struct target *target, int *connection)
 }
 
 /* The answer is a line with a status, and then the agent's result or the reason why it was not loaded. */
-static struct error *ask_to_load(int connection, const char *library)
+static bool agent_returned(const char *answer, const char *result)
+{
+	const char *rest = text_after(answer, "0\nreturn code: ") ?: text_after(answer, "0\n");
+	return rest && (rest = text_after(rest, result)) && (!*rest || *rest == '\n');
+}
+
+static struct error *ask_to_load(int connection, const char *library, bool *is_starting)
 {
 	const char *const words[] = {"1", "load", library, "true", "paused"};
 	CLEANUP(buffer_free) struct buffer request = {0}, answer = {0};
@@ -100,7 +106,8 @@ static struct error *ask_to_load(int connection, const char *library)
 	    !stream_receive_until(connection, &answer, NULL))
 		return error_new(NULL, "the JVM did not answer");
 	char *text = (char *)buffer_string(&answer);
-	if (text_equal(text, "0\n0\n") || text_after(text, "0\nreturn code: 0"))
+	*is_starting = agent_returned(text, "-2"); /* JNI_EDETACHED */
+	if (agent_returned(text, "0"))
 		return NULL;
 	for (char *end; (end = strchr(text, '\n'));)
 		*end = ' ';
@@ -110,8 +117,13 @@ static struct error *ask_to_load(int connection, const char *library)
 
 struct error *inject_into_jvm(const struct target *target, const char *library)
 {
-	AUTO_CLOSE int connection = connect_to_listener(target);
-	struct error *error = connection < 0 ? wake_listener(target, &connection) : NULL;
-	error = error ?: ask_to_load(connection, library);
-	return error ? error_with_remedy(error, remedy) : NULL;
+	for (uint64_t deadline = clock_now() + STREAM_TIMEOUT_SECONDS * SECOND;;) {
+		AUTO_CLOSE int connection = connect_to_listener(target);
+		struct error *error = connection < 0 ? wake_listener(target, &connection) : NULL;
+		bool is_starting = false;
+		error = error ?: ask_to_load(connection, library, &is_starting);
+		if (!is_starting || !clock_nap_until(deadline))
+			return error ? error_with_remedy(error, remedy) : NULL;
+		error_free(error);
+	}
 }
