@@ -44,20 +44,28 @@ static bool may_be_heap(const struct snapshot *snapshot, const struct perf_mappi
 	       !(below && !below->writable && below->size <= LARGEST_GUARD && is_anonymous(below->path));
 }
 
+/* Reads keep to their own pages: in a live process, reading an untouched page makes it look used. The words
+ * that a context may start in at the end of one read are carried over to the next. */
 static void search_mapping(struct ruby_contexts *ruby, const struct perf_mapping *mapping, uint64_t *words)
 {
-	for (uint64_t at = mapping->start, end = at + mapping->size;
-	     end - at >= CRUBY_CONTEXT_HEAD_WORDS * sizeof(*words);) {
-		size_t count = MIN((end - at) / sizeof(*words), WORDS_PER_READ);
-		if (snapshot_is_untouched(ruby->memory->snapshot, at, count * sizeof(*words))) {
-			at += count * sizeof(*words);
+	const struct snapshot *snapshot = ruby->memory->snapshot;
+	size_t carried = 0;
+	for (uint64_t done = 0, size; done < mapping->size; done += size) {
+		uint64_t at = mapping->start + done;
+		size = MIN(mapping->size - done, WORDS_PER_READ * sizeof(*words));
+		if (snapshot_is_untouched(snapshot, at, size)) {
+			carried = 0;
 			continue;
 		}
-		if (snapshot_read(ruby->memory->snapshot, at, words, count * sizeof(*words)) != STORED_READ)
+		if (snapshot_read(snapshot, at, words + carried, size) != STORED_READ)
 			return;
-		for (size_t i = 0; i + CRUBY_CONTEXT_HEAD_WORDS <= count; i++, at += sizeof(*words))
+		size_t count = carried + size / sizeof(*words), i = 0;
+		for (at -= carried * sizeof(*words); i + CRUBY_CONTEXT_HEAD_WORDS <= count;
+		     i++, at += sizeof(*words))
 			if (cruby_may_be_context(&ruby->vm, words + i) && cruby_is_context(&ruby->vm, at))
 				vector_push(&ruby->found, at);
+		carried = count - i;
+		memmove(words, words + i, carried * sizeof(*words));
 	}
 }
 
@@ -66,7 +74,7 @@ void ruby_contexts_search(struct ruby_contexts *ruby)
 	if (!ruby->memory || ruby->searched)
 		return;
 	ruby->searched = true;
-	AUTO_FREE uint64_t *words = xcalloc(WORDS_PER_READ, sizeof(*words));
+	AUTO_FREE uint64_t *words = xcalloc(WORDS_PER_READ + CRUBY_CONTEXT_HEAD_WORDS, sizeof(*words));
 	vector_each (mapping, &ruby->memory->snapshot->mappings)
 		if (may_be_heap(ruby->memory->snapshot, mapping))
 			search_mapping(ruby, mapping, words);

@@ -75,6 +75,16 @@ def test_a_process_runs_on_with_its_signals_when_jitstack_is_killed(folder):
         assert int(counter.stdout.readline()) == sent
 
 
+def test_the_search_for_fibers_leaves_unused_memory_untouched(folder):
+    """Ruby reserves hundreds of megabytes. Reading them would cost the process two kilobytes of page tables for each."""
+    def page_tables():
+        return int(re.search(r"VmPTE:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1])
+
+    with hanging(folder, trouble(folder, "ruby", "4.0")) as (process, _):
+        before = page_tables()
+        assert thread_in(backtraces("-p", process.pid), "park")["fiber"] and page_tables() - before < 100
+
+
 def test_a_stopped_process_stays_stopped(folder):
     with running("sleep", 60) as sleeper:
         wait_for(lambda: states(sleeper.pid) == {"S"})
