@@ -8,6 +8,7 @@
 #include <inttypes.h>
 
 #include "common/base/buffer.h"
+#include "common/base/text.h"
 
 struct debug_info {
 	bfd *bfd;
@@ -35,10 +36,31 @@ static bfd *open_object(const struct elf_file *file)
 	return NULL;
 }
 
+/* libbfd 2.40 unpacks these when it first needs them, and if that fails, again for every name and line. */
+static bool tables_can_be_unpacked(bfd *object)
+{
+	static const char *const endings[] = {"debug_abbrev",   "debug_addr",       "debug_line",
+	                                      "debug_line_str", "debug_ranges",     "debug_rnglists",
+	                                      "debug_str",      "debug_str_offsets"};
+	for (asection *section = object->sections; section; section = section->next) {
+		for (size_t i = 0; section->compress_status && i < ARRAY_SIZE(endings); i++) {
+			AUTO_FREE bfd_byte *bytes = NULL;
+			if (text_ends_with(bfd_section_name(section), endings[i]) &&
+			    !bfd_malloc_and_get_section(object, section, &bytes))
+				return false;
+		}
+	}
+	return true;
+}
+
 struct debug_info *debug_info_open(const struct elf_file *file)
 {
 	struct debug_info info = {open_object(file)};
-	return info.bfd ? xmemdup(&info, sizeof(info)) : NULL;
+	if (info.bfd && tables_can_be_unpacked(info.bfd))
+		return xmemdup(&info, sizeof(info));
+	if (info.bfd)
+		bfd_close(info.bfd);
+	return NULL;
 }
 
 void debug_info_close(struct debug_info *info)

@@ -1,14 +1,16 @@
 """Past a limit of docs/limits.md there is a quick, clear refusal, and below it costs grow no faster than the input."""
 
+import hashlib
 import json
 import os
+import re
 import struct
 
 import pytest
 from capped import capped, cost_of
 from file_layout import REPEAT_EIGHT_BYTES, PerfFile, compressed_records, zstd_frame
 from small_core import NOTE, elf_core, note
-from support import case
+from support import case, run
 from synthetic import CODE, Dump, Recording
 
 MEBIBYTE, PID = 1 << 20, 5000007
@@ -80,6 +82,20 @@ def test_a_decompression_window_of_over_128_mebibytes(folder):
 def test_trace_data(folder, size, cause):
     append_records(recording_of(folder), [(71, 0, struct.pack("<Q32x", size))])
     assert_refused(folder, cause)
+
+
+def test_damaged_compressed_debug_strings_are_not_unpacked_again_and_again(folder):
+    names = (f"member_{hashlib.md5(bytes(str(i), 'ascii')).hexdigest()}" for i in range(20000))
+    (folder / "many.c").write_text(f"enum many {{ {', '.join(names)} }} many; int main(void) {{ return many; }}")
+    run("cc", "-g", "-gz", "many.c", "-o", "many", cwd=folder)
+    start, size = (int(each, 16) for each in re.search(r"\.debug_str +\w+ +\w+ (\w+) (\w+)",
+                                                       run("readelf", "-SW", folder / "many").stdout).groups())
+    main = int(re.search(r"(\w+) T main", run("nm", folder / "many").stdout)[1], 16)
+    with open(folder / "many", "r+b") as program:
+        program.seek(start + size - 4)  # its checksum
+        program.write(b"oops")
+    Recording().map(1, PID, str(folder / "many"), size=1 << 24).sample(5, PID, main).write(folder)
+    assert convert(folder)[0][0]["frames"][0]["name"] == "main"
 
 
 def test_a_header_section(folder):
