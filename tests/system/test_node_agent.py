@@ -79,6 +79,8 @@ def test_a_program_that_embeds_v8(folder):
     record(folder, [folder / "embedder", agent("node")], *STACK_COPIES)
     working = [sample for sample in samples_of(folder) if names(sample)[0] == "embedded"]
     assert share(working, lambda sample: sample["frames"][0]["file"] == "embedded.js" and "main" in names(sample)) > 99
+    done = run(folder / "embedder", agent("node"), cwd=folder, env=os.environ | {"JITAGENT_OPTIONS": "trampolines"})
+    assert done.stderr.count("jitagent:") == 1 and "trampolines" in done.stderr
 
 
 @pytest.mark.usefixtures("sampling")
