@@ -39,19 +39,12 @@ static const char *const runtime_modules[] = {
 	"node", "libnode", "libv8",  "libuv",     "java",  "libjava",  "libjli",   "libjvm",
 	"ruby", "libruby", "python", "libpython", "julia", "libjulia", "jitagent", "libjitagent"};
 
-static bool starts_with_any(const char *text, const char *const *starts, size_t count)
-{
-	while (count && !text_after(text, starts[count - 1]))
-		count--;
-	return count;
-}
-
 bool path_is_library(const char *path)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(path_parts); i++)
 		if (strstr(path, path_parts[i]))
 			return true;
-	return starts_with_any(path, path_starts, ARRAY_SIZE(path_starts));
+	return text_starts_with_any(path, path_starts, ARRAY_SIZE(path_starts));
 }
 
 /* A version or an extension may follow the name, as in "ruby3.4", but no more letters. */
@@ -73,7 +66,8 @@ bool frame_is_own(const struct frame_table *table, const struct frame *frame)
 		return false;
 	if (frame->runtime == RUNTIME_JVM)
 		return strchr(frame_name(table, frame), '.') &&
-		       !starts_with_any(frame_name(table, frame), java_packages, ARRAY_SIZE(java_packages));
+		       !text_starts_with_any(frame_name(table, frame), java_packages,
+		                             ARRAY_SIZE(java_packages));
 	/* Distributions build with relative paths. */
 	if (!runtime_is_managed(frame->runtime))
 		return *file == '/' && !is_runtime_module(module);

@@ -6,7 +6,7 @@
 
 enum { MOST_MEBIBYTES = 2048 };
 
-static const char byte_order_mark[] = "\xef\xbb\xbf", blanks[] = " \t";
+static const char blanks[] = " \t";
 
 static bool parse_number(char **at, uint64_t *value)
 {
@@ -57,10 +57,9 @@ static void parse_text(struct perf_map *map, size_t size)
 {
 	char *text_end = map->text + size, *next, *name_end = NULL;
 	bool last_line_is_open = size && text_end[-1] != '\n' && text_end[-1] != '\r';
-	map->has_byte_order_mark = text_after(map->text, byte_order_mark);
+	map->has_byte_order_mark = text_past_byte_order_mark(map->text) != map->text;
 	map->first_carriage_return = (strchr(map->text, '\r') ?: map->text) - map->text;
-	for (char *line = map->text + (map->has_byte_order_mark ? strlen(byte_order_mark) : 0);
-	     line < text_end; line = next) {
+	for (char *line = text_past_byte_order_mark(map->text); line < text_end; line = next) {
 		/* A file that was cut while it was being written has a hole, which may be large. */
 		while (!*line && line < text_end - 1)
 			line++;

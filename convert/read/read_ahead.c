@@ -4,8 +4,8 @@
 #include <sched.h>
 #include <signal.h>
 
-/* Together the batches stay in the cache that processors share. */
-enum { BATCH_COUNT = 8, MOST_PLAIN_BYTES = 256 << 10 };
+/* Records are put in order a round at a time, so the threads overlap best if the batches hold a round. */
+enum { BATCH_COUNT = 32, MOST_PLAIN_BYTES = 256 << 10 };
 
 struct batch {
 	uint8_t *unpacked;                  /* the memory that the records were unpacked into */

@@ -11,8 +11,6 @@
 enum { MOST_MEBIBYTES = 512, MOST_VALUES = 2000000, LONGEST_ROOT = 4096, VLQ_MORE = 32, VLQ_BITS = 5 };
 enum { GENERATED_COLUMN, SOURCE, LINE, COLUMN, NAME, FIELD_COUNT };
 
-static const char byte_order_mark[] = "\xef\xbb\xbf";
-
 struct section {
 	struct source_map *map;
 	const char *folder; /* that its sources are relative to */
@@ -137,7 +135,7 @@ static size_t count_values(const char *text)
 
 static struct error *parse_map(struct source_map *map, const char *text, const char *name, const char *folder)
 {
-	text = text_after(text, byte_order_mark) ?: text;
+	text = text_past_byte_order_mark((char *)text);
 	/* Servers put this line first, so that the map cannot be run as a script. */
 	if (text_after(text, ")]}"))
 		text = strchrnul(text, '\n');

@@ -27,7 +27,7 @@ static bool is_script(const struct file *file)
 
 static void split_lines(struct source_text *source)
 {
-	char *line = (char *)text_after(source->text, "\xef\xbb\xbf") ?: source->text;
+	char *line = text_past_byte_order_mark(source->text);
 	char ending = strchr(line, '\n') ? '\n' : '\r';
 	while (*line) {
 		char *end = strchrnul(line, ending), *next = end + (*end != '\0');

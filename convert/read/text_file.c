@@ -99,7 +99,7 @@ static char *trim(char *line, size_t length)
 	while (length && isspace((unsigned char)line[length - 1]))
 		length--;
 	line[length] = '\0';
-	line = (char *)text_after(line, "\xef\xbb\xbf") ?: line;
+	line = text_past_byte_order_mark(line);
 	return line + strspn(line, " \t");
 }
 

@@ -3,9 +3,6 @@
 
 #include "common/base/buffer.h"
 
-/* In nanoseconds, as SECOND is. */
-enum { MICROSECOND = 1000 };
-
 /* These two run once for each frame of each sample, where printf would be most of the cost. */
 void put_decimal(struct buffer *out, int64_t value);
 void put_hex(struct buffer *out, uint64_t value);

@@ -1,5 +1,6 @@
 /* Chrome's trace events, for Perfetto: a flame chart for each thread. A frame is one slice for as long as
  * consecutive samples have it, and the slice's `samples` counts those in which it is the leaf. */
+#include "common/base/clock.h"
 #include "convert/profile/timeline.h"
 #include "convert/write/format.h"
 #include "convert/write/json_stream.h"
