@@ -3,8 +3,8 @@
  *     cc -O2 -o tiny_jit tiny_jit.c $(pkg-config --cflags --libs jitstack-writer)
  *     jitstack record -- ./tiny_jit && jitstack report
  *
- * It stands for a program, count.tiny, whose line 7 calls `spin` of lib.tiny, inlined, with a loop on line 2.
- */
+ * It stands for a program, count.tiny, whose line 7 calls `spin` of lib.tiny, inlined, with a loop on line
+ * 2. */
 #include <jitstack/writer.h>
 #include <stdio.h>
 #include <string.h>

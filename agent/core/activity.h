@@ -20,8 +20,8 @@ struct agent_runtime {
 	sample_companion *on_sample;
 	/* Runs in each forked child, and must be async-signal-safe. See control_resume_in_child. */
 	void (*on_fork)(void);
-	/* Set if the runtime handles a perf event's SIGTRAP. Called now and then, to see that it still does.
-	 */
+	/* Set if the runtime handles a perf event's SIGTRAP. Called now and then, to see that it still
+	 * does. */
 	void (*keep_trap_handler)(void);
 };
 

@@ -18,8 +18,8 @@ static inline uint64_t context_sp(const ucontext_t *context)
 	return context->uc_mcontext.gregs[REG_RSP];
 }
 
-/* In the order of SAMPLE_REGISTER_MASK. The flags stand in for the two segment registers, which no one reads.
- */
+/* In the order of SAMPLE_REGISTER_MASK. The flags stand in for the two segment registers, which no one
+ * reads. */
 static inline void context_copy_registers(const ucontext_t *context, uint64_t *registers)
 {
 	static const uint8_t sources[SAMPLE_REGISTER_COUNT] = {

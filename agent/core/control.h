@@ -4,8 +4,8 @@
 
 #include "agent/core/activity.h"
 
-/* Call once, as the agent loads. It starts at once unless it is paused, so the host's first code is recorded.
- */
+/* Call once, as the agent loads. It starts at once unless it is paused, so the host's first code is
+ * recorded. */
 void control_begin(const struct agent_runtime *runtime, const struct agent_options *options);
 /* Call in a forked child that goes on with the same program, outside any signal handler. */
 void control_resume_in_child(void);

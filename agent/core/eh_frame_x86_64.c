@@ -90,8 +90,8 @@ static void put_rules(struct buffer *out, const struct code_load *load)
 
 size_t eh_frame_x86_64_put(struct buffer *out, const struct code_load *load)
 {
-	/* Positions in `out`, where the code counts as lying before .eh_frame. Differences wrap to 32 bits.
-	 */
+	/* Positions in `out`, where the code counts as lying before .eh_frame. Differences wrap to 32
+	 * bits. */
 	size_t eh_frame = out->size,
 	       code = eh_frame - ALIGN_UP((size_t)load->size, JITDUMP_UNWINDING_ALIGNMENT);
 	put_common_entry(out);

@@ -34,6 +34,6 @@ void writer_unload(const void *start);
 void writer_facts(const struct journal_fact *facts, size_t count);
 /* Appends whole records to the journal, and empties the buffer. */
 void writer_journal(struct buffer *records);
-/* The same, and the one function that is async-signal-safe. A failure is reported by the next writer_flush.
- */
+/* The same, and the one function that is async-signal-safe. A failure is reported by the next
+ * writer_flush. */
 void writer_journal_from_handler(struct buffer *records);

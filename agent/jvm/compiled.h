@@ -13,8 +13,8 @@ struct compiled_method {
 	const jvmtiAddrLocationMap *map;
 	size_t map_length;
 	const void *compile_info;
-	bool is_coarse; /* compiled while no one listened, so with positions at its calls and safepoints alone
-	                 */
+	bool is_coarse; /* compiled while no one listened, so with positions at its calls and safepoints
+	                 * alone */
 };
 
 /* A method that has been recorded already, as a replay repeats it, is left out. */

@@ -24,8 +24,8 @@ static uint64_t find_symbol(void *library, const char *name)
 
 void internals_start(jvmtiEnv *jvmti, bool wanted)
 {
-	/* A program that embeds the JVM may have loaded it privately, so go by the library that JVMTI is in.
-	 */
+	/* A program that embeds the JVM may have loaded it privately, so go by the library that JVMTI is
+	 * in. */
 	Dl_info found;
 	wanted_by_user = wanted;
 	if (!wanted || !dladdr((void *)(*jvmti)->GetPhase, &found))

@@ -12,8 +12,8 @@ enum { LONGEST_LIST = 16 };
 
 static int diverted_execve(const char *path, char *const *arguments, char *const *environment)
 {
-	/* A recorder that is stopped cannot comply. The new program then inherits that the signal is ignored.
-	 */
+	/* A recorder that is stopped cannot comply. The new program then inherits that the signal is
+	 * ignored. */
 	if (!control_leave_recorder())
 		signal(SIGTRAP, SIG_IGN);
 	return execve(path, arguments, environment);

@@ -22,8 +22,8 @@ enum { TIME_SHARE = 2 };
 
 static _Atomic uint64_t time_is_spent_until;
 
-/* The time that one walk may take. It is the thread's CPU time, so that losing the processor cuts no stack.
- */
+/* The time that one walk may take. It is the thread's CPU time, so that losing the processor cuts no
+ * stack. */
 struct allowance {
 	uint64_t cpu_end;
 	uint64_t next_check; /* by the ordinary clock, which needs no system call */

@@ -129,8 +129,8 @@ static void use_public_lines(struct workspace *work, struct code_load *load)
 	load->row_count = BUFFER_COUNT(work->rows, struct line_row);
 }
 
-/* A replay also reports a builtin once for each asm.js or WebAssembly function that it runs, under that name.
- */
+/* A replay also reports a builtin once for each asm.js or WebAssembly function that it runs, under that
+ * name. */
 static bool repeats_builtin(struct workspace *work)
 {
 	uint64_t start = (uintptr_t)work->event->start;
@@ -150,8 +150,8 @@ static void record_machine_code(struct workspace *work)
 	const char *mark = strchr(load.name, ':');
 	if (event->function && mark++) {
 		enum v8_tier tier = v8_take_tier_mark(&mark);
-		/* Machine code for an interpreted function is its own copy of the interpreter's trampoline.
-		 */
+		/* Machine code for an interpreted function is its own copy of the interpreter's
+		 * trampoline. */
 		load.role = tier == V8_IGNITION ? JOURNAL_CODE_INTERPRETER : JOURNAL_CODE_METHOD;
 		load.frame_style = FRAME_POINTER;
 		if (work->function)

@@ -24,8 +24,8 @@ enum control_kind {
 	CONTROL_RECORD = 4,
 	/* From an agent. The number is the bytes written; the text is the dump's path, or why it failed. */
 	CONTROL_ANSWER = 5,
-	/* From an agent that a recorder has launched, which sends CONTROL_RECORD. The text is the password.
-	 */
+	/* From an agent that a recorder has launched, which sends CONTROL_RECORD. The text is the
+	 * password. */
 	CONTROL_HELLO = 6,
 	/* From a forked child, over its parent's connection. Its one file is a connection of its own, to be
 	 * treated as after CONTROL_HELLO. */

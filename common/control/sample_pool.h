@@ -1,6 +1,6 @@
 /* The memory file through which an agent's timer sampler hands its samples to the recorder. A table of slots
- * comes first, then each slot's stack copy. A handler takes the lowest free slot, so few pages are ever used.
- */
+ * comes first, then each slot's stack copy. A handler takes the lowest free slot, so few pages are ever
+ * used. */
 #pragma once
 
 #include <stddef.h>

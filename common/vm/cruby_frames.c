@@ -101,8 +101,8 @@ static uint64_t internal_object(const struct cruby *vm, uint64_t value, unsigned
 	return (flags >> INTERNAL_KIND_SHIFT & INTERNAL_KIND_MASK) == kind ? object : 0;
 }
 
-/* A block's environment leads to its method's. A regular expression's match pushes the entry one step away.
- */
+/* A block's environment leads to its method's. A regular expression's match pushes the entry one step
+ * away. */
 static uint64_t find_method_entry(const struct cruby *vm, uint64_t environment)
 {
 	const uint64_t tag_mask = 3;

@@ -81,8 +81,8 @@ static const char *pool_text(const struct hotspot *vm, uint64_t pool, uint64_t i
 		text);
 }
 
-/* JVMTI ends a hidden class's name with one more part. Here that follows a plus, or before JDK 15 is absent.
- */
+/* JVMTI ends a hidden class's name with one more part. Here that follows a plus, or before JDK 15 is
+ * absent. */
 static void read_class_name(const struct hotspot *vm, uint64_t class, struct buffer *name)
 {
 	char *suffix = strstr(symbol_text(vm, hotspot_get(vm, class, HOTSPOT_CLASS_NAME), name), "+0x");

@@ -5,6 +5,6 @@
 
 /* Appends a string as UTF-8, and returns whether it could be read. A very long one is cut. */
 bool v8_put_string(const struct v8 *vm, uint64_t value, struct buffer *out);
-/* Appends, as int32_t, the offset at which each line of a script's source ends. Nothing if it is unreadable.
- */
+/* Appends, as int32_t, the offset at which each line of a script's source ends. Nothing if it is
+ * unreadable. */
 void v8_put_line_ends(const struct v8 *vm, uint64_t source, struct buffer *ends);

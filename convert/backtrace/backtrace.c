@@ -101,8 +101,8 @@ static void add_parked_fibers(struct inspection *inspection, struct backtraces *
 	}
 }
 
-/* A live process runs on and changes its methods, so those are named before the slow native symbols are read.
- */
+/* A live process runs on and changes its methods, so those are named before the slow native symbols are
+ * read. */
 struct backtraces backtraces_of_all(struct inspection *inspection)
 {
 	struct backtraces all = {0};

@@ -18,8 +18,8 @@ struct ruby_contexts {
 
 bool ruby_contexts_open(struct ruby_contexts *ruby, struct snapshot_memory *memory,
                         struct warnings *warnings);
-/* Nothing lists parked fibers, so this reads through the heap for what has the shape of a context. Only once.
- */
+/* Nothing lists parked fibers, so this reads through the heap for what has the shape of a context. Only
+ * once. */
 void ruby_contexts_search(struct ruby_contexts *ruby);
 /* For while a live process is stopped. */
 void ruby_contexts_hold(struct ruby_contexts *ruby);

@@ -8,8 +8,8 @@
 
 enum { LARGEST_COPY = 65528, COPY_STEP = 4096, ROOT_FRAME_ALLOWANCE = 256 };
 
-/* A thread's depth is known if some other sample of it reached the root. If none did, `certain` is cleared.
- */
+/* A thread's depth is known if some other sample of it reached the root. If none did, `certain` is
+ * cleared. */
 static uint64_t needed_copy_size(const struct health *health, bool *certain)
 {
 	uint64_t needed = 0;

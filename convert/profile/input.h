@@ -30,8 +30,8 @@ struct input {
 	struct shaping shaping;
 };
 
-/* `path` may be "-". Close the input whether or not this succeeds. The path and the options must outlive it.
- */
+/* `path` may be "-". Close the input whether or not this succeeds. The path and the options must outlive
+ * it. */
 struct error *input_open(struct input *input, const char *path, const struct input_options *options);
 /* Before the first sample: leaves samples with only the frames that `convert -f folded` would give them. */
 void input_match_folded(struct input *input);

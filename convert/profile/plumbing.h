@@ -8,8 +8,8 @@
 enum plumbing_role {
 	ROLE_WORK,
 	ROLE_PLUMBING,
-	ROLE_RUBY_PLUMBING, /* plumbing in a stack that has Ruby frames; without them, it is all that there is
-	                     */
+	ROLE_RUBY_PLUMBING, /* plumbing in a stack that has Ruby frames; without them, it is all that there
+	                     * is */
 	ROLE_RUBY_WORK, /* a function of the interpreter, which is plumbing when it leads to more Ruby code */
 };
 

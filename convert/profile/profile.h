@@ -10,8 +10,8 @@ struct function {
 	uint32_t label;                         /* a string: see frame_label */
 	uint32_t name, signature, file, module; /* strings */
 	uint32_t start_line;
-	uint32_t versions; /* how many compilations of it were sampled in one process, at most; 0 if not known
-	                    */
+	uint32_t versions; /* how many compilations of it were sampled in one process, at most; 0 if not
+	                    * known */
 	uint8_t runtime;
 	bool is_truncation; /* it stands for the frames that a stack has lost */
 };

@@ -1,5 +1,5 @@
-/* The physical frames of a perf sample: the kernel's callchain, and the unwound stack copy if there is one.
- */
+/* The physical frames of a perf sample: the kernel's callchain, and the unwound stack copy if there is
+ * one. */
 #pragma once
 
 #include "convert/unwind/walk.h"

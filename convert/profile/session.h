@@ -1,6 +1,6 @@
 /* One pass over a recording, from its records to resolved samples. Samples are streamed, so memory follows
- * the distinct frames and the code that was sampled, not the recording's length. A session must not be moved.
- */
+ * the distinct frames and the code that was sampled, not the recording's length. A session must not be
+ * moved. */
 #pragma once
 
 #include "convert/profile/health.h"
@@ -11,8 +11,8 @@
 struct session_options {
 	struct search_options search;
 	struct symbol_needs needs;
-	bool jit_frames_only; /* samples leave out native and kernel frames, whose symbols are then never read
-	                       */
+	bool jit_frames_only;     /* samples leave out native and kernel frames, whose symbols are then never
+	                           * read */
 	bool machine_frames_only; /* leaves out Ruby's own stack */
 	bool keeps_idle_periods;
 	/* Called now and then with the bytes read, of a total that is 0 if not known. Returning false ends

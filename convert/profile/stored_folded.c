@@ -1,5 +1,5 @@
-/* A line of folded stacks, ours or another tool's: frames from the root with ";" between them, and a count.
- */
+/* A line of folded stacks, ours or another tool's: frames from the root with ";" between them, and a
+ * count. */
 #include <float.h>
 
 #include "common/base/text.h"

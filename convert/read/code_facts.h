@@ -41,8 +41,8 @@ void code_facts_free(struct code_facts *facts);
 
 /* True also for the address 0, which stands for "not known". */
 bool method_has_bytecode(const struct method *method, uint64_t address);
-/* The row for a bytecode position, where a negative one is the method's entry. Zeroed if there is no table.
- */
+/* The row for a bytecode position, where a negative one is the method's entry. Zeroed if there is no
+ * table. */
 struct method_row method_row_at(const struct method *method, int64_t position);
 /* The range that ends right at `offset`, as each call's does at its return address; or NULL. */
 const struct scope_range *code_facts_end_at(const struct code_facts *facts, uint64_t offset);

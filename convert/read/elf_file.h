@@ -32,12 +32,12 @@ bool elf_file_address(const struct elf_file *file, uint64_t offset, uint64_t *ad
 bool elf_file_read(const struct elf_file *file, uint64_t address, void *target, size_t size);
 /* NULL if there is no such section, or if its contents were stripped. `header` may be NULL. */
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
-/* The address of a symbol that the file defines, exported or not; or 0. A linear search. `size` may be NULL.
- */
+/* The address of a symbol that the file defines, exported or not; or 0. A linear search. `size` may be
+ * NULL. */
 uint64_t elf_file_find_symbol(const struct elf_file *file, const char *name, uint64_t *size);
 uint64_t elf_file_find_export(const struct elf_file *file, const char *name);
-/* Visits the symbols that a table defines, until `visit` returns false. The names live as long as the file.
- */
+/* Visits the symbols that a table defines, until `visit` returns false. The names live as long as the
+ * file. */
 void elf_file_each_symbol(const struct elf_file *file, const char *table,
                           bool (*visit)(void *context, const char *name, const GElf_Sym *symbol),
                           void *context);

@@ -57,13 +57,13 @@ bool jitdump_parse_load(const struct record *record, struct jitdump_load *load)
 	load->name = (const char *)body.at;
 	load->name_length = strnlen(load->name, room);
 	if (has_code && load->name_length == room && !room) {
-		/* Nothing is left for a name, so the code was left out and only happens to match its length.
-		 */
+		/* Nothing is left for a name, so the code was left out and only happens to match its
+		 * length. */
 		has_code = false;
 		load->name_length = strnlen(load->name, left);
 	}
-	/* The specification puts the code right after the name. Where the name is padded, it is at the end.
-	 */
+	/* The specification puts the code right after the name. Where the name is padded, it is at the
+	 * end. */
 	size_t name_size = MIN(load->name_length + 1, room);
 	load->padding = has_code ? room - name_size : 0;
 	bool name_is_padded = load->padding && !body.at[name_size];

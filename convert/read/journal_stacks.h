@@ -1,5 +1,5 @@
-/* The stacks that the Ruby hook journals, one for each sample, and finding the one that goes with a sample.
- */
+/* The stacks that the Ruby hook journals, one for each sample, and finding the one that goes with a
+ * sample. */
 #pragma once
 
 #include "common/base/vector.h"

@@ -4,8 +4,8 @@
 #include "convert/read/snapshot.h"
 
 /* Reads the mappings, and leaves the threads to live_pause or live_add_stopped_threads. Free the snapshot
- * either way.
- */
+ * either
+ * way. */
 struct error *live_open(struct snapshot *snapshot, int32_t pid);
 /* Stops the process, reads its mappings and threads anew, calls `copy` on another thread, and lets it run on.
  * It runs on with all of its signals even if we are killed. */

@@ -49,8 +49,8 @@ struct perf_task {
 /* Fills in the record's event and time. */
 void perf_record_identify(struct perf_record *record, const struct perf_header *header);
 
-/* The part of a sample that is room for a stack copy which the stack did not fill. Empty for other records.
- */
+/* The part of a sample that is room for a stack copy which the stack did not fill. Empty for other
+ * records. */
 struct perf_span perf_record_unused(const struct perf_record *record);
 
 /* False if the record is too short. A sample still has the fields that came before the fault. */

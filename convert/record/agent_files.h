@@ -1,5 +1,5 @@
-/* The dump and the journal that one agent writes into the recording, and the spools that it gathers them in.
- */
+/* The dump and the journal that one agent writes into the recording, and the spools that it gathers them
+ * in. */
 #pragma once
 
 #include "common/control/message.h"

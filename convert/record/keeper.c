@@ -61,8 +61,8 @@ static int if_mapped_file(int fd, const struct perf_mapping *mapping)
 	return fd;
 }
 
-/* A file that has been replaced is still to be had through /proc: any by root, and the program by its user.
- */
+/* A file that has been replaced is still to be had through /proc: any by root, and the program by its
+ * user. */
 static int open_mapped_file(const struct target *target, const struct perf_mapping *mapping)
 {
 	AUTO_FREE char *by_address = proc_mapped_file_path(mapping);

@@ -1,6 +1,6 @@
 /* Copies the programs and libraries that run into the recording, so that it converts anywhere and at any
- * time. A file is opened at once, before it can be replaced, and copied bit by bit, so that no sample waits.
- */
+ * time. A file is opened at once, before it can be replaced, and copied bit by bit, so that no sample
+ * waits. */
 #pragma once
 
 #include "common/base/warnings.h"

@@ -55,8 +55,8 @@ static void add_matches(struct path_list *paths, const char *pattern)
 	globfree(&matches);
 }
 
-/* What the user names, and what was kept with the recording, go before the place where the file was written.
- */
+/* What the user names, and what was kept with the recording, go before the place where the file was
+ * written. */
 static void add_chosen_places(const struct jit_files *files, const char *name, struct path_list *paths)
 {
 	vector_each (dir, &files->origin->search->jit_dirs)
@@ -179,8 +179,8 @@ struct code_source *jit_files_stray(struct jit_files *files, uint64_t address)
 	if (!files->strays_listed)
 		list_strays(files);
 	for (size_t i = 0; i < files->strays.count && i < STRAYS_TRIED; i++) {
-		/* The faults of a file that turns out to be another program's are no concern of the user's.
-		 */
+		/* The faults of a file that turns out to be another program's are no concern of the
+		 * user's. */
 		CLEANUP(warnings_free) struct warnings unheard = {0};
 		const char *path = files->strays.items[i];
 		struct opened_source *opened = find_file(files, path);

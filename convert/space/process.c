@@ -58,8 +58,8 @@ static void adopt(struct process *process, struct code_source *source, uint64_t 
 	vector_each (feed, &process->feeds) {
 		if (feed->source != source)
 			continue;
-		/* It was found by its name before its marker came, and the marker's time may set its clock.
-		 */
+		/* It was found by its name before its marker came, and the marker's time may set its
+		 * clock. */
 		if (marked && !feed->exact && !feed->shift)
 			feed->shift =
 				code_feed_start(source, process->files->origin, process->born, marked).shift;

@@ -90,8 +90,8 @@ static bool find_last_owner(struct code_source *source, uint64_t address, struct
 	return claim(place, range->owner, offset, code_source_is_contested(source, address));
 }
 
-/* Where times are of no help: in perf maps, in dumps of another clock, in memory that other processes fill.
- */
+/* Where times are of no help: in perf maps, in dumps of another clock, in memory that other processes
+ * fill. */
 static bool find_untimed_code(struct process *process, uint64_t address, const struct mapping *mapping,
                               struct place *place)
 {
@@ -105,8 +105,8 @@ static bool find_untimed_code(struct process *process, uint64_t address, const s
 	return false;
 }
 
-/* The record of a mapping may have been lost. This tells such an address from a broken callchain's garbage.
- */
+/* The record of a mapping may have been lost. This tells such an address from a broken callchain's
+ * garbage. */
 static bool is_amid_code(const struct process *process, uint64_t address)
 {
 	return range_map_overlap(&process->live_code, address - MIN(address, CODE_NEIGHBOURHOOD), address);
@@ -154,8 +154,8 @@ static bool answers(const struct cached_place *cached, const struct process *pro
 	                                      cached->generation == process->live_code_generation);
 }
 
-/* Two entries serve each hash, the newer first, so that two hot addresses do not keep displacing each other.
- */
+/* Two entries serve each hash, the newer first, so that two hot addresses do not keep displacing each
+ * other. */
 struct place process_locate(struct process *process, uint64_t address)
 {
 	struct cached_place *pair = &process->cache->entries[hash_word(address) * 2 % (1 << CACHE_BITS)];

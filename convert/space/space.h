@@ -37,8 +37,8 @@ void space_apply(struct space *space, const struct perf_record *record);
 /* The same for a mapping of code that comes from no record. */
 void space_map(struct space *space, struct process *process, const struct perf_mapping *event, uint64_t time);
 struct module *space_module(struct space *space, const struct perf_mapping *mapping);
-/* The process with that pid now; one that was never announced starts out empty. Valid until the next apply.
- */
+/* The process with that pid now; one that was never announced starts out empty. Valid until the next
+ * apply. */
 struct process *space_process(struct space *space, int32_t pid);
 /* An id in `names`; 0 if the name is unknown. */
 uint32_t space_thread_name(const struct space *space, int32_t pid, int32_t tid);

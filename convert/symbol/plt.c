@@ -2,8 +2,8 @@
 
 /* On x86-64 and aarch64 alike. */
 enum { ENTRY_SIZE = 16, SLOT_SIZE = 8, RESERVED_SLOTS = 3 };
-/* There, the relocations of thread-local descriptors have no entries, so entries are counted from the start.
- */
+/* There, the relocations of thread-local descriptors have no entries, so entries are counted from the
+ * start. */
 enum { AARCH64_HEADER_SIZE = 32 };
 
 static const char *symbol_name(Elf *elf, size_t table_index, size_t symbol_index)

@@ -1,6 +1,6 @@
 /* Steps the code of YJIT and ZJIT. YJIT's has one native frame however many methods call each other in it,
- * with no frame pointer unless asked, and nothing in it but what it has just pushed. ZJIT's has usual frames.
- */
+ * with no frame pointer unless asked, and nothing in it but what it has just pushed. ZJIT's has usual
+ * frames. */
 #include "convert/unwind/stepper.h"
 
 enum { MOST_PUSHED_WORDS = 24 };

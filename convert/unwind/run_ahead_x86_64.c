@@ -8,8 +8,8 @@ enum {
 	STACK_REACH = 1 << 16
 };
 
-/* Stands in for a stack pointer that depends on something unknown. What is pushed there can still be popped.
- */
+/* Stands in for a stack pointer that depends on something unknown. What is pushed there can still be
+ * popped. */
 enum { LOST_STACK_POINTER = 0x8000 };
 
 struct path {

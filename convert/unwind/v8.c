@@ -78,8 +78,8 @@ static bool accept_sure_way(void *context, const struct way_out *way)
 	return way->kind == WAY_DIRECT_JUMP && caller_on_top(step, way->registers, way->stack);
 }
 
-/* In a builtin, an indirect jump is a tail call or the dispatch to the next bytecode; rarely it is a switch.
- */
+/* In a builtin, an indirect jump is a tail call or the dispatch to the next bytecode; rarely it is a
+ * switch. */
 static bool accept_indirect_jump(void *context, const struct way_out *way)
 {
 	return way->kind == WAY_INDIRECT_JUMP && caller_on_top(context, way->registers, way->stack);

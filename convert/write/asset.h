@@ -1,5 +1,5 @@
-/* Builds a text file of the source tree into the program, as a C string. The assembler finds it through -I.
- */
+/* Builds a text file of the source tree into the program, as a C string. The assembler finds it through
+ * -I. */
 #pragma once
 
 #define TEXT_ASSET(name, path)                                                        \

@@ -14,7 +14,7 @@ struct labels {
 	uint32_t first_event;
 };
 
-/* Sets `path`. After the event comes "[truncated]" if the root is missing, and then a label for each frame.
- */
+/* Sets `path`. After the event comes "[truncated]" if the root is missing, and then a label for each
+ * frame. */
 void labels_of_sample(struct labels *labels, const struct frame_table *table, const struct sample *sample);
 void labels_free(struct labels *labels);

@@ -10,8 +10,8 @@ enum { MOST_COMMANDS = 12 };
 
 struct fuzz_target {
 	const char *name;
-	/* In `file` and `commands`, @ stands for the pid in the input's header, which chooses the recording.
-	 */
+	/* In `file` and `commands`, @ stands for the pid in the input's header, which chooses the
+	 * recording. */
 	const char *file;
 	const char *commands[MOST_COMMANDS];
 	int (*run)(const uint8_t *bytes, size_t size); /* in place of both, for an input that is no file */

@@ -8,8 +8,8 @@
 enum { MOST_PATCHES = 48, LISTS_ALL_CODE = 0xff };
 enum patch_kind { ADD, FLIP, ZERO, POINT_AT_ITSELF, COPY_ANOTHER, REPLACE, PATCH_KINDS };
 
-/* Bytes that one place in our code has read. Choosing the place first gives rare reads a chance beside scans.
- */
+/* Bytes that one place in our code has read. Choosing the place first gives rare reads a chance beside
+ * scans. */
 struct read_site {
 	VECTOR(struct site_read {
 		uint64_t address;

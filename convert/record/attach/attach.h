@@ -9,13 +9,13 @@ struct library_copy {
 	char *name;
 };
 
-/* Refuses a process that does not exist, is stopped, or is not ours to profile. Close the target either way.
- */
+/* Refuses a process that does not exist, is stopped, or is not ours to profile. Close the target either
+ * way. */
 struct error *attach_open_target(struct target *target, int32_t pid);
 /* `connection` becomes -1 if the process has no agent. */
 struct error *attach_connect(const struct target *target, int *connection);
-/* The same, but first loads the agent if the process is a runtime that allows it. Remove `copy` either way.
- */
+/* The same, but first loads the agent if the process is a runtime that allows it. Remove `copy` either
+ * way. */
 struct error *attach_load_and_connect(const struct target *target, int *connection,
                                       struct library_copy *copy);
 void library_copy_remove(struct library_copy *copy);

@@ -1,5 +1,5 @@
-/* HotSpot's attach protocol. A SIGQUIT, while a trigger file exists, makes the JVM listen on a Unix socket.
- */
+/* HotSpot's attach protocol. A SIGQUIT, while a trigger file exists, makes the JVM listen on a Unix
+ * socket. */
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>

@@ -41,8 +41,8 @@ struct vm_reader {
 /* NULL if the process has no such VM, or, with a warning, if we do not know its layout. */
 struct vm_reader *vm_reader_open(struct snapshot_memory *memory, struct warnings *warnings);
 void vm_reader_free(struct vm_reader *reader);
-/* The code around an address, or NULL. `*offset` is the address's in `module`, and becomes that in the code.
- */
+/* The code around an address, or NULL. `*offset` is the address's in `module`, and becomes that in the
+ * code. */
 struct code *vm_reader_find_code(struct vm_reader *reader, uint64_t address, const struct module *module,
                                  uint64_t *offset);
 /* Where every call of the code comes by. A check of the receiver's class may lie before it. */

@@ -1,5 +1,5 @@
-/* A linter for JIT authors: each departure from the jitdump specification, and what stock perf does with it.
- */
+/* A linter for JIT authors: each departure from the jitdump specification, and what stock perf does with
+ * it. */
 #include <inttypes.h>
 
 #include "common/base/int_map.h"

@@ -31,8 +31,8 @@ struct dwarf_call {
 	uint32_t line;
 };
 
-/* Rows go by rising address, and the function that they belong to ends them. Line 0 means that none is known.
- */
+/* Rows go by rising address, and the function that they belong to ends them. Line 0 means that none is
+ * known. */
 void dwarf_lines_add_row(struct dwarf_lines *lines, uint64_t address, const char *file, uint32_t line);
 /* Repeats the last row, as the place for the function's breakpoint. */
 void dwarf_lines_end_prologue(struct dwarf_lines *lines, uint64_t address);

@@ -75,8 +75,8 @@ static void build_chain(struct injector *injector, struct sample_stamp stamp)
 	}
 }
 
-/* In a perf map two functions of one stack may overlap. The one that was covered then gets its address back.
- */
+/* In a perf map two functions of one stack may overlap. The one that was covered then gets its address
+ * back. */
 static void show_mappings(struct injector *injector, struct sample_stamp stamp)
 {
 	bool changed = false;

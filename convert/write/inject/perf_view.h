@@ -9,8 +9,8 @@
 enum { RECENT_ADDRESSES = 1 << 14 };
 
 struct perf_view {
-	/* Addresses that were found mapped, with the number of changes there had been. Spares most searches.
-	 */
+	/* Addresses that were found mapped, with the number of changes there had been. Spares most
+	 * searches. */
 	struct recent_address {
 		uint64_t key, changes;
 	} * recent;
