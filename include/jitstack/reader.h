@@ -4,8 +4,10 @@
  * is empty. They hold whatever bytes the profiled program chose, so escape them for display. Later versions
  * may add fields to the end of each struct.
  *
- * The library prints nothing, and aborts only if memory runs out. Use it from one thread at a time. Build
- * with `pkg-config --cflags --libs jitstack`; examples/hottest_line.c is a whole program. */
+ * The library prints nothing, and aborts only if memory runs out. Use it from one thread at a time. An open
+ * reader may have a thread of its own, so a forked child must neither use nor close one that it inherits.
+ *
+ * Build with `pkg-config --cflags --libs jitstack`; examples/hottest_line.c is a whole program. */
 #ifndef JITSTACK_READER_H
 #define JITSTACK_READER_H
 
