@@ -206,9 +206,9 @@ def tsc_job():
 
 
 def rdoc_job(program, jit, *parts):
-    """The command that has RDoc make pages for parts of Ruby's standard library."""
+    """Has RDoc make pages for parts of Ruby's standard library. The script is that of the `rdoc` command."""
     library = run(program, "-e", "print RbConfig::CONFIG['rubylibdir']").stdout
-    return [program, jit, "-rrdoc/rdoc", "-e", "RDoc::RDoc.new.document(ARGV)", "--", "--quiet", "--force-output",
+    return [program, jit, "-e", "require 'rdoc/rdoc'; RDoc::RDoc.new.document(ARGV)", "--", "--quiet", "--force-output",
             "--force-update", "--root", library, *(path for part in parts if (path := Path(library) / part).exists())]
 
 

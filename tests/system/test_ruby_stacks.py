@@ -20,7 +20,9 @@ USUAL = {("3.1", "--yjit", "perf"), ("3.1", "--disable-yjit", "timer"), ("4.0", 
 
 
 def ruby_frames(sample):
-    return [frame for frame in sample["frames"] if frame["runtime"] == "ruby" and frame["kind"] != "stub"]
+    """Those of methods and blocks. Generated code whose method is not known does not count."""
+    return [frame for frame in sample["frames"]
+            if frame["runtime"] == "ruby" and frame["kind"] != "stub" and not frame["name"].endswith("JIT code")]
 
 
 def is_collecting(sample):
@@ -129,7 +131,15 @@ def test_rdoc_is_unchanged_and_has_stacks_once_the_hook_is_loaded(folder, versio
     assert len(files) > 50 and filecmp.cmpfiles(folder / "plain", folder / "recorded", files, shallow=False)[0] == files
     assert share(samples, ruby_frames) >= 98
     if version != "3.1":  # Debian's build has no symbols for the collector
-        assert share(list(filter(is_collecting, samples)), ruby_frames) >= 98
+        # At exit Ruby frees every object, when no Ruby code is running.
+        in_a_collection = [each for each in samples if is_collecting(each) and "rb_ec_cleanup" not in names(each)]
+        assert share(in_a_collection, ruby_frames) >= 98
+
+
+def test_a_library_on_the_command_line_has_stacks_if_the_hook_comes_before_it(folder):
+    (folder / "slow.rb").write_text("def spin = 30_000_000.times {}\nspin\n")
+    record(folder, "--", ruby("3.1"), "-r", support.agent("ruby"), "-r./slow", "-e", "")
+    assert share(samples_of(folder), lambda sample: "Object#spin" in names(sample)) > 50
 
 
 @pytest.mark.full
