@@ -8,13 +8,16 @@
 #include "agent/core/own_memory.h"
 #include "common/base/alloc.h"
 
-static void find_data(const struct dl_phdr_info *file, struct cruby_anchors *anchors)
+static void place_file(const struct dl_phdr_info *file, struct cruby_anchors *anchors)
 {
-	anchors->data_start = UINT64_MAX;
+	anchors->file_start = anchors->data_start = UINT64_MAX;
 	for (size_t i = 0; i < file->dlpi_phnum; i++) {
 		const Elf64_Phdr *segment = &file->dlpi_phdr[i];
 		uint64_t start = file->dlpi_addr + segment->p_vaddr;
-		if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W))
+		if (segment->p_type != PT_LOAD)
+			continue;
+		anchors->file_start = MIN(anchors->file_start, start);
+		if (!(segment->p_flags & PF_W))
 			continue;
 		anchors->data_start = MIN(anchors->data_start, start);
 		anchors->data_end = MAX(anchors->data_end, start + segment->p_memsz);
@@ -30,7 +33,7 @@ static bool confirm_layout(struct ruby_host *host)
 {
 	struct cruby_anchors anchors = {(uintptr_t)dlsym(RTLD_DEFAULT, "ruby_api_version"),
 	                                (uintptr_t)dlsym(RTLD_DEFAULT, "rb_cArray")};
-	find_data(&host->file, &anchors);
+	place_file(&host->file, &anchors);
 	AUTO_FREE struct copied_pages *pages = calloc(1, sizeof(*pages));
 	struct memory memory = copied_memory(pages);
 	struct cruby vm;

@@ -169,11 +169,15 @@ static struct cruby_attribute find_attribute(const struct cruby *vm, uint64_t cl
 	return (struct cruby_attribute){0};
 }
 
+/* Most pointers there lead into the file itself. Those are to no object, and following them is slow. */
 static uint64_t find_id_table(const struct cruby *vm, const struct cruby_anchors *anchors)
 {
-	for (uint64_t at = ALIGN_UP(anchors->data_start, WORD); at < anchors->data_end; at += WORD)
-		if (is_string(vm, id_string(vm, field(vm, at, 0), '+'), "+"))
+	for (uint64_t at = ALIGN_UP(anchors->data_start, WORD); at < anchors->data_end; at += WORD) {
+		uint64_t value = field(vm, at, 0);
+		bool is_in_file = value >= anchors->file_start && value < anchors->data_end;
+		if (!is_in_file && is_string(vm, id_string(vm, value, '+'), "+"))
 			return at;
+	}
 	return 0;
 }
 

@@ -37,10 +37,10 @@ struct cruby {
 	struct cruby_attribute class_path, attached_object;
 };
 
-/* The addresses of two of Ruby's exported variables, and the writable data of the file that has them. */
+/* The addresses of two of Ruby's exported variables, and the file that has them, with its writable data. */
 struct cruby_anchors {
 	uint64_t api_version, array_class;
-	uint64_t data_start, data_end;
+	uint64_t file_start, data_start, data_end;
 };
 
 /* False if the version is not known, or if its objects are not as we expect. */

@@ -24,7 +24,8 @@ bool ruby_contexts_open(struct ruby_contexts *ruby, struct snapshot_memory *memo
 	if (!vm_file_find(&file, memory, "libruby*", "ruby_api_version"))
 		return false;
 	struct cruby_anchors anchors = {vm_file_symbol(&file, "ruby_api_version"),
-	                                vm_file_symbol(&file, "rb_cArray"), file.data_start, file.data_end};
+	                                vm_file_symbol(&file, "rb_cArray"), file.start, file.data_start,
+	                                file.data_end};
 	ruby->eval_main = vm_file_symbol(&file, "rb_iseq_eval_main");
 	if (cruby_identify(&ruby->vm, &memory->memory, &anchors))
 		ruby->memory = memory;

@@ -7,6 +7,7 @@ static bool place_file(struct vm_file *file, const struct perf_mapping *first)
 	const struct elf_segment *head = file->elf->segments.items;
 	if (!file->elf->segments.count)
 		return false;
+	file->start = first->start;
 	file->bias = first->start - (head->address - head->offset);
 	vector_each (segment, &file->elf->segments) {
 		if (segment->flags & PF_W) {

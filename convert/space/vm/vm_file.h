@@ -6,6 +6,7 @@
 struct vm_file {
 	struct module *module;
 	const struct elf_file *elf;
+	uint64_t start;                /* of its first mapping */
 	uint64_t bias;                 /* from the file's addresses to the process's */
 	uint64_t data_start, data_end; /* what it can write to */
 };
