@@ -46,7 +46,9 @@ def jvm_overhead(folder):
     job = support.javac_job(folder)
     with_agent = [*javac(), f"-J{support.java_agent()}", *job]
     agents_share(folder, "javac", with_agent, {"in the agent": JVM_HANDLERS, "in it or in JVMTI": [*JVM_HANDLERS, "Jvmti"]})
-    paired_overhead(folder, "javac", [*javac(), *job], {"the agent": with_agent}, 15)
+    # Any agent that asks for compiled methods turns this flag on.
+    with_flag = [*javac(), "-J-XX:+UnlockDiagnosticVMOptions", "-J-XX:+DebugNonSafepoints", *job]
+    paired_overhead(folder, "javac", [*javac(), *job], {"the agent": with_agent, "DebugNonSafepoints": with_flag}, 15)
 
 
 def node_overhead(folder):
@@ -94,10 +96,13 @@ def compiler_jobs(folder):
             ("tsc", [support.node(), *support.tsc_job()], V8_HANDLERS)]
 
 
+def rdoc_job(what, jit, *parts):
+    parts = ["net", "optparse.rb", "uri", *parts]
+    return f"{what} {jit}", [*support.rdoc_job(support.ruby("3.4"), jit, *parts), "-o", "pages"], RUBY_HANDLERS
+
+
 def rdoc_jobs():
-    parts = ["net", "optparse.rb", "rubygems/commands", "uri"]
-    return [(f"RDoc {jit}", [*support.rdoc_job(support.ruby("3.4"), jit, *parts), "-o", "pages"], RUBY_HANDLERS)
-            for jit in ("--disable-yjit", "--yjit")]
+    return [rdoc_job("RDoc", jit, "rubygems/commands") for jit in ("--disable-yjit", "--yjit")]
 
 
 def recorded_pairs(folder, jobs):
@@ -111,7 +116,7 @@ def record_overhead(folder):
 
 
 def ruby_overhead(folder):
-    for job in rdoc_jobs():
+    for job in [*rdoc_jobs(), rdoc_job("a longer RDoc", "--yjit", "rubygems", "bundler")]:
         recorders_share(folder, *job)
 
 
