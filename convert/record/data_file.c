@@ -14,6 +14,8 @@ enum {
 	MOST_UNFLUSHED = 1 << 20,
 	UNPACKED_LIMIT = 2 * MOST_UNFLUSHED,
 	MOST_PACKED = PERF_RECORD_SIZE_LIMIT - PERF_RECORD_HEADER_SIZE,
+	/* perf gives up at a compressed record that yields no bytes, so each must hold the end of a block. */
+	LARGEST_BLOCK = 60 << 10,
 };
 
 static struct buffer *feature(struct data_file *file, int number)
@@ -140,14 +142,19 @@ static void flush(struct data_file *file, bool ends_round)
 	if (ends_round)
 		perf_record_end(&records, perf_record_begin(&records, PERF_TOOL_FINISHED_ROUND, 0));
 	append(file, &records);
-	file->packed.size = file->unflushed = 0;
+	file->packed.size = file->unflushed = file->block_size = 0;
 }
 
 void data_file_add(struct data_file *file, const void *records, size_t size)
 {
 	if (file->unflushed + size > MOST_UNFLUSHED)
 		flush(file, false);
-	compress(file, (ZSTD_inBuffer){records, size}, ZSTD_e_continue);
+	for (size_t done = 0, part; done < size; done += part) {
+		part = MIN(size - done, LARGEST_BLOCK - file->block_size);
+		file->block_size = (file->block_size + part) % LARGEST_BLOCK;
+		compress(file, (ZSTD_inBuffer){(const char *)records + done, part},
+		         file->block_size ? ZSTD_e_continue : ZSTD_e_flush);
+	}
 	file->unflushed += size;
 }
 

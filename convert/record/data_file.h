@@ -13,7 +13,7 @@ struct data_file {
 	struct perf_file_layout layout;
 	ZSTD_CCtx *zstd;
 	struct buffer packed;
-	size_t unflushed;
+	size_t unflushed, block_size; /* bytes added since the last write, and since zstd's last block */
 };
 
 /* `command_line` ends in NULL. Takes `fd` over. */

@@ -130,6 +130,11 @@ def test_stock_perf_reads_it_and_sees_idle_time(folder):
     assert sum(sample["weight"] for sample in samples) < 0.6e9
 
 
+def test_stock_perf_reads_stacks_that_barely_compress(folder):
+    record(folder, "--", compile_c(folder, "noisy_stack"))
+    assert len(support.perf_script_samples(folder, "jitstack.rec/perf.data")) == len(samples_of(folder)) > 50
+
+
 def test_another_event(folder):
     record(folder, "-e", "page-faults", "-F", 2000, "--", support.node(), "-e", "Buffer.alloc(1e8, 1)")
     samples = samples_of(folder)
