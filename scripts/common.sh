@@ -10,6 +10,7 @@ test_packages=(python3-pytest python3-pytest-xdist linux-perf libdevel-nytprof-p
 	ruby ruby-dev puma iproute2 gdb lldb zsh groff-base musl-tools)
 # Another source's Node brings its own headers, and conflicts with Debian's.
 [[ -e /usr/include/node/node_api.h ]] || test_packages+=(nodejs libnode-dev)
+command -v npm >/dev/null || test_packages+=(npm)
 
 # Installs those of the Debian packages that are missing, and says which.
 install_packages() {

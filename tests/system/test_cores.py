@@ -44,7 +44,7 @@ def cores(tmp_path_factory):
 
     def core_of(language):
         if language not in made:
-            (folder / language).mkdir()
+            (folder / language).mkdir(exist_ok=True)
             made[language] = make_core(folder / language, trouble(folder / language, language))
         return made[language]
 

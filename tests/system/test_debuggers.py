@@ -86,7 +86,8 @@ def check_gdb(folder, language, trace, threads, *target):
     assert places(stack, language) == expected_places(crashed, language) == places(back, language)
     assert places(stack, language)[0][1] == trace[0][1]
     assert re.search(r"trouble_in_c .* at \S*trouble.c:\d+", stack) and "Backtrace stopped" not in everything
-    assert re.search(r" (clone3?|_start|main) \(", stack.strip().splitlines()[-1])
+    # Without libc's debug file, clone has no name.
+    assert re.search(r" (clone3?|_start|main) \(| in  \(\) at \S*/libc\.so", stack.strip().splitlines()[-1])
     assert any(name.endswith("idle") for name, _ in places(everything, language))
     assert re.search(rf"(?m)^{trace[0][1]}\s+(native\.)?act\(how, trace", listing), listing
     assert language == "ruby" or f"{trace[1][1]}\t" in up and "save(how);" in up, up
@@ -104,7 +105,7 @@ def check_lldb(folder, language, threads, *target):
     assert len(re.findall(r"(?m)^\* #", stack)) == 1 and not re.search(r"(?m)^\* #0 ", stack)
     assert everything.count("\nThread ") >= 2 and "idle" in everything
     assert re.search(rf"jit-\S+`.*{re.escape(wanted[0][0])} at {SOURCES[language]}:{wanted[0][1]}\n", plain), plain
-    assert re.search(r"`(__)?(clone3?|_start)", plain)
+    assert re.search(r"`(__)?(clone3?|_start)|`ThreadJavaMain.*(\n.* libc\.so\.6`\w+unnamed.*){2}", plain)
     if ruby:
         assert places(ruby[0], language) == wanted and " native " not in ruby[0] and "[C function]" in ruby[0]
         assert [name for name, _ in places(ruby[1], language)] == ["Object#park", "block in Object#main"]

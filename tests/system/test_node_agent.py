@@ -51,7 +51,7 @@ def test_the_host_runs_on_with_one_line(folder, hot):
 def test_stock_perf_puts_a_hot_loop_on_its_line(folder, hot, flags):
     record(folder, [node(), "--no-turbo-inlining", *flags, *hot], "--all-user")
     stock_inject(folder)
-    places = perf_lines_of(folder, "stock.data", r"JS:[*^]hot .*")
+    places = perf_lines_of(folder, "stock.data", r"(?:JS|LazyCompile|Function):[*^]hot .*")
     assert share(places, lambda place: place == "hot.js:2") > 90
 
 

@@ -15,7 +15,8 @@ from support import (BUILD, JITSTACK, ROOT, RUNTIMES, Missing, agent, compile_ja
 from synthetic import CALLCHAIN, CODE, CONTEXT_USER, IP, PERIOD, SAMPLE_ID_ALL, TID, TIME, USE_CLOCKID, Dump, Recording
 
 AGENTS = {"jvm": ".libs/libjitagent.so", "node": "agent/v8/.libs/jitagent.node", "ruby": "agent/ruby/.libs/jitagent.so"}
-AARCH64, PID = 183, 7
+AARCH64 = 183
+PID = 1 << 23  # above any real one, whose namespace perf would enter
 
 
 def records(path, kind):
