@@ -35,7 +35,8 @@ APP_FILES = {
     }""",
     "app.js": """function invoice() { return Array.from({ length: 2000 }, Math.random).sort().join(); }
         for (const end = Date.now() + 1000 * process.env.APP_SECONDS; Date.now() < end; ) invoice();""",
-    "app.rb": 'ARGV.replace([ENV["APP_SECONDS"]]); File.write("up", ""); load "examples/shop.rb"',
+    "app.rb": """ARGV.replace(["0"]); load "examples/shop.rb"
+        File.write("up", ""); Shop.new.run(Float(ENV["APP_SECONDS"]))""",
     "package.json": '{"scripts": {"test": "node app.js"}}',
     "Gemfile": 'gem "puma"',
     "config/puma.rb": 'bind "unix://puma.socket"',

@@ -71,11 +71,16 @@ def test_stacks_agree_with_caller_locations(folder, version, jit):
     samples = samples_of(folder)
     probes = [json.loads(line) for line in printed.splitlines()]
     assert len(probes) == 11
+    cut = 0
     for probe in probes:
-        stacks = [ruby_frames(sample) for sample in samples if sample["pid"] == probe["pid"]
-                  and probe["start"] < sample["time"] < probe["end"] and "Object#spin" in names(sample)]
-        assert len(stacks) >= 5, probe["kind"]
         wanted = [[without_owner(label), *place] for label, *place in probe["path"]]
+        inside = [sample for sample in samples if sample["pid"] == probe["pid"]
+                  and probe["start"] < sample["time"] < probe["end"] and "Object#spin" in names(sample)]
+        # After a stall of the machine, a walk may have no time left. Its stack then says so.
+        stacks = [ruby_frames(sample) for sample in inside
+                  if sample["end"] != "truncated" or len(ruby_frames(sample)) >= 2 + len(wanted)]
+        cut += len(inside) - len(stacks)
+        assert len(stacks) >= 5 and cut <= 3, probe["kind"]
         for frames in stacks:
             assert [frame["name"] for frame in frames[:2]] == ["Object#spin", "Object#probe"]
             # From 3.4 on, Ruby hides rescue frames, and shows the methods that it has in Ruby as if they were C.
