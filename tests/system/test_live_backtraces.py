@@ -85,6 +85,21 @@ def test_the_search_for_fibers_leaves_unused_memory_untouched(folder):
         assert thread_in(backtraces("-p", process.pid), "park")["fiber"] and page_tables() - before < 100
 
 
+def test_another_view_of_the_vms_library_is_not_taken_for_it(folder):
+    """Ruby's crash report maps one. Here it comes first, and writable memory lies where its variables would."""
+    script = """require "fiddle"
+                mmap = Fiddle::Function.new(Fiddle::Handle::DEFAULT["mmap"], [Fiddle::TYPE_LONG] * 6, Fiddle::TYPE_LONG)
+                read, write, fixed_and_private, anonymous = 1, 2, 0x12, 0x20
+                library = File.open(File.read("/proc/self/maps")[/\\S*libruby\\S*/])
+                mmap.(1 << 32, 2 * library.size, read | write, fixed_and_private | anonymous, -1, 0)
+                mmap.(1 << 32, library.size, read, fixed_and_private, library.fileno, 0)
+                def rest = (puts; $stdout.flush; sleep)
+                rest"""
+    with running(support.ruby(), "-e", script) as process:
+        assert process.stdout.readline()
+        assert thread_in(backtraces("-p", process.pid), "rest")["tid"] == process.pid
+
+
 def test_a_stopped_process_stays_stopped(folder):
     with running("sleep", 60) as sleeper:
         wait_for(lambda: states(sleeper.pid) == {"S"})

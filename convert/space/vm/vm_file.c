@@ -18,11 +18,18 @@ static bool place_file(struct vm_file *file, const struct perf_mapping *first)
 	return true;
 }
 
-/* Ruby's crash report maps the library once more, to read its symbols. */
+/* Ruby's crash report maps the library once more, to read its symbols. Any memory may follow that view, so
+ * the test is whether the file's own data is in its place, and writable. */
 static bool is_loaded(const struct vm_file *file, const struct snapshot *snapshot)
 {
-	const struct perf_mapping *data = snapshot_mapping(snapshot, file->data_end - 1);
-	return data && data->writable;
+	vector_each (segment, &file->elf->segments) {
+		uint64_t last = file->bias + segment->address + segment->size - 1;
+		const struct perf_mapping *data = snapshot_mapping(snapshot, last);
+		if ((segment->flags & PF_W) && data && data->writable &&
+		    last - data->start + data->file_offset == segment->offset + segment->size - 1)
+			return true;
+	}
+	return false;
 }
 
 bool vm_file_find(struct vm_file *file, struct snapshot_memory *memory, const char *library_pattern,
