@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 import support
-from recorder_support import (NOBODY, Load, children_of, compile_c, control, copy_of_build, judge_part_of_run, record,
-                              running, truth_program, wait_for, wait_until_warm)
+from recorder_support import (NOBODY, Load, children_of, compile_c, control, copy_of_build, jdk8_may_lose_leaves,
+                              judge_part_of_run, record, running, truth_program, wait_for, wait_until_warm)
 from support import JITSTACK, PROGRAMS, case, convert, names, run, samples_of, share
 
 pytestmark = pytest.mark.usefixtures("sampling")
@@ -55,7 +55,9 @@ def test_truth_in_a_process_that_was_started_with_no_flags(folder, language, ver
         wait_until_warm(folder)
         record(folder, "-d", 2, "--sampler", sampler, "-p", process.pid)
         assert control(process.pid, "status").stdout == "paused\n" and not listening_ports(process.pid)
-    judge_part_of_run(folder, samples_of(folder), "--need", 90)
+    samples = samples_of(folder)
+    with jdk8_may_lose_leaves(folder, version, samples):
+        judge_part_of_run(folder, samples, "--need", 90)
 
 
 @pytest.mark.parametrize("language, sampler", [("java", "timer"), ("js", "perf"), case(False, "java", "perf"),

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 import support
 from backtrace_support import VERSIONS, assert_same_frames, backtraces, hanging, managed, runtime_of, thread_in, trouble
-from recorder_support import children_of, compile_c, running, truth_program, wait_for, wait_until_warm
+from recorder_support import (children_of, compile_c, jdk8_may_lose_leaves, running, truth_program, wait_for,
+                              wait_until_warm)
 from support import JITSTACK, case, jitstack
 
 
@@ -21,13 +22,8 @@ def test_truth(folder, language, version, flags, count):
     with running(runtime, *flags, *arguments, 1200, cwd=folder) as process:
         wait_until_warm(folder)
         threads = [thread for _ in range(count) for thread in backtraces("-p", process.pid)]
-    try:
+    with jdk8_may_lose_leaves(folder, version, threads):
         support.judge_truth(folder / "truth", threads, "--need", 97)
-    except AssertionError as failure:
-        figures = re.search(r"exact ([\d.]+)%, leaf .*", str(failure))
-        if version == 8 and figures and float(figures[1]) >= 97:
-            pytest.xfail(f"JDK 8 keeps no record of an inlined loop without a safepoint: {figures[0]}")
-        raise
 
 
 def states(pid):
