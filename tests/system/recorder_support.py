@@ -42,7 +42,8 @@ def jdk8_may_lose_leaves(folder, version, samples):
         graph = json.loads((folder / "truth/graph.json").read_text())
         stacks = ([frame for frame in sample["frames"] if frame["name"].split(".")[-1] in graph] for sample in samples)
         tops = [frames[0] for frames in stacks if frames]
-        assert support.share(tops, lambda top: top.get("approximate") or not graph[top["name"].split(".")[-1]]["calls"]) >= 80
+        leaves = {name for name, function in graph.items() if not function["calls"]}
+        assert support.share(tops, lambda top: top.get("approximate") or top["name"].split(".")[-1] in leaves) >= 80
         pytest.xfail(f"JDK 8 keeps no record of an inlined loop without a safepoint: {figures[0]}")
 
 
