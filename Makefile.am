@@ -10,7 +10,7 @@ AM_CFLAGS = -std=gnu11 -fvisibility=hidden -Wall -Wextra -Wshadow -Wstrict-proto
 	-Wno-unused-parameter -Wno-missing-field-initializers $(WERROR_CFLAGS)
 
 noinst_LTLIBRARIES = libbase.la libvm.la libcontrol.la libagent.la
-EXTRA_DIST = CONTRIBUTING.md LICENSE LICENSES README.md docs examples packaging scripts \
+EXTRA_DIST = CHANGELOG.md CONTRIBUTING.md LICENSE LICENSES README.md docs examples packaging scripts \
 	tests/bench tests/minijit tests/system tests/truth tests/unit/unit.h
 pkginclude_HEADERS = include/jitstack/jitdump.h include/jitstack/journal.h include/jitstack/v8_agent.h \
 	include/jitstack/writer.h
