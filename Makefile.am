@@ -71,6 +71,7 @@ libagent_la_SOURCES = \
 	agent/core/context.h \
 	agent/core/control.c agent/core/control.h \
 	agent/core/eh_frame_x86_64.c agent/core/eh_frame_x86_64.h \
+	agent/core/imports.c agent/core/imports.h \
 	agent/core/loaded_file.c agent/core/loaded_file.h \
 	agent/core/log.c agent/core/log.h \
 	agent/core/options.c agent/core/options.h \
@@ -139,7 +140,6 @@ agent_ruby_jitagent_la_SOURCES = \
 	agent/ruby/exec.c agent/ruby/exec.h \
 	agent/ruby/functions.c agent/ruby/functions.h \
 	agent/ruby/host.c agent/ruby/host.h \
-	agent/ruby/imports.c agent/ruby/imports.h \
 	agent/ruby/signals.c agent/ruby/signals.h \
 	agent/ruby/stacks.c agent/ruby/stacks.h
 else

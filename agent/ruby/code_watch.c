@@ -6,9 +6,9 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "agent/core/imports.h"
 #include "agent/core/writer.h"
 #include "agent/ruby/code_loads.h"
-#include "agent/ruby/imports.h"
 #include "common/base/alloc.h"
 
 /* Code that is this close together is one piece, since a byte of it may happen to equal the filler. */

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "agent/core/control.h"
-#include "agent/ruby/imports.h"
+#include "agent/core/imports.h"
 
 /* Ruby passes lists only to run `sh -c`. */
 enum { LONGEST_LIST = 16 };

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "agent/core/context.h"
+#include "agent/core/imports.h"
 #include "agent/ruby/careful_memory.h"
-#include "agent/ruby/imports.h"
 
 enum { TRAP_FROM_PERF = 6 };
 

@@ -1,4 +1,4 @@
-#include "agent/ruby/imports.h"
+#include "agent/core/imports.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
