@@ -30,6 +30,10 @@ enum control_kind {
 	/* From a forked child, over its parent's connection. Its one file is a connection of its own, to be
 	 * treated as after CONTROL_HELLO. */
 	CONTROL_FORKED = 7,
+	/* From a launched process, which then hangs up: why an agent is not loaded as usual. The text is the
+	 * password, the program's name and the reason, with newlines between them. The number is the process
+	 * that it concerns, or 0 for the sender. */
+	CONTROL_NOTE = 8,
 };
 
 enum control_flag {

@@ -136,8 +136,10 @@ static void take_message(struct links *links, struct link *link)
 {
 	struct control_message message;
 	CLEANUP(control_files_close) struct control_files files;
-	if (!control_receive(link->fd, &message, &files, 0) ||
-	    (link->state == LINK_UNKNOWN && !is_welcome(links, link, &message))) {
+	bool has_message = control_receive(link->fd, &message, &files, 0);
+	if (has_message && link->state == LINK_UNKNOWN && message.kind == CONTROL_NOTE)
+		notes_take(&links->notes, &message, link->pid, links->password);
+	if (!has_message || (link->state == LINK_UNKNOWN && !is_welcome(links, link, &message))) {
 		if (link->state == LINK_RECORDING)
 			traps_remove(&links->perf->traps, link->pid);
 		link->state = LINK_ENDED;
@@ -189,6 +191,10 @@ void links_serve(struct links *links)
 void links_finish(struct links *links)
 {
 	uint64_t deadline = clock_now() + STOPPING_TIMEOUT_MS * MILLISECOND;
+	/* The last notes may have come just before the command ended. */
+	links_serve(links);
+	if (links->recording)
+		notes_finish(&links->notes, links->recording->warnings);
 	close_indirect(&links->listener);
 	links->is_finishing = true;
 	vector_each (link, &links->all) {

@@ -4,6 +4,7 @@
 
 #include <poll.h>
 
+#include "convert/record/notes.h"
 #include "convert/record/perf_sampler.h"
 #include "convert/record/timer_feed.h"
 
@@ -21,6 +22,7 @@ struct links {
 	int listener;
 	char *password;
 	VECTOR(struct link) all;
+	struct notes notes;
 	bool is_finishing;
 	size_t served; /* how many agents have taken part so far */
 };
