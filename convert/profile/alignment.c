@@ -62,7 +62,8 @@ static void count_members(struct alignment *alignment, const struct profile *pro
 			uint32_t function = profile->sites.items[stack.sites[i]].function;
 			struct member *member = member_of(alignment, function);
 			if (member->stamp != entry)
-				member->samples[profile->tracks.items[entry->track].side] += entry->samples;
+				member->samples[profile->tracks.items[entry->track].side] +=
+					entry->sum.samples;
 			member->stamp = entry;
 		}
 	}

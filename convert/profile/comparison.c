@@ -13,20 +13,38 @@
 /* For a profile that does not tell its time: that of `jitstack record`. */
 #define USUAL_SAMPLES_A_SECOND 199
 
-/* The test of two proportions, or of two Poisson rates if absolute. One sample is allowed for the counts
- * being whole numbers. The viewer's `judge` does the same. */
-struct change comparison_judge(const struct comparison *comparison, uint64_t before, uint64_t after)
+/* A weight's squares, in the squares of samples of the mean weight. */
+static double squares_in_samples(double squares, const struct sample_sum *all)
+{
+	return squares * pow(weight_in_samples(1, all), 2);
+}
+
+/* The test of two proportions, or of two Poisson rates if absolute. The variance of a sum of weights is the
+ * sum of their squares, so a few heavy samples prove less than many light ones. One sample of the part's
+ * usual weight, its grain, is allowed for the counts being whole numbers. The viewer's `judge` does the same.
+ */
+struct change comparison_judge(const struct comparison *comparison, const struct sample_sum parts[SIDE_COUNT])
 {
 	const double *unit = comparison->percent_per_sample;
-	struct change change = {.samples = {before, after},
-	                        .percent = {(double)before * unit[BEFORE], (double)after * unit[AFTER]}};
-	double both = (double)before + (double)after;
-	double all = (double)comparison->tallies[BEFORE].samples + (double)comparison->tallies[AFTER].samples;
-	double rest = comparison->is_absolute ? 1 : 1 - both / all;
-	double sampling = NOISE_STANDARD_ERRORS * sqrt(both * rest * unit[BEFORE] * unit[AFTER]);
+	struct change change = {0};
+	double both = 0, all = 0, squares = 0, all_squares = 0;
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		const struct sample_sum *whole = &comparison->tallies[side].all;
+		double samples = weight_in_samples(parts[side].weight, whole);
+		change.weight[side] = parts[side].weight;
+		change.percent[side] = samples * unit[side];
+		both += samples;
+		all += (double)whole->samples;
+		squares += squares_in_samples(parts[side].squares, whole);
+		all_squares += squares_in_samples(whole->squares, whole);
+	}
+	double rest = comparison->is_absolute ? 1 : fmax(1 - both / all, 0);
+	double grain = both > 0 ? squares / both : 1;
+	double variance = rest * rest * squares + pow(1 - rest, 2) * fmax(all_squares - squares, 0);
+	double sampling = NOISE_STANDARD_ERRORS * sqrt(variance * unit[BEFORE] * unit[AFTER]);
 	double drift = comparison->drift * rest * (change.percent[BEFORE] + change.percent[AFTER]) / 2;
 	change.growth = change.percent[AFTER] - change.percent[BEFORE];
-	change.noise = hypot(sampling, comparison->burst) + drift + fmax(unit[BEFORE], unit[AFTER]);
+	change.noise = hypot(sampling, comparison->burst) + drift + grain * fmax(unit[BEFORE], unit[AFTER]);
 	change.is_real = fabs(change.growth) > change.noise;
 	return change;
 }
@@ -50,11 +68,17 @@ static void find_hottest_lines(const struct comparison *comparison, struct chang
 	for (enum side side = SIDE_COUNT; side-- > 0;) {
 		vector_each (line, &comparison->tallies[side].lines) {
 			struct change *change = vector_slot(by_function, line->function);
-			if ((side == AFTER || !change->samples[AFTER]) &&
+			if ((side == AFTER || !change->weight[AFTER]) &&
 			    heat(line, is_own) > heat(change->line, is_own))
 				change->line = line;
 		}
 	}
+}
+
+static struct sample_sum part_of(const struct function_count *count, bool is_own)
+{
+	return (struct sample_sum){.weight = is_own ? count->own : count->self,
+	                           .squares = is_own ? count->own_squares : count->self_squares};
 }
 
 static struct change_list list_changes(const struct comparison *comparison, bool is_own)
@@ -63,14 +87,14 @@ static struct change_list list_changes(const struct comparison *comparison, bool
 	vector_each (before, &comparison->tallies[BEFORE].functions) {
 		const struct function_count *after =
 			&comparison->tallies[AFTER].functions.items[before->function];
-		vector_push(&list, comparison_judge(comparison, is_own ? before->own : before->self,
-		                                    is_own ? after->own : after->self));
+		struct sample_sum parts[] = {part_of(before, is_own), part_of(after, is_own)};
+		vector_push(&list, comparison_judge(comparison, parts));
 		vector_last(&list)->function = before->function;
 	}
 	find_hottest_lines(comparison, &list, is_own);
 	size_t kept = 0;
 	vector_each (change, &list)
-		if (change->samples[BEFORE] || change->samples[AFTER])
+		if (change->weight[BEFORE] || change->weight[AFTER])
 			list.items[kept++] = *change;
 	list.count = kept;
 	vector_sort(&list, compare_changes);
@@ -88,9 +112,9 @@ static bool are_alike(const struct profile *profile, uint32_t one, uint32_t othe
 
 static double burst_percent(const struct profile *profile, const struct tally *tally)
 {
-	double seconds = tally->weight && profile_event_is_clock(profile, tally->event)
-	                         ? (double)tally->weight / SECOND
-	                         : (double)tally->samples / USUAL_SAMPLES_A_SECOND;
+	double seconds = tally->all.has_periods && profile_event_is_clock(profile, tally->event)
+	                         ? (double)tally->all.weight / SECOND
+	                         : (double)tally->all.samples / USUAL_SAMPLES_A_SECOND;
 	return fmin(100 * BURST_SECONDS / seconds, LARGEST_BURST_PERCENT);
 }
 
@@ -101,15 +125,17 @@ struct error *compare_sides(struct comparison *comparison, struct profile *profi
 	align_functions(profile);
 	tally_count(before, profile, BEFORE, 0);
 	tally_count(after, profile, AFTER, before->event);
-	if (!before->samples || !after->samples)
-		return error_new(NULL, "the %s profile has no samples", before->samples ? "second" : "first");
+	if (!before->all.samples || !after->all.samples)
+		return error_new(NULL, "the %s profile has no samples",
+		                 before->all.samples ? "second" : "first");
 	if (!are_alike(profile, before->event, after->event))
 		return error_new(NULL, "the profiles are of different events, %s and %s",
 		                 profile_text(profile, before->event), profile_text(profile, after->event));
-	double ratio = before->weight && after->weight ? (double)after->weight / (double)before->weight
-	                                               : (double)after->samples / (double)before->samples;
-	comparison->percent_per_sample[BEFORE] = 100 / (double)before->samples;
-	comparison->percent_per_sample[AFTER] = 100 / (double)after->samples * (is_absolute ? ratio : 1);
+	double ratio = before->all.has_periods && after->all.has_periods
+	                       ? (double)after->all.weight / (double)before->all.weight
+	                       : (double)after->all.samples / (double)before->all.samples;
+	comparison->percent_per_sample[BEFORE] = 100 / (double)before->all.samples;
+	comparison->percent_per_sample[AFTER] = 100 / (double)after->all.samples * (is_absolute ? ratio : 1);
 	comparison->drift = is_absolute ? DRIFT_OF_TIMES : DRIFT_OF_SHARES;
 	comparison->burst = fmax(burst_percent(profile, before), burst_percent(profile, after));
 	comparison->self = list_changes(comparison, false);

@@ -9,11 +9,11 @@ enum side { BEFORE, AFTER, SIDE_COUNT };
  * luck. */
 #define NOISE_STANDARD_ERRORS 4.0
 
-/* Figures are in percent: of each side's samples, or if the comparison is absolute, of the earlier side's
+/* Figures are in percent: of each side's weight, or if the comparison is absolute, of the earlier side's
  * time. */
 struct change {
 	uint32_t function;
-	uint64_t samples[SIDE_COUNT];
+	uint64_t weight[SIDE_COUNT];
 	double percent[SIDE_COUNT];
 	double growth, noise;
 	bool is_real;                  /* it goes beyond the noise */
@@ -30,7 +30,7 @@ struct comparison {
 	const struct profile *profile;
 	bool is_absolute;
 	struct tally tallies[SIDE_COUNT];
-	double percent_per_sample[SIDE_COUNT];
+	double percent_per_sample[SIDE_COUNT]; /* of the mean weight */
 	/* Two runs of one program differ by more than sampling explains: by a fraction of each figure, and by
 	 * the points that one compilation or collection more or less makes. */
 	double drift, burst;
@@ -39,8 +39,10 @@ struct comparison {
 
 /* Aligns the profile's functions. Free the comparison whether or not this succeeds. */
 struct error *compare_sides(struct comparison *comparison, struct profile *profile, bool is_absolute);
-/* For any count, such as that of a node in a flame graph. */
-struct change comparison_judge(const struct comparison *comparison, uint64_t before, uint64_t after);
+/* For any part of the two sides, such as a node in a flame graph. Only its weights and their squares count.
+ */
+struct change comparison_judge(const struct comparison *comparison,
+                               const struct sample_sum parts[SIDE_COUNT]);
 /* The function that grew most, if that is beyond noise and above `points`; of the user's own if one did. Or
  * NULL. */
 const struct change *comparison_growth_above(const struct comparison *comparison, double points);

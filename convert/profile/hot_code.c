@@ -62,7 +62,7 @@ void hot_code_add(struct hot_code *hot, const struct profile *profile, const str
 		uint64_t key[] = {hit.function, hit.track, hit.callee, (uintptr_t)owner_of(&hit.place),
 		                  hit.place.offset};
 		struct hit *known = vector_slot(&hot->hits, intern(&hot->keys, key, sizeof(key)) - 1);
-		hit.samples = known->samples + 1;
+		hit.weight = known->weight + sample_weight(sample);
 		*known = hit;
 	}
 }
@@ -121,7 +121,7 @@ void hot_code_find_versions(struct hot_code *hot, const struct profile *profile,
 		if (id > hot->versions.count)
 			vector_push(&hot->versions, found);
 		struct version *version = &hot->versions.items[id - 1];
-		*(hit->callee ? &version->calls : &version->self) += hit->samples;
+		*(hit->callee ? &version->calls : &version->self) += hit->weight;
 		vector_push(&version->hits, *hit);
 	}
 	vector_sort(&hot->versions, compare_versions);

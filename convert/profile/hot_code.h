@@ -12,7 +12,7 @@ struct hit {
 	uint32_t site;   /* of the function that the code was compiled from */
 	uint32_t callee; /* a function plus 1, if the place is a call of it; else 0 */
 	struct place place;
-	uint64_t samples;
+	uint64_t weight;
 };
 
 struct version {
@@ -20,8 +20,8 @@ struct version {
 	uint64_t address, size; /* as loaded; in a native file, the file's own address */
 	uint32_t site;
 	const struct elf_symbols *symbols; /* of a native file */
-	uint64_t self, calls;
-	VECTOR(struct hit) hits; /* by offset */
+	uint64_t self, calls;              /* weights */
+	VECTOR(struct hit) hits;           /* by offset */
 };
 
 struct hot_code {

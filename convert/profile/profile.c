@@ -158,12 +158,12 @@ void profile_add(struct profile *profile, const struct input *input, const struc
 	                                        copy_string(profile, table, sample->thread),
 	                                        copy_string(profile, table, sample->event), profile->sides});
 	struct entry *entry = &profile->entries.items[id];
-	entry->samples += sample->count;
-	entry->weight += sample->weight;
+	sum_add_sample(&entry->sum, sample);
 	profile->last_track = entry->track;
 	profile->lacks_times |= !sample->time;
 	if (profile->keeps_moments && !profile->lacks_times)
-		vector_push(&profile->moments, (struct moment){sample->time, id, entry->track});
+		vector_push(&profile->moments,
+		            (struct moment){sample->time, sample_weight(sample), id, entry->track});
 }
 
 void profile_end_input(struct profile *profile, const struct input *input)
@@ -204,7 +204,7 @@ uint32_t profile_main_event(const struct profile *profile, uint32_t side, uint32
 	uint32_t largest = 0;
 	vector_each (entry, &profile->entries) {
 		const struct track *track = &profile->tracks.items[entry->track];
-		samples[track->event] += track->side == side ? entry->samples : 0;
+		samples[track->event] += track->side == side ? entry->sum.samples : 0;
 		largest = samples[track->event] > samples[largest] ? track->event : largest;
 	}
 	return preferred && samples[preferred] ? preferred : largest;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "convert/profile/input.h"
+#include "convert/profile/weight.h"
 
 struct function {
 	uint32_t label;                         /* a string: see frame_label */
@@ -35,11 +36,11 @@ struct track {
 /* The samples of one track that have one stack. */
 struct entry {
 	uint32_t stack, track;
-	uint64_t samples, weight;
+	struct sample_sum sum;
 };
 
 struct moment {
-	uint64_t time;
+	uint64_t time, weight;
 	uint32_t entry, track;
 };
 
@@ -83,7 +84,7 @@ void profile_end_input(struct profile *profile, const struct input *input);
 void profile_read(struct profile *profile, struct input *input);
 void profile_free(struct profile *profile);
 
-/* The side's event with the most samples, unless it has `preferred`. Counts of different events must not be
+/* The side's event with the most samples, unless it has `preferred`. Weights of different events must not be
  * added up. */
 uint32_t profile_main_event(const struct profile *profile, uint32_t side, uint32_t preferred);
 /* Its label and its signature, for the caller to free. */

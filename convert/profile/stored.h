@@ -12,7 +12,7 @@ struct stored {
 	struct warnings *warnings;
 	struct frame_table table;
 	struct sample sample;
-	uint64_t samples; /* so far */
+	uint64_t samples, weight; /* so far */
 
 	/* Nearly every frame has been spelled the same way before, so each spelling is parsed once. */
 	struct intern_table spellings;

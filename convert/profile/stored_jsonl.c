@@ -177,5 +177,8 @@ struct error *parse_json_line(struct stored *stored, char *line)
 	sample->weight = number(&fields, "weight", 0);
 	sample->end = choice(text(&fields, "end"), walk_end_names, END_COUNT, END_CALLCHAIN);
 	sample->count = 1;
+	if (!fields.error && (sample->weight > INT64_MAX || (stored->weight += sample->weight) > INT64_MAX))
+		return text_file_fault(&stored->file,
+		                       "its weight is negative, or the weights add up to over 2^63");
 	return fields.error;
 }

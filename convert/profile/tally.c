@@ -65,11 +65,11 @@ static const uint32_t *count_totals(struct counting *counting, const struct entr
 	for (const uint32_t *site = stack.sites; site < stack.sites + stack.depth; site++) {
 		uint32_t function = counting->profile->sites.items[*site].function;
 		if (counting->function_stamps[function] != entry)
-			counting->tally->functions.items[function].total += entry->samples;
+			counting->tally->functions.items[function].total += entry->sum.weight;
 		counting->function_stamps[function] = entry;
 		uint32_t line = counting->line_of_site[*site];
 		if (line && counting->line_stamps[line] != entry)
-			line_at(counting, site)->total += entry->samples;
+			line_at(counting, site)->total += entry->sum.weight;
 		counting->line_stamps[line] = entry;
 		if (line)
 			innermost = site;
@@ -98,22 +98,25 @@ static void count_entry(struct counting *counting, const struct entry *entry)
 	struct stack stack = profile_stack(counting->profile, entry->stack);
 	const uint32_t *innermost = count_totals(counting, entry, stack),
 		       *own = find_own_site(counting->profile, stack);
-	tally->samples += entry->samples;
-	tally->weight += entry->weight;
-	tally->tracks.items[entry->track].samples += entry->samples;
-	counting->self_of_site[stack.sites[stack.depth - 1]] += entry->samples;
-	if (own)
-		tally->functions.items[sites[*own].function].own += entry->samples;
+	sum_add(&tally->all, &entry->sum);
+	tally->tracks.items[entry->track].weight += entry->sum.weight;
+	uint32_t leaf = stack.sites[stack.depth - 1];
+	counting->self_of_site[leaf] += entry->sum.weight;
+	tally->functions.items[sites[leaf].function].self_squares += entry->sum.squares;
+	if (own) {
+		tally->functions.items[sites[*own].function].own += entry->sum.weight;
+		tally->functions.items[sites[*own].function].own_squares += entry->sum.squares;
+	}
 	struct line_count *line = line_at(counting, own);
 	if (line) {
-		line->own += entry->samples;
-		line->approximate += sites[*own].is_approximate * entry->samples;
+		line->own += entry->sum.weight;
+		line->approximate += sites[*own].is_approximate * entry->sum.weight;
 	}
 	innermost = find_managed_line(counting->profile, stack, own) ?: innermost;
 	line = !own || (innermost && innermost > own) ? line_at(counting, innermost) : NULL;
 	if (line) {
-		line->called += entry->samples;
-		line->approximate += sites[*innermost].is_approximate * entry->samples;
+		line->called += entry->sum.weight;
+		line->approximate += sites[*innermost].is_approximate * entry->sum.weight;
 	}
 }
 
@@ -126,7 +129,7 @@ static void count_site(struct counting *counting, uint32_t index)
 		&tally->runtimes[profile_function_at(counting->profile, index)->runtime];
 	uint64_t self = counting->self_of_site[index];
 	runtime->has_compiled_code |= site->kind == KIND_COMPILED && site->line;
-	runtime->samples += self;
+	runtime->weight += self;
 	function->self += self;
 	function->interpreted += site->kind == KIND_INTERPRETED ? self : 0;
 	if (site->line)
@@ -143,10 +146,10 @@ static int compare_by_tier(const void *left, const void *right)
 	return COMPARE(a->owner, b->owner) ?: COMPARE(a->tier, b->tier);
 }
 
-static int compare_by_samples(const void *left, const void *right)
+static int compare_by_weight(const void *left, const void *right)
 {
 	const struct tier_count *a = left, *b = right;
-	return COMPARE(a->owner, b->owner) ?: COMPARE(b->samples, a->samples) ?: COMPARE(a->tier, b->tier);
+	return COMPARE(a->owner, b->owner) ?: COMPARE(b->weight, a->weight) ?: COMPARE(a->tier, b->tier);
 }
 
 /* Returns how many are left. */
@@ -160,9 +163,9 @@ static size_t merge_tiers(struct tier_count *tiers, size_t count)
 		if (compare_by_tier(&tiers[last], &tiers[i]))
 			tiers[++last] = tiers[i];
 		else
-			tiers[last].samples += tiers[i].samples;
+			tiers[last].weight += tiers[i].weight;
 	}
-	qsort(tiers, last + 1, sizeof(*tiers), compare_by_samples);
+	qsort(tiers, last + 1, sizeof(*tiers), compare_by_weight);
 	return last + 1;
 }
 
@@ -223,7 +226,7 @@ void tally_count(struct tally *tally, const struct profile *profile, uint32_t si
 		if (tally_has_entry(tally, profile, entry))
 			count_entry(&counting, entry);
 		else if (profile->tracks.items[entry->track].side == side)
-			tally->samples_of_other_events += entry->samples;
+			tally->samples_of_other_events += entry->sum.samples;
 	}
 	for (uint32_t site = 0; site < profile->sites.count; site++)
 		count_site(&counting, site);
@@ -240,8 +243,9 @@ bool tally_is_stuck(const struct tally *tally, const struct profile *profile,
 	bool is_interpreted = runtime == RUNTIME_RUBY ? tally->runtimes[runtime].has_compiled_code &&
 	                                                        count->interpreted * 10 > count->self * 9
 	                                              : count->interpreted * 2 > count->self;
-	return is_interpreted && count->interpreted >= NOTABLE_SAMPLES &&
-	       count->interpreted * 100 >= tally->samples * NOTABLE_PERCENT;
+	return is_interpreted &&
+	       weight_in_whole_samples(count->interpreted, &tally->all) >= NOTABLE_SAMPLES &&
+	       weight_percent(count->interpreted, &tally->all) >= NOTABLE_PERCENT;
 }
 
 void tally_free(struct tally *tally)

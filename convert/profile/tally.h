@@ -1,4 +1,5 @@
-/* A profile's samples of one event, counted by function, line, tier, runtime and track.
+/* A profile's samples of one event, weighed by function, line, tier, runtime and track. Its figures are
+ * weights, which are parts of the tally's `all`.
  *
  * A sample is `self` time of its innermost frame, and `total` time, once, of each function and line on its
  * stack. It is `own` time of its innermost frame of the user's own code, which thereby answers for the
@@ -11,7 +12,7 @@
 struct tier_count {
 	uint32_t owner; /* a function or a runtime */
 	uint32_t tier;
-	uint64_t samples; /* self */
+	uint64_t weight; /* self */
 };
 
 /* A run in a tally's list, the largest count first. */
@@ -23,6 +24,7 @@ struct tier_counts {
 struct function_count {
 	uint32_t function;
 	uint64_t self, total, own, interpreted; /* the last is part of the first */
+	double self_squares, own_squares;       /* see sample_sum */
 	struct tier_counts tiers;
 };
 
@@ -35,19 +37,20 @@ struct line_count {
 
 struct runtime_count {
 	uint32_t runtime;
-	uint64_t samples;
+	uint64_t weight;
 	struct tier_counts tiers;
 	bool has_compiled_code;
 };
 
 struct track_count {
 	uint32_t track;
-	uint64_t samples;
+	uint64_t weight;
 };
 
 struct tally {
 	uint32_t event, side;
-	uint64_t samples, weight, samples_of_other_events;
+	struct sample_sum all;
+	uint64_t samples_of_other_events;
 	VECTOR(struct function_count) functions; /* by the function's index */
 	VECTOR(struct line_count) lines;
 	/* One line may hold several functions. Here they are one, under the hottest's name, and have no

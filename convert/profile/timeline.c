@@ -6,15 +6,35 @@
 /* Above the kernel's largest thread id. */
 enum { TID_STEP = 10000000 };
 
+static uint64_t event_key(const struct lane *lane)
+{
+	return (uint64_t)lane->track->side << 32 | lane->track->event;
+}
+
+/* The first lane of each event gathers the sum for the others. */
+static void sum_up_events(struct timeline *timeline)
+{
+	CLEANUP(int_map_free) struct int_map sums = {0};
+	vector_each (lane, &timeline->lanes) {
+		struct sample_sum *all = int_map_get_pointer(&sums, event_key(lane)) ?: &lane->all;
+		int_map_set_pointer(&sums, event_key(lane), all);
+		sum_add(all, &lane->sum);
+	}
+	vector_each (lane, &timeline->lanes)
+		lane->all = *(const struct sample_sum *)int_map_get_pointer(&sums, event_key(lane));
+}
+
 static void make_up_moments(struct timeline *timeline, struct profile *profile, uint64_t samples)
 {
 	AUTO_FREE uint64_t *clocks = xcalloc(profile->tracks.count + 1, sizeof(*clocks));
 	timeline->made_up_length = MIN(MILLISECOND, INT64_MAX / MAX(samples, 1));
 	timeline->start = timeline->end = 0;
 	vector_each (entry, &profile->entries) {
-		vector_push(&profile->moments, (struct moment){clocks[entry->track],
-		                                               entry - profile->entries.items, entry->track});
-		clocks[entry->track] += entry->samples * timeline->made_up_length;
+		struct moment moment = {clocks[entry->track], entry->sum.weight,
+		                        entry - profile->entries.items, entry->track};
+		vector_push(&profile->moments, moment);
+		clocks[entry->track] +=
+			moment_length(timeline, &timeline->lanes.items[entry->track], &moment);
 		timeline->end = MAX(timeline->end, clocks[entry->track]);
 	}
 }
@@ -41,7 +61,8 @@ static void deal_moments(struct timeline *timeline, struct profile *profile)
 static int compare_lanes(const void *left, const void *right)
 {
 	const struct lane *a = left, *b = right;
-	return COMPARE(b->samples, a->samples) ?: COMPARE(a->track, b->track);
+	return COMPARE(weight_in_samples(b->sum.weight, &b->all), weight_in_samples(a->sum.weight, &a->all))
+	               ?: COMPARE(a->track, b->track);
 }
 
 static void name_lanes(struct timeline *timeline)
@@ -68,10 +89,10 @@ void timeline_init(struct timeline *timeline, struct profile *profile)
 		vector_push(&timeline->lanes,
 		            (struct lane){track, .is_clock = profile_event_is_clock(profile, track->event)});
 	vector_each (entry, &profile->entries) {
-		timeline->lanes.items[entry->track].samples += entry->samples;
-		timeline->lanes.items[entry->track].weight += entry->weight;
-		samples += entry->samples;
+		sum_add(&timeline->lanes.items[entry->track].sum, &entry->sum);
+		samples += entry->sum.samples;
 	}
+	sum_up_events(timeline);
 	if (!profile->moments.count)
 		make_up_moments(timeline, profile, samples);
 	deal_moments(timeline, profile);
@@ -85,16 +106,12 @@ void timeline_free(struct timeline *timeline)
 	free(timeline->moments);
 }
 
-uint64_t moment_samples(const struct timeline *timeline, const struct moment *moment)
-{
-	return timeline->made_up_length ? timeline->profile->entries.items[moment->entry].samples : 1;
-}
-
 uint64_t moment_length(const struct timeline *timeline, const struct lane *lane, const struct moment *moment)
 {
-	if (timeline->made_up_length)
-		return moment_samples(timeline, moment) * timeline->made_up_length;
-	return lane->is_clock && lane->weight ? lane->weight / lane->samples : MILLISECOND;
+	if (!timeline->made_up_length && lane->is_clock && lane->all.has_periods)
+		return moment->weight;
+	return (uint64_t)(weight_in_samples(moment->weight, &lane->all) *
+	                  (double)(timeline->made_up_length ?: MILLISECOND));
 }
 
 char *lane_name(const struct timeline *timeline, const struct lane *lane)

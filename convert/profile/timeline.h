@@ -10,7 +10,8 @@ struct lane {
 	uint32_t process_name; /* its main thread's if that was sampled, else its busiest's */
 	struct moment *moments;
 	size_t count;
-	uint64_t samples, weight;
+	struct sample_sum sum;
+	struct sample_sum all; /* of all lanes of its event and side */
 	bool is_clock;
 };
 
@@ -27,7 +28,6 @@ struct timeline {
 void timeline_init(struct timeline *timeline, struct profile *profile);
 void timeline_free(struct timeline *timeline);
 
-uint64_t moment_samples(const struct timeline *timeline, const struct moment *moment);
 /* How long the samples stand for, in nanoseconds. For an event that is no clock it is a nominal length. */
 uint64_t moment_length(const struct timeline *timeline, const struct lane *lane, const struct moment *moment);
 /* The thread's name, and the event's if there are several, for the caller to free. */

@@ -87,7 +87,7 @@ static void put_meta(struct firefox *firefox, const char *title)
 	struct json_stream *json = &firefox->json;
 	const struct lane *busiest = firefox->timeline.lanes.items;
 	uint64_t interval =
-		busiest && busiest->is_clock ? busiest->weight / busiest->samples / MICROSECOND : 0;
+		busiest && busiest->is_clock ? busiest->all.weight / busiest->all.samples / MICROSECOND : 0;
 	json_open(json, "meta", '{');
 	json_put_text(json, "product", title);
 	json_put_fixed(json, "interval", interval ?: MILLISECOND / MICROSECOND, TIME_DECIMALS);
@@ -226,9 +226,9 @@ static void put_samples(struct firefox *firefox, const struct lane *lane)
 	           json_put_int(json, NULL, firefox->node_of_stack[entries[one->entry].stack]));
 	PUT_COLUMN(json, "time", one, &all,
 	           json_put_fixed(json, NULL, (one->time - timeline->start) / MICROSECOND, TIME_DECIMALS));
-	if (timeline->made_up_length)
+	if (timeline->made_up_length || !sum_is_even(&lane->all))
 		PUT_COLUMN(json, "weight", one, &all,
-		           json_put_count(json, NULL, moment_samples(timeline, one)));
+		           json_put_double(json, NULL, weight_in_samples(one->weight, &lane->all)));
 	else
 		json_put_raw(json, "weight", "null");
 	if (lane->is_clock)

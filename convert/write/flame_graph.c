@@ -26,9 +26,9 @@ uint32_t flame_graph_child(struct flame_graph *graph, uint32_t parent, uint32_t 
 	uint64_t key = (uint64_t)parent << 32 | label;
 	uint32_t child = int_map_get(&graph->children, key);
 	if (!child) {
+		uint32_t depth = vector_slot(&graph->nodes, parent)->depth + 1;
 		int_map_set(&graph->children, key, child = graph->nodes.count);
-		vector_push(&graph->nodes,
-		            (struct flame_node){label, parent, graph->nodes.items[parent].depth + 1});
+		vector_push(&graph->nodes, (struct flame_node){label, parent, depth});
 	}
 	return child;
 }
@@ -51,16 +51,16 @@ struct layout {
 	const struct flame_style *style;
 	VECTOR(struct flame_node *) shown;
 	uint32_t height;
-	uint64_t total;
+	double total;
 	uint32_t used_shades; /* a bit for each */
 };
 
 static void lay_out(struct flame_graph *graph, struct layout *layout)
 {
-	layout->total = MAX(vector_slot(&graph->nodes, 0)->size, 1);
+	layout->total = vector_slot(&graph->nodes, 0)->size ?: 1;
 	vector_each (node, &graph->nodes) {
 		node->text = node->depth ? intern_text(layout->style->labels, node->label) : "all";
-		if (!node->depth || (double)node->size >= NARROWEST_FRAME * (double)layout->total)
+		if (!node->depth || node->size >= NARROWEST_FRAME * layout->total)
 			vector_push(&layout->shown, node);
 	}
 	vector_sort(&layout->shown, compare_by_row_and_name);
@@ -115,9 +115,9 @@ static const char *short_label(const struct flame_node *node)
 
 static void write_frame(FILE *out, const struct layout *layout, const struct flame_node *node)
 {
-	double share = node->depth ? (double)node->size / (double)layout->total : 1;
+	double share = node->depth ? node->size / layout->total : 1;
 	fprintf(out, "<svg class=\"frame%s\" x=\"%.5f%%\" y=\"%u\" width=\"%.5f%%\" height=\"%d\"><title>%s",
-	        share < NARROWEST_LABEL ? " narrow" : "", 100 * (double)node->start / (double)layout->total,
+	        share < NARROWEST_LABEL ? " narrow" : "", 100 * node->start / layout->total,
 	        layout->height - BOTTOM_MARGIN - (node->depth + 1) * ROW_HEIGHT, 100 * share, ROW_HEIGHT - 1,
 	        node->text);
 	layout->style->describe(out, node, layout->style->context);

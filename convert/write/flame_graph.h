@@ -10,11 +10,10 @@
 
 struct flame_node {
 	uint32_t label, parent, depth;
-	uint64_t size; /* which its width follows */
+	double size; /* which its width follows */
 	uint8_t runtime, shade;
-	bool is_shaded;     /* its shade belongs in the legend */
-	uint64_t counts[2]; /* for the graph's maker */
-	uint64_t start, next_child_start;
+	bool is_shaded; /* its shade belongs in the legend */
+	double start, next_child_start;
 	const char *text;
 };
 
@@ -37,7 +36,7 @@ struct flame_style {
 	const void *context;
 };
 
-/* The index of the node with that label above `parent`, which is made if need be. */
+/* The index of the node with that label above `parent`, which is made if need be, as is the root. */
 uint32_t flame_graph_child(struct flame_graph *graph, uint32_t parent, uint32_t label);
 void flame_graph_write(struct flame_graph *graph, const struct flame_style *style, FILE *out);
 void flame_graph_free(struct flame_graph *graph);

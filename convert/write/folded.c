@@ -1,12 +1,16 @@
-/* Folded stacks: one line for each distinct stack, root first, with its count of samples. */
+/* Folded stacks: one line for each distinct stack, root first, with its weight in whole samples. */
 #include "convert/write/format.h"
 #include "convert/write/labels.h"
 #include "convert/write/numbers.h"
 
+/* So that rounding moves no share by over a point, a few samples of unequal weight are counted as this many.
+ */
+enum { FEWEST_UNEVEN_SAMPLES = 100 };
+
 struct folded {
 	struct labels labels;
 	struct intern_table stacks; /* of labels */
-	VECTOR(uint64_t) counts;
+	VECTOR(uint64_t) counts;    /* by stack; weights until all samples are in */
 };
 
 static void add(struct writing *writing, const struct sample *sample)
@@ -16,7 +20,35 @@ static void add(struct writing *writing, const struct sample *sample)
 	labels_of_sample(&folded->labels, writing->table, sample);
 	uint32_t stack = intern(&folded->stacks, folded->labels.path.items,
 	                        folded->labels.path.count * sizeof(uint32_t));
-	*vector_slot(&folded->counts, stack) += sample->count;
+	*vector_slot(&folded->counts, stack) += sample_weight(sample);
+}
+
+static int compare_stacks(const void *left, const void *right, void *stacks)
+{
+	struct intern_key a = intern_key(stacks, *(const uint32_t *)left),
+			  b = intern_key(stacks, *(const uint32_t *)right);
+	return memcmp(a.bytes, b.bytes, MIN(a.size, b.size)) ?: COMPARE(a.size, b.size);
+}
+
+/* Rounding each stack alone would lose a function whose stacks are many and light. So the running total is
+ * rounded, in the order of the flame graph, and each of its frames is off by less than one sample. */
+static void round_to_samples(struct folded *folded)
+{
+	uint32_t count = intern_count(&folded->stacks);
+	AUTO_FREE uint32_t *order = xcalloc(count + 1, sizeof(*order));
+	AUTO_FREE uint64_t *totals = xcalloc(folded->labels.sums.count + 1, sizeof(*totals));
+	for (uint32_t i = 0; i < count; i++)
+		order[i] = i + 1;
+	qsort_r(order, count, sizeof(*order), compare_stacks, &folded->stacks);
+	for (const uint32_t *stack = order; stack < order + count; stack++) {
+		uint32_t event = *(const uint32_t *)intern_key(&folded->stacks, *stack).bytes;
+		struct sample_sum all = folded->labels.sums.items[event];
+		if (!sum_is_even(&all))
+			all.samples = MAX(all.samples, FEWEST_UNEVEN_SAMPLES);
+		uint64_t before = weight_in_whole_samples(totals[event], &all);
+		totals[event] += folded->counts.items[*stack];
+		folded->counts.items[*stack] = weight_in_whole_samples(totals[event], &all) - before;
+	}
 }
 
 static void write_stack(struct writing *writing, uint32_t stack)
@@ -39,6 +71,7 @@ static void write_stack(struct writing *writing, uint32_t stack)
 static void finish(struct writing *writing)
 {
 	struct folded *folded = writing->state;
+	round_to_samples(folded);
 	for (uint32_t stack = 1; stack <= intern_count(&folded->stacks); stack++)
 		write_stack(writing, stack);
 	labels_free(&folded->labels);

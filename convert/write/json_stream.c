@@ -71,7 +71,7 @@ void json_put_fixed(struct json_stream *json, const char *key, uint64_t value, u
 void json_put_double(struct json_stream *json, const char *key, double value)
 {
 	char text[32];
-	snprintf(text, sizeof(text), "%.10g", value);
+	snprintf(text, sizeof(text), "%.15g", value);
 	json_put_raw(json, key, text);
 }
 

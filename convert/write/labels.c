@@ -21,6 +21,7 @@ void labels_of_sample(struct labels *labels, const struct frame_table *table, co
 	*event = *event ?: intern_label(labels, frame_table_text(table, sample->event));
 	labels->first_event = labels->first_event ?: *event;
 	labels->has_several_events |= *event != labels->first_event;
+	sum_add_sample(vector_slot(&labels->sums, *event), sample);
 	labels->path.count = 0;
 	vector_push(&labels->path, *event);
 	if (sample->end == END_TRUNCATED || !sample->frames.count)
@@ -40,4 +41,5 @@ void labels_free(struct labels *labels)
 	vector_free(&labels->by_frame);
 	vector_free(&labels->by_string);
 	vector_free(&labels->path);
+	vector_free(&labels->sums);
 }

@@ -34,6 +34,12 @@ enum { LINE_FUNCTION = 1, LINE_NUMBER };
 enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE, FUNCTION_START_LINE };
 enum { WIRE_VARINT = 0, WIRE_BYTES = 2, WIRE_TYPE_BITS = 3 };
 
+/* Each sample has a value in each column, which is 0 in those of other events. */
+struct value_column {
+	uint32_t event;
+	bool is_weight; /* or else the count of samples */
+};
+
 struct pprof {
 	struct profile *profile;
 	struct buffer out, message, part, ids;
@@ -41,7 +47,7 @@ struct pprof {
 	struct int_map details;             /* of each mapping: a bit for each MAPPING_HAS field that holds */
 	struct intern_table locations;      /* runs of sites */
 	VECTOR(uint32_t) location_of_site;  /* for a run of one */
-	VECTOR(uint32_t) weighed_events;    /* one for each value after the count */
+	VECTOR(struct value_column) columns;
 	struct rendered stacks, labels;
 };
 
@@ -209,11 +215,12 @@ static void write_sample(struct writing *writing, const struct entry *entry)
 	struct pprof *pprof = writing->state;
 	put_rendered(writing, &pprof->stacks, entry->stack, render_locations);
 	put_rendered(writing, &pprof->labels, entry->track, render_labels);
-	buffer_put_uleb(&pprof->part, entry->samples);
-	vector_each (event, &pprof->weighed_events)
-		buffer_put_uleb(&pprof->part, *event == pprof->profile->tracks.items[entry->track].event
-		                                      ? entry->weight
-		                                      : 0);
+	vector_each (column, &pprof->columns) {
+		uint64_t value = column->is_weight ? entry->sum.weight : entry->sum.samples;
+		buffer_put_uleb(&pprof->part,
+		                column->event == pprof->profile->tracks.items[entry->track].event ? value
+		                                                                                  : 0);
+	}
 	put_message(&writing->text, SAMPLE_VALUES, &pprof->part);
 	put_message(&pprof->out, PROFILE_SAMPLE, &writing->text);
 	output_drain(writing->output, &pprof->out);
@@ -226,41 +233,49 @@ static void put_value_type(struct pprof *pprof, unsigned field, uint32_t type, c
 	put_message(&pprof->out, field, &pprof->message);
 }
 
-/* Returns the name of the value. The first event's clock is "cpu". */
-static uint32_t put_event_type(struct pprof *pprof, unsigned field, uint32_t event)
+/* Returns the column's name. Those of the first event are "samples" and, for a clock, "cpu". */
+static uint32_t put_column_type(struct pprof *pprof, unsigned field, const struct value_column *column)
 {
-	bool is_clock = profile_event_is_clock(pprof->profile, event);
-	uint32_t type = is_clock && event == *pprof->weighed_events.items ? string(pprof, "cpu") : event ?: string(pprof, "weight");
-	put_value_type(pprof, field, type, is_clock ? "nanoseconds" : "count");
-	return type;
+	bool is_first = column->event == pprof->columns.items->event;
+	bool is_time = column->is_weight && profile_event_is_clock(pprof->profile, column->event);
+	const char *event = column->event ? profile_text(pprof->profile, column->event) : "weight";
+	AUTO_FREE char *name = column->is_weight ? xstrdup(is_time && is_first ? "cpu" : event)
+	                       : is_first        ? xstrdup("samples")
+	                                         : xformat("%s_samples", event);
+	put_value_type(pprof, field, string(pprof, name), is_time ? "nanoseconds" : "count");
+	return string(pprof, name);
 }
 
-/* The count of samples, and then the weight of each event, a clock's first. */
+/* The first event's count of samples, each event's weight, and then the other events' counts. A clock is
+ * first. */
 static void put_sample_types(struct pprof *pprof)
 {
 	const struct profile *profile = pprof->profile;
-	CLEANUP(int_map_free) struct int_map samples = {0}, weights = {0};
+	AUTO_FREE struct sample_sum *sums = xcalloc(intern_count(&profile->strings) + 1, sizeof(*sums));
+	CLEANUP(free_indirect) VECTOR(uint32_t) events = {0};
 	vector_each (entry, &profile->entries) {
 		uint32_t event = profile->tracks.items[entry->track].event;
-		if (entry->weight && !int_map_get(&weights, event)) {
-			vector_push(&pprof->weighed_events, event);
+		if (!sums[event].samples) {
+			vector_push(&events, event);
 			if (profile_event_is_clock(profile, event)) {
-				*vector_last(&pprof->weighed_events) = *pprof->weighed_events.items;
-				*pprof->weighed_events.items = event;
+				*vector_last(&events) = *events.items;
+				*events.items = event;
 			}
 		}
-		int_map_set(&samples, event, int_map_get(&samples, event) + entry->samples);
-		int_map_set(&weights, event, int_map_get(&weights, event) + entry->weight);
+		sum_add(&sums[event], &entry->sum);
 	}
-	put_value_type(pprof, PROFILE_SAMPLE_TYPE, string(pprof, "samples"), "count");
-	vector_each (event, &pprof->weighed_events)
-		put_event_type(pprof, PROFILE_SAMPLE_TYPE, *event);
-	if (!pprof->weighed_events.count)
-		return;
-	uint32_t first = *pprof->weighed_events.items;
-	put_number(&pprof->out, PROFILE_DEFAULT_TYPE, put_event_type(pprof, PROFILE_PERIOD_TYPE, first));
-	put_number(&pprof->out, PROFILE_PERIOD,
-	           int_map_get(&weights, first) / MAX(int_map_get(&samples, first), 1));
+	uint32_t first = *vector_slot(&events, 0);
+	vector_push(&pprof->columns, (struct value_column){first});
+	vector_each (event, &events)
+		if (sums[*event].has_periods)
+			vector_push(&pprof->columns, (struct value_column){*event, true});
+	for (size_t i = 1; i < events.count; i++)
+		vector_push(&pprof->columns, (struct value_column){events.items[i]});
+	vector_each (column, &pprof->columns)
+		put_column_type(pprof, PROFILE_SAMPLE_TYPE, column);
+	const struct value_column shown = {first, sums[first].has_periods};
+	put_number(&pprof->out, PROFILE_DEFAULT_TYPE, put_column_type(pprof, PROFILE_PERIOD_TYPE, &shown));
+	put_number(&pprof->out, PROFILE_PERIOD, sums[first].weight / MAX(sums[first].samples, 1));
 }
 
 /* pprof gives the CPU time as a share of this, so it must not count the seconds that --time leaves out. */
@@ -283,7 +298,7 @@ static void pprof_free(struct pprof *pprof)
 	int_map_free(&pprof->details);
 	intern_free(&pprof->locations);
 	vector_free(&pprof->location_of_site);
-	vector_free(&pprof->weighed_events);
+	vector_free(&pprof->columns);
 	rendered_free(&pprof->stacks);
 	rendered_free(&pprof->labels);
 }

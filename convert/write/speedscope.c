@@ -1,4 +1,5 @@
-/* speedscope's own format: one sampled profile for each thread, in time order, weighed in samples. */
+/* speedscope's own format: one sampled profile for each thread, in time order, in samples of the mean weight.
+ */
 #include "config.h"
 #include "convert/profile/timeline.h"
 #include "convert/write/format.h"
@@ -31,8 +32,7 @@ static void render_stack(struct buffer *out, const struct writing *writing, uint
 }
 
 /* A run of samples with one stack is written once. */
-static void put_samples(struct writing *writing, struct json_stream *json, const struct timeline *timeline,
-                        const struct lane *lane)
+static void put_samples(struct writing *writing, struct json_stream *json, const struct lane *lane)
 {
 	VECTOR(uint64_t) weights = {0};
 	json_open(json, "samples", '[');
@@ -43,12 +43,12 @@ static void put_samples(struct writing *writing, struct json_stream *json, const
 			             writing->profile->entries.items[moment->entry].stack, render_stack);
 			vector_push(&weights, 0);
 		}
-		*vector_last(&weights) += moment_samples(timeline, moment);
+		*vector_last(&weights) += moment->weight;
 	}
 	json_close(json, ']');
 	json_open(json, "weights", '[');
 	vector_each (weight, &weights)
-		json_put_count(json, NULL, *weight);
+		json_put_double(json, NULL, weight_in_samples(*weight, &lane->all));
 	json_close(json, ']');
 	vector_free(&weights);
 }
@@ -61,8 +61,8 @@ static void put_lane(struct writing *writing, struct json_stream *json, const st
 	json_open(json, NULL, '{');
 	json_put_text(json, "name", lane->track->tid < 0 ? name : with_ids);
 	json_put_raw(json, NULL, "\"type\":\"sampled\",\"unit\":\"none\",\"startValue\":0");
-	json_put_count(json, "endValue", lane->samples);
-	put_samples(writing, json, timeline, lane);
+	json_put_double(json, "endValue", weight_in_samples(lane->sum.weight, &lane->all));
+	put_samples(writing, json, lane);
 	json_close(json, '}');
 }
 

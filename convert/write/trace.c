@@ -1,5 +1,5 @@
 /* Chrome's trace events, for Perfetto: a flame chart for each thread. A frame is one slice for as long as
- * consecutive samples have it, and the slice's `samples` counts those in which it is the leaf. */
+ * consecutive samples have it, and the slice's `samples` is the weight of those in which it is the leaf. */
 #include "common/base/clock.h"
 #include "convert/profile/timeline.h"
 #include "convert/write/format.h"
@@ -16,6 +16,7 @@ struct trace {
 	struct rendered functions;
 	const struct timeline *timeline;
 	const struct lane *lane;
+	VECTOR(uint64_t) starts; /* of the lane's moments */
 	/* For each of the lane's moments, and one past them: how many frames go on from the one before. */
 	VECTOR(uint32_t) kept;
 };
@@ -47,11 +48,22 @@ static uint64_t length_at(const struct trace *trace, size_t moment)
 	return moment_length(trace->timeline, trace->lane, &trace->lane->moments[moment]);
 }
 
+/* A sample that outweighs the one before it, as after a timer's overrun, reaches back into the gap between
+ * them. */
+static uint64_t find_start(const struct trace *trace, size_t moment)
+{
+	uint64_t time = trace->lane->moments[moment].time;
+	if (!moment || length_at(trace, moment) <= length_at(trace, moment - 1))
+		return time;
+	uint64_t gap = time - MIN(time, trace->starts.items[moment - 1] + length_at(trace, moment - 1));
+	return time - MIN(gap, length_at(trace, moment) - length_at(trace, moment - 1));
+}
+
 static bool pauses_after(const struct trace *trace, size_t moment)
 {
-	const struct moment *all = trace->lane->moments;
+	const uint64_t *starts = trace->starts.items;
 	return moment + 1 == trace->lane->count ||
-	       all[moment + 1].time - all[moment].time > PERIODS_IN_A_PAUSE * length_at(trace, moment);
+	       starts[moment + 1] - starts[moment] > PERIODS_IN_A_PAUSE * length_at(trace, moment);
 }
 
 static uint32_t count_kept_after(const struct trace *trace, size_t moment)
@@ -70,18 +82,17 @@ static uint32_t count_kept_after(const struct trace *trace, size_t moment)
 /* Times are whole microseconds, so that no reader's rounding can push a slice out of its parent. */
 static void put_slice(struct trace *trace, size_t first, size_t depth)
 {
-	const struct moment *all = trace->lane->moments;
-	uint64_t samples = 0;
+	const uint64_t *starts = trace->starts.items;
+	uint64_t weight = 0;
 	size_t last = first;
 	for (;; last++) {
 		if (stack_at(trace, last).depth == depth + 1)
-			samples += moment_samples(trace->timeline, &all[last]);
+			weight += trace->lane->moments[last].weight;
 		if (trace->kept.items[last + 1] <= depth)
 			break;
 	}
-	uint64_t start = all[first].time, end = pauses_after(trace, last)
-	                                                ? all[last].time + length_at(trace, last)
-	                                                : all[last + 1].time;
+	uint64_t start = starts[first],
+		 end = pauses_after(trace, last) ? starts[last] + length_at(trace, last) : starts[last + 1];
 	start_event(trace, "\"X\"");
 	json_put_count(&trace->json, "ts", start / MICROSECOND);
 	json_put_count(&trace->json, "dur", end / MICROSECOND - start / MICROSECOND);
@@ -89,9 +100,9 @@ static void put_slice(struct trace *trace, size_t first, size_t depth)
 	put_rendered(trace->writing, &trace->functions,
 	             trace->timeline->profile->sites.items[stack_at(trace, first).sites[depth]].function,
 	             render_function);
-	if (samples) {
+	if (weight) {
 		json_open(&trace->json, "args", '{');
-		json_put_count(&trace->json, "samples", samples);
+		json_put_double(&trace->json, "samples", weight_in_samples(weight, &trace->lane->all));
 		json_close(&trace->json, '}');
 	}
 	json_close(&trace->json, '}');
@@ -115,7 +126,9 @@ static void put_lane(struct trace *trace, const struct lane *lane)
 	trace->lane = lane;
 	put_name(trace, "process_name", profile_text(trace->timeline->profile, lane->process_name));
 	put_name(trace, "thread_name", name);
-	trace->kept.count = 0;
+	trace->starts.count = trace->kept.count = 0;
+	for (size_t moment = 0; moment < lane->count; moment++)
+		vector_push(&trace->starts, find_start(trace, moment));
 	vector_push(&trace->kept, 0);
 	for (size_t moment = 0; moment < lane->count; moment++)
 		vector_push(&trace->kept, count_kept_after(trace, moment));
@@ -137,6 +150,7 @@ static void write_trace(struct writing *writing)
 	json_close(&trace.json, '}');
 	json_finish(&trace.json);
 	rendered_free(&trace.functions);
+	vector_free(&trace.starts);
 	vector_free(&trace.kept);
 }
 

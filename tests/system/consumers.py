@@ -1,4 +1,4 @@
-"""Loads each format into the program that it is for. Each function returns the self samples, by function, that it shows."""
+"""Loads each format into the program that it is for. Each function returns the self weights that it shows, in samples."""
 
 import base64
 import html
@@ -25,7 +25,7 @@ READ_SANDWICH_TABLE = """(async () => {
         await settle();
         for (const row of table().rows) {
             const y = Math.round(row.getBoundingClientRect().top + scroller.scrollTop);
-            rows.set(y, [row.cells[2].textContent, parseInt(row.cells[1].textContent.replaceAll(",", ""))]);
+            rows.set(y, [row.cells[2].textContent, parseFloat(row.cells[1].textContent.replaceAll(",", ""))]);
         }
         top += scroller.clientHeight / 2;
     }
@@ -53,10 +53,13 @@ def go_pprof(path, *options):
 
 
 def pprof(path):
-    text = go_pprof(path, "-top", "-sample_index=samples", "-nodefraction=0", "-nodecount=0")
-    rows = re.split(r"^ *(\d+) +\S+% +\S+% +\d+ +\S+%  ", text, flags=re.M)
+    """From the column that pprof shows by default, which is of weights."""
+    options = ["-top", "-nodefraction=0", "-nodecount=0"]
+    samples = int(re.search(r"of (\d+) total", go_pprof(path, *options, "-sample_index=samples"))[1])
+    rows = re.split(r"^ *(\d+)\w* +\S+% +\S+% +\d+\w* +\S+%  ", go_pprof(path, *options, "-unit=ns"), flags=re.M)
     functions = [re.sub(r"( \((partial-)?inline\))?\n$", "", name) for name in rows[2::2]]
-    return add_up(zip(functions, map(int, rows[1::2])))
+    weights = add_up(zip(functions, map(int, rows[1::2])))
+    return Counter({function: weight * samples / weights.total() for function, weight in weights.items()})
 
 
 def ask_firefox_profiler(path, *question):
@@ -114,3 +117,7 @@ def flamegraph_pl(path):
     boxes = re.findall(r'<title>(.*) \(([\d,]+) samples, [\d.]+%\)</title><rect x="[\d.]+" y="([\d.]+)"', graph)
     leaf_row = sorted({float(y) for *_, y in boxes})[-2]
     return add_up((html.unescape(name), int(count.replace(",", ""))) for name, count, y in boxes if float(y) == leaf_row)
+
+
+BY_FILE = {"p.pprof": pprof, "p.json": firefox, "p.speedscope.json": speedscope, "p.trace.json": trace,
+           "p.folded": flamegraph_pl}

@@ -52,6 +52,13 @@ def shop_samples(total=400, parse=200):
     ]
 
 
+def uneven_samples():
+    """`light` has 80% of the 1,000 samples, and 10% of their weight, whose mean is a period."""
+    main = java_frame("a.B.main", 1)
+    return (samples(800, main, java_frame("a.B.light", 2, tier="c1"), weight=PERIOD // 8)
+            + samples(200, main, java_frame("a.B.heavy", 3), weight=PERIOD * 9 // 2, tid=8))
+
+
 def write_shop(folder, name="shop.jsonl", **counts):
     (folder / "src/shop").mkdir(parents=True, exist_ok=True)
     (folder / "src/shop/Cart.java").write_text(CART_SOURCE)

@@ -15,8 +15,6 @@ from profiles import HOSTILE, PERIOD, build_example, document, folded, native_fr
 from support import jitstack, names, record, samples_of
 
 SVG = "{http://www.w3.org/2000/svg}"
-CONSUMERS = {"p.pprof": consumers.pprof, "p.json": consumers.firefox, "p.speedscope.json": consumers.speedscope,
-             "p.trace.json": consumers.trace, "p.folded": consumers.flamegraph_pl}
 
 
 @pytest.fixture(scope="module")
@@ -55,21 +53,27 @@ def jit_leaves(stacks):
 
 
 @pytest.mark.xdist_group("shop")
-@pytest.mark.parametrize("name", CONSUMERS)
+@pytest.mark.parametrize("name", consumers.BY_FILE)
 def test_a_real_consumer_finds_the_total_and_the_hottest_functions_of_jsonl(shop, name):
     samples = samples_of(shop)
-    expected = Counter(names(sample)[0] for sample in samples if sample["frames"])
+    mean = sum(sample["weight"] for sample in samples) / len(samples)
+    expected = consumers.add_up((names(sample)[0], sample["weight"] / mean) for sample in samples if sample["frames"])
     del expected["[unknown]"]
     jitstack("convert", "--plumbing", "--debug-files", "-o", name, cwd=shop)
-    found = CONSUMERS[name](shop / name)
-    assert found.total() == len(samples)
-    assert {function: found[as_shown(function, name)] for function in expected} == expected
+    found = consumers.BY_FILE[name](shop / name)
+    assert found.total() == pytest.approx(len(samples), abs=0.1)
+    # Each line of folded stacks is rounded to a whole sample.
+    lines = (shop / name).read_text().splitlines() if name.endswith(".folded") else []
+    rounded = Counter(line.rsplit(" ", 1)[0].split(";")[-1] for line in lines)
+    for function, weight in expected.items():
+        shown = found[as_shown(function, name)]
+        assert abs(shown - weight) < (rounded[function.replace(";", ":")] or 0.01), function
 
 
-@pytest.mark.parametrize("name", CONSUMERS)
+@pytest.mark.parametrize("name", consumers.BY_FILE)
 def test_a_real_consumer_takes_a_hostile_name_as_text(folder, name):
     jitstack("convert", "-o", name, cwd=write_hostile(folder))
-    [(found, count)] = CONSUMERS[name](folder / name).items()
+    [(found, count)] = consumers.BY_FILE[name](folder / name).items()
     assert count == 1 and found.startswith(as_shown("</script>]]><b a=\"'&;", name))
     assert found.endswith("[2J\ufffd\U0001f600")
 

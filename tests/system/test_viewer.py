@@ -2,7 +2,8 @@
 
 import pytest
 from browser import CONTROL, Browser, Page
-from profiles import build_example, document, native_frame, samples, shop_samples, write_hostile, write_jsonl, write_shop
+from profiles import (build_example, document, native_frame, samples, shop_samples, uneven_samples, write_hostile,
+                      write_jsonl, write_shop)
 from support import jitstack
 from synthetic import Recording
 
@@ -208,6 +209,22 @@ def test_a_comparison_judges_as_the_table_does(view, folder):
     assert table(page)[0][0] == "+30.0" and table(page)[1][0].startswith("≈")
 
 
+def test_shares_are_by_weight(view, folder):
+    page = view("convert", write_jsonl(folder / "p.jsonl", uneven_samples()))
+    assert frame_at(page, 0.85, 2) == "a.B.heavy()" and "90.0%, 900 samples" in page.text("#tooltip")
+    page.choose("#to", "3")
+    assert page.text("#summary") == "75 of 1,000 samples of cpu-clock, 0.38 s of CPU time"
+
+
+def test_a_comparison_of_unequal_weights_has_the_noise_of_the_table(view, folder):
+    pair = write_jsonl(folder / "a", uneven_samples()[:830]), write_jsonl(folder / "b", uneven_samples())
+    page, first = view("diff", *pair), document("diff", *pair)["self"][0]
+    assert frame_at(page, 0.1, 2) == "a.B.heavy()"
+    assert f"+{first['change']:.1f}, beyond the noise of ±{first['noise']:.1f}" in page.text("#tooltip")
+    page.press("2")
+    assert f"±{first['noise']:.1f}" in page.evaluate("document.querySelector('#table-view td').title")
+
+
 def test_folded_stacks_have_a_page_with_no_timeline(view, folder):
     (folder / "stacks").write_text("main;parse 3\nmain;total 5\n")
     page = view("convert", "stacks")
@@ -219,5 +236,5 @@ def test_a_real_recording_shows_what_the_report_says_and_its_idle_time(view, fol
     page, report = view("convert", fragment="#tab=table"), document("report", cwd=folder)
     assert page.text("#summary").startswith(f"{report['samples']:,} samples") and "Not running" in page.text("#axis")
     shares = [float(share.rstrip("%")) for share in (table(page)[0][0], page.text("#panel .entry .number"))]
-    counts = [report["functions"][0]["self"], report["lines"][0]["samples"]]
-    assert shares == pytest.approx([100 * count / report["samples"] for count in counts], abs=0.051)
+    weights = [report["functions"][0]["self_weight"], report["lines"][0]["weight"]]
+    assert shares == pytest.approx([100 * weight / report["weight"] for weight in weights], abs=0.051)

@@ -12,7 +12,7 @@ void list_candidates(const struct annotation *annotation, const struct function 
 		uint64_t total =
 			annotation->tally->functions.items[candidates[i] - profile->functions.items].total;
 		terminal_line(&annotation->terminal, STYLE_PLAIN, "  %5.1f%%  %s",
-		              100 * (double)total / (double)annotation->tally->samples, query);
+		              weight_percent(total, &annotation->tally->all), query);
 	}
 	if (count > CANDIDATES_SHOWN)
 		terminal_line(&annotation->terminal, STYLE_PLAIN, "  and %zu more", count - CANDIDATES_SHOWN);

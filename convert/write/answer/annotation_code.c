@@ -42,8 +42,8 @@ static void take_instruction(void *context, const struct decoded *decoded)
 	     (hit = listing->next_hit) <= vector_last(&version->hits) &&
 	     hit->place.offset - version->start.offset < decoded->offset + decoded->size;
 	     listing->next_hit++) {
-		*(hit->callee ? &instruction.calls : &instruction.self) += hit->samples;
-		if (hit->callee && (!instruction.call || hit->samples > instruction.call->samples))
+		*(hit->callee ? &instruction.calls : &instruction.self) += hit->weight;
+		if (hit->callee && (!instruction.call || hit->weight > instruction.call->weight))
 			instruction.call = hit;
 	}
 	vector_push(&listing->instructions, instruction);
@@ -119,6 +119,7 @@ static void add_frames(struct listing *listing, uint64_t offset)
 static void add_instruction(struct listing *listing, const struct instruction *instruction)
 {
 	const struct profile *profile = listing->annotation->profile;
+	const struct sample_sum *all = &listing->annotation->tally->all;
 	bool is_hot = (instruction->self + instruction->calls) * 10 >=
 	              listing->version->self + listing->version->calls;
 	const struct hit *call = instruction->call;
@@ -126,8 +127,8 @@ static void add_instruction(struct listing *listing, const struct instruction *i
 		call ? xstrdup(profile_text(profile, profile->functions.items[call->callee - 1].label))
 		     : version_name_target(listing->version, instruction->target);
 	add_frames(listing, instruction->offset);
-	table_add_count(&listing->table, is_hot ? STYLE_HOT : STYLE_PLAIN, instruction->self);
-	table_add_count(&listing->table, is_hot ? STYLE_HOT : STYLE_PLAIN, instruction->calls);
+	table_add_samples(&listing->table, is_hot ? STYLE_HOT : STYLE_PLAIN, instruction->self, all);
+	table_add_samples(&listing->table, is_hot ? STYLE_HOT : STYLE_PLAIN, instruction->calls, all);
 	table_add(&listing->table, STYLE_FAINT, "+0x%" PRIx64, instruction->offset);
 	table_add(&listing->table, is_hot ? STYLE_TITLE : STYLE_PLAIN, "%s%s%s", instruction->text,
 	          callee ? "  \u2192 " : "", callee ?: "");
@@ -157,13 +158,15 @@ static void print_title(const struct annotation *annotation, const struct versio
 	const struct site *site = &profile->sites.items[version->site];
 	const struct function *host = &profile->functions.items[site->function];
 	bool is_inlined = site->function != annotation->function;
-	AUTO_FREE char *title = xformat(
-		"%s %zu of %zu: %s%s%s, %" PRIu64 " bytes at 0x%" PRIx64 ", %" PRIu64
-		" sample%s here and %" PRIu64 " in calls",
-		host->runtime == RUNTIME_RUBY ? "Piece" : "Version", number, count,
-		profile_text(profile, site->tier ?: host->module), is_inlined ? ", inlined into " : "",
-		is_inlined ? profile_text(profile, host->label) : "", version->size, version->address,
-		version->self, plural(version->self), version->calls);
+	uint64_t self = weight_in_whole_samples(version->self, &annotation->tally->all),
+		 calls = weight_in_whole_samples(version->calls, &annotation->tally->all);
+	AUTO_FREE char *title = xformat("%s %zu of %zu: %s%s%s, %" PRIu64 " bytes at 0x%" PRIx64 ", %" PRIu64
+	                                " sample%s here and %" PRIu64 " in calls",
+	                                host->runtime == RUNTIME_RUBY ? "Piece" : "Version", number, count,
+	                                profile_text(profile, site->tier ?: host->module),
+	                                is_inlined ? ", inlined into " : "",
+	                                is_inlined ? profile_text(profile, host->label) : "", version->size,
+	                                version->address, self, plural(self), calls);
 	terminal_heading(&annotation->terminal, title);
 }
 

@@ -11,7 +11,7 @@ enum { CONTEXT_LINES = 2, LONGEST_GAP = 24, CALLEES_SHOWN = 4, TAB_WIDTH = 4 };
 struct call {
 	uint32_t file, line, callee;
 	bool is_inlined;
-	uint64_t samples;
+	uint64_t weight;
 };
 
 struct listing {
@@ -25,7 +25,7 @@ struct listing {
 static int compare_calls(const void *left, const void *right)
 {
 	const struct call *a = left, *b = right;
-	return COMPARE(a->file, b->file) ?: COMPARE(a->line, b->line) ?: COMPARE(b->samples, a->samples) ?: COMPARE(a->callee, b->callee);
+	return COMPARE(a->file, b->file) ?: COMPARE(a->line, b->line) ?: COMPARE(b->weight, a->weight) ?: COMPARE(a->callee, b->callee);
 }
 
 static void list_calls(struct listing *listing)
@@ -48,7 +48,8 @@ static void list_calls(struct listing *listing)
 				continue;
 			int_map_set_pointer(&stamps, id, entry);
 			struct call *call = vector_slot(&listing->calls, id - 1);
-			*call = (struct call){key[0], key[1], key[2], key[3], call->samples + entry->samples};
+			*call = (struct call){key[0], key[1], key[2], key[3],
+			                      call->weight + entry->sum.weight};
 		}
 	}
 	vector_sort(&listing->calls, compare_calls);
@@ -57,12 +58,12 @@ static void list_calls(struct listing *listing)
 static void add_row(struct listing *listing, const struct line_count *count, uint64_t number,
                     enum style style, const char *text)
 {
-	const struct function_count *function =
-		&listing->annotation->tally->functions.items[listing->annotation->function];
+	const struct tally *tally = listing->annotation->tally;
+	const struct function_count *function = &tally->functions.items[listing->annotation->function];
 	bool is_hot = count->line && count->total * 10 >= function->total;
 	size_t tabs = strspn(text, "\t");
-	table_add_count(&listing->table, is_hot ? STYLE_HOT : style, count->self);
-	table_add_count(&listing->table, is_hot ? STYLE_HOT : style, count->total);
+	table_add_samples(&listing->table, is_hot ? STYLE_HOT : style, count->self, &tally->all);
+	table_add_samples(&listing->table, is_hot ? STYLE_HOT : style, count->total, &tally->all);
 	table_add_count(&listing->table, STYLE_FAINT, number);
 	table_add(&listing->table, is_hot ? STYLE_TITLE : style, "%*s%s",
 	          (int)MIN(tabs, LONGEST_GAP) * TAB_WIDTH, "", text + tabs);
@@ -83,7 +84,7 @@ static const struct call *add_calls(struct listing *listing, const struct call *
 		                profile_text(profile, profile->functions.items[call->callee].label),
 		                call->is_inlined ? " (inlined)" : "");
 		if (shown++ < CALLEES_SHOWN || listing->annotation->shows_all)
-			add_row(listing, &(struct line_count){.total = call->samples}, 0, STYLE_COOL, text);
+			add_row(listing, &(struct line_count){.total = call->weight}, 0, STYLE_COOL, text);
 	}
 	return call;
 }
@@ -140,15 +141,16 @@ static void print_summary(const struct annotation *annotation)
 	const struct terminal *terminal = &annotation->terminal;
 	const struct function *function = &annotation->profile->functions.items[annotation->function];
 	const struct function_count *count = &annotation->tally->functions.items[annotation->function];
-	double percent = 100 / (double)annotation->tally->samples;
+	const struct sample_sum *sum = &annotation->tally->all;
 	AUTO_FREE char *name = function_whole_name(annotation->profile, function),
 		       *origin = describe_origin(annotation->profile, function),
 		       *all = describe_samples(annotation->profile, annotation->tally),
 		       *tiers = describe_tiers(annotation->profile, count->tiers);
 	terminal_paragraph(terminal, STYLE_TITLE, "%s%s%s", name, *origin ? " in " : "", origin);
-	terminal_paragraph(terminal, STYLE_PLAIN,
-	                   "  self %" PRIu64 " (%.1f%%) and total %" PRIu64 " (%.1f%%) of %s", count->self,
-	                   (double)count->self * percent, count->total, (double)count->total * percent, all);
+	terminal_paragraph(
+		terminal, STYLE_PLAIN, "  self %" PRIu64 " (%.1f%%) and total %" PRIu64 " (%.1f%%) of %s",
+		weight_in_whole_samples(count->self, sum), weight_percent(count->self, sum),
+		weight_in_whole_samples(count->total, sum), weight_percent(count->total, sum), all);
 	if (*tiers)
 		terminal_paragraph(terminal, STYLE_PLAIN, "  self time by tier: %s", tiers);
 }

@@ -4,8 +4,10 @@
 
 static const char *const side_keys[SIDE_COUNT] = {"before", "after"};
 
-static void put_change(struct json_stream *json, const struct profile *profile, const struct change *change)
+static void put_change(struct json_stream *json, const struct comparison *comparison,
+                       const struct change *change)
 {
+	const struct profile *profile = comparison->profile;
 	json_open(json, NULL, '{');
 	json_put_function(json, profile, change->function);
 	json_put_known_text(json, "file",
@@ -16,7 +18,7 @@ static void put_change(struct json_stream *json, const struct profile *profile, 
 		json_put_int(json, "line", change->line->line);
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
 		json_open(json, side_keys[side], '{');
-		json_put_count(json, "samples", change->samples[side]);
+		json_put_weight(json, "samples", "weight", change->weight[side], &comparison->tallies[side]);
 		json_put_double(json, "percent", change->percent[side]);
 		json_close(json, '}');
 	}
@@ -31,7 +33,7 @@ static void put_changes(struct json_stream *json, const char *key, const struct 
 {
 	json_open(json, key, '[');
 	for (size_t i = 0; i < MIN(changes->count, difference->limit); i++)
-		put_change(json, difference->profile, &changes->items[i]);
+		put_change(json, difference->comparison, &changes->items[i]);
 	json_close(json, ']');
 }
 

@@ -73,8 +73,7 @@ void difference_write_text(const struct difference *difference, struct output *o
 	}
 	if (has_real_change(&comparison->own) || has_real_change(&comparison->self))
 		terminal_paragraph(&terminal, STYLE_TITLE, "Figures are in percent of %s.",
-		                   comparison->is_absolute ? "all the time before"
-		                                           : "each profile's samples");
+		                   comparison->is_absolute ? "all the time before" : "each profile");
 	else
 		terminal_paragraph(&terminal, STYLE_TITLE, "Nothing changed beyond noise.");
 	bool own_comes_first = has_growth(&comparison->own) || !has_growth(&comparison->self);

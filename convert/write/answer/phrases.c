@@ -12,13 +12,13 @@ char *describe_samples(const struct profile *profile, const struct tally *tally)
 {
 	struct text_stream text;
 	FILE *out = text_stream_open(&text);
-	fprintf(out, "%" PRIu64 " sample%s", tally->samples, plural(tally->samples));
+	fprintf(out, "%" PRIu64 " sample%s", tally->all.samples, plural(tally->all.samples));
 	if (tally->event)
 		fprintf(out, " of %s", profile_text(profile, tally->event));
-	if (tally->weight && profile_event_is_clock(profile, tally->event))
-		fprintf(out, ", %.2f s of CPU time", (double)tally->weight / SECOND);
-	else if (tally->weight)
-		fprintf(out, ", %" PRIu64 " event%s", tally->weight, plural(tally->weight));
+	if (tally->all.has_periods && profile_event_is_clock(profile, tally->event))
+		fprintf(out, ", %.2f s of CPU time", (double)tally->all.weight / SECOND);
+	else if (tally->all.has_periods)
+		fprintf(out, ", %" PRIu64 " event%s", tally->all.weight, plural(tally->all.weight));
 	if (tally->samples_of_other_events)
 		fprintf(out, " (without %" PRIu64 " sample%s of other events: choose with --event)",
 		        tally->samples_of_other_events, plural(tally->samples_of_other_events));
@@ -50,9 +50,9 @@ char *describe_tiers(const struct profile *profile, struct tier_counts tiers)
 	FILE *out = text_stream_open(&text);
 	uint64_t all = 0;
 	vector_each (tier, &tiers)
-		all += tier->samples;
+		all += tier->weight;
 	vector_each (tier, &tiers) {
-		double percent = 100 * (double)tier->samples / (double)all;
+		double percent = 100 * (double)tier->weight / (double)all;
 		const char *name = profile_text(profile, tier->tier);
 		if (tier == tiers.items && percent >= 99.5)
 			fputs(name, out);
@@ -73,10 +73,18 @@ void json_put_function(struct json_stream *json, const struct profile *profile, 
 		json_put_int(json, "start_line", function->start_line);
 }
 
+void json_put_weight(struct json_stream *json, const char *samples_key, const char *weight_key,
+                     uint64_t weight, const struct tally *tally)
+{
+	json_put_count(json, samples_key, weight_in_whole_samples(weight, &tally->all));
+	if (tally->all.has_periods)
+		json_put_count(json, weight_key, weight);
+}
+
 void json_put_totals(struct json_stream *json, const struct profile *profile, const struct tally *tally)
 {
 	json_put_text(json, "event", profile_text(profile, tally->event));
-	json_put_count(json, "samples", tally->samples);
-	json_put_count(json, "weight", tally->weight);
+	json_put_count(json, "samples", tally->all.samples);
+	json_put_count(json, "weight", tally->all.has_periods ? tally->all.weight : 0);
 	json_put_count(json, "samples_of_other_events", tally->samples_of_other_events);
 }

@@ -18,5 +18,8 @@ const char *name_beside_place(const struct profile *profile, uint32_t function);
 
 /* The members that say which function an object is about. */
 void json_put_function(struct json_stream *json, const struct profile *profile, uint32_t function);
+/* A weight as two members: in whole samples, and as it is if the input has weights. */
+void json_put_weight(struct json_stream *json, const char *samples_key, const char *weight_key,
+                     uint64_t weight, const struct tally *tally);
 /* The members that say what was counted. */
 void json_put_totals(struct json_stream *json, const struct profile *profile, const struct tally *tally);

@@ -12,7 +12,7 @@ struct ranking report_rank_lines(const struct report *report, bool is_own)
 struct ranking report_rank_runtimes(const struct report *report)
 {
 	return rank_items(report->tally->runtimes, report->profile->lacks_runtimes ? 0 : RUNTIME_COUNT,
-	                  sizeof(struct runtime_count), offsetof(struct runtime_count, samples));
+	                  sizeof(struct runtime_count), offsetof(struct runtime_count, weight));
 }
 
 const char *report_source_line(const struct report *report, const struct line_count *line)

@@ -2,13 +2,13 @@
 #include "convert/write/answer/phrases.h"
 #include "convert/write/answer/report.h"
 
-static void put_tiers(struct json_stream *json, const struct profile *profile, struct tier_counts tiers)
+static void put_tiers(struct json_stream *json, const struct report *report, struct tier_counts tiers)
 {
 	json_open(json, "tiers", '[');
 	vector_each (tier, &tiers) {
 		json_open(json, NULL, '{');
-		json_put_text(json, "tier", profile_text(profile, tier->tier));
-		json_put_count(json, "samples", tier->samples);
+		json_put_text(json, "tier", profile_text(report->profile, tier->tier));
+		json_put_count(json, "samples", weight_in_whole_samples(tier->weight, &report->tally->all));
 		json_close(json, '}');
 	}
 	json_close(json, ']');
@@ -24,9 +24,9 @@ static void put_lines(struct json_stream *json, const struct report *report, boo
 		json_put_int(json, "line", line->line);
 		json_put_function(json, report->profile, line->function);
 		json_put_bool(json, "is_own", is_own);
-		json_put_count(json, "samples", is_own ? line->own : line->called);
-		json_put_count(json, "self", line->self);
-		json_put_count(json, "approximate", line->approximate);
+		json_put_weight(json, "samples", "weight", is_own ? line->own : line->called, report->tally);
+		json_put_weight(json, "self", "self_weight", line->self, report->tally);
+		json_put_weight(json, "approximate", "approximate_weight", line->approximate, report->tally);
 		json_put_known_text(json, "source", report_source_line(report, line));
 		json_close(json, '}');
 	}
@@ -39,10 +39,10 @@ static void put_function(struct json_stream *json, const struct report *report,
 	json_open(json, NULL, '{');
 	json_put_function(json, report->profile, count->function);
 	json_put_known_text(json, "file", profile_text(report->profile, function->file));
-	json_put_count(json, "self", count->self);
-	json_put_count(json, "total", count->total);
-	json_put_count(json, "own", count->own);
-	put_tiers(json, report->profile, count->tiers);
+	json_put_weight(json, "self", "self_weight", count->self, report->tally);
+	json_put_weight(json, "total", "total_weight", count->total, report->tally);
+	json_put_weight(json, "own", "own_weight", count->own, report->tally);
+	put_tiers(json, report, count->tiers);
 	if (function->versions)
 		json_put_count(json, "versions", function->versions);
 	if (tally_is_stuck(report->tally, report->profile, count))
@@ -72,8 +72,8 @@ static void put_runtimes(struct json_stream *json, const struct report *report)
 		const struct runtime_count *count = *item;
 		json_open(json, NULL, '{');
 		json_put_text(json, "runtime", runtime_names[count->runtime]);
-		json_put_count(json, "samples", count->samples);
-		put_tiers(json, report->profile, count->tiers);
+		json_put_weight(json, "samples", "weight", count->weight, report->tally);
+		put_tiers(json, report, count->tiers);
 		json_close(json, '}');
 	}
 	json_close(json, ']');
@@ -81,7 +81,7 @@ static void put_runtimes(struct json_stream *json, const struct report *report)
 
 static void put_threads(struct json_stream *json, const struct report *report)
 {
-	AUTO_RANKING tracks = vector_rank_by(&report->tally->tracks, samples);
+	AUTO_RANKING tracks = vector_rank_by(&report->tally->tracks, weight);
 	json_open(json, "threads", '[');
 	for (size_t i = 0; i < MIN(tracks.count, report->limit); i++) {
 		const struct track_count *count = tracks.items[i];
@@ -90,7 +90,7 @@ static void put_threads(struct json_stream *json, const struct report *report)
 		json_put_int(json, "pid", track->pid);
 		json_put_int(json, "tid", track->tid);
 		json_put_text(json, "thread", profile_text(report->profile, track->name));
-		json_put_count(json, "samples", count->samples);
+		json_put_weight(json, "samples", "weight", count->weight, report->tally);
 		json_close(json, '}');
 	}
 	json_close(json, ']');

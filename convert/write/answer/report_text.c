@@ -25,14 +25,14 @@ static size_t print_lines(const struct report *report, const struct terminal *te
 
 	vector_each (item, &lines) {
 		const struct line_count *line = *item;
-		uint64_t samples = is_own ? line->own : line->called;
-		if (samples * 100 < report->tally->samples * least_percent)
+		uint64_t weight = is_own ? line->own : line->called;
+		if (weight_percent(weight, &report->tally->all) < least_percent)
 			break;
 		AUTO_FREE char *place = describe_place(report->profile, line->file, line->line);
 		bool is_approximate = line->approximate * 2 > line->own + line->called;
 		has_approximate |= is_approximate;
-		table_add_share(&table, samples, report->tally->samples);
-		table_add_count(&table, STYLE_PLAIN, samples);
+		table_add_share(&table, weight, &report->tally->all);
+		table_add_samples(&table, STYLE_PLAIN, weight, &report->tally->all);
 		table_add(&table, STYLE_COOL, "%s%s", place, is_approximate ? " ~" : "");
 		table_add(&table, STYLE_PLAIN, "%s", name_beside_place(report->profile, line->function));
 		table_add(&table, STYLE_FAINT, "%s", report_source_line(report, line));
@@ -58,8 +58,8 @@ static void print_functions(const struct report *report, const struct terminal *
 		AUTO_FREE char *origin = describe_origin(report->profile,
 		                                         &report->profile->functions.items[count->function]),
 			       *tiers = describe_tiers(report->profile, count->tiers);
-		table_add_share(&table, count->self, report->tally->samples);
-		table_add_share(&table, count->total, report->tally->samples);
+		table_add_share(&table, count->self, &report->tally->all);
+		table_add_share(&table, count->total, &report->tally->all);
 		table_add(&table, STYLE_PLAIN, "%s", label_of(report, count->function));
 		table_add(&table, STYLE_COOL, "%s", origin);
 		table_add(&table, STYLE_FAINT, "%s", tiers);
@@ -80,7 +80,7 @@ static void print_notable(const struct report *report, const struct terminal *te
 		bool is_stuck = tally_is_stuck(report->tally, report->profile, count);
 		if ((!is_stuck && versions < NOTABLE_VERSIONS) || rows++ >= report->limit)
 			continue;
-		table_add_share(&table, count->self, report->tally->samples);
+		table_add_share(&table, count->self, &report->tally->all);
 		table_add(&table, STYLE_PLAIN, "%s", label_of(report, count->function));
 		if (is_stuck)
 			table_add(&table, STYLE_NOTE, "%.0f%% interpreted",
@@ -102,8 +102,8 @@ static void print_runtimes(const struct report *report, const struct terminal *t
 	vector_each (item, &runtimes) {
 		const struct runtime_count *count = *item;
 		AUTO_FREE char *tiers = describe_tiers(report->profile, count->tiers);
-		table_add_share(&table, count->samples, report->tally->samples);
-		table_add_count(&table, STYLE_PLAIN, count->samples);
+		table_add_share(&table, count->weight, &report->tally->all);
+		table_add_samples(&table, STYLE_PLAIN, count->weight, &report->tally->all);
 		table_add(&table, STYLE_PLAIN, "%s", runtime_names[count->runtime]);
 		table_add(&table, STYLE_PLAIN, "%s", tiers);
 	}
@@ -117,13 +117,13 @@ static void print_threads(const struct report *report, const struct terminal *te
 	                                        {"Pid", .is_optional = true},
 	                                        {"Tid"},
 	                                        {"Thread", COLUMN_KEEPS_START}};
-	AUTO_RANKING tracks = vector_rank_by(&report->tally->tracks, samples);
+	AUTO_RANKING tracks = vector_rank_by(&report->tally->tracks, weight);
 	struct table table = TABLE_OF(columns);
 	for (size_t i = 0; i < MIN(tracks.count, report->limit); i++) {
 		const struct track_count *count = tracks.items[i];
 		const struct track *track = &report->profile->tracks.items[count->track];
-		table_add_share(&table, count->samples, report->tally->samples);
-		table_add_count(&table, STYLE_PLAIN, count->samples);
+		table_add_share(&table, count->weight, &report->tally->all);
+		table_add_samples(&table, STYLE_PLAIN, count->weight, &report->tally->all);
 		table_add_count(&table, STYLE_PLAIN, MAX(track->pid, 0));
 		table_add_count(&table, STYLE_PLAIN, MAX(track->tid, 0));
 		table_add(&table, STYLE_PLAIN, "%s", profile_text(report->profile, track->name));

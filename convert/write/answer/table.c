@@ -23,15 +23,24 @@ void table_add(struct table *table, enum style style, const char *format, ...)
 	vector_push(&table->cells, (struct cell){escaped(text, TEXT_LINE), style});
 }
 
-void table_add_share(struct table *table, uint64_t part, uint64_t whole)
+void table_add_share(struct table *table, uint64_t weight, const struct sample_sum *all)
 {
-	double percent = 100 * (double)part / (double)MAX(whole, 1);
+	double percent = weight_percent(weight, all);
 	table_add(table, percent >= HOT_PERCENT ? STYLE_HOT : STYLE_PLAIN, "%.1f%%", percent);
 }
 
 void table_add_count(struct table *table, enum style style, uint64_t count)
 {
 	table_add(table, style, "%.0" PRIu64, count);
+}
+
+void table_add_samples(struct table *table, enum style style, uint64_t weight, const struct sample_sum *all)
+{
+	uint64_t samples = weight_in_whole_samples(weight, all);
+	if (weight && !samples)
+		table_add(table, style, "<1");
+	else
+		table_add_count(table, style, samples);
 }
 
 /* The table's width if no text is wider than `limit`. */

@@ -2,7 +2,7 @@
  * text. */
 #pragma once
 
-#include "common/base/vector.h"
+#include "convert/profile/weight.h"
 #include "convert/write/answer/terminal.h"
 
 enum column_kind { COLUMN_NUMBER, COLUMN_KEEPS_START, COLUMN_KEEPS_END };
@@ -23,7 +23,9 @@ struct table {
 
 PRINTF_LIKE(3) void table_add(struct table *table, enum style style, const char *format, ...);
 /* A cell such as "12.5%". */
-void table_add_share(struct table *table, uint64_t part, uint64_t whole);
+void table_add_share(struct table *table, uint64_t weight, const struct sample_sum *all);
+/* A weight as a number of samples, or an empty cell for none. */
+void table_add_samples(struct table *table, enum style style, uint64_t weight, const struct sample_sum *all);
 /* A count, or an empty cell for 0. */
 void table_add_count(struct table *table, enum style style, uint64_t count);
 /* Prints the heading, if there is one, and the rows, if there are any. Then empties the table. */

@@ -1,5 +1,7 @@
 #include "convert/write/html/payload.h"
 
+#include <math.h>
+
 #include "convert/profile/stack_tree.h"
 #include "convert/profile/timeline.h"
 
@@ -39,7 +41,6 @@ static void put_input(struct json_stream *json, const struct page *page, uint32_
 	json_put_strings(json, "warnings", &input->session.warnings.texts);
 	if (page->comparison) {
 		json_put_int(json, "event", page->comparison->tallies[side].event);
-		json_put_count(json, "samples", page->comparison->tallies[side].samples);
 		json_put_double(json, "percentPerSample", page->comparison->percent_per_sample[side]);
 	}
 	json_close(json, '}');
@@ -55,9 +56,9 @@ static void put_lane(struct json_stream *json, const struct lane *lane, bool has
 	json_put_int(json, "event", lane->track->event);
 	json_put_int(json, "side", lane->track->side);
 	json_put_count(json, "length", lane->count);
-	json_put_count(json, "samples", lane->samples);
-	json_put_count(json, "weight", lane->weight);
-	json_put_bool(json, "isClock", lane->is_clock);
+	json_put_double(json, "samples", weight_in_samples(lane->sum.weight, &lane->all));
+	json_put_double(json, "meanWeight", (double)lane->all.weight / (double)lane->all.samples);
+	json_put_bool(json, "isClock", lane->is_clock && lane->all.has_periods);
 	json_put_int(json, "idleBins", has_idle_time ? IDLE_BINS : 0);
 	json_close(json, '}');
 }
@@ -142,7 +143,8 @@ static uint32_t *put_stacks(struct buffer *out, const struct profile *profile)
 	return places;
 }
 
-/* Its stacks, and then the steps between their times, or without times their counts. */
+/* Its stacks, their weights, and then the steps between their times. A profile without times may be compared,
+ * and has in their place each sum of squares divided by its weight. */
 static void put_moments(struct buffer *out, const struct timeline *timeline, const struct lane *lane,
                         const uint32_t *places)
 {
@@ -150,10 +152,14 @@ static void put_moments(struct buffer *out, const struct timeline *timeline, con
 	uint64_t last = 0;
 	for (const struct moment *moment = lane->moments; moment < end; moment++)
 		buffer_put_uleb(out, places[timeline->profile->entries.items[moment->entry].stack]);
+	for (const struct moment *moment = lane->moments; moment < end; moment++)
+		buffer_put_uleb(out, moment->weight);
 	for (const struct moment *moment = lane->moments; moment < end; moment++) {
+		const struct sample_sum *sum = &timeline->profile->entries.items[moment->entry].sum;
 		uint64_t ticks = (moment->time - timeline->start) / TICK;
-		buffer_put_uleb(out,
-		                timeline->made_up_length ? moment_samples(timeline, moment) : ticks - last);
+		buffer_put_uleb(out, timeline->made_up_length
+		                             ? (uint64_t)llround(sum->squares / (double)sum->weight)
+		                             : ticks - last);
 		last = ticks;
 	}
 }

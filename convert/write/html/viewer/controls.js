@@ -121,7 +121,7 @@ class Controls {
     if (profile.comparison) return `${selection.map((side) => samplesText(side.samples)).join(" → ")}; a frame is as wide as the mean of its two shares`;
     const all = profile.lanes.reduce((sum, lane) => sum + (lane.event === event ? lane.samples : 0), 0);
     const time = lanes[0]?.isClock && selection[0].weight ? `, ${(selection[0].weight / 1e9).toFixed(2)} s of CPU time` : "";
-    return `${samples < all ? `${countText(samples)} of ` : ""}${samplesText(all)}${event ? ` of ${event}` : ""}${time}`;
+    return `${all - samples > all * ROUNDING ? `${countText(samples)} of ` : ""}${samplesText(all)}${event ? ` of ${event}` : ""}${time}`;
   }
 
   update() {

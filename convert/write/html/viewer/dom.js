@@ -23,10 +23,13 @@ function fill(node, ...children) {
 const swatch = (colour) => element("span.swatch", { style: `background: ${colour}` });
 const themeColour = (name) => getComputedStyle(document.documentElement).getPropertyValue(name);
 
-const countText = (count) => String(count).replace(/\B(?=(\d{3})+$)/g, ",");
+// Counts are fractions, so two sums of the same ones may differ by this share.
+const ROUNDING = 1e-9;
+
+const countText = (count) => (count > 0 && count < 0.5 ? "<1" : String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ","));
 const percentText = (percent) => `${percent.toFixed(percent && percent < 0.1 ? 2 : 1)}%`;
 const shareText = (part, whole) => percentText(whole ? (100 * part) / whole : 0);
-const samplesText = (count) => `${countText(count)} sample${count === 1 ? "" : "s"}`;
+const samplesText = (count) => `${countText(count)} sample${count > 0 && count < 1.5 ? "" : "s"}`;
 const signedText = (points) => `${points < 0 ? "−" : "+"}${Math.abs(points).toFixed(1)}`;
 const fileName = (path) => path.slice(path.lastIndexOf("/") + 1);
 const placeText = (path, line) => (line ? `${path}:${line}` : path);

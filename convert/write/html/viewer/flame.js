@@ -107,7 +107,7 @@ class Flame {
   colourOf(node) {
     const { model, tree, pen } = this;
     if (pen.matches?.[node.box]) return MATCH_COLOUR;
-    if (model.profile.comparison) return (node.colour ??= shadeOfChange(model.judge(...tree.samplesOf(node))).colour);
+    if (model.profile.comparison) return (node.colour ??= shadeOfChange(tree.changeOf(node)).colour);
     return node.depth ? shades[node.parts[0].shade].colour : "#dedede";
   }
 
@@ -220,11 +220,11 @@ class Flame {
 
   describe(node) {
     const { model, tree } = this;
+    if (model.profile.comparison) return [changeText(tree.changeOf(node))];
     const samples = tree.samplesOf(node);
-    if (model.profile.comparison) return [changeText(model.judge(...samples))];
     const own = samples[0] - tree.children(node).reduce((sum, child) => sum + child.size, 0);
     const lines = [`${shareText(samples[0], model.samples)}, ${samplesText(samples[0])}`];
-    if (own && !tree.isInverted) lines[0] += `; self ${shareText(own, model.samples)}`;
+    if (own > samples[0] * ROUNDING && !tree.isInverted) lines[0] += `; self ${shareText(own, model.samples)}`;
     if (!node.depth || !model.profile.hasRuntimes) return lines;
     const { parts, approximate } = node;
     const share = (size) => (parts.length > 1 ? ` ${shareText(size, node.size)}` : "");

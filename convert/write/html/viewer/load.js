@@ -96,15 +96,18 @@ function readStacks(reader) {
   return { count, starts, sites };
 }
 
-// Each of a lane's stacks has a time, in ticks, or in a profile without times a count.
+// Each of a lane's stacks has a count, which like all counts here is a weight in samples of the mean weight. It also has a
+// time, in ticks, or in a profile without times the sum of the squares of its samples' counts.
 function readLanes(reader, profile) {
   for (const [index, lane] of profile.lanes.entries()) {
     lane.index = index;
     for (const field of ["name", "process", "event"]) lane[field] = profile.strings[lane[field]];
     lane.stacks = reader.fill(new Int32Array(lane.length));
+    lane.counts = reader.fill(new Float64Array(lane.length)).map((weight) => weight / lane.meanWeight);
     const numbers = reader.fill(new Float64Array(lane.length));
     for (let i = 1; profile.hasTimes && i < lane.length; i++) numbers[i] += numbers[i - 1];
-    lane[profile.hasTimes ? "times" : "counts"] = numbers;
+    if (profile.hasTimes) lane.times = numbers;
+    else lane.squares = numbers.map((weight, i) => (weight / lane.meanWeight) * lane.counts[i]);
   }
   for (const lane of profile.lanes) lane.idle = reader.fill(new Uint8Array(lane.idleBins));
 }

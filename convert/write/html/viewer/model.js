@@ -56,8 +56,17 @@ class Model {
         const side = sides[lane.side];
         const samples = countLane(lane, from, to, side.counts);
         side.samples += samples;
-        side.weight += (lane.weight * samples) / lane.samples;
+        side.weight += lane.meanWeight * samples;
       }
+      return sides;
+    });
+  }
+
+  // For each side of a comparison, the sums of squares that tell how far chance may have moved each stack's count.
+  get squares() {
+    return this.remember("squares", [], () => {
+      const sides = this.profile.inputs.map(() => ({ counts: new Float64Array(this.profile.stacks.count), samples: 0 }));
+      for (const lane of this.lanes) sides[lane.side].samples += countLane({ ...lane, counts: lane.squares }, 0, 0, sides[lane.side].counts);
       return sides;
     });
   }
@@ -141,17 +150,19 @@ class Model {
     return this.remember("tree", ["frames", "split", "inverted", ...FILTER_KEYS], () => new Tree(this));
   }
 
-  // The same test as comparison.c's. Figures are in percent.
-  judge(...counts) {
+  // The same test as comparison.c's, of a count and a sum of squares for each side. Figures are in percent.
+  judge(counts, sideSquares) {
     const { comparison, inputs } = this.profile;
     const units = inputs.map((input) => input.percentPerSample);
     const percents = counts.map((count, side) => count * units[side]);
-    const both = counts[0] + counts[1];
-    const rest = comparison.isAbsolute ? 1 : 1 - both / (inputs[0].samples + inputs[1].samples);
-    const sampling = comparison.standardErrors * Math.sqrt(both * rest * units[0] * units[1]);
+    const [both, squares] = [counts, sideSquares].map(([before, after]) => before + after);
+    const [all, allSquares] = [this.selection, this.squares].map(([before, after]) => before.samples + after.samples);
+    const rest = comparison.isAbsolute ? 1 : Math.max(1 - both / all, 0);
+    const variance = rest ** 2 * squares + (1 - rest) ** 2 * Math.max(allSquares - squares, 0);
+    const sampling = comparison.standardErrors * Math.sqrt(variance * units[0] * units[1]);
     const drift = (comparison.drift * rest * (percents[0] + percents[1])) / 2;
     const growth = percents[1] - percents[0];
-    const noise = Math.hypot(sampling, comparison.burst) + drift + Math.max(...units);
+    const noise = Math.hypot(sampling, comparison.burst) + drift + (both ? squares / both : 1) * Math.max(...units);
     return { percents, growth, noise, isReal: Math.abs(growth) > noise };
   }
 }
@@ -159,7 +170,7 @@ class Model {
 function countLane({ length, stacks, times, counts }, from, to, totals) {
   let samples = 0;
   for (let i = 0; i < length; i++) {
-    const count = times ? +(times[i] >= from && times[i] < to) : counts[i];
+    const count = !times || (times[i] >= from && times[i] < to) ? counts[i] : 0;
     totals[stacks[i]] += count;
     samples += count;
   }

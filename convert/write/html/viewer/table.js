@@ -69,13 +69,13 @@ function comparisonColumns() {
 
 // A row for each function that either side has, with a change in place of each count.
 function compareRows(model) {
-  const [before, after] = model.tallies.map((side) => side.rows);
-  const change = (key, i) => model.judge(before[i][key], after[i][key]);
-  return model.remember("comparedRows", [], () =>
-    after.flatMap((row, i) =>
-      row.total || before[i].total ? { function: row.function, self: change("self", i), total: change("total", i), own: change("own", i) } : [],
-    ),
-  );
+  return model.remember("comparedRows", [], () => {
+    const [counts, squares] = [model.tallies, model.squares.map((side) => tally(model, side))];
+    const change = (key, i) => model.judge(...[counts, squares].map((sides) => sides.map(({ rows }) => rows[i][key])));
+    return counts[1].rows.flatMap((row, i) =>
+      row.total || counts[0].rows[i].total ? { function: row.function, self: change("self", i), total: change("total", i), own: change("own", i) } : [],
+    );
+  });
 }
 
 class FunctionTable {

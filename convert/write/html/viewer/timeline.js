@@ -75,16 +75,16 @@ class Timeline {
   // For a clock, a bar is full if the thread ran all the while.
   countBars(lane, width) {
     const { profile, leafShades } = this.model;
-    const { times, stacks, length } = lane;
-    const periods = lane.isClock && lane.weight ? profile.duration / (lane.weight / lane.samples) : 0;
+    const { times, stacks, counts, length } = lane;
+    const periods = lane.isClock ? profile.duration / lane.meanWeight : 0;
     const count = Math.max(Math.floor(Math.min(width / BAR_WIDTH, periods / SAMPLES_IN_A_BAR || Infinity)), 1);
     const samples = new Float32Array(count * shades.length);
     const totals = new Float32Array(count);
     const scale = count / (profile.duration / profile.tick + 1);
     for (let i = 0; i < length; i++) {
       const bar = Math.floor(times[i] * scale);
-      samples[bar * shades.length + leafShades[stacks[i]]]++;
-      totals[bar]++;
+      samples[bar * shades.length + leafShades[stacks[i]]] += counts[i];
+      totals[bar] += counts[i];
     }
     return { samples, totals, full: periods / count, tallest: Math.max(...totals) };
   }

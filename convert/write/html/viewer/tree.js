@@ -120,11 +120,15 @@ class Tree {
   }
 
   // For each side.
-  samplesOf(node) {
-    return this.sides.map((counts) => {
+  samplesOf(node, sides = this.sides) {
+    return sides.map((counts) => {
       let samples = 0;
       for (let i = node.start; i < node.end; i++) samples += counts[this.order[i]];
       return samples;
     });
+  }
+
+  changeOf(node) {
+    return this.model.judge(this.samplesOf(node), this.samplesOf(node, this.model.squares.map((side) => side.counts)));
   }
 }
