@@ -44,6 +44,7 @@ libvm_la_SOURCES = \
 	common/vm/cruby_frames.c common/vm/cruby_frames.h \
 	common/vm/cruby_objects.c common/vm/cruby_objects.h \
 	common/vm/hotspot_code.c common/vm/hotspot_code.h \
+	common/vm/hotspot_flags.c common/vm/hotspot_flags.h \
 	common/vm/hotspot_methods.c common/vm/hotspot_methods.h \
 	common/vm/hotspot_structs.c common/vm/hotspot_structs.h \
 	common/vm/hotspot_stubs.c common/vm/hotspot_stubs.h \
@@ -106,7 +107,9 @@ libjitagent_la_SOURCES = \
 	agent/jvm/internals.c agent/jvm/internals.h \
 	agent/jvm/method_cache.c agent/jvm/method_cache.h \
 	agent/jvm/methods.c agent/jvm/methods.h \
-	agent/jvm/stubs.c agent/jvm/stubs.h
+	agent/jvm/redefinition.c agent/jvm/redefinition.h \
+	agent/jvm/stubs.c agent/jvm/stubs.h \
+	agent/jvm/transitions.c agent/jvm/transitions.h
 libjitagent_la_CPPFLAGS = $(AM_CPPFLAGS) $(JDK_CPPFLAGS)
 libjitagent_la_LDFLAGS = $(agent_ldflags)
 libjitagent_la_DEPENDENCIES = $(agent_dependencies)

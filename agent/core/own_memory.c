@@ -36,6 +36,11 @@ static bool read_through_pipe(void *context, uint64_t address, void *target, siz
 const struct memory direct_memory = {.read = read_directly};
 const struct memory guarded_memory = {.read = read_through_pipe};
 
+bool own_memory_is_writable(void *byte)
+{
+	return read_through_pipe(NULL, (uintptr_t)byte, byte, 1);
+}
+
 static bool read_from_copies(void *context, uint64_t address, void *target, size_t size)
 {
 	struct copied_pages *pages = context;

@@ -8,6 +8,9 @@ extern const struct memory direct_memory;
 /* Thread-safe. A read costs several system calls, and is at most PIPE_BUF bytes long. */
 extern const struct memory guarded_memory;
 
+/* Whether a byte can be written without a fault. No other thread may be changing it. */
+bool own_memory_is_writable(void *byte);
+
 enum { COPIED_PAGE_SIZE = 4096, COPIED_PAGE_COUNT = 64 };
 
 /* As safe as the guarded memory, and fast where reads lie close together. It sees each page as it was when

@@ -10,8 +10,9 @@
 #include "agent/jvm/classes.h"
 #include "agent/jvm/compiled.h"
 #include "agent/jvm/internals.h"
-#include "agent/jvm/methods.h"
+#include "agent/jvm/redefinition.h"
 #include "agent/jvm/stubs.h"
+#include "agent/jvm/transitions.h"
 
 static JavaVM *java_vm;
 static jvmtiEnv *tools;
@@ -60,27 +61,27 @@ static void JNICALL on_dynamic_code(jvmtiEnv *jvmti, const char *name, const voi
 static void JNICALL on_class_prepare(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jclass class)
 {
 	if (writer_is_active())
-		methods_journal_class(jvmti, class);
+		classes_journal_prepared(jvmti, jni, class);
 }
 
 static void report_existing_methods(JNIEnv *jni)
 {
 	jclass sample = (*jni)->FindClass(jni, "java/lang/String");
 	(*jni)->ExceptionClear(jni);
-	internals_confirm(tools, sample);
-	set_event(JVMTI_ENABLE, JVMTI_EVENT_CLASS_PREPARE);
-	classes_journal_loaded(tools, jni);
+	if (internals_confirm(tools, jni, sample)) {
+		set_event(JVMTI_ENABLE, JVMTI_EVENT_CLASS_PREPARE);
+		redefinition_follow(java_vm, tools);
+		classes_journal_loaded(tools, jni);
+	}
 	/* No event is sent for a method that was compiled before this moment. */
 	(*tools)->GenerateEvents(tools, JVMTI_EVENT_COMPILED_METHOD_LOAD);
 }
 
-static void report_pending_methods(JNIEnv *jni)
+/* Load events wait in a queue, and those still there would be lost. */
+static void report_pending_methods(void)
 {
-	if (!writer_is_active())
-		return;
-	classes_journal_redefined(tools, jni);
-	/* Load events wait in a queue, and those still there would be lost. */
-	(*tools)->GenerateEvents(tools, JVMTI_EVENT_COMPILED_METHOD_LOAD);
+	if (writer_is_active())
+		(*tools)->GenerateEvents(tools, JVMTI_EVENT_COMPILED_METHOD_LOAD);
 }
 
 static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
@@ -93,7 +94,7 @@ static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 static void JNICALL on_vm_death(jvmtiEnv *jvmti, JNIEnv *jni)
 {
 	vm_is_up = false;
-	report_pending_methods(jni);
+	report_pending_methods();
 	writer_stop();
 }
 
@@ -125,7 +126,7 @@ static bool start_in_running_vm(JNIEnv *jni)
 
 static bool stop_in_running_vm(JNIEnv *jni)
 {
-	report_pending_methods(jni);
+	report_pending_methods();
 	bool stopped = set_code_events(JVMTI_DISABLE) && set_event(JVMTI_DISABLE, JVMTI_EVENT_CLASS_PREPARE);
 	compiled_methods_forget();
 	return stopped;
@@ -171,7 +172,8 @@ static jint load(JavaVM *vm, const char *option_text, bool is_attached)
 	struct agent_options options;
 	if (atomic_flag_test_and_set(&loaded))
 		return JNI_OK;
-	jint found = (*vm)->GetEnv(vm, (void **)&tools, JVMTI_VERSION_1_0);
+	jint found = (is_attached ? (*vm)->GetEnv : transitions_get_quiet_jvmti)(vm, (void **)&tools,
+	                                                                         JVMTI_VERSION_1_0);
 	/* HotSpot takes attach requests a moment before it has JVMTI. The recorder then asks again. */
 	if (is_attached && found == JNI_EDETACHED) {
 		atomic_flag_clear(&loaded);
@@ -185,7 +187,7 @@ static jint load(JavaVM *vm, const char *option_text, bool is_attached)
 	} else if (!subscribe()) {
 		agent_log("this JVM does not report compiled methods, so no code is recorded");
 	} else {
-		internals_start(tools, !options.public_api_only);
+		internals_start(tools, !options.public_api_only, is_attached);
 		control_begin(&runtime, &options);
 	}
 	return JNI_OK;

@@ -1,8 +1,15 @@
-/* Journals the methods of classes for which no event will come. Call on a Java thread. */
+/* Journals the methods of classes, so that interpreted frames can be named. Call on a Java thread.
+ * Thread-safe. */
 #pragma once
 
 #include <jvmti.h>
+#include <stddef.h>
+#include <stdint.h>
 
+/* For ClassPrepare. */
+void classes_journal_prepared(jvmtiEnv *jvmti, JNIEnv *jni, jclass class);
+/* Those that are prepared already, with the earlier versions of each that may still be running. */
 void classes_journal_loaded(jvmtiEnv *jvmti, JNIEnv *jni);
-/* A redefined class has new methods, and no event says so. */
-void classes_journal_redefined(jvmtiEnv *jvmti, JNIEnv *jni);
+/* The current versions of `count` classes, whose references lie `stride` bytes apart, as of `time`. */
+void classes_journal_redefined(jvmtiEnv *jvmti, JNIEnv *jni, const jclass *first, size_t stride, size_t count,
+                               uint64_t time);

@@ -19,6 +19,7 @@ static struct builder {
 	struct method_cache methods;
 	struct buffer name, rows, scopes, ranges;
 	struct buffer path; /* the numbers of the previous PcDesc's scopes, outermost first */
+	bool is_coarse;     /* the code has positions at its calls and safepoints alone */
 } shared;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -75,17 +76,31 @@ static void add_pc_desc(struct builder *builder, const struct compiled_method *m
 	uint64_t end = (uintptr_t)stack->pc - (uintptr_t)method->start;
 	if (end <= start || end > method->size || stack->numstackframes < 1)
 		return;
-	scope_ranges_add(&builder->ranges, end, add_scopes(builder, stack), method->is_coarse);
+	scope_ranges_add(&builder->ranges, end, add_scopes(builder, stack), builder->is_coarse);
 	add_row(builder, start, stack);
 }
 
-static void add_pc_descs(struct builder *builder, const struct compiled_method *method)
+static const jvmtiCompiledMethodLoadInlineRecord *find_inline_record(const struct compiled_method *method)
 {
 	const jvmtiCompiledMethodLoadRecordHeader *header = method->compile_info;
 	while (header && header->kind != JVMTI_CMLR_INLINE_INFO)
 		header = header->next;
-	if (header) {
-		const jvmtiCompiledMethodLoadInlineRecord *record = (const void *)header;
+	return (const void *)header;
+}
+
+/* The time of the event does not tell: a compilation may have begun before we came and ended afterwards. */
+static bool is_coarse(const struct compiled_method *method, const struct hotspot_nmethod *nmethod)
+{
+	const jvmtiCompiledMethodLoadInlineRecord *record = find_inline_record(method);
+	if (internals_all_code_is_fine())
+		return false;
+	return record && nmethod->compile_id ? hotspot_is_coarse(nmethod, record->numpcs) : method->is_old;
+}
+
+static void add_pc_descs(struct builder *builder, const struct compiled_method *method)
+{
+	const jvmtiCompiledMethodLoadInlineRecord *record = find_inline_record(method);
+	if (record) {
 		for (jint i = 0; i < record->numpcs; i++)
 			add_pc_desc(builder, method, &record->pcinfo[i]);
 		return;
@@ -130,8 +145,8 @@ void compiled_method_load(jvmtiEnv *jvmti, JNIEnv *jni, const struct compiled_me
 	struct code_load load = code_load_of(method->start, method->size, NULL,
 	                                     is_native ? JOURNAL_CODE_NATIVE_WRAPPER : JOURNAL_CODE_METHOD);
 	load.method = (uintptr_t)method->id;
-	uint64_t identity =
-		internals_describe_code(&load) ^ load.method << 20 ^ (uintptr_t)load.start * load.size;
+	struct hotspot_nmethod nmethod = internals_describe_code(&load);
+	uint64_t identity = nmethod.compile_id ^ load.method << 20 ^ (uintptr_t)load.start * load.size;
 	uint32_t fingerprint = hash_word(identity) | 1;
 	if (load.frame_size >= 0)
 		load.frame_style = load.frame_size ? FRAME_SIZED : FRAME_NONE;
@@ -141,6 +156,7 @@ void compiled_method_load(jvmtiEnv *jvmti, JNIEnv *jni, const struct compiled_me
 	pthread_mutex_lock(&lock);
 	shared.jvmti = jvmti;
 	shared.jni = jni;
+	shared.is_coarse = is_coarse(method, &nmethod);
 	build_and_write(&shared, method, &load);
 	pthread_mutex_unlock(&lock);
 }
@@ -149,6 +165,13 @@ void compiled_method_unload(const void *start)
 {
 	*recorded_slot(start) = 0;
 	writer_unload(start);
+}
+
+void compiled_methods_redefined(void)
+{
+	pthread_mutex_lock(&lock);
+	method_cache_clear(&shared.methods);
+	pthread_mutex_unlock(&lock);
 }
 
 void compiled_methods_forget(void)

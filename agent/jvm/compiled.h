@@ -13,12 +13,13 @@ struct compiled_method {
 	const jvmtiAddrLocationMap *map;
 	size_t map_length;
 	const void *compile_info;
-	bool is_coarse; /* compiled while no one listened, so with positions at its calls and safepoints
-	                 * alone */
+	bool is_old; /* compiled before we listened */
 };
 
 /* A method that has been recorded already, as a replay repeats it, is left out. */
 void compiled_method_load(jvmtiEnv *jvmti, JNIEnv *jni, const struct compiled_method *method);
 void compiled_method_unload(const void *start);
+/* A redefined method keeps its id, and may get the Method* of an earlier version. */
+void compiled_methods_redefined(void);
 /* For fresh files, which know nothing of what was recorded before. */
 void compiled_methods_forget(void);

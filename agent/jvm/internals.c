@@ -8,21 +8,36 @@
 #include "agent/core/writer.h"
 #include "common/base/alloc.h"
 #include "common/base/machine.h"
-#include "common/vm/hotspot_code.h"
+#include "common/base/text.h"
+#include "common/vm/hotspot_flags.h"
+#include "common/vm/hotspot_methods.h"
 
 enum { LEAST_METHODS_CHECKED = 4, MOST_METHODS_CHECKED = 12 };
+/* An instance field's jfieldID is its offset, above two bits of tag. */
+enum { FIELD_ID_SHIFT = 2, FIELD_ID_OF_INSTANCE = 2 };
 
 static struct hotspot_layout layout;
 static const struct hotspot guarded_vm = {&layout, &guarded_memory}, direct_vm = {&layout, &direct_memory};
-static bool wanted_by_user, layout_known;
+static bool wanted_by_user, layout_known, all_code_is_fine;
 static atomic_bool code_confirmed, methods_confirmed;
+static _Atomic jfieldID class_address_field; /* the hidden field of java.lang.Class, if it can be used */
 
 static uint64_t find_symbol(void *library, const char *name)
 {
 	return (uintptr_t)dlsym(library, name);
 }
 
-void internals_start(jvmtiEnv *jvmti, bool wanted)
+/* Returns whether they are recorded. */
+static bool ask_for_fine_positions(void)
+{
+	struct hotspot_flag flag = hotspot_find_flag(&direct_vm, "DebugNonSafepoints");
+	if (!flag.is_default || !own_memory_is_writable((void *)flag.address))
+		return flag.is_on;
+	*(volatile bool *)flag.address = true;
+	return true;
+}
+
+void internals_start(jvmtiEnv *jvmti, bool wanted, bool is_attached)
 {
 	/* A program that embeds the JVM may have loaded it privately, so go by the library that JVMTI is
 	 * in. */
@@ -35,6 +50,27 @@ void internals_start(jvmtiEnv *jvmti, bool wanted)
 		return;
 	layout_known = hotspot_layout_read(&layout, &direct_memory, find_symbol, library);
 	dlclose(library);
+	all_code_is_fine = layout_known && ask_for_fine_positions() && !is_attached;
+}
+
+static bool agrees_on_name_and_lines(jvmtiEnv *jvmti, jmethodID id, struct hotspot_method *read)
+{
+	char *name;
+	jint count = 0;
+	jvmtiLineNumberEntry *lines;
+	if ((*jvmti)->GetMethodName(jvmti, id, &name, NULL, NULL) != JVMTI_ERROR_NONE)
+		return false;
+	bool agrees = text_equal(name, buffer_string(&read->name));
+	(*jvmti)->Deallocate(jvmti, (unsigned char *)name);
+	if ((*jvmti)->GetLineNumberTable(jvmti, id, &count, &lines) != JVMTI_ERROR_NONE)
+		return agrees && !read->rows.size;
+	const struct line_row *rows = BUFFER_ITEMS(read->rows, struct line_row);
+	int64_t difference = 0; /* of sums, since the orders may differ */
+	agrees &= (size_t)count == BUFFER_COUNT(read->rows, struct line_row);
+	for (jint i = 0; agrees && i < count; i++)
+		difference += lines[i].start_location + lines[i].line_number - rows[i].offset - rows[i].line;
+	(*jvmti)->Deallocate(jvmti, (unsigned char *)lines);
+	return agrees && !difference;
 }
 
 static bool agrees_on_method(jvmtiEnv *jvmti, jmethodID id, int *checked)
@@ -44,8 +80,9 @@ static bool agrees_on_method(jvmtiEnv *jvmti, jmethodID id, int *checked)
 		return true;
 	++*checked;
 	/* After JDK 25 an id no longer points at its Method*, and this is where that shows. */
-	return hotspot_read_bytecode(&guarded_vm, memory_word(&guarded_memory, (uintptr_t)id)).size ==
-	       last + 1;
+	CLEANUP(hotspot_method_free) struct hotspot_method read = {0};
+	return hotspot_read_member(&guarded_vm, memory_word(&guarded_memory, (uintptr_t)id), &read) &&
+	       read.bytecode.size == last + 1 && agrees_on_name_and_lines(jvmti, id, &read);
 }
 
 static bool agrees_on_methods(jvmtiEnv *jvmti, jclass sample)
@@ -98,36 +135,70 @@ static bool find_blob(uint64_t address, struct hotspot_blob *blob)
 	return true;
 }
 
-void internals_confirm(jvmtiEnv *jvmti, jclass sample)
+/* The way that needs no hidden field, but makes a jmethodID for each method. */
+static uint64_t class_address_by_method(jvmtiEnv *jvmti, jclass class)
+{
+	jint count;
+	jmethodID *ids;
+	if ((*jvmti)->GetClassMethods(jvmti, class, &count, &ids) != JVMTI_ERROR_NONE)
+		return 0;
+	uint64_t address = count ? hotspot_class_of(&direct_vm, internals_method_handle(ids[0])) : 0;
+	(*jvmti)->Deallocate(jvmti, (unsigned char *)ids);
+	return address;
+}
+
+/* JNI reads the field safely under every collector, but gives out no id for it. -Xcheck:jni takes an id of
+ * our making for a fatal error. */
+static jfieldID find_class_address_field(jvmtiEnv *jvmti, JNIEnv *jni, jclass sample)
+{
+	struct hotspot_flag checks = hotspot_find_flag(&direct_vm, "CheckJNICalls");
+	uint64_t offset = hotspot_get(&direct_vm, 0, HOTSPOT_MIRROR_CLASS_OFFSET);
+	jfieldID field = (jfieldID)(offset << FIELD_ID_SHIFT | FIELD_ID_OF_INSTANCE);
+	return checks.address && !checks.is_on && offset &&
+	                       (uint64_t)(*jni)->GetLongField(jni, sample, field) ==
+	                               class_address_by_method(jvmti, sample)
+	               ? field
+	               : NULL;
+}
+
+bool internals_confirm(jvmtiEnv *jvmti, JNIEnv *jni, jclass sample)
 {
 	struct hotspot_blob blob;
 	methods_confirmed = layout_known &&
 	                    find_blob(hotspot_get(&guarded_vm, 0, HOTSPOT_CALL_STUB_RETURN), &blob) &&
 	                    agrees_on_methods(jvmti, sample);
-	if (methods_confirmed)
+	if (methods_confirmed) {
+		class_address_field = find_class_address_field(jvmti, jni, sample);
 		journal_interpreter();
-	else if (wanted_by_user)
+	} else if (wanted_by_user) {
 		agent_log(
 			"cannot confirm this JVM's layout, so only JVMTI's facts are recorded; interpreted frames will have no names");
+	}
+	return methods_confirmed;
 }
 
-uint32_t internals_describe_code(struct code_load *load)
+struct hotspot_nmethod internals_describe_code(struct code_load *load)
 {
 	struct hotspot_blob blob;
 	/* Many stubs share one blob, whose frame says nothing of theirs. */
 	if (!find_blob((uintptr_t)load->start, &blob) || blob.code_begin != (uintptr_t)load->start)
-		return 0;
+		return (struct hotspot_nmethod){0};
 	load->frame_size = blob.frame_size;
 	load->frame_complete = blob.frame_complete;
 	if (load->role != JOURNAL_CODE_METHOD && load->role != JOURNAL_CODE_NATIVE_WRAPPER)
-		return 0;
+		return (struct hotspot_nmethod){0};
 	struct hotspot_nmethod nmethod = hotspot_read_nmethod(&direct_vm, &blob);
 	if (load->role == JOURNAL_CODE_METHOD) {
 		load->original_pc_slot = nmethod.original_pc_slot;
 		load->stubs_offset = (int64_t)(nmethod.stubs_begin - blob.code_begin);
 		load->tier = hotspot_tier_name(nmethod.level);
 	}
-	return nmethod.compile_id;
+	return nmethod;
+}
+
+bool internals_all_code_is_fine(void)
+{
+	return all_code_is_fine;
 }
 
 uint64_t internals_method_handle(jmethodID id)
@@ -135,10 +206,21 @@ uint64_t internals_method_handle(jmethodID id)
 	return methods_confirmed && id ? memory_word(&direct_memory, (uintptr_t)id) : 0;
 }
 
-void internals_describe_method(jmethodID id, struct method_entry *entry)
+struct hotspot_bytecode internals_bytecode(uint64_t handle)
 {
-	entry->handle = internals_method_handle(id);
-	struct hotspot_bytecode bytecode = hotspot_read_bytecode(&direct_vm, entry->handle);
-	entry->bytecode_start = bytecode.start;
-	entry->bytecode_size = bytecode.size;
+	return hotspot_read_bytecode(&direct_vm, handle);
+}
+
+uint64_t internals_class_address(jvmtiEnv *jvmti, JNIEnv *jni, jclass class)
+{
+	jfieldID field = class_address_field;
+	if (!methods_confirmed)
+		return 0;
+	return field ? (uint64_t)(*jni)->GetLongField(jni, class, field)
+	             : class_address_by_method(jvmti, class);
+}
+
+struct hotspot internals_vm(const struct memory *memory)
+{
+	return (struct hotspot){&layout, memory};
 }

@@ -1,19 +1,27 @@
-/* What JVMTI does not tell, read from HotSpot's own structures: frame sizes, and how the interpreter's
- * frames name their methods. Nothing is read unguarded until it has been checked against JVMTI's answers,
- * and on a JVM that fails the check these functions report nothing. Thread-safe after internals_start. */
+/* What JVMTI does not tell, read from HotSpot's own structures: frame sizes, the methods of classes, and how
+ * the interpreter's frames name them. Nothing is read unguarded until it has been checked against JVMTI's
+ * answers, and on a JVM that fails the check these functions report nothing. Thread-safe after
+ * internals_start. */
 #pragma once
 
 #include <jvmti.h>
 
 #include "agent/core/records.h"
+#include "common/vm/hotspot_code.h"
 
-void internals_start(jvmtiEnv *jvmti, bool wanted);
+/* Also turns on DebugNonSafepoints for good, unless the user has set it. JVMTI does that only while an agent
+ * takes its events, so code that was compiled during a pause would have coarse positions. */
+void internals_start(jvmtiEnv *jvmti, bool wanted, bool is_attached);
 /* Call once the VM is up. Checks the layout of methods on `sample`'s, and journals the interpreter's. */
-void internals_confirm(jvmtiEnv *jvmti, jclass sample);
+bool internals_confirm(jvmtiEnv *jvmti, JNIEnv *jni, jclass sample);
 
-/* Fills in the frame facts of `load`, whose role must be set. Returns the compile id, or 0. */
-uint32_t internals_describe_code(struct code_load *load);
+/* Fills in the frame facts of `load`, whose role must be set. The result is zeroed if it is no nmethod. */
+struct hotspot_nmethod internals_describe_code(struct code_load *load);
+/* Whether all code has positions between its safepoints too, whenever it was compiled. */
+bool internals_all_code_is_fine(void);
 /* The Method* behind an id, or 0. It changes when the class is redefined. */
 uint64_t internals_method_handle(jmethodID id);
-/* Fills in the handle and the bytecode's place. */
-void internals_describe_method(jmethodID id, struct method_entry *entry);
+struct hotspot_bytecode internals_bytecode(uint64_t handle);
+/* The InstanceKlass* of a prepared class, or 0; and the VM in which to read it. */
+uint64_t internals_class_address(jvmtiEnv *jvmti, JNIEnv *jni, jclass class);
+struct hotspot internals_vm(const struct memory *memory);

@@ -6,12 +6,13 @@
 #include "agent/jvm/internals.h"
 #include "common/base/alloc.h"
 #include "common/base/vector.h"
+#include "common/vm/hotspot_methods.h"
 #include "common/vm/java_names.h"
 
 /* What the methods of one class share, and room for one method's own parts. */
 struct describer {
 	jvmtiEnv *jvmti;
-	struct buffer name, signature, file, rows;
+	struct hotspot_method parts;
 	size_t class_name_size;
 };
 
@@ -23,7 +24,7 @@ static void deallocate(jvmtiEnv *jvmti, void *memory)
 
 static void describer_free(struct describer *describer)
 {
-	BUFFERS_FREE(&describer->name, &describer->signature, &describer->file, &describer->rows);
+	hotspot_method_free(&describer->parts);
 }
 
 static bool describe_class(struct describer *describer, jclass class)
@@ -35,11 +36,11 @@ static bool describe_class(struct describer *describer, jclass class)
 	/* "Lshop/Cart;" */
 	const char *name = signature + (*signature == 'L');
 	size_t length = strcspn(name, ";");
-	java_put_class_name(&describer->name, name, length);
-	buffer_put_u8(&describer->name, '.');
-	describer->class_name_size = describer->name.size;
+	java_put_class_name(&describer->parts.name, name, length);
+	buffer_put_u8(&describer->parts.name, '.');
+	describer->class_name_size = describer->parts.name.size;
 	if ((*jvmti)->GetSourceFileName(jvmti, class, &source) == JVMTI_ERROR_NONE) {
-		java_put_source_path(&describer->file, name, length, source);
+		java_put_source_path(&describer->parts.file, name, length, source);
 		deallocate(jvmti, source);
 	}
 	deallocate(jvmti, signature);
@@ -47,62 +48,65 @@ static bool describe_class(struct describer *describer, jclass class)
 }
 
 /* A class file may list lines in any order. */
-static void describe_lines(struct describer *describer, jmethodID id, struct method_entry *entry)
+static void describe_lines(jvmtiEnv *jvmti, jmethodID id, struct buffer *rows)
 {
 	jint count;
 	jvmtiLineNumberEntry *table;
-	if ((*describer->jvmti)->GetLineNumberTable(describer->jvmti, id, &count, &table) != JVMTI_ERROR_NONE)
+	if ((*jvmti)->GetLineNumberTable(jvmti, id, &count, &table) != JVMTI_ERROR_NONE)
 		return;
-	describer->rows.size = 0;
-	struct line_row *rows = (struct line_row *)buffer_extend(&describer->rows, count * sizeof(*rows));
-	entry->rows = rows;
-	entry->row_count = rows ? count : 0;
-	for (size_t i = 0; i < entry->row_count; i++)
-		rows[i] = (struct line_row){.offset = table[i].start_location, .line = table[i].line_number};
-	line_rows_sort(rows, entry->row_count);
-	deallocate(describer->jvmti, table);
+	for (jint i = 0; i < count; i++)
+		buffer_put(rows, &(struct line_row){table[i].start_location, table[i].line_number},
+		           sizeof(struct line_row));
+	line_rows_sort(BUFFER_ITEMS(*rows, struct line_row), BUFFER_COUNT(*rows, struct line_row));
+	deallocate(jvmti, table);
+}
+
+static bool describe_member(jvmtiEnv *jvmti, jmethodID id, struct hotspot_method *parts)
+{
+	char *name, *descriptor;
+	if ((*jvmti)->GetMethodName(jvmti, id, &name, &descriptor, NULL) != JVMTI_ERROR_NONE)
+		return false;
+	java_put_text(&parts->name, name, strlen(name));
+	java_put_parameters(&parts->signature, descriptor);
+	deallocate(jvmti, name);
+	deallocate(jvmti, descriptor);
+	describe_lines(jvmti, id, &parts->rows);
+	return true;
 }
 
 /* The entry borrows from the describer. */
-static bool describe_method(struct describer *describer, jmethodID id, struct method_entry *entry)
+static bool make_entry(struct describer *describer, uint64_t id, uint64_t handle, struct method_entry *entry)
 {
-	char *name, *descriptor;
-	if ((*describer->jvmti)->GetMethodName(describer->jvmti, id, &name, &descriptor, NULL) !=
-	    JVMTI_ERROR_NONE)
-		return false;
-	describer->name.size = describer->class_name_size;
-	describer->signature.size = 0;
-	java_put_text(&describer->name, name, strlen(name));
-	java_put_parameters(&describer->signature, descriptor);
-	deallocate(describer->jvmti, name);
-	deallocate(describer->jvmti, descriptor);
+	struct hotspot_method *parts = &describer->parts;
 	*entry = (struct method_entry){
-		.id = (uintptr_t)id,
-		.name = buffer_string(&describer->name),
-		.signature = buffer_string(&describer->signature),
-		.file = buffer_string(&describer->file),
+		.id = id,
+		.handle = handle,
+		.bytecode_start = parts->bytecode.start,
+		.bytecode_size = parts->bytecode.size,
+		.name = buffer_string(&parts->name),
+		.signature = buffer_string(&parts->signature),
+		.file = buffer_string(&parts->file),
+		.rows = BUFFER_ITEMS(parts->rows, struct line_row),
+		.row_count = BUFFER_COUNT(parts->rows, struct line_row),
 	};
-	describe_lines(describer, id, entry);
-	internals_describe_method(id, entry);
-	return !describer->name.failed;
+	return !parts->name.failed && !parts->rows.failed;
 }
 
-void methods_journal_class(jvmtiEnv *jvmti, jclass class)
+void methods_journal_class(jvmtiEnv *jvmti, jclass class, const struct hotspot *vm, uint64_t address,
+                           uint64_t time)
 {
 	CLEANUP(describer_free) struct describer describer = {.jvmti = jvmti};
 	CLEANUP(buffer_free) struct buffer records = {0};
-	jint count;
-	jmethodID *ids;
-	if ((*jvmti)->GetClassMethods(jvmti, class, &count, &ids) != JVMTI_ERROR_NONE)
+	struct hotspot_method *parts = &describer.parts;
+	struct method_entry entry;
+	if (!address || !describe_class(&describer, class))
 		return;
-	uint64_t time = clock_now();
-	if (count && internals_method_handle(ids[0]) && describe_class(&describer, class)) {
-		struct method_entry entry;
-		for (jint i = 0; i < count; i++)
-			if (describe_method(&describer, ids[i], &entry))
-				journal_put_method(&records, time, &entry);
+	for (uint64_t i = 0, method; (method = hotspot_method_at(vm, address, i)); i++) {
+		parts->name.size = describer.class_name_size;
+		parts->signature.size = parts->rows.size = 0;
+		if (hotspot_read_member(vm, method, parts) && make_entry(&describer, method, method, &entry))
+			journal_put_method(&records, time, &entry);
 	}
-	deallocate(jvmti, ids);
 	writer_journal(&records);
 }
 
@@ -133,7 +137,12 @@ struct method_entry *method_describe(jvmtiEnv *jvmti, JNIEnv *jni, jmethodID id)
 	jclass class;
 	if ((*jvmti)->GetMethodDeclaringClass(jvmti, id, &class) != JVMTI_ERROR_NONE)
 		return NULL;
-	bool described = describe_class(&describer, class) && describe_method(&describer, id, &entry);
+	uint64_t handle = internals_method_handle(id);
+	describer.parts.bytecode = internals_bytecode(handle);
+	bool described = describe_class(&describer, class) && describe_member(jvmti, id, &describer.parts);
+	/* If the class has been redefined meanwhile, these may not be the lines of that handle. */
+	described = described && make_entry(&describer, (uintptr_t)id,
+	                                    handle == internals_method_handle(id) ? handle : 0, &entry);
 	if (jni)
 		(*jni)->DeleteLocalRef(jni, class);
 	return described ? copy_entry(&entry) : NULL;

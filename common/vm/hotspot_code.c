@@ -98,6 +98,17 @@ size_t hotspot_stable_name_length(const char *name)
 	return text_after(name, "I2C/C2I") ? strcspn(name, "(") : strlen(name);
 }
 
+/* Each has one oop map. Without the fields, there may be any number. */
+static uint32_t count_safepoints(const struct hotspot *vm, uint64_t nmethod)
+{
+	enum hotspot_field count = hotspot_has(vm, HOTSPOT_OOP_MAP_COUNT) ? HOTSPOT_OOP_MAP_COUNT
+	                                                                  : HOTSPOT_MUTABLE_OOP_MAP_COUNT;
+	if (!hotspot_has(vm, HOTSPOT_BLOB_OOP_MAPS) || !hotspot_has(vm, count))
+		return UINT32_MAX;
+	uint64_t maps = hotspot_get(vm, nmethod, HOTSPOT_BLOB_OOP_MAPS);
+	return maps ? hotspot_get(vm, maps, count) : 0;
+}
+
 struct hotspot_nmethod hotspot_read_nmethod(const struct hotspot *vm, const struct hotspot_blob *blob)
 {
 	return (struct hotspot_nmethod){
@@ -105,7 +116,13 @@ struct hotspot_nmethod hotspot_read_nmethod(const struct hotspot *vm, const stru
 		.stubs_begin = blob->address + hotspot_get(vm, blob->address, HOTSPOT_NMETHOD_STUB_OFFSET),
 		.compile_id = hotspot_get(vm, blob->address, HOTSPOT_NMETHOD_COMPILE_ID),
 		.level = (int)hotspot_get_signed(vm, blob->address, HOTSPOT_NMETHOD_LEVEL),
+		.safepoint_count = count_safepoints(vm, blob->address),
 	};
+}
+
+bool hotspot_is_coarse(const struct hotspot_nmethod *nmethod, uint64_t position_count)
+{
+	return position_count <= nmethod->safepoint_count;
 }
 
 uint64_t hotspot_verified_entry(const struct hotspot *vm, const struct hotspot_blob *blob)

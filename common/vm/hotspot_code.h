@@ -14,6 +14,7 @@ struct hotspot_nmethod {
 	uint64_t stubs_begin;     /* the deoptimization handlers lie past this address */
 	uint32_t compile_id;
 	int level;
+	uint32_t safepoint_count; /* calls included */
 };
 
 struct hotspot_bytecode {
@@ -32,6 +33,9 @@ typedef void hotspot_code_visitor(void *context, uint64_t start, uint64_t size, 
 bool hotspot_find_blob(const struct hotspot *vm, uint64_t address, struct hotspot_blob *blob);
 /* The blob must be an nmethod. */
 struct hotspot_nmethod hotspot_read_nmethod(const struct hotspot *vm, const struct hotspot_blob *blob);
+/* Whether an nmethod with this many PcDescs has them only at its calls and safepoints, as it does if it was
+ * compiled without DebugNonSafepoints. */
+bool hotspot_is_coarse(const struct hotspot_nmethod *nmethod, uint64_t position_count);
 /* Where callers enter an nmethod that have checked the receiver's class, or need not. */
 uint64_t hotspot_verified_entry(const struct hotspot *vm, const struct hotspot_blob *blob);
 /* `method` is a Method*. The start is 0 if it cannot be read. */

@@ -7,7 +7,7 @@
 
 enum { WORD = 8, HAS_LINE_TABLE = 1, LONG_ROW = 0xff, LINE_DELTA_BITS = 3, MOST_ROWS = 1 << 16 };
 enum { NUMBER_BYTES = 5, NUMBER_BITS_PER_BYTE = 6, FIRST_CONTINUING_BYTE = 192 };
-enum { DEEPEST_INLINING = 128, MOST_POSITIONS = 1 << 18, MOST_SCOPES = 1 << 20 };
+enum { DEEPEST_INLINING = 128, MOST_POSITIONS = 1 << 18, MOST_SCOPES = 1 << 20, MOST_METHODS = 1 << 17 };
 
 /* HotSpot's compressed streams. After a failed read, each gives zeros. */
 struct stream {
@@ -92,33 +92,76 @@ static void read_class_name(const struct hotspot *vm, uint64_t class, struct buf
 		buffer_put_text(name, "/0");
 }
 
+static uint64_t pool_of(const struct hotspot *vm, uint64_t method)
+{
+	uint64_t constant_part =
+		method && method % WORD == 0 ? hotspot_get(vm, method, HOTSPOT_METHOD_CONST_METHOD) : 0;
+	return constant_part ? hotspot_get(vm, constant_part, HOTSPOT_CONST_METHOD_POOL) : 0;
+}
+
+uint64_t hotspot_class_of(const struct hotspot *vm, uint64_t method)
+{
+	uint64_t pool = pool_of(vm, method);
+	return pool ? hotspot_get(vm, pool, HOTSPOT_POOL_CLASS) : 0;
+}
+
+uint64_t hotspot_method_at(const struct hotspot *vm, uint64_t class, uint32_t index)
+{
+	uint64_t methods = class ? hotspot_get(vm, class, HOTSPOT_CLASS_METHODS) : 0;
+	if (!methods || index >= MOST_METHODS || index >= hotspot_get(vm, methods, HOTSPOT_METHODS_LENGTH))
+		return 0;
+	return memory_word(vm->memory,
+	                   methods + hotspot_offset(vm, HOTSPOT_METHODS_DATA) + (uint64_t)index * WORD);
+}
+
+/* VMStructs omits the field. It follows the breakpoints from JDK 8 to 25, and the name confirms it. */
+uint64_t hotspot_previous_version(const struct hotspot *vm, uint64_t class)
+{
+	if (!hotspot_has(vm, HOTSPOT_CLASS_BREAKPOINTS))
+		return 0;
+	uint64_t previous =
+		memory_word(vm->memory, class + hotspot_offset(vm, HOTSPOT_CLASS_BREAKPOINTS) + WORD);
+	return previous && hotspot_get(vm, previous, HOTSPOT_CLASS_NAME) ==
+	                               hotspot_get(vm, class, HOTSPOT_CLASS_NAME)
+	               ? previous
+	               : 0;
+}
+
+bool hotspot_read_member(const struct hotspot *vm, uint64_t method, struct hotspot_method *read)
+{
+	CLEANUP(buffer_free) struct buffer text = {0};
+	uint64_t pool = pool_of(vm, method),
+		 constant_part = hotspot_get(vm, method, HOTSPOT_METHOD_CONST_METHOD);
+	if (!pool || *pool_text(vm, pool, hotspot_get(vm, constant_part, HOTSPOT_CONST_METHOD_SIGNATURE),
+	                        &text) != '(')
+		return false;
+	java_put_parameters(&read->signature, buffer_string(&text));
+	if (!*pool_text(vm, pool, hotspot_get(vm, constant_part, HOTSPOT_CONST_METHOD_NAME), &text))
+		return false;
+	java_put_text(&read->name, buffer_string(&text), text.size);
+	read->bytecode = hotspot_read_bytecode(vm, method);
+	read_rows(vm, constant_part, read);
+	return true;
+}
+
 bool hotspot_read_method(const struct hotspot *vm, uint64_t method, struct hotspot_method *read)
 {
 	CLEANUP(buffer_free) struct buffer class_name = {0}, text = {0};
-	*read = (struct hotspot_method){.bytecode = hotspot_read_bytecode(vm, method)};
-	uint64_t constant_part = hotspot_get(vm, method, HOTSPOT_METHOD_CONST_METHOD);
-	uint64_t pool = hotspot_get(vm, constant_part, HOTSPOT_CONST_METHOD_POOL),
-		 class = hotspot_get(vm, pool, HOTSPOT_POOL_CLASS);
-	if (method % WORD || !class ||
-	    *pool_text(vm, pool, hotspot_get(vm, constant_part, HOTSPOT_CONST_METHOD_SIGNATURE), &text) !=
-	            '(')
-		return false;
-	java_put_parameters(&read->signature, buffer_string(&text));
-	read_class_name(vm, class, &class_name);
-	if (!class_name.size ||
-	    !*pool_text(vm, pool, hotspot_get(vm, constant_part, HOTSPOT_CONST_METHOD_NAME), &text))
+	*read = (struct hotspot_method){0};
+	uint64_t pool = pool_of(vm, method), class = hotspot_class_of(vm, method);
+	if (class)
+		read_class_name(vm, class, &class_name);
+	if (!class_name.size)
 		return false;
 	java_put_class_name(&read->name, buffer_string(&class_name), class_name.size);
 	buffer_put_u8(&read->name, '.');
-	java_put_text(&read->name, buffer_string(&text), text.size);
 	if (*pool_text(vm, pool,
 	               hotspot_get(vm, pool, HOTSPOT_POOL_SOURCE_FILE) |
 	                       hotspot_get(vm, class, HOTSPOT_CLASS_SOURCE_FILE),
 	               &text))
 		java_put_source_path(&read->file, buffer_string(&class_name), class_name.size,
 		                     buffer_string(&text));
-	read_rows(vm, constant_part, read);
-	return true;
+	return hotspot_read_member(vm, method, read);
 }
 
 void hotspot_method_free(struct hotspot_method *method)

@@ -36,6 +36,19 @@ static const struct wanted_field {
 	[HOTSPOT_CODELET_SIZE] = {"InterpreterCodelet", "_size"},
 	[HOTSPOT_CODELET_DESCRIPTION] = {"InterpreterCodelet", "_description"},
 	[HOTSPOT_CALL_STUB_RETURN] = {"StubRoutines", "_call_stub_return_address"},
+	[HOTSPOT_FLAGS] = {"JVMFlag", "flags", "Flag", .optional = true},
+	[HOTSPOT_FLAG_COUNT] = {"JVMFlag", "numFlags", "Flag", .optional = true},
+	[HOTSPOT_FLAG_NAME] = {"JVMFlag", "_name", "Flag", .optional = true},
+	[HOTSPOT_FLAG_ADDRESS] = {"JVMFlag", "_addr", "Flag", .optional = true},
+	[HOTSPOT_FLAG_ORIGIN] = {"JVMFlag", "_flags", "Flag", .optional = true},
+	[HOTSPOT_MIRROR_CLASS_OFFSET] = {"java_lang_Class", "_klass_offset", .optional = true},
+	[HOTSPOT_CLASS_METHODS] = {"InstanceKlass", "_methods", .optional = true},
+	[HOTSPOT_CLASS_BREAKPOINTS] = {"InstanceKlass", "_breakpoints", .optional = true},
+	[HOTSPOT_METHODS_LENGTH] = {"Array<int>", "_length", .optional = true},
+	[HOTSPOT_METHODS_DATA] = {"Array<Method*>", "_data", .optional = true},
+	[HOTSPOT_BLOB_OOP_MAPS] = {"CodeBlob", "_oop_maps", .optional = true},
+	[HOTSPOT_OOP_MAP_COUNT] = {"ImmutableOopMapSet", "_count", .optional = true},
+	[HOTSPOT_MUTABLE_OOP_MAP_COUNT] = {"OopMapSet", "_om_count", .optional = true},
 	[HOTSPOT_BLOB_NAME] = {"CodeBlob", "_name", .optional = true},
 	[HOTSPOT_BLOB_DATA_OFFSET] = {"CodeBlob", "_data_offset", .optional = true},
 	[HOTSPOT_BLOB_MUTABLE_DATA] = {"CodeBlob", "_mutable_data", .optional = true},
@@ -65,6 +78,7 @@ static const struct wanted_field {
 	[HOTSPOT_CLASS_NAME] = {"Klass", "_name", .optional = true},
 	[HOTSPOT_SYMBOL_LENGTH] = {"Symbol", "_length", .optional = true},
 	[HOTSPOT_SYMBOL_BODY] = {"Symbol", "_body", .optional = true},
+	[HOTSPOT_TYPE_FLAG] = {"JVMFlag", NULL, "Flag", .optional = true},
 	[HOTSPOT_TYPE_POOL] = {"ConstantPool", .optional = true},
 	[HOTSPOT_TYPE_POSITION] = {"PcDesc", .optional = true},
 	[HOTSPOT_TYPE_HEAP_BLOCK] = {"HeapBlock"},
@@ -90,13 +104,16 @@ static bool read_name(const struct table_reader *reader, uint64_t slot, char nam
 	return memory_read_string(reader->memory, memory_word(reader->memory, slot), name, NAME_SIZE);
 }
 
+static bool is_owner(const struct wanted_field *row, const char *owner)
+{
+	return text_equal(row->owner, owner) || (row->older_owner && text_equal(row->older_owner, owner));
+}
+
 static int find_wanted(const char *owner, const char *name)
 {
 	for (int field = 0; field < HOTSPOT_FIELD_COUNT; field++) {
 		const struct wanted_field *row = &wanted[field];
-		if (row->name && text_equal(row->name, name) &&
-		    (text_equal(row->owner, owner) ||
-		     (row->older_owner && text_equal(row->older_owner, owner))))
+		if (row->name && text_equal(row->name, name) && is_owner(row, owner))
 			return field;
 	}
 	return -1;
@@ -136,8 +153,8 @@ static void read_sizes(struct table_reader *reader)
 	for (int i = 0; entry && i < MOST_ENTRIES && read_name(reader, entry + name_at, name);
 	     i++, entry += stride) {
 		for (int field = 0; field < HOTSPOT_FIELD_COUNT; field++) {
-			if (!text_equal(name,
-			                wanted[field].name ? reader->type_names[field] : wanted[field].owner))
+			if (wanted[field].name ? !text_equal(name, reader->type_names[field])
+			                       : !is_owner(&wanted[field], name))
 				continue;
 			reader->layout->fields[field].size = memory_word(reader->memory, entry + size_at);
 			reader->layout->fields[field].present = true;
