@@ -25,7 +25,7 @@ dist-hook:
 libbase_la_SOURCES = \
 	common/base/alloc.c common/base/alloc.h \
 	common/base/buffer.c common/base/buffer.h \
-	common/base/clock.h \
+	common/base/clock.c common/base/clock.h \
 	common/base/cursor.h \
 	common/base/elf_image.c common/base/elf_image.h \
 	common/base/error.c common/base/error.h \

@@ -8,13 +8,9 @@
 #define MILLISECOND ((uint64_t)1000000)
 #define SECOND ((uint64_t)1000000000)
 
-/* CLOCK_MONOTONIC, in nanoseconds. */
-static inline uint64_t clock_now(void)
-{
-	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * SECOND + now.tv_nsec;
-}
+/* The kernel's own CLOCK_MONOTONIC in nanoseconds, with which it stamps perf's samples. In a time namespace
+ * that is not the process's, so the value is no deadline for a system call. Keeps errno. */
+uint64_t clock_now(void);
 
 static inline struct timespec clock_timespec(uint64_t nanoseconds)
 {

@@ -7,12 +7,34 @@
 /* A dump whose times are this far ahead of its marker does not use the monotonic clock. */
 #define IMPLAUSIBLE_LEAD (SECOND * 86400 * 365)
 
+/* A producer writes its header at most this long after it maps the dump. */
+#define MARKER_LEAD (2 * SECOND)
+
 enum { UPCOMING_ENTRIES_TRIED = 1 << 16 };
 
 uint64_t code_feed_time(const struct code_feed *feed, uint64_t dump_time)
 {
 	return feed->conversion ? time_conversion_apply(feed->conversion, dump_time)
 	                        : dump_time + feed->shift;
+}
+
+/* When the dump was begun, in its own clock. */
+static uint64_t start_time(const struct jitdump *dump)
+{
+	uint64_t first = dump->entries.items[0].time;
+	return first - dump->framed.time < HEADER_LEAD ? dump->framed.time : first;
+}
+
+/* In a time namespace, a producer's monotonic clock is not the kernel's. Our agents allow for that. Without a
+ * header of the same clock, a late first load may be just that, except in V8, which starts with its builtins.
+ */
+static bool is_shifted(const struct code_source *source, uint64_t born, uint64_t marked)
+{
+	const struct jitdump *dump = &source->dump;
+	uint64_t start = start_time(dump);
+	bool is_start = start == dump->framed.time || jitdump_is_written_by_v8(dump);
+	return marked && !source->journal && is_start &&
+	       (start > marked + MARKER_LEAD || start + MARKER_LEAD < born);
 }
 
 static bool has_monotonic_times(const struct jitdump *dump, uint64_t born, uint64_t marked)
@@ -27,10 +49,9 @@ static bool has_monotonic_times(const struct jitdump *dump, uint64_t born, uint6
 /* A producer writes the header and maps the marker at one moment, which is thus known in both clocks. */
 static uint64_t estimate_shift(const struct jitdump *dump, uint64_t marked)
 {
-	uint64_t first = dump->entries.items[0].time;
 	if (!marked || (dump->flags & JITDUMP_FLAG_ARCH_TIMESTAMP))
 		return 0;
-	return marked - (first - dump->framed.time < HEADER_LEAD ? dump->framed.time : first);
+	return marked - start_time(dump);
 }
 
 struct code_feed code_feed_start(struct code_source *source, const struct origin *origin, uint64_t born,
@@ -42,15 +63,17 @@ struct code_feed code_feed_start(struct code_source *source, const struct origin
 		return feed;
 	if ((dump->flags & JITDUMP_FLAG_ARCH_TIMESTAMP) && origin->header->time_conversion.multiplier) {
 		feed.conversion = &origin->header->time_conversion;
-	} else if (!origin_has_monotonic_clock(origin) || !has_monotonic_times(dump, born, marked)) {
+	} else if (!origin_has_monotonic_clock(origin) || !has_monotonic_times(dump, born, marked) ||
+	           is_shifted(source, born, marked)) {
 		feed.exact = false;
 		feed.shift = estimate_shift(dump, marked);
 		warnings_add(
 			origin->warnings,
 			"%s: its times are not in the recording's clock, so frames at reused addresses are approximate; %s",
 			source->path,
-			origin_has_monotonic_clock(origin) ? "its producer should use CLOCK_MONOTONIC"
-							   : "record with `perf record -k 1`");
+			origin_has_monotonic_clock(origin)
+				? "its producer should use CLOCK_MONOTONIC, outside any time namespace"
+				: "record with `perf record -k 1`");
 		return feed;
 	}
 	/* What is older than the process belongs to an earlier one with the same pid. */

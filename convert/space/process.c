@@ -60,9 +60,10 @@ static void adopt(struct process *process, struct code_source *source, uint64_t 
 			continue;
 		/* It was found by its name before its marker came, and the marker's time may set its
 		 * clock. */
-		if (marked && !feed->exact && !feed->shift)
-			feed->shift =
-				code_feed_start(source, process->files->origin, process->born, marked).shift;
+		struct code_feed timed =
+			code_feed_start(source, process->files->origin, process->born, marked);
+		if (marked && !timed.exact && !feed->shift)
+			*feed = timed;
 		play_feeds(process);
 		return;
 	}
