@@ -47,7 +47,8 @@ struct backtrace backtrace_of_ruby_context(struct inspection *inspection, uint64
 
 static bool is_managed(const struct physical_frame *frame)
 {
-	return frame->ruby.is_frame || frame->place.code || frame->gap;
+	return frame->ruby.is_frame || frame->place.code ||
+	       (frame->gap && frame->gap->runtime != RUNTIME_NATIVE);
 }
 
 void backtrace_name(struct inspection *inspection, struct backtrace *backtrace, bool managed_only)

@@ -25,9 +25,8 @@ static void describe(struct symbolizer *symbolizer, const struct physical_frame 
 	else if (frame->ruby.is_frame)
 		vector_push(frames, ruby_frame(frame, strings));
 	else if (frame->gap)
-		vector_push(frames, (struct frame){.name = intern_string(strings, frame->gap),
-		                                   .runtime = place->code ? place->code->source->runtime
-		                                                          : RUNTIME_JVM});
+		vector_push(frames, (struct frame){.name = intern_string(strings, frame->gap->label),
+		                                   .runtime = frame->gap->runtime});
 	else if (place->code)
 		jit_frames(&symbolizer->jit, frame, strings, frames);
 	else if (place->module)
@@ -57,7 +56,7 @@ static size_t expand(struct symbolizer *symbolizer, const struct physical_frame 
 static uint64_t owner_number(struct symbolizer *symbolizer, const struct physical_frame *frame)
 {
 	enum { NOTHING, CODE, MODULE, OTHER, KINDS };
-	const void *other = frame->gap ?: (const void *)frame->method;
+	const void *other = frame->gap ? (const void *)frame->gap : frame->method;
 	if (!other && frame->place.code)
 		return (uint64_t)frame->place.code->id * KINDS + CODE;
 	if (!other)

@@ -330,6 +330,16 @@ bool x86_follows_indirect_call(const struct machine_code *code, uint64_t address
 	return false;
 }
 
+bool x86_is_plt_entry(const struct machine_code *code, uint64_t address)
+{
+	struct x86_instruction instruction = x86_decode(code, address);
+	/* It may start with endbr64. */
+	if (instruction.action == X86_OTHER && instruction.target.kind == X86_NOTHING)
+		instruction = x86_decode(code, address + instruction.length);
+	return instruction.action == X86_JUMP && instruction.source.kind == X86_MEMORY &&
+	       instruction.source.base == NO_REGISTER && instruction.source.index == NO_REGISTER;
+}
+
 uint64_t x86_find_frame_setup(const struct machine_code *code, uint64_t from, uint64_t to)
 {
 	static const uint8_t push_rbp = 0x55;

@@ -44,6 +44,8 @@ struct x86_instruction x86_decode(const struct machine_code *code, uint64_t addr
 /* Whether some call instruction ends right at `address`. */
 bool x86_follows_call(const struct machine_code *code, uint64_t address);
 bool x86_follows_indirect_call(const struct machine_code *code, uint64_t address);
+/* Whether the code at `address` does nothing but jump through a pointer at a fixed address. */
+bool x86_is_plt_entry(const struct machine_code *code, uint64_t address);
 /* The first `push rbp; mov rbp, rsp` in [from, to), or 0. */
 uint64_t x86_find_frame_setup(const struct machine_code *code, uint64_t from, uint64_t to);
 /* Whether the straight run of code that leads to `address` has done `leave` and popped the return address. */

@@ -7,6 +7,8 @@
  * record. */
 enum { CONTINUATION_ENTRY_WORDS = 96 };
 
+static const struct gap older_frames = {"[virtual thread's older frames]", RUNTIME_JVM};
+
 static const struct code_facts *facts_of(const struct physical_frame *frame)
 {
 	return frame->place.code && frame->place.code->facts ? frame->place.code->facts : &unknown_code_facts;
@@ -148,7 +150,7 @@ static enum step_result step_over_gap(struct step *step)
 {
 	uint64_t sp = registers_get(step->registers, REGISTER_SP);
 	struct registers caller;
-	step->frame->gap = "[virtual thread's older frames]";
+	step->frame->gap = &older_frames;
 	for (uint64_t words = 2; words < CONTINUATION_ENTRY_WORDS &&
 	                         caller_of_standard_frame(step->stack, sp + words * WORD_SIZE, &caller);
 	     words++) {

@@ -1,8 +1,8 @@
 /* The stepper for native code, and for any JIT that has none of its own. */
 #include "convert/unwind/stepper.h"
 
-/* How much of a file is read around the pc, to run ahead in. */
-enum { CODE_BEFORE_PC = 1024, CODE_AFTER_PC = 3072 };
+#include "common/base/text.h"
+
 /* The dynamic loader's entry point has no call frame information, and is no longer than this. */
 enum { ENTRY_CODE_SIZE = 96 };
 
@@ -21,18 +21,9 @@ static bool accept_return(void *context, const struct way_out *way)
 static bool step_by_running_ahead(struct step *step)
 {
 	const struct physical_frame *frame = step->frame;
-	const struct elf_file *file = frame->place.module ? module_file(frame->place.module) : NULL;
-	struct run_ahead run = {frame_machine_code(frame), step->stack, .accept = accept_return,
-	                        .context = step};
-	uint8_t bytes[CODE_BEFORE_PC + CODE_AFTER_PC];
-	if (file && frame->place.offset < file->file.size) {
-		uint64_t before = MIN(frame->place.offset, CODE_BEFORE_PC),
-			 offset = frame->place.offset - before;
-		run.code = (struct machine_code){frame->pc - frame->is_caller - before, bytes,
-		                                 MIN(sizeof(bytes), file->file.size - offset)};
-		if (!file_read_at(&file->file, offset, bytes, run.code.size))
-			return false;
-	}
+	uint8_t bytes[CODE_WINDOW_SIZE];
+	struct run_ahead run = {code_around(&frame->place, frame->pc - frame->is_caller, bytes), step->stack,
+	                        .accept = accept_return, .context = step};
 	return run.code.bytes && run_ahead(&run, step->registers);
 }
 
@@ -58,6 +49,22 @@ static bool keeps_frame_pointer(const struct physical_frame *frame)
 	return frame->is_caller && x86_find_frame_setup(&code, code.start, code.start + WORD_SIZE);
 }
 
+/* Under `-X perf`, each of CPython's functions is a copy of one trampoline, which takes a word of stack,
+ * makes one call and returns. That word is padding, or in later versions the saved frame pointer. */
+static bool step_python_trampoline(struct step *step)
+{
+	const struct code *code = step->frame->place.code;
+	if (!code || !step->frame->is_caller || !text_after(code->name, "py::"))
+		return false;
+	uint64_t sp = registers_get(step->registers, REGISTER_SP),
+		 fp = registers_get(step->registers, REGISTER_FP);
+	if (!caller_of_standard_frame(step->stack, sp + 2 * WORD_SIZE, &step->caller))
+		return false;
+	if (fp != sp)
+		registers_set(&step->caller, REGISTER_FP, fp);
+	return could_be_return_address(step->process, registers_get(&step->caller, REGISTER_PC));
+}
+
 enum step_result step_native(struct step *step)
 {
 	const struct cfi_rules *rules = cfi_find(&step->cache->cfi, &step->frame->place);
@@ -74,7 +81,10 @@ enum step_result step_native(struct step *step)
 		return STEP_NO_INFO;
 	if (is_entry_code(&step->frame->place) && !registers_get(step->registers, REGISTER_FP))
 		return STEP_ROOT;
-	bool stepped = (!keeps_frame_pointer(step->frame) && step_by_running_ahead(step)) ||
-	               step_by_frame_pointer(step);
+	if (step_python_trampoline(step))
+		return STEP_DONE;
+	bool stepped = keeps_frame_pointer(step->frame)
+	                       ? step_by_frame_pointer(step)
+	                       : step_by_running_ahead(step) || step_by_scanning(step);
 	return stepped ? STEP_DONE : STEP_NO_INFO;
 }

@@ -54,6 +54,16 @@ struct machine_code frame_machine_code(const struct physical_frame *frame)
 	return jit_machine_code(&frame->place, frame->pc - frame->is_caller);
 }
 
+struct machine_code code_around(const struct place *place, uint64_t address, uint8_t bytes[CODE_WINDOW_SIZE])
+{
+	const struct elf_file *file = place->module ? module_file(place->module) : NULL;
+	if (!file || place->offset >= file->file.size)
+		return jit_machine_code(place, address);
+	uint64_t before = MIN(place->offset, CODE_WINDOW_SIZE / 4), offset = place->offset - before;
+	struct machine_code code = {address - before, bytes, MIN(CODE_WINDOW_SIZE, file->file.size - offset)};
+	return file_read_at(&file->file, offset, bytes, code.size) ? code : (struct machine_code){0};
+}
+
 struct machine_code native_code_before(const struct place *place, uint64_t address,
                                        uint8_t bytes[LONGEST_CALL])
 {

@@ -6,6 +6,7 @@
 
 struct step {
 	struct walk_cache *cache;
+	const struct walk_target *target;
 	struct process *process;
 	const struct memory *stack;
 	uint64_t cut_at;
@@ -14,16 +15,26 @@ struct step {
 	const struct physical_frame *callee; /* NULL in the top frame */
 
 	struct registers caller;
-	bool caller_was_interrupted;
+	bool caller_was_interrupted, caller_is_approximate;
+	const struct gap *caller_gap;
+	uint64_t foreign_frame_pointer; /* a value that scanning has found to be an outer frame's */
 };
 
 enum step_result { STEP_DONE, STEP_ROOT, STEP_NO_INFO, STEP_UNREADABLE };
 
-/* By call frame information, else by the code itself, else by frame pointers. */
+/* By call frame information, else by the code itself, else by scanning the stack. */
 enum step_result step_native(struct step *step);
 enum step_result step_hotspot(struct step *step);
 enum step_result step_v8(struct step *step);
 enum step_result step_cruby(struct step *step);
+/* The last resort for code with no call frame information; see scan.c. */
+bool step_by_scanning(struct step *step);
+
+/* Whether call frame information or a runtime's stepper says how to leave the code at a place. */
+bool walk_has_rules(const struct step *step, const struct place *place);
+/* Follows a proposed caller for a few frames, while they have rules. Returns the stack pointer that it has
+ * reached, or 0 if a step has led to no code. */
+uint64_t walk_try_caller(const struct step *step, const struct registers *caller);
 
 /* A caller with these three registers and no others. */
 struct registers caller_registers(uint64_t pc, uint64_t sp, uint64_t fp);
@@ -39,6 +50,9 @@ bool caller_of_frameless_code(const struct registers *registers, const struct me
 /* The JIT code at a place, given the address that the place is of. Empty if its bytes are not known. */
 struct machine_code jit_machine_code(const struct place *place, uint64_t address);
 struct machine_code frame_machine_code(const struct physical_frame *frame);
+/* Enough of the code around a place to run ahead in. A file's is read into `bytes`. Empty if not known. */
+enum { CODE_WINDOW_SIZE = 4096 };
+struct machine_code code_around(const struct place *place, uint64_t address, uint8_t bytes[CODE_WINDOW_SIZE]);
 /* The bytes of a file that end at a return address, given the place of the last one. Empty if not known. */
 enum { LONGEST_CALL = 8 };
 struct machine_code native_code_before(const struct place *place, uint64_t address,

@@ -2,6 +2,8 @@
 
 /* Each frame lies above the one before, except across a signal. The second limit ends a cycle of those. */
 enum { FRAME_LIMIT = 1 << 19, INTERRUPTION_LIMIT = 256 };
+/* How many frames a proposed caller is followed for. */
+enum { TRIAL_STEPS = 4 };
 
 const char *const walk_end_names[END_COUNT] = {
 	[END_ROOT] = "root",
@@ -55,6 +57,63 @@ static bool moves_outward(const struct step *step)
 	return step->caller_was_interrupted || to > from || (to == from && !step->frame->is_caller);
 }
 
+static struct physical_frame caller_frame(const struct step *step, uint32_t depth)
+{
+	uint64_t pc = registers_get(&step->caller, REGISTER_PC);
+	bool is_caller = !step->caller_was_interrupted;
+	struct physical_frame frame = {pc, process_locate(step->process, pc - is_caller), is_caller,
+	                               .depth = depth, .gap = step->caller_gap};
+	frame.place.approximate |= step->caller_is_approximate;
+	return frame;
+}
+
+/* Moves on to the caller that the last step found, whose frame is given, and looks for the next. */
+static enum step_result take_step(struct step *step, struct physical_frame *frame,
+                                  struct registers *registers)
+{
+	*registers = step->caller;
+	step->registers = registers;
+	step->frame = frame;
+	step->caller_was_interrupted = step->caller_is_approximate = false;
+	step->caller_gap = NULL;
+	enum step_result result = choose_stepper(step->process, &frame->place)(step);
+	if (result != STEP_DONE)
+		return result;
+	if (!registers_get(&step->caller, REGISTER_PC))
+		return STEP_ROOT;
+	return moves_outward(step) ? STEP_DONE : STEP_NO_INFO;
+}
+
+bool walk_has_rules(const struct step *step, const struct place *place)
+{
+	return choose_stepper(step->process, place) != step_native || cfi_find(&step->cache->cfi, place);
+}
+
+uint64_t walk_try_caller(const struct step *step, const struct registers *caller)
+{
+	struct watched_stack watched = {step->target};
+	struct memory memory = {read_watched, &watched};
+	struct physical_frame frames[TRIAL_STEPS + 1];
+	struct registers registers;
+	struct step trial = {step->cache, step->target, step->process,
+	                     &memory,     step->cut_at, .caller = *caller};
+	for (size_t depth = 0;; depth++) {
+		frames[depth] = caller_frame(&trial, depth);
+		if (!frames[depth].place.mapped)
+			return 0;
+		uint64_t sp = registers_get(&trial.caller, REGISTER_SP);
+		if (depth == TRIAL_STEPS || !walk_has_rules(step, &frames[depth].place))
+			return sp;
+		trial.callee = depth ? &frames[depth - 1] : step->frame;
+		enum step_result result = take_step(&trial, &frames[depth], &registers);
+		/* Any stale zero reads as the end of a stack, so only a rule's word for it counts. */
+		if (result == STEP_ROOT)
+			return registers_get(&trial.caller, REGISTER_PC) ? sp : 0;
+		if (result != STEP_DONE)
+			return step->cut_at && watched.wanted_more ? sp : 0;
+	}
+}
+
 static enum walk_end describe_stop(enum step_result result, const struct watched_stack *watched)
 {
 	if (result == STEP_ROOT)
@@ -70,32 +129,27 @@ void walk_stack(struct walk_cache *cache, const struct walk_target *target, cons
 {
 	struct watched_stack watched = {target};
 	struct memory memory = {read_watched, &watched};
-	struct registers registers = *start;
+	struct registers registers;
 	struct step step = {.cache = cache,
+	                    .target = target,
 	                    .process = target->process,
 	                    .stack = &memory,
 	                    .cut_at = target->copy_is_full ? target->copy_end : 0,
-	                    .registers = &registers,
+	                    .caller = *start,
 	                    .caller_was_interrupted = !target->starts_at_caller};
 	for (size_t depth = 0, interruptions = 0; depth < FRAME_LIMIT && interruptions < INTERRUPTION_LIMIT;
-	     depth++, registers = step.caller) {
-		uint64_t pc = registers_get(&registers, REGISTER_PC);
-		bool is_caller = !step.caller_was_interrupted;
-		vector_push(&stack->frames,
-		            (struct physical_frame){pc, process_locate(target->process, pc - is_caller),
-		                                    is_caller, .depth = depth});
-		stack->last_sp = registers_get(&registers, REGISTER_SP);
-		interruptions += !is_caller;
+	     depth++) {
+		vector_push(&stack->frames, caller_frame(&step, depth));
+		stack->last_sp = registers_get(&step.caller, REGISTER_SP);
+		interruptions += step.caller_was_interrupted;
 		if (target->states)
-			vector_push(target->states, registers);
-		step.frame = vector_last(&stack->frames);
-		step.callee = depth ? step.frame - 1 : NULL;
-		step.caller_was_interrupted = watched.wanted_more = false;
+			vector_push(target->states, step.caller);
+		struct physical_frame *frame = vector_last(&stack->frames);
+		step.callee = depth ? frame - 1 : NULL;
+		watched.wanted_more = false;
 
-		enum step_result result = choose_stepper(target->process, &step.frame->place)(&step);
-		if (result == STEP_DONE && !registers_get(&step.caller, REGISTER_PC))
-			result = STEP_ROOT;
-		if (result != STEP_DONE || !moves_outward(&step)) {
+		enum step_result result = take_step(&step, frame, &registers);
+		if (result != STEP_DONE) {
 			stack->end = describe_stop(result, &watched);
 			return;
 		}

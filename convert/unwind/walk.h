@@ -16,6 +16,12 @@ enum walk_end {
 
 extern const char *const walk_end_names[END_COUNT];
 
+/* A label for frames that exist but cannot be shown. */
+struct gap {
+	const char *label;
+	enum runtime runtime;
+};
+
 /* One activation on the machine's stack, before its inlined functions are told apart. */
 struct physical_frame {
 	uint64_t pc;
@@ -23,7 +29,7 @@ struct physical_frame {
 	bool is_caller;     /* the pc is a return address */
 	bool in_kernel;
 	uint32_t depth; /* in a walk. A frame of Ruby's own has that of the machine frame that it goes with */
-	const char *gap;             /* if set, this stands for frames that exist but are not on the stack */
+	const struct gap *gap;       /* if set, this frame only marks a gap */
 	const struct method *method; /* what an interpreter is running here, if known */
 	int64_t position;            /* in the method's bytecode; negative at its entry */
 	/* A frame of Ruby's own stack has no place, and its position is its line. */
