@@ -187,6 +187,8 @@ struct hotspot_nmethod internals_describe_code(struct code_load *load)
 	load->frame_complete = blob.frame_complete;
 	if (load->role != JOURNAL_CODE_METHOD && load->role != JOURNAL_CODE_NATIVE_WRAPPER)
 		return (struct hotspot_nmethod){0};
+	/* JDK 11 reports a method without the stubs at its end, where a deoptimized frame returns to. */
+	load->size = blob.code_end - blob.code_begin;
 	struct hotspot_nmethod nmethod = hotspot_read_nmethod(&direct_vm, &blob);
 	if (load->role == JOURNAL_CODE_METHOD) {
 		load->original_pc_slot = nmethod.original_pc_slot;
