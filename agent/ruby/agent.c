@@ -7,7 +7,6 @@
 #include "agent/core/writer.h"
 #include "agent/ruby/code_watch.h"
 #include "agent/ruby/exec.h"
-#include "agent/ruby/functions.h"
 #include "agent/ruby/signals.h"
 #include "agent/ruby/stacks.h"
 
@@ -16,7 +15,7 @@ static bool is_fresh_child;
 
 static bool start(void)
 {
-	functions_forget();
+	stacks_forget();
 	writer_facts(&(struct journal_fact){JOURNAL_FACT_RUBY_EVAL_MAIN, host.eval_main}, 1);
 	/* The parent's files describe the code that a child inherits, and better. */
 	if (!is_fresh_child)

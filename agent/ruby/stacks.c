@@ -1,5 +1,6 @@
 #include "agent/ruby/stacks.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/syscall.h>
@@ -11,6 +12,7 @@
 #include "agent/ruby/functions.h"
 #include "agent/ruby/signals.h"
 #include "common/base/alloc.h"
+#include "common/base/hash.h"
 
 /* Ruby's own limit is about 12,000 frames. Pages of a workspace that are never used take no memory. */
 enum { MOST_FRAMES = 1 << 14, LARGEST_FRAME = 16, WORKSPACES = 64 };
@@ -113,6 +115,30 @@ static void journal_frames(struct cruby_frames *frames, const ucontext_t *contex
 	time_is_spent_until = left ? now - left * TIME_SHARE : clock_now();
 }
 
+/* Ruby 3.1 and 3.2 put a thread's VM stack, of a megabyte, on its machine stack, so that no copy reaches the
+ * frames that started the thread. Those never change, and threads that reuse a stack have the same ones. */
+enum { BASE_SIZE = 2048, LARGEST_THREAD_STORAGE = 1 << 20, BASE_SLOTS = 1024 };
+
+static _Atomic uint64_t journalled_bases[BASE_SLOTS];
+
+static void journal_stack_base(const struct cruby_frames *frames, const ucontext_t *context,
+                               struct workspace *work)
+{
+	/* A thread's local storage and its descriptor lie right above its stack. */
+	uint64_t start = frames->end, room = (uintptr_t)pthread_self() - start, size = MIN(room, BASE_SIZE);
+	if (start < context_sp(context) || room > LARGEST_THREAD_STORAGE ||
+	    atomic_exchange(&journalled_bases[hash_word(start) % BASE_SLOTS], start) == start)
+		return;
+	struct buffer record = buffer_over(work->stack, sizeof(work->stack));
+	size_t record_start = record_begin(&record, JOURNAL_STACK_BASE, clock_now());
+	buffer_put_u64(&record, start);
+	buffer_put_u32(&record, size);
+	if (!memory_read(frames->vm->memory, start, buffer_extend(&record, size), size))
+		return;
+	record_end(&record, record_start);
+	writer_journal_from_handler(&record);
+}
+
 void journal_ruby_stack(const struct ruby_host *host, const ucontext_t *context, bool is_unpaired)
 {
 	struct careful_reader reader = careful_reader_open(signals_catch_faults(context));
@@ -124,10 +150,18 @@ void journal_ruby_stack(const struct ruby_host *host, const ucontext_t *context,
 		if (atomic_exchange(&workspaces[i].is_taken, true))
 			continue;
 		journal_frames(&frames, context, is_unpaired, &workspaces[i]);
+		journal_stack_base(&frames, context, &workspaces[i]);
 		workspaces[i].is_taken = false;
 		break;
 	}
 	careful_reader_close(&reader);
+}
+
+void stacks_forget(void)
+{
+	functions_forget();
+	for (size_t i = 0; i < BASE_SLOTS; i++)
+		journalled_bases[i] = 0;
 }
 
 void stacks_note_fork(void)

@@ -8,14 +8,24 @@ enum { LONGEST_OTHER_FIELDS = 4096 };
 struct stack_copy {
 	uint64_t start;
 	struct cursor bytes;
+	const struct process *process;
 };
+
+static bool read_stack_base(const struct process *process, uint64_t address, void *target, size_t size)
+{
+	vector_each (feed, &process->feeds)
+		if (feed->source->journal &&
+		    stack_index_read_base(&feed->source->journal->stacks, address, target, size))
+			return true;
+	return false;
+}
 
 static bool read_copy(void *context, uint64_t address, void *target, size_t size)
 {
 	const struct stack_copy *copy = context;
 	uint64_t offset = address - copy->start, length = cursor_left(&copy->bytes);
 	if (offset > length || size > length - offset)
-		return false;
+		return read_stack_base(copy->process, address, target, size);
 	/* Nearly every read is of one word, which a constant size makes a single instruction. */
 	if (size == WORD_SIZE)
 		memcpy(target, copy->bytes.at + offset, WORD_SIZE);
@@ -98,7 +108,7 @@ uint64_t sample_stack_read(struct physical_stack *stack, const struct perf_recor
 	if (!stack->frames.count && sample->ip && (!sp || context != PERF_CONTEXT_USER))
 		add_frame(stack, process, context, sample->ip, false);
 	if (sp) {
-		struct stack_copy copy = {sp, sample->stack};
+		struct stack_copy copy = {sp, sample->stack, process};
 		struct memory memory = {read_copy, &copy};
 		struct walk_target target = {process, &memory, sp + cursor_left(&sample->stack),
 		                             sample_copy_is_full(record, sample)};

@@ -87,6 +87,9 @@ static void note_record(struct journal *journal, struct record *record)
 	case JOURNAL_STACK:
 		stack_index_add(&journal->stacks, record);
 		break;
+	case JOURNAL_STACK_BASE:
+		stack_index_add_base(&journal->stacks, record);
+		break;
 	case JOURNAL_FACTS:
 		note_facts(journal, &record->body);
 		break;

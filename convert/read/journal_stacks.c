@@ -35,6 +35,34 @@ bool journalled_stack_next(struct journalled_stack *stack, struct journalled_fra
 	return !stack->frames.failed;
 }
 
+bool journal_parse_stack_base(const struct record *record, struct journalled_base *base)
+{
+	struct cursor body = record->body;
+	base->address = cursor_u64(&body);
+	base->bytes = cursor_slice(&body, cursor_u32(&body), 1);
+	return !base->bytes.failed;
+}
+
+void stack_index_add_base(struct stack_index *index, const struct record *record)
+{
+	struct journalled_base base;
+	if (!journal_parse_stack_base(record, &base) || range_map_find(&index->bases, base.address))
+		return;
+	size_t size = cursor_left(&base.bytes);
+	vector_push(&index->base_copies, xmemdup(base.bytes.at, size));
+	range_map_replace(&index->bases, (struct range){base.address, range_end(base.address, size),
+	                                                *vector_last(&index->base_copies)});
+}
+
+bool stack_index_read_base(const struct stack_index *index, uint64_t address, void *target, size_t size)
+{
+	const struct range *base = range_map_find(&index->bases, address);
+	if (!base || size > base->end - address)
+		return false;
+	memcpy(target, (const uint8_t *)base->owner + (address - base->start), size);
+	return true;
+}
+
 void stack_index_add(struct stack_index *index, const struct record *record)
 {
 	struct journalled_stack stack;
@@ -113,4 +141,8 @@ void stack_index_free(struct stack_index *index)
 {
 	vector_free(&index->by_thread);
 	vector_free(&index->by_sp);
+	range_map_free(&index->bases);
+	vector_each (copy, &index->base_copies)
+		free(*copy);
+	vector_free(&index->base_copies);
 }

@@ -27,6 +27,7 @@ enum journal_record_kind {
 	JOURNAL_REGIONS = 5,     /* named parts of the interpreter */
 	JOURNAL_HANDLE_MOVE = 6, /* the collector has moved a method's bytecode */
 	JOURNAL_STACK = 7,       /* a thread's Ruby frames at one instant */
+	JOURNAL_STACK_BASE = 12, /* the outermost bytes of a thread's machine stack */
 };
 
 enum journal_stack_flag {

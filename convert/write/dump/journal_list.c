@@ -102,6 +102,16 @@ static bool describe_stack(struct record *record, struct json_object *fields)
 	return !stack.frames.failed;
 }
 
+static bool describe_stack_base(struct record *record, struct json_object *fields)
+{
+	struct journalled_base base;
+	if (!journal_parse_stack_base(record, &base))
+		return false;
+	field_address(fields, "address", base.address);
+	field_number(fields, "size", cursor_left(&base.bytes));
+	return true;
+}
+
 static const struct kind {
 	const char *name;
 	bool (*describe)(struct record *record, struct json_object *fields);
@@ -114,11 +124,13 @@ static const struct kind {
 	[JOURNAL_REGIONS] = {"regions", describe_regions},
 	[JOURNAL_HANDLE_MOVE] = {"handle_move", describe_handle_move},
 	[JOURNAL_STACK] = {"stack", describe_stack},
+	[JOURNAL_STACK_BASE] = {"stack_base", describe_stack_base},
 };
 
 static struct json_object *describe(struct record *record, bool *well_formed)
 {
-	const struct kind *kind = &kinds[record->kind < ARRAY_SIZE(kinds) ? record->kind : 0];
+	const struct kind *kind =
+		&kinds[record->kind < ARRAY_SIZE(kinds) && kinds[record->kind].name ? record->kind : 0];
 	struct json_object *fields = record_new(record->offset, kind->name);
 	field_number(fields, "time", record->time);
 	*well_formed = !kind->describe || kind->describe(record, fields);
