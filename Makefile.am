@@ -61,7 +61,10 @@ libvm_la_SOURCES = \
 	common/vm/v8_translation.c common/vm/v8_translation.h
 
 libcontrol_la_SOURCES = \
+	common/control/environment.h \
+	common/control/handover.c common/control/handover.h \
 	common/control/message.c common/control/message.h \
+	common/control/note.c common/control/note.h \
 	common/control/sample_pool.h \
 	common/control/spool.h
 
@@ -186,6 +189,7 @@ include convert/cli/sources.am
 bin_PROGRAMS = jitstack
 jitstack_LDADD = $(converter_libs)
 
+include agent/preload/sources.am
 include packaging/sources.am
 include tests/sources.am
 endif

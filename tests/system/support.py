@@ -17,6 +17,7 @@ ROOT = TESTS.parent
 PROGRAMS = TESTS / "system" / "programs"
 BUILD = Path(os.environ.get("JITSTACK_BUILD", ROOT / "build")).resolve()
 JITSTACK = BUILD / "jitstack"
+PRELOAD = BUILD / ".libs/jitstack-preload-before-libasan.so"
 RUNTIMES = Path(os.environ.get("JITSTACK_RUNTIMES", Path.home() / ".cache/jitstack/runtimes"))
 STACK_COPIES = ("--call-graph", "dwarf,32768", "-z")
 LARGEST_COPIES = ("--call-graph", "dwarf,65528", "-z")
