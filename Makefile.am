@@ -50,8 +50,11 @@ libvm_la_SOURCES = \
 	common/vm/hotspot_stubs.c common/vm/hotspot_stubs.h \
 	common/vm/java_names.c common/vm/java_names.h \
 	common/vm/memory.h \
+	common/vm/v8_alignment.c common/vm/v8_alignment.h \
+	common/vm/v8_bytecodes.c common/vm/v8_bytecodes.h \
 	common/vm/v8_code.c common/vm/v8_code.h \
 	common/vm/v8_code_map.c common/vm/v8_code_map.h \
+	common/vm/v8_landmarks_x86_64.c common/vm/v8_landmarks_x86_64.h \
 	common/vm/v8_maglev_x86_64.c \
 	common/vm/v8_names.h \
 	common/vm/v8_objects.c common/vm/v8_objects.h \

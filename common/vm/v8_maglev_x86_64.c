@@ -1,40 +1,98 @@
-/* Maps Maglev code that has no sound position table, from the places where it could deoptimize. */
+/* Maps Maglev code that has no sound position table, from the places where it could deoptimize.
+ *
+ * A call's frames are exact. A check's are those of the latest checkpoint, from which the interpreter would
+ * resume: Maglev makes a new one only after a side effect or where paths meet, so it may be many lines back.
+ * Calls and new checkpoints are therefore taken as anchors, and the code between two is aligned with the
+ * bytecode between them. */
 #include "common/base/alloc.h"
+#include "common/base/hash.h"
+#include "common/vm/v8_alignment.h"
+#include "common/vm/v8_landmarks_x86_64.h"
 #include "common/vm/v8_tiers.h"
-#include "common/vm/v8_translation.h"
 
-/* x86-64: a conditional jump with a 32-bit distance. */
-enum { JUMP_ESCAPE = 0x0f, JUMP_OPCODES = 0x80, JUMP_OPCODE_MASK = 0xf0, JUMP_SIZE = 6 };
+/* The prologue has no landmarks. */
+enum { FIRST_SCANNED = 4 };
 
 struct anchor_mapper {
 	struct code_map *map;
 	const struct compiled_function *compiled;
 	struct v8_translations translations;
-	uint32_t first_exit, scanned, last_anchor;
+	struct v8_aligner aligner;
+	struct v8_place anchor;                            /* the last one */
+	struct buffer landmarks;                           /* since then */
+	uint64_t checkpoints[V8_MOST_UNFOLDED_FRAMES + 1]; /* a hash of the latest, by its count of frames */
+	uint32_t first_exit, scanned, last_marked;
 };
 
-static uint32_t point_scope(const struct anchor_mapper *mapper, uint32_t point)
+/* The scope in one of a place's frames. */
+static uint32_t scope_in(struct code_map *map, const struct v8_place *place, uint32_t depth,
+                         int32_t bytecode_offset)
 {
-	struct v8_unfolded_frame frames[V8_MOST_UNFOLDED_FRAMES];
-	size_t count = v8_translations_unfold(&mapper->translations, point, frames);
 	uint32_t scope = 0;
-	for (size_t i = 0; i < count && (scope || !i); i++)
-		scope = code_map_bytecode_scope(mapper->map, scope, frames[i].function, frames[i].bytecode,
-		                                frames[i].bytecode_offset);
+	for (uint32_t i = 0; i <= depth && (scope || !i); i++)
+		scope = code_map_bytecode_scope(
+			map, scope, place->frames[i].function, place->frames[i].bytecode,
+			i < depth ? place->frames[i].bytecode_offset : bytecode_offset);
 	return scope;
 }
 
-/* The instruction that ends at `end` is exactly the point's. What lies nearer to it than to another is likely
- * so. */
-static void anchor(struct anchor_mapper *mapper, uint32_t end, uint32_t point)
+/* What lies nearer to the instruction that ends at `end` than to the one before is likely to share its scope.
+ */
+static void mark(struct anchor_mapper *mapper, uint32_t end, uint32_t scope, bool is_exact)
 {
-	uint32_t scope = point_scope(mapper, point);
-	if (!scope || end <= mapper->last_anchor)
+	if (!scope || end <= mapper->last_marked)
 		return;
-	code_map_mark(mapper->map, mapper->last_anchor + (end - mapper->last_anchor) / 2, scope, true);
-	code_map_mark(mapper->map, end - 1, scope, false);
-	code_map_mark(mapper->map, end, scope, true);
-	mapper->last_anchor = end;
+	code_map_mark(mapper->map, mapper->last_marked + (end - mapper->last_marked) / 2, scope, true);
+	if (is_exact) {
+		code_map_mark(mapper->map, end - 1, scope, false);
+		code_map_mark(mapper->map, end, scope, true);
+	}
+	mapper->last_marked = end;
+}
+
+static void mark_landmarks_up_to(struct anchor_mapper *mapper, const struct v8_place *next)
+{
+	struct v8_landmark *landmarks = BUFFER_ITEMS(mapper->landmarks, struct v8_landmark);
+	size_t count = BUFFER_COUNT(mapper->landmarks, struct v8_landmark);
+	v8_align(&mapper->aligner, &mapper->anchor, next, landmarks, count);
+	for (const struct v8_landmark *at = landmarks; count; count--, at++)
+		if (at->place)
+			mark(mapper, at->end,
+			     scope_in(mapper->map, at->place, at->depth, at->bytecode_offset), false);
+	mapper->landmarks.size = 0;
+}
+
+static void add_anchor(struct anchor_mapper *mapper, uint32_t end, const struct v8_place *place,
+                       bool is_exact)
+{
+	uint32_t depth = place->count - 1;
+	mark_landmarks_up_to(mapper, place);
+	mapper->anchor = *place;
+	mark(mapper, end, scope_in(mapper->map, place, depth, place->frames[depth].bytecode_offset),
+	     is_exact);
+}
+
+static bool unfold(const struct anchor_mapper *mapper, uint32_t point, struct v8_place *place)
+{
+	place->count = v8_translations_unfold(&mapper->translations, point, place->frames);
+	return place->count;
+}
+
+/* A function's checkpoint outlasts those of the functions that are inlined after it. */
+static void note_check(struct anchor_mapper *mapper, uint32_t start, uint32_t point)
+{
+	struct v8_place place;
+	if (!unfold(mapper, point, &place))
+		return;
+	uint64_t hash = 0;
+	for (size_t i = 0; i < place.count; i++)
+		hash = hash_bytes(&place.frames[i].bytecode_offset, sizeof(int32_t),
+		                  hash ^ place.frames[i].bytecode);
+	if (mapper->checkpoints[place.count] == hash)
+		return;
+	add_anchor(mapper, start, &place, false);
+	for (size_t count = place.count; count < ARRAY_SIZE(mapper->checkpoints); count++)
+		mapper->checkpoints[count] = count == place.count ? hash : 0;
 }
 
 /* The eager point whose exit is at an offset, or -1. Exits are in the points' order. */
@@ -53,37 +111,55 @@ static int64_t point_with_exit(const struct anchor_mapper *mapper, int64_t offse
 	return -1;
 }
 
-/* Bytes that merely look like a jump will hardly also land on an exit. */
-static void anchor_checks_before(struct anchor_mapper *mapper, uint32_t end)
+/* Bytes that merely look like a jump will hardly also land on an exit, or even within the code. */
+static uint16_t follow_jump(struct anchor_mapper *mapper, uint32_t start, struct x86_landmark jump)
+{
+	int64_t target = (int64_t)start + jump.size + jump.distance, point = point_with_exit(mapper, target);
+	if (point < 0)
+		return target > start && target < mapper->first_exit ? V8_BRANCHES : 0;
+	note_check(mapper, start, point);
+	return x86_checked_operation(mapper->compiled->instructions + start);
+}
+
+static void scan_up_to(struct anchor_mapper *mapper, uint32_t end)
 {
 	const uint8_t *code = mapper->compiled->instructions;
-	for (; code && mapper->scanned + JUMP_SIZE <= end; mapper->scanned++) {
-		const uint8_t *at = code + mapper->scanned;
-		int32_t distance;
-		if (at[0] != JUMP_ESCAPE || (at[1] & JUMP_OPCODE_MASK) != JUMP_OPCODES)
-			continue;
-		memcpy(&distance, at + 2, sizeof(distance));
-		int64_t point = point_with_exit(mapper, (int64_t)mapper->scanned + JUMP_SIZE + distance);
-		if (point >= 0)
-			anchor(mapper, mapper->scanned + JUMP_SIZE, point);
+	for (; code && mapper->scanned < end &&
+	       mapper->scanned + X86_LONGEST_LANDMARK <= mapper->compiled->size;
+	     mapper->scanned++) {
+		struct x86_landmark found = x86_landmark_at(code + mapper->scanned);
+		uint16_t operation =
+			found.is_jump ? follow_jump(mapper, mapper->scanned, found) : found.operation;
+		/* A false landmark must not reach over a call's return address, which is exact. */
+		if (operation && mapper->scanned + found.size < end)
+			buffer_put(&mapper->landmarks,
+			           &(struct v8_landmark){mapper->scanned + found.size, operation},
+			           sizeof(struct v8_landmark));
 	}
 }
 
 void map_deoptimization_points(struct code_map *map, const struct compiled_function *compiled)
 {
 	CLEANUP(buffer_free) struct buffer translation_bytes = {0};
-	struct anchor_mapper mapper = {map, compiled,
-	                               v8_translations_open(map->vm, compiled->code, &translation_bytes)};
+	struct anchor_mapper mapper = {map,
+	                               compiled,
+	                               v8_translations_open(map->vm, compiled->code, &translation_bytes),
+	                               {map->vm},
+	                               .scanned = FIRST_SCANNED};
 	if (!mapper.translations.point_count)
 		return;
 	mapper.first_exit = v8_translations_exit(&mapper.translations, 0);
 	struct v8_safepoints safepoints =
 		v8_safepoints_start(map->vm, compiled->address, compiled->size, true);
 	for (struct v8_safepoint call; v8_safepoints_next(&safepoints, &call);) {
-		anchor_checks_before(&mapper, call.return_offset);
-		if (call.deoptimization_index >= 0)
-			anchor(&mapper, call.return_offset, call.deoptimization_index);
+		struct v8_place place;
+		scan_up_to(&mapper, call.return_offset);
+		if (call.deoptimization_index >= 0 && unfold(&mapper, call.deoptimization_index, &place))
+			add_anchor(&mapper, call.return_offset, &place, true);
 	}
-	anchor_checks_before(&mapper, MIN(mapper.first_exit, compiled->size));
+	scan_up_to(&mapper, mapper.first_exit);
+	mark_landmarks_up_to(&mapper, &(struct v8_place){0});
 	map_trampolines(map, compiled);
+	v8_aligner_free(&mapper.aligner);
+	buffer_free(&mapper.landmarks);
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
+#include "common/vm/v8_bytecodes.h"
 #include "common/vm/v8_strings.h"
 
 enum { WORD = 8, WEAK_TAG = 2, CLEARED_WEAK_REFERENCE = 3, SMALL_INTEGER_SHIFT = 32 };
@@ -25,12 +26,12 @@ static const struct v8_version versions[] = {
          .function_literal_id = 60, .script_source_url = 112, .code_deoptimization_data = 8,
          .code_positions = 16, .literals_index = 3, .inlining_positions_index = 8, .bytecode_data = 64,
          .bytecode_positions = 24, .position_flag_bits = 1, .safepoints_start_with_slot_count = true,
-         .maglev_lacks_positions = true},
+         .maglev_lacks_positions = true, .bytecode_set = &v8_13_6_bytecodes},
 	{14, 6, .code_flags = 52, .code_size = 56, .scope_has_positions_first = true, .function_script = 40,
          .function_literal_id = 60, .script_source_url = 112, .code_deoptimization_data = 8,
          .code_positions = 16, .literals_index = 3, .inlining_positions_index = 8, .bytecode_data = 64,
          .bytecode_positions = 24, .position_flag_bits = 2, .safepoints_start_with_slot_count = true,
-         .maglev_lacks_positions = true},
+         .maglev_lacks_positions = true, .bytecode_set = &v8_14_6_bytecodes},
 };
 
 static const char *const type_constants[V8_TYPE_COUNT] = {
@@ -81,6 +82,8 @@ bool v8_identify(struct v8 *vm, const char *version, v8_constant_finder *constan
 		vm->types[type] = constant(context, type_constants[type]);
 	vm->sparkplug_kind = constant(context, "CodeKindBaseline");
 	vm->closure_function = constant(context, "class_JSFunction__shared__SharedFunctionInfo");
+	if (vm->version && vm->version->bytecode_set)
+		v8_use_bytecode_set(vm);
 	return vm->version;
 }
 

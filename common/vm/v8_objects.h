@@ -43,7 +43,9 @@ struct v8_version {
 	uint8_t bytecode_data, bytecode_positions;
 	uint8_t position_flag_bits; /* in a position table's code deltas */
 	bool safepoints_start_with_slot_count;
-	bool maglev_lacks_positions; /* its table is empty (13.6), or wrong at some calls (14.6) */
+	bool maglev_lacks_positions; /* its table is empty (13.6), or wrong in peeled loops and at some calls
+	                                (14.6) */
+	const struct v8_bytecode_set *bytecode_set; /* or NULL */
 };
 
 struct v8 {

@@ -1,19 +1,9 @@
 #include "common/vm/v8_tiers.h"
 
 #include "common/base/alloc.h"
+#include "common/vm/v8_bytecodes.h"
 
-enum { PREFIX_COUNT = 4, DEEPEST_INLINING = 64 };
-
-/* The first four bytecodes are prefixes, which scale the next one's operands by two or by four in turn. */
-static size_t bytecode_size(const struct v8 *vm, struct cursor bytecodes)
-{
-	uint8_t first = cursor_u8(&bytecodes);
-	bool prefixed = first < PREFIX_COUNT;
-	uint8_t opcode = prefixed ? cursor_u8(&bytecodes) : first;
-	if (opcode >= vm->bytecode_count || bytecodes.failed)
-		return 0;
-	return prefixed + vm->bytecode_sizes[(prefixed ? 1 + first % 2 : 0) * vm->bytecode_count + opcode];
-}
+enum { DEEPEST_INLINING = 64 };
 
 /* The table has the prologue's size, and then the size of each bytecode's code. */
 static void map_sparkplug(struct code_map *map, const struct compiled_function *compiled)
@@ -27,7 +17,7 @@ static void map_sparkplug(struct code_map *map, const struct compiled_function *
 	const uint8_t *first = bytecodes.at;
 	code_map_mark(map, 0, code_map_bytecode_scope(map, 0, compiled->function, bytecode, -1), false);
 	uint32_t offset = cursor_uleb(&sizes);
-	for (size_t size; (size = bytecode_size(map->vm, bytecodes)) && !sizes.failed;
+	for (size_t size; (size = v8_decode_bytecode(map->vm, bytecodes).size) && !sizes.failed;
 	     cursor_take(&bytecodes, size)) {
 		code_map_mark(map, offset,
 		              code_map_bytecode_scope(map, 0, compiled->function, bytecode,

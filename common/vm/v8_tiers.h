@@ -15,7 +15,7 @@ struct compiled_function {
 /* Fills and finishes a map that has been reset. False if memory ran out. */
 bool map_compiled_function(struct code_map *map, const struct compiled_function *compiled);
 
-/* Maglev's in Node 24 and 26: exact at each call, and in between by the nearest call or check. */
+/* Maglev's in Node 24 and 26: exact at each call, and inferred in between. */
 void map_deoptimization_points(struct code_map *map, const struct compiled_function *compiled);
 /* A deoptimized caller returns to a trampoline at the code's end, which must read as the call that it stands
  * for. */
