@@ -29,6 +29,7 @@ libbase_la_SOURCES = \
 	common/base/cursor.h \
 	common/base/elf_image.c common/base/elf_image.h \
 	common/base/error.c common/base/error.h \
+	common/base/fingerprint.c common/base/fingerprint.h \
 	common/base/hash.c common/base/hash.h \
 	common/base/int_map.c common/base/int_map.h \
 	common/base/intern.c common/base/intern.h \
@@ -84,6 +85,7 @@ libagent_la_SOURCES = \
 	agent/core/options.c agent/core/options.h \
 	agent/core/own_fd.c agent/core/own_fd.h \
 	agent/core/own_memory.c agent/core/own_memory.h \
+	agent/core/process_start.c agent/core/process_start.h \
 	agent/core/record_file.c agent/core/record_file.h \
 	agent/core/records.c agent/core/records.h \
 	agent/core/sampler.c agent/core/sampler.h \

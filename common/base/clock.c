@@ -12,13 +12,6 @@
 /* The time namespace's offset, and how far the wall clock was ahead of the monotonic one when it was read. */
 static _Atomic uint64_t namespace_offset, wall_clock_lead;
 
-static uint64_t read_clock(clockid_t clock)
-{
-	struct timespec now;
-	clock_gettime(clock, &now);
-	return now.tv_sec * SECOND + now.tv_nsec;
-}
-
 /* After unshare(2), /proc tells the offsets of the namespace that the children will have. */
 static bool has_unshared(void)
 {
@@ -48,7 +41,7 @@ static void read_namespace_offset(void)
  * otherwise run alike. */
 uint64_t clock_now(void)
 {
-	uint64_t now = read_clock(CLOCK_MONOTONIC), lead = read_clock(CLOCK_REALTIME) - now;
+	uint64_t now = clock_read(CLOCK_MONOTONIC), lead = clock_read(CLOCK_REALTIME) - now;
 	if (lead - wall_clock_lead + MILLISECOND > 2 * MILLISECOND) {
 		int saved_errno = errno;
 		read_namespace_offset();

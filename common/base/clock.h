@@ -12,6 +12,19 @@
  * that is not the process's, so the value is no deadline for a system call. Keeps errno. */
 uint64_t clock_now(void);
 
+static inline uint64_t clock_nanoseconds(struct timespec time)
+{
+	return time.tv_sec * SECOND + time.tv_nsec;
+}
+
+/* Any clock, as this process sees it. */
+static inline uint64_t clock_read(clockid_t clock)
+{
+	struct timespec now;
+	clock_gettime(clock, &now);
+	return clock_nanoseconds(now);
+}
+
 static inline struct timespec clock_timespec(uint64_t nanoseconds)
 {
 	return (struct timespec){(time_t)(nanoseconds / SECOND), (long)(nanoseconds % SECOND)};

@@ -28,6 +28,15 @@ struct scope_range {
 	bool approximate;
 };
 
+/* What tells a script from other versions of its file. */
+struct script_facts {
+	uint64_t fingerprint;  /* see fingerprint.h */
+	uint64_t loaded_after; /* CLOCK_REALTIME: its files were read no earlier than about then. 0 if not
+	                          known */
+	int32_t line_offset, column_offset; /* what V8 adds to lines, and to columns on the first */
+	uint32_t line_count;
+};
+
 /* Appends a row to an array of them, unless it says what the last one does. */
 void line_rows_add(struct buffer *rows, struct line_row row);
 /* Sorts rows by offset, and keeps the order of equals. Quick if they are nearly in order, as Java's are. */

@@ -23,12 +23,16 @@ struct mark {
 /* Callers repeat from one position to the next, so a few recent scopes are searched for an equal one. */
 enum { RECENT_SCOPES = 8 };
 
+uint64_t first_function_id(const void *isolate, const struct v8_script *script)
+{
+	/* Within an isolate this is one-to-one. Between isolates, a clash is as good as impossible. */
+	return hash_bytes(&isolate, sizeof(isolate), 0) + ((uint64_t)(uint32_t)script->id << 32);
+}
+
 uint64_t function_id(const struct v8 *vm, const void *isolate, uint64_t function,
                      const struct v8_script *script)
 {
-	/* Within an isolate this is one-to-one. Between isolates, a clash is as good as impossible. */
-	return hash_bytes(&isolate, sizeof(isolate), 0) +
-	       ((uint64_t)(uint32_t)script->id << 32 | v8_function_number(vm, function));
+	return first_function_id(isolate, script) + v8_function_number(vm, function);
 }
 
 void code_map_reset(struct code_map *map, const struct v8 *vm, const void *isolate)

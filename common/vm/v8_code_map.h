@@ -17,6 +17,8 @@ struct code_map {
 /* The id by which the journal knows a function. It does not change when the collector moves the function. */
 uint64_t function_id(const struct v8 *vm, const void *isolate, uint64_t function,
                      const struct v8_script *script);
+/* A script's functions have the ids from this one on. */
+uint64_t first_function_id(const void *isolate, const struct v8_script *script);
 
 void code_map_reset(struct code_map *map, const struct v8 *vm, const void *isolate);
 /* Each returns the new scope's number; 0 if the function has no script. `caller` is 0 for the outermost. */

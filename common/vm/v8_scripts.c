@@ -1,6 +1,7 @@
 #include "common/vm/v8_scripts.h"
 
 #include "common/base/alloc.h"
+#include "common/base/text.h"
 #include "common/vm/v8_strings.h"
 
 enum { WORD = 8, DEBUG_INFO_SCRIPT = 24 };
@@ -39,6 +40,9 @@ bool v8_function_script(const struct v8 *vm, uint64_t function, struct v8_script
 		.column_offset = v8_small_integer(v8_field(vm, object, SCRIPT_COLUMN_OFFSET)),
 		.line_ends = v8_elements(vm, v8_field(vm, object, V8_SCRIPT_LINE_ENDS)),
 	};
+	/* V8's stack traces count from the start of a script that gives itself a name. */
+	if (v8_is_string(vm, v8_field(vm, object, vm->version->script_source_url)))
+		script->line_offset = script->column_offset = 0;
 	if (!script->line_ends.count && vm->count_lines) {
 		const struct buffer *ends = vm->count_lines(vm->context, v8_field(vm, object, SCRIPT_SOURCE));
 		script->counted_ends = BUFFER_ITEMS(*ends, int32_t);
@@ -68,6 +72,22 @@ void v8_put_script_name(const struct v8 *vm, const struct v8_script *script, str
 	if (is_eval && !put_own_name(vm, &caller, out))
 		buffer_put_text(out, "eval");
 	buffer_put_u8(out, '>');
+}
+
+bool v8_describe_script(const struct v8 *vm, const struct v8_script *script, struct script_facts *facts,
+                        struct buffer *name, struct buffer *text)
+{
+	uint64_t source = v8_field(vm, script->object, SCRIPT_SOURCE);
+	uint64_t map_url = v8_field(vm, script->object, vm->version->script_source_url + WORD);
+	v8_put_script_name(vm, script, name);
+	if (v8_is_string(vm, map_url))
+		v8_put_source(vm, source, text);
+	else if (*buffer_string(name) == '<' || text_after(buffer_string(name), "node:"))
+		return false;
+	*facts = (struct script_facts){.line_offset = script->line_offset,
+	                               .column_offset = script->column_offset,
+	                               .line_count = script->line_ends.count};
+	return v8_fingerprint_source(vm, source, &facts->fingerprint);
 }
 
 static int32_t line_end(const struct v8 *vm, const struct v8_script *script, uint64_t line)

@@ -1,6 +1,7 @@
 /* V8's scripts: what each is called, which functions it has, and the line and column of an offset in it. */
 #pragma once
 
+#include "common/vm/code_tables.h"
 #include "common/vm/v8_objects.h"
 
 struct v8_script {
@@ -23,4 +24,8 @@ struct v8_array v8_script_functions(const struct v8 *vm, const struct v8_script 
 void v8_put_script_name(const struct v8 *vm, const struct v8_script *script, struct buffer *out);
 /* The name alone, as V8 puts it in the names of code. */
 bool v8_put_script_origin(const struct v8 *vm, const struct v8_script *script, struct buffer *out);
+/* Fills in all facts but the time, and appends the name, and the text if that names a source map. False for
+ * Node's own scripts and for nameless ones without a map, which no file is ever compared with. */
+bool v8_describe_script(const struct v8 *vm, const struct v8_script *script, struct script_facts *facts,
+                        struct buffer *name, struct buffer *text);
 struct v8_location v8_locate(const struct v8 *vm, struct v8_script *script, int32_t offset);

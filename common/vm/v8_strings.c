@@ -1,36 +1,47 @@
 #include "common/vm/v8_strings.h"
 
 #include "common/base/alloc.h"
+#include "common/base/fingerprint.h"
 
 enum { STRING_LENGTH = 12, STRING_FIRST_FIELD = 16, STRING_SECOND_FIELD = 24 };
 enum { LONGEST_NAME = 1 << 12, LONGEST_SOURCE = 1 << 29, DEEPEST_STRING = 64, MOST_PIECES = 1 << 14 };
+/* As UTF-8, this many units still fit into a record of the journal. */
+enum { LONGEST_COPIED_SOURCE = 80 << 20 };
 enum { FIRST_NON_STRING = 0x80, STRING_FORM_MASK = 7, STRING_IS_ONE_BYTE = 8, STRING_IS_UNCACHED = 0x10 };
 enum string_form { SEQUENTIAL = 0, CONCATENATED = 1, EXTERNAL = 2, SLICED = 3, THIN = 5 };
 enum { UNITS_PER_READ = 256, LINE_SEPARATOR = 0x2028, PARAGRAPH_SEPARATOR = 0x2029 };
 
-/* Passes a string's UTF-16 units, in order, to `take`. */
+/* Passes a string's UTF-16 units to `take`, in order and a few at a time. */
 struct reading {
 	const struct v8 *vm;
-	void (*take)(struct reading *reading, uint16_t unit);
-	struct buffer *out;
-	uint16_t previous;
-	uint32_t offset, pieces;
+	void (*take)(struct reading *reading, const uint16_t *units, size_t count);
+	void *out;
+	uint16_t previous;       /* the unit before those being taken */
+	uint32_t offset, pieces; /* the offset is that of the first */
 };
 
 static bool read_units(struct reading *reading, uint64_t start, size_t width, uint32_t count)
 {
-	uint8_t bytes[UNITS_PER_READ * sizeof(uint16_t)];
-	for (size_t left = count * width, size; left; left -= size, start += size) {
-		size = MIN(left, sizeof(bytes));
-		if (!memory_read(reading->vm->memory, start, bytes, size))
+	uint16_t units[UNITS_PER_READ];
+	uint8_t bytes[UNITS_PER_READ];
+	for (size_t part; count; count -= part, start += part * width) {
+		part = MIN(count, UNITS_PER_READ);
+		if (!memory_read(reading->vm->memory, start, width == 1 ? bytes : (void *)units,
+		                 part * width))
 			return false;
-		for (size_t i = 0; i < size; i += width, reading->offset++) {
-			uint16_t unit = width == 1 ? bytes[i] : bytes[i] | bytes[i + 1] << 8;
-			reading->take(reading, unit);
-			reading->previous = unit;
-		}
+		for (size_t i = 0; width == 1 && i < part; i++)
+			units[i] = bytes[i];
+		reading->take(reading, units, part);
+		reading->previous = units[part - 1];
+		reading->offset += part;
 	}
 	return true;
+}
+
+bool v8_is_string(const struct v8 *vm, uint64_t value)
+{
+	int32_t type = v8_instance_type(vm, value);
+	return type >= 0 && type < FIRST_NON_STRING;
 }
 
 static uint32_t length_of(const struct v8 *vm, uint64_t string)
@@ -41,9 +52,9 @@ static uint32_t length_of(const struct v8 *vm, uint64_t string)
 static bool read_substring(struct reading *reading, uint64_t string, uint32_t skip, uint32_t count, int depth)
 {
 	const struct v8 *vm = reading->vm;
-	int32_t type = v8_instance_type(vm, string);
-	if (type < 0 || type >= FIRST_NON_STRING || depth > DEEPEST_STRING || ++reading->pieces > MOST_PIECES)
+	if (!v8_is_string(vm, string) || depth > DEEPEST_STRING || ++reading->pieces > MOST_PIECES)
 		return false;
+	int32_t type = v8_instance_type(vm, string);
 	uint32_t length = length_of(vm, string);
 	size_t width = type & STRING_IS_ONE_BYTE ? 1 : 2;
 	count = MIN(count, length - MIN(skip, length));
@@ -69,36 +80,70 @@ static bool read_substring(struct reading *reading, uint64_t string, uint32_t sk
 	return read_substring(reading, second, skip - MIN(skip, first_length), count - taken, depth + 1);
 }
 
-static void put_as_utf8(struct reading *reading, uint16_t unit)
+static void put_as_utf8(struct reading *reading, const uint16_t *units, size_t count)
 {
-	if ((unit & 0xfc00) == 0xdc00 && (reading->previous & 0xfc00) == 0xd800)
-		buffer_put_utf8(reading->out, 0x10000 + ((reading->previous & 0x3ff) << 10 | (unit & 0x3ff)));
-	else if ((unit & 0xfc00) != 0xd800)
-		buffer_put_utf8(reading->out, unit ?: 0xfffd);
+	for (size_t i = 0; i < count; i++) {
+		uint16_t unit = units[i], previous = i ? units[i - 1] : reading->previous;
+		if (unit && unit < 0x80)
+			buffer_put_u8(reading->out, unit);
+		else if ((unit & 0xfc00) == 0xdc00 && (previous & 0xfc00) == 0xd800)
+			buffer_put_utf8(reading->out, 0x10000 + ((previous & 0x3ff) << 10 | (unit & 0x3ff)));
+		else if ((unit & 0xfc00) != 0xd800)
+			buffer_put_utf8(reading->out, unit ?: 0xfffd);
+	}
 }
 
-bool v8_put_string(const struct v8 *vm, uint64_t value, struct buffer *out)
+static bool put_start(const struct v8 *vm, uint64_t value, uint32_t most_units, struct buffer *out)
 {
 	size_t before = out->size;
-	if (read_substring(&(struct reading){vm, put_as_utf8, out}, value, 0, LONGEST_NAME, 0) &&
+	if (read_substring(&(struct reading){vm, put_as_utf8, out}, value, 0, most_units, 0) &&
 	    out->size > before)
 		return true;
 	out->size = before;
 	return false;
 }
 
-/* A carriage return ends its line, unless a line feed follows to do so. */
-static void note_line_end(struct reading *reading, uint16_t unit)
+bool v8_put_string(const struct v8 *vm, uint64_t value, struct buffer *out)
 {
-	if (unit == '\n' && reading->previous == '\r' && reading->out->size)
-		reading->out->size -= sizeof(int32_t);
-	if (unit == '\n' || unit == '\r' || unit == LINE_SEPARATOR || unit == PARAGRAPH_SEPARATOR)
-		buffer_put_u32(reading->out, reading->offset);
+	return put_start(vm, value, LONGEST_NAME, out);
+}
+
+bool v8_put_source(const struct v8 *vm, uint64_t source, struct buffer *out)
+{
+	return v8_is_string(vm, source) && length_of(vm, source) <= LONGEST_COPIED_SOURCE &&
+	       put_start(vm, source, LONGEST_COPIED_SOURCE, out);
+}
+
+static void add_to_fingerprint(struct reading *reading, const uint16_t *units, size_t count)
+{
+	fingerprint_add(reading->out, units, count);
+}
+
+bool v8_fingerprint_source(const struct v8 *vm, uint64_t source, uint64_t *result)
+{
+	struct fingerprint fingerprint = {0};
+	bool is_read = read_substring(&(struct reading){vm, add_to_fingerprint, &fingerprint}, source, 0,
+	                              LONGEST_SOURCE, 0);
+	*result = fingerprint_finish(&fingerprint);
+	return is_read;
+}
+
+/* A carriage return ends its line, unless a line feed follows to do so. */
+static void note_line_ends(struct reading *reading, const uint16_t *units, size_t count)
+{
+	struct buffer *ends = reading->out;
+	for (size_t i = 0; i < count; i++) {
+		uint16_t unit = units[i];
+		if (unit == '\n' && (i ? units[i - 1] : reading->previous) == '\r' && ends->size)
+			ends->size -= sizeof(int32_t);
+		if (unit == '\n' || unit == '\r' || unit == LINE_SEPARATOR || unit == PARAGRAPH_SEPARATOR)
+			buffer_put_u32(ends, reading->offset + i);
+	}
 }
 
 void v8_put_line_ends(const struct v8 *vm, uint64_t source, struct buffer *ends)
 {
-	struct reading reading = {vm, note_line_end, ends};
+	struct reading reading = {vm, note_line_ends, ends};
 	size_t before = ends->size;
 	if (read_substring(&reading, source, 0, LONGEST_SOURCE, 0))
 		buffer_put_u32(ends, reading.offset);

@@ -27,6 +27,8 @@ enum journal_record_kind {
 	JOURNAL_REGIONS = 5,     /* named parts of the interpreter */
 	JOURNAL_HANDLE_MOVE = 6, /* the collector has moved a method's bytecode */
 	JOURNAL_STACK = 7,       /* a thread's Ruby frames at one instant */
+	JOURNAL_SCRIPT =
+		10, /* the fingerprint of a script of V8's, and its text if that names a source map */
 	JOURNAL_STACK_BASE = 12, /* the outermost bytes of a thread's machine stack */
 };
 
@@ -53,6 +55,7 @@ enum journal_code_role {
 #define JOURNAL_FACT_METHOD_SLOT "interpreter.method_slot"
 #define JOURNAL_FACT_BYTECODE_SLOT "interpreter.bytecode_slot"
 #define JOURNAL_FACT_BYTECODE_BIAS "interpreter.bytecode_bias"
+#define JOURNAL_FACT_PROCESS_START "process.start_time"
 #define JOURNAL_FACT_CALL_STUB_RETURN "call_stub_return"
 #define JOURNAL_FACT_RUBY_EVAL_MAIN "rb_iseq_eval_main"
 
