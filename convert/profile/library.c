@@ -36,8 +36,9 @@ static const char *const path_parts[] = {"/node_modules/",  "/gems/",   "/lib/ru
 
 /* The runtimes and the agents, which may come with their builders' debug information. */
 static const char *const runtime_modules[] = {
-	"node", "libnode", "libv8",  "libuv",     "java",  "libjava",  "libjli",   "libjvm",
-	"ruby", "libruby", "python", "libpython", "julia", "libjulia", "jitagent", "libjitagent"};
+	"node",     "libnode",     "libv8",           "libuv",  "java",      "libjava", "libjli",
+	"libjvm",   "ruby",        "libruby",         "python", "libpython", "julia",   "libjulia",
+	"jitagent", "libjitagent", "jitstack-preload"};
 
 bool path_is_library(const char *path)
 {
@@ -62,7 +63,8 @@ bool frame_is_own(const struct frame_table *table, const struct frame *frame)
 {
 	const char *file = frame_table_text(table, frame->file),
 		   *module = frame_table_text(table, frame->module);
-	if (!frame->name || frame->kind == KIND_STUB || frame->kind == KIND_UNKNOWN || path_is_library(file))
+	if (!frame->name || frame->kind == KIND_STUB || frame->kind == KIND_UNKNOWN || frame->is_library ||
+	    path_is_library(file))
 		return false;
 	if (frame->runtime == RUNTIME_JVM)
 		return strchr(frame_name(table, frame), '.') &&

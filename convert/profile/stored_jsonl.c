@@ -92,6 +92,7 @@ static struct error *parse_frame(struct stored *stored, struct intern_key spelli
 		.runtime = choice(runtime, runtime_names, RUNTIME_COUNT,
 	                          *runtime ? RUNTIME_JIT : RUNTIME_NATIVE),
 		.kind = choice(text(&fields, "kind"), frame_kind_names, KIND_COUNT, KIND_UNKNOWN),
+		.is_library = json_object_get_boolean(field(&fields, "library", json_type_boolean)),
 		.approximate = json_object_get_boolean(field(&fields, "approximate", json_type_boolean)),
 	};
 	frame.is_jit = runtime_is_managed(frame.runtime) && frame.runtime != RUNTIME_RUBY && !frame.module;

@@ -14,9 +14,13 @@ struct frame {
 	uint32_t line, column;
 	uint32_t start_line, start_column; /* where the function is defined */
 	uint32_t bytecode_plus_one;
-	uint8_t runtime, kind;
+	uint8_t runtime;
+	uint8_t kind : 7;
+	bool is_library : 1; /* its source map says so */
 	bool approximate;
 	bool is_jit; /* generated code, named or not */
+	/* A JavaScript frame's, until its source map has been applied. It is NULL in a frame table. */
+	const struct script *script;
 };
 
 struct frame_table {

@@ -21,6 +21,7 @@ static struct frame method_frame(const struct method *method, enum runtime runti
 		.runtime = runtime,
 		.kind = kind,
 		.is_jit = true,
+		.script = method->script,
 	};
 	if (runtime == RUNTIME_V8) {
 		frame.name = frame.name ?: intern_string(strings, V8_ANONYMOUS);

@@ -37,6 +37,8 @@ void put_json_frame_start(struct buffer *out, const struct frame_table *table, u
 	put_text_field(out, ", \"tier\": ", table, frame->tier);
 	put_number_field(out, ", \"bytecode\": ", frame->bytecode_plus_one - 1, frame->bytecode_plus_one);
 	put_text_field(out, ", \"module\": ", table, frame->module);
+	if (frame->is_library)
+		buffer_put_text(out, ", \"library\": true");
 	if (frame->approximate)
 		buffer_put_text(out, ", \"approximate\": true");
 	buffer_put_text(out, ", \"address\": \"0x");
