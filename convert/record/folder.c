@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "convert/read/file.h"
@@ -78,6 +79,17 @@ struct error *folder_create(struct folder *folder, const char *path)
 int folder_create_file(const struct folder *folder, const char *name)
 {
 	return openat(folder->fd, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+}
+
+bool folder_has_room(const struct folder *folder, uint64_t size)
+{
+	enum { ROOM_LEFT_FOR_SAMPLES = 16 << 20 };
+	struct statvfs disk;
+	if (fstatvfs(folder->fd, &disk) || !disk.f_blocks ||
+	    disk.f_bavail * disk.f_frsize >= size + ROOM_LEFT_FOR_SAMPLES)
+		return true;
+	errno = ENOSPC;
+	return false;
 }
 
 static int remove_content(const char *path, const struct stat *status, int type, struct FTW *place)

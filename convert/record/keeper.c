@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "common/base/range_map.h"
@@ -15,8 +14,7 @@
 #include "convert/space/kept_files.h"
 #include "convert/space/module.h"
 
-/* The samples matter more than the files, so those never take a disk's last room. */
-enum { CHUNK_SIZE = 1 << 20, ROOM_LEFT_FOR_SAMPLES = 16 << 20 };
+enum { CHUNK_SIZE = 1 << 20 };
 
 struct keeper_job {
 	struct elf_file *source;
@@ -169,12 +167,8 @@ static uint64_t skip_unneeded(struct keeper_job *job)
 static bool begin_copy(const struct keeper *keeper, struct keeper_job *job)
 {
 	AUTO_FREE char *path = partial_path(job);
-	struct statvfs disk;
-	if (!fstatvfs(keeper->folder->fd, &disk) && disk.f_blocks &&
-	    disk.f_bavail * disk.f_frsize < job->source->file.size + ROOM_LEFT_FOR_SAMPLES) {
-		errno = ENOSPC;
+	if (!folder_has_room(keeper->folder, job->source->file.size))
 		return false;
-	}
 	make_parents(path, strlen(keeper->folder->held_path));
 	job->copy = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
 	return job->copy >= 0 && !ftruncate(job->copy, (off_t)job->source->file.size);
