@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "common/base/alloc.h"
+
 static const char lambda_mark[] = "$$Lambda";
 
 static bool is_surrogate_pair(const uint8_t *at, size_t left)
@@ -37,10 +39,27 @@ static size_t stable_length(const char *name, size_t length)
 	return lambda ? lambda - name + strlen(lambda_mark) : part - 1;
 }
 
+/* Spring, CGLIB, Guice and Byte Buddy give a generated class a part that is random, or a hash of addresses.
+ */
+static size_t length_before_random_part(const char *name, size_t length)
+{
+	static const char *const marks[] = {"CGLIB$$", "ByGuice$$", "$ByteBuddy$", "$HibernateProxy$",
+	                                    "$MockitoMock$"};
+	for (size_t i = 0; i < ARRAY_SIZE(marks); i++) {
+		const char *mark = memmem(name, length, marks[i], strlen(marks[i]));
+		if (!mark)
+			continue;
+		length = mark - name + strlen(marks[i]);
+		while (name[length - 1] == '$')
+			length--;
+	}
+	return length;
+}
+
 void java_put_class_name(struct buffer *out, const char *name, size_t length)
 {
 	size_t start = out->size;
-	java_put_text(out, name, stable_length(name, length));
+	java_put_text(out, name, length_before_random_part(name, stable_length(name, length)));
 	for (size_t i = start; i < out->size; i++)
 		if (out->data[i] == '/')
 			out->data[i] = '.';

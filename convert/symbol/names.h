@@ -17,6 +17,9 @@ bool v8_name_builtin_symbol(const char *symbol, struct intern_table *strings, st
 /* A script's name, with a file URL turned into its path. */
 uint32_t v8_intern_script_name(struct intern_table *strings, const char *name, const char *end);
 
+/* A Ruby frame's name, without the parts that are made anew at each boot. */
+uint32_t ruby_intern_stable_name(struct intern_table *strings, const char *name);
+
 #define V8_ANONYMOUS "(anonymous)"
 
 static inline uint32_t intern_span(struct intern_table *strings, const char *start, const char *end)

@@ -1,12 +1,14 @@
 #include "convert/symbol/ruby.h"
 
+#include "convert/symbol/names.h"
+
 struct frame ruby_frame(const struct physical_frame *physical, struct intern_table *strings)
 {
 	const struct method *method = physical->method;
 	if (!method)
 		return (struct frame){.runtime = RUNTIME_RUBY};
 	struct frame frame = {
-		.name = intern_string(strings, method->name),
+		.name = ruby_intern_stable_name(strings, method->name),
 		.file = intern_string(strings, method->file),
 		.type = intern_string(strings, method->type),
 		.line = physical->position,

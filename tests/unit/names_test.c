@@ -90,6 +90,27 @@ TEST(class_names_are_stable_and_in_utf8)
 	}
 }
 
+TEST(generated_names_lose_what_each_boot_makes_anew)
+{
+	static const char *const ruby[][2] = {
+		{"#<Class:0x00007f3a1c0412d0>#_app_views_a_html_erb___4406461963185411012_2460",
+	         "#<Class>#_app_views_a_html_erb"},
+		{"block in Base#_views_a_erb__440646196318541101_8", "block in Base#_views_a_erb"},
+		{"Tilt::CompiledTemplates#__tilt_1860", "Tilt::CompiledTemplates#__tilt"},
+		{"Hash#sha__256_1", "Hash#sha__256_1"},
+		{"Migration#run_20240101120000_2", "Migration#run_20240101120000_2"},
+		{"_1", "_1"},
+	};
+	CLEANUP(intern_free) struct intern_table strings = {0};
+	for (size_t i = 0; i < ARRAY_SIZE(ruby); i++)
+		assert_string_equal(intern_text(&strings, ruby_intern_stable_name(&strings, ruby[i][0])),
+		                    ruby[i][1]);
+	assert_parses(RUNTIME_JVM, "Lshop/Cart$$EnhancerBySpringCGLIB$$1a2b3c4d;total()J",
+	              "shop.Cart$$EnhancerBySpringCGLIB.total|()||0||jvm|compiled");
+	assert_parses(RUNTIME_JVM, "Lshop/Cart$HibernateProxy$x7KqP0aZ;total()J",
+	              "shop.Cart$HibernateProxy.total|()||0||jvm|compiled");
+}
+
 TEST(names_stay_text_in_each_output)
 {
 	static const char name[] = "a;<b>\n\x1b[2J\xc2\x9b\xff\xed\xa0\x80\U0001f600";
@@ -106,6 +127,7 @@ int main(void)
 		cmocka_unit_test(every_jvm_agent_gives_the_same_name),
 		cmocka_unit_test(other_producers_names_stay_whole),
 		cmocka_unit_test(class_names_are_stable_and_in_utf8),
+		cmocka_unit_test(generated_names_lose_what_each_boot_makes_anew),
 		cmocka_unit_test(names_stay_text_in_each_output),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
