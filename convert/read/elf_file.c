@@ -99,6 +99,13 @@ void elf_file_close(struct elf_file *file)
 	free(file);
 }
 
+/* libelf first reads in a file that it could not map. */
+void elf_file_spare_descriptor(struct elf_file *file)
+{
+	if (file && descriptor_is_scarce(file->file.fd) && !elf_cntl(file->elf, ELF_C_FDREAD))
+		file_spare_descriptor(&file->file);
+}
+
 bool elf_file_address(const struct elf_file *file, uint64_t offset, uint64_t *address)
 {
 	vector_each (segment, &file->segments) {

@@ -26,6 +26,8 @@ struct elf_file *elf_file_open_bytes(const void *bytes, size_t size);
 /* The vDSO is in no file, but the kernel gives every process the same one. */
 struct elf_file *elf_file_open_vdso(void);
 void elf_file_close(struct elf_file *file);
+/* As file_spare_descriptor. Safe on NULL. */
+void elf_file_spare_descriptor(struct elf_file *file);
 /* The address at which a byte of the file is loaded. */
 bool elf_file_address(const struct elf_file *file, uint64_t offset, uint64_t *address);
 /* Reads what is loaded at an address. */

@@ -9,6 +9,8 @@
 
 #include "common/base/vector.h"
 
+enum { READING_FLAGS = O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC };
+
 struct error *file_open(struct file *file, const char *path)
 {
 	struct stat status;
@@ -17,25 +19,43 @@ struct error *file_open(struct file *file, const char *path)
 		return error_from_errno(path, "cannot open");
 	if (!S_ISREG(status.st_mode))
 		return error_new(path, "not a regular file");
-	int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	int fd = open(path, READING_FLAGS);
 	if (fd < 0)
 		return error_from_errno(path, "cannot open");
-	*file = (struct file){xstrdup(path), fd, status.st_size};
+	*file = (struct file){xstrdup(path), fd, status.st_size, status.st_dev, status.st_ino};
 	return NULL;
 }
 
 void file_close(struct file *file)
 {
 	if (file->path)
-		close(file->fd);
+		close_indirect(&file->fd);
 	free(file->path);
 	*file = (struct file){0};
 }
 
+void file_spare_descriptor(struct file *file)
+{
+	if (file->path && descriptor_is_scarce(file->fd))
+		close_indirect(&file->fd);
+}
+
+int file_duplicate(const struct file *file)
+{
+	struct stat status;
+	if (file->fd >= 0)
+		return fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
+	bool is_same =
+		!stat(file->path, &status) && status.st_dev == file->device && status.st_ino == file->inode;
+	return is_same ? open(file->path, READING_FLAGS) : -1;
+}
+
 bool file_read_at(const struct file *file, uint64_t offset, void *target, size_t size)
 {
+	AUTO_CLOSE int reopened = file->fd < 0 ? file_duplicate(file) : -1;
+	int fd = MAX(file->fd, reopened);
 	for (size_t done = 0; done < size;) {
-		ssize_t count = pread(file->fd, (char *)target + done, size - done, (off_t)(offset + done));
+		ssize_t count = pread(fd, (char *)target + done, size - done, (off_t)(offset + done));
 		if (count <= 0)
 			return false;
 		done += count;
@@ -54,6 +74,12 @@ struct error *file_read_text(const char *path, const char *what, unsigned most_m
 	*size = file.size;
 	errno = ENODATA;
 	return file_read_at(&file, 0, *text, file.size) ? NULL : error_from_errno(path, "cannot read");
+}
+
+bool file_is_gzipped(const struct file *file)
+{
+	uint8_t magic[2];
+	return file_read_at(file, 0, magic, sizeof(magic)) && magic[0] == 0x1f && magic[1] == 0x8b;
 }
 
 bool is_regular_file(const char *path)
@@ -118,6 +144,14 @@ char *read_whole_file(const char *path, size_t *size)
 	if (size)
 		*size = text.count;
 	return text.items;
+}
+
+/* The kernel gives out the lowest number that is free. */
+bool descriptor_is_scarce(int fd)
+{
+	enum { SHARE_TO_HOLD = 4 };
+	struct rlimit limit;
+	return fd >= 0 && !getrlimit(RLIMIT_NOFILE, &limit) && (rlim_t)fd > limit.rlim_cur / SHARE_TO_HOLD;
 }
 
 struct rlimit allow_many_files(void)

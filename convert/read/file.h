@@ -15,19 +15,26 @@ int fd_take(int *fd);
 
 struct file {
 	char *path;
-	int fd;
+	int fd; /* -1 after file_spare_descriptor has taken it */
 	uint64_t size;
+	uint64_t device, inode;
 };
 
 /* Regular files only: a path out of a recording must not hang us on a pipe or touch a device. */
 struct error *file_open(struct file *file, const char *path);
 /* Safe on a zeroed file. */
 void file_close(struct file *file);
+/* For the files of which a recording may have any number. If descriptors are scarce, the file gives up its
+ * own, and is opened by its path for each read. */
+void file_spare_descriptor(struct file *file);
+/* A further descriptor, for the caller to close. -1 if a file without one has been removed or replaced. */
+int file_duplicate(const struct file *file);
 bool file_read_at(const struct file *file, uint64_t offset, void *target, size_t size);
 /* A regular file's stated size of bytes, with a NUL after them, for the caller to free. A larger one than
  * `most_mebibytes` is refused unread, as too large for `what`, such as "a perf map". */
 struct error *file_read_text(const char *path, const char *what, unsigned most_mebibytes, char **text,
                              size_t *size);
+bool file_is_gzipped(const struct file *file);
 bool is_regular_file(const char *path);
 /* The folder that holds `path`, for the caller to free. */
 char *path_folder(const char *path);
@@ -39,5 +46,7 @@ int open_scratch_file(void);
 /* The whole of a file that states no size, as in /proc, with a NUL after it. NULL if it cannot be opened. The
  * caller frees it. `size` may be NULL. */
 char *read_whole_file(const char *path, size_t *size);
+/* True if so many descriptors were open when this one was, that it should not be held for long. */
+bool descriptor_is_scarce(int fd);
 /* Raises the limit on open files as far as it goes, and returns what it was. */
 struct rlimit allow_many_files(void);

@@ -14,7 +14,7 @@ bool is_anonymous(const char *path)
 
 bool is_scratch_file(const char *path)
 {
-	static const char *const names[] = {"/memfd:", "/dev/shm/"};
+	static const char *const names[] = {MEMFD_PREFIX, "/dev/shm/"};
 	return text_starts_with_any(path, names, ARRAY_SIZE(names));
 }
 

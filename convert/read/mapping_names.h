@@ -5,6 +5,7 @@
 
 #define ANONYMOUS_MAPPING "//anon"
 #define KERNEL_MAPPING "[kernel.kallsyms]"
+#define MEMFD_PREFIX "/memfd:"
 #define DELETED_MARK " (deleted)"
 
 bool is_anonymous(const char *path);

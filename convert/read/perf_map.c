@@ -1,10 +1,13 @@
 #include "convert/read/perf_map.h"
 
 #include <ctype.h>
+#include <zlib.h>
 
 #include "common/base/text.h"
 
-enum { MOST_MEBIBYTES = 2048 };
+enum { MOST_MEBIBYTES = 2048, MOST_UNPACKED_MEBIBYTES = 512, UNPACKING_STEP = 1 << 16 };
+/* Every buffer of stdio's is a multiple of this. */
+enum { SMALLEST_WRITE_BUFFER = 1024 };
 
 static const char blanks[] = " \t";
 
@@ -53,6 +56,17 @@ static char *cut_line(char *line, const char *text_end, char **next)
 	return end;
 }
 
+/* An editor may save a whole last line without its end, which is then as good as any other. A producer that
+ * died in mid-line leaves the start of a name, at the end of a buffer if it uses one. */
+static bool looks_cut(const struct perf_map *map, const struct perf_map_entry *last, size_t size)
+{
+	size_t length = strlen(last->name);
+	vector_each (entry, &map->entries)
+		if (!strncmp(entry->name, last->name, length) && entry->name[length])
+			return true;
+	return size % SMALLEST_WRITE_BUFFER == 0 || may_continue(last->name, last->name + length);
+}
+
 static void parse_text(struct perf_map *map, size_t size)
 {
 	char *text_end = map->text + size, *next, *name_end = NULL;
@@ -69,10 +83,10 @@ static void parse_text(struct perf_map *map, size_t size)
 		if (end == line)
 			continue;
 		if (parse_line(line, &entry)) {
+			entry.looks_cut = entry.may_be_cut && looks_cut(map, &entry, size);
 			vector_push(&map->entries, entry);
 			name_end = end;
-		} else if (name_end && !entry.may_be_cut &&
-		           may_continue(vector_last(&map->entries)->name, name_end)) {
+		} else if (name_end && may_continue(vector_last(&map->entries)->name, name_end)) {
 			*name_end++ = '\n';
 			memmove(name_end, line, end + 1 - line);
 			name_end += end - line;
@@ -83,11 +97,44 @@ static void parse_text(struct perf_map *map, size_t size)
 	}
 }
 
+/* It is unpacked twice, so that one that is too large costs no memory. */
+static struct error *unpack(const struct file *file, gzFile stream, char **text, size_t *size)
+{
+	const size_t most = (size_t)MOST_UNPACKED_MEBIBYTES << 20;
+	AUTO_FREE char *scratch = xcalloc(UNPACKING_STEP, 1);
+	int code;
+	for (int count; *size <= most && (count = gzread(stream, scratch, UNPACKING_STEP)) > 0;)
+		*size += count;
+	if (*size > most)
+		return error_with_remedy(error_new(file->path, "a gzipped perf map may hold at most %d MiB",
+		                                   MOST_UNPACKED_MEBIBYTES),
+		                         "unpack it with gunzip");
+	gzerror(stream, &code);
+	*text = xcalloc(*size + 1, 1);
+	if (code != Z_OK || gzrewind(stream) || gzread(stream, *text, *size) != (int)*size)
+		return error_new(file->path, "its gzip data is damaged or cut short");
+	return NULL;
+}
+
+static struct error *read_text(const char *path, char **text, size_t *size)
+{
+	CLEANUP(file_close) struct file file;
+	struct error *error = file_open(&file, path);
+	if (error || !file_is_gzipped(&file))
+		return error ?: file_read_text(path, "a perf map", MOST_MEBIBYTES, text, size);
+	gzFile stream = gzdopen(fd_take(&file.fd), "r");
+	if (!stream)
+		alloc_fail();
+	error = unpack(&file, stream, text, size);
+	gzclose(stream);
+	return error;
+}
+
 struct error *perf_map_read(struct perf_map *map, const char *path)
 {
 	size_t size = 0;
 	*map = (struct perf_map){0};
-	struct error *error = file_read_text(path, "a perf map", MOST_MEBIBYTES, &map->text, &size);
+	struct error *error = read_text(path, &map->text, &size);
 	if (!error && (text_after(map->text, "\xff\xfe") || text_after(map->text, "\xfe\xff")))
 		error = error_with_remedy(error_new(path, "the file is UTF-16 text"), "save it as UTF-8");
 	if (!error)

@@ -10,6 +10,7 @@ struct perf_map_entry {
 	const char *name;
 	uint64_t offset; /* of its line */
 	bool may_be_cut; /* it is the last line, and has no line end */
+	bool looks_cut;  /* it also shows signs of being half written */
 };
 
 struct perf_map {
@@ -20,7 +21,7 @@ struct perf_map {
 	uint64_t first_carriage_return; /* its offset, or 0 */
 };
 
-/* A file with text in it but no entry is refused. */
+/* The file may be gzipped. One with text in it but no entry is refused. */
 struct error *perf_map_read(struct perf_map *map, const char *path);
 void perf_map_warn(const struct perf_map *map, const char *path, struct warnings *warnings);
 void perf_map_free(struct perf_map *map);

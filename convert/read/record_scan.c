@@ -19,6 +19,9 @@ static struct error *read_header(struct framed_file *framed, const struct framed
 	uint8_t bytes[SHARED_HEADER_SIZE];
 	if (!file->size)
 		return error_new(file->path, "the file is empty");
+	if (file_is_gzipped(file))
+		return error_with_remedy(error_new(file->path, "the file is gzipped"),
+		                         "unpack it with gunzip");
 	if (file->size >= sizeof(uint32_t) && !framed_file_has_magic(file, format))
 		return error_new(file->path, "not a %s: the header's magic number is wrong", format->name);
 	if (file->size < format->least_header_size || !file_read_at(file, 0, bytes, sizeof(bytes)))
@@ -31,6 +34,10 @@ static struct error *read_header(struct framed_file *framed, const struct framed
 	framed->pad = cursor_u32(&header);
 	framed->pid = cursor_u32(&header);
 	framed->time = cursor_u64(&header);
+	framed->stated_header_size = framed->header_size;
+	/* Mono writes the usual header, but states the size of a pointer to it. */
+	if (framed->header_size == sizeof(uint64_t) || framed->header_size == sizeof(uint32_t))
+		framed->header_size = format->least_header_size;
 	if (framed->header_size < format->least_header_size || framed->header_size > file->size)
 		return error_new(file->path, "the header is damaged: it gives its size as %" PRIu32 " bytes",
 		                 framed->header_size);

@@ -17,7 +17,7 @@ struct framed_format {
 struct framed_file {
 	struct file file;
 	bool swap;
-	uint32_t version, header_size;
+	uint32_t version, header_size, stated_header_size;
 	uint32_t subject; /* the ELF machine in a jitdump, the runtime in a journal */
 	uint32_t pad, pid;
 	uint64_t time;

@@ -10,14 +10,15 @@
 #include "convert/record/copying.h"
 #include "convert/record/map_copy.h"
 
-/* Held open, since a container's files vanish with it. */
+/* Held open, since a container's files vanish with it, unless descriptors are scarce. */
 struct held_file {
 	int fd;
-	char *name;
+	char *path, *name;
 };
 
 struct watched_process {
-	struct target target;
+	struct target target; /* processes that see the same files share its root */
+	uint64_t mounts, root_device, root_inode;
 	char *own_folder;
 	struct map_copy map;
 	VECTOR(struct held_file) files;
@@ -31,6 +32,33 @@ static struct watched_process *find(struct jit_watch *watch, int32_t pid)
 	return NULL;
 }
 
+static struct watched_process *find_with_same_root(struct jit_watch *watch,
+                                                   const struct watched_process *process)
+{
+	vector_each (other, &watch->processes)
+		if (other != process && other->mounts == process->mounts &&
+		    other->root_device == process->root_device && other->root_inode == process->root_inode)
+			return other;
+	return NULL;
+}
+
+/* A server may have more workers than we may have descriptors. */
+static void share_root(struct jit_watch *watch, struct watched_process *process)
+{
+	AUTO_FREE char *path = xformat("/proc/%d/ns/mnt", process->target.pid);
+	struct stat mounts = {0}, root = {0};
+	stat(path, &mounts);
+	fstat(process->target.root, &root);
+	process->mounts = mounts.st_ino;
+	process->root_device = root.st_dev;
+	process->root_inode = root.st_ino;
+	const struct watched_process *other = find_with_same_root(watch, process);
+	if (other) {
+		target_close(&process->target);
+		process->target.root = other->target.root;
+	}
+}
+
 static struct watched_process *find_or_add(struct jit_watch *watch, int32_t pid)
 {
 	struct watched_process *process = find(watch, pid);
@@ -39,6 +67,7 @@ static struct watched_process *find_or_add(struct jit_watch *watch, int32_t pid)
 	vector_push(&watch->processes, (struct watched_process){0});
 	process = vector_last(&watch->processes);
 	target_open(&process->target, pid);
+	share_root(watch, process);
 	process->own_folder = target_link(&process->target, "cwd");
 	return process;
 }
@@ -51,10 +80,13 @@ static void hold_dump(struct watched_process *process, const char *path, const c
 	for (size_t i = 0; i < ARRAY_SIZE(suffixes) && text_ends_with(path, suffixes[0]); i++) {
 		AUTO_FREE char *sibling = xformat("%.*s%s", (int)(strlen(path) - cut), path, suffixes[i]);
 		int fd = target_open_file(&process->target, sibling);
-		if (fd >= 0)
-			vector_push(&process->files,
-			            (struct held_file){fd, xformat("%.*s%s", (int)(strlen(name) - cut), name,
-			                                           suffixes[i])});
+		if (fd < 0)
+			continue;
+		if (descriptor_is_scarce(fd))
+			close_indirect(&fd);
+		vector_push(&process->files, (struct held_file){fd, xstrdup(sibling),
+		                                                xformat("%.*s%s", (int)(strlen(name) - cut),
+		                                                        name, suffixes[i])});
 	}
 }
 
@@ -99,13 +131,16 @@ static void let_go(struct jit_watch *watch, struct watched_process *process)
 	if (!int_map_get(&watch->served, process->target.pid))
 		hold_unmarked_dump(process);
 	vector_each (file, &process->files) {
+		if (file->fd < 0)
+			file->fd = target_open_file(&process->target, file->path);
 		copy_file(watch, file);
-		close(file->fd);
+		close_indirect(&file->fd);
+		free(file->path);
 		free(file->name);
 	}
 	vector_free(&process->files);
-	map_copy_close(&process->map);
-	target_close(&process->target);
+	if (!find_with_same_root(watch, process))
+		target_close(&process->target);
 	free(process->own_folder);
 	*process = watch->processes.items[--watch->processes.count];
 }
@@ -118,7 +153,7 @@ void jit_watch_update(struct jit_watch *watch)
 		bool is_gone = kill(process->target.pid, 0) && errno == ESRCH;
 		if (!int_map_get(&watch->served, process->target.pid))
 			map_copy_update(&process->map, &process->target, watch->folder);
-		watch->has_maps |= process->map.is_open;
+		watch->has_maps |= process->map.is_found;
 		if (is_gone)
 			let_go(watch, process);
 	}

@@ -25,15 +25,18 @@ static void read_tail(int source, uint64_t end, char tail[sizeof((struct map_cop
 	(void)!pread(source, tail, size, (off_t)(end - size));
 }
 
-static void copy_growth(struct map_copy *map, int source, uint64_t size)
+static void copy_growth(struct map_copy *map, int source, uint64_t size, const struct folder *folder,
+                        int32_t pid)
 {
 	char chunk[CHUNK_SIZE];
-	dprintf(map->times, "%" PRIu64 " %" PRIu64 " %" PRIu64 "\n", (uint64_t)lseek(map->copy, 0, SEEK_END),
+	AUTO_CLOSE int copy = open_for_appending(folder, pid, ""),
+		       times = open_for_appending(folder, pid, MAP_TIMES_SUFFIX);
+	dprintf(times, "%" PRIu64 " %" PRIu64 " %" PRIu64 "\n", (uint64_t)lseek(copy, 0, SEEK_END),
 	        map->last_look, clock_now());
 	for (ssize_t count; map->source_size < size; map->source_size += count) {
 		count = pread(source, chunk, MIN(sizeof(chunk), size - map->source_size),
 		              (off_t)map->source_size);
-		if (count <= 0 || !write_fully(map->copy, chunk, count))
+		if (count <= 0 || !write_fully(copy, chunk, count))
 			break;
 	}
 	read_tail(source, map->source_size, map->tail);
@@ -48,21 +51,18 @@ static void take_look(struct map_copy *map, const struct target *target, const s
 	/* Anyone can put a file of that name into /tmp. */
 	if (source < 0 || fstat(source, &status) || (status.st_uid != target->status.uid && status.st_uid))
 		return;
-	if (!map->is_open) {
-		map->copy = open_for_appending(folder, target->pid, "");
-		map->times = open_for_appending(folder, target->pid, MAP_TIMES_SUFFIX);
-		map->is_open = true;
-	}
+	map->is_found = true;
 	read_tail(source, map->source_size, tail);
 	if (memcmp(tail, map->tail, sizeof(tail)) != 0) {
-		write_fully(map->copy, "\n", 1);
+		AUTO_CLOSE int copy = open_for_appending(folder, target->pid, "");
+		write_fully(copy, "\n", 1);
 		map->source_size = 0;
 		memset(map->tail, 0, sizeof(map->tail));
 	}
 	/* Text has no holes, and a copy of one would take room that the original does not. */
 	off_t end = lseek(source, (off_t)map->source_size, SEEK_HOLE);
 	if (end > (off_t)map->source_size)
-		copy_growth(map, source, end);
+		copy_growth(map, source, end, folder, target->pid);
 }
 
 void map_copy_update(struct map_copy *map, const struct target *target, const struct folder *folder)
@@ -70,12 +70,4 @@ void map_copy_update(struct map_copy *map, const struct target *target, const st
 	uint64_t now = clock_now();
 	take_look(map, target, folder);
 	map->last_look = now;
-}
-
-void map_copy_close(struct map_copy *map)
-{
-	if (!map->is_open)
-		return;
-	close_indirect(&map->copy);
-	close_indirect(&map->times);
 }

@@ -5,14 +5,12 @@
 #include "convert/record/folder.h"
 #include "convert/record/target.h"
 
-/* A zeroed one has not found its map yet. */
+/* A zeroed one has not found its map yet. It holds no descriptor, since there may be thousands. */
 struct map_copy {
-	bool is_open;
-	int copy, times;
+	bool is_found;
 	uint64_t last_look;
 	uint64_t source_size; /* what has been copied */
 	char tail[64];        /* how that ended, by which a rewritten map is noticed */
 };
 
 void map_copy_update(struct map_copy *map, const struct target *target, const struct folder *folder);
-void map_copy_close(struct map_copy *map);

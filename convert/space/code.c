@@ -35,6 +35,7 @@ static void open_journal(struct code_source *source, struct warnings *warnings)
 		return;
 	}
 	journal_index(&journal, warnings);
+	file_spare_descriptor(&journal.framed.file);
 	source->journal = xmemdup(&journal, sizeof(journal));
 	source->description = &source->journal->description;
 	source->runtime = journal_runtime(&journal);
@@ -62,7 +63,7 @@ struct code_source *code_source_open(const char *path, uint32_t *next_code_id, s
 	source->warnings = warnings;
 	source->description = &no_description;
 	source->next_code_id = next_code_id;
-	source->is_map = text_ends_with(path, ".map");
+	source->is_map = text_ends_with(path, ".map") || text_ends_with(path, ".map.gz");
 	struct error *error =
 		source->is_map ? perf_map_read(&source->map, path) : jitdump_open(&source->dump, path);
 	if (error) {
@@ -75,6 +76,7 @@ struct code_source *code_source_open(const char *path, uint32_t *next_code_id, s
 		time_map_lines(source);
 	} else {
 		jitdump_index(&source->dump, warnings);
+		file_spare_descriptor(&source->dump.framed.file);
 		open_journal(source, warnings);
 	}
 	source->slot_count = source->is_map ? source->map.entries.count : source->dump.entries.count;
@@ -187,6 +189,6 @@ struct code *code_slot_code(struct code_slot *slot)
 	code->name = xstrdup(line->name);
 	code->address = line->address;
 	code->size = line->size;
-	code->name_may_be_cut = line->may_be_cut;
+	code->name_may_be_cut = line->looks_cut;
 	return code;
 }

@@ -56,7 +56,8 @@ struct code_source {
 	bool owners_listed;
 };
 
-/* Opens a jitdump, or a perf map if the path ends in ".map". NULL, with a warning, if it cannot be read. */
+/* Opens a jitdump, or a perf map if the path ends in ".map" or ".map.gz". NULL, with a warning, if it cannot
+ * be read. */
 struct code_source *code_source_open(const char *path, uint32_t *next_code_id, struct warnings *warnings);
 void code_source_free(struct code_source *source);
 

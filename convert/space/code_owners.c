@@ -36,6 +36,17 @@ static bool is_same_function(const struct code_source *source, const struct code
 	       (source->is_map && text_equal(lines[a - source->slots].name, lines[b - source->slots].name));
 }
 
+/* A half-written line that starts like the name which its address has already is no new function. */
+static bool repeats_owner_in_part(const struct code_source *source, size_t index)
+{
+	const struct perf_map_entry *lines = source->map.entries.items;
+	const struct range *old = source->is_map && lines[index].looks_cut
+	                                  ? range_map_find(&source->last_owners, lines[index].address)
+	                                  : NULL;
+	return old && text_after(lines[(const struct code_slot *)old->owner - source->slots].name,
+	                         lines[index].name);
+}
+
 static void list_owners(struct code_source *source)
 {
 	if (source->owners_listed)
@@ -50,9 +61,7 @@ static void list_owners(struct code_source *source)
 				range_map_overlay(&source->contested,
 				                  (struct range){MAX(old->start, range.start),
 				                                 MIN(old->end, range.end), source});
-		/* A name that may be half written is better than none, but not better than a whole one. */
-		bool may_be_cut = source->is_map && source->map.entries.items[i].may_be_cut;
-		if (may_be_cut && range_map_overlap(&source->last_owners, range.start, range.end))
+		if (repeats_owner_in_part(source, i))
 			continue;
 		/* What the newcomer leaves uncovered had its owner at some time, and samples may date from
 		 * then. */

@@ -150,7 +150,9 @@ struct code_source *jit_files_unmarked_dump(struct jit_files *files, int32_t pid
 struct code_source *jit_files_map(struct jit_files *files, int32_t pid, struct path_list *looked)
 {
 	struct path_list paths = {0};
+	AUTO_FREE char *packed = xformat("perf-%d.map.gz", pid);
 	free(add_usual_places(files, pid, "perf", "map", &paths));
+	add_chosen_places(files, packed, &paths);
 	return open_first(files, &paths, looked);
 }
 
@@ -167,6 +169,7 @@ static void list_strays(struct jit_files *files)
 	CLEANUP(path_list_free) struct path_list patterns = {0};
 	add_chosen_places(files, "jit-[0-9]*.dump", &patterns);
 	add_chosen_places(files, "perf-[0-9]*.map", &patterns);
+	add_chosen_places(files, "perf-[0-9]*.map.gz", &patterns);
 	path_list_add(&patterns, xstrdup("/tmp/perf-[0-9]*.map"));
 	vector_each (pattern, &patterns)
 		add_matches(&files->strays, *pattern);

@@ -107,6 +107,11 @@ static void warn_of_loss(const struct module *module)
 			module->path);
 }
 
+bool module_is_jit_memory(const struct module *module)
+{
+	return !module->file && !module->build_id.size && text_after(module->path, MEMFD_PREFIX);
+}
+
 struct elf_file *module_file(struct module *module)
 {
 	if (module->file_sought)
@@ -131,8 +136,11 @@ struct elf_file *module_file(struct module *module)
 		module->file = keep_if_same(module, elf_file_open(paths.items[i]));
 	if (module->file)
 		module->changed = false;
-	else if (!is_vdso)
+	else if (!is_vdso && !module_is_jit_memory(module))
 		warn_of_loss(module);
+	/* Our own vDSO has no path by which to open it again. */
+	if (!is_vdso)
+		elf_file_spare_descriptor(module->file);
 	return module->file;
 }
 
@@ -148,6 +156,7 @@ const struct file *module_contents(struct module *module)
 		error_free(file_open(&module->data, paths.items[i]));
 	if (paths.count && !module->data.path)
 		warn_of_loss(module);
+	file_spare_descriptor(&module->data);
 	return module->data.path ? &module->data : NULL;
 }
 
@@ -195,5 +204,6 @@ struct elf_file *module_debug_file(struct module *module)
 		else
 			elf_file_close(found);
 	}
+	elf_file_spare_descriptor(module->debug_file);
 	return module->debug_file;
 }

@@ -33,6 +33,9 @@ uint64_t module_head_hash(const uint8_t head[MODULE_HEAD_SIZE]);
 
 /* NULL if it cannot be found; the first call warns of that. */
 struct elf_file *module_file(struct module *module);
+/* After module_file: true of a memfd that nothing shows to be a library. .NET runs its generated code from
+ * one. */
+bool module_is_jit_memory(const struct module *module);
 /* The separate debug file, found by build ID or by debug link; or NULL. */
 struct elf_file *module_debug_file(struct module *module);
 /* The bytes of any mapped file; NULL if it cannot be found. One that is not ELF has no build ID to check. */

@@ -140,8 +140,10 @@ static void locate(struct process *process, uint64_t address, struct cached_plac
 		place->module = place->code ? NULL : place->module;
 	} else if (!process->is_snapshot &&
 	           (!mapping || mapping->may_hold_jit_code || !module_file(mapping->module))) {
+		if (place->module && !module_file(place->module) && module_is_jit_memory(place->module))
+			*place = (struct place){.mapped = true};
 		process_search_for_sources(process);
-		if (!find_code(process, address, mapping, place) && mapping && !mapping->module &&
+		if (!find_code(process, address, mapping, place) && mapping && !place->module &&
 		    process_look_further(process, address))
 			find_code(process, address, mapping, place);
 	}

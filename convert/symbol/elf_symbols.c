@@ -87,12 +87,22 @@ static void settle(struct elf_symbols *symbols)
 			symbol->size = symbol->section_end - symbol->start;
 }
 
+/* libdwfl holds its descriptor for as long as it holds the names. */
+static void leave_file(struct elf_symbols *symbols)
+{
+	vector_each (symbol, &symbols->symbols)
+		symbol->name = intern_text(&symbols->copied_names,
+		                           intern_string(&symbols->copied_names, symbol->name));
+	dwfl_end(symbols->dwfl);
+	symbols->dwfl = NULL;
+}
+
 /* Through libdwfl, because it also reads the compressed table that Fedora leaves in stripped files. */
 static void read_table(struct elf_symbols *symbols, const struct elf_file *table_file)
 {
 	static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_no_debug_file};
 	*symbols = (struct elf_symbols){.dwfl = dwfl_begin(&callbacks)};
-	int fd = dup(table_file->file.fd);
+	int fd = file_duplicate(&table_file->file);
 	Dwfl_Module *module = symbols->dwfl && fd >= 0
 	                              ? dwfl_report_elf(symbols->dwfl, "", table_file->file.path, fd, 0, true)
 	                              : NULL;
@@ -104,6 +114,8 @@ static void read_table(struct elf_symbols *symbols, const struct elf_file *table
 	collect(symbols, module, elf_file_section(table_file, ".symtab", NULL));
 	vector_sort_by(&symbols->symbols, start);
 	settle(symbols);
+	if (descriptor_is_scarce(fd))
+		leave_file(symbols);
 }
 
 void elf_symbols_read(struct elf_symbols *symbols, struct module *module)
@@ -130,5 +142,6 @@ const char *elf_symbols_find(const struct elf_symbols *symbols, uint64_t address
 void elf_symbols_free(struct elf_symbols *symbols)
 {
 	dwfl_end(symbols->dwfl);
+	intern_free(&symbols->copied_names);
 	vector_free(&symbols->symbols);
 }

@@ -14,7 +14,9 @@ struct elf_symbol {
 };
 
 struct elf_symbols {
-	Dwfl *dwfl; /* owns the names */
+	/* One of these two owns the names. */
+	Dwfl *dwfl;
+	struct intern_table copied_names;
 	VECTOR(struct elf_symbol) symbols;
 };
 

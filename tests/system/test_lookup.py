@@ -1,7 +1,10 @@
 """Code is looked up by process, address and time, whatever the process and the producer do."""
 
+import gzip
+import struct
+
 import pytest
-from support import convert, names, samples_of
+from support import convert, jitstack, names, samples_of
 from synthetic import CODE, Dump, Recording
 
 PID, OTHER = 4000001, 4000002
@@ -109,3 +112,40 @@ def test_only_the_overlap_in_a_perf_map_is_approximate_and_skips_get_one_warning
     found = [(frame["name"], frame.get("approximate")) for frame in samples[0]["frames"]]
     assert found == [("old", None), ("new", True), ("new", None)]
     assert said.count("warning") == 1 and "skipped 3 lines" in said
+
+
+@pytest.mark.parametrize("suffix, save", [("", lambda data: data.rstrip()), ("", gzip.compress), (".gz", gzip.compress)],
+                         ids=["unended", "gzip", "gzip-named"])
+def test_a_perf_map_as_people_save_it_gives_the_same(folder, suffix, save):
+    path = folder / f"perf-{PID}.map"
+    path.write_text(f"{CODE:x} 10 older\n{CODE:x} 20 newer\n")
+    clean = convert(Recording().map(1, PID).sample(5, PID, 4, 21).write(folder))
+    assert names(clean[0][0]) == ["newer", "newer"]
+    data = save(path.read_bytes())
+    path.unlink()
+    (folder / (path.name + suffix)).write_bytes(data)
+    assert convert(folder) == clean
+
+
+def test_a_half_written_name_in_a_perf_map_is_approximate(folder):
+    (folder / f"perf-{PID}.map").write_text(f"{CODE:x} 10 JS:*hot /srv/a")
+    assert samples_of(Recording().map(1, PID).sample(5, PID, 4).write(folder))[0]["frames"][0]["approximate"]
+
+
+def test_a_gzipped_perf_map_that_is_cut_short_is_refused(folder):
+    (folder / "perf-1.map.gz").write_bytes(gzip.compress(b"1000 10 name\n" * 99)[:-12])
+    assert "gzip data is damaged" in jitstack("dump", folder / "perf-1.map.gz", check=False).stderr
+
+
+def test_monos_header_states_the_size_of_a_pointer(folder):
+    dump = Dump(PID).load(2, 0, "Main")
+    dump.data = dump.data[:4] + struct.pack("<II", 2, 8) + dump.data[12:]
+    path = dump.write(folder)
+    assert leaves(Recording().map(1, PID).sample(5, PID, 4), folder) == ["Main"]
+    assert "the header has 8 bytes" in jitstack("dump", "--check", path, check=False).stdout
+
+
+def test_unnamed_code_in_a_memfd_is_generated_code_and_needs_no_symbols(folder):
+    Dump(PID).load(2, 0, "known").write(folder)
+    samples, said = convert(Recording().map(1, PID, "/memfd:doublemapper (deleted)").sample(9, PID, 400).write(folder))
+    assert samples[0]["frames"][0]["runtime"] == "jit" and "doublemapper" not in said and "generated code" in said

@@ -36,9 +36,9 @@ static void check_header(const struct checker *checker)
 	if (framed->version != JITDUMP_VERSION)
 		departure(listing, VERSION_AT, framed->version ? "refuses the file" : ignored,
 		          "the version is %" PRIu32 ", not 1", framed->version);
-	if (framed->header_size != JITDUMP_HEADER_SIZE)
+	if (framed->stated_header_size != JITDUMP_HEADER_SIZE)
 		departure(listing, HEADER_SIZE_AT, "misreads the records, and silently names nothing",
-		          "the header has %" PRIu32 " bytes, not 40", framed->header_size);
+		          "the header has %" PRIu32 " bytes, not 40", framed->stated_header_size);
 	if (!framed->subject)
 		departure(listing, MACHINE_AT, ignored, "the header names no ELF machine");
 	if (framed->pad)
