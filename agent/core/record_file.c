@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -88,8 +89,47 @@ bool record_file_append(struct record_file *file, const void *bytes, size_t size
 	return true;
 }
 
+void record_file_map_head(struct record_file *file)
+{
+	void *head = mmap(NULL, getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, own_fd_get(&file->fd), 0);
+	file->head = head == MAP_FAILED ? NULL : head;
+}
+
+/* A plain store would raise SIGBUS if the file had been emptied, or on a full disk that copies on write. */
+static bool copy_through_pipe(void *target, const void *bytes, size_t size)
+{
+	int ends[2];
+	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK))
+		return false;
+	bool copied =
+		write_whole(ends[1], bytes, size) && syscall(SYS_read, ends[0], target, size) == (long)size;
+	syscall(SYS_close, ends[0]);
+	syscall(SYS_close, ends[1]);
+	return copied;
+}
+
+void record_file_amend(struct record_file *file, size_t offset, const void *bytes, size_t size)
+{
+	if (file->head && copy_through_pipe(file->head + offset, bytes, size))
+		return;
+	int fd = own_fd_get(&file->fd);
+	off_t end = lseek(fd, 0, SEEK_END);
+	if (end < (off_t)(offset + size))
+		return;
+	/* pwrite would append while the file has O_APPEND. The recorder shares that flag, and may still
+	 * write. */
+	bool written = fits_file_size_limit(offset + size) && !fcntl(fd, F_SETFL, 0) &&
+	               syscall(SYS_pwrite64, fd, bytes, size, offset) == (long)size;
+	fcntl(fd, F_SETFL, O_APPEND);
+	if (!written)
+		(void)!ftruncate(fd, end - 1);
+}
+
 void record_file_close(struct record_file *file)
 {
+	if (file->head)
+		munmap(file->head, getpagesize());
+	file->head = NULL;
 	own_fd_close(&file->fd);
 	file->spool = NULL;
 }

@@ -15,6 +15,7 @@ struct record_file {
 	struct own_fd fd;
 	_Atomic uint64_t size;
 	struct spool *spool; /* or NULL */
+	uint8_t *head;       /* its first bytes, mapped; or NULL */
 	char path[RECORD_FILE_PATH_SIZE];
 };
 
@@ -27,6 +28,11 @@ bool record_file_append(struct record_file *file, const void *bytes, size_t size
 bool record_file_flush(struct record_file *file);
 /* Passes the spool by. Async-signal-safe, and safe beside the other calls but for closing. */
 bool record_file_append_now(struct record_file *file, const void *bytes, size_t size);
+/* Lets record_file_amend reach the first page even after the host has closed the descriptor. */
+void record_file_map_head(struct record_file *file);
+/* Overwrites bytes of that page, which as a rule takes no room on the disk. If even that fails, it cuts the
+ * last record short, which also tells a reader that records are lost. */
+void record_file_amend(struct record_file *file, size_t offset, const void *bytes, size_t size);
 void record_file_close(struct record_file *file);
 /* Renames FOLDER/PREFIX-PID.SUFFIX to PREFIX-PID-NUMBER.SUFFIX. */
 void record_file_set_aside(const char *folder, const char *prefix, const char *suffix, unsigned number);

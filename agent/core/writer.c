@@ -14,6 +14,13 @@
 #include "agent/core/log.h"
 #include "agent/core/record_file.h"
 
+/* The fields of JOURNAL_END, which follow the journal's header and their own record's. */
+struct end_fields {
+	uint64_t time;
+	uint32_t cause, error;
+};
+enum { END_FIELDS_OFFSET = JOURNAL_HEADER_SIZE + JITDUMP_RECORD_HEADER_SIZE };
+
 static struct {
 	pthread_mutex_t lock;
 	atomic_bool active;
@@ -25,6 +32,7 @@ static struct {
 	void *marker;
 	_Atomic uint64_t written;
 	uint64_t next_index;
+	uint64_t flushed_until; /* the spools hold nothing older */
 	atomic_bool is_open_to_handlers;
 	atomic_uint running_handlers;
 	atomic_int handlers_failure; /* errno */
@@ -32,11 +40,15 @@ static struct {
 	int host_errno;
 } writer = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-static void close_files(void)
+static void shut_handlers_out(void)
 {
 	writer.is_open_to_handlers = false;
 	for (uint64_t deadline = clock_now() + SECOND; writer.running_handlers && clock_nap_until(deadline);)
 		continue;
+}
+
+static void close_files(void)
+{
 	if (writer.marker)
 		munmap(writer.marker, JITDUMP_HEADER_SIZE);
 	if (writer.spools)
@@ -47,11 +59,18 @@ static void close_files(void)
 	record_file_close(&writer.perf_map);
 }
 
-static void shut_down(void)
+static void shut_down(enum journal_end_cause cause, int error)
 {
+	struct end_fields end = {clock_now(), cause, error};
 	writer.active = false;
-	record_file_flush(&writer.journal);
-	record_file_flush(&writer.dump);
+	shut_handlers_out();
+	if (!record_file_flush(&writer.journal) || !record_file_flush(&writer.dump))
+		end = (struct end_fields){end.time, JOURNAL_END_FAILURE, errno};
+	/* A failed write takes what had been spooled with it. */
+	if (end.cause == JOURNAL_END_FAILURE && writer.spools)
+		end.time = writer.flushed_until;
+	if (end.cause)
+		record_file_amend(&writer.journal, END_FIELDS_OFFSET, &end, sizeof(end));
 	close_files();
 	buffer_free(&writer.scratch);
 }
@@ -60,7 +79,7 @@ static void give_up(const char *action, const char *path, int cause)
 {
 	agent_log("cannot %s %s: %s; the program runs on, and no more code is recorded", action, path,
 	          strerror(cause));
-	shut_down();
+	shut_down(JOURNAL_END_FAILURE, cause);
 }
 
 static void stop_at_cap(void)
@@ -68,7 +87,7 @@ static void stop_at_cap(void)
 	agent_log("the files have reached the cap of %" PRIu64
 	          " bytes, and no more code is recorded; the option maxsize=N[K|M|G] raises it",
 	          writer.options.max_size);
-	shut_down();
+	shut_down(JOURNAL_END_CAP, 0);
 }
 
 /* Appends the buffer and empties it. */
@@ -93,6 +112,7 @@ static void flush(void)
 {
 	if (!record_file_flush(&writer.journal) || !record_file_flush(&writer.dump))
 		give_up("write", writer.dump.path, errno);
+	writer.flushed_until = clock_now();
 }
 
 static void create(struct record_file *file, const char *folder, const char *prefix, const char *suffix)
@@ -113,8 +133,13 @@ static void begin_files(void)
 	jitdump_put_header(&writer.scratch, time);
 	append(&writer.dump, &writer.scratch);
 	journal_put_header(&writer.scratch, time, writer.runtime);
+	size_t end_record = record_begin(&writer.scratch, JOURNAL_END, time);
+	buffer_put(&writer.scratch, &(struct end_fields){0}, sizeof(struct end_fields));
+	record_end(&writer.scratch, end_record);
 	append(&writer.journal, &writer.scratch);
 	flush();
+	if (writer.active)
+		record_file_map_head(&writer.journal);
 	writer.handlers_failure = 0;
 	writer.is_open_to_handlers = writer.active;
 }
@@ -165,6 +190,7 @@ static void leave_parents_files(void)
 	writer.active &= !writer.spools;
 	writer.own_rounds = 0;
 	writer.running_handlers = 0;
+	shut_handlers_out();
 	close_files();
 	unlock();
 }
@@ -253,15 +279,25 @@ uint64_t writer_describe(char *dump_path, size_t size)
 	return written;
 }
 
-void writer_stop(void)
+static void stop(enum journal_end_cause cause)
 {
 	lock();
 	if (writer.dump.fd.open) {
 		record_end(&writer.scratch, record_begin(&writer.scratch, JITDUMP_CLOSE, clock_now()));
 		append(&writer.dump, &writer.scratch);
 	}
-	shut_down();
+	shut_down(cause, 0);
 	unlock();
+}
+
+void writer_stop(void)
+{
+	stop(JOURNAL_END_STOPPED);
+}
+
+void writer_finish(void)
+{
+	stop(JOURNAL_END_NONE);
 }
 
 bool writer_is_active(void)

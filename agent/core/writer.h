@@ -2,7 +2,8 @@
  *
  * Every function is thread-safe and keeps errno. A forked child gets files of its
  * own when it first writes. After any failure, or at the size cap, the writer says so in one line on standard
- * error and ignores all later calls. */
+ * error and ignores all later calls. Whenever it stops before its runtime does, the journal says when and
+ * why, since from then on other code may take the place of what the files describe. */
 #pragma once
 
 #include "agent/core/options.h"
@@ -18,6 +19,8 @@ bool writer_start_in(const struct agent_options *options, enum journal_runtime r
 /* Call now and then while writing for a recorder, in case both are killed at once. */
 void writer_flush(void);
 void writer_stop(void);
+/* The same when the runtime ends, so that all code stays as the files have it. */
+void writer_finish(void);
 /* Gives the latest dump's path, and returns how many bytes went to it and its companions. */
 uint64_t writer_describe(char *dump_path, size_t size);
 /* Lets a caller skip work whose result would be ignored. */

@@ -95,7 +95,7 @@ static void JNICALL on_vm_death(jvmtiEnv *jvmti, JNIEnv *jni)
 {
 	vm_is_up = false;
 	report_pending_methods();
-	writer_stop();
+	writer_finish();
 }
 
 /* The control thread is a Java thread only while it has work, so the program never sees it otherwise. */

@@ -27,9 +27,17 @@ enum journal_record_kind {
 	JOURNAL_REGIONS = 5,     /* named parts of the interpreter */
 	JOURNAL_HANDLE_MOVE = 6, /* the collector has moved a method's bytecode */
 	JOURNAL_STACK = 7,       /* a thread's Ruby frames at one instant */
+	JOURNAL_END = 8, /* when and why the agent stopped. It comes first, and is filled in at that time */
 	JOURNAL_SCRIPT =
 		10, /* the fingerprint of a script of V8's, and its text if that names a source map */
 	JOURNAL_STACK_BASE = 12, /* the outermost bytes of a thread's machine stack */
+};
+
+enum journal_end_cause {
+	JOURNAL_END_NONE = 0, /* the agent is still at work, or was until its runtime ended */
+	JOURNAL_END_STOPPED = 1,
+	JOURNAL_END_CAP = 2,
+	JOURNAL_END_FAILURE = 3,
 };
 
 enum journal_stack_flag {
