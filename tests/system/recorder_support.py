@@ -68,6 +68,15 @@ def children_of(pid):
     return [int(child) for task in Path(f"/proc/{pid}/task").iterdir() for child in (task / "children").read_text().split()]
 
 
+def listening_ports(pid):
+    own = set()
+    for link in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):  # closed meanwhile
+            own.add(os.readlink(link))
+    rows = [line.split() for table in ("tcp", "tcp6") for line in Path(f"/proc/{pid}/net/{table}").read_text().splitlines()]
+    return [int(row[1].split(":")[1], 16) for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in own]
+
+
 @contextlib.contextmanager
 def running(*command, **options):
     """A process in a group of its own, all of which is ended afterwards."""
@@ -96,6 +105,7 @@ def copy_of_build(folder):
     (folder / "lib").mkdir()
     for runtime in ("jvm", "node", "ruby"):
         shutil.copy(support.agent(runtime), folder / "lib")
+    shutil.copy(support.PRELOAD, folder / "lib")
     return Path(shutil.copy(JITSTACK, folder / "bin"))
 
 

@@ -1,6 +1,5 @@
 """`jitstack record -p` and `jitstack ctl`, on processes that are running already."""
 
-import contextlib
 import os
 import re
 import signal
@@ -12,7 +11,7 @@ from pathlib import Path
 import pytest
 import support
 from recorder_support import (NOBODY, Load, children_of, compile_c, control, copy_of_build, jdk8_may_lose_leaves,
-                              judge_part_of_run, record, running, truth_program, wait_for, wait_until_warm)
+                              judge_part_of_run, listening_ports, record, running, truth_program, wait_for, wait_until_warm)
 from support import JITSTACK, PROGRAMS, case, convert, names, run, samples_of, share
 
 pytestmark = pytest.mark.usefixtures("sampling")
@@ -33,15 +32,6 @@ def descriptors(pid):
 
 def resident_megabytes(pid):
     return int(re.search(r"RssAnon:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
-
-
-def listening_ports(pid):
-    own = set()
-    for link in Path(f"/proc/{pid}/fd").iterdir():
-        with contextlib.suppress(FileNotFoundError):  # closed meanwhile
-            own.add(os.readlink(link))
-    rows = [line.split() for table in ("tcp", "tcp6") for line in Path(f"/proc/{pid}/net/{table}").read_text().splitlines()]
-    return [int(row[1].split(":")[1], 16) for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in own]
 
 
 @uses_default_inspector_port

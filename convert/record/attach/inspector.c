@@ -1,6 +1,7 @@
 #include "convert/record/attach/inspector.h"
 
 #include <endian.h>
+#include <stdio.h>
 
 #include "common/base/text.h"
 #include "convert/record/attach/stream.h"
@@ -49,14 +50,18 @@ static json_object *list_sessions(const struct target *target, const struct tcp_
 	               : NULL;
 }
 
-int inspector_connect(const struct target *target, const struct tcp_listener *listener)
+bool inspector_ask_for_id(const struct target *target, struct inspector_address *address)
+{
+	AUTO_JSON json_object *sessions = list_sessions(target, &address->listener);
+	snprintf(address->id, sizeof(address->id), "%s", json_text_at(sessions, "/0/id"));
+	return text_equal(json_text_at(sessions, "/0/type"), "node");
+}
+
+int inspector_connect(const struct target *target, const struct inspector_address *address)
 {
 	CLEANUP(buffer_free) struct buffer head = {0};
-	AUTO_JSON json_object *sessions = list_sessions(target, listener);
-	AUTO_FREE char *path = xformat("/%s", json_text_at(sessions, "/0/id"));
-	if (!text_equal(json_text_at(sessions, "/0/type"), "node"))
-		return -1;
-	AUTO_CLOSE int connection = http_get(target, listener, path, upgrade_headers, &head);
+	AUTO_FREE char *path = xformat("/%s", address->id);
+	AUTO_CLOSE int connection = http_get(target, &address->listener, path, upgrade_headers, &head);
 	return text_after(buffer_string(&head), "HTTP/1.1 101") ? fd_take(&connection) : -1;
 }
 

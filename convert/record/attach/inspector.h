@@ -11,8 +11,18 @@ static inline void json_put_indirect(json_object **object)
 	json_object_put(*object);
 }
 
-/* Returns the connection, or -1 if what listens there is no inspector. */
-int inspector_connect(const struct target *target, const struct tcp_listener *listener);
+enum { INSPECTOR_ID_LENGTH = 36 };
+
+struct inspector_address {
+	struct tcp_listener listener;
+	char id[INSPECTOR_ID_LENGTH + 1]; /* the path of its WebSocket */
+};
+
+/* Fills in the id by an HTTP request. False if what listens there is no inspector, or does not publish its
+ * id. */
+bool inspector_ask_for_id(const struct target *target, struct inspector_address *address);
+/* Returns the connection, or -1. */
+int inspector_connect(const struct target *target, const struct inspector_address *address);
 /* A request's text, for the caller to free. It takes `parameters` over. */
 char *inspector_request(int id, const char *method, json_object *parameters);
 bool inspector_send(int connection, const char *text);

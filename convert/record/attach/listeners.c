@@ -24,23 +24,32 @@ struct socket_table {
 	const char *columns[COLUMNS];
 };
 
+void each_descriptor(int32_t pid, descriptor_visitor *visit, void *context)
+{
+	AUTO_FREE char *path = xformat("/proc/%d/fd", pid);
+	DIR *fds = opendir(path);
+	if (!fds)
+		return;
+	for (const struct dirent *entry; (entry = readdir(fds));) {
+		char link[64] = "";
+		if (readlinkat(dirfd(fds), entry->d_name, link, sizeof(link) - 1) > 0)
+			visit(context, pid, entry->d_name, link);
+	}
+	closedir(fds);
+}
+
+static void note_socket(void *inodes, int32_t pid, const char *fd, const char *link)
+{
+	const char *inode = text_after(link, "socket:[");
+	if (inode)
+		int_map_set(inodes, strtoull(inode, NULL, 10), 1);
+}
+
 static struct socket_table socket_table_open(int32_t pid, const char *name)
 {
 	struct socket_table table = {.text = proc_read(pid, name, NULL)};
-	AUTO_FREE char *path = xformat("/proc/%d/fd", pid);
-	DIR *fds = opendir(path);
 	table.rest = table.text;
-	if (!fds)
-		return table;
-	for (const struct dirent *entry; (entry = readdir(fds));) {
-		char link[64] = "";
-		const char *inode = readlinkat(dirfd(fds), entry->d_name, link, sizeof(link) - 1) > 0
-		                            ? text_after(link, "socket:[")
-		                            : NULL;
-		if (inode)
-			int_map_set(&table.own_inodes, strtoull(inode, NULL, 10), 1);
-	}
-	closedir(fds);
+	each_descriptor(pid, note_socket, &table.own_inodes);
 	return table;
 }
 
@@ -96,6 +105,14 @@ struct tcp_listeners tcp_listeners_of(int32_t pid)
 				vector_push(&listeners, parse_listener(table.columns[TCP_ADDRESS], inode));
 	}
 	return listeners;
+}
+
+bool tcp_listeners_have(const struct tcp_listeners *listeners, const struct tcp_listener *wanted)
+{
+	vector_each (listener, listeners)
+		if (listener->inode == wanted->inode)
+			return true;
+	return false;
 }
 
 void tcp_listeners_free(struct tcp_listeners *listeners)

@@ -22,7 +22,12 @@ struct tcp_listeners {
 	size_t count, capacity;
 };
 
+/* `link` is the start of what the descriptor stands for, such as "socket:[123]". */
+typedef void descriptor_visitor(void *context, int32_t pid, const char *fd, const char *link);
+void each_descriptor(int32_t pid, descriptor_visitor *visit, void *context);
+
 struct tcp_listeners tcp_listeners_of(int32_t pid);
+bool tcp_listeners_have(const struct tcp_listeners *listeners, const struct tcp_listener *wanted);
 void tcp_listeners_free(struct tcp_listeners *listeners);
 /* The name of an abstract Unix socket that starts with `prefix`, for the caller to free; or NULL. */
 char *abstract_listener_of(int32_t pid, const char *prefix);

@@ -1,19 +1,38 @@
-/* Loading the agent through Node's inspector, which SIGUSR1 opens. An inspector that we open, we close. */
-#include <fcntl.h>
+/* Loading the agent through Node's inspector, which SIGUSR1 opens. An open inspector lets any local user run
+ * code in the process, and the signal cannot be taken back. So it is sent only when Node can answer, and by a
+ * guardian process, which stays until the inspector is closed again or can no longer open. */
+#include <poll.h>
 #include <signal.h>
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
-
+#include "convert/record/attach/guardian.h"
 #include "convert/record/attach/injectors.h"
-#include "convert/record/attach/inspector.h"
+#include "convert/record/attach/node_state.h"
 #include "convert/record/attach/traits.h"
 
-#define OPENING_TIMEOUT (5 * SECOND)
+#define BLOCKED_TIMEOUT (3 * SECOND)
+#define ATTACH_TIMEOUT (10 * SECOND)
+/* The time that Node gets to pass the signal on to its event loop, and then to open the inspector. */
+#define SIGNAL_DELAY (2 * SECOND)
 
 enum { DEFAULT_PORT = 9229, ID_WORKERS = 1, ID_LOAD, ID_OTHER };
+enum { WORKER_TIMEOUT_MS = 2000, SHORTEST_NAP_MS = 2, LONGEST_NAP_MS = 50 };
 
-static const char remedy[] = "start it with JITAGENT_OPTIONS=paused and -r \"$(jitstack path node)\"";
+struct request {
+	int32_t pid;
+	const char *code;
+};
+
+/* The guardian's state. */
+struct visit {
+	struct target target;
+	struct node_view view;
+	int caller;
+	struct tcp_listeners earlier; /* those from before the signal */
+	struct tcp_listeners asked;   /* those that did not answer as an inspector */
+	struct inspector_address inspector;
+};
 
 /* Other runtimes offer Node-API too, but only Node has node::Start. */
 bool is_node(const struct target *target)
@@ -34,55 +53,91 @@ static uint16_t expected_port(const struct target *target)
 	return DEFAULT_PORT;
 }
 
-static bool is_among(const struct tcp_listeners *listeners, const struct tcp_listener *wanted)
+static bool ask_listener(struct visit *visit, const struct tcp_listener *listener)
 {
+	if (tcp_listeners_have(&visit->asked, listener))
+		return false;
+	vector_push(&visit->asked, *listener);
+	visit->inspector.listener = *listener;
+	return inspector_ask_for_id(&visit->target, &visit->inspector);
+}
+
+/* The request goes to the port that Node's options name, and then to sockets that have appeared since the
+ * signal. */
+static bool ask_likely_listeners(struct visit *visit, const struct tcp_listeners *listeners)
+{
+	uint16_t port = expected_port(&visit->target);
 	vector_each (listener, listeners)
-		if (listener->inode == wanted->inode)
+		if (listener->port == port && ask_listener(visit, listener))
+			return true;
+	vector_each (listener, listeners)
+		if (!tcp_listeners_have(&visit->earlier, listener) && ask_listener(visit, listener))
 			return true;
 	return false;
 }
 
-/* Tries only the sockets that have appeared since the signal, so the program's own servers get no request. */
-static int connect_to_new_listener(const struct target *target, struct tcp_listeners *known,
-                                   struct tcp_listener *opened)
+/* Without the right to read Node's memory, only a request can tell an inspector from another server. */
+static bool find_inspector(struct visit *visit, const struct tcp_listeners *listeners)
 {
-	CLEANUP(tcp_listeners_free) struct tcp_listeners now = tcp_listeners_of(target->pid);
-	vector_each (listener, &now) {
-		if (is_among(known, listener))
-			continue;
-		vector_push(known, *listener);
-		int connection = inspector_connect(target, listener);
-		if (connection >= 0) {
-			*opened = *listener;
-			return connection;
-		}
-	}
-	return -1;
+	return visit->view.is_visible ? node_find_inspector(&visit->view, listeners, &visit->inspector)
+	                              : ask_likely_listeners(visit, listeners);
 }
 
-/* `opened` is set if the inspector was closed before. */
-static struct error *reach_inspector(const struct target *target, int *connection,
-                                     struct tcp_listener *opened)
+/* In a Node whose memory has another layout, the inspector has opened without being recognised. */
+static struct error *try_new_listeners(struct visit *visit)
 {
-	CLEANUP(tcp_listeners_free) struct tcp_listeners known = tcp_listeners_of(target->pid);
-	uint16_t port = expected_port(target);
-	vector_each (listener, &known)
-		if (listener->port == port && (*connection = inspector_connect(target, listener)) >= 0)
+	CLEANUP(tcp_listeners_free) struct tcp_listeners now = tcp_listeners_of(visit->target.pid);
+	uint16_t port = 0;
+	vector_each (listener, &now) {
+		if (tcp_listeners_have(&visit->earlier, listener))
+			continue;
+		if (ask_listener(visit, listener))
 			return NULL;
-	if (!target_catches_signal(target, SIGUSR1))
+		port = listener->port;
+	}
+	return port ? error_new(NULL, "Node's inspector does not answer, and may be open on port %u", port)
+	            : error_new(
+			      NULL,
+			      "Node did not open its inspector: its port is taken, or an addon handles SIGUSR1");
+}
+
+static struct error *check_signal_is_safe(const struct visit *visit)
+{
+	AUTO_FREE char *published = target_find_option(&visit->target, "--inspect-publish-uid");
+	if (!visit->view.is_visible && published && !strstr(published, "http"))
+		return error_new(NULL, "Node keeps its inspector's address secret, and we may not trace it");
+	if (!target_catches_signal(&visit->target, SIGUSR1))
 		return error_new(NULL, "Node does not handle SIGUSR1, by which its inspector is opened");
-	uint64_t deadline = clock_now() + OPENING_TIMEOUT;
-	kill(target->pid, SIGUSR1);
-	while ((*connection = connect_to_new_listener(target, &known, opened)) < 0 &&
-	       proc_is_alive(target->pid) && clock_nap_until(deadline))
-		continue;
-	if (*connection >= 0)
-		return NULL;
-	return error_new(
-		NULL,
-		"Node did not open its inspector: port %u is taken, or the program handles SIGUSR1 itself, "
-		"or it is blocked in a synchronous call, after which the inspector will open and stay open",
-		port);
+	for (uint64_t deadline = clock_now() + BLOCKED_TIMEOUT; node_is_blocked(&visit->view);)
+		if (!clock_nap_until(deadline))
+			return error_new(NULL, "Node is blocked in a synchronous call");
+	if (node_program_handles(&visit->view, SIGUSR1))
+		return error_new(
+			NULL,
+			"the program has its own handler for SIGUSR1, by which Node's inspector is opened");
+	return guardian_is_awaited(visit->caller) ? NULL : error_new(NULL, "the attach was called off");
+}
+
+/* This has no time limit: Node may become blocked just as the signal comes, and open the inspector much
+ * later. */
+static struct error *open_inspector(struct visit *visit)
+{
+	int32_t pid = visit->target.pid;
+	struct error *error = check_signal_is_safe(visit);
+	if (error)
+		return error;
+	kill(pid, SIGUSR1);
+	uint64_t deadline = clock_now() + SIGNAL_DELAY;
+	for (int nap = SHORTEST_NAP_MS; clock_now() < deadline && proc_is_alive(pid);
+	     nap = MIN(nap + 1, LONGEST_NAP_MS)) {
+		poll(NULL, 0, nap);
+		CLEANUP(tcp_listeners_free) struct tcp_listeners now = tcp_listeners_of(pid);
+		if (find_inspector(visit, &now))
+			return NULL;
+		if (node_may_still_act_on(pid, SIGUSR1))
+			deadline = clock_now() + SIGNAL_DELAY;
+	}
+	return try_new_listeners(visit);
 }
 
 static json_object *with_field(json_object *object, const char *name, json_object *value)
@@ -111,15 +166,31 @@ static bool load_in_worker(int connection, const char *session, const char *code
 	            with_field(parameters, "message", json_object_new_string(inner)));
 }
 
-/* Node announces the workers that exist before it answers the request to be told of them. */
-static struct error *load_everywhere(int connection, const char *code)
+static long id_of(json_object *message)
 {
+	return strtol(json_text_at(message, "/id"), NULL, 10);
+}
+
+/* NULL also after the timeout, or if `caller` has stopped waiting. Either may be -1. */
+static json_object *await_message(int connection, int caller, int timeout_ms)
+{
+	struct pollfd fds[] = {{connection, POLLIN}, {caller, POLLIN}};
+	return poll(fds, ARRAY_SIZE(fds), timeout_ms) > 0 && !fds[1].revents ? inspector_receive(connection)
+	                                                                     : NULL;
+}
+
+/* Node announces the workers that exist before it answers the request to be told of them. The agent finds
+ * the others by itself, as it does one that is blocked now. */
+static struct error *load_everywhere(const struct visit *visit, const char *code)
+{
+	AUTO_CLOSE int connection = inspector_connect(&visit->target, &visit->inspector);
 	json_object *no_waiting = with_field(NULL, "waitForDebuggerOnStart", json_object_new_boolean(false));
 	bool talking = call(connection, ID_WORKERS, "NodeWorker.enable", no_waiting) &&
 	               call(connection, ID_LOAD, "Runtime.evaluate", evaluation(code));
 	bool main_is_done = false;
 	for (int pending_workers = 0; talking && (!main_is_done || pending_workers > 0);) {
-		AUTO_JSON json_object *message = inspector_receive(connection);
+		AUTO_JSON json_object *message =
+			await_message(connection, visit->caller, main_is_done ? WORKER_TIMEOUT_MS : -1);
 		const char *event = json_text_at(message, "/method");
 		talking = message;
 		if (text_equal(event, "NodeWorker.attachedToWorker"))
@@ -127,7 +198,7 @@ static struct error *load_everywhere(int connection, const char *code)
 				load_in_worker(connection, json_text_at(message, "/params/sessionId"), code);
 		else if (text_equal(event, "NodeWorker.receivedMessageFromWorker"))
 			pending_workers--;
-		if (strtol(json_text_at(message, "/id"), NULL, 10) != ID_LOAD)
+		if (id_of(message) != ID_LOAD)
 			continue;
 		const char *exception =
 			json_text_at(message, "/result/exceptionDetails/exception/description");
@@ -139,38 +210,61 @@ static struct error *load_everywhere(int connection, const char *code)
 	return main_is_done ? NULL : error_new(NULL, "Node's inspector did not answer");
 }
 
-static bool still_listens(const struct target *target, const struct tcp_listener *listener)
-{
-	CLEANUP(tcp_listeners_free) struct tcp_listeners now = tcp_listeners_of(target->pid);
-	return is_among(&now, listener);
-}
-
 /* This is inspector.close(), which needs no `require`. The signal has also left a request in the event loop,
  * which would open the inspector again if the program is still too busy to have come to it. */
-static struct error *close_inspector(const struct target *target, int connection,
-                                     const struct tcp_listener *opened)
+static void ask_to_close(const struct visit *visit)
 {
-	uint64_t deadline = clock_now() + OPENING_TIMEOUT;
-	call(connection, ID_OTHER, "Runtime.evaluate",
-	     evaluation("setImmediate(() => setImmediate(process._debugEnd)); process._debugEnd()"));
-	while (still_listens(target, opened))
-		if (!clock_nap_until(deadline))
-			return error_new(NULL, "Node's inspector is still open on port %u", opened->port);
-	return NULL;
+	AUTO_CLOSE int connection = inspector_connect(&visit->target, &visit->inspector);
+	if (call(connection, ID_OTHER, "Runtime.evaluate",
+	         evaluation(
+			 "try { setImmediate(() => setImmediate(process._debugEnd)) } finally { process._debugEnd() }")))
+		json_object_put(await_message(connection, -1, -1));
+}
+
+static bool still_listens(const struct visit *visit)
+{
+	CLEANUP(tcp_listeners_free) struct tcp_listeners now = tcp_listeners_of(visit->target.pid);
+	return tcp_listeners_have(&now, &visit->inspector.listener);
+}
+
+static void close_inspector(const struct visit *visit)
+{
+	for (uint64_t patience = SECOND; still_listens(visit); patience *= 2) {
+		ask_to_close(visit);
+		for (uint64_t begun = clock_now(); still_listens(visit) && clock_now() < begun + patience;)
+			poll(NULL, 0, patience == SECOND ? SHORTEST_NAP_MS : LONGEST_NAP_MS);
+	}
+}
+
+static struct error *visit_node(const void *context, int caller)
+{
+	const struct request *request = context;
+	struct visit visit = {.caller = caller, .earlier = tcp_listeners_of(request->pid)};
+	target_open(&visit.target, request->pid);
+	node_view_open(&visit.view, request->pid);
+	struct error *error = find_inspector(&visit, &visit.earlier) ? NULL : open_inspector(&visit);
+	bool is_ours = !error && !tcp_listeners_have(&visit.earlier, &visit.inspector.listener);
+	if (!error && guardian_is_awaited(caller))
+		error = load_everywhere(&visit, request->code);
+	if (is_ours)
+		close_inspector(&visit);
+	tcp_listeners_free(&visit.earlier);
+	tcp_listeners_free(&visit.asked);
+	node_view_close(&visit.view);
+	target_close(&visit.target);
+	return error;
 }
 
 struct error *inject_into_node(const struct target *target, const char *library)
 {
-	AUTO_CLOSE int connection = -1;
-	struct tcp_listener opened = {0};
 	AUTO_JSON json_object *path = json_object_new_string(library);
 	AUTO_FREE char *code =
 		xformat("process.dlopen({exports: {paused: true}}, %s)", json_object_to_json_string(path));
-	struct error *error =
-		reach_inspector(target, &connection, &opened) ?: load_everywhere(connection, code);
-	struct error *left_open = opened.inode ? close_inspector(target, connection, &opened) : NULL;
-	if (!left_open)
-		return error ? error_with_remedy(error, remedy) : NULL;
-	error_free(error);
-	return left_open;
+	struct error *error = guardian_run(
+		"close-inspector", visit_node, &(struct request){target->pid, code}, ATTACH_TIMEOUT,
+		"Node has not answered yet; should its inspector open, our process close-inspector will close it");
+	return error ? error_with_remedy(
+			       error,
+			       "start it with JITAGENT_OPTIONS=paused and -r \"$(jitstack path node)\"")
+	             : NULL;
 }
