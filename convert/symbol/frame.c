@@ -1,6 +1,6 @@
 #include "convert/symbol/frame.h"
 
-_Static_assert(sizeof(struct frame) == 12 * sizeof(uint32_t), "a frame has no padding");
+_Static_assert(sizeof(struct frame) == 12 * sizeof(uint32_t) + sizeof(void *), "a frame has no padding");
 
 const char *const runtime_names[RUNTIME_COUNT] = {
 	[RUNTIME_NATIVE] = "native", [RUNTIME_KERNEL] = "kernel", [RUNTIME_JVM] = "jvm",
