@@ -133,6 +133,7 @@ agent_v8_jitagent_la_SOURCES = \
 	agent/v8/node_api.c agent/v8/node_api.h \
 	agent/v8/public_lines.c agent/v8/public_lines.h \
 	agent/v8/recorder.c agent/v8/recorder.h \
+	agent/v8/scripts.c agent/v8/scripts.h \
 	agent/v8/symbols.c agent/v8/symbols.h \
 	agent/v8/unlisted.c agent/v8/unlisted.h
 agent_v8_jitagent_la_LDFLAGS = $(agent_ldflags) -shrext .node

@@ -185,6 +185,21 @@ void journal_put_method(struct buffer *out, uint64_t time, const struct method_e
 	record_end(out, start);
 }
 
+void journal_put_script(struct buffer *out, uint64_t time, uint64_t first_method_id,
+                        const struct script_facts *facts, const char *name, const char *text)
+{
+	size_t start = record_begin(out, JOURNAL_SCRIPT, time);
+	buffer_put_u64(out, first_method_id);
+	buffer_put_u64(out, facts->fingerprint);
+	buffer_put_u64(out, facts->loaded_after);
+	buffer_put_sleb(out, facts->line_offset);
+	buffer_put_sleb(out, facts->column_offset);
+	buffer_put_uleb(out, facts->line_count);
+	buffer_put_string(out, name);
+	buffer_put_string(out, text);
+	record_end(out, start);
+}
+
 void journal_put_unload(struct buffer *out, uint64_t time, uint64_t address)
 {
 	size_t start = record_begin(out, JOURNAL_UNLOAD, time);

@@ -72,6 +72,8 @@ void jitdump_put_move(struct buffer *out, uint64_t time, uint64_t from, uint64_t
 void journal_put_header(struct buffer *out, uint64_t time, enum journal_runtime runtime);
 void journal_put_code(struct buffer *out, uint64_t time, const struct code_load *load, uint64_t index);
 void journal_put_method(struct buffer *out, uint64_t time, const struct method_entry *method);
+void journal_put_script(struct buffer *out, uint64_t time, uint64_t first_method_id,
+                        const struct script_facts *facts, const char *name, const char *text);
 void journal_put_unload(struct buffer *out, uint64_t time, uint64_t address);
 void journal_put_handle_move(struct buffer *out, uint64_t time, uint64_t from, uint64_t to);
 void journal_put_facts(struct buffer *out, uint64_t time, const struct journal_fact *facts, size_t count);

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "agent/core/log.h"
+#include "agent/core/process_start.h"
 #include "agent/core/record_file.h"
 
 /* The fields of JOURNAL_END, which follow the journal's header and their own record's. */
@@ -133,6 +134,8 @@ static void begin_files(void)
 	jitdump_put_header(&writer.scratch, time);
 	append(&writer.dump, &writer.scratch);
 	journal_put_header(&writer.scratch, time, writer.runtime);
+	journal_put_facts(&writer.scratch, time,
+	                  &(struct journal_fact){JOURNAL_FACT_PROCESS_START, process_start_time()}, 1);
 	size_t end_record = record_begin(&writer.scratch, JOURNAL_END, time);
 	buffer_put(&writer.scratch, &(struct end_fields){0}, sizeof(struct end_fields));
 	record_end(&writer.scratch, end_record);

@@ -6,6 +6,7 @@
 #include "agent/v8/host.h"
 #include "agent/v8/load_indexes.h"
 #include "agent/v8/public_lines.h"
+#include "agent/v8/scripts.h"
 #include "common/base/alloc.h"
 #include "common/base/machine.h"
 #include "common/base/text.h"
@@ -184,6 +185,8 @@ static void record_addition(const struct v8_host *host, const struct v8_event *e
 	                                 v8_function_script(&host->vm, *event->function, &work->script)
 	                         ? *event->function
 	                         : 0;
+	if (work->function)
+		scripts_journal_once(&host->vm, event->isolate, &work->script);
 	work->name.size = work->file.size = work->rows.size = 0;
 	buffer_put(&work->name, event->name.text, event->name.length);
 	buffer_put_u8(&work->name, 0);

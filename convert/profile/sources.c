@@ -2,9 +2,9 @@
 
 #include <fcntl.h>
 #include <glob.h>
-#include <sys/stat.h>
 
 #include "common/base/text.h"
+#include "convert/profile/source_check.h"
 #include "convert/profile/source_search.h"
 
 static void add_project(struct sources *sources, const char *folder)
@@ -14,10 +14,21 @@ static void add_project(struct sources *sources, const char *folder)
 		path_list_add(&sources->projects, real);
 }
 
+/* Without a journal that says more, the time is that of the recording's end. */
+static uint64_t find_earliest_start(const struct input *input)
+{
+	uint64_t earliest = UINT64_MAX;
+	vector_each (opened, &input->session.space.files.sources)
+		if (opened->source)
+			earliest =
+				MIN(earliest, vm_fact(opened->source->description, JOURNAL_FACT_PROCESS_START)
+			                              ?: UINT64_MAX);
+	return earliest < UINT64_MAX ? earliest : file_times(&(struct file){.fd = input->fd}).written;
+}
+
 void sources_init(struct sources *sources, const struct source_options *options,
                   const struct profile *profile, const struct input *input)
 {
-	struct stat status;
 	*sources = (struct sources){options, profile, input};
 	if (options->is_off)
 		return;
@@ -28,7 +39,7 @@ void sources_init(struct sources *sources, const struct source_options *options,
 	AUTO_FREE char *above = xformat("%s/..", input->session.reader.folder);
 	add_project(sources,
 	            input->session.health.maker == MADE_BY_JITSTACK ? above : input->session.reader.folder);
-	sources->recorded = fstat(input->fd, &status) ? 0 : status.st_mtime;
+	sources->loaded_after = find_earliest_start(input);
 }
 
 static bool is_jvm_source(const char *path)
@@ -88,23 +99,51 @@ static bool may_read(const struct sources *sources, const char *path)
 	return sources->input->kind == INPUT_RECORDING || (rest && *rest == '/');
 }
 
+static struct source_text *read_checked_file(struct sources *sources, uint32_t file,
+                                             const struct source_versions *versions)
+{
+	const char *found = int_map_get_pointer(&sources->found, file),
+		   *name = profile_text(sources->profile, file);
+	const struct session *session = &sources->input->session;
+	AUTO_FREE char *named = found && *found ? NULL : find_as_named(sources, name);
+	const char *path = named && may_read(sources, named) ? named : found;
+	struct source_text *text = path && *path ? source_text_read(path) : NULL;
+	if (!text || sources->input->kind != INPUT_RECORDING)
+		return text;
+	/* The user's own copy, as in a fresh checkout, is always newer than the recording. */
+	bool is_users_choice = path == found || session->options->search.symfs;
+	if (is_users_choice || !origin_is_this_host(&session->origin))
+		text->times.changed = text->times.written;
+	enum source_verdict verdict = check_source(text, versions, sources->loaded_after);
+	text->may_have_changed = verdict == SOURCE_IS_NEWER;
+	if (verdict == SOURCE_IS_SAME || (verdict == SOURCE_IS_NEWER && is_users_choice))
+		return text;
+	int_map_set(&sources->changed, file, true);
+	source_text_free(text);
+	return NULL;
+}
+
+static const struct source_versions *find_versions(const struct sources *sources, uint32_t file)
+{
+	const struct input *input = sources->input;
+	uint32_t string = intern_string(&input->table->strings, profile_text(sources->profile, file));
+	return original_sources_versions(&input->session.symbolizer.originals, string);
+}
+
 const struct source_text *sources_find(struct sources *sources, uint32_t file)
 {
 	if (!file || sources->options->is_off || int_map_get(&sources->asked, file))
 		return int_map_get_pointer(&sources->texts, file);
 	int_map_set(&sources->asked, file, true);
-	const char *found = int_map_get_pointer(&sources->found, file);
-	AUTO_FREE char *named =
-		found && *found ? NULL : find_as_named(sources, profile_text(sources->profile, file));
-	const char *path = named && may_read(sources, named) ? named : found;
-	struct source_text *text = path && *path ? source_text_read(path) : NULL;
+	const struct source_versions *versions = find_versions(sources, file);
+	struct source_text *text = recorded_source(versions) ?: read_checked_file(sources, file, versions);
 	int_map_set_pointer(&sources->texts, file, text);
 	return text;
 }
 
-bool source_is_newer(const struct sources *sources, const struct source_text *source)
+bool source_has_changed(const struct sources *sources, uint32_t file)
 {
-	return source && sources->recorded && source->modified > sources->recorded;
+	return int_map_get(&sources->changed, file);
 }
 
 void sources_free(struct sources *sources)
@@ -112,5 +151,6 @@ void sources_free(struct sources *sources)
 	path_list_free(&sources->projects);
 	int_map_free_pointers(&sources->found, free);
 	int_map_free(&sources->asked);
+	int_map_free(&sources->changed);
 	int_map_free_pointers(&sources->texts, source_text_free);
 }

@@ -1,4 +1,5 @@
-/* Finds the source of a profile's files, each when it is first asked for. */
+/* Finds the source of a profile's files, each when it is first asked for. A file that is not the one
+ * that ran is left out: see source_check.h. */
 #pragma once
 
 #include "convert/profile/profile.h"
@@ -13,9 +14,9 @@ struct sources {
 	const struct source_options *options;
 	const struct profile *profile;
 	const struct input *input;
-	struct path_list projects;          /* the current folder, and the one that holds the input */
-	struct int_map found, asked, texts; /* by the file's string */
-	time_t recorded;                    /* 0 if not known */
+	struct path_list projects; /* the current folder, and the one that holds the input */
+	struct int_map found, asked, texts, changed; /* by the file's string */
+	uint64_t loaded_after; /* when the recorded processes began, by CLOCK_REALTIME; 0 if not known */
 };
 
 /* All three must outlive it. */
@@ -23,7 +24,7 @@ void sources_init(struct sources *sources, const struct source_options *options,
                   const struct profile *profile, const struct input *input);
 /* NULL if it is not found, or may not be read. */
 const struct source_text *sources_find(struct sources *sources, uint32_t file);
-/* Whether it was written after the recording, so that its lines may no longer be those that ran. */
-bool source_is_newer(const struct sources *sources, const struct source_text *source);
+/* Whether sources_find has left the file out because it has changed. */
+bool source_has_changed(const struct sources *sources, uint32_t file);
 /* Safe on a zeroed struct. */
 void sources_free(struct sources *sources);

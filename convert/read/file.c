@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/base/clock.h"
 #include "common/base/vector.h"
 
 enum { READING_FLAGS = O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC };
@@ -19,9 +20,16 @@ struct error *file_open(struct file *file, const char *path)
 		return error_from_errno(path, "cannot open");
 	if (!S_ISREG(status.st_mode))
 		return error_new(path, "not a regular file");
-	int fd = open(path, READING_FLAGS);
+	return file_adopt(file, open(path, READING_FLAGS), path);
+}
+
+struct error *file_adopt(struct file *file, int fd, const char *path)
+{
+	struct stat status = {0};
+	*file = (struct file){0};
 	if (fd < 0)
 		return error_from_errno(path, "cannot open");
+	fstat(fd, &status);
 	*file = (struct file){xstrdup(path), fd, status.st_size, status.st_dev, status.st_ino};
 	return NULL;
 }
@@ -63,17 +71,38 @@ bool file_read_at(const struct file *file, uint64_t offset, void *target, size_t
 	return true;
 }
 
+struct file_times file_times(const struct file *file)
+{
+	struct stat status = {0};
+	fstat(file->fd, &status);
+	uint64_t changed = clock_nanoseconds(status.st_ctim), modified = clock_nanoseconds(status.st_mtim);
+	return (struct file_times){MIN(modified, changed), changed};
+}
+
+struct error *file_check_size(const struct file *file, const char *what, unsigned most_mebibytes)
+{
+	return file->size > (uint64_t)most_mebibytes << 20
+	               ? error_new(file->path, "%s may have at most %u MiB", what, most_mebibytes)
+	               : NULL;
+}
+
+struct error *file_read_all(const struct file *file, const char *what, unsigned most_mebibytes, char **text,
+                            size_t *size)
+{
+	struct error *error = file_check_size(file, what, most_mebibytes);
+	if (error)
+		return error;
+	*text = xcalloc(file->size + 1, 1);
+	*size = file->size;
+	errno = ENODATA;
+	return file_read_at(file, 0, *text, file->size) ? NULL : error_from_errno(file->path, "cannot read");
+}
+
 struct error *file_read_text(const char *path, const char *what, unsigned most_mebibytes, char **text,
                              size_t *size)
 {
 	CLEANUP(file_close) struct file file;
-	struct error *error = file_open(&file, path);
-	if (error || file.size > (uint64_t)most_mebibytes << 20)
-		return error ?: error_new(path, "%s may have at most %u MiB", what, most_mebibytes);
-	*text = xcalloc(file.size + 1, 1);
-	*size = file.size;
-	errno = ENODATA;
-	return file_read_at(&file, 0, *text, file.size) ? NULL : error_from_errno(path, "cannot read");
+	return file_open(&file, path) ?: file_read_all(&file, what, most_mebibytes, text, size);
 }
 
 bool file_is_gzipped(const struct file *file)

@@ -20,8 +20,16 @@ struct file {
 	uint64_t device, inode;
 };
 
+/* Nanoseconds of CLOCK_REALTIME. */
+struct file_times {
+	uint64_t written; /* which a copy or an archive may carry over from the original */
+	uint64_t changed; /* when it was last written, or put where it is */
+};
+
 /* Regular files only: a path out of a recording must not hang us on a pipe or touch a device. */
 struct error *file_open(struct file *file, const char *path);
+/* Takes over the result of opening a regular file, which may be -1 with errno set. */
+struct error *file_adopt(struct file *file, int fd, const char *path);
 /* Safe on a zeroed file. */
 void file_close(struct file *file);
 /* For the files of which a recording may have any number. If descriptors are scarce, the file gives up its
@@ -30,8 +38,13 @@ void file_spare_descriptor(struct file *file);
 /* A further descriptor, for the caller to close. -1 if a file without one has been removed or replaced. */
 int file_duplicate(const struct file *file);
 bool file_read_at(const struct file *file, uint64_t offset, void *target, size_t size);
-/* A regular file's stated size of bytes, with a NUL after them, for the caller to free. A larger one than
- * `most_mebibytes` is refused unread, as too large for `what`, such as "a perf map". */
+struct file_times file_times(const struct file *file);
+/* Refuses a file of more than `most_mebibytes` as too large for `what`, such as "a perf map". */
+struct error *file_check_size(const struct file *file, const char *what, unsigned most_mebibytes);
+/* After that check, each gives a file's stated size of bytes, with a NUL after them, for the caller to free.
+ */
+struct error *file_read_all(const struct file *file, const char *what, unsigned most_mebibytes, char **text,
+                            size_t *size);
 struct error *file_read_text(const char *path, const char *what, unsigned most_mebibytes, char **text,
                              size_t *size);
 bool file_is_gzipped(const struct file *file);

@@ -2,6 +2,7 @@
 
 #include "common/base/sort.h"
 #include "common/base/text.h"
+#include "convert/read/script.h"
 
 /* How many of a handle's later owners to try: a redefined method is journalled only after it has run. */
 enum { LATER_OWNERS_TRIED = 2 };
@@ -11,6 +12,11 @@ const struct framed_format journal_format = {"journal", JOURNAL_MAGIC, JOURNAL_H
 struct method_version {
 	uint64_t offset;
 	struct method *decoded;
+};
+
+struct script_version {
+	uint64_t offset;
+	struct script *decoded;
 };
 
 struct error *journal_open(struct journal *journal, const char *path)
@@ -40,6 +46,13 @@ static void note_method(struct journal *journal, struct record *record)
 	vector_push(&journal->by_id, (struct method_key){id, record->time, version});
 	if (handle)
 		note_handle(journal, handle, record->time, version);
+}
+
+static void note_script(struct journal *journal, struct record *record)
+{
+	vector_push(&journal->by_first_id,
+	            (struct method_key){cursor_u64(&record->body), record->time, journal->scripts.count});
+	vector_push(&journal->scripts, (struct script_version){record->offset});
 }
 
 /* The old handle stays, since frames hold it until the collection ends. Bytecode that we never saw gets a
@@ -73,6 +86,9 @@ static void note_record(struct journal *journal, struct record *record)
 	switch (record->kind) {
 	case JOURNAL_METHOD:
 		note_method(journal, record);
+		break;
+	case JOURNAL_SCRIPT:
+		note_script(journal, record);
 		break;
 	case JOURNAL_CODE:
 		int_map_set(&journal->code_offsets, cursor_u64(&record->body), record->offset);
@@ -124,6 +140,7 @@ void journal_index(struct journal *journal, struct warnings *warnings)
 	vector_sort_by(&journal->unloads, time);
 	finish_index(&journal->by_id);
 	finish_index(&journal->by_handle);
+	finish_index(&journal->by_first_id);
 	stack_index_finish(&journal->stacks);
 }
 
@@ -132,6 +149,11 @@ void journal_close(struct journal *journal)
 	file_close(&journal->framed.file);
 	vector_each (version, &journal->methods)
 		method_free(version->decoded);
+	vector_each (version, &journal->scripts)
+		script_free(version->decoded);
+	vector_free(&journal->scripts);
+	vector_free(&journal->by_first_id);
+	int_map_free(&journal->by_first_id.starts);
 	vector_free(&journal->unloads);
 	vector_free(&journal->methods);
 	vector_free(&journal->by_id);
@@ -159,17 +181,6 @@ struct code_facts *journal_read_code(const struct journal *journal, uint64_t ind
 	return facts;
 }
 
-static const struct method *decode(struct journal *journal, const struct method_key *key)
-{
-	struct method_version *version = &journal->methods.items[key->version];
-	CLEANUP(buffer_free) struct buffer storage = {0};
-	struct record record;
-	if (!version->decoded && version->offset &&
-	    framed_file_read(&journal->framed, version->offset, &storage, &record))
-		version->decoded = journal_parse_method(&record);
-	return version->decoded;
-}
-
 /* A key's versions from the one in force at `time` on; before the first, all of them. */
 static struct method_index versions_from(const struct method_index *index, uint64_t key, uint64_t time)
 {
@@ -180,6 +191,36 @@ static struct method_index versions_from(const struct method_index *index, uint6
 	size_t outdated = vector_count_up_to(&versions, time, time);
 	outdated -= outdated > 0;
 	return (struct method_index){.items = versions.items + outdated, .count = versions.count - outdated};
+}
+
+/* A script's functions have the 2^32 ids from its first one on. */
+static const struct script *find_script(struct journal *journal, uint64_t method_id, uint64_t time)
+{
+	size_t passed = vector_count_up_to(&journal->by_first_id, key, method_id);
+	uint64_t first_id = passed ? journal->by_first_id.items[passed - 1].key : 0;
+	struct method_index versions = versions_from(&journal->by_first_id, first_id, time);
+	if (!versions.count || method_id - first_id > UINT32_MAX || versions.items->time > time)
+		return NULL;
+	struct script_version *version = &journal->scripts.items[versions.items->version];
+	CLEANUP(buffer_free) struct buffer storage = {0};
+	struct record record;
+	if (!version->decoded && framed_file_read(&journal->framed, version->offset, &storage, &record))
+		version->decoded = script_parse(&record);
+	return version->decoded;
+}
+
+static const struct method *decode(struct journal *journal, const struct method_key *key)
+{
+	struct method_version *version = &journal->methods.items[key->version];
+	CLEANUP(buffer_free) struct buffer storage = {0};
+	struct record record;
+	if (version->decoded || !version->offset ||
+	    !framed_file_read(&journal->framed, version->offset, &storage, &record))
+		return version->decoded;
+	version->decoded = journal_parse_method(&record);
+	if (version->decoded)
+		version->decoded->script = find_script(journal, version->decoded->id, record.time);
+	return version->decoded;
 }
 
 const struct method *journal_method(struct journal *journal, uint64_t id, uint64_t time)

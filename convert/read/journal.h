@@ -18,6 +18,7 @@ struct journal_unload {
 };
 
 struct method_version;
+struct script_version;
 struct method_key {
 	uint64_t key, time;
 	uint32_t version;
@@ -31,11 +32,12 @@ struct journal {
 	struct stack_index stacks;
 	struct int_map handle_owners; /* while indexing: each handle's latest version, plus one */
 	VECTOR(struct method_version) methods;
+	VECTOR(struct script_version) scripts;
 	struct method_index {
 		struct method_key *items; /* by key, then time */
 		size_t count, capacity;
 		struct int_map starts;
-	} by_id, by_handle;
+	} by_id, by_handle, by_first_id; /* the last is of the scripts */
 };
 
 struct error *journal_open(struct journal *journal, const char *path);

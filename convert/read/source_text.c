@@ -1,9 +1,6 @@
 #include "convert/read/source_text.h"
 
-#include <sys/stat.h>
-
 #include "common/base/text.h"
-#include "convert/read/file.h"
 
 enum { SIZE_LIMIT = 32 << 20 };
 
@@ -27,7 +24,7 @@ static bool is_script(const struct file *file)
 
 static void split_lines(struct source_text *source)
 {
-	char *line = text_past_byte_order_mark(source->text);
+	char *line = text_past_byte_order_mark(source->split_text);
 	char ending = strchr(line, '\n') ? '\n' : '\r';
 	while (*line) {
 		char *end = strchrnul(line, ending), *next = end + (*end != '\0');
@@ -37,21 +34,29 @@ static void split_lines(struct source_text *source)
 	}
 }
 
+struct source_text *source_text_of(const char *text)
+{
+	if (strlen(text) > SIZE_LIMIT)
+		return NULL;
+	struct source_text source = {xstrdup(text), strlen(text), xstrdup(text)};
+	split_lines(&source);
+	return xmemdup(&source, sizeof(source));
+}
+
 struct source_text *source_text_read(const char *path)
 {
 	CLEANUP(file_close) struct file file;
-	struct stat status;
 	error_free(file_open(&file, path));
-	if (!file.path || file.size > SIZE_LIMIT || fstat(file.fd, &status) ||
+	if (!file.path || file.size > SIZE_LIMIT ||
 	    (!has_source_extension(path_last_part(path)) && !is_script(&file)))
 		return NULL;
-	struct source_text source = {xcalloc(file.size + 1, 1), .modified = status.st_mtime};
-	if (!file_read_at(&file, 0, source.text, file.size) || strlen(source.text) != file.size) {
-		free(source.text);
-		return NULL;
-	}
-	split_lines(&source);
-	return xmemdup(&source, sizeof(source));
+	AUTO_FREE char *text = xcalloc(file.size + 1, 1);
+	struct source_text *source = file_read_at(&file, 0, text, file.size) && strlen(text) == file.size
+	                                     ? source_text_of(text)
+	                                     : NULL;
+	if (source)
+		source->times = file_times(&file);
+	return source;
 }
 
 const char *source_text_line(const struct source_text *source, uint64_t number)
@@ -62,7 +67,10 @@ const char *source_text_line(const struct source_text *source, uint64_t number)
 void source_text_free(void *source)
 {
 	struct source_text *text = source;
+	if (!text)
+		return;
 	free(text->text);
+	free(text->split_text);
 	vector_free(&text->lines);
 	free(text);
 }

@@ -37,15 +37,17 @@ static char *normalise(char *path)
 	return xstrdup(buffer_string(&out));
 }
 
-char *url_resolve(const char *folder, const char *url)
+char *url_resolve(const char *base, const char *url)
 {
 	CLEANUP(buffer_free) struct buffer path = {0};
 	/* The slash that follows a host stays. */
 	const char *on_this_host = text_after(url, "file://localhost/");
 	const char *text = on_this_host ? on_this_host - 1 : text_after(url, "file://") ?: text_after(url, "file:") ?: url;
-	if (text == url && url_has_scheme(url))
+	if (!*url)
+		return xstrdup(base);
+	if (text == url && (url_has_scheme(url) || *base != '/'))
 		return xstrdup(url);
-	buffer_put_text(&path, *text == '/' ? "" : folder);
+	buffer_put(&path, base, *text == '/' ? 0 : path_last_part(base) - base);
 	buffer_put_u8(&path, '/');
 	url_put_decoded(&path, text, strchr(text, '\0'));
 	AUTO_FREE char *joined = xstrdup(buffer_string(&path));

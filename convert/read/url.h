@@ -8,9 +8,9 @@
 bool url_has_scheme(const char *url);
 /* Appends text with its %XX escapes decoded. */
 void url_put_decoded(struct buffer *out, const char *text, const char *end);
-/* The path of a relative or a file: URL, seen from a folder, with no "." or ".." parts. Any other URL comes
- * back as it is. The caller frees the result. */
-char *url_resolve(const char *folder, const char *url);
+/* The path of a relative or a file: URL, seen from the file `base`, with no "." or ".." parts. Any other URL
+ * comes back as it is, as does a relative one if `base` is no absolute path. The caller frees the result. */
+char *url_resolve(const char *base, const char *url);
 /* Appends the content of a data: URL. False if it is malformed. */
 bool url_put_data(struct buffer *out, const char *url);
 /* The value of a base64 digit, or -1. */

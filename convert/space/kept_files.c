@@ -27,3 +27,13 @@ char *kept_kernel_symbols_path(const char *folder)
 {
 	return xformat("%s/" KEPT_FILES_FOLDER "/kallsyms", folder);
 }
+
+/* One script may have had another map each time that it was loaded. */
+char *kept_script_path(const char *folder, const struct script *script, enum kept_script_file kind)
+{
+	static const char *const suffixes[] = {
+		[KEPT_SCRIPT] = "js", [KEPT_MAP] = "map", [KEPT_DOUBTFUL_MAP] = "newer.map"};
+	return xformat("%s/" KEPT_FILES_FOLDER "/maps/%016" PRIx64 "-%" PRIu64 ".%s", folder,
+	               hash_bytes(script->name, strlen(script->name), script->facts.fingerprint),
+	               script->facts.loaded_after, suffixes[kind]);
+}

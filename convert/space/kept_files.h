@@ -1,10 +1,11 @@
-/* Where `jitstack record` keeps the native files in a recording's folder. They are laid out as perf's
+/* Where `jitstack record` keeps files in a recording's folder. The native ones are laid out as perf's
  * build-ID cache, so that `perf --buildid-dir` finds them too. The caller frees each path. */
 #pragma once
 
 #include <stdbool.h>
 
 #include "convert/read/build_id.h"
+#include "convert/read/script.h"
 
 #define KEPT_FILES_FOLDER "files"
 
@@ -15,3 +16,8 @@ char *kept_file_path(const char *folder, const struct build_id *id, const char *
 /* For a file that has no build ID. */
 char *kept_file_path_by_inode(const char *folder, uint32_t major, uint32_t minor, uint64_t inode);
 char *kept_kernel_symbols_path(const char *folder);
+
+/* The script's own file is kept only if the journal lacks its text. For the last kind, see found_map. */
+enum kept_script_file { KEPT_SCRIPT, KEPT_MAP, KEPT_DOUBTFUL_MAP };
+
+char *kept_script_path(const char *folder, const struct script *script, enum kept_script_file kind);

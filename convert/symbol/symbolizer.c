@@ -7,11 +7,10 @@ enum { OFFSET_BITS = 33, FLAG_BITS = 5 };
 
 void symbolizer_init(struct symbolizer *symbolizer, const struct space *space, struct symbol_needs needs)
 {
-	*symbolizer =
-		(struct symbolizer){.jit.without_lines = !needs.lines,
-	                            .native.detail = needs.native_detail,
-	                            .kernel.space = space,
-	                            .originals.origin = needs.generated_positions ? NULL : space->origin};
+	*symbolizer = (struct symbolizer){.jit.without_lines = !needs.lines,
+	                                  .native.detail = needs.native_detail,
+	                                  .kernel.space = space,
+	                                  .originals = {{space->origin}, needs.generated_positions}};
 	vector_push(&symbolizer->expansions, 0);
 }
 

@@ -9,7 +9,7 @@
 
 enum { ADDRESS_WIDTH = 16 };
 
-struct script {
+struct script_writer {
 	struct rendered frames, strings;
 };
 
@@ -40,7 +40,7 @@ static void render_string(struct buffer *out, const struct writing *writing, uin
 
 static void put_heading(struct writing *writing, const struct sample *sample)
 {
-	struct script *script = writing->state;
+	struct script_writer *script = writing->state;
 	char cpu[16] = "", numbers[128];
 	if (sample->cpu >= 0)
 		snprintf(cpu, sizeof(cpu), " [%03d]", sample->cpu);
@@ -56,7 +56,7 @@ static void put_heading(struct writing *writing, const struct sample *sample)
 static void add(struct writing *writing, const struct sample *sample)
 {
 	static const char padding[] = "\t                ";
-	struct script *script = writing->state;
+	struct script_writer *script = writing->state;
 	put_heading(writing, sample);
 	vector_each (frame, &sample->frames) {
 		size_t digits = ADDRESS_WIDTH - __builtin_clzll(frame->address | 1) / 4;
@@ -70,7 +70,7 @@ static void add(struct writing *writing, const struct sample *sample)
 
 static void finish(struct writing *writing)
 {
-	struct script *script = writing->state;
+	struct script_writer *script = writing->state;
 	rendered_free(&script->frames);
 	rendered_free(&script->strings);
 }
@@ -80,7 +80,7 @@ const struct format script_format = {
 	.extensions = {"script", "perf"},
 	.needs = {false, DETAIL_DEBUG_FILES},
 	.prints_each_sample = true,
-	.state_size = sizeof(struct script),
+	.state_size = sizeof(struct script_writer),
 	.add = add,
 	.finish = finish,
 };

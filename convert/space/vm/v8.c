@@ -3,6 +3,7 @@
 #include "common/base/text.h"
 #include "common/vm/v8_strings.h"
 #include "common/vm/v8_tiers.h"
+#include "convert/read/script.h"
 #include "convert/space/vm/v8_builtins.h"
 #include "convert/space/vm/vm_reader.h"
 
@@ -18,6 +19,8 @@ struct v8_reader {
 	struct int_map line_ends; /* from a source to a buffer */
 	struct int_map functions; /* by their bytecode, which does not point back at them */
 	struct int_map known_scripts;
+	struct int_map
+		scripts; /* from the object to a struct script, for those that files are compared with */
 	size_t held_pages;
 };
 
@@ -30,6 +33,17 @@ static const struct buffer *count_lines(void *context, uint64_t source)
 		v8_put_line_ends(&own->vm, source, ends);
 	}
 	return ends;
+}
+
+static const struct script *read_script(struct v8_reader *own, const struct v8_script *found)
+{
+	CLEANUP(buffer_free) struct buffer name = {0}, text = {0};
+	struct script_facts facts;
+	struct script *script = int_map_get_pointer(&own->scripts, found->object);
+	if (!script && v8_describe_script(&own->vm, found, &facts, &name, &text))
+		int_map_set_pointer(&own->scripts, found->object,
+		                    script = script_new(&facts, buffer_string(&name), buffer_string(&text)));
+	return script;
 }
 
 static struct method *read_method(struct vm_reader *reader, uint64_t id)
@@ -45,6 +59,7 @@ static struct method *read_method(struct vm_reader *reader, uint64_t id)
 	v8_put_bytecode_rows(vm, bytecode, &script, &rows, &scratch);
 	struct v8_location start = v8_locate(vm, &script, v8_function_start(vm, id));
 	struct method *method = method_from_parts(id, &name, NULL, &file, &rows);
+	method->script = read_script((struct v8_reader *)reader, &script);
 	method->handle = bytecode;
 	method->bytecode_size = bytecode ? v8_bytecodes(vm, bytecode).count : 0;
 	method->start_line = start.line;
@@ -222,6 +237,7 @@ static void release(struct vm_reader *reader)
 	int_map_free_pointers(&own->line_ends, release_buffer);
 	int_map_free(&own->functions);
 	int_map_free(&own->known_scripts);
+	int_map_free_pointers(&own->scripts, script_free);
 }
 
 /* One pass over the exports, of which there are tens of thousands. */

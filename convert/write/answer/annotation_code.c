@@ -77,7 +77,7 @@ static void add_frame(struct listing *listing, const struct frame *frame, size_t
 	const char *path = frame_table_text(table, frame->file);
 	const struct source_text *source =
 		sources_find(annotation->sources, intern_string(annotation->strings, path));
-	const char *code = source_text_line(source, frame->line) ?: "";
+	const char *code = source && source->may_have_changed ? "" : source_text_line(source, frame->line) ?: "";
 	AUTO_FREE char *place = frame->line ? xformat(" %s:%u%s", path_last_part(path), frame->line,
 	                                              frame->approximate ? " ~" : "")
 	                                    : xstrdup(""),

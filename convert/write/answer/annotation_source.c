@@ -121,10 +121,14 @@ static void finish_file(struct listing *listing, uint32_t file)
 	AUTO_FREE char *path = describe_place(annotation->profile, file, 0);
 	add_quiet_lines(listing, listing->next_line + CONTEXT_LINES);
 	table_print(&listing->table, &annotation->terminal, path);
-	if (!listing->source && !annotation->sources->options->is_off)
+	if (source_has_changed(annotation->sources, file))
+		terminal_paragraph(&annotation->terminal, STYLE_NOTE,
+		                   "  The file has changed since it was loaded: name a folder that has the "
+		                   "version that ran with --source-dir.");
+	else if (!listing->source && !annotation->sources->options->is_off)
 		terminal_paragraph(&annotation->terminal, STYLE_FAINT,
 		                   "  The source was not found: name its folder with --source-dir.");
-	if (source_is_newer(annotation->sources, listing->source))
+	if (listing->source && listing->source->may_have_changed)
 		terminal_paragraph(&annotation->terminal, STYLE_NOTE,
 		                   "  The file is newer than the recording, so its lines may have moved.");
 	listing->next_line = 0;

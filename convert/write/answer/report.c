@@ -18,7 +18,6 @@ struct ranking report_rank_runtimes(const struct report *report)
 const char *report_source_line(const struct report *report, const struct line_count *line)
 {
 	const struct source_text *source = sources_find(report->sources, line->file);
-	const char *text =
-		source_is_newer(report->sources, source) ? NULL : source_text_line(source, line->line);
+	const char *text = source && source->may_have_changed ? NULL : source_text_line(source, line->line);
 	return text ? text + strspn(text, " \t") : "";
 }

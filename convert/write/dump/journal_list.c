@@ -1,5 +1,6 @@
 /* Lists a journal's records, and checks that each can be decoded. */
 #include "convert/read/journal.h"
+#include "convert/read/script.h"
 #include "convert/write/dump/departures.h"
 #include "convert/write/dump/dump.h"
 
@@ -46,6 +47,19 @@ static bool describe_code(struct record *record, struct json_object *fields)
 		field_number(entry, "scope", range->scope);
 	}
 	code_facts_free(facts);
+	return true;
+}
+
+static bool describe_script(struct record *record, struct json_object *fields)
+{
+	struct script *script = script_parse(record);
+	if (!script)
+		return false;
+	field_address(fields, "first_id", cursor_u64(&record->body));
+	field_text(fields, "name", script->name);
+	field_address(fields, "fingerprint", script->facts.fingerprint);
+	field_number(fields, "text_size", strlen(script->text));
+	script_free(script);
 	return true;
 }
 
@@ -123,6 +137,7 @@ static const struct kind {
 	[JOURNAL_FACTS] = {"facts", describe_facts},
 	[JOURNAL_REGIONS] = {"regions", describe_regions},
 	[JOURNAL_HANDLE_MOVE] = {"handle_move", describe_handle_move},
+	[JOURNAL_SCRIPT] = {"script", describe_script},
 	[JOURNAL_STACK] = {"stack", describe_stack},
 	[JOURNAL_STACK_BASE] = {"stack_base", describe_stack_base},
 };

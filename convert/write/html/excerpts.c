@@ -41,7 +41,7 @@ static void put_file(struct json_stream *json, const struct page *page, const st
 		return;
 	json_open(json, NULL, '{');
 	json_put_int(json, "file", file->file);
-	json_put_bool(json, "isNewer", source_is_newer(page->sources, source));
+	json_put_bool(json, "isNewer", source->may_have_changed);
 	json_open(json, "lines", '[');
 	put_lines(json, file, source);
 	json_close(json, ']');
