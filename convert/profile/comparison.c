@@ -81,6 +81,12 @@ static struct sample_sum part_of(const struct function_count *count, bool is_own
 	                           .squares = is_own ? count->own_squares : count->self_squares};
 }
 
+static bool is_inferred(const struct function_count *count, bool is_own)
+{
+	return is_own ? is_mostly_inferred(count->approximate_own, count->own)
+	              : is_mostly_inferred(count->approximate_self, count->self);
+}
+
 static struct change_list list_changes(const struct comparison *comparison, bool is_own)
 {
 	struct change_list list = {0};
@@ -90,6 +96,8 @@ static struct change_list list_changes(const struct comparison *comparison, bool
 		struct sample_sum parts[] = {part_of(before, is_own), part_of(after, is_own)};
 		vector_push(&list, comparison_judge(comparison, parts));
 		vector_last(&list)->function = before->function;
+		vector_last(&list)->is_approximate =
+			is_inferred(before, is_own) || is_inferred(after, is_own);
 	}
 	find_hottest_lines(comparison, &list, is_own);
 	size_t kept = 0;

@@ -17,6 +17,7 @@ struct change {
 	double percent[SIDE_COUNT];
 	double growth, noise;
 	bool is_real;                  /* it goes beyond the noise */
+	bool is_approximate;           /* on either side, most of the weight is from inferred frames */
 	const struct line_count *line; /* the function's hottest, on the later side if it is there; or NULL */
 };
 

@@ -68,8 +68,11 @@ static const uint32_t *count_totals(struct counting *counting, const struct entr
 			counting->tally->functions.items[function].total += entry->sum.weight;
 		counting->function_stamps[function] = entry;
 		uint32_t line = counting->line_of_site[*site];
-		if (line && counting->line_stamps[line] != entry)
+		if (line && counting->line_stamps[line] != entry) {
 			line_at(counting, site)->total += entry->sum.weight;
+			line_at(counting, site)->approximate_total +=
+				counting->profile->sites.items[*site].is_approximate * entry->sum.weight;
+		}
 		counting->line_stamps[line] = entry;
 		if (line)
 			innermost = site;
@@ -104,8 +107,10 @@ static void count_entry(struct counting *counting, const struct entry *entry)
 	counting->self_of_site[leaf] += entry->sum.weight;
 	tally->functions.items[sites[leaf].function].self_squares += entry->sum.squares;
 	if (own) {
-		tally->functions.items[sites[*own].function].own += entry->sum.weight;
-		tally->functions.items[sites[*own].function].own_squares += entry->sum.squares;
+		struct function_count *function = &tally->functions.items[sites[*own].function];
+		function->own += entry->sum.weight;
+		function->own_squares += entry->sum.squares;
+		function->approximate_own += sites[*own].is_approximate * entry->sum.weight;
 	}
 	struct line_count *line = line_at(counting, own);
 	if (line) {
@@ -131,6 +136,7 @@ static void count_site(struct counting *counting, uint32_t index)
 	runtime->has_compiled_code |= site->kind == KIND_COMPILED && site->line;
 	runtime->weight += self;
 	function->self += self;
+	function->approximate_self += site->is_approximate * self;
 	function->interpreted += site->kind == KIND_INTERPRETED ? self : 0;
 	if (site->line)
 		line_at(counting, &index)->self += self;

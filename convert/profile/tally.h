@@ -23,8 +23,9 @@ struct tier_counts {
 
 struct function_count {
 	uint32_t function;
-	uint64_t self, total, own, interpreted; /* the last is part of the first */
-	double self_squares, own_squares;       /* see sample_sum */
+	uint64_t self, total, own, interpreted;     /* the last is part of the first */
+	uint64_t approximate_self, approximate_own; /* the parts in which its frame is inferred */
+	double self_squares, own_squares;           /* see sample_sum */
 	struct tier_counts tiers;
 };
 
@@ -33,6 +34,7 @@ struct line_count {
 	uint64_t self, total, own;
 	uint64_t called;      /* it is the stack's innermost line of a library, a managed one if possible */
 	uint64_t approximate; /* of the last two */
+	uint64_t approximate_total;
 };
 
 struct runtime_count {
@@ -65,6 +67,17 @@ struct tally {
 void tally_count(struct tally *tally, const struct profile *profile, uint32_t side, uint32_t preferred_event);
 void tally_free(struct tally *tally);
 bool tally_has_entry(const struct tally *tally, const struct profile *profile, const struct entry *entry);
+
+/* The rule by which every table marks a row. */
+static inline bool is_mostly_inferred(uint64_t approximate, uint64_t weight)
+{
+	return approximate * 2 > weight;
+}
+
+static inline bool line_is_mostly_inferred(const struct line_count *line)
+{
+	return is_mostly_inferred(line->approximate, line->own + line->called);
+}
 
 /* What makes a function stand out. The viewer applies the same figures to what it shows. */
 enum { NOTABLE_PERCENT = 1, NOTABLE_SAMPLES = 10, NOTABLE_VERSIONS = 6 };

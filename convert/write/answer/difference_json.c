@@ -25,6 +25,7 @@ static void put_change(struct json_stream *json, const struct comparison *compar
 	json_put_double(json, "change", change->growth);
 	json_put_double(json, "noise", change->noise);
 	json_put_bool(json, "beyond_noise", change->is_real);
+	json_put_bool(json, "approximate", change->is_approximate);
 	json_close(json, '}');
 }
 

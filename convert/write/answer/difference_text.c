@@ -21,8 +21,10 @@ static void add_row(struct table *table, const struct profile *profile, const st
 	table_add(table, style, "%s", !change->is_real ? "noise" : change->growth > 0 ? "grew" : "shrank");
 	table_add(table, style, "%.1f%%", change->percent[BEFORE]);
 	table_add(table, style, "%.1f%%", change->percent[AFTER]);
-	table_add(table, style, "%s", profile_text(profile, function->label));
-	table_add(table, STYLE_FAINT, "%s", place);
+	table_add(table, style, "%s%s", profile_text(profile, function->label),
+	          table_mark(table, change->is_approximate));
+	table_add(table, STYLE_FAINT, "%s%s", place,
+	          table_mark(table, change->line && line_is_mostly_inferred(change->line)));
 }
 
 /* As many of those that grew as of those that shrank, and the largest few that are noise. */

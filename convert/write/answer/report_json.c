@@ -42,6 +42,7 @@ static void put_function(struct json_stream *json, const struct report *report,
 	json_put_weight(json, "self", "self_weight", count->self, report->tally);
 	json_put_weight(json, "total", "total_weight", count->total, report->tally);
 	json_put_weight(json, "own", "own_weight", count->own, report->tally);
+	json_put_weight(json, "approximate", "approximate_weight", count->approximate_self, report->tally);
 	put_tiers(json, report, count->tiers);
 	if (function->versions)
 		json_put_count(json, "versions", function->versions);

@@ -5,9 +5,11 @@
 #include "convert/write/answer/report.h"
 #include "convert/write/answer/table.h"
 
-static const char *label_of(const struct report *report, uint32_t function)
+static void add_function(struct table *table, const struct report *report, const struct function_count *count)
 {
-	return profile_text(report->profile, report->profile->functions.items[function].label);
+	table_add(table, STYLE_PLAIN, "%s%s",
+	          profile_text(report->profile, report->profile->functions.items[count->function].label),
+	          table_mark(table, is_mostly_inferred(count->approximate_self, count->self)));
 }
 
 /* Returns how many there are. Those with a smaller share than `least_percent` are not worth a row. */
@@ -21,25 +23,20 @@ static size_t print_lines(const struct report *report, const struct terminal *te
 	                                        {"Source", COLUMN_KEEPS_START, true}};
 	AUTO_RANKING lines = report_rank_lines(report, is_own);
 	struct table table = TABLE_OF(columns);
-	bool has_approximate = false;
-
 	vector_each (item, &lines) {
 		const struct line_count *line = *item;
 		uint64_t weight = is_own ? line->own : line->called;
 		if (weight_percent(weight, &report->tally->all) < least_percent)
 			break;
 		AUTO_FREE char *place = describe_place(report->profile, line->file, line->line);
-		bool is_approximate = line->approximate * 2 > line->own + line->called;
-		has_approximate |= is_approximate;
 		table_add_share(&table, weight, &report->tally->all);
 		table_add_samples(&table, STYLE_PLAIN, weight, &report->tally->all);
-		table_add(&table, STYLE_COOL, "%s%s", place, is_approximate ? " ~" : "");
+		table_add(&table, STYLE_COOL, "%s%s", place,
+		          table_mark(&table, line_is_mostly_inferred(line)));
 		table_add(&table, STYLE_PLAIN, "%s", name_beside_place(report->profile, line->function));
 		table_add(&table, STYLE_FAINT, "%s", report_source_line(report, line));
 	}
 	table_print(&table, terminal, heading);
-	if (has_approximate)
-		terminal_paragraph(terminal, STYLE_FAINT, "  ~ The line is mostly inferred.");
 	return lines.count;
 }
 
@@ -60,7 +57,7 @@ static void print_functions(const struct report *report, const struct terminal *
 			       *tiers = describe_tiers(report->profile, count->tiers);
 		table_add_share(&table, count->self, &report->tally->all);
 		table_add_share(&table, count->total, &report->tally->all);
-		table_add(&table, STYLE_PLAIN, "%s", label_of(report, count->function));
+		add_function(&table, report, count);
 		table_add(&table, STYLE_COOL, "%s", origin);
 		table_add(&table, STYLE_FAINT, "%s", tiers);
 	}
@@ -81,7 +78,7 @@ static void print_notable(const struct report *report, const struct terminal *te
 		if ((!is_stuck && versions < NOTABLE_VERSIONS) || rows++ >= report->limit)
 			continue;
 		table_add_share(&table, count->self, &report->tally->all);
-		table_add(&table, STYLE_PLAIN, "%s", label_of(report, count->function));
+		add_function(&table, report, count);
 		if (is_stuck)
 			table_add(&table, STYLE_NOTE, "%.0f%% interpreted",
 			          100 * (double)count->interpreted / (double)count->self);

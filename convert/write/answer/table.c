@@ -118,6 +118,12 @@ static void print_row(const struct table *table, const struct terminal *terminal
 	fputc('\n', terminal->out);
 }
 
+const char *table_mark(struct table *table, bool is_inferred)
+{
+	table->has_marks |= is_inferred;
+	return is_inferred ? " ~" : "";
+}
+
 void table_print(struct table *table, const struct terminal *terminal, const char *heading)
 {
 	size_t widths[MOST_COLUMNS] = {0};
@@ -132,6 +138,9 @@ void table_print(struct table *table, const struct terminal *terminal, const cha
 	print_row(table, terminal, widths, titles);
 	for (size_t i = 0; i < table->cells.count; i += table->column_count)
 		print_row(table, terminal, widths, table->cells.items + i);
+	if (table->has_marks)
+		terminal_paragraph(terminal, STYLE_FAINT, "  ~ The name or line is mostly inferred.");
+	table->has_marks = false;
 	vector_each (cell, &table->cells)
 		free(cell->text);
 	vector_free(&table->cells);

@@ -17,6 +17,7 @@ struct table {
 	const struct column *columns;
 	size_t column_count;
 	VECTOR(struct cell) cells; /* row by row */
+	bool has_marks;
 };
 
 #define TABLE_OF(columns) ((struct table){columns, ARRAY_SIZE(columns)})
@@ -28,5 +29,7 @@ void table_add_share(struct table *table, uint64_t weight, const struct sample_s
 void table_add_samples(struct table *table, enum style style, uint64_t weight, const struct sample_sum *all);
 /* A count, or an empty cell for 0. */
 void table_add_count(struct table *table, enum style style, uint64_t count);
+/* What to put after a name or line that is mostly inferred: a mark, which the table then explains. */
+const char *table_mark(struct table *table, bool is_inferred);
 /* Prints the heading, if there is one, and the rows, if there are any. Then empties the table. */
 void table_print(struct table *table, const struct terminal *terminal, const char *heading);

@@ -23,9 +23,11 @@ class Panel {
     if (hadFocus) $("#panel button")?.focus({ preventScroll: true });
   }
 
-  functionEntry(subject, figure, remark) {
+  // `key` says whether the figure is of self or own time, if either.
+  functionEntry(subject, figure, key, remark) {
     const onclick = () => this.model.state.change({ function: subject.index, place: "" });
-    const name = element("span.cut", null, subject.shortName, remark && element("span.badge", null, remark));
+    const mark = inferredBadge(key && isInferredIn(this.model.tallies, subject, key));
+    const name = element("span.cut", null, subject.shortName, remark && element("span.badge", null, remark), mark);
     return element("button.entry", { type: "button", title: subject.name + subject.signature, onclick }, figure, name);
   }
 
@@ -47,7 +49,7 @@ class Panel {
         "button.entry",
         { type: "button", title: placeText(site.file, site.line), onclick },
         heatCell("span", line.samples, samples),
-        element("span.cut", null, placeText(fileName(site.file), site.line), name),
+        element("span.cut", null, placeText(fileName(site.file), site.line), inferredBadge(isMostlyInferred(line.approximate, line.samples)), name),
         text && element("span.below.cut.code.faint", null, text),
       );
     });
@@ -77,7 +79,7 @@ class Panel {
   changes(title, key) {
     const real = compareRows(this.model).filter((row) => row[key].isReal).sort((a, b) => b[key].growth - a[key].growth);
     const shown = real.filter((_, i) => i < ENTRIES_SHOWN || i >= real.length - ENTRIES_SHOWN);
-    const entries = shown.map((row) => this.functionEntry(row.function, changeCell("span", row[key])));
+    const entries = shown.map((row) => this.functionEntry(row.function, changeCell("span", row[key]), key));
     return section(title, entries, !real.length && element("p", null, "Nothing changed beyond noise."));
   }
 
@@ -89,7 +91,7 @@ class Panel {
       return [hasOwn && this.changes("Your functions, with what they call", "own"), this.changes("By self time", "self"), this.health()];
     }
     const bySelf = (list) => list.sort((a, b) => b.self - a.self);
-    const entry = (row) => this.functionEntry(row.function, heatCell("span", row.self, samples), row.remark);
+    const entry = (row) => this.functionEntry(row.function, heatCell("span", row.self, samples), "self", row.remark);
     const runtimeEntry = ({ self, name, tiers, runtime }) => this.tierEntry(heatCell("span", self, samples), name, tiers, runtime);
     return [
       section(ownLines.length ? "Your hottest lines, with libraries" : "Hottest lines", this.lineList(lines.slice(0, 5), true)),

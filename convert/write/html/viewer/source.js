@@ -21,7 +21,7 @@ class SourceView {
     const { samples } = this.model;
     const cell = (count) =>
       heatCell("td", count, samples, count > 0 && [element("span.wide", null, `${countText(count)}  `), shareText(count, samples).padStart(6)]);
-    const mark = line?.approximate * 2 > line?.total && element("span.badge", { title: "The line is mostly inferred" }, "approximate");
+    const mark = inferredBadge(isMostlyInferred(line?.approximate, line?.total));
     return element(
       `tr.${isChosen ? "chosen" : ""}`,
       null,

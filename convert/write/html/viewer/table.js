@@ -16,9 +16,11 @@ function tiersText(tiers) {
   return shown.map(([tier, size]) => (shown.length === 1 ? tier : `${tier} ${Math.round((100 * size) / all)}%`)).join(", ");
 }
 
-function nameCell({ function: subject, remark }) {
+const inferredBadge = (isInferred) => isInferred && element("span.badge", { title: "The name or line is mostly inferred" }, "approximate");
+
+function nameCell({ function: subject, remark }, { tallies }) {
   const badge = remark && element("span.badge", null, remark);
-  return element("td.cut", { title: subject.name + subject.signature }, subject.shortName, badge);
+  return element("td.cut", { title: subject.name + subject.signature }, subject.shortName, badge, inferredBadge(isInferredIn(tallies, subject, "self")));
 }
 
 const NAME_COLUMN = { key: "name", title: "Function", value: (row) => row.function.shortName, cell: nameCell };
@@ -120,7 +122,7 @@ class FunctionTable {
       element(
         `tr.${row.function === chosen ? "chosen" : ""}`,
         { tabindex: i ? -1 : 0, "data-key": row.function.index, onclick: () => model.state.change({ function: row.function.index, place: "" }) },
-        columns.map((column) => column.cell(row)),
+        columns.map((column) => column.cell(row, model)),
       );
     const showMore = () => this.update((this.limit += ROWS_AT_A_TIME));
     const left = sorted.rows.length - this.limit;

@@ -38,9 +38,10 @@ function rankLines(profile, bySite) {
   profile.sites.forEach((site, index) => {
     if (!bySite[index] || !site.line) return;
     const key = placeText(site.file, site.line);
-    const line = lines.get(key) ?? { site: index, samples: 0 };
+    const line = lines.get(key) ?? { site: index, samples: 0, approximate: 0 };
     if (bySite[index] > bySite[line.site]) line.site = index;
     line.samples += bySite[index];
+    if (site.isApproximate) line.approximate += bySite[index];
     lines.set(key, line);
   });
   return [...lines.values()].sort((a, b) => b.samples - a.samples);
@@ -49,10 +50,11 @@ function rankLines(profile, bySite) {
 function tally(model, { counts, samples }) {
   const { profile } = model;
   const bySite = countSites(model, counts);
-  const rows = profile.functions.map((each) => ({ function: each, self: 0, own: 0, total: bySite.total[each.index] }));
+  const rows = profile.functions.map((each) => ({ function: each, self: 0, own: 0, total: bySite.total[each.index], approximate: { self: 0, own: 0 } }));
   const runtimes = RUNTIME_NAMES.map((name, runtime) => ({ name, runtime, self: 0 }));
   profile.sites.forEach((site, index) => {
     rows[site.function.index].own += bySite.own[index];
+    if (site.isApproximate) for (const key of ["self", "own"]) rows[site.function.index].approximate[key] += bySite[key][index];
     runtimes[site.function.runtime].compiles ||= site.kind === COMPILED && site.line > 0;
     if (!bySite.self[index]) return;
     for (const row of [rows[site.function.index], runtimes[site.function.runtime]]) {
@@ -64,6 +66,10 @@ function tally(model, { counts, samples }) {
   const ownLines = rankLines(profile, bySite.own);
   return { rows, runtimes, ownLines, lines: ownLines.length ? ownLines : rankLines(profile, bySite.innermost) };
 }
+
+const isMostlyInferred = (approximate, samples) => approximate * 2 > samples;
+// Whether that holds for a function's self or own time, in any of the tallies.
+const isInferredIn = (tallies, subject, key) => tallies.some(({ rows }) => isMostlyInferred(rows[subject.index].approximate[key], rows[subject.index][key]));
 
 function remarkOn(row, samples, runtime, notable) {
   const interpreted = row.tiers?.get("interpreted") ?? 0;
