@@ -79,7 +79,9 @@ libagent_la_SOURCES = \
 	agent/core/context.h \
 	agent/core/control.c agent/core/control.h \
 	agent/core/eh_frame_x86_64.c agent/core/eh_frame_x86_64.h \
+	agent/core/host_action.h \
 	agent/core/imports.c agent/core/imports.h \
+	agent/core/interposition.c agent/core/interposition.h \
 	agent/core/loaded_file.c agent/core/loaded_file.h \
 	agent/core/log.c agent/core/log.h \
 	agent/core/options.c agent/core/options.h \
@@ -88,7 +90,9 @@ libagent_la_SOURCES = \
 	agent/core/process_start.c agent/core/process_start.h \
 	agent/core/record_file.c agent/core/record_file.h \
 	agent/core/records.c agent/core/records.h \
+	agent/core/sample_signal.c agent/core/sample_signal.h \
 	agent/core/sampler.c agent/core/sampler.h \
+	agent/core/thread_starts.c agent/core/thread_starts.h \
 	agent/core/thread_timers.c agent/core/thread_timers.h \
 	agent/core/writer.c agent/core/writer.h
 
@@ -149,7 +153,6 @@ agent_ruby_jitagent_la_SOURCES = \
 	agent/ruby/code_loads.h \
 	agent/ruby/code_loads_x86_64.c \
 	agent/ruby/code_watch.c agent/ruby/code_watch.h \
-	agent/ruby/exec.c agent/ruby/exec.h \
 	agent/ruby/functions.c agent/ruby/functions.h \
 	agent/ruby/host.c agent/ruby/host.h \
 	agent/ruby/signals.c agent/ruby/signals.h \

@@ -20,19 +20,26 @@ struct agent_runtime {
 	sample_companion *on_sample;
 	/* Runs in each forked child, and must be async-signal-safe. See control_resume_in_child. */
 	void (*on_fork)(void);
-	/* Set if the runtime handles a perf event's SIGTRAP. Called now and then, to see that it still
-	 * does. */
-	void (*keep_trap_handler)(void);
 };
 
-/* `runtime` must stay valid. */
-void activity_init(const struct agent_runtime *runtime, const struct agent_options *options);
+/* `runtime` must stay valid. `announce_thread` runs on each new thread while a recorder's events signal. */
+void activity_init(const struct agent_runtime *runtime, const struct agent_options *options,
+                   void (*announce_thread)(void));
 /* Carries out a request, and takes from `files` those that it keeps. */
 void activity_handle(const struct control_message *request, struct control_files *files,
                      struct control_message *answer);
-/* Undoes a CONTROL_RECORD. */
+/* Begins to write for a recorder that has not answered yet, into files in memory. Gives those, for the caller
+ * to close; none if it is writing already. */
+void activity_start_early(struct control_files *files);
+/* Undoes that, or a CONTROL_RECORD. */
 void activity_end_recording(void);
-/* Call a few times a second while there is a recorder or a timer. */
+/* False if it needs neither of the next two. */
+bool activity_is_busy(void);
+/* True if the host has closed a descriptor that it needs. */
+bool activity_has_lost_files(void);
+/* Call a few times a second. */
 void activity_tick(void);
+/* After its descriptors were closed: goes on in fresh files if it had files of its own. */
+void activity_recover(void);
 /* In a forked child: forgets the recorder, and goes on with files of its own if the parent had those. */
 void activity_resume_in_child(void);

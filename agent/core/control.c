@@ -17,8 +17,11 @@
 
 enum {
 	BACKLOG = 8,
-	FLUSH_INTERVAL_MS = 200,
+	/* How long the control thread sleeps. Nothing wakes it when the host closes its descriptors. */
+	BUSY_SLEEP_MS = 20,
+	PAUSED_SLEEP_MS = 1000,
 	REQUEST_TIMEOUT_MS = 5000,
+	HOSTS_LONGEST_WAIT_MS = 3,
 	SOCKET_TYPE = SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK
 };
 
@@ -26,7 +29,8 @@ enum {
 enum { LEAST_STACK_SIZE = 1 << 20 };
 
 static struct own_fd listener, recorder, parents_recorder;
-static _Atomic pid_t recorded_pid; /* 0 without a recorder */
+static bool awaits_request;        /* we have called the recorder, and it has not answered yet */
+static char recorder_address[128]; /* NAME:PASSWORD of the latest recorder */
 static void (*on_fork)(void);
 
 static bool is_trusted(int connection)
@@ -35,40 +39,75 @@ static bool is_trusted(int connection)
 	return peer == 0 || peer == geteuid();
 }
 
-/* Answers one request. The connection is kept if it is a recorder's, and else closed. */
-static void serve(struct own_fd *connection)
+/* Answers one request. True if it has begun a recording, which lasts as long as the connection. */
+static bool serve(const struct own_fd *connection, int timeout_ms)
 {
 	struct control_message request, answer;
 	struct control_files files;
-	if (is_trusted(own_fd_get(connection)) &&
-	    control_receive(own_fd_get(connection), &request, &files, REQUEST_TIMEOUT_MS)) {
-		activity_handle(&request, &files, &answer);
-		control_files_close(&files);
-		control_send(own_fd_get(connection), &answer, NULL);
-		if (request.kind == CONTROL_RECORD && !(answer.flags & CONTROL_FAILED)) {
-			recorder = *connection;
-			recorded_pid = getpid();
-			return;
-		}
+	if (!is_trusted(own_fd_get(connection)) ||
+	    !control_receive(own_fd_get(connection), &request, &files, timeout_ms))
+		return false;
+	activity_handle(&request, &files, &answer);
+	control_files_close(&files);
+	control_send(own_fd_get(connection), &answer, NULL);
+	if (request.kind != CONTROL_RECORD || (answer.flags & CONTROL_FAILED))
+		return false;
+	snprintf(recorder_address, sizeof(recorder_address), "%.*s", (int)sizeof(recorder_address) - 1,
+	         request.text);
+	return true;
+}
+
+/* Our closing tells the recorder that the files are complete. */
+static void leave_recorder(void)
+{
+	activity_end_recording();
+	shutdown(own_fd_get(&recorder), SHUT_RDWR);
+	own_fd_close(&recorder);
+	awaits_request = false;
+}
+
+/* After its request a recorder says nothing more: it hangs up, or dies. */
+static void hear_recorder(void)
+{
+	if (!awaits_request || !serve(&recorder, 0))
+		leave_recorder();
+	awaits_request = false;
+}
+
+/* On the host's thread. The recorder may be stopped or busy, and then the control thread gets its request. */
+static void await_request_briefly(bool shares_early_files)
+{
+	CLEANUP(control_files_close) struct control_files early = {0};
+	if (poll(&(struct pollfd){recorder.number, POLLIN}, 1, HOSTS_LONGEST_WAIT_MS) > 0) {
+		hear_recorder();
+		return;
 	}
-	own_fd_close(connection);
+	activity_start_early(&early);
+	if (early.count && shares_early_files)
+		control_send(own_fd_get(&recorder), &(struct control_message){CONTROL_EARLY_FILES}, &early);
 }
 
 /* A program may outlive the recorder that launched it, and its children then stay paused. */
-static void call_recorder(const struct agent_options *options)
+static bool call_recorder(void)
 {
-	struct control_message hello = {CONTROL_HELLO};
+	struct control_message hello = {CONTROL_HELLO, .number = clock_now()};
 	struct sockaddr_un address;
-	struct own_fd connection;
-	socklen_t length = control_address(&address, options->recorder);
-	memcpy(hello.text, options->password, sizeof(options->password));
-	if (!own_fd_adopt(&connection, socket(AF_UNIX, SOCKET_TYPE, 0)))
-		return;
-	if (!connect(connection.number, (struct sockaddr *)&address, length) &&
-	    is_trusted(connection.number) && control_send(connection.number, &hello, NULL))
-		serve(&connection);
-	else
-		own_fd_close(&connection);
+	char name[sizeof(recorder_address)], *password = strcpy(name, recorder_address);
+	strsep(&password, ":");
+	if (!password || !own_fd_adopt(&recorder, socket(AF_UNIX, SOCKET_TYPE, 0)))
+		return false;
+	strcpy(hello.text, password);
+	awaits_request =
+		!connect(recorder.number, (struct sockaddr *)&address, control_address(&address, name)) &&
+		is_trusted(recorder.number) && control_send(recorder.number, &hello, NULL);
+	if (!awaits_request)
+		own_fd_close(&recorder);
+	return awaits_request;
+}
+
+static void announce_thread(void)
+{
+	control_send(own_fd_get(&recorder), &(struct control_message){CONTROL_NEW_THREAD}, NULL);
 }
 
 static void open_listener(void)
@@ -86,37 +125,44 @@ static void open_listener(void)
 static void accept_caller(void)
 {
 	struct own_fd connection;
-	if (own_fd_adopt(&connection, accept4(own_fd_get(&listener), NULL, NULL, SOCK_CLOEXEC)))
-		serve(&connection);
-	else /* The host may be out of descriptors, and the caller would wake us again at once. */
-		poll(NULL, 0, THREAD_TIMERS_REFRESH_MS);
+	/* The host may be out of descriptors, and the caller would wake us again at once. */
+	if (!own_fd_adopt(&connection, accept4(own_fd_get(&listener), NULL, NULL, SOCK_CLOEXEC))) {
+		poll(NULL, 0, BUSY_SLEEP_MS);
+		return;
+	}
+	if (!serve(&connection, REQUEST_TIMEOUT_MS)) {
+		own_fd_close(&connection);
+		return;
+	}
+	own_fd_close(&recorder);
+	recorder = connection;
+	awaits_request = false;
 }
 
-static int longest_sleep_ms(void)
+/* A daemon closes all the descriptors that it does not know. We then begin again, in fresh files. */
+static void replace_lost_descriptors(void)
 {
-	if (thread_timers_are_running())
-		return THREAD_TIMERS_REFRESH_MS;
-	return recorder.open ? FLUSH_INTERVAL_MS : -1;
+	if (own_fd_is_lost(&listener))
+		open_listener();
+	if (recorder.open && (own_fd_is_lost(&recorder) || activity_has_lost_files())) {
+		leave_recorder();
+		call_recorder();
+	}
+	activity_recover();
 }
 
 static void *run(void *unused)
 {
 	prctl(PR_SET_NAME, "jitagent");
-	while (own_fd_get(&listener) >= 0 || recorder.open) {
+	while (listener.open || recorder.open || activity_is_busy()) {
 		struct pollfd fds[] = {{own_fd_get(&recorder), POLLIN}, {own_fd_get(&listener), POLLIN}};
-		bool recorder_is_lost = recorder.open && fds[0].fd < 0;
-		if (!recorder_is_lost)
-			poll(fds, ARRAY_SIZE(fds), longest_sleep_ms());
-		/* A recorder says nothing more: it hangs up, or dies. Our own closing tells it that we are
-		 * done. */
-		if (recorder_is_lost || fds[0].revents) {
-			activity_end_recording();
-			shutdown(own_fd_get(&recorder), SHUT_RDWR);
-			own_fd_close(&recorder);
-			recorded_pid = 0;
-		}
-		if (fds[1].revents)
+		poll(fds, ARRAY_SIZE(fds),
+		     recorder.open || activity_is_busy() ? BUSY_SLEEP_MS : PAUSED_SLEEP_MS);
+		if (fds[0].revents && !own_fd_is_lost(&recorder))
+			hear_recorder();
+		if (fds[1].revents && !own_fd_is_lost(&listener))
 			accept_caller();
+		replace_lost_descriptors();
 		activity_tick();
 	}
 	return NULL;
@@ -147,6 +193,7 @@ static void leave_parents_sockets(void)
 {
 	own_fd_close(&listener);
 	thread_timers_forget();
+	awaits_request = false;
 	if (!on_fork) {
 		own_fd_close(&recorder);
 		return;
@@ -158,48 +205,45 @@ static void leave_parents_sockets(void)
 }
 
 /* The parent's connection reaches the recorder from any namespace. */
-static void introduce_child(void)
+static bool introduce_child(void)
 {
 	int ends[2];
-	struct own_fd connection;
-	if (own_fd_get(&parents_recorder) < 0 || socketpair(AF_UNIX, SOCKET_TYPE, 0, ends))
-		return;
-	own_fd_adopt(&connection, ends[0]);
-	control_send(parents_recorder.number, &(struct control_message){CONTROL_FORKED},
+	if (own_fd_is_lost(&parents_recorder))
+		return call_recorder();
+	if (!parents_recorder.open || socketpair(AF_UNIX, SOCKET_TYPE, 0, ends))
+		return false;
+	awaits_request = own_fd_adopt(&recorder, ends[0]);
+	control_send(parents_recorder.number,
+	             &(struct control_message){CONTROL_FORKED, .number = clock_now()},
 	             &(struct control_files){1, {ends[1]}});
 	close(ends[1]);
-	serve(&connection);
+	return awaits_request;
 }
 
+/* Descriptors that wait for a stopped recorder count against a limit that the host shares, and forks may be
+ * many. So a child keeps its early files to itself: its parent's describe nearly all of its code. */
 void control_resume_in_child(void)
 {
 	activity_resume_in_child();
-	introduce_child();
+	if (introduce_child())
+		await_request_briefly(false);
 	own_fd_close(&parents_recorder);
 	open_listener();
 	start_thread();
 }
 
-bool control_leave_recorder(void)
-{
-	if (recorded_pid != getpid())
-		return true;
-	shutdown(own_fd_get(&recorder), SHUT_WR);
-	for (uint64_t deadline = clock_now() + REQUEST_TIMEOUT_MS * MILLISECOND;
-	     recorded_pid && clock_nap_until(deadline);)
-		continue;
-	return !recorded_pid;
-}
-
 void control_begin(const struct agent_runtime *runtime, const struct agent_options *options)
 {
 	struct control_message answer;
-	activity_init(runtime, options);
+	activity_init(runtime, options, announce_thread);
 	on_fork = runtime->on_fork;
 	if (*options->recorder)
-		call_recorder(options);
+		snprintf(recorder_address, sizeof(recorder_address), "%s:%s", options->recorder,
+		         options->password);
 	else if (!options->paused)
 		activity_handle(&(struct control_message){CONTROL_START}, NULL, &answer);
+	if (call_recorder())
+		await_request_briefly(true);
 	pthread_atfork(NULL, NULL, leave_parents_sockets);
 	open_listener();
 	start_thread();

@@ -5,9 +5,7 @@
 #include "agent/core/activity.h"
 
 /* Call once, as the agent loads. It starts at once unless it is paused, so the host's first code is
- * recorded. */
+ * recorded. Neither this nor the next waits more than a few milliseconds for a recorder. */
 void control_begin(const struct agent_runtime *runtime, const struct agent_options *options);
 /* Call in a forked child that goes on with the same program, outside any signal handler. */
 void control_resume_in_child(void);
-/* Call before an exec, in any process. Waits until the recorder has let go; false if it does not. */
-bool control_leave_recorder(void);

@@ -1,24 +1,34 @@
 #include "agent/core/loaded_file.h"
 
 #include <stddef.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "common/base/alloc.h"
 
 struct search {
 	uint64_t address;
 	struct dl_phdr_info *found;
 };
 
-static int match(struct dl_phdr_info *file, size_t size, void *context)
+static const Elf64_Phdr *segment_at(const struct dl_phdr_info *file, uint64_t address)
 {
-	const struct search *search = context;
 	for (size_t i = 0; i < file->dlpi_phnum; i++) {
 		const Elf64_Phdr *segment = &file->dlpi_phdr[i];
 		if (segment->p_type == PT_LOAD &&
-		    search->address - file->dlpi_addr - segment->p_vaddr < segment->p_memsz) {
-			*search->found = *file;
-			return true;
-		}
+		    address - file->dlpi_addr - segment->p_vaddr < segment->p_memsz)
+			return segment;
 	}
-	return false;
+	return NULL;
+}
+
+static int match(struct dl_phdr_info *file, size_t size, void *context)
+{
+	const struct search *search = context;
+	if (!segment_at(file, search->address))
+		return false;
+	*search->found = *file;
+	return true;
 }
 
 bool loaded_file_find(struct dl_phdr_info *file, uint64_t address)
@@ -49,4 +59,31 @@ const void *loaded_file_table(const struct dl_phdr_info *file, int64_t tag)
 {
 	uint64_t address = loaded_file_value(file, tag);
 	return (const void *)(address && address < file->dlpi_addr ? address + file->dlpi_addr : address);
+}
+
+/* The loader has made the whole pages of the RELRO segment read-only. */
+static int protection_of(const struct dl_phdr_info *file, uint64_t address)
+{
+	const Elf64_Phdr *segment = segment_at(file, address),
+			 *relro = loaded_file_segment(file, PT_GNU_RELRO);
+	uint64_t page_size = getpagesize(), offset = address - file->dlpi_addr;
+	if (relro && offset >= relro->p_vaddr &&
+	    ALIGN_UP(offset + 1, page_size) <= relro->p_vaddr + relro->p_memsz)
+		return PROT_READ;
+	return PROT_READ | (segment && segment->p_flags & PF_W ? PROT_WRITE : 0) |
+	       (segment && segment->p_flags & PF_X ? PROT_EXEC : 0);
+}
+
+bool loaded_file_write(const struct dl_phdr_info *file, const void *word, uint64_t value)
+{
+	uint64_t address = (uintptr_t)word, page_size = getpagesize();
+	void *page = (void *)(address - address % page_size);
+	int protection = protection_of(file, address);
+	bool is_protected = !(protection & PROT_WRITE);
+	if (is_protected && mprotect(page, page_size, protection | PROT_WRITE))
+		return false;
+	*(_Atomic uint64_t *)address = value;
+	if (is_protected)
+		mprotect(page, page_size, protection);
+	return true;
 }

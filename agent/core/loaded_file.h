@@ -13,3 +13,6 @@ const Elf64_Phdr *loaded_file_segment(const struct dl_phdr_info *file, uint32_t 
 uint64_t loaded_file_value(const struct dl_phdr_info *file, int64_t tag);
 /* What such an entry points at, or NULL. */
 const void *loaded_file_table(const struct dl_phdr_info *file, int64_t tag);
+/* Changes an aligned word of the file's memory at once, also one that is read-only. False if that is denied.
+ */
+bool loaded_file_write(const struct dl_phdr_info *file, const void *word, uint64_t value);

@@ -16,7 +16,7 @@ bool own_fd_adopt(struct own_fd *fd, int number)
 		close(standard);
 	}
 	if (number >= 0 && !fstat(number, &status))
-		*fd = (struct own_fd){true, number, status.st_dev, status.st_ino};
+		*fd = (struct own_fd){true, status.st_nlink, number, status.st_dev, status.st_ino};
 	return fd->open;
 }
 
@@ -35,9 +35,14 @@ int own_fd_get(const struct own_fd *fd)
 int own_fd_get_named(const struct own_fd *fd)
 {
 	struct stat status;
-	int failure = !is_ours(fd, &status) ? EBADF : status.st_nlink ? 0 : ENOENT;
+	int failure = !is_ours(fd, &status) ? EBADF : fd->had_name && !status.st_nlink ? ENOENT : 0;
 	errno = failure ?: errno;
 	return failure ? -1 : fd->number;
+}
+
+bool own_fd_is_lost(const struct own_fd *fd)
+{
+	return fd->open && own_fd_get(fd) < 0;
 }
 
 void own_fd_close(struct own_fd *fd)

@@ -7,7 +7,7 @@
 #include <sys/types.h>
 
 struct own_fd {
-	bool open;
+	bool open, had_name;
 	int number;
 	dev_t device;
 	ino_t inode;
@@ -19,4 +19,6 @@ bool own_fd_adopt(struct own_fd *fd, int number);
 int own_fd_get(const struct own_fd *fd);
 /* The same, and -1 too for a file that has been deleted. Sets errno then. */
 int own_fd_get_named(const struct own_fd *fd);
+/* True if the host has closed it. */
+bool own_fd_is_lost(const struct own_fd *fd);
 void own_fd_close(struct own_fd *fd);

@@ -89,6 +89,16 @@ bool record_file_append(struct record_file *file, const void *bytes, size_t size
 	return true;
 }
 
+bool record_file_copy_rest(const struct record_file *file, int copy)
+{
+	char chunk[1 << 15];
+	off_t done = lseek(copy, 0, SEEK_END);
+	for (ssize_t size; (size = pread(own_fd_get(&file->fd), chunk, sizeof(chunk), done)); done += size)
+		if (size < 0 || !write_whole(copy, chunk, size))
+			return false;
+	return true;
+}
+
 void record_file_map_head(struct record_file *file)
 {
 	void *head = mmap(NULL, getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, own_fd_get(&file->fd), 0);

@@ -28,6 +28,8 @@ bool record_file_append(struct record_file *file, const void *bytes, size_t size
 bool record_file_flush(struct record_file *file);
 /* Passes the spool by. Async-signal-safe, and safe beside the other calls but for closing. */
 bool record_file_append_now(struct record_file *file, const void *bytes, size_t size);
+/* Appends to `copy` the bytes that it does not have yet. Safe beside appending. */
+bool record_file_copy_rest(const struct record_file *file, int copy);
 /* Lets record_file_amend reach the first page even after the host has closed the descriptor. */
 void record_file_map_head(struct record_file *file);
 /* Overwrites bytes of that page, which as a rule takes no room on the disk. If even that fails, it cuts the

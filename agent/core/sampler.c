@@ -10,6 +10,7 @@
 #include "agent/core/context.h"
 #include "agent/core/own_fd.h"
 #include "agent/core/record_file.h"
+#include "agent/core/sample_signal.h"
 #include "agent/core/thread_timers.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
@@ -31,56 +32,73 @@ static size_t take_slot(void)
 }
 
 /* The kernel does the copying, and stops at the first byte that cannot be read. */
-static uint32_t copy_stack(size_t slot, uint64_t sp)
+static uint32_t copy_stack(int pool_fd, size_t slot, uint64_t sp)
 {
 	/* A thread's descriptor lies right above its stack. */
 	uint64_t room = (uintptr_t)pthread_self() - sp, size = MIN(room, SAMPLE_STACK_LIMIT);
 	if (!fits_file_size_limit(sample_stack_offset(slot + 1)))
 		return 0;
 	/* libc's pwrite would be a point of cancellation. */
-	long copied = syscall(SYS_pwrite64, own_fd_get(&pool_file), sp, size, sample_stack_offset(slot));
+	long copied = syscall(SYS_pwrite64, pool_fd, sp, size, sample_stack_offset(slot));
 	return MAX(copied, 0);
 }
 
-static void take_sample(const ucontext_t *context, uint64_t weight)
+static void take_sample(const ucontext_t *context, struct timer_tick tick)
 {
-	size_t slot = take_slot();
+	int pool_fd = own_fd_get(&pool_file);
+	size_t slot = pool_fd < 0 ? SAMPLE_SLOT_COUNT : take_slot();
 	if (slot == SAMPLE_SLOT_COUNT) {
 		pool->lost++;
 		return;
 	}
 	struct timer_sample *sample = &pool->samples[slot];
 	sample->time = clock_now();
-	sample->weight = weight;
+	sample->weight = tick.weight;
 	sample->tid = (int32_t)syscall(SYS_gettid);
 	prctl(PR_GET_NAME, sample->thread_name);
 	context_copy_registers(context, sample->registers);
-	sample->stack_size = copy_stack(slot, context_sp(context));
-	pool->states[slot] = SLOT_FULL;
+	sample->stack_size = copy_stack(pool_fd, slot, context_sp(context));
+	pool->states[slot] = tick.in_kernel ? SLOT_FULL_IN_KERNEL : SLOT_FULL;
 	if (accompany)
 		accompany(context, false);
 }
 
-static void accompany_no_sample(const ucontext_t *context, uint64_t weight)
+static void accompany_no_sample(const ucontext_t *context, struct timer_tick tick)
 {
 	accompany(context, true);
 }
 
-void sampler_start_unpaired(sample_companion *companion)
+static bool accompany_perf_sample(const siginfo_t *info, const ucontext_t *context)
 {
-	accompany = companion;
-	thread_timers_start(UNPAIRED_PERIOD, accompany_no_sample);
+	accompany(context, false);
+	return true;
 }
 
-bool sampler_start(int pool_fd, uint64_t period, sample_companion *companion)
+bool sampler_set_companion(sample_companion *companion)
 {
 	accompany = companion;
+	return sample_signal_claim(SOURCE_PERF_EVENT, accompany_perf_sample);
+}
+
+void sampler_start_unpaired(void)
+{
+	thread_timers_start(UNPAIRED_PERIOD, false, accompany_no_sample);
+}
+
+bool sampler_start(int pool_fd, uint64_t period, bool kernel_only)
+{
 	void *table = mmap(NULL, sizeof(*pool), PROT_READ | PROT_WRITE, MAP_SHARED, pool_fd, 0);
 	pool = table == MAP_FAILED ? NULL : table;
-	if (own_fd_adopt(&pool_file, pool_fd) && pool && thread_timers_start(period, take_sample))
+	if (own_fd_adopt(&pool_file, pool_fd) && pool &&
+	    thread_timers_start(period, kernel_only, take_sample))
 		return true;
 	sampler_stop();
 	return false;
+}
+
+bool sampler_has_lost_pool(void)
+{
+	return own_fd_is_lost(&pool_file);
 }
 
 void sampler_stop(void)

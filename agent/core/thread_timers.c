@@ -1,73 +1,178 @@
 #include "agent/core/thread_timers.h"
 
 #include <dirent.h>
-#include <errno.h>
-#include <signal.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "common/base/buffer.h"
+#include "agent/core/sample_signal.h"
 #include "common/base/clock.h"
 #include "common/base/hash.h"
 #include "common/base/text.h"
+#include "common/control/message.h"
 
 /* musl has this name, and glibc 2.36 does not. */
 #ifndef sigev_notify_thread_id
 #define sigev_notify_thread_id _sigev_un._tid
 #endif
 
-/* The JDK's libraries claim a signal near SIGRTMAX as they load, and most others count up from SIGRTMIN. */
-enum { SIGNALS_LEFT_AT_TOP = 6, NO_TIMER = -1 };
+/* Shorter than any kernel's tick, so that a timer fires at each. */
+#define EVERY_TICK (500 * MICROSECOND)
+
+/* The kernel's numbers for the clocks of a thread that advance by ticks. */
+enum tick_clock { ALL_TICKS = 4, USER_TICKS = 5 };
+
+/* A timer's signal carries the address of its struct thread_timer, with a tag that tells it from the host's.
+ */
+enum { NO_TIMER = -1, BUCKETS = 1024, TAG_SHIFT = 56, TAG = 0x6a };
 
 struct thread_timer {
-	int32_t listed_tid; /* as /proc shows it */
+	struct thread_timer *next;
+	pid_t tid;
 	int id;
-	bool is_alive;
+	unsigned last_seen; /* the number of a refresh */
+	/* These are for the thread's own signal handler. */
+	uint64_t all_time, user_time, unsampled_time;
 };
 
 static struct {
 	timer_handler *_Atomic handler;
 	atomic_uint running_handlers;
 	uint64_t period;
-	int signal;
-	struct buffer threads; /* by listed_tid */
-} timers;
+	bool kernel_only;
+	pthread_mutex_t lock; /* of the fields below */
+	unsigned refreshes;
+	size_t count; /* of the timers that are set */
+	/* An entry is freed only once its thread has ended, since a signal may be pending until then. */
+	struct thread_timer *buckets[BUCKETS];
+} timers = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-static void on_signal(int number, siginfo_t *info, void *context)
+/* A `tid` of 0 is the calling thread. */
+static clockid_t clock_of(pid_t tid, enum tick_clock clock)
 {
-	int host_errno = errno;
+	enum { CLOCK_TYPE_BITS = 3 };
+	return (clockid_t)(~(unsigned)tid << CLOCK_TYPE_BITS | clock);
+}
+
+static struct timer_tick count_ticks(struct thread_timer *thread)
+{
+	/* Where the kernel measures both times exactly, neither is 0, and the tick's place is not known. */
+	enum { NEARLY_ALL = 8 };
+	uint64_t user = clock_read(clock_of(0, USER_TICKS)) - thread->user_time;
+	uint64_t all = clock_read(clock_of(0, ALL_TICKS)) - thread->all_time;
+	thread->user_time += user;
+	thread->all_time += all;
+	bool in_kernel = user * NEARLY_ALL < all;
+	if (in_kernel || !timers.kernel_only)
+		thread->unsampled_time += all;
+	uint64_t weight = thread->unsampled_time - thread->unsampled_time % timers.period;
+	thread->unsampled_time -= weight;
+	return (struct timer_tick){weight, in_kernel};
+}
+
+static bool on_timer(const siginfo_t *info, const ucontext_t *context)
+{
+	uintptr_t address = (uintptr_t)info->si_value.sival_ptr ^ (uintptr_t)TAG << TAG_SHIFT;
+	if (address >> TAG_SHIFT)
+		return false;
 	timers.running_handlers++;
 	timer_handler *handler = timers.handler;
-	if (handler && info->si_code == SI_TIMER)
-		handler(context, timers.period * (1 + info->si_overrun));
+	struct timer_tick tick =
+		handler ? count_ticks((struct thread_timer *)address) : (struct timer_tick){0};
+	if (tick.weight)
+		handler(context, tick);
 	timers.running_handlers--;
-	errno = host_errno;
+	return true;
 }
 
-static bool has_action(int number, void *handler)
+/* By system call, since libc's timers are in another library before glibc 2.34. */
+static void set_timer(struct thread_timer *thread)
 {
-	struct sigaction action;
-	return number && !sigaction(number, NULL, &action) && (void *)action.sa_sigaction == handler;
+	struct sigevent event = {.sigev_value.sival_ptr =
+	                                 (void *)((uintptr_t)thread | (uintptr_t)TAG << TAG_SHIFT),
+	                         .sigev_signo = SAMPLE_SIGNAL,
+	                         .sigev_notify = SIGEV_THREAD_ID,
+	                         .sigev_notify_thread_id = thread->tid};
+	struct itimerspec times = {clock_timespec(EVERY_TICK), clock_timespec(EVERY_TICK)};
+	thread->user_time = clock_read(clock_of(thread->tid, USER_TICKS));
+	thread->all_time = clock_read(clock_of(thread->tid, ALL_TICKS));
+	thread->unsampled_time = hash_word(clock_now()) % timers.period;
+	if (syscall(SYS_timer_create, clock_of(thread->tid, ALL_TICKS), &event, &thread->id))
+		return;
+	syscall(SYS_timer_settime, thread->id, 0, &times, NULL);
+	timers.count++;
 }
 
-/* The handler stays for good, since a timer's last signal may still be on its way. */
-static int claim_signal(void)
+static void delete_timer(struct thread_timer *thread)
 {
-	struct sigaction action = {.sa_sigaction = on_signal,
-	                           .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
-	sigfillset(&action.sa_mask);
-	sigdelset(&action.sa_mask, SIGSEGV); /* a handler may catch its own faults */
-	for (int number = SIGRTMAX - SIGNALS_LEFT_AT_TOP; number > SIGRTMIN; number--)
-		if (has_action(number, SIG_DFL) && !sigaction(number, &action, NULL))
-			return number;
-	return 0;
+	if (thread->id == NO_TIMER)
+		return;
+	syscall(SYS_timer_delete, thread->id);
+	thread->id = NO_TIMER;
+	timers.count--;
+}
+
+static void note_thread(pid_t tid)
+{
+	pthread_mutex_lock(&timers.lock);
+	struct thread_timer **bucket = &timers.buckets[tid % BUCKETS], *thread = *bucket;
+	while (thread && thread->tid != tid)
+		thread = thread->next;
+	if (!thread && (thread = malloc(sizeof(*thread)))) {
+		*thread = (struct thread_timer){*bucket, tid, NO_TIMER};
+		*bucket = thread;
+	}
+	if (thread)
+		thread->last_seen = timers.refreshes;
+	if (thread && thread->id == NO_TIMER && timers.handler)
+		set_timer(thread);
+	pthread_mutex_unlock(&timers.lock);
+}
+
+void thread_timers_add_self(void)
+{
+	if (timers.handler)
+		note_thread((pid_t)syscall(SYS_gettid));
+}
+
+/* A listing can miss a thread while others end, so the kernel is asked about each that it lacks. */
+static void drop_ended_threads(struct thread_timer **link)
+{
+	while (*link) {
+		struct thread_timer *thread = *link;
+		if (!timers.handler)
+			delete_timer(thread);
+		if (thread->last_seen == timers.refreshes || !syscall(SYS_tgkill, getpid(), thread->tid, 0)) {
+			link = &thread->next;
+			continue;
+		}
+		delete_timer(thread);
+		*link = thread->next;
+		free(thread);
+	}
+}
+
+/* Also deletes every timer once there is no handler. A new thread waits for one bucket at most. */
+static void sweep(void)
+{
+	for (size_t i = 0; i < BUCKETS; i++) {
+		pthread_mutex_lock(&timers.lock);
+		drop_ended_threads(&timers.buckets[i]);
+		pthread_mutex_unlock(&timers.lock);
+	}
 }
 
 /* /proc may belong to an outer pid namespace. */
-static pid_t own_tid(int32_t listed_tid)
+static bool proc_has_own_ids(void)
+{
+	char link[16] = "";
+	return readlink("/proc/self", link, sizeof(link) - 1) > 0 && strtol(link, NULL, 10) == getpid();
+}
+
+static pid_t own_tid(pid_t listed_tid)
 {
 	char text[256];
 	snprintf(text, sizeof(text), "/proc/self/task/%d/status", listed_tid);
@@ -82,84 +187,34 @@ static pid_t own_tid(int32_t listed_tid)
 	return tid;
 }
 
-/* By system call, since libc's timers are in another library before glibc 2.34. */
-static int create_timer(pid_t tid)
-{
-	enum { CLOCK_TYPE_BITS = 3, THREAD_SCHEDULER_CLOCK = 6 };
-	clockid_t clock = (clockid_t)(~(unsigned)tid << CLOCK_TYPE_BITS | THREAD_SCHEDULER_CLOCK);
-	struct sigevent event = {
-		.sigev_signo = timers.signal, .sigev_notify = SIGEV_THREAD_ID, .sigev_notify_thread_id = tid};
-	/* With a random phase, a thread that runs for less than a period has its fair chance of a sample. */
-	struct itimerspec times = {clock_timespec(timers.period),
-	                           clock_timespec(1 + hash_word(clock_now()) % timers.period)};
-	int id;
-	if (syscall(SYS_timer_create, clock, &event, &id))
-		return NO_TIMER;
-	syscall(SYS_timer_settime, id, 0, &times, NULL);
-	return id;
-}
-
-static int compare_tids(const void *left, const void *right)
-{
-	return ((const struct thread_timer *)left)->listed_tid -
-	       ((const struct thread_timer *)right)->listed_tid;
-}
-
-static void note_thread(int32_t listed_tid, size_t sorted_count)
-{
-	struct thread_timer key = {listed_tid};
-	struct thread_timer *thread =
-		sorted_count ? bsearch(&key, timers.threads.data, sorted_count, sizeof(key), compare_tids)
-			     : NULL;
-	if (!thread && (thread = (struct thread_timer *)buffer_extend(&timers.threads, sizeof(key))))
-		*thread = (struct thread_timer){listed_tid, create_timer(own_tid(listed_tid))};
-	if (thread)
-		thread->is_alive = true;
-}
-
-/* Keeps the timers of the threads that were noted since the last call. */
-static void sweep(void)
-{
-	struct thread_timer *threads = BUFFER_ITEMS(timers.threads, struct thread_timer);
-	size_t kept = 0;
-	for (size_t i = 0; i < BUFFER_COUNT(timers.threads, struct thread_timer); i++) {
-		if (threads[i].is_alive)
-			threads[kept++] = (struct thread_timer){threads[i].listed_tid, threads[i].id};
-		else if (threads[i].id != NO_TIMER)
-			syscall(SYS_timer_delete, threads[i].id);
-	}
-	timers.threads.size = kept * sizeof(*threads);
-	if (kept)
-		qsort(threads, kept, sizeof(*threads), compare_tids);
-}
-
 void thread_timers_refresh(void)
 {
-	if (!has_action(timers.signal, on_signal)) {
-		sweep();
-		timers.signal = claim_signal();
+	pthread_mutex_lock(&timers.lock);
+	timers.refreshes++;
+	pthread_mutex_unlock(&timers.lock);
+	bool has_own_ids = proc_has_own_ids();
+	DIR *tasks = opendir("/proc/self/task");
+	for (const struct dirent *entry; tasks && (entry = readdir(tasks));) {
+		pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
+		if (tid)
+			note_thread(has_own_ids ? tid : own_tid(tid));
 	}
-	DIR *tasks = timers.signal ? opendir("/proc/self/task") : NULL;
-	if (!tasks)
-		return;
-	size_t sorted_count = BUFFER_COUNT(timers.threads, struct thread_timer);
-	for (const struct dirent *entry; (entry = readdir(tasks));)
-		if (*entry->d_name != '.')
-			note_thread((int32_t)strtol(entry->d_name, NULL, 10), sorted_count);
-	closedir(tasks);
+	if (tasks)
+		closedir(tasks);
 	sweep();
 }
 
-bool thread_timers_start(uint64_t period, timer_handler *handler)
+bool thread_timers_start(uint64_t period, bool kernel_only, timer_handler *handler)
 {
+	if (!sample_signal_claim(SOURCE_TIMER, on_timer))
+		return false;
 	timers.period = period;
+	timers.kernel_only = kernel_only;
 	timers.handler = handler;
 	thread_timers_refresh();
-	for (size_t i = 0; i < BUFFER_COUNT(timers.threads, struct thread_timer); i++)
-		if (BUFFER_ITEMS(timers.threads, struct thread_timer)[i].id != NO_TIMER)
-			return true;
-	thread_timers_stop();
-	return false;
+	if (!timers.count)
+		thread_timers_stop();
+	return thread_timers_are_running();
 }
 
 bool thread_timers_are_running(void)
@@ -169,18 +224,16 @@ bool thread_timers_are_running(void)
 
 bool thread_timers_stop(void)
 {
-	timers.handler = NULL;
-	sweep();
-	buffer_free(&timers.threads);
+	if (atomic_exchange(&timers.handler, NULL))
+		sweep();
 	for (uint64_t deadline = clock_now() + SECOND; timers.running_handlers && clock_nap_until(deadline);)
 		continue;
 	return !timers.running_handlers;
 }
 
+/* Another thread may have held the lock, amid a change of the table. */
 void thread_timers_forget(void)
 {
-	timers.handler = NULL;
-	timers.running_handlers = 0;
-	/* The control thread may have been amid a reallocation. */
-	timers.threads = (struct buffer){0};
+	if (timers.period)
+		timers = (typeof(timers)){.lock = PTHREAD_MUTEX_INITIALIZER};
 }

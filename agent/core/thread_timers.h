@@ -1,23 +1,30 @@
-/* A CPU-time timer for each thread of the process, which signals that thread. The signal is a real-time one
- * that the host does not use, so SIGPROF and its handlers stay the host's. For the control thread alone. */
+/* A CPU-time timer for each thread of the process, which sends that thread the sample signal.
+ *
+ * The kernel looks at such timers only at its ticks. So they run on the clock that counts ticks, and each
+ * thread starts at a random point of its period. A thread then has the chance of a sample that its CPU time
+ * calls for, however short it is. For the control thread alone, unless a function says otherwise. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 #include <ucontext.h>
 
-/* Runs in a signal handler. Timers fire at the kernel's ticks only, so `weight` may be several periods. */
-typedef void timer_handler(const ucontext_t *context, uint64_t weight);
+struct timer_tick {
+	uint64_t weight; /* whole periods: several after a long system call */
+	bool in_kernel;  /* the context is then that of the return to user code */
+};
 
-/* How often thread_timers_refresh is due. */
-enum { THREAD_TIMERS_REFRESH_MS = 20 };
+/* Runs in a signal handler. */
+typedef void timer_handler(const ucontext_t *context, struct timer_tick tick);
 
-/* False if no thread could be given a timer. */
-bool thread_timers_start(uint64_t period, timer_handler *handler);
+/* With `kernel_only`, time in user code does not count. False if no thread could be given a timer. */
+bool thread_timers_start(uint64_t period, bool kernel_only, timer_handler *handler);
 bool thread_timers_are_running(void);
-/* Finds new threads, and moves to another signal if the host has taken ours. */
+/* For any thread, as it starts. */
+void thread_timers_add_self(void);
+/* Finds the threads that have started without that call, and those that have ended. */
 void thread_timers_refresh(void);
 /* True once no handler runs any more; false if one is stuck. */
 bool thread_timers_stop(void);
-/* For a forked child, which inherits no timers. */
+/* For a forked child, which inherits no timers. Async-signal-safe. */
 void thread_timers_forget(void);

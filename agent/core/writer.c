@@ -28,8 +28,9 @@ static struct {
 	struct agent_options options;
 	enum journal_runtime runtime;
 	struct record_file dump, journal, perf_map;
-	struct spools *spools; /* if the files are a recorder's */
-	unsigned own_rounds;   /* how often this process has made files of its own */
+	struct spools *spools; /* once a recorder has given them */
+	bool is_for_recorder, has_lost_files;
+	unsigned own_rounds; /* how often this process has made files of its own */
 	void *marker;
 	_Atomic uint64_t written;
 	uint64_t next_index;
@@ -78,8 +79,11 @@ static void shut_down(enum journal_end_cause cause, int error)
 
 static void give_up(const char *action, const char *path, int cause)
 {
-	agent_log("cannot %s %s: %s; the program runs on, and no more code is recorded", action, path,
-	          strerror(cause));
+	/* A runtime's agent will begin again, so only the library has something to tell. */
+	writer.has_lost_files = cause == EBADF && writer.runtime != JOURNAL_RUNTIME_OTHER;
+	if (!writer.has_lost_files)
+		agent_log("cannot %s %s: %s; the program runs on, and no more code is recorded", action, path,
+		          strerror(cause));
 	shut_down(JOURNAL_END_FAILURE, cause);
 }
 
@@ -190,7 +194,7 @@ static void lock_for_writing(void)
 
 static void leave_parents_files(void)
 {
-	writer.active &= !writer.spools;
+	writer.active &= !writer.is_for_recorder;
 	writer.own_rounds = 0;
 	writer.running_handlers = 0;
 	shut_handlers_out();
@@ -214,6 +218,7 @@ static bool lock_for_starting(const struct agent_options *options, enum journal_
 	writer.options = *options;
 	writer.runtime = runtime;
 	writer.active = true;
+	writer.is_for_recorder = writer.has_lost_files = false;
 	return true;
 }
 
@@ -233,33 +238,71 @@ bool writer_start(const struct agent_options *options, enum journal_runtime runt
 	return started;
 }
 
-static void adopt_files(struct control_files *files)
+/* Early files come without spools. */
+static bool adopt_files(struct control_files *files)
 {
-	void *spools = mmap(NULL, sizeof(struct spools), PROT_READ | PROT_WRITE, MAP_SHARED,
-	                    files->fds[CONTROL_SPOOLS], 0);
+	struct spools *spools = files->count <= CONTROL_SPOOLS
+	                                ? NULL
+	                                : mmap(NULL, sizeof(*spools), PROT_READ | PROT_WRITE, MAP_SHARED,
+	                                       files->fds[CONTROL_SPOOLS], 0);
 	if (spools == MAP_FAILED) {
 		give_up("map", "the recorder's memory", errno);
-		return;
+		return false;
 	}
 	writer.spools = spools;
-	record_file_adopt(&writer.dump, control_files_take(files, CONTROL_DUMP), &writer.spools->dump,
-	                  "the recording's dump");
+	writer.is_for_recorder = true;
+	record_file_adopt(&writer.dump, control_files_take(files, CONTROL_DUMP),
+	                  spools ? &spools->dump : NULL, "the recording's dump");
 	record_file_adopt(&writer.journal, control_files_take(files, CONTROL_JOURNAL),
-	                  &writer.spools->journal, "the recording's journal");
-	begin_files();
+	                  spools ? &spools->journal : NULL, "the recording's journal");
+	return true;
 }
 
 bool writer_start_in(const struct agent_options *options, enum journal_runtime runtime,
                      struct control_files *files)
 {
-	if (files->count <= CONTROL_SPOOLS)
+	if (files->count <= CONTROL_JOURNAL)
 		return false;
 	bool starting = lock_for_starting(options, runtime);
-	if (starting)
-		adopt_files(files);
+	if (starting && adopt_files(files))
+		begin_files();
 	bool started = starting && writer.active;
 	unlock();
 	return started;
+}
+
+/* Most is copied before the lock is taken, so that no thread of the host waits for long. */
+void writer_move_to(struct control_files *files)
+{
+	if (files->count <= CONTROL_SPOOLS)
+		return;
+	int dump = files->fds[CONTROL_DUMP], journal = files->fds[CONTROL_JOURNAL];
+	record_file_copy_rest(&writer.dump, dump);
+	record_file_copy_rest(&writer.journal, journal);
+	lock();
+	uint64_t dump_size = writer.dump.size, journal_size = writer.journal.size;
+	if (writer.active &&
+	    !(record_file_copy_rest(&writer.dump, dump) && record_file_copy_rest(&writer.journal, journal)))
+		give_up("write", writer.dump.path, errno);
+	if (writer.active) {
+		record_file_close(&writer.dump);
+		record_file_close(&writer.journal);
+	}
+	if (writer.active && adopt_files(files)) {
+		writer.dump.size = dump_size;
+		writer.journal.size = journal_size;
+		record_file_map_head(&writer.journal);
+	}
+	unlock();
+}
+
+bool writer_has_lost_files(void)
+{
+	lock();
+	bool has_lost = writer.has_lost_files || own_fd_is_lost(&writer.dump.fd) ||
+	                own_fd_is_lost(&writer.journal.fd);
+	unlock();
+	return has_lost;
 }
 
 void writer_flush(void)

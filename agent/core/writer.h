@@ -16,6 +16,10 @@ bool writer_start(const struct agent_options *options, enum journal_runtime runt
  * then. */
 bool writer_start_in(const struct agent_options *options, enum journal_runtime runtime,
                      struct control_files *files);
+/* Goes on in a recorder's files, after starting in files that had no spools. They get a copy of those. */
+void writer_move_to(struct control_files *files);
+/* True if the host has closed a descriptor of the files. The writer then stops without a word. */
+bool writer_has_lost_files(void);
 /* Call now and then while writing for a recorder, in case both are killed at once. */
 void writer_flush(void);
 void writer_stop(void);

@@ -6,7 +6,6 @@
 #include "agent/core/control.h"
 #include "agent/core/writer.h"
 #include "agent/ruby/code_watch.h"
-#include "agent/ruby/exec.h"
 #include "agent/ruby/signals.h"
 #include "agent/ruby/stacks.h"
 
@@ -32,11 +31,6 @@ static void on_sample(const ucontext_t *context, bool is_unpaired)
 	journal_ruby_stack(&host, context, is_unpaired);
 }
 
-static void on_trap(const ucontext_t *context)
-{
-	on_sample(context, false);
-}
-
 static void go_on_in_child(void *unused)
 {
 	stacks_note_fork();
@@ -54,7 +48,7 @@ static void on_fork(void)
 
 void Init_jitagent(void)
 {
-	static struct agent_runtime runtime = {JOURNAL_RUNTIME_RUBY, start, stop, on_sample, on_fork};
+	static const struct agent_runtime runtime = {JOURNAL_RUNTIME_RUBY, start, stop, on_sample, on_fork};
 	static atomic_flag loaded = ATOMIC_FLAG_INIT;
 	struct agent_options options;
 	if (atomic_flag_test_and_set(&loaded))
@@ -63,7 +57,6 @@ void Init_jitagent(void)
 	if (options.public_api_only || !ruby_host_find(&host))
 		return;
 	code_watch_install(&host);
-	if (signals_share(&host.file, on_trap) && exec_guard_install(&host.file))
-		runtime.keep_trap_handler = signals_reclaim;
+	signals_share(&host.file);
 	control_begin(&runtime, &options);
 }

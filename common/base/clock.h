@@ -20,7 +20,7 @@ static inline uint64_t clock_nanoseconds(struct timespec time)
 /* Any clock, as this process sees it. */
 static inline uint64_t clock_read(clockid_t clock)
 {
-	struct timespec now;
+	struct timespec now = {0};
 	clock_gettime(clock, &now);
 	return clock_nanoseconds(now);
 }

@@ -16,6 +16,11 @@ struct int_map {
 	uint64_t salt;
 };
 
+/* Visits the values, as pointers to `type`. The body must not change the map, nor use `break`. */
+#define int_map_each(type, item, map)                      \
+	for (size_t at_ = 0; at_ < (map)->capacity; at_++) \
+		for (typeof(type) *item = (void *)(uintptr_t)(map)->entries[at_].value; item; item = NULL)
+
 /* Storing 0 removes the key. */
 void int_map_set(struct int_map *map, uint64_t key, uint64_t value);
 void int_map_free(struct int_map *map);

@@ -49,7 +49,12 @@ bool control_receive(int socket, struct control_message *message, struct control
 		files->count = 0;
 	while (poll(&(struct pollfd){socket, POLLIN}, 1, timeout_ms) < 0 && errno == EINTR)
 		continue;
-	if (recvmsg(socket, &packet, MSG_DONTWAIT | MSG_CMSG_CLOEXEC) <= 0)
+	/* A peer that ends with a message unread causes one error, after which its own last messages follow.
+	 */
+	ssize_t size = recvmsg(socket, &packet, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+	if (size < 0 && errno == ECONNRESET)
+		size = recvmsg(socket, &packet, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+	if (size <= 0)
 		return false;
 	if (files)
 		take_files(&packet, files);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <limits.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -14,18 +15,21 @@
 /* An agent listens at an abstract address with this start and a random rest, which no one can take first. */
 #define CONTROL_AGENT_PREFIX "jitagent-"
 
+/* What a timer or a perf event sends to the thread that it samples. It is ignored by default. */
+#define SAMPLE_SIGNAL SIGURG
+
 enum control_kind {
 	/* To an agent, which sends CONTROL_ANSWER. */
 	CONTROL_STATUS = 1,
 	CONTROL_START = 2,
 	CONTROL_STOP = 3,
 	/* Lasts until the connection ends. Its files are those of enum control_file, and its number is the
-	 * timer sampler's period in nanoseconds, or 0. */
+	 * timer sampler's period in nanoseconds, or 0. The text is where to call again, as NAME:PASSWORD. */
 	CONTROL_RECORD = 4,
 	/* From an agent. The number is the bytes written; the text is the dump's path, or why it failed. */
 	CONTROL_ANSWER = 5,
-	/* From an agent that a recorder has launched, which sends CONTROL_RECORD. The text is the
-	 * password. */
+	/* From an agent that a recorder has launched, or whose host has closed its connection. The recorder
+	 * sends CONTROL_RECORD. The text is the password, and the number is the time. */
 	CONTROL_HELLO = 6,
 	/* From a forked child, over its parent's connection. Its one file is a connection of its own, to be
 	 * treated as after CONTROL_HELLO. */
@@ -34,13 +38,24 @@ enum control_kind {
 	 * password, the program's name and the reason, with newlines between them. The number is the process
 	 * that it concerns, or 0 for the sender. */
 	CONTROL_NOTE = 8,
+	/* From an agent that could not wait for CONTROL_RECORD. Its files are the dump and the journal that
+	 * it writes meanwhile, for the recorder to copy if the process ends before it has answered. */
+	CONTROL_EARLY_FILES = 9,
+	/* From an agent that takes CONTROL_SIGNALS: the process has a new thread. */
+	CONTROL_NEW_THREAD = 10,
 };
 
 enum control_flag {
 	CONTROL_FAILED = 1 << 0,
 	CONTROL_WRITING = 1 << 1,
 	CONTROL_FOR_RECORDER = 1 << 2, /* what it writes goes into a recorder's files */
-	CONTROL_TRAPS = 1 << 3, /* the recorder offers a SIGTRAP with each sample, and the agent accepts */
+	/* The recorder offers a SAMPLE_SIGNAL with each of perf's samples, and the agent accepts. */
+	CONTROL_SIGNALS = 1 << 4,
+	/* Perf events sample user code, so the timers are for time in the kernel alone. */
+	CONTROL_KERNEL_ONLY = 1 << 5,
+	/* Only an agent that accepts CONTROL_SIGNALS needs timers. */
+	CONTROL_TIMERS_WITH_SIGNALS = 1 << 6,
+	CONTROL_TIMERS = 1 << 7, /* the agent's timers run */
 };
 
 enum control_file { CONTROL_DUMP, CONTROL_JOURNAL, CONTROL_SPOOLS, CONTROL_SAMPLES, CONTROL_MOST_FILES };

@@ -11,13 +11,16 @@
 
 enum {
 	SAMPLE_REGISTER_COUNT = 20,
-	SAMPLE_REGISTER_PC = 8,     /* its place among them */
+	SAMPLE_REGISTER_CX = 2, /* places among them */
+	SAMPLE_REGISTER_SP = 7,
+	SAMPLE_REGISTER_PC = 8,
 	SAMPLE_STACK_LIMIT = 65280, /* what fits into one perf record */
 	SAMPLE_THREAD_NAME_SIZE = 16,
 	SAMPLE_SLOT_COUNT = 1024,
 };
 
-enum sample_slot_state { SLOT_FREE, SLOT_FILLING, SLOT_FULL };
+/* The last is for a sample of time in the kernel, whose registers are those of the return to user code. */
+enum sample_slot_state { SLOT_FREE, SLOT_FILLING, SLOT_FULL, SLOT_FULL_IN_KERNEL };
 
 struct timer_sample {
 	uint64_t time, weight;

@@ -5,11 +5,13 @@
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "convert/cli/cli.h"
+#include "convert/read/stack_marks.h"
 #include "convert/record/event.h"
 #include "convert/record/recorder.h"
 #include "convert/write/numbers.h"
 
-enum { OPTION_SAMPLER = OPTION_FIRST_OWN, MOST_FREQUENCY = 1000000 };
+enum { OPTION_SAMPLER = OPTION_FIRST_OWN, MOST_FREQUENCY = 1000000, NOTABLE_PART = 20 };
+#define LEAST_NOTABLE_TIME (50 * MILLISECOND)
 
 static const char help[] =
 	"Usage: jitstack record [-o DIR] [-e EVENT] [-F HZ] [-d SECONDS] [--sampler perf|timer]\n"
@@ -107,6 +109,10 @@ static void report_end(const struct recorder *recorder)
 	AUTO_FREE char *input = as_argument(folder);
 	AUTO_FREE char *next_step = xformat(
 		"see them with `jitstack report%s` or `jitstack convert -o profile.html%s`", input, input);
+	const struct ledger *ledger = &recorder->ledger;
+	if (ledger->unsampled >= MAX(ledger->paid / NOTABLE_PART, LEAST_NOTABLE_TIME))
+		say("no sample saw %.0f%% of the CPU time, which is shown as " UNSAMPLED_LABEL "] frames",
+		    100 * (double)ledger->unsampled / (double)ledger->paid);
 	say("%" PRIu64 " sample%s, %" PRIu64 " lost, in %s; %s", recording->samples,
 	    plural(recording->samples), recording->lost, folder,
 	    recording->samples ? next_step : "a thread is sampled only while it runs");

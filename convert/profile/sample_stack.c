@@ -1,6 +1,7 @@
 #include "convert/profile/sample_stack.h"
 
 #include "common/base/text.h"
+#include "convert/read/stack_marks.h"
 
 /* The kernel shortens a copy to keep its record under 64 KB, by at most the size of the other fields. */
 enum { LONGEST_OTHER_FIELDS = 4096 };
@@ -58,6 +59,28 @@ static void add_frame(struct physical_stack *stack, struct process *process, uin
 	vector_push(&stack->frames, frame);
 }
 
+static void add_mark(struct physical_stack *stack, enum stack_mark mark)
+{
+	static const struct gap labels[MARK_COUNT] = {
+		[MARK_KERNEL] = {"[kernel]", RUNTIME_KERNEL},
+		[MARK_UNSAMPLED] = {UNSAMPLED_LABEL "]", RUNTIME_NATIVE},
+		[MARK_UNSAMPLED_KERNEL] = {UNSAMPLED_LABEL ": kernel]", RUNTIME_KERNEL},
+		[MARK_UNSAMPLED_THROTTLED] = {UNSAMPLED_LABEL ": throttled]", RUNTIME_NATIVE},
+		[MARK_UNSAMPLED_LOST] = {UNSAMPLED_LABEL ": lost]", RUNTIME_NATIVE},
+		[MARK_UNSAMPLED_PRIVILEGED] = {UNSAMPLED_LABEL ": privileged]", RUNTIME_NATIVE},
+		[MARK_UNSAMPLED_NO_AGENT] = {UNSAMPLED_LABEL ": no agent]", RUNTIME_NATIVE},
+	};
+	if (mark == MARK_BORROWED) {
+		vector_each (frame, &stack->frames)
+			frame->place.approximate = true;
+		return;
+	}
+	vector_push(&stack->frames, (struct physical_frame){stack_mark_address(mark), .in_kernel = true,
+	                                                    .gap = &labels[mark]});
+	if (mark >= MARK_UNSAMPLED)
+		stack->end = END_ROOT;
+}
+
 static uint64_t context_of_mode(unsigned mode)
 {
 	if (mode == PERF_RECORD_MISC_KERNEL)
@@ -77,6 +100,8 @@ static void add_callchain(struct physical_stack *stack, struct process *process,
 		if (entry >= (uint64_t)PERF_CONTEXT_MAX) {
 			context = entry;
 			is_caller = false;
+		} else if (stack_mark_at(entry) != MARK_COUNT) {
+			add_mark(stack, stack_mark_at(entry));
 		} else if (entry && (with_user || context != PERF_CONTEXT_USER)) {
 			add_frame(stack, process, context, entry, is_caller);
 			is_caller = true;

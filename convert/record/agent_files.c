@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/control/spool.h"
 #include "convert/read/file.h"
+#include "convert/record/copying.h"
 
 static bool add(struct agent_files *files, int fd)
 {
@@ -33,6 +35,22 @@ bool agent_files_create(struct agent_files *files, const struct folder *folder, 
 	       !ftruncate(fds[CONTROL_SPOOLS], sizeof(struct spools)) &&
 	       !fcntl(fds[CONTROL_DUMP], F_SETFL, O_APPEND) &&
 	       !fcntl(fds[CONTROL_JOURNAL], F_SETFL, O_APPEND);
+}
+
+/* The kernel copies into no file that is open for appending. */
+static bool fill(int file, int early)
+{
+	struct stat status;
+	return !fstat(early, &status) && S_ISREG(status.st_mode) && !fcntl(file, F_SETFL, 0) &&
+	       !ftruncate(file, 0) && copy_with_holes(early, file, status.st_size) &&
+	       !fcntl(file, F_SETFL, O_APPEND);
+}
+
+bool agent_files_fill(struct agent_files *files, const struct control_files *early)
+{
+	return early->count > CONTROL_JOURNAL &&
+	       fill(files->open.fds[CONTROL_DUMP], early->fds[CONTROL_DUMP]) &&
+	       fill(files->open.fds[CONTROL_JOURNAL], early->fds[CONTROL_JOURNAL]);
 }
 
 void agent_files_remove(struct agent_files *files, const struct folder *folder)

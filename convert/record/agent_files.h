@@ -13,6 +13,8 @@ struct agent_files {
 
 /* Sets errno if it fails. Close them either way. */
 bool agent_files_create(struct agent_files *files, const struct folder *folder, int32_t pid);
+/* Copies what an agent wrote while it waited for these files, if it ended before it could. */
+bool agent_files_fill(struct agent_files *files, const struct control_files *early);
 /* For an agent that has no use for them. */
 void agent_files_remove(struct agent_files *files, const struct folder *folder);
 /* Writes out what the agent has left in its spools, if its process died. */

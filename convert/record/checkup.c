@@ -8,13 +8,12 @@
 #include "convert/record/event.h"
 #include "convert/record/kernel_names.h"
 #include "convert/record/rings.h"
-#include "convert/record/traps.h"
 
 enum { COMFORTABLE_RING_SIZE = 1 << 21, KILOBYTE = 1 << 10, NO_SETTING = -100 };
 
 /* What the trials of perf events gave: 0, or errno. */
 struct trials {
-	int user, kernel, hardware, signalling;
+	int user, kernel, hardware;
 	long paranoid;
 	bool has_seccomp;
 };
@@ -24,15 +23,11 @@ static void add(struct findings *findings, const char *topic, char *text, const 
 	vector_push(findings, (struct finding){topic, text, remedy ? xstrdup(remedy) : NULL});
 }
 
-static int try_event(const char *name, bool signals)
+static int try_event(const char *name)
 {
 	struct perf_event_attr attr;
 	error_free(event_describe(&attr, name, DEFAULT_FREQUENCY));
-	if (signals)
-		attr = trap_event(&attr);
-	attr.disabled = true;
-	AUTO_CLOSE int fd = perf_event_open(&attr, 0, -1);
-	return fd < 0 ? errno : 0;
+	return event_is_accepted(&attr, 0) ? 0 : errno;
 }
 
 /* The kernel's own refusal is EACCES, and a filter's is EPERM or ENOSYS. */
@@ -48,7 +43,7 @@ static void check_perf_events(struct findings *findings, const struct trials *tr
 		add(findings, topic, xformat("allowed (kernel.perf_event_paranoid is %ld)", trials->paranoid),
 		    NULL);
 		add(findings, "kernel frames",
-		    xstrdup(trials->kernel ? "denied, so only time in user code is sampled" : "allowed"),
+		    xstrdup(trials->kernel ? "denied, so time in the kernel is one frame" : "allowed"),
 		    trials->kernel ? "sudo sysctl kernel.perf_event_paranoid=1, or run as root" : NULL);
 		add(findings, "hardware events",
 		    xstrdup(trials->hardware ? "none, so -e cycles cannot work; the default event needs none"
@@ -56,11 +51,6 @@ static void check_perf_events(struct findings *findings, const struct trials *tr
 		    trials->hardware
 		            ? "in a virtual machine, have the hypervisor expose the processor's counters"
 		            : NULL);
-		add(findings, "Ruby's stacks",
-		    xstrdup(trials->signalling ? "approximate, since perf events cannot signal the hook"
-		                               : "exact"),
-		    trials->signalling ? "record Ruby with --sampler timer, or use Linux 5.13 or later"
-		                       : NULL);
 		return;
 	}
 	char *text = xformat(
@@ -149,10 +139,7 @@ static void check_recorder(struct findings *findings)
 {
 	struct proc_status status;
 	proc_read_status(getpid(), &status);
-	const struct trials trials = {try_event("cpu-clock:u", false),
-	                              try_event("cpu-clock", false),
-	                              try_event("cycles:u", false),
-	                              try_event("cpu-clock:u", true),
+	const struct trials trials = {try_event("cpu-clock:u"), try_event("cpu-clock"), try_event("cycles:u"),
 	                              proc_setting("kernel/perf_event_paranoid", NO_SETTING),
 	                              status.seccomp_mode};
 	check_perf_events(findings, &trials);

@@ -4,6 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/control/sample_pool.h"
 
@@ -117,6 +118,48 @@ struct error *event_describe(struct perf_event_attr *attr, const char *name, uin
 bool event_is_cpu_time(const struct perf_event_attr *attr)
 {
 	return attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+}
+
+bool event_is_all_cpu_time(const struct perf_event_attr *attr)
+{
+	return event_is_cpu_time(attr) && !attr->exclude_kernel && !attr->exclude_user;
+}
+
+bool event_is_in_kernel(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+	                                            attr->config == PERF_COUNT_SW_CPU_MIGRATIONS);
+}
+
+uint64_t event_period(const struct perf_event_attr *attr)
+{
+	return SECOND / attr->sample_freq;
+}
+
+struct perf_event_attr event_for_tracking(const struct perf_event_attr *attr)
+{
+	struct perf_event_attr tracking = *attr;
+	tracking.type = PERF_TYPE_SOFTWARE;
+	tracking.config = PERF_COUNT_SW_DUMMY;
+	tracking.freq = false;
+	tracking.sample_period = 1;
+	return tracking;
+}
+
+struct perf_event_attr event_without_tracking(const struct perf_event_attr *attr)
+{
+	struct perf_event_attr sampling = *attr;
+	sampling.mmap = sampling.mmap2 = sampling.comm = sampling.comm_exec = false;
+	sampling.task = sampling.context_switch = false;
+	return sampling;
+}
+
+bool event_is_accepted(const struct perf_event_attr *attr, pid_t pid)
+{
+	struct perf_event_attr trial = *attr;
+	trial.disabled = true;
+	int fd = perf_event_open(&trial, pid, -1);
+	return fd >= 0 && !close(fd);
 }
 
 int perf_event_open(const struct perf_event_attr *attr, pid_t tid, int cpu)

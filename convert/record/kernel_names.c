@@ -4,6 +4,7 @@
 
 #include "common/base/text.h"
 #include "convert/read/mapping_names.h"
+#include "convert/read/stack_marks.h"
 #include "convert/space/kept_files.h"
 #include "convert/symbol/kernel.h"
 #include "convert/write/output.h"
@@ -44,7 +45,7 @@ void kernel_note_addresses(struct int_map *addresses, struct cursor callchain)
 {
 	for (bool is_caller = false; cursor_left(&callchain);) {
 		uint64_t entry = cursor_u64(&callchain);
-		if (entry < (uint64_t)PERF_CONTEXT_MAX)
+		if (entry < FIRST_MARK_ADDRESS)
 			int_map_set(addresses, entry - is_caller, 1);
 		is_caller = entry < (uint64_t)PERF_CONTEXT_MAX;
 	}

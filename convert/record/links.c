@@ -1,104 +1,117 @@
 #include "convert/record/links.h"
 
-#include <inttypes.h>
-#include <sys/random.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "convert/record/agent_files.h"
+#include "convert/record/event.h"
 
 /* Reporting the code of a large program takes seconds. */
-enum { STARTING_TIMEOUT_MS = 60000, STOPPING_TIMEOUT_MS = 10000 };
+enum { STARTING_TIMEOUT_MS = 60000, STOPPING_TIMEOUT_MS = 10000, MESSAGES_PER_TURN = 256 };
+
+/* A record may be written up to a round late. */
+#define LATEST_RECORD (200 * MILLISECOND)
 
 struct link {
 	int fd;
 	int32_t pid, parent; /* the parent is 0 unless the agent came with a fork */
+	const char *address; /* at which the agent may call again */
 	enum { LINK_UNKNOWN, LINK_ASKED, LINK_RECORDING, LINK_ENDED } state;
 	struct agent_files files;
-	uint64_t time; /* when it was asked; 0 for a process that ran before the recording */
+	struct control_files early_files;
+	uint64_t time; /* when it called; 0 for a process that ran before the recording */
 	struct timer_feed *feed;
 };
 
-void links_init(struct links *links, struct recording *recording, struct perf_sampler *perf,
-                uint64_t timer_period)
+void links_init(struct links *links, struct ledger *ledger, struct perf_sampler *perf,
+                struct timer_request timers)
 {
-	*links = (struct links){recording, perf, timer_period, -1};
+	*links = (struct links){ledger->recording, ledger, perf, timers};
 }
 
-/* Anyone can see the socket's name, but only the command's descendants have the password. */
 struct error *links_listen(struct links *links, char **option)
 {
-	uint64_t random[2];
-	struct sockaddr_un address;
-	if (getrandom(random, sizeof(random), 0) != sizeof(random))
-		return error_from_errno(NULL, "cannot get random numbers");
-	AUTO_FREE char *name = xformat("jitstack-%d-%" PRIx64, getpid(), random[0]);
-	links->password = xformat("%" PRIx64, random[1]);
-	links->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-	if (bind(links->listener, (struct sockaddr *)&address, control_address(&address, name)) ||
-	    listen(links->listener, SOMAXCONN))
-		return error_from_errno(NULL, "cannot listen for agents");
-	*option = xformat("recorder=%s:%s", name, links->password);
-	return NULL;
+	const char *address = "";
+	struct error *error = call_points_add(&links->call_points, NULL, &address);
+	*option = xformat("recorder=%s", address);
+	return error;
 }
 
+/* An agent that has ended meanwhile may still have left its early files, so a failure to send is none of
+ * ours. */
 static struct error *ask_to_record(struct links *links, struct link *link)
 {
+	struct control_message request = {CONTROL_RECORD, links->timers.flags, links->timers.period};
 	link->state = LINK_ENDED;
 	if (!agent_files_create(&link->files, links->recording->folder, link->pid))
 		return error_from_errno(NULL, "cannot make its agent's files");
-	if (links->timer_period &&
-	    !(link->feed = timer_feed_new(links->recording, link->pid, link->parent, link->time)))
+	if (links->timers.period && !(link->feed = timer_feed_new(links->ledger, &links->perf->kernel_chains,
+	                                                          link->pid, link->parent, link->time)))
 		return error_from_errno(NULL, "cannot make a pool for its samples");
 	struct control_files files = link->files.open;
 	if (link->feed)
 		files.fds[files.count++] = link->feed->pool_fd;
-	bool offers_traps = links->perf->rings.count && perf_sampler_can_trap(links->perf, link->pid);
-	if (!control_send(link->fd,
-	                  &(struct control_message){CONTROL_RECORD, offers_traps ? CONTROL_TRAPS : 0,
-	                                            links->timer_period},
-	                  &files))
-		return error_from_errno(NULL, "cannot reach its agent");
+	if (links->ledger->uses_perf && event_is_accepted(&links->perf->signalled.attr, link->pid))
+		request.flags |= CONTROL_SIGNALS;
+	snprintf(request.text, sizeof(request.text), "%s", link->address);
+	if (!control_send(link->fd, &request, &files))
+		shutdown(link->fd, SHUT_RDWR);
 	link->state = LINK_ASKED;
 	return NULL;
 }
 
+static void announce_files(const struct links *links, const struct link *link)
+{
+	recording_add_marker(links->recording, link->pid, link->files.dump_name,
+	                     link->time ? link->time + 1 : 0);
+}
+
 static struct error *take_answer(struct links *links, struct link *link, const struct control_message *answer)
 {
-
 	bool failed = answer->flags & CONTROL_FAILED;
 	link->state = failed ? LINK_ENDED : LINK_RECORDING;
 	links->served += !failed;
+	control_files_close(&link->early_files);
 	/* An agent that was writing files of its own goes on with them, and the recording gets copies. */
 	if (!failed && (answer->flags & CONTROL_FOR_RECORDER))
-		recording_add_marker(links->recording, link->pid, link->files.dump_name,
-		                     link->time ? link->time + 1 : 0);
+		announce_files(links, link);
 	else
 		agent_files_remove(&link->files, links->recording->folder);
 	if (failed)
 		return error_new(NULL, "its agent refused: %s", answer->text);
-	return (answer->flags & CONTROL_TRAPS) && !links->is_finishing
-	               ? perf_sampler_trap(links->perf, link->pid)
-	               : NULL;
+	if ((answer->flags & CONTROL_TIMERS) || !links->ledger->uses_perf) {
+		ledger_note_timers(links->ledger, link->pid, true);
+	} else {
+		timer_feed_free(link->feed);
+		link->feed = NULL;
+	}
+	if ((answer->flags & CONTROL_SIGNALS) && links->perf->is_sampling)
+		signalled_add_process(&links->perf->signalled, link->pid);
+	return NULL;
 }
 
-struct error *links_add(struct links *links, int connection, int32_t pid)
+struct error *links_add(struct links *links, int connection, const struct target *target)
 {
 	struct control_message answer;
-	vector_push(&links->all, (struct link){connection, pid});
+	vector_push(&links->all, (struct link){connection, target->pid, .address = ""});
 	struct link *link = vector_last(&links->all);
+	/* Without this the agent cannot come back, and is of use all the same. */
+	error_free(call_points_add(&links->call_points, target, &link->address));
 	struct error *error = ask_to_record(links, link);
 	if (error)
 		return error;
-	if (control_receive(connection, &answer, NULL, STARTING_TIMEOUT_MS))
-		return take_answer(links, link, &answer);
+	while (control_receive(connection, &answer, NULL, STARTING_TIMEOUT_MS))
+		if (answer.kind == CONTROL_ANSWER)
+			return take_answer(links, link, &answer);
 	return error_new(NULL, "its agent did not answer");
 }
 
 void links_watch(const struct links *links, struct poll_list *list)
 {
-	vector_push(list, (struct pollfd){links->listener, POLLIN});
+	vector_each (point, &links->call_points)
+		vector_push(list, (struct pollfd){point->socket, POLLIN});
 	vector_each (link, &links->all)
 		vector_push(list, (struct pollfd){link->fd, POLLIN});
 }
@@ -110,7 +123,7 @@ static bool is_welcome(const struct links *links, const struct link *caller,
 	vector_each (link, &links->all)
 		if (link->pid == caller->pid && (link->state == LINK_ASKED || link->state == LINK_RECORDING))
 			return false;
-	return hello->kind == CONTROL_HELLO && text_equal(hello->text, links->password);
+	return hello->kind == CONTROL_HELLO && text_equal(hello->text, links->call_points.password);
 }
 
 static void warn_of(const struct links *links, const struct link *link, struct error *error)
@@ -120,52 +133,69 @@ static void warn_of(const struct links *links, const struct link *link, struct e
 		warnings_add(links->recording->warnings, "process %d: %s", link->pid, text);
 }
 
-static void add_child(struct links *links, int32_t parent, int connection)
+/* The agent's files begin at the time that it gives. */
+static void welcome(struct links *links, struct link *link, uint64_t time)
 {
-	vector_push(&links->all,
-	            (struct link){connection, control_peer(connection).pid, parent, .time = clock_now()});
-	struct link *child = vector_last(&links->all);
-	if (links->is_finishing)
-		child->state = LINK_ENDED;
+	uint64_t now = clock_now();
+	link->time = time && time < now ? MAX(time, now - LATEST_RECORD) : now;
+	if (links->has_ended_sampling)
+		link->state = LINK_ENDED;
 	else
-		warn_of(links, child, ask_to_record(links, child));
+		warn_of(links, link, ask_to_record(links, link));
 }
 
-/* The link may move. */
+static void end_link(struct links *links, struct link *link)
+{
+	if (link->state == LINK_RECORDING)
+		signalled_remove_process(&links->perf->signalled, link->pid);
+	if (link->state == LINK_ASKED && agent_files_fill(&link->files, &link->early_files)) {
+		announce_files(links, link);
+		links->served++;
+	} else if (link->state == LINK_ASKED) {
+		agent_files_remove(&link->files, links->recording->folder);
+	}
+	link->state = LINK_ENDED;
+}
+
+static void take_first_message(struct links *links, struct link *link, struct control_message *message)
+{
+	if (message->kind == CONTROL_NOTE)
+		notes_take(&links->notes, message, link->pid, links->call_points.password);
+	if (is_welcome(links, link, message))
+		welcome(links, link, message->number);
+	else
+		link->state = LINK_ENDED;
+}
+
+/* The link may move. CONTROL_NEW_THREAD has done its job by waking us, since the rings tell the rest. */
 static void take_message(struct links *links, struct link *link)
 {
 	struct control_message message;
 	CLEANUP(control_files_close) struct control_files files;
-	bool has_message = control_receive(link->fd, &message, &files, 0);
-	if (has_message && link->state == LINK_UNKNOWN && message.kind == CONTROL_NOTE)
-		notes_take(&links->notes, &message, link->pid, links->password);
-	if (!has_message || (link->state == LINK_UNKNOWN && !is_welcome(links, link, &message))) {
-		if (link->state == LINK_RECORDING)
-			traps_remove(&links->perf->traps, link->pid);
-		link->state = LINK_ENDED;
+	if (!control_receive(link->fd, &message, &files, 0)) {
+		end_link(links, link);
 	} else if (link->state == LINK_UNKNOWN) {
-		link->time = clock_now();
-		warn_of(links, link, ask_to_record(links, link));
-	} else if (link->state == LINK_ASKED) {
+		take_first_message(links, link, &message);
+	} else if (message.kind == CONTROL_ANSWER && link->state == LINK_ASKED) {
 		warn_of(links, link, take_answer(links, link, &message));
+	} else if (message.kind == CONTROL_EARLY_FILES && !link->early_files.count) {
+		link->early_files = files;
+		files.count = 0;
 	} else if (message.kind == CONTROL_FORKED && files.count) {
-		add_child(links, link->pid, control_files_take(&files, 0));
+		int connection = control_files_take(&files, 0);
+		vector_push(&links->all, (struct link){connection, control_peer(connection).pid, link->pid,
+		                                       link->address});
+		welcome(links, vector_last(&links->all), message.number);
 	}
 }
 
-static void drop_ended_links(struct links *links)
+static void close_link(struct link *link)
 {
-	size_t kept = 0;
-	vector_each (link, &links->all) {
-		if (link->state != LINK_ENDED) {
-			links->all.items[kept++] = *link;
-			continue;
-		}
-		close(link->fd);
-		agent_files_close(&link->files);
-		timer_feed_free(link->feed);
-	}
-	links->all.count = kept;
+	close(link->fd);
+	control_files_close(&link->early_files);
+	agent_files_close(&link->files);
+	timer_feed_free(link->feed);
+	link->fd = -1;
 }
 
 static bool has_news(int socket)
@@ -173,30 +203,49 @@ static bool has_news(int socket)
 	return poll(&(struct pollfd){socket, POLLIN}, 1, 0) > 0;
 }
 
+static void serve_link(struct links *links, size_t index)
+{
+	for (int turn = 0; turn < MESSAGES_PER_TURN && links->all.items[index].state != LINK_ENDED &&
+	                   has_news(links->all.items[index].fd);
+	     turn++)
+		take_message(links, &links->all.items[index]);
+	struct link *link = &links->all.items[index];
+	if (link->feed && !links->has_ended_sampling)
+		timer_feed_drain(link->feed);
+	if (link->state == LINK_ENDED)
+		close_link(link);
+}
+
 /* Links are served oldest first, so one that an exec has ended is gone before the new program's calls. */
 void links_serve(struct links *links)
 {
-	for (int fd;
-	     has_news(links->listener) && (fd = accept4(links->listener, NULL, NULL, SOCK_CLOEXEC)) >= 0;)
-		vector_push(&links->all, (struct link){fd, control_peer(fd).pid});
-	for (size_t i = 0; i < links->all.count; i++) {
-		if (links->all.items[i].state != LINK_ENDED && has_news(links->all.items[i].fd))
-			take_message(links, &links->all.items[i]);
-		if (links->all.items[i].feed)
-			timer_feed_drain(links->all.items[i].feed);
-	}
-	drop_ended_links(links);
+	vector_each (point, &links->call_points)
+		for (int fd;
+		     has_news(point->socket) && (fd = accept4(point->socket, NULL, NULL, SOCK_CLOEXEC)) >= 0;)
+			vector_push(&links->all,
+			            (struct link){fd, control_peer(fd).pid, .address = point->address});
+	size_t kept = 0;
+	for (size_t i = 0; i < links->all.count; i++)
+		serve_link(links, i);
+	vector_each (link, &links->all)
+		if (link->fd >= 0)
+			links->all.items[kept++] = *link;
+	links->all.count = kept;
+}
+
+void links_end_sampling(struct links *links)
+{
+	links_serve(links);
+	links->has_ended_sampling = true;
+	notes_finish(&links->notes, links->recording->warnings);
+	call_points_close(&links->call_points);
 }
 
 void links_finish(struct links *links)
 {
 	uint64_t deadline = clock_now() + STOPPING_TIMEOUT_MS * MILLISECOND;
-	/* The last notes may have come just before the command ended. */
-	links_serve(links);
-	if (links->recording)
-		notes_finish(&links->notes, links->recording->warnings);
-	close_indirect(&links->listener);
-	links->is_finishing = true;
+	if (links->recording && !links->has_ended_sampling)
+		links_end_sampling(links);
 	vector_each (link, &links->all) {
 		shutdown(link->fd, SHUT_WR);
 		/* A child of a process that is gone may hold its connection open. */
@@ -208,9 +257,7 @@ void links_finish(struct links *links)
 		links_serve(links);
 	while (links->all.count && clock_nap_until(deadline));
 	vector_each (link, &links->all)
-		link->state = LINK_ENDED;
-	drop_ended_links(links);
+		close_link(link);
 	vector_free(&links->all);
-	free(links->password);
-	links->password = NULL;
+	call_points_free(&links->call_points);
 }

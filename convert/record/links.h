@@ -4,6 +4,7 @@
 
 #include <poll.h>
 
+#include "convert/record/call_points.h"
 #include "convert/record/notes.h"
 #include "convert/record/perf_sampler.h"
 #include "convert/record/timer_feed.h"
@@ -15,27 +16,35 @@ struct poll_list {
 	size_t count, capacity;
 };
 
+/* What agents' timers are to sample. */
+struct timer_request {
+	uint64_t period; /* 0 for nothing */
+	uint32_t flags;  /* enum control_flag */
+};
+
 struct links {
 	struct recording *recording;
+	struct ledger *ledger;
 	struct perf_sampler *perf;
-	uint64_t timer_period; /* 0 if perf events do the sampling */
-	int listener;
-	char *password;
+	struct timer_request timers;
+	struct call_points call_points;
 	VECTOR(struct link) all;
 	struct notes notes;
-	bool is_finishing;
+	bool has_ended_sampling;
 	size_t served; /* how many agents have taken part so far */
 };
 
-void links_init(struct links *links, struct recording *recording, struct perf_sampler *perf,
-                uint64_t timer_period);
+void links_init(struct links *links, struct ledger *ledger, struct perf_sampler *perf,
+                struct timer_request timers);
 /* Lets launched agents call. Gives the agent option that tells them how, for the caller to free. */
 struct error *links_listen(struct links *links, char **option);
 /* Takes over a connection to the agent of a running process, and waits until it has reported its code. */
-struct error *links_add(struct links *links, int connection, int32_t pid);
+struct error *links_add(struct links *links, int connection, const struct target *target);
 /* Adds what to wait for. */
 void links_watch(const struct links *links, struct poll_list *list);
 /* Answers calls and takes samples. Never waits. */
 void links_serve(struct links *links);
+/* Takes the last calls and samples. */
+void links_end_sampling(struct links *links);
 /* Has every agent complete its files, and frees the links. */
 void links_finish(struct links *links);

@@ -5,6 +5,8 @@
 #include "convert/write/perf_encoding.h"
 
 enum { WORD = sizeof(uint64_t), EVENT_ID = 0 };
+/* These follow from the event's sample_type, in event.c. */
+enum { SAMPLE_TASK_OFFSET = 3 * WORD, SAMPLE_WEIGHT_OFFSET = 5 * WORD, IDENTITY_SIZE = 3 * WORD };
 
 static void put_task(struct buffer *out, int32_t pid, int32_t tid)
 {
@@ -83,19 +85,64 @@ static void put_stack(struct buffer *out, const void *stack, size_t size)
 	buffer_put_u64(out, size);
 }
 
-void put_timer_sample(struct buffer *out, int32_t pid, const struct timer_sample *sample, const void *stack)
+static size_t begin_sample(struct buffer *out, uint16_t mode, uint64_t pc, int32_t pid, int32_t tid,
+                           uint64_t time, uint64_t weight)
 {
-	size_t start = perf_record_begin(out, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);
+	size_t start = perf_record_begin(out, PERF_RECORD_SAMPLE, mode);
 	buffer_put_u64(out, EVENT_ID);
-	buffer_put_u64(out, sample->registers[SAMPLE_REGISTER_PC]);
-	put_task(out, pid, sample->tid);
-	buffer_put_u64(out, sample->time);
-	buffer_put_u64(out, sample->weight);
-	buffer_put_u64(out, 0); /* no kernel frames */
+	buffer_put_u64(out, pc);
+	put_task(out, pid, tid);
+	buffer_put_u64(out, time);
+	buffer_put_u64(out, weight);
+	return start;
+}
+
+void put_timer_sample(struct buffer *out, int32_t pid, const struct timer_sample *sample,
+                      const struct buffer *callchain, const void *stack)
+{
+	/* A callchain starts with its context. */
+	size_t start =
+		callchain->size
+			? begin_sample(out, PERF_RECORD_MISC_KERNEL, BUFFER_ITEMS(*callchain, uint64_t)[1],
+	                               pid, sample->tid, sample->time, sample->weight)
+			: begin_sample(out, PERF_RECORD_MISC_USER, sample->registers[SAMPLE_REGISTER_PC], pid,
+	                               sample->tid, sample->time, sample->weight);
+	buffer_put_u64(out, callchain->size / WORD);
+	buffer_put(out, callchain->data, callchain->size);
 	buffer_put_u64(out, PERF_SAMPLE_REGS_ABI_64);
 	buffer_put(out, sample->registers, sizeof(sample->registers));
-	put_stack(out, stack, sample->stack_size);
+	/* The copy stands between its room and its size, and the callchain may take some of that room. */
+	size_t room = (PERF_RECORD_SIZE_LIMIT - (out->size - start)) / WORD * WORD - 2 * (size_t)WORD;
+	put_stack(out, stack, MIN(sample->stack_size, room));
 	perf_record_end(out, start);
+}
+
+void put_unsampled_time(struct buffer *out, const struct unsampled_time *time)
+{
+	uint64_t mark = stack_mark_address(time->mark);
+	size_t start = begin_sample(out, PERF_RECORD_MISC_KERNEL, mark, time->pid, time->tid, time->time,
+	                            time->weight);
+	const uint64_t callchain[] = {PERF_CONTEXT_KERNEL, mark};
+	buffer_put_u64(out, ARRAY_SIZE(callchain));
+	buffer_put(out, callchain, sizeof(callchain));
+	buffer_put_u64(out, PERF_SAMPLE_REGS_ABI_NONE);
+	put_stack(out, NULL, 0);
+	perf_record_end(out, start);
+}
+
+void set_sample_weight(struct buffer *sample, uint64_t weight)
+{
+	buffer_patch(sample, SAMPLE_WEIGHT_OFFSET, &weight, sizeof(weight));
+}
+
+struct perf_task record_writer(const struct perf_record *record)
+{
+	struct cursor fields = cursor_over(record->bytes, record->size, false);
+	cursor_take(&fields,
+	            record->type == PERF_RECORD_SAMPLE ? SAMPLE_TASK_OFFSET : record->size - IDENTITY_SIZE);
+	struct perf_task task = {(int32_t)cursor_u32(&fields)};
+	task.tid = (int32_t)cursor_u32(&fields);
+	return task;
 }
 
 void put_trimmed_sample(struct buffer *out, const struct perf_record *record,

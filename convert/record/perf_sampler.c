@@ -1,25 +1,15 @@
 #include "convert/record/perf_sampler.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <limits.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
-#include "common/base/clock.h"
 #include "convert/record/event.h"
+#include "convert/record/made_records.h"
 
 enum { JOINING_PASSES = 8 };
 
 static const char see_doctor[] = "`jitstack doctor` tells how to allow more";
-
-/* Tries the event on a process, or with 0 on ourselves. */
-static bool is_accepted(const struct perf_event_attr *attr, int32_t pid)
-{
-	struct perf_event_attr trial = *attr;
-	trial.disabled = true;
-	AUTO_CLOSE int fd = perf_event_open(&trial, pid, -1);
-	return fd >= 0;
-}
 
 static struct error *settle_event(struct perf_event_attr *attr)
 {
@@ -29,11 +19,11 @@ static struct error *settle_event(struct perf_event_attr *attr)
 		                 most);
 	/* Linux 6.0 and later count an event's lost samples. */
 	attr->read_format = PERF_READ_HAS_LOST;
-	if (!is_accepted(attr, 0) && errno == EINVAL)
+	if (!event_is_accepted(attr, 0) && errno == EINVAL)
 		attr->read_format = 0;
-	if (!is_accepted(attr, 0) && (errno == EACCES || errno == EPERM) && !attr->exclude_user)
+	if (!event_is_accepted(attr, 0) && (errno == EACCES || errno == EPERM) && !attr->exclude_user)
 		attr->exclude_kernel = attr->exclude_callchain_kernel = true;
-	if (is_accepted(attr, 0))
+	if (event_is_accepted(attr, 0))
 		return NULL;
 	if (errno == ENOENT || errno == EOPNOTSUPP)
 		return error_with_remedy(
@@ -55,138 +45,195 @@ struct error *perf_sampler_open(struct perf_sampler *sampler, const struct perf_
 	                         see_doctor);
 }
 
-static struct error *open_events(struct perf_sampler *sampler, const struct perf_event_attr *attr,
-                                 int32_t tid, struct id_list *events)
+void perf_sampler_start(struct perf_sampler *sampler, struct ledger *ledger)
 {
-	vector_each (ring, &sampler->rings) {
-		int fd = perf_event_open(attr, tid, ring->cpu);
-		if (fd < 0 && errno == ESRCH)
-			return NULL;
-		uint64_t id;
-		if (fd >= 0)
-			vector_push(events, fd);
-		if (attr->sigtrap && !ioctl(fd, PERF_EVENT_IOC_ID, &id))
-			int_map_set(&sampler->traps.event_ids, id, 1);
-		if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd))
-			return error_with_remedy(
-				error_from_errno(NULL, "cannot open a thread's event"),
-				errno == EMFILE
-					? "it takes a descriptor for each thread and processor: raise `ulimit -Hn`, or use --sampler timer"
-					: see_doctor);
-	}
-	return NULL;
+	struct perf_event_attr sampling = event_without_tracking(&sampler->attr);
+	sampler->ledger = ledger;
+	sampler->is_sampling = true;
+	ledger->sees_kernel = !sampling.exclude_kernel;
+	if (ledger->period)
+		fine_sampling_init(&sampler->fine, &sampling);
+	signalled_init(&sampler->signalled, &sampling, &sampler->rings, &sampler->fine);
+}
+
+static struct error *opening_error(int cause)
+{
+	return error_with_remedy(
+		error_new(NULL, "cannot open a thread's event: %s", strerror(cause)),
+		cause == EMFILE
+			? "it takes descriptors for each thread and processor: raise `ulimit -Hn`, or use --sampler timer"
+			: see_doctor);
+}
+
+static struct error *open_events(struct perf_sampler *sampler, const struct perf_event_attr *attr,
+                                 int32_t tid)
+{
+	struct perf_event_attr tracking = event_for_tracking(attr), sampling = event_without_tracking(attr);
+	return thread_events_open(&sampler->tracking, &tracking, tid, &sampler->rings) &&
+	                       thread_events_open(&sampler->sampling, &sampling, tid, &sampler->rings)
+	               ? NULL
+	               : opening_error(errno);
 }
 
 struct error *perf_sampler_follow_exec(struct perf_sampler *sampler, int32_t pid)
 {
 	struct perf_event_attr attr = sampler->attr;
 	attr.disabled = attr.enable_on_exec = true;
-	return open_events(sampler, &attr, pid, &sampler->events);
+	return open_events(sampler, &attr, pid);
 }
 
-/* The id leads a sample, and ends any other record. */
-static bool is_from_trap(const struct perf_sampler *sampler, const struct perf_record *record)
+/* A record is written by the thread that runs, so the time since its last one on that processor is its own.
+ */
+static void follow_run(struct perf_sampler *sampler, struct current_run *run,
+                       const struct perf_record *record)
 {
-	uint64_t id;
-	memcpy(&id,
-	       record->bytes + (record->type == PERF_RECORD_SAMPLE ? PERF_RECORD_HEADER_SIZE
-	                                                           : record->size - sizeof(id)),
-	       sizeof(id));
-	return int_map_get(&sampler->traps.event_ids, id);
+	struct perf_task writer = record_writer(record);
+	bool is_switch = record->type == PERF_RECORD_SWITCH;
+	bool stops =
+		is_switch ? record->misc & PERF_RECORD_MISC_SWITCH_OUT : record->type == PERF_RECORD_EXIT;
+	if (writer.tid > 0 && writer.pid > 0) {
+		bool goes_on = writer.tid == run->tid && record->time > run->since && (stops || !is_switch);
+		uint64_t length = goes_on ? record->time - run->since : 0;
+		fine_sampling_note_run(&sampler->fine, writer.tid, ledger_age(sampler->ledger, writer.tid),
+		                       length);
+		ledger_note_run(sampler->ledger, writer.pid, writer.tid, length);
+	}
+	*run = (struct current_run){stops ? 0 : writer.tid, record->time};
 }
 
-static bool is_surplus(const struct perf_sampler *sampler, const struct perf_record *record)
+static void take_sample(struct perf_sampler *sampler, const struct perf_record *record)
 {
 	struct perf_sample sample;
-	if (is_from_trap(sampler, record))
-		return record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT;
-	return sampler->traps.processes.count && record->type == PERF_RECORD_SAMPLE &&
-	       perf_parse_sample(record, &sample) && traps_cover(&sampler->traps, record, &sample);
+	perf_parse_sample(record, &sample);
+	bool is_superseded = signalled_supersede(&sampler->signalled, &sample);
+	bool in_kernel = perf_record_mode(record) == PERF_RECORD_MISC_KERNEL;
+	if (!is_superseded || (in_kernel && !ledger_has_timers(sampler->ledger, sample.pid)))
+		ledger_add_perf_sample(sampler->ledger, record, &sample);
+	else if (in_kernel)
+		kernel_chains_note(&sampler->kernel_chains, &sample);
 }
 
-static void take_record(void *context, const struct perf_event_header *bytes)
+static void follow_task(struct perf_sampler *sampler, const struct perf_record *record)
+{
+	struct perf_task task;
+	if (!perf_parse_task(record, &task))
+		return;
+	if (record->type == PERF_RECORD_EXIT) {
+		fine_sampling_note_exit(&sampler->fine, task.tid);
+		signalled_note_exit(&sampler->signalled, task.tid);
+		ledger_note_exit(sampler->ledger, task.tid, record->time);
+		return;
+	}
+	if (sampler->joined_threads.count)
+		int_map_set(&sampler->joined_threads, task.tid, 1);
+	fine_sampling_note_fork(&sampler->fine, task.parent_tid, task.tid, record->time);
+	signalled_note_fork(&sampler->signalled, &task);
+}
+
+static void take_record(void *context, size_t ring, const struct perf_event_header *bytes)
 {
 	struct perf_sampler *sampler = context;
-	struct perf_record record = recording_identify(sampler->recording, bytes);
-	struct perf_task task;
-	if (sampler->threads.count && record.type == PERF_RECORD_FORK && perf_parse_task(&record, &task) &&
-	    is_from_trap(sampler, &record) == sampler->joins_with_traps)
-		int_map_set(&sampler->threads, task.tid, 1);
-	if (!is_surplus(sampler, &record))
-		recording_add(sampler->recording, &record);
+	struct recording *recording = sampler->ledger->recording;
+	struct perf_record record = recording_identify(recording, bytes);
+	struct current_run *run = vector_slot(&sampler->runs, ring);
+	if (record.type == PERF_RECORD_LOST) {
+		sampler->lost_records += perf_parse_lost(&record);
+		sampler->has_new_loss = true;
+		run->tid = 0;
+		return;
+	}
+	if (sampler->ledger->period)
+		follow_run(sampler, run, &record);
+	if (record.type == PERF_RECORD_FORK || record.type == PERF_RECORD_EXIT)
+		follow_task(sampler, &record);
+	if (record.type == PERF_RECORD_THROTTLE)
+		ledger_note_throttle(sampler->ledger, perf_record_tid(&record));
+	if (record.type == PERF_RECORD_SAMPLE)
+		take_sample(sampler, &record);
+	else
+		recording_add(recording, &record);
+}
+
+/* A ring counts lost records of all kinds. From Linux 6.0 on, each event also counts its own. */
+static void report_lost_samples(struct perf_sampler *sampler)
+{
+	uint64_t lost = sampler->attr.read_format
+	                        ? thread_events_lost(&sampler->sampling) + signalled_lost(&sampler->signalled)
+	                        : sampler->lost_records;
+	if (lost <= sampler->lost_samples)
+		return;
+	recording_add_loss(sampler->ledger->recording, lost - sampler->lost_samples);
+	ledger_note_loss(sampler->ledger);
+	sampler->lost_samples = lost;
 }
 
 void perf_sampler_drain(struct perf_sampler *sampler)
 {
 	rings_drain(&sampler->rings, take_record, sampler);
-	traps_forget_removed(&sampler->traps);
+	if (sampler->has_new_loss) {
+		report_lost_samples(sampler);
+		fine_sampling_note_loss(&sampler->fine);
+	}
+	sampler->has_new_loss = false;
+	fine_sampling_update(&sampler->fine, &sampler->rings);
+	signalled_update(&sampler->signalled, sampler->ledger);
 }
 
 /* Threads are born meanwhile. One whose birth is reported has inherited the events, and must not get more. */
-static struct error *join(struct perf_sampler *sampler, const struct perf_event_attr *attr, int32_t pid,
-                          struct id_list *events)
+struct error *perf_sampler_join(struct perf_sampler *sampler, int32_t pid)
 {
 	struct error *error = NULL;
 	size_t opened = SIZE_MAX;
-	sampler->joins_with_traps = attr->sigtrap;
-	for (int pass = 0; pass < JOINING_PASSES && opened != events->count && !error; pass++) {
+	for (int pass = 0; pass < JOINING_PASSES && opened != sampler->sampling.count && !error; pass++) {
 		CLEANUP(id_list_free) struct id_list threads = proc_threads(pid);
-		opened = events->count;
-		perf_sampler_drain(sampler);
+		opened = sampler->sampling.count;
+		rings_drain(&sampler->rings, take_record, sampler);
 		for (size_t i = 0; i < threads.count && !error; i++) {
-			if (!int_map_get(&sampler->threads, threads.items[i]))
-				error = open_events(sampler, attr, threads.items[i], events);
-			int_map_set(&sampler->threads, threads.items[i], 1);
+			if (!int_map_get(&sampler->joined_threads, threads.items[i]))
+				error = open_events(sampler, &sampler->attr, threads.items[i]);
+			int_map_set(&sampler->joined_threads, threads.items[i], 1);
 		}
+		if (!pass)
+			fine_sampling_note_threads(&sampler->fine, &threads);
 	}
-	int_map_free(&sampler->threads);
+	int_map_free(&sampler->joined_threads);
 	return error;
 }
 
-struct error *perf_sampler_join(struct perf_sampler *sampler, int32_t pid)
-{
-	return join(sampler, &sampler->attr, pid, &sampler->events);
-}
-
-bool perf_sampler_can_trap(const struct perf_sampler *sampler, int32_t pid)
-{
-	struct perf_event_attr attr = trap_event(&sampler->attr);
-	return is_accepted(&attr, pid);
-}
-
-struct error *perf_sampler_trap(struct perf_sampler *sampler, int32_t pid)
-{
-	struct perf_event_attr attr = trap_event(&sampler->attr);
-	struct id_list events = {0};
-	uint64_t from = clock_now();
-	struct error *error = join(sampler, &attr, pid, &events);
-	traps_add(&sampler->traps, pid, events, from);
-	if (error)
-		traps_remove(&sampler->traps, pid);
-	return error;
-}
-
-/* A loss is reported in its ring only once there is room again, so the last one would go untold. */
 void perf_sampler_finish(struct perf_sampler *sampler)
 {
-	uint64_t lost = 0, counts[2];
-	vector_each (fd, &sampler->events) {
-		ioctl(*fd, PERF_EVENT_IOC_DISABLE, 0);
-		if (read(*fd, counts, sizeof(counts)) == sizeof(counts))
-			lost += counts[1];
+	if (!sampler->is_sampling)
+		return;
+	sampler->is_sampling = false;
+	struct warnings *warnings = sampler->ledger->recording->warnings;
+	thread_events_enable(&sampler->sampling, false);
+	thread_events_enable(&sampler->tracking, false);
+	signalled_stop(&sampler->signalled);
+	fine_sampling_stop(&sampler->fine);
+	rings_drain(&sampler->rings, take_record, sampler);
+	/* A loss is reported in its ring only once there is room again, so the last one would go untold. */
+	report_lost_samples(sampler);
+	uint64_t others = thread_events_lost(&sampler->tracking);
+	if (others)
+		warnings_add(warnings,
+		             "%" PRIu64
+		             " records of context switches, threads or mappings were lost, so idle times and "
+		             "some names may be missing",
+		             others);
+	if (sampler->signalled.failure) {
+		AUTO_FREE char *text = error_into_text(opening_error(sampler->signalled.failure));
+		warnings_add(warnings, "some threads have no Ruby frames: %s", text);
 	}
-	vector_each (process, &sampler->traps.processes)
-		traps_remove(&sampler->traps, process->pid);
-	perf_sampler_drain(sampler);
-	if (lost > sampler->recording->lost)
-		recording_add_loss(sampler->recording, lost - sampler->recording->lost);
 }
 
 void perf_sampler_close(struct perf_sampler *sampler)
 {
-	vector_each (fd, &sampler->events)
-		close(*fd);
-	vector_free(&sampler->events);
-	traps_free(&sampler->traps);
+	sampler->is_sampling = false;
+	thread_events_close(&sampler->sampling);
+	thread_events_close(&sampler->tracking);
+	fine_sampling_stop(&sampler->fine);
+	signalled_free(&sampler->signalled);
+	kernel_chains_free(&sampler->kernel_chains);
+	vector_free(&sampler->runs);
 	rings_close(&sampler->rings);
 }

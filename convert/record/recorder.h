@@ -27,9 +27,12 @@ struct recorder {
 	struct perf_sampler perf;
 	struct folder folder;
 	struct recording recording;
+	struct ledger ledger;
 	struct links links;
 	struct launch launch;
 	struct id_list pids; /* of the processes that were joined */
+	int32_t command_pid;
+	uint64_t earlier_children_time; /* of those that this process had before it became the recorder */
 	bool was_interrupted;
 };
 

@@ -67,8 +67,6 @@ void recording_add(struct recording *recording, const struct perf_record *record
 		recording_add_mapping(recording, &mapping, record->time);
 	else
 		data_file_add(&recording->data, record->bytes, record->size);
-	if (record->type == PERF_RECORD_LOST)
-		recording->lost += perf_parse_lost(record);
 	if (record->type == PERF_RECORD_FORK && perf_parse_task(record, &task))
 		jit_watch_note_fork(&recording->watch, task.parent_pid, task.pid);
 }
@@ -105,7 +103,7 @@ void recording_add_fork(struct recording *recording, int32_t parent, int32_t chi
 	write_record(recording);
 }
 
-/* No process has anything in its first page. */
+/* The marker is mapped at address 1, where it cannot overlap real code. */
 void recording_add_marker(struct recording *recording, int32_t pid, const char *name, uint64_t time)
 {
 	AUTO_FREE char *path = xformat("%s/%s", recording->folder->path, name);
@@ -115,14 +113,6 @@ void recording_add_marker(struct recording *recording, int32_t pid, const char *
 		PERF_RECORD_MISC_USER, time);
 	write_record(recording);
 	int_map_set(&recording->watch.served, pid, 1);
-}
-
-void recording_add_timer_sample(struct recording *recording, int32_t pid, const struct timer_sample *sample,
-                                const void *stack)
-{
-	put_timer_sample(&recording->record, pid, sample, stack);
-	write_record(recording);
-	recording->samples++;
 }
 
 void recording_add_loss(struct recording *recording, uint64_t count)

@@ -2,7 +2,6 @@
  * that they refer to. It must not be moved. */
 #pragma once
 
-#include "common/control/sample_pool.h"
 #include "convert/record/data_file.h"
 #include "convert/record/jit_watch.h"
 #include "convert/record/keeper.h"
@@ -32,7 +31,7 @@ struct error *recording_open(struct recording *recording, struct folder *folder,
 
 struct perf_record recording_identify(const struct recording *recording,
                                       const struct perf_event_header *bytes);
-/* A record of the kernel's. */
+/* A record of the kernel's, or a sample that looks like one. */
 void recording_add(struct recording *recording, const struct perf_record *record);
 
 /* Records that the kernel has not made. A time of 0 means before all else. */
@@ -42,8 +41,6 @@ void recording_add_name(struct recording *recording, const struct perf_task *tas
 void recording_add_fork(struct recording *recording, int32_t parent, int32_t child, uint64_t time);
 /* Announces a dump that is in the folder already. */
 void recording_add_marker(struct recording *recording, int32_t pid, const char *name, uint64_t time);
-void recording_add_timer_sample(struct recording *recording, int32_t pid, const struct timer_sample *sample,
-                                const void *stack);
 void recording_add_loss(struct recording *recording, uint64_t count);
 /* The threads and mappings that a running process has now. */
 void recording_add_process(struct recording *recording, int32_t pid);

@@ -5,6 +5,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "convert/read/file.h"
+#include "convert/read/proc.h"
 #include "convert/record/event.h"
 
 /* A sample takes 64 KB of a ring, however little of its stack copy is used. */
@@ -15,6 +17,21 @@ enum {
 	MOST_TOTAL = 1 << 28,
 	RINGS_PER_SECOND = 4
 };
+
+/* The kernel's budget of locked memory is for the processors that are online, and a virtual machine may have
+ * many more slots. They are listed as "0-3,8". */
+static struct id_list online_processors(void)
+{
+	struct id_list cpus = {0};
+	AUTO_FREE char *text = read_whole_file("/sys/devices/system/cpu/online", NULL);
+	AUTO_FREE char *first_ones = xformat("0-%ld", sysconf(_SC_NPROCESSORS_ONLN) - 1);
+	for (char *rest = text ?: first_ones, *range; (range = strtok_r(rest, ",\n", &rest));) {
+		long first = strtol(range, &range, 10), last = *range ? strtol(range + 1, NULL, 10) : first;
+		for (long cpu = first; cpu <= last; cpu++)
+			vector_push(&cpus, (int32_t)cpu);
+	}
+	return cpus;
+}
 
 static bool add_ring(struct rings *rings, int cpu)
 {
@@ -30,7 +47,7 @@ static bool add_ring(struct rings *rings, int cpu)
 	};
 	int fd = perf_event_open(&attr, 0, cpu);
 	if (fd < 0)
-		return errno == ENODEV && cpu; /* it is offline */
+		return false;
 	void *page = mmap(NULL, getpagesize() + rings->data_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	vector_push(rings, (struct ring){cpu, fd, page});
 	if (page == MAP_FAILED)
@@ -40,17 +57,17 @@ static bool add_ring(struct rings *rings, int cpu)
 
 bool rings_open(struct rings *rings, uint64_t frequency)
 {
-	int cpus = (int)sysconf(_SC_NPROCESSORS_CONF);
+	CLEANUP(id_list_free) struct id_list cpus = online_processors();
 	size_t size = LEAST_SIZE;
 	while (size < frequency * SAMPLE_ROOM / RINGS_PER_SECOND && size < MOST_SIZE &&
-	       size * cpus < MOST_TOTAL)
+	       size * cpus.count < MOST_TOTAL)
 		size *= 2;
 	for (; size >= LEAST_SIZE; size /= 2) {
 		*rings = (struct rings){.data_size = size};
-		int cpu = 0;
-		while (cpu < cpus && add_ring(rings, cpu))
-			cpu++;
-		if (cpu == cpus)
+		size_t added = 0;
+		while (added < cpus.count && add_ring(rings, cpus.items[added]))
+			added++;
+		if (added == cpus.count)
 			return true;
 		int cause = errno;
 		rings_close(rings);
@@ -61,9 +78,9 @@ bool rings_open(struct rings *rings, uint64_t frequency)
 	return false;
 }
 
-static void drain(struct rings *rings, struct perf_event_mmap_page *page, ring_consumer *consume,
-                  void *context)
+static void drain(struct rings *rings, size_t ring, ring_consumer *consume, void *context)
 {
+	struct perf_event_mmap_page *page = rings->items[ring].page;
 	const uint8_t *data = (const uint8_t *)page + getpagesize();
 	uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
 	for (uint64_t tail = page->data_tail; tail < head;) {
@@ -77,7 +94,7 @@ static void drain(struct rings *rings, struct perf_event_mmap_page *page, ring_c
 				alloc_fail();
 			record = (const void *)rings->unwrapped.data;
 		}
-		consume(context, record);
+		consume(context, ring, record);
 		tail += record->size;
 		__atomic_store_n(&page->data_tail, tail, __ATOMIC_RELEASE);
 	}
@@ -85,8 +102,8 @@ static void drain(struct rings *rings, struct perf_event_mmap_page *page, ring_c
 
 void rings_drain(struct rings *rings, ring_consumer *consume, void *context)
 {
-	vector_each (ring, rings)
-		drain(rings, ring->page, consume, context);
+	for (size_t ring = 0; ring < rings->count; ring++)
+		drain(rings, ring, consume, context);
 }
 
 void rings_close(struct rings *rings)

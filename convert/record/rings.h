@@ -1,4 +1,5 @@
-/* The kernel's ring buffers, one for each processor, into which all of a recording's events write. */
+/* The kernel's ring buffers, one for each processor that is online, into which all of a recording's events
+ * write. */
 #pragma once
 
 #include <linux/perf_event.h>
@@ -21,7 +22,8 @@ struct rings {
 	struct buffer unwrapped;
 };
 
-typedef void ring_consumer(void *context, const struct perf_event_header *record);
+/* `ring` is an index. */
+typedef void ring_consumer(void *context, size_t ring, const struct perf_event_header *record);
 
 /* Takes as much locked memory as the rate calls for, or as is allowed. Sets errno if it fails. */
 bool rings_open(struct rings *rings, uint64_t frequency);

@@ -19,11 +19,24 @@ static void report_mappings(struct timer_feed *feed, uint64_t time)
 		if (!mapping->executable || (known && known->owner == identity && known->end >= end))
 			continue;
 		range_map_overlay(&feed->code, (struct range){mapping->start, end, identity});
-		recording_add_mapping(feed->recording, mapping, time);
+		recording_add_mapping(feed->ledger->recording, mapping, time);
 	}
 }
 
-struct timer_feed *timer_feed_new(struct recording *recording, int32_t pid, int32_t parent, uint64_t time)
+static void report_process(struct timer_feed *feed, int32_t parent, uint64_t time)
+{
+	struct recording *recording = feed->ledger->recording;
+	struct proc_status status;
+	proc_read_status(feed->pid, &status);
+	if (parent)
+		recording_add_fork(recording, parent, feed->pid, time);
+	recording_add_name(recording, &(struct perf_task){feed->pid, feed->pid, .name = status.name},
+	                   time && !parent, time);
+	report_mappings(feed, time);
+}
+
+struct timer_feed *timer_feed_new(struct ledger *ledger, const struct kernel_chains *kernel_chains,
+                                  int32_t pid, int32_t parent, uint64_t time)
 {
 	/* Sealed, since a pool that shrank under our mapping would kill us. */
 	AUTO_CLOSE int fd = memfd_create("jitstack-samples", MFD_CLOEXEC | MFD_ALLOW_SEALING);
@@ -32,16 +45,11 @@ struct timer_feed *timer_feed_new(struct recording *recording, int32_t pid, int3
 	void *pool = mmap(NULL, sizeof(struct sample_pool), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (pool == MAP_FAILED)
 		return NULL;
-	struct proc_status status;
-	proc_read_status(pid, &status);
 	struct timer_feed *feed = xcalloc(1, sizeof(*feed));
-	*feed = (struct timer_feed){recording, pid, proc_is_in_other_namespace(pid, "pid"), fd_take(&fd),
-	                            pool};
-	if (parent)
-		recording_add_fork(recording, parent, pid, time);
-	recording_add_name(recording, &(struct perf_task){pid, pid, .name = status.name}, time && !parent,
-	                   time);
-	report_mappings(feed, time);
+	*feed = (struct timer_feed){ledger,       kernel_chains, pid, proc_is_in_other_namespace(pid, "pid"),
+	                            fd_take(&fd), pool};
+	if (!ledger->uses_perf)
+		report_process(feed, parent, time);
 	return feed;
 }
 
@@ -59,21 +67,32 @@ static int32_t outer_tid(struct timer_feed *feed, int32_t own_tid)
 	return (int32_t)int_map_get(&feed->outer_tids, own_tid) ?: own_tid;
 }
 
-static void report_sample(struct timer_feed *feed, size_t slot, struct timer_sample *sample)
+static void report_name(struct timer_feed *feed, struct timer_sample *sample)
 {
-	static uint8_t stack[SAMPLE_STACK_LIMIT];
-	sample->tid = outer_tid(feed, sample->tid);
 	sample->thread_name[sizeof(sample->thread_name) - 1] = '\0';
 	uint64_t name = hash_bytes(sample->thread_name, strlen(sample->thread_name), 0) | 1;
 	if (int_map_get(&feed->thread_names, sample->tid) != name)
-		recording_add_name(feed->recording,
+		recording_add_name(feed->ledger->recording,
 		                   &(struct perf_task){feed->pid, sample->tid, .name = sample->thread_name},
 		                   false, sample->time - 1);
 	int_map_set(&feed->thread_names, sample->tid, name);
+}
+
+static void report_sample(struct timer_feed *feed, size_t slot, struct timer_sample *sample, bool in_kernel)
+{
+	static uint8_t stack[SAMPLE_STACK_LIMIT];
+	CLEANUP(buffer_free) struct buffer callchain = {0};
+	sample->tid = outer_tid(feed, sample->tid);
+	if (!feed->ledger->uses_perf)
+		report_name(feed, sample);
+	if (in_kernel)
+		kernel_chains_put(feed->kernel_chains, feed->pid, sample->registers, &callchain);
+	if (callchain.failed)
+		alloc_fail();
 	ssize_t size = pread(feed->pool_fd, stack, MIN(sample->stack_size, sizeof(stack)),
 	                     (off_t)sample_stack_offset(slot));
 	sample->stack_size = MAX(size, 0);
-	recording_add_timer_sample(feed->recording, feed->pid, sample, stack);
+	ledger_add_timer_sample(feed->ledger, feed->pid, sample, &callchain, stack);
 }
 
 /* Reading the mappings is costly, so it waits for a sign of new code, or else for a second. */
@@ -94,18 +113,19 @@ void timer_feed_drain(struct timer_feed *feed)
 	uint64_t earliest = UINT64_MAX, lost = feed->pool->lost;
 	bool has_unknown_pc = false;
 	for (size_t slot = 0; slot < SAMPLE_SLOT_COUNT; slot++) {
-		if (feed->pool->states[slot] != SLOT_FULL)
+		uint32_t state = feed->pool->states[slot];
+		if (state != SLOT_FULL && state != SLOT_FULL_IN_KERNEL)
 			continue;
 		struct timer_sample sample = feed->pool->samples[slot];
-		report_sample(feed, slot, &sample);
+		report_sample(feed, slot, &sample, state == SLOT_FULL_IN_KERNEL);
 		feed->pool->states[slot] = SLOT_FREE;
 		earliest = MIN(earliest, sample.time);
 		has_unknown_pc |= !range_map_find(&feed->code, sample.registers[SAMPLE_REGISTER_PC]);
 	}
-	if (earliest != UINT64_MAX)
+	if (earliest != UINT64_MAX && !feed->ledger->uses_perf)
 		refresh_mappings(feed, has_unknown_pc, earliest - 1);
 	if (lost > feed->lost)
-		recording_add_loss(feed->recording, lost - feed->lost);
+		recording_add_loss(feed->ledger->recording, lost - feed->lost);
 	feed->lost = lost;
 }
 
@@ -113,6 +133,7 @@ void timer_feed_free(struct timer_feed *feed)
 {
 	if (!feed)
 		return;
+	ledger_note_timers(feed->ledger, feed->pid, false);
 	munmap(feed->pool, sizeof(*feed->pool));
 	close(feed->pool_fd);
 	int_map_free(&feed->outer_tids);

@@ -1,13 +1,15 @@
-/* Brings one agent's timer samples into the recording, with what the kernel would have reported beside them:
- * the threads' names and the process's mappings. The process can write to the pool, so nothing in it is
- * trusted. */
+/* Brings one agent's timer samples into the recording. Without perf events it adds what the kernel would have
+ * reported beside them: the threads' names and the process's mappings. The process can write to the pool, so
+ * nothing in it is trusted. */
 #pragma once
 
 #include "common/base/range_map.h"
-#include "convert/record/recording.h"
+#include "convert/record/kernel_chains.h"
+#include "convert/record/ledger.h"
 
 struct timer_feed {
-	struct recording *recording;
+	struct ledger *ledger;
+	const struct kernel_chains *kernel_chains;
 	int32_t pid;
 	bool is_in_pid_namespace;
 	int pool_fd;
@@ -21,6 +23,7 @@ struct timer_feed {
 
 /* NULL if no pool can be made. The process begins anew at `time`, as a copy of `parent` if that is not 0;
  * with a time of 0 it has been there all along. */
-struct timer_feed *timer_feed_new(struct recording *recording, int32_t pid, int32_t parent, uint64_t time);
+struct timer_feed *timer_feed_new(struct ledger *ledger, const struct kernel_chains *kernel_chains,
+                                  int32_t pid, int32_t parent, uint64_t time);
 void timer_feed_drain(struct timer_feed *feed);
 void timer_feed_free(struct timer_feed *feed);

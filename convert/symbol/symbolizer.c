@@ -19,7 +19,7 @@ static void describe(struct symbolizer *symbolizer, const struct physical_frame 
 {
 	struct intern_table *strings = &symbolizer->table.strings;
 	const struct place *place = &frame->place;
-	if (frame->in_kernel)
+	if (frame->in_kernel && !frame->gap)
 		vector_push(frames, kernel_frame(&symbolizer->kernel, frame->pc - frame->is_caller, strings));
 	else if (frame->ruby.is_frame)
 		vector_push(frames, ruby_frame(frame, strings));
@@ -81,7 +81,8 @@ struct expansion symbolize(struct symbolizer *symbolizer, const struct physical_
 {
 	struct int_map *known =
 		frame->in_kernel ? &symbolizer->known_kernel_places : &symbolizer->known_places;
-	uint64_t key = frame->in_kernel ? frame->pc - frame->is_caller : place_key(symbolizer, frame);
+	uint64_t key = frame->in_kernel ? (frame->pc - frame->is_caller) << 1 | frame->place.approximate
+	                                : place_key(symbolizer, frame);
 	size_t start = int_map_get(known, key);
 	if (!start)
 		int_map_set(known, key, start = expand(symbolizer, frame));

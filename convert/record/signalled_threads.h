@@ -1,0 +1,41 @@
+/* Events that also signal the thread that they sample, so that Ruby's hook takes its stack at the same
+ * instant.
+ *
+ * An event's descriptor signals one thread, so each thread gets events of its own, which nothing inherits.
+ * They sample user code alone, since a signal from within the kernel would interrupt the system call.
+ * Meanwhile they stand in for the ordinary event's samples of that thread. */
+#pragma once
+
+#include "convert/record/fine_sampling.h"
+#include "convert/record/ledger.h"
+
+struct signalled_thread;
+
+/* Zeroed, there are none. */
+struct signalled_threads {
+	struct perf_event_attr attr;
+	const struct rings *rings;
+	const struct fine_sampling *fine;
+	struct int_map processes;
+	struct int_map threads; /* to their struct signalled_thread */
+	uint64_t lost_by_ended;
+	int failure; /* the errno with which a thread's events could not be opened, or 0 */
+};
+
+void signalled_init(struct signalled_threads *signalled, const struct perf_event_attr *ordinary,
+                    const struct rings *rings, const struct fine_sampling *fine);
+/* Its present threads, and those that signalled_note_fork tells of. */
+void signalled_add_process(struct signalled_threads *signalled, int32_t pid);
+/* No signal is sent after this. */
+void signalled_remove_process(struct signalled_threads *signalled, int32_t pid);
+void signalled_note_fork(struct signalled_threads *signalled, const struct perf_task *task);
+void signalled_note_exit(struct signalled_threads *signalled, int32_t tid);
+/* True if the sample is of another event, at a time when its thread had a signalling one. */
+bool signalled_supersede(const struct signalled_threads *signalled, const struct perf_sample *sample);
+/* Call after each pass over the rings. */
+void signalled_update(struct signalled_threads *signalled, const struct ledger *ledger);
+/* How many of their samples found a ring full. */
+uint64_t signalled_lost(const struct signalled_threads *signalled);
+/* Ends all events. Their last samples are still told from others. */
+void signalled_stop(struct signalled_threads *signalled);
+void signalled_free(struct signalled_threads *signalled);
