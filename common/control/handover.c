@@ -4,6 +4,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "common/base/alloc.h"
@@ -56,29 +60,50 @@ static const char *find_file(const char *folders, const char *name, int mode, ch
 	}
 }
 
-/* True if the program, or the interpreter that it names, is 32-bit or for another processor. */
-static bool is_foreign(const char *path)
+/* The loader preloads nothing into such a program, and clears the variable. glibc's fstat is too new an
+ * import. */
+static bool gains_privileges(int fd)
+{
+	struct stat status;
+	if (getuid() && fgetxattr(fd, "security.capability", NULL, 0) > 0)
+		return true;
+	return !syscall(SYS_fstat, fd, &status) &&
+	       (((status.st_mode & S_ISUID) && status.st_uid != getuid()) ||
+	        ((status.st_mode & S_ISGID) && status.st_gid != getgid())) &&
+	       prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) != 1;
+}
+
+static bool is_foreign(const char *elf_header)
+{
+	Elf64_Half machine;
+	memcpy(&machine, elf_header + offsetof(Elf64_Ehdr, e_machine), sizeof(machine));
+	return elf_header[EI_CLASS] != ELFCLASS64 || machine != HOST_MACHINE;
+}
+
+/* Why the program, or the interpreter that it names, cannot take the library. NULL if nothing says so. */
+static const char *examine_program(const char *path)
 {
 	char header[HEADER_SIZE + 1];
 	for (int i = 0; i <= MOST_INTERPRETERS; i++) {
 		int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 		if (fd < 0)
-			return false;
+			return NULL;
 		ssize_t size = pread(fd, header, HEADER_SIZE, 0);
-		close(fd);
 		header[MAX(size, 0)] = '\0';
-		if (size >= (ssize_t)sizeof(Elf32_Ehdr) && text_after(header, ELFMAG)) {
-			Elf64_Half machine;
-			memcpy(&machine, header + offsetof(Elf64_Ehdr, e_machine), sizeof(machine));
-			return header[EI_CLASS] != ELFCLASS64 || machine != HOST_MACHINE;
-		}
+		bool is_elf = size >= (ssize_t)sizeof(Elf32_Ehdr) && text_after(header, ELFMAG),
+		     is_privileged = is_elf && gains_privileges(fd);
+		close(fd);
+		if (is_privileged)
+			return "it is set-user-ID, set-group-ID or has capabilities";
+		if (is_elf && is_foreign(header))
+			return "it is not a 64-bit program for this processor";
 		if (!text_after(header, "#!"))
-			return false;
+			return NULL;
 		char *interpreter = header + 2 + strspn(header + 2, " \t");
 		interpreter[strcspn(interpreter, " \t\n")] = '\0';
 		path = interpreter;
 	}
-	return false;
+	return NULL;
 }
 
 struct obstacle {
@@ -97,8 +122,9 @@ static struct obstacle find_obstacle(const struct program_start *start, char *co
 	if (environment_value(environment, "LD_TRACE_LOADED_OBJECTS"))
 		return (struct obstacle){"it is not run"};
 	const char *program = start->program ? find_file(program_folders, start->program, X_OK, room) : NULL;
-	if (program && is_foreign(program))
-		return (struct obstacle){"it is not a 64-bit program for this processor", false, true};
+	const char *reason = program ? examine_program(program) : NULL;
+	if (reason)
+		return (struct obstacle){reason, false, true};
 	if (find_file(library_folders, library, R_OK, room))
 		return (struct obstacle){NULL};
 	/* A shell tries each folder of its PATH in turn, and only the last try starts a program. */
