@@ -59,6 +59,7 @@ libvm_la_SOURCES = \
 	common/vm/v8_maglev_x86_64.c \
 	common/vm/v8_names.h \
 	common/vm/v8_objects.c common/vm/v8_objects.h \
+	common/vm/v8_roots.c common/vm/v8_roots.h \
 	common/vm/v8_scripts.c common/vm/v8_scripts.h \
 	common/vm/v8_strings.c common/vm/v8_strings.h \
 	common/vm/v8_tiers.c common/vm/v8_tiers.h \
@@ -131,15 +132,16 @@ pkglib_LTLIBRARIES = agent/v8/jitagent.la
 agent_v8_jitagent_la_SOURCES = \
 	agent/v8/agent.c \
 	agent/v8/event.h \
+	agent/v8/existing.c agent/v8/existing.h \
 	agent/v8/host.c agent/v8/host.h \
 	agent/v8/isolates.c agent/v8/isolates.h \
+	agent/v8/listing.c agent/v8/listing.h \
 	agent/v8/load_indexes.c agent/v8/load_indexes.h \
-	agent/v8/node_api.c agent/v8/node_api.h \
 	agent/v8/public_lines.c agent/v8/public_lines.h \
 	agent/v8/recorder.c agent/v8/recorder.h \
 	agent/v8/scripts.c agent/v8/scripts.h \
 	agent/v8/symbols.c agent/v8/symbols.h \
-	agent/v8/unlisted.c agent/v8/unlisted.h
+	agent/v8/workers.c agent/v8/workers.h
 agent_v8_jitagent_la_LDFLAGS = $(agent_ldflags) -shrext .node
 agent_v8_jitagent_la_DEPENDENCIES = $(agent_dependencies)
 

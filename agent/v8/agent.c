@@ -1,10 +1,12 @@
 /* jitagent.node: the entry points, for Node and for other programs that embed V8. */
+#include <dlfcn.h>
 #include <pthread.h>
 
 #include "agent/core/control.h"
 #include "agent/core/log.h"
 #include "agent/core/writer.h"
 #include "agent/v8/isolates.h"
+#include "agent/v8/workers.h"
 #include "common/base/alloc.h"
 #include "common/base/machine.h"
 #include "jitstack/v8_agent.h"
@@ -60,6 +62,8 @@ static bool load(bool is_node, bool paused)
 		has_v8 = v8_host_find(&host, !options.public_api_only);
 		if (has_v8 && options.trampolines)
 			ask_for_trampolines(is_node);
+		if (has_v8 && is_node)
+			workers_watch(&host);
 		if (has_v8)
 			control_begin(&runtime, &options);
 		else
@@ -75,17 +79,27 @@ EXPORT void jitagent_v8_install(void *isolate)
 		isolates_add_unmanaged(&host, isolate ?: host.current_isolate());
 }
 
+/* The library that `jitstack record` preloads calls this in an interrupt of Node's main isolate. */
+EXPORT void jitagent_node_start(void);
+
+void jitagent_node_start(void)
+{
+	if (load(true, false))
+		isolates_add(&host);
+}
+
 /* Node calls this in each thread that loads the agent. */
 EXPORT void *napi_register_module_v1(void *environment, void *exports);
 
 void *napi_register_module_v1(void *environment, void *exports)
 {
 	/* An attaching recorder has no other way to pass an option. */
-	struct node_api api = node_api_find();
+	int (*has_property)(void *, void *, const char *, bool *) =
+		dlsym(RTLD_DEFAULT, "napi_has_named_property");
 	bool paused = false;
-	if (api.is_complete)
-		api.has_property(environment, exports, "paused", &paused);
+	if (has_property)
+		has_property(environment, exports, "paused", &paused);
 	if (load(true, paused))
-		isolates_add(&host, environment);
+		isolates_add(&host);
 	return exports;
 }

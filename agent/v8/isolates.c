@@ -4,18 +4,25 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "agent/core/writer.h"
-#include "agent/v8/recorder.h"
-#include "agent/v8/unlisted.h"
+#include "agent/v8/listing.h"
+#include "common/base/alloc.h"
 #include "common/base/clock.h"
 
 #define COMPLIANCE_TIMEOUT (5 * SECOND)
+/* A listing holds up an isolate for one slice at a time, and lets it work in between. */
+#define SLICE (20 * MILLISECOND)
+#define REST (10 * MILLISECOND)
 
 struct known_isolate {
 	struct known_isolate *next;
 	void *isolate;
-	void *waker; /* a thread-safe function of Node-API's */
+	void *_Atomic environment; /* Node's; NULL until the isolate has first complied */
 	atomic_uint applied_order;
+	atomic_bool is_interrupted;
+	_Atomic uint64_t last_slice_end;
+	/* For the isolate's thread alone. */
+	unsigned begun_order;
+	struct listing listing;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -23,20 +30,8 @@ static struct known_isolate *known;
 static const struct v8_host *_Atomic host;
 /* Twice the number of orders so far, plus one if the last was to follow. */
 static atomic_uint order;
-
-static void on_event(const struct v8_event *event)
-{
-	record_v8_event(host, event);
-}
-
-static void follow(void *isolate)
-{
-	if (host->use_detailed_positions)
-		host->use_detailed_positions(isolate);
-	uint64_t first_index = writer_next_index();
-	host->set_event_handler(isolate, V8_EVENTS_WITH_EXISTING_CODE, on_event);
-	record_unlisted_code(host, isolate, first_index);
-}
+/* Set while isolates_follow is there to ask for the next slice. */
+static atomic_bool is_slicing;
 
 static struct known_isolate *find(const void *isolate)
 {
@@ -48,97 +43,139 @@ static struct known_isolate *find(const void *isolate)
 	return entry;
 }
 
-/* On the isolate's thread, which alone frees its entry. */
-static void comply(void *isolate, void *unused)
+/* On the isolate's thread, which alone frees its entry, and inside a HandleScope. */
+static void comply(struct known_isolate *entry, uint64_t deadline)
+{
+	if (!entry->environment)
+		entry->environment = host->environment_of(host->current_context(entry->isolate));
+	unsigned latest = order;
+	if (entry->applied_order == latest)
+		return;
+	if (entry->begun_order != latest && (latest & 1))
+		listing_begin(&entry->listing, host, entry->isolate, latest);
+	else if (entry->begun_order != latest && (entry->begun_order & 1))
+		host->set_event_handler(entry->isolate, 0, NULL);
+	entry->begun_order = latest;
+	if (!(latest & 1) || listing_continue(&entry->listing, deadline))
+		entry->applied_order = latest;
+}
+
+static void on_interrupt(void *isolate)
 {
 	struct known_isolate *entry = find(isolate);
-	unsigned latest = order;
-	if (!entry || entry->applied_order == latest)
+	if (!entry)
 		return;
-	if (latest & 1)
-		follow(isolate);
-	else if (entry->applied_order & 1)
-		host->set_event_handler(isolate, 0, NULL);
-	entry->applied_order = latest;
+	/* Cleared first, so that an order which comes meanwhile asks for an interrupt of its own. */
+	entry->is_interrupted = false;
+	entry->last_slice_end = clock_now() + SLICE;
+	comply(entry, is_slicing ? entry->last_slice_end : UINT64_MAX);
+	entry->last_slice_end = clock_now();
 }
 
-static void on_wake(void *environment, void *function, void *isolate, void *unused)
+static void on_v8_interrupt(void *isolate, void *unused)
 {
-	if (environment)
-		comply(isolate, NULL);
+	on_interrupt(isolate);
 }
 
-static void forget(void *entry)
+/* V8's interrupt waits for JavaScript to run. Node's, which early releases of 18 lack, wakes the event loop
+ * as well. */
+static void interrupt(struct known_isolate *entry)
 {
+	if (atomic_exchange(&entry->is_interrupted, true))
+		return;
+	if (entry->environment && host->interrupt_environment)
+		host->interrupt_environment(entry->environment, on_interrupt, entry->isolate);
+	else
+		host->request_interrupt(entry->isolate, on_v8_interrupt, NULL);
+}
+
+/* Node calls this as an environment ends, while its isolate is still whole. */
+static void forget(void *argument)
+{
+	struct known_isolate *entry = argument;
 	pthread_mutex_lock(&lock);
 	struct known_isolate **link = &known;
 	while (*link != entry)
 		link = &(*link)->next;
-	*link = (*link)->next;
+	*link = entry->next;
 	pthread_mutex_unlock(&lock);
+	if (entry->begun_order & 1)
+		listing_retract(&entry->listing);
 	free(entry);
 }
 
-/* Node runs cleanup hooks newest first, so the entry is gone before its waker is. */
-static bool make_wakeable(struct known_isolate *entry, void *environment)
+/* NULL if the isolate is none of Node's. */
+static struct known_isolate *find_or_add(void *isolate)
 {
-	const struct node_api *api = &host->node;
-	void *name;
-	return api->is_complete && host->request_interrupt &&
-	       !api->create_string(environment, "jitagent", SIZE_MAX, &name) &&
-	       !api->create_waker(environment, NULL, NULL, name, 0, 1, NULL, NULL, entry->isolate, on_wake,
-	                          &entry->waker) &&
-	       !api->unref_waker(environment, entry->waker) &&
-	       !api->add_cleanup_hook(environment, forget, entry);
-}
-
-void isolates_add_unmanaged(const struct v8_host *own_host, void *isolate)
-{
-	host = own_host;
-	follow(isolate);
-}
-
-void isolates_add(const struct v8_host *own_host, void *environment)
-{
-	void *isolate = own_host->current_isolate();
-	host = own_host;
-	if (find(isolate))
-		return;
-	struct known_isolate *entry = calloc(1, sizeof(*entry));
-	if (entry)
-		entry->isolate = isolate;
-	if (!entry || !make_wakeable(entry, environment)) {
-		free(entry);
-		follow(isolate);
-		return;
-	}
+	struct known_isolate *entry = find(isolate);
+	if (entry || !isolate || !host->is_node || !host->event_loop(isolate) ||
+	    !(entry = calloc(1, sizeof(*entry))))
+		return entry;
+	entry->isolate = isolate;
+	host->add_cleanup_hook(isolate, forget, entry);
 	pthread_mutex_lock(&lock);
 	entry->next = known;
 	known = entry;
 	pthread_mutex_unlock(&lock);
-	comply(isolate, NULL);
+	return entry;
 }
 
-static bool all_have_complied(void)
+void isolates_add_unmanaged(const struct v8_host *own_host, void *isolate)
 {
-	bool all = true;
+	struct listing listing;
+	/* This walks the heap. Node has asked for the same as it made each of its isolates. */
+	if (own_host->use_detailed_positions)
+		own_host->use_detailed_positions(isolate);
+	listing_begin(&listing, own_host, isolate, 0);
+	listing_continue(&listing, UINT64_MAX);
+}
+
+void isolates_add(const struct v8_host *own_host)
+{
+	host = own_host;
+	struct known_isolate *entry = find_or_add(host->current_isolate());
+	if (entry)
+		comply(entry, UINT64_MAX);
+	else
+		isolates_add_unmanaged(host, host->current_isolate());
+}
+
+bool isolates_add_later(const struct v8_host *own_host)
+{
+	host = own_host;
+	struct known_isolate *entry = find_or_add(host->current_isolate());
+	if (entry && !entry->environment)
+		interrupt(entry);
+	return entry;
+}
+
+/* Interrupts those that have yet to comply, and have rested. Returns how many have yet to comply, and moves
+ * `last_progress` up to the end of their latest slice. */
+static size_t urge_isolates(uint64_t rest, uint64_t *last_progress)
+{
+	size_t behind = 0;
 	pthread_mutex_lock(&lock);
-	for (const struct known_isolate *entry = known; entry; entry = entry->next)
-		all &= entry->applied_order == order;
+	for (struct known_isolate *entry = known; entry; entry = entry->next) {
+		uint64_t slice_end = entry->last_slice_end;
+		if (entry->applied_order == order)
+			continue;
+		behind++;
+		*last_progress = MAX(*last_progress, slice_end);
+		if (!rest || clock_now() >= slice_end + rest)
+			interrupt(entry);
+	}
 	pthread_mutex_unlock(&lock);
-	return all;
+	return behind;
 }
 
 void isolates_follow(bool wanted)
 {
-	pthread_mutex_lock(&lock);
+	uint64_t last_progress = clock_now();
+	is_slicing = wanted;
 	order = (order | 1) + 1 + wanted;
-	for (const struct known_isolate *entry = known; entry; entry = entry->next) {
-		host->request_interrupt(entry->isolate, comply, NULL);
-		host->node.call_waker(entry->waker, NULL, 0);
-	}
-	pthread_mutex_unlock(&lock);
-	uint64_t deadline = clock_now() + COMPLIANCE_TIMEOUT;
-	while (wanted && !all_have_complied() && clock_nap_until(deadline))
+	while (wanted && urge_isolates(REST, &last_progress) &&
+	       clock_nap_until(last_progress + COMPLIANCE_TIMEOUT))
 		continue;
+	is_slicing = false;
+	urge_isolates(0, &last_progress);
 }

@@ -1,13 +1,20 @@
-/* The isolates that have loaded the agent. An isolate's code can be listed only on its own thread, so
- * starting and stopping wake each one, whether it is busy in JavaScript or waits in its event loop.
- * Thread-safe. */
+/* The isolates that the agent follows, from when it learns of each until that ends. An isolate's code can be
+ * listed only on its own thread, so starting and stopping interrupt each one, whether it is busy in
+ * JavaScript or waits in its event loop. Thread-safe. */
 #pragma once
 
 #include "agent/v8/host.h"
 
-/* Call on the isolate's thread, with its Node-API environment. `host` must stay valid. */
-void isolates_add(const struct v8_host *host, void *environment);
-/* For an embedder's isolate, whose end we cannot know. It is never woken, so it is followed for good. */
+/* Call these on the isolate's thread. `host` must stay valid. */
+
+/* For the current isolate, inside a HandleScope. Its code has been listed when this returns. */
+void isolates_add(const struct v8_host *host);
+/* The same where no handle may be made. The code is listed before any more JavaScript runs. False if the
+ * thread runs no environment of Node's. */
+bool isolates_add_later(const struct v8_host *host);
+/* For an embedder's isolate, whose end we cannot know. It is never interrupted, so it is followed for good.
+ */
 void isolates_add_unmanaged(const struct v8_host *host, void *isolate);
-/* Returns when every isolate has complied, or a few seconds have passed; one that is stuck complies later. */
+
+/* Returns when every isolate has complied, or has been stuck for a few seconds; that one complies later. */
 void isolates_follow(bool wanted);

@@ -225,11 +225,3 @@ void record_v8_event(const struct v8_host *host, const struct v8_event *event)
 	else if (event->type == V8_CODE_MOVED && writer_is_active())
 		record_move(host, event);
 }
-
-bool is_amid_v8_builtins(uint64_t address)
-{
-	pthread_mutex_lock(&lock);
-	bool is_amid = address >= shared.builtins_start && address < shared.builtins_end;
-	pthread_mutex_unlock(&lock);
-	return is_amid;
-}

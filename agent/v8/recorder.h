@@ -4,5 +4,3 @@
 #include "agent/v8/host.h"
 
 void record_v8_event(const struct v8_host *host, const struct v8_event *event);
-/* Whether an address lies amid the builtins that were listed last. */
-bool is_amid_v8_builtins(uint64_t address);

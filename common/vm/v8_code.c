@@ -3,6 +3,7 @@
 #include "common/base/alloc.h"
 
 enum { WORD = 8, STREAM_CODE = 8, BYTECODE_LENGTH = 8, INTERPRETER_DATA_BYTECODE = 8 };
+enum { INTERPRETER_DATA_TRAMPOLINE = 16, ASM_JS_DATA_MODULE = 8, CODE_STREAM = 32 };
 enum { FUNCTION_DATA = 8, ADDRESS_BITS = 48, LARGEST_TABLE = 1 << 26 };
 enum { POSITION_IS_EXTERNAL = 1, SCRIPT_OFFSET_BITS = 30, INLINING_BITS = 16, INLINED_CALL_SIZE = 16 };
 enum { SAFEPOINTS_HAVE_DEOPTIMIZATION = 1, WIDTH_BITS = 3, WIDTH_MASK = 7 };
@@ -57,13 +58,14 @@ uint64_t v8_code_at(const struct v8 *vm, uint64_t instructions)
 
 bool v8_describe_code(const struct v8 *vm, uint64_t instructions, struct v8_code *code)
 {
-	enum { KIND_MASK = 15, CODE_STREAM = 32 };
+	enum { KIND_MASK = 15 };
 	uint64_t holder = instructions - vm->instructions + V8_POINTER_TAG;
 	*code = (struct v8_code){v8_code_at(vm, instructions)};
 	if (!code->object || (code->object != holder && v8_field(vm, code->object, CODE_STREAM) != holder))
 		return false;
 	int32_t kind = (int32_t)(v8_field(vm, code->object, vm->version->code_flags) & KIND_MASK);
 	code->size = v8_field(vm, code->object, vm->version->code_size);
+	code->is_regular_expression = kind == vm->version->regular_expression_kind;
 	if (kind >= vm->sparkplug_kind && (int64_t)kind - vm->sparkplug_kind <= V8_TURBOFAN - V8_SPARKPLUG)
 		code->tier = V8_SPARKPLUG + (kind - vm->sparkplug_kind);
 	if (code->tier >= V8_MAGLEV)
@@ -97,6 +99,40 @@ uint64_t v8_function_bytecode(const struct v8 *vm, uint64_t function)
 {
 	uint64_t data = v8_field(vm, function, FUNCTION_DATA);
 	return v8_is(vm, data, V8_CODE) ? v8_baseline_bytecode(vm, data) : unwrap_bytecode(vm, data);
+}
+
+/* In V8 10, the Code object holds the instructions itself. */
+static uint64_t instructions_of(const struct v8 *vm, uint64_t code)
+{
+	if (!v8_is(vm, code, V8_CODE))
+		return 0;
+	uint64_t holder = vm->types[V8_INSTRUCTION_STREAM] < 0
+	                          ? code
+	                          : if_type(vm, v8_field(vm, code, CODE_STREAM), V8_INSTRUCTION_STREAM);
+	return holder ? holder - V8_POINTER_TAG + vm->instructions : 0;
+}
+
+uint64_t v8_function_sparkplug_code(const struct v8 *vm, uint64_t function)
+{
+	return instructions_of(vm, v8_field(vm, function, FUNCTION_DATA));
+}
+
+uint64_t v8_function_trampoline(const struct v8 *vm, uint64_t function)
+{
+	uint64_t data = v8_field(vm, function, FUNCTION_DATA);
+	if (v8_is(vm, data, V8_CODE))
+		data = v8_field(vm, data, vm->version->code_deoptimization_data);
+	return v8_is(vm, data, V8_INTERPRETER_DATA)
+	               ? instructions_of(vm, v8_field(vm, data, INTERPRETER_DATA_TRAMPOLINE))
+	               : 0;
+}
+
+uint64_t v8_function_webassembly(const struct v8 *vm, uint64_t function)
+{
+	/* From V8 13 on, this is a second field for data, right after the first. */
+	uint64_t data =
+		if_type(vm, v8_field(vm, function, vm->version->function_script - 3 * WORD), V8_ASM_JS_DATA);
+	return data ? v8_field(vm, data, ASM_JS_DATA_MODULE) : 0;
 }
 
 uint64_t v8_baseline_bytecode(const struct v8 *vm, uint64_t code)

@@ -15,6 +15,7 @@ struct v8_code {
 	uint32_t size;
 	enum v8_tier tier; /* V8_IGNITION for a stub or a regular expression */
 	uint64_t function; /* known for optimised code alone */
+	bool is_regular_expression;
 };
 
 struct v8_position {
@@ -70,6 +71,12 @@ void v8_each_code(const struct v8 *vm, uint64_t start, uint64_t end,
                   void *context);
 /* The bytecode that a function has now, or 0. */
 uint64_t v8_function_bytecode(const struct v8 *vm, uint64_t function);
+/* Where these instructions of a function start; 0 if it has none. It has a trampoline of its own only under
+ * --interpreted-frames-native-stack. */
+uint64_t v8_function_sparkplug_code(const struct v8 *vm, uint64_t function);
+uint64_t v8_function_trampoline(const struct v8 *vm, uint64_t function);
+/* The Managed object of the WebAssembly module that an asm.js function has become, or 0. */
+uint64_t v8_function_webassembly(const struct v8 *vm, uint64_t function);
 /* The bytecode that Sparkplug code was made from. */
 uint64_t v8_baseline_bytecode(const struct v8 *vm, uint64_t code);
 struct v8_array v8_bytecodes(const struct v8 *vm, uint64_t bytecode);

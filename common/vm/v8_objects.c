@@ -10,28 +10,30 @@ enum { WORD = 8, WEAK_TAG = 2, CLEARED_WEAK_REFERENCE = 3, SMALL_INTEGER_SHIFT =
 enum { MAP_INSTANCE_TYPE = 12, ARRAY_LENGTH = 8, ARRAY_ITEMS = 16, WRAPPED_FUNCTION = 8 };
 
 static const struct v8_version versions[] = {
-	{10, 2, .code_flags = 48, .code_size = 40, .function_script = 32, .function_literal_id = 52,
-         .script_source_url = 104, .code_deoptimization_data = 16, .code_positions = 24, .literals_index = 2,
-         .inlining_positions_index = 7, .bytecode_data = 56, .bytecode_positions = 32,
-         .position_flag_bits = 1},
-	{11, 3, .code_flags = 48, .code_size = 56, .function_script = 32, .function_literal_id = 52,
-         .script_source_url = 112, .code_deoptimization_data = 16, .code_positions = 24, .literals_index = 2,
-         .inlining_positions_index = 7, .bytecode_data = 54, .bytecode_positions = 32,
-         .position_flag_bits = 1},
-	{12, 4, .code_flags = 48, .code_size = 52, .function_script = 32, .function_literal_id = 52,
-         .script_source_url = 112, .code_deoptimization_data = 8, .code_positions = 16, .literals_index = 2,
-         .inlining_positions_index = 7, .bytecode_data = 64, .bytecode_positions = 24,
-         .position_flag_bits = 1},
-	{13, 6, .code_flags = 52, .code_size = 56, .scope_has_positions_first = true, .function_script = 40,
-         .function_literal_id = 60, .script_source_url = 112, .code_deoptimization_data = 8,
-         .code_positions = 16, .literals_index = 3, .inlining_positions_index = 8, .bytecode_data = 64,
-         .bytecode_positions = 24, .position_flag_bits = 1, .safepoints_start_with_slot_count = true,
-         .maglev_lacks_positions = true, .bytecode_set = &v8_13_6_bytecodes},
-	{14, 6, .code_flags = 52, .code_size = 56, .scope_has_positions_first = true, .function_script = 40,
-         .function_literal_id = 60, .script_source_url = 112, .code_deoptimization_data = 8,
-         .code_positions = 16, .literals_index = 3, .inlining_positions_index = 8, .bytecode_data = 64,
-         .bytecode_positions = 24, .position_flag_bits = 2, .safepoints_start_with_slot_count = true,
-         .maglev_lacks_positions = true, .bytecode_set = &v8_14_6_bytecodes},
+	{10, 2, .regular_expression_kind = 3, .code_flags = 48, .code_size = 40, .function_script = 32,
+         .function_literal_id = 52, .script_source_url = 104, .code_deoptimization_data = 16,
+         .code_positions = 24, .literals_index = 2, .inlining_positions_index = 7, .bytecode_data = 56,
+         .bytecode_positions = 32, .position_flag_bits = 1},
+	{11, 3, .regular_expression_kind = 3, .code_flags = 48, .code_size = 56, .function_script = 32,
+         .function_literal_id = 52, .script_source_url = 112, .code_deoptimization_data = 16,
+         .code_positions = 24, .literals_index = 2, .inlining_positions_index = 7, .bytecode_data = 54,
+         .bytecode_positions = 32, .position_flag_bits = 1, .runs_both_copies_of_builtins = true},
+	{12, 4, .regular_expression_kind = 3, .code_flags = 48, .code_size = 52, .function_script = 32,
+         .function_literal_id = 52, .script_source_url = 112, .code_deoptimization_data = 8,
+         .code_positions = 16, .literals_index = 2, .inlining_positions_index = 7, .bytecode_data = 64,
+         .bytecode_positions = 24, .position_flag_bits = 1},
+	{13, 6, .regular_expression_kind = 3, .code_flags = 52, .code_size = 56,
+         .scope_has_positions_first = true, .function_script = 40, .function_literal_id = 60,
+         .script_source_url = 112, .code_deoptimization_data = 8, .code_positions = 16, .literals_index = 3,
+         .inlining_positions_index = 8, .bytecode_data = 64, .bytecode_positions = 24,
+         .position_flag_bits = 1, .safepoints_start_with_slot_count = true, .maglev_lacks_positions = true,
+         .bytecode_set = &v8_13_6_bytecodes},
+	{14, 6, .regular_expression_kind = 4, .code_flags = 52, .code_size = 56,
+         .scope_has_positions_first = true, .function_script = 40, .function_literal_id = 60,
+         .script_source_url = 112, .code_deoptimization_data = 8, .code_positions = 16, .literals_index = 3,
+         .inlining_positions_index = 8, .bytecode_data = 64, .bytecode_positions = 24,
+         .position_flag_bits = 2, .safepoints_start_with_slot_count = true, .maglev_lacks_positions = true,
+         .bytecode_set = &v8_14_6_bytecodes},
 };
 
 static const char *const type_constants[V8_TYPE_COUNT] = {
@@ -50,8 +52,9 @@ static const char *const type_constants[V8_TYPE_COUNT] = {
 	[V8_FUNCTION_INFO_WRAPPER] = "type_SharedFunctionInfoWrapper__SHARED_FUNCTION_INFO_WRAPPER_TYPE",
 	[V8_DEBUG_INFO] = "type_DebugInfo__DEBUG_INFO_TYPE",
 	[V8_SCOPE_INFO] = "type_ScopeInfo__SCOPE_INFO_TYPE",
-
 	[V8_SCRIPT] = "type_Script__SCRIPT_TYPE",
+	[V8_WEAK_ARRAY_LIST] = "type_WeakArrayList__WEAK_ARRAY_LIST_TYPE",
+	[V8_ASM_JS_DATA] = "type_AsmWasmData__ASM_WASM_DATA_TYPE",
 };
 
 /* A build with pointer compression or a sandbox has other offsets, and fails here. */
@@ -145,6 +148,20 @@ uint64_t v8_element(const struct v8 *vm, struct v8_array array, uint64_t index)
 	if ((uint32_t)value == CLEARED_WEAK_REFERENCE)
 		return 0;
 	return value & V8_POINTER_TAG ? value & ~(uint64_t)WEAK_TAG : value;
+}
+
+/* It points at a ManagedPtrDestructor, which has a std::shared_ptr, and proves itself by a handle that leads
+ * back. Some versions have a flag before that handle. */
+uint64_t v8_managed_pointer(const struct memory *memory, uint64_t managed)
+{
+	enum { MANAGED_DESTRUCTOR = 8, SHARED_POINTER = 24, FIRST_HANDLE = 40, LAST_HANDLE = 48 };
+	if (managed % WORD != V8_POINTER_TAG)
+		return 0;
+	uint64_t destructor = memory_word(memory, managed - V8_POINTER_TAG + MANAGED_DESTRUCTOR);
+	for (unsigned handle = FIRST_HANDLE; handle <= LAST_HANDLE; handle += WORD)
+		if (memory_word(memory, memory_word(memory, destructor + handle)) == managed)
+			return memory_word(memory, memory_word(memory, destructor + SHARED_POINTER));
+	return 0;
 }
 
 uint64_t v8_function(const struct v8 *vm, uint64_t value)

@@ -30,6 +30,8 @@ enum v8_type {
 	V8_DEBUG_INFO,
 	V8_SCRIPT,
 	V8_SCOPE_INFO,
+	V8_WEAK_ARRAY_LIST,
+	V8_ASM_JS_DATA,
 	V8_TYPE_COUNT,
 };
 
@@ -40,9 +42,11 @@ struct v8_version {
 	uint8_t code_deoptimization_data, code_positions, code_flags, code_size;
 	bool scope_has_positions_first;                   /* and its flags are then a plain number */
 	uint8_t literals_index, inlining_positions_index; /* in the deoptimization data */
+	uint8_t regular_expression_kind;                  /* of code */
 	uint8_t bytecode_data, bytecode_positions;
 	uint8_t position_flag_bits; /* in a position table's code deltas */
 	bool safepoints_start_with_slot_count;
+	bool runs_both_copies_of_builtins; /* the binary's, and the one in the code range */
 	bool maglev_lacks_positions; /* its table is empty (13.6), or wrong in peeled loops and at some calls
 	                                (14.6) */
 	const struct v8_bytecode_set *bytecode_set; /* or NULL */
@@ -85,6 +89,10 @@ struct v8_array v8_elements(const struct v8 *vm, uint64_t value);
 uint64_t v8_element(const struct v8 *vm, struct v8_array array, uint64_t index);
 /* -1 if the value is no small integer. */
 int32_t v8_small_integer(uint64_t value);
+
+/* The C++ object that a Managed object owns. This follows a pointer out of the heap, so the memory must be
+ * a guarded one. */
+uint64_t v8_managed_pointer(const struct memory *memory, uint64_t managed);
 
 /* A SharedFunctionInfo, from itself or from a wrapper around it. */
 uint64_t v8_function(const struct v8 *vm, uint64_t value);

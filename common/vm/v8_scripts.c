@@ -11,16 +11,24 @@ enum {
 	SCRIPT_LINE_OFFSET = 24,
 	SCRIPT_COLUMN_OFFSET = 32,
 	SCRIPT_ID = 64,
-	SCRIPT_EVAL_CALLER = 72
+	SCRIPT_EVAL_CALLER = 72,
+	SCRIPT_WEBASSEMBLY = 80,
+	SCRIPT_FUNCTIONS = 88
 };
-struct v8_array v8_script_functions(const struct v8 *vm, const struct v8_script *script, uint64_t one_of_them)
+
+int32_t v8_script_id(const struct v8 *vm, uint64_t script)
 {
-	for (unsigned offset = SCRIPT_EVAL_CALLER; offset < vm->version->script_source_url; offset += WORD) {
-		struct v8_array functions = v8_elements(vm, v8_field(vm, script->object, offset));
-		if (v8_element(vm, functions, v8_function_number(vm, one_of_them)) == one_of_them)
-			return functions;
-	}
-	return (struct v8_array){0};
+	return v8_small_integer(v8_field(vm, script, SCRIPT_ID));
+}
+
+struct v8_array v8_script_functions(const struct v8 *vm, uint64_t script)
+{
+	return v8_elements(vm, v8_field(vm, script, SCRIPT_FUNCTIONS));
+}
+
+uint64_t v8_script_webassembly(const struct v8 *vm, uint64_t script)
+{
+	return v8_field(vm, script, SCRIPT_WEBASSEMBLY);
 }
 
 bool v8_function_script(const struct v8 *vm, uint64_t function, struct v8_script *script)
@@ -35,7 +43,7 @@ bool v8_function_script(const struct v8 *vm, uint64_t function, struct v8_script
 		return false;
 	*script = (struct v8_script){
 		.object = object,
-		.id = v8_small_integer(v8_field(vm, object, SCRIPT_ID)),
+		.id = v8_script_id(vm, object),
 		.line_offset = v8_small_integer(v8_field(vm, object, SCRIPT_LINE_OFFSET)),
 		.column_offset = v8_small_integer(v8_field(vm, object, SCRIPT_COLUMN_OFFSET)),
 		.line_ends = v8_elements(vm, v8_field(vm, object, V8_SCRIPT_LINE_ENDS)),

@@ -18,8 +18,12 @@ struct v8_location {
 };
 
 bool v8_function_script(const struct v8 *vm, uint64_t function, struct v8_script *script);
-struct v8_array v8_script_functions(const struct v8 *vm, const struct v8_script *script,
-                                    uint64_t one_of_them);
+/* These three take a Script object. */
+int32_t v8_script_id(const struct v8 *vm, uint64_t script);
+/* Weak references. From V8 13 on, some of them are not to functions. */
+struct v8_array v8_script_functions(const struct v8 *vm, uint64_t script);
+/* The Managed object of a WebAssembly module. Other scripts have a number there. */
+uint64_t v8_script_webassembly(const struct v8 *vm, uint64_t script);
 /* Its sourceURL, else its name, else for an eval where that was called. */
 void v8_put_script_name(const struct v8 *vm, const struct v8_script *script, struct buffer *out);
 /* The name alone, as V8 puts it in the names of code. */

@@ -25,7 +25,7 @@ def hot(folder):
 def test_it_links_libc_alone_and_exports_only_its_entry_points():
     assert re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "-d", agent("node")).stdout) == ["libc.so.6"]
     exports = run("nm", "-D", "--defined-only", "--format=just-symbols", agent("node")).stdout.split()
-    assert exports == ["jitagent_v8_install", "napi_register_module_v1"]
+    assert exports == ["jitagent_node_start", "jitagent_v8_install", "napi_register_module_v1"]
 
 
 def test_its_files_are_valid_even_as_code_moves(folder):

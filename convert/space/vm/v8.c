@@ -158,7 +158,7 @@ static void learn_script(struct v8_reader *own, uint64_t function)
 	    int_map_get(&own->known_scripts, script.object))
 		return;
 	int_map_set(&own->known_scripts, script.object, true);
-	struct v8_array functions = v8_script_functions(&own->vm, &script, function);
+	struct v8_array functions = v8_script_functions(&own->vm, script.object);
 	for (uint64_t i = 0; i < MIN(functions.count, LARGEST_CODE); i++) {
 		uint64_t sibling = v8_function(&own->vm, v8_element(&own->vm, functions, i));
 		uint64_t bytecode = sibling ? v8_function_bytecode(&own->vm, sibling) : 0;
