@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/base/alloc.h"
+#include "common/base/text.h"
 
 struct search {
 	uint64_t address;
@@ -86,4 +87,40 @@ bool loaded_file_write(const struct dl_phdr_info *file, const void *word, uint64
 	if (is_protected)
 		mprotect(page, page_size, protection);
 	return true;
+}
+
+struct gnu_hash_table {
+	uint32_t bucket_count, first_symbol, bloom_count, bloom_shift;
+	uint64_t bloom[];
+};
+
+static uint32_t gnu_hash(const char *name)
+{
+	uint32_t hash = 5381;
+	for (; *name; name++)
+		hash = hash * 33 + (uint8_t)*name;
+	return hash;
+}
+
+const Elf64_Sym *loaded_file_export(const struct dl_phdr_info *file, const char *name,
+                                    const Elf64_Sym *previous)
+{
+	const struct gnu_hash_table *table = loaded_file_table(file, DT_GNU_HASH);
+	if (!table || !table->bucket_count)
+		return NULL;
+	const uint32_t *buckets = (const uint32_t *)(table->bloom + table->bloom_count);
+	const uint32_t *chain = buckets + table->bucket_count;
+	uint32_t hash = gnu_hash(name);
+	/* A chain's entry is its symbol's hash, but for the lowest bit, which marks the chain's end. */
+	for (uint32_t i = buckets[hash % table->bucket_count]; i;
+	     i = chain[i - table->first_symbol] & 1 ? 0 : i + 1) {
+		if ((chain[i - table->first_symbol] | 1) != (hash | 1))
+			continue;
+		const Elf64_Sym *symbol = (const Elf64_Sym *)loaded_file_table(file, DT_SYMTAB) + i;
+		const char *names = loaded_file_table(file, DT_STRTAB);
+		if ((!previous || symbol > previous) && symbol->st_shndx != SHN_UNDEF &&
+		    ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && text_equal(names + symbol->st_name, name))
+			return symbol;
+	}
+	return NULL;
 }

@@ -16,3 +16,7 @@ const void *loaded_file_table(const struct dl_phdr_info *file, int64_t tag);
 /* Changes an aligned word of the file's memory at once, also one that is read-only. False if that is denied.
  */
 bool loaded_file_write(const struct dl_phdr_info *file, const void *word, uint64_t value);
+/* Lists the file's symbols for a function that it exports, one for each version: `previous` is NULL at first,
+ * and so is the result after the last. */
+const Elf64_Sym *loaded_file_export(const struct dl_phdr_info *file, const char *name,
+                                    const Elf64_Sym *previous);

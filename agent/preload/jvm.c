@@ -1,8 +1,5 @@
 /* Puts our own function in the place of JNI_CreateJavaVM, however the program comes by that: through the
  * JDK's launcher, by linking with libjvm.so, or with dlopen and dlsym. */
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "agent/core/imports.h"
 #include "agent/core/loaded_file.h"
 #include "agent/preload/jvm_start.h"
@@ -34,24 +31,6 @@ static void *launchers_dlsym(void *library, const char *name)
 	return symbol && text_equal(name, CREATOR_NAME) && take_creator(symbol) ? (void *)create_jvm : symbol;
 }
 
-/* What dlsym finds from now on. The page keeps its other rights, so a refusal leaves all as it was. */
-static void redirect_export(const struct dl_phdr_info *file, Elf64_Sym *symbol)
-{
-	uint64_t address = (uintptr_t)&symbol->st_value, page_size = getpagesize();
-	void *page = (void *)(address - address % page_size);
-	for (const Elf64_Phdr *segment = file->dlpi_phdr; segment < file->dlpi_phdr + file->dlpi_phnum;
-	     segment++) {
-		int rights = PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) |
-		             (segment->p_flags & PF_X ? PROT_EXEC : 0);
-		if (segment->p_type != PT_LOAD ||
-		    address - file->dlpi_addr - segment->p_vaddr >= segment->p_memsz ||
-		    mprotect(page, page_size, rights | PROT_WRITE))
-			continue;
-		symbol->st_value = (uintptr_t)create_jvm - file->dlpi_addr;
-		mprotect(page, page_size, rights);
-	}
-}
-
 static int redirect_import(struct dl_phdr_info *file, size_t size, void *libjvm)
 {
 	if (file->dlpi_phdr != ((struct dl_phdr_info *)libjvm)->dlpi_phdr)
@@ -61,13 +40,14 @@ static int redirect_import(struct dl_phdr_info *file, size_t size, void *libjvm)
 
 static int examine(struct dl_phdr_info *file, size_t size, void *unused)
 {
-	if (exported_function(file, "JLI_Launch"))
+	if (loaded_file_export(file, "JLI_Launch", NULL))
 		import_divert(file, "dlsym", launchers_dlsym);
-	Elf64_Sym *creator = exported_function(file, CREATOR_NAME);
+	const Elf64_Sym *creator = loaded_file_export(file, CREATOR_NAME, NULL);
 	/* A native image of GraalVM's has that function too, and is no JVM. */
-	if (creator && exported_function(file, "JVM_GC") &&
+	if (creator && loaded_file_export(file, "JVM_GC", NULL) &&
 	    take_creator((void *)(file->dlpi_addr + creator->st_value))) {
-		redirect_export(file, creator);
+		/* This is what dlsym finds from now on. */
+		loaded_file_write(file, &creator->st_value, (uintptr_t)create_jvm - file->dlpi_addr);
 		dl_iterate_phdr(redirect_import, file);
 	}
 	return 0;

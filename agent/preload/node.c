@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
+#include "agent/core/loaded_file.h"
 #include "agent/preload/preload.h"
 #include "common/base/alloc.h"
 #include "common/control/environment.h"
@@ -67,7 +68,7 @@ static void read_arguments(void)
 
 static int is_node(struct dl_phdr_info *file, size_t size, void *unused)
 {
-	return exported_function(file, NODE_START) != NULL;
+	return loaded_file_export(file, NODE_START, NULL) != NULL;
 }
 
 /* The arguments are read now, since --title writes over them. */

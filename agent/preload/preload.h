@@ -7,16 +7,11 @@
  * only what musl and glibc 2.17 both have, and finds all else with next_function. */
 #pragma once
 
-#include <link.h>
-#include <stdbool.h>
-
 #define EXPORT __attribute__((visibility("default")))
 
 /* What the program would have called without this library, or NULL. It allocates nothing, but takes the
  * loader's lock, so it is for the start of a program and not for a forked child. */
 void *next_function(const char *name);
-/* A function that the file itself exports, or NULL. */
-Elf64_Sym *exported_function(const struct dl_phdr_info *file, const char *name);
 /* dlopen and dlsym, which leave no message for the program's next dlerror. `failure` may be NULL. */
 void *open_library(const char *path, const char **failure);
 void *find_symbol(void *library, const char *name);
