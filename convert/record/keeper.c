@@ -44,6 +44,9 @@ static void add_job(struct keeper *keeper, struct elf_file *source, char *path)
 		is_kept |= text_equal(job->path, path);
 	if (source && !is_kept) {
 		vector_push(&keeper->jobs, (struct keeper_job){source, path, -1});
+		/* Each job holds its file open, so a burst of new programs must wait for the copies. */
+		for (bool is_pressing = descriptor_is_scarce(source->file.fd); is_pressing;)
+			is_pressing = keeper_work(keeper);
 		return;
 	}
 	elf_file_close(source);

@@ -74,11 +74,12 @@ static struct error *take_answer(struct links *links, struct link *link, const s
 	link->state = failed ? LINK_ENDED : LINK_RECORDING;
 	links->served += !failed;
 	control_files_close(&link->early_files);
+	control_files_close(&link->files.open);
 	/* An agent that was writing files of its own goes on with them, and the recording gets copies. */
 	if (!failed && (answer->flags & CONTROL_FOR_RECORDER))
 		announce_files(links, link);
 	else
-		agent_files_remove(&link->files, links->recording->folder);
+		agent_files_remove(&link->files);
 	if (failed)
 		return error_new(NULL, "its agent refused: %s", answer->text);
 	if ((answer->flags & CONTROL_TIMERS) || !links->ledger->uses_perf) {
@@ -152,7 +153,7 @@ static void end_link(struct links *links, struct link *link)
 		announce_files(links, link);
 		links->served++;
 	} else if (link->state == LINK_ASKED) {
-		agent_files_remove(&link->files, links->recording->folder);
+		agent_files_remove(&link->files);
 	}
 	link->state = LINK_ENDED;
 }
