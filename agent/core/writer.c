@@ -138,11 +138,12 @@ static void begin_files(void)
 	jitdump_put_header(&writer.scratch, time);
 	append(&writer.dump, &writer.scratch);
 	journal_put_header(&writer.scratch, time, writer.runtime);
-	journal_put_facts(&writer.scratch, time,
-	                  &(struct journal_fact){JOURNAL_FACT_PROCESS_START, process_start_time()}, 1);
+	/* This record must be the first: see END_FIELDS_OFFSET. */
 	size_t end_record = record_begin(&writer.scratch, JOURNAL_END, time);
 	buffer_put(&writer.scratch, &(struct end_fields){0}, sizeof(struct end_fields));
 	record_end(&writer.scratch, end_record);
+	journal_put_facts(&writer.scratch, time,
+	                  &(struct journal_fact){JOURNAL_FACT_PROCESS_START, process_start_time()}, 1);
 	append(&writer.journal, &writer.scratch);
 	flush();
 	if (writer.active)

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/base/text.h"
+#include "convert/profile/frame_label.h"
 
 enum { LINES_PER_PROGRESS = 64 };
 
@@ -77,6 +78,13 @@ static struct sample *next_stored(struct input *input)
 	return sample;
 }
 
+/* By its label, so that stored profiles agree with their recordings. */
+static bool is_unsampled_time(const struct sample *sample, const struct frame_table *table)
+{
+	return sample->frames.count == 1 &&
+	       text_after(frame_name(table, frame_table_get(table, sample->frames.items->id)), "[unsampled");
+}
+
 const struct sample *input_next_sample(struct input *input)
 {
 	for (;;) {
@@ -85,6 +93,7 @@ const struct sample *input_next_sample(struct input *input)
 		if (!sample)
 			return NULL;
 		if (selection_keeps(&input->selection, sample)) {
+			sample->is_accounted = is_unsampled_time(sample, input->table);
 			shape_sample(&input->shaping, sample);
 			return sample;
 		}
@@ -93,6 +102,8 @@ const struct sample *input_next_sample(struct input *input)
 
 struct error *input_finish(struct input *input)
 {
+	const struct journal_end *end = input->session.space.files.early_end;
+	input->session.health.advice_for_agent = end ? journal_end_advice(end) : NULL;
 	struct error *error = input->stored.file.error;
 	input->stored.file.error = NULL;
 	AUTO_FREE char *left_out =

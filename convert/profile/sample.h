@@ -15,7 +15,8 @@ struct sample {
 	int32_t pid, tid, cpu;  /* -1 if not recorded */
 	uint32_t thread, event; /* strings, which may be 0 */
 	uint64_t time, weight;  /* 0 if not known */
-	uint64_t count; /* a line of folded stacks stands for many samples, and anything else for one */
+	uint64_t count;    /* a line of folded stacks stands for many samples, and anything else for one */
+	bool is_accounted; /* its weight comes from the kernel's accounting, so chance has no part in it */
 	enum walk_end end;
 	VECTOR(struct sample_frame) frames; /* leaf first */
 };

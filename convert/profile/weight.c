@@ -1,29 +1,22 @@
 #include "convert/profile/weight.h"
 
-/* Allows for the rounding in a long sum of squares. */
-#define EVENNESS_TOLERANCE 1e-6
-
 void sum_add_sample(struct sample_sum *sum, const struct sample *sample)
 {
 	uint64_t weight = sample_weight(sample);
-	double squares = (double)weight * (double)weight / (double)sample->count;
+	double squares = sample->is_accounted ? 0 : (double)weight * (double)weight / (double)sample->count;
 	sum_add(sum, &(struct sample_sum){sample->count, weight, squares, sample->weight != 0});
 }
 
 void sum_add(struct sample_sum *sum, const struct sample_sum *more)
 {
+	sum->is_uneven |= more->is_uneven || (unsigned __int128)sum->weight * more->samples !=
+	                                             (unsigned __int128)more->weight * sum->samples;
 	sum->samples += more->samples;
 	/* A damaged recording may have any periods. */
 	if (__builtin_add_overflow(sum->weight, more->weight, &sum->weight))
 		sum->weight = UINT64_MAX;
 	sum->squares += more->squares;
 	sum->has_periods |= more->has_periods;
-}
-
-bool sum_is_even(const struct sample_sum *sum)
-{
-	double weight = (double)sum->weight;
-	return sum->squares * (double)sum->samples <= weight * weight * (1 + EVENNESS_TOLERANCE);
 }
 
 double weight_percent(uint64_t weight, const struct sample_sum *all)

@@ -10,6 +10,7 @@ struct sample_sum {
 	uint64_t samples, weight;
 	double squares;   /* of each sample's weight, which tell how far chance may have moved the sum */
 	bool has_periods; /* without them, as in folded stacks, each sample weighs 1 */
+	bool is_uneven;   /* its samples do not all weigh the same */
 };
 
 /* Never 0. */
@@ -20,8 +21,6 @@ static inline uint64_t sample_weight(const struct sample *sample)
 
 void sum_add_sample(struct sample_sum *sum, const struct sample *sample);
 void sum_add(struct sample_sum *sum, const struct sample_sum *more);
-/* True if all of its samples weigh the same. */
-bool sum_is_even(const struct sample_sum *sum);
 
 /* These three express a weight that is part of `all`. */
 double weight_percent(uint64_t weight, const struct sample_sum *all);

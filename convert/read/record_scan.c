@@ -79,7 +79,7 @@ bool framed_file_read(const struct framed_file *framed, uint64_t offset, struct 
 	return file_read_at(&framed->file, offset + sizeof(frame), body, size);
 }
 
-struct record_scan record_scan_start(const struct framed_file *framed)
+struct record_scan record_scan_start(struct framed_file *framed)
 {
 	return (struct record_scan){
 		framed, window_over_file(framed->file.fd, framed->header_size, framed->file.size)};
@@ -88,6 +88,8 @@ struct record_scan record_scan_start(const struct framed_file *framed)
 static bool stop(struct record_scan *scan, enum scan_end end)
 {
 	scan->end = end;
+	if (end != SCAN_CLEAN)
+		scan->source->lost_from = MAX(scan->latest_time, 1);
 	return false;
 }
 
@@ -100,6 +102,7 @@ bool record_scan_next(struct record_scan *scan, struct record *record)
 	/* A producer that writes through a mapping leaves zeros after its last record. */
 	if (!parse_frame(bytes, scan->source->swap, window->offset, record))
 		return stop(scan, record->kind || record->size || record->time ? SCAN_DAMAGED : SCAN_CLEAN);
+	scan->latest_time = MAX(scan->latest_time, record->time);
 	bytes = record->size <= window->limit - window->offset ? window_peek(window, record->size) : NULL;
 	if (!bytes)
 		return stop(scan, SCAN_CUT);

@@ -21,6 +21,9 @@ struct framed_file {
 	uint32_t subject; /* the ELF machine in a jitdump, the runtime in a journal */
 	uint32_t pad, pid;
 	uint64_t time;
+	/* After a scan that met a cut or damaged record: the time from which records are lost, as near as is
+	 * known. Else 0. */
+	uint64_t lost_from;
 };
 
 struct record {
@@ -32,9 +35,10 @@ struct record {
 enum scan_end { SCAN_CLEAN, SCAN_CUT, SCAN_DAMAGED };
 
 struct record_scan {
-	const struct framed_file *source;
+	struct framed_file *source;
 	struct window window;
 	enum scan_end end;
+	uint64_t latest_time;
 };
 
 bool framed_file_has_magic(const struct file *file, const struct framed_format *format);
@@ -44,7 +48,7 @@ struct error *framed_file_open(struct framed_file *framed, const char *path,
 bool framed_file_read(const struct framed_file *framed, uint64_t offset, struct buffer *storage,
                       struct record *record);
 
-struct record_scan record_scan_start(const struct framed_file *framed);
+struct record_scan record_scan_start(struct framed_file *framed);
 /* The record's body is valid until the next call. */
 bool record_scan_next(struct record_scan *scan, struct record *record);
 /* Frees the scan, and describes the tail that it could not read, if any. */

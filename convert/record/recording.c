@@ -4,6 +4,7 @@
 
 #include "common/base/clock.h"
 
+#include "convert/read/journal_end.h"
 #include "convert/read/proc.h"
 #include "convert/record/kernel_names.h"
 #include "convert/record/made_records.h"
@@ -159,6 +160,7 @@ void recording_finish(struct recording *recording)
 {
 	data_file_finish(&recording->data);
 	jit_watch_finish(&recording->watch);
+	journals_warn_of_ends(recording->folder->held_path, recording->warnings);
 	kernel_keep_names(&recording->kernel_addresses, recording->folder->held_path);
 	while (keeper_work(&recording->keeper))
 		continue;

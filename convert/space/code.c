@@ -39,6 +39,10 @@ static void open_journal(struct code_source *source, struct warnings *warnings)
 	source->journal = xmemdup(&journal, sizeof(journal));
 	source->description = &source->journal->description;
 	source->runtime = journal_runtime(&journal);
+	source->lost_from = MIN(source->lost_from, journal.framed.lost_from ?: UINT64_MAX);
+	struct journal_end end = journal_read_end(&journal.framed);
+	if (end.cause)
+		source->end = end;
 }
 
 /* A line counts from the last look that did not see it: the code that it replaces died long before. */
@@ -62,6 +66,7 @@ struct code_source *code_source_open(const char *path, uint32_t *next_code_id, s
 	source->runtime = RUNTIME_JIT;
 	source->warnings = warnings;
 	source->description = &no_description;
+	source->end.time = source->lost_from = UINT64_MAX;
 	source->next_code_id = next_code_id;
 	source->is_map = text_ends_with(path, ".map") || text_ends_with(path, ".map.gz");
 	struct error *error =
@@ -77,6 +82,7 @@ struct code_source *code_source_open(const char *path, uint32_t *next_code_id, s
 	} else {
 		jitdump_index(&source->dump, warnings);
 		file_spare_descriptor(&source->dump.framed.file);
+		source->lost_from = source->dump.framed.lost_from ?: UINT64_MAX;
 		open_journal(source, warnings);
 	}
 	source->slot_count = source->is_map ? source->map.entries.count : source->dump.entries.count;
@@ -90,7 +96,7 @@ const struct method *code_source_running_method(const struct code_source *source
 {
 	if (source->vm)
 		return source->vm->ops->running_method(source->vm, &query);
-	return source->journal
+	return source->journal && query.time < source->end.time
 	               ? journal_running_method(source->journal, query.handle, query.bytecode, query.time)
 	               : NULL;
 }
@@ -106,6 +112,15 @@ void code_introduce(struct code *code, uint64_t closure)
 	struct vm_reader *vm = code->source->vm;
 	if (vm && vm->ops->introduce && !code->facts->method_id)
 		vm->ops->introduce(vm, code, closure);
+}
+
+bool code_is_permanent(const struct code *code)
+{
+	static const char *const v8_builtins[] = {"Builtin:", "BytecodeHandler:"};
+	if (code->source->runtime == RUNTIME_JVM)
+		return code->facts && (code->facts->role == JOURNAL_CODE_STUB ||
+		                       code->facts->role == JOURNAL_CODE_INTERPRETER);
+	return text_starts_with_any(code->name, v8_builtins, ARRAY_SIZE(v8_builtins));
 }
 
 void code_free(struct code *code)

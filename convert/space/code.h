@@ -3,6 +3,7 @@
 
 #include "convert/read/jitdump.h"
 #include "convert/read/journal.h"
+#include "convert/read/journal_end.h"
 #include "convert/read/map_times.h"
 #include "convert/read/perf_map.h"
 
@@ -44,6 +45,10 @@ struct code_source {
 	struct journal *journal;                  /* or NULL */
 	struct vm_reader *vm;                     /* in place of any file, or NULL */
 	const struct vm_description *description; /* from either; never NULL */
+	/* In the source's clock, and UINT64_MAX for never. After the end it knows only permanent code, and
+	 * after a loss of records it is not sure of any other. */
+	struct journal_end end;
+	uint64_t lost_from;
 	struct code_slot *slots;
 	size_t slot_count;
 	uint32_t *next_code_id;
@@ -74,6 +79,8 @@ const struct method *code_source_running_method(const struct code_source *source
 const struct method *code_method(const struct code *code, uint64_t id);
 /* Some code does not lead to its function. This offers a closure that one of its frames may be running. */
 void code_introduce(struct code *code, uint64_t closure);
+/* True of what a VM generates once and never frees or moves, such as its interpreter and builtins. */
+bool code_is_permanent(const struct code *code);
 void code_free(struct code *code);
 
 /* The last owner of an address, whatever the time; its owner is a slot. NULL if it never had one. */

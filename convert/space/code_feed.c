@@ -109,10 +109,24 @@ static uint64_t next_unload_time(const struct code_feed *feed)
 	               : UINT64_MAX;
 }
 
+/* What happens to a parent's source after a fork does not touch the child's copy of the code. */
+static uint64_t stage_time(const struct code_feed *feed, enum feed_stage stage)
+{
+	const struct code_source *source = feed->source;
+	uint64_t time =
+		stage == FEED_HAS_LOST_RECORDS ? MIN(source->lost_from, source->end.time) : source->end.time;
+	if (time == UINT64_MAX || stage > FEED_LONG_ENDED ||
+	    (feed->only_pid && !source->dump.has_several_writers))
+		return UINT64_MAX;
+	return code_feed_time(feed, time) +
+	       (stage == FEED_LONG_ENDED && source->end.cause != JOURNAL_END_CAP ? FEED_RESTART_TIME : 0);
+}
+
 uint64_t code_feed_next_time(const struct code_feed *feed)
 {
-	uint64_t entry = next_entry_time(feed), unload = next_unload_time(feed);
-	return MIN(entry, unload);
+	uint64_t entry = next_entry_time(feed), unload = next_unload_time(feed),
+		 stage = stage_time(feed, feed->stage + 1);
+	return MIN(MIN(entry, unload), stage);
 }
 
 static bool is_ours(const struct code_feed *feed, const struct jitdump_entry *entry)
@@ -127,7 +141,9 @@ static bool is_ours(const struct code_feed *feed, const struct jitdump_entry *en
 void code_feed_advance(struct code_feed *feed, uint64_t time, struct range_map *live)
 {
 	for (uint64_t due; (due = code_feed_next_time(feed)) <= time && due != UINT64_MAX;) {
-		if (next_unload_time(feed) == due) {
+		if (stage_time(feed, feed->stage + 1) == due) {
+			feed->stage++;
+		} else if (next_unload_time(feed) == due) {
 			uint64_t address = feed->source->journal->unloads.items[feed->next_unload++].address;
 			range_map_evict(live, address, address + 1);
 		} else if (is_ours(feed, &feed->source->dump.entries.items[feed->next_entry++])) {

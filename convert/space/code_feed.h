@@ -2,8 +2,20 @@
  * That needs the dump's times in the recording's clock, which the feed works out. */
 #pragma once
 
+#include "common/base/clock.h"
 #include "convert/space/code.h"
 #include "convert/space/origin.h"
+
+/* An agent that starts afresh, as after a failed exec, takes at most this long. */
+#define FEED_RESTART_TIME (SECOND / 2)
+
+/* What happens to a source, in this order if at all. */
+enum feed_stage {
+	FEED_WHOLE,
+	FEED_HAS_LOST_RECORDS,
+	FEED_ENDED,
+	FEED_LONG_ENDED, /* by now an agent that starts afresh has done so */
+};
 
 struct code_feed {
 	struct code_source *source;
@@ -12,6 +24,7 @@ struct code_feed {
 	bool exact;                               /* else the order of loads and samples is an estimate */
 	int32_t only_pid;                         /* a forked child reads just its own entries; else 0 */
 	size_t next_entry, next_unload;
+	enum feed_stage stage;
 };
 
 /* `born` is when the process began, and `marked` when it mapped the dump; either is 0 if unknown. */

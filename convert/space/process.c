@@ -27,16 +27,32 @@ void process_free(struct process *process)
 	free(process);
 }
 
+static void warn_of_end(struct process *process, const struct code_feed *ended)
+{
+	vector_each (feed, &process->feeds)
+		if (feed > ended && feed->source->journal &&
+		    feed->source->dump.framed.time < ended->source->end.time + FEED_RESTART_TIME)
+			return;
+	process->files->early_end = &ended->source->end;
+	journal_end_warn(&ended->source->end, process->pid, process->files->origin->warnings);
+}
+
 static void play_feeds(struct process *process)
 {
 	size_t removals = process->live_code.removals;
+	bool has_new_stage = false;
 	process->next_change = UINT64_MAX;
 	vector_each (feed, &process->feeds) {
+		enum feed_stage stage = feed->stage;
 		code_feed_advance(feed, process->time, &process->live_code);
+		has_new_stage |= feed->stage != stage;
+		if (feed->stage != stage && feed->stage == FEED_LONG_ENDED)
+			warn_of_end(process, feed);
 		uint64_t due = code_feed_next_time(feed);
 		process->next_change = MIN(process->next_change, due);
 	}
-	process_note_change(process, process->live_code.removals == removals && !process->has_ruby);
+	process_note_change(process,
+	                    process->live_code.removals == removals && !has_new_stage && !process->has_ruby);
 }
 
 /* Without a journal, only libjvm's presence shows that a source's names are Java's. */

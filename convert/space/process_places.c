@@ -29,9 +29,19 @@ void process_note_change(struct process *process, bool only_adds_code)
 		process->live_code_generation = ++process->cache->last_generation;
 }
 
-static bool claim(struct place *place, struct code_slot *slot, uint64_t offset, bool approximate)
+/* False if the code's source has ended, so that other code may be there by now. */
+static bool claim(const struct process *process, struct place *place, struct code_slot *slot, uint64_t offset,
+                  bool approximate)
 {
 	struct code *code = code_slot_code(slot);
+	const struct code_feed *feed = process_find_feed(process, slot->source);
+	enum feed_stage stage = feed ? feed->stage : FEED_WHOLE;
+	if (stage >= FEED_ENDED && !code_is_permanent(code))
+		return false;
+	/* An interpreter's frames are named after methods, whose records may be among the lost. */
+	if (stage == FEED_HAS_LOST_RECORDS)
+		approximate |= !code_is_permanent(code) ||
+		               (code->facts && code->facts->role == JOURNAL_CODE_INTERPRETER);
 	*place =
 		(struct place){.code = code,
 	                       .offset = offset,
@@ -56,7 +66,7 @@ static bool find_live_code(struct process *process, uint64_t address, const stru
 	bool in_doubt = !feed->exact || process->time < code_slot_known_since(slot);
 	uint64_t start =
 		slot->source->runtime == RUNTIME_RUBY ? code_slot_entry(slot)->address : range->start;
-	return claim(place, slot, address - start,
+	return claim(process, place, slot, address - start,
 	             in_doubt && code_source_is_contested(slot->source, address));
 }
 
@@ -67,18 +77,19 @@ static bool find_late_code(struct process *process, uint64_t address, struct pla
 		bool is_jvm = feed->source->runtime == RUNTIME_JVM;
 		uint64_t soon = process->time + LATE_LOAD_LIMIT;
 		struct code_slot *slot = code_feed_upcoming(feed, address, is_jvm ? UINT64_MAX : soon);
-		if (!slot)
+		if (!slot || feed->stage >= FEED_ENDED)
 			continue;
 		const struct jitdump_entry *entry = code_slot_entry(slot);
 		bool sure = feed->exact && !feed->source->is_map
 		                    ? is_jvm && code_feed_time(feed, entry->time) <= soon
 		                    : !code_source_is_contested(feed->source, address);
-		return claim(place, slot, address - entry->address, !sure);
+		return claim(process, place, slot, address - entry->address, !sure);
 	}
 	return false;
 }
 
-static bool find_last_owner(struct code_source *source, uint64_t address, struct place *place)
+static bool find_last_owner(const struct process *process, struct code_source *source, uint64_t address,
+                            struct place *place)
 {
 	const struct range *range = code_source_last_owner(source, address);
 	if (!range)
@@ -87,7 +98,7 @@ static bool find_last_owner(struct code_source *source, uint64_t address, struct
 	/* Moved code is not where it was loaded, but its range starts with it. */
 	if (offset >= code_slot_code(range->owner)->size)
 		offset = address - range->start;
-	return claim(place, range->owner, offset, code_source_is_contested(source, address));
+	return claim(process, place, range->owner, offset, code_source_is_contested(source, address));
 }
 
 /* Where times are of no help: in perf maps, in dumps of another clock, in memory that other processes
@@ -97,10 +108,10 @@ static bool find_untimed_code(struct process *process, uint64_t address, const s
 {
 	vector_each (feed, &process->feeds)
 		if ((!feed->exact || (mapping && mapping->shared && !feed->source->journal)) &&
-		    find_last_owner(feed->source, address, place))
+		    find_last_owner(process, feed->source, address, place))
 			return true;
 	vector_each (map, &process->maps)
-		if (find_last_owner(*map, address, place))
+		if (find_last_owner(process, *map, address, place))
 			return true;
 	return false;
 }

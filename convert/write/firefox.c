@@ -226,7 +226,7 @@ static void put_samples(struct firefox *firefox, const struct lane *lane)
 	           json_put_int(json, NULL, firefox->node_of_stack[entries[one->entry].stack]));
 	PUT_COLUMN(json, "time", one, &all,
 	           json_put_fixed(json, NULL, (one->time - timeline->start) / MICROSECOND, TIME_DECIMALS));
-	if (timeline->made_up_length || !sum_is_even(&lane->all))
+	if (timeline->made_up_length || lane->all.is_uneven)
 		PUT_COLUMN(json, "weight", one, &all,
 		           json_put_double(json, NULL, weight_in_samples(one->weight, &lane->all)));
 	else

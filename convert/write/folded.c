@@ -43,7 +43,7 @@ static void round_to_samples(struct folded *folded)
 	for (const uint32_t *stack = order; stack < order + count; stack++) {
 		uint32_t event = *(const uint32_t *)intern_key(&folded->stacks, *stack).bytes;
 		struct sample_sum all = folded->labels.sums.items[event];
-		if (!sum_is_even(&all))
+		if (all.is_uneven)
 			all.samples = MAX(all.samples, FEWEST_UNEVEN_SAMPLES);
 		uint64_t before = weight_in_whole_samples(totals[event], &all);
 		totals[event] += folded->counts.items[*stack];

@@ -82,6 +82,13 @@ def test_a_few_heavy_samples_are_noise_among_many_light_ones(folder):
         assert "Nothing changed" in jitstack("diff", "a", "b", cwd=folder).stdout
 
 
+def test_time_from_the_kernels_accounting_adds_no_noise(folder):
+    for name, slow in (("a", 200), ("b", 600)):
+        unsampled = samples(1, {"name": "[unsampled: kernel]", "runtime": "kernel"}, weight=1000 * PERIOD)
+        write_jsonl(folder / name, samples(slow, java_frame("a.B.slow", 1)) + unsampled)
+    assert [each["beyond_noise"] for each in document("diff", "a", "b", cwd=folder)["self"]] == [True, True]
+
+
 def test_pprof_has_columns_for_each_event(folder):
     faults = samples(7, java_frame("a.B.touch", 1), event="page-faults", weight=3)
     jitstack("convert", "-o", "p.pprof", write_jsonl(folder / "p.jsonl", faults + uneven_samples()), cwd=folder)

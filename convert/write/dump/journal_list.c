@@ -1,5 +1,6 @@
 /* Lists a journal's records, and checks that each can be decoded. */
 #include "convert/read/journal.h"
+#include "convert/read/journal_end.h"
 #include "convert/read/script.h"
 #include "convert/write/dump/departures.h"
 #include "convert/write/dump/dump.h"
@@ -126,6 +127,17 @@ static bool describe_stack_base(struct record *record, struct json_object *field
 	return true;
 }
 
+static bool describe_end(struct record *record, struct json_object *fields)
+{
+	struct journal_end end;
+	if (!journal_parse_end(record, &end))
+		return false;
+	field_number(fields, "end_time", end.time);
+	field_number(fields, "cause", end.cause);
+	field_number(fields, "error", end.error);
+	return true;
+}
+
 static const struct kind {
 	const char *name;
 	bool (*describe)(struct record *record, struct json_object *fields);
@@ -139,6 +151,7 @@ static const struct kind {
 	[JOURNAL_HANDLE_MOVE] = {"handle_move", describe_handle_move},
 	[JOURNAL_SCRIPT] = {"script", describe_script},
 	[JOURNAL_STACK] = {"stack", describe_stack},
+	[JOURNAL_END] = {"end", describe_end},
 	[JOURNAL_STACK_BASE] = {"stack_base", describe_stack_base},
 };
 
