@@ -47,9 +47,11 @@ libvm_la_SOURCES = \
 	common/vm/hotspot_code.c common/vm/hotspot_code.h \
 	common/vm/hotspot_flags.c common/vm/hotspot_flags.h \
 	common/vm/hotspot_methods.c common/vm/hotspot_methods.h \
+	common/vm/hotspot_smap.c common/vm/hotspot_smap.h \
 	common/vm/hotspot_structs.c common/vm/hotspot_structs.h \
 	common/vm/hotspot_stubs.c common/vm/hotspot_stubs.h \
 	common/vm/java_names.c common/vm/java_names.h \
+	common/vm/java_smap.c common/vm/java_smap.h \
 	common/vm/memory.h \
 	common/vm/v8_alignment.c common/vm/v8_alignment.h \
 	common/vm/v8_bytecodes.c common/vm/v8_bytecodes.h \

@@ -164,6 +164,19 @@ void journal_put_code(struct buffer *out, uint64_t time, const struct code_load 
 	record_end(out, start);
 }
 
+static void put_origins(struct buffer *out, const struct method_entry *method)
+{
+	buffer_put_uleb(out, method->texts_size);
+	buffer_put(out, method->texts, method->texts_size);
+	for (size_t i = 0; i < method->row_count; i++) {
+		const struct row_origin *origin = &method->rows[i].origin;
+		buffer_put_uleb(out, origin->file);
+		buffer_put_uleb(out, origin->function);
+		buffer_put_uleb(out, origin->call_file);
+		buffer_put_uleb(out, origin->call_line);
+	}
+}
+
 void journal_put_method(struct buffer *out, uint64_t time, const struct method_entry *method)
 {
 	size_t start = record_begin(out, JOURNAL_METHOD, time);
@@ -182,6 +195,8 @@ void journal_put_method(struct buffer *out, uint64_t time, const struct method_e
 		buffer_put_uleb(out, method->rows[i].line);
 		buffer_put_uleb(out, method->rows[i].column);
 	}
+	if (method->texts_size)
+		put_origins(out, method);
 	record_end(out, start);
 }
 

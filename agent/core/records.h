@@ -46,6 +46,8 @@ struct method_entry {
 	uint32_t start_line, start_column;
 	const struct line_row *rows; /* by rising offset */
 	size_t row_count;
+	const char *texts; /* of the rows' origins */
+	size_t texts_size;
 };
 
 struct journal_fact {

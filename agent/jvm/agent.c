@@ -152,6 +152,7 @@ static bool subscribe(void)
 		.can_get_source_file_name = 1,
 		.can_get_line_numbers = 1,
 	};
+	static const jvmtiCapabilities at_startup_only = {.can_get_source_debug_extension = 1};
 	static const jvmtiEventCallbacks callbacks = {
 		.VMInit = on_vm_init,
 		.VMDeath = on_vm_death,
@@ -160,6 +161,7 @@ static bool subscribe(void)
 		.CompiledMethodUnload = on_compiled_method_unload,
 		.DynamicCodeGenerated = on_dynamic_code,
 	};
+	(*tools)->AddCapabilities(tools, &at_startup_only);
 	return (*tools)->AddCapabilities(tools, &capabilities) == JVMTI_ERROR_NONE &&
 	       (*tools)->SetEventCallbacks(tools, &callbacks, sizeof(callbacks)) == JVMTI_ERROR_NONE &&
 	       set_event(JVMTI_ENABLE, JVMTI_EVENT_VM_INIT) && set_event(JVMTI_ENABLE, JVMTI_EVENT_VM_DEATH);

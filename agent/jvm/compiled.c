@@ -61,9 +61,10 @@ static void add_row(struct builder *builder, uint32_t offset, const PCStackInfo 
 		const struct method_entry *method = find_method(builder, stack->methods[frame]);
 		if (!method || !method->row_count || !*method->file)
 			continue;
-		line_rows_add(&builder->rows,
-		              (struct line_row){offset, method_line(method, stack->bcis[frame]),
-		                                frame + 1 < stack->numstackframes, method->file});
+		const struct line_row *row = method_row(method, stack->bcis[frame]);
+		bool is_inlined = frame + 1 < stack->numstackframes || row->origin.function;
+		const char *file = row->origin.file ? method->texts + row->origin.file : method->file;
+		line_rows_add(&builder->rows, (struct line_row){offset, row->line, is_inlined, file});
 		return;
 	}
 }

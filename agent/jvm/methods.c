@@ -2,17 +2,20 @@
 
 #include <string.h>
 
+#include "agent/core/own_memory.h"
 #include "agent/core/writer.h"
 #include "agent/jvm/internals.h"
 #include "common/base/alloc.h"
 #include "common/base/vector.h"
-#include "common/vm/hotspot_methods.h"
+#include "common/vm/hotspot_smap.h"
 #include "common/vm/java_names.h"
 
 /* What the methods of one class share, and room for one method's own parts. */
 struct describer {
 	jvmtiEnv *jvmti;
+	const struct hotspot *vm;
 	struct hotspot_method parts;
+	struct java_smap smap;
 	size_t class_name_size;
 };
 
@@ -25,9 +28,24 @@ static void deallocate(jvmtiEnv *jvmti, void *memory)
 static void describer_free(struct describer *describer)
 {
 	hotspot_method_free(&describer->parts);
+	java_smap_free(&describer->smap);
 }
 
-static bool describe_class(struct describer *describer, jclass class)
+/* JVMTI gives it only if it was asked to as the JVM started. */
+static void read_smap(struct describer *describer, jclass class, uint64_t any_method)
+{
+	char *text;
+	jvmtiError error = (*describer->jvmti)->GetSourceDebugExtension(describer->jvmti, class, &text);
+	if (error == JVMTI_ERROR_MUST_POSSESS_CAPABILITY)
+		hotspot_read_smap(describer->vm, any_method, buffer_string(&describer->parts.file),
+		                  &describer->smap);
+	if (error != JVMTI_ERROR_NONE)
+		return;
+	java_smap_parse(&describer->smap, text);
+	deallocate(describer->jvmti, text);
+}
+
+static bool describe_class(struct describer *describer, jclass class, uint64_t any_method)
 {
 	jvmtiEnv *jvmti = describer->jvmti;
 	char *signature, *source;
@@ -44,6 +62,7 @@ static bool describe_class(struct describer *describer, jclass class)
 		deallocate(jvmti, source);
 	}
 	deallocate(jvmti, signature);
+	read_smap(describer, class, any_method);
 	return true;
 }
 
@@ -78,6 +97,7 @@ static bool describe_member(jvmtiEnv *jvmti, jmethodID id, struct hotspot_method
 static bool make_entry(struct describer *describer, uint64_t id, uint64_t handle, struct method_entry *entry)
 {
 	struct hotspot_method *parts = &describer->parts;
+	hotspot_apply_smap(describer->vm, handle, &describer->smap, parts);
 	*entry = (struct method_entry){
 		.id = id,
 		.handle = handle,
@@ -88,6 +108,8 @@ static bool make_entry(struct describer *describer, uint64_t id, uint64_t handle
 		.file = buffer_string(&parts->file),
 		.rows = BUFFER_ITEMS(parts->rows, struct line_row),
 		.row_count = BUFFER_COUNT(parts->rows, struct line_row),
+		.texts = (const char *)parts->texts.data,
+		.texts_size = parts->texts.size,
 	};
 	return !parts->name.failed && !parts->rows.failed;
 }
@@ -95,15 +117,15 @@ static bool make_entry(struct describer *describer, uint64_t id, uint64_t handle
 void methods_journal_class(jvmtiEnv *jvmti, jclass class, const struct hotspot *vm, uint64_t address,
                            uint64_t time)
 {
-	CLEANUP(describer_free) struct describer describer = {.jvmti = jvmti};
+	CLEANUP(describer_free) struct describer describer = {jvmti, vm};
 	CLEANUP(buffer_free) struct buffer records = {0};
 	struct hotspot_method *parts = &describer.parts;
 	struct method_entry entry;
-	if (!address || !describe_class(&describer, class))
+	if (!address || !describe_class(&describer, class, hotspot_method_at(vm, address, 0)))
 		return;
 	for (uint64_t i = 0, method; (method = hotspot_method_at(vm, address, i)); i++) {
 		parts->name.size = describer.class_name_size;
-		parts->signature.size = parts->rows.size = 0;
+		parts->signature.size = parts->rows.size = parts->texts.size = 0;
 		if (hotspot_read_member(vm, method, parts) && make_entry(&describer, method, method, &entry))
 			journal_put_method(&records, time, &entry);
 	}
@@ -114,7 +136,7 @@ static struct method_entry *copy_entry(const struct method_entry *entry)
 {
 	size_t rows_size = entry->row_count * sizeof(struct line_row);
 	size_t text_size = strlen(entry->name) + 1 + strlen(entry->signature) + 1 + strlen(entry->file) + 1;
-	struct method_entry *copy = malloc(sizeof(*copy) + rows_size + text_size);
+	struct method_entry *copy = malloc(sizeof(*copy) + rows_size + text_size + entry->texts_size);
 	if (!copy)
 		return NULL;
 	*copy = *entry;
@@ -127,19 +149,23 @@ static struct method_entry *copy_entry(const struct method_entry *entry)
 		*fields[i] = text;
 		text = stpcpy(text, original) + 1;
 	}
+	if (entry->texts_size)
+		copy->texts = memcpy(text, entry->texts, entry->texts_size);
 	return copy;
 }
 
 struct method_entry *method_describe(jvmtiEnv *jvmti, JNIEnv *jni, jmethodID id)
 {
-	CLEANUP(describer_free) struct describer describer = {.jvmti = jvmti};
+	struct hotspot vm = internals_vm(&direct_memory);
+	CLEANUP(describer_free) struct describer describer = {jvmti, &vm};
 	struct method_entry entry;
 	jclass class;
 	if ((*jvmti)->GetMethodDeclaringClass(jvmti, id, &class) != JVMTI_ERROR_NONE)
 		return NULL;
 	uint64_t handle = internals_method_handle(id);
 	describer.parts.bytecode = internals_bytecode(handle);
-	bool described = describe_class(&describer, class) && describe_member(jvmti, id, &describer.parts);
+	bool described =
+		describe_class(&describer, class, handle) && describe_member(jvmti, id, &describer.parts);
 	/* If the class has been redefined meanwhile, these may not be the lines of that handle. */
 	described = described && make_entry(&describer, (uintptr_t)id,
 	                                    handle == internals_method_handle(id) ? handle : 0, &entry);
@@ -148,8 +174,8 @@ struct method_entry *method_describe(jvmtiEnv *jvmti, JNIEnv *jni, jmethodID id)
 	return described ? copy_entry(&entry) : NULL;
 }
 
-uint32_t method_line(const struct method_entry *method, int32_t index)
+const struct line_row *method_row(const struct method_entry *method, int32_t index)
 {
 	size_t count = array_count_up_to(method->rows, method->row_count, offset, (int64_t)index);
-	return method->row_count ? method->rows[count ? count - 1 : 0].line : 0;
+	return &method->rows[count ? count - 1 : 0];
 }

@@ -12,5 +12,5 @@ void methods_journal_class(jvmtiEnv *jvmti, jclass class, const struct hotspot *
                            uint64_t time);
 /* Describes one method in a single allocation, which the caller frees. NULL on any failure. */
 struct method_entry *method_describe(jvmtiEnv *jvmti, JNIEnv *jni, jmethodID id);
-/* The line of a bytecode index; a negative index is the method's entry. 0 if there is no table. */
-uint32_t method_line(const struct method_entry *method, int32_t index);
+/* The row of a bytecode index; a negative index is the method's entry. The method must have rows. */
+const struct line_row *method_row(const struct method_entry *method, int32_t index);

@@ -3,6 +3,15 @@
 
 #include "common/base/buffer.h"
 
+/* Where a row of a Java method comes from, if its class has an SMAP. The strings are offsets in the method's
+ * texts, and 0 for none. */
+struct row_origin {
+	uint32_t file;
+	uint32_t
+		function; /* that the source's compiler has inlined here, for a call at the following place */
+	uint32_t call_file, call_line;
+};
+
 struct line_row {
 	uint32_t offset; /* where the row starts, in machine code or bytecode */
 	uint32_t line;
@@ -10,7 +19,8 @@ struct line_row {
 	 * the line is another function's. */
 	bool inlined;
 	const char *file;
-	uint32_t column; /* journal only; 0 if not known */
+	uint32_t column;          /* journal only; 0 if not known */
+	struct row_origin origin; /* journal only */
 };
 
 /* One function's place in an inline tree. */

@@ -71,7 +71,7 @@ static const char *symbol_text(const struct hotspot *vm, uint64_t symbol, struct
 	return buffer_string(text);
 }
 
-static const char *pool_text(const struct hotspot *vm, uint64_t pool, uint64_t index, struct buffer *text)
+const char *hotspot_pool_text(const struct hotspot *vm, uint64_t pool, uint64_t index, struct buffer *text)
 {
 	bool is_there = index && index < hotspot_get(vm, pool, HOTSPOT_POOL_LENGTH);
 	return symbol_text(
@@ -92,7 +92,7 @@ static void read_class_name(const struct hotspot *vm, uint64_t class, struct buf
 		buffer_put_text(name, "/0");
 }
 
-static uint64_t pool_of(const struct hotspot *vm, uint64_t method)
+uint64_t hotspot_pool_of(const struct hotspot *vm, uint64_t method)
 {
 	uint64_t constant_part =
 		method && method % WORD == 0 ? hotspot_get(vm, method, HOTSPOT_METHOD_CONST_METHOD) : 0;
@@ -101,7 +101,7 @@ static uint64_t pool_of(const struct hotspot *vm, uint64_t method)
 
 uint64_t hotspot_class_of(const struct hotspot *vm, uint64_t method)
 {
-	uint64_t pool = pool_of(vm, method);
+	uint64_t pool = hotspot_pool_of(vm, method);
 	return pool ? hotspot_get(vm, pool, HOTSPOT_POOL_CLASS) : 0;
 }
 
@@ -130,13 +130,14 @@ uint64_t hotspot_previous_version(const struct hotspot *vm, uint64_t class)
 bool hotspot_read_member(const struct hotspot *vm, uint64_t method, struct hotspot_method *read)
 {
 	CLEANUP(buffer_free) struct buffer text = {0};
-	uint64_t pool = pool_of(vm, method),
+	uint64_t pool = hotspot_pool_of(vm, method),
 		 constant_part = hotspot_get(vm, method, HOTSPOT_METHOD_CONST_METHOD);
-	if (!pool || *pool_text(vm, pool, hotspot_get(vm, constant_part, HOTSPOT_CONST_METHOD_SIGNATURE),
-	                        &text) != '(')
+	if (!pool ||
+	    *hotspot_pool_text(vm, pool, hotspot_get(vm, constant_part, HOTSPOT_CONST_METHOD_SIGNATURE),
+	                       &text) != '(')
 		return false;
 	java_put_parameters(&read->signature, buffer_string(&text));
-	if (!*pool_text(vm, pool, hotspot_get(vm, constant_part, HOTSPOT_CONST_METHOD_NAME), &text))
+	if (!*hotspot_pool_text(vm, pool, hotspot_get(vm, constant_part, HOTSPOT_CONST_METHOD_NAME), &text))
 		return false;
 	java_put_text(&read->name, buffer_string(&text), text.size);
 	read->bytecode = hotspot_read_bytecode(vm, method);
@@ -148,17 +149,17 @@ bool hotspot_read_method(const struct hotspot *vm, uint64_t method, struct hotsp
 {
 	CLEANUP(buffer_free) struct buffer class_name = {0}, text = {0};
 	*read = (struct hotspot_method){0};
-	uint64_t pool = pool_of(vm, method), class = hotspot_class_of(vm, method);
+	uint64_t pool = hotspot_pool_of(vm, method), class = hotspot_class_of(vm, method);
 	if (class)
 		read_class_name(vm, class, &class_name);
 	if (!class_name.size)
 		return false;
 	java_put_class_name(&read->name, buffer_string(&class_name), class_name.size);
 	buffer_put_u8(&read->name, '.');
-	if (*pool_text(vm, pool,
-	               hotspot_get(vm, pool, HOTSPOT_POOL_SOURCE_FILE) |
-	                       hotspot_get(vm, class, HOTSPOT_CLASS_SOURCE_FILE),
-	               &text))
+	if (*hotspot_pool_text(vm, pool,
+	                       hotspot_get(vm, pool, HOTSPOT_POOL_SOURCE_FILE) |
+	                               hotspot_get(vm, class, HOTSPOT_CLASS_SOURCE_FILE),
+	                       &text))
 		java_put_source_path(&read->file, buffer_string(&class_name), class_name.size,
 		                     buffer_string(&text));
 	return hotspot_read_member(vm, method, read);
@@ -166,7 +167,7 @@ bool hotspot_read_method(const struct hotspot *vm, uint64_t method, struct hotsp
 
 void hotspot_method_free(struct hotspot_method *method)
 {
-	BUFFERS_FREE(&method->name, &method->signature, &method->file, &method->rows);
+	BUFFERS_FREE(&method->name, &method->signature, &method->file, &method->rows, &method->texts);
 }
 
 /* Where an nmethod has its PcDescs, the scopes that they point at, and the methods that those name. */

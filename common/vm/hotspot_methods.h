@@ -8,6 +8,7 @@
 struct hotspot_method {
 	struct buffer name, signature, file; /* as Java programmers write them */
 	struct buffer rows;                  /* an array of line_row, by offset */
+	struct buffer texts;                 /* of the rows' origins */
 	struct hotspot_bytecode bytecode;
 };
 
@@ -17,7 +18,11 @@ bool hotspot_read_method(const struct hotspot *vm, uint64_t method, struct hotsp
 bool hotspot_read_member(const struct hotspot *vm, uint64_t method, struct hotspot_method *read);
 void hotspot_method_free(struct hotspot_method *method);
 
+/* Replaces the buffer's contents with a text of a constant pool, and gives them as a string. */
+const char *hotspot_pool_text(const struct hotspot *vm, uint64_t pool, uint64_t index, struct buffer *text);
+
 /* Each of these gives 0 if there is none. */
+uint64_t hotspot_pool_of(const struct hotspot *vm, uint64_t method);
 uint64_t hotspot_class_of(const struct hotspot *vm, uint64_t method);
 uint64_t hotspot_method_at(const struct hotspot *vm, uint64_t class, uint32_t index);
 /* What a class was before a redefinition, which HotSpot keeps while its methods run. It may be freed at any

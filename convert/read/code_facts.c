@@ -21,7 +21,8 @@ struct method *method_from_parts(uint64_t id, struct buffer *name, struct buffer
 	                        .file = xstrdup(buffer_string(file))};
 	for (size_t i = 0; rows && i < BUFFER_COUNT(*rows, struct line_row); i++) {
 		const struct line_row *row = &BUFFER_ITEMS(*rows, struct line_row)[i];
-		vector_push(&method.rows, (struct method_row){row->offset, row->line, row->column});
+		vector_push(&method.rows,
+		            (struct method_row){row->offset, row->line, row->column, row->origin});
 	}
 	return xmemdup(&method, sizeof(method));
 }
@@ -33,6 +34,7 @@ void method_free(struct method *method)
 	free(method->name);
 	free(method->signature);
 	free(method->file);
+	free(method->texts);
 	vector_free(&method->rows);
 	free(method);
 }

@@ -8,6 +8,7 @@
 
 struct method_row {
 	uint32_t position, line, column;
+	struct row_origin origin;
 };
 
 struct method {
@@ -17,6 +18,7 @@ struct method {
 	const struct script *script; /* in V8, or NULL; it lives as long as the method */
 	uint32_t start_line, start_column;
 	VECTOR(struct method_row) rows;
+	char *texts; /* of the rows' origins, or NULL */
 };
 
 struct code_facts {

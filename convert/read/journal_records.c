@@ -1,6 +1,26 @@
 /* Decodes the journal's records of methods and of code. */
 #include "convert/read/journal.h"
 
+/* Only the methods of a class with an SMAP have these fields. */
+static void parse_origins(struct cursor *body, struct method *method)
+{
+	uint64_t size = cursor_left(body) ? cursor_uleb(body) : 0;
+	const uint8_t *texts = size ? cursor_take(body, size) : NULL;
+	if (!texts)
+		return;
+	method->texts = xmemdup(texts, size);
+	method->texts[size - 1] = '\0';
+	vector_each (row, &method->rows) {
+		struct row_origin *origin = &row->origin;
+		origin->file = cursor_uleb(body);
+		origin->function = cursor_uleb(body);
+		origin->call_file = cursor_uleb(body);
+		origin->call_line = cursor_uleb(body);
+		if (origin->file >= size || origin->function >= size || origin->call_file >= size)
+			cursor_fail(body);
+	}
+}
+
 struct method *journal_parse_method(const struct record *record)
 {
 	struct cursor body = record->body;
@@ -15,12 +35,13 @@ struct method *journal_parse_method(const struct record *record)
 	method->start_line = cursor_uleb(&body);
 	method->start_column = cursor_uleb(&body);
 	for (uint64_t left = cursor_uleb(&body); left && !body.failed; left--) {
-		struct method_row row;
+		struct method_row row = {0};
 		row.position = cursor_uleb(&body);
 		row.line = cursor_uleb(&body);
 		row.column = cursor_uleb(&body);
 		vector_push(&method->rows, row);
 	}
+	parse_origins(&body, method);
 	if (!body.failed)
 		return method;
 	method_free(method);

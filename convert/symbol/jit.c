@@ -1,10 +1,13 @@
 #include "convert/symbol/jit.h"
 
+#include "common/base/text.h"
+#include "convert/symbol/c2_positions.h"
 #include "convert/symbol/names.h"
 
 struct code_symbols {
 	struct frame function;
 	struct jit_lines lines;
+	uint32_t *shown_ranges; /* see c2_positions.h */
 };
 
 static struct frame method_frame(const struct method *method, enum runtime runtime, enum frame_kind kind,
@@ -31,12 +34,35 @@ static struct frame method_frame(const struct method *method, enum runtime runti
 	return frame;
 }
 
-static void set_position(struct frame *frame, const struct method *method, int64_t position)
+static struct method_row set_position(struct frame *frame, const struct method *method, int64_t position,
+                                      struct intern_table *strings)
 {
 	struct method_row row = method ? method_row_at(method, position) : (struct method_row){0};
-	frame->line = row.line;
+	uint32_t file = row.origin.function ? row.origin.call_file : row.origin.file;
+	frame->file = file ? intern_string(strings, method->texts + file) : frame->file;
+	frame->line = row.origin.function ? row.origin.call_line : row.line;
 	frame->column = row.column;
 	frame->bytecode_plus_one = position >= 0 ? position + 1 : 0;
+	return row;
+}
+
+/* Adds a method's frame at a position, after that of a function that Kotlin has inlined there. */
+static void add_method_frames(struct frame frame, const struct method *method, int64_t position,
+                              struct intern_table *strings, struct frame_list *frames)
+{
+	struct method_row row = set_position(&frame, method, position, strings);
+	if (row.origin.function)
+		vector_push(
+			frames,
+			(struct frame){.name = intern_string(strings, method->texts + row.origin.function),
+		                       .file = intern_string(strings, method->texts + row.origin.file),
+		                       .tier = frame.tier,
+		                       .line = row.line,
+		                       .runtime = frame.runtime,
+		                       .kind = KIND_INLINED,
+		                       .approximate = frame.approximate,
+		                       .is_jit = true});
+	vector_push(frames, frame);
 }
 
 static bool has_inline_tree(const struct code *code)
@@ -69,6 +95,8 @@ static struct code_symbols *find_symbols(struct jit_symbols *jit, const struct c
 	symbols->function = describe_function(code, strings);
 	if (!jit->without_lines && !has_inline_tree(code))
 		jit_lines_read(&symbols->lines, code, &symbols->function, &jit->v8_functions, strings);
+	if (has_inline_tree(code) && text_equal(code->facts->tier, "c2"))
+		symbols->shown_ranges = c2_correct_positions(code->facts);
 	return symbols;
 }
 
@@ -77,24 +105,34 @@ struct frame jit_function(struct jit_symbols *jit, const struct code *code, stru
 	return find_symbols(jit, code, strings)->function;
 }
 
-static void add_scope_frames(const struct code *code, const struct scope_range *range, uint32_t tier,
+static void add_scope_frames(const struct code *code, struct scope_range range, uint32_t tier,
                              struct intern_table *strings, struct frame_list *frames)
 {
 	const struct inline_scope *scope;
-	for (uint32_t number = range->scope; number; number = scope->caller) {
+	for (uint32_t number = range.scope; number; number = scope->caller) {
 		scope = &code->facts->scopes.items[number - 1];
 		const struct method *method = code_method(code, scope->method_id);
 		struct frame frame = method_frame(method, code->source->runtime,
 		                                  scope->caller ? KIND_INLINED : KIND_COMPILED, strings);
-		set_position(&frame, method, scope->position);
-		if (scope->line) {
-			frame.line = scope->line;
-			frame.column = scope->column;
-		}
 		frame.tier = tier;
-		frame.approximate = range->approximate;
-		vector_push(frames, frame);
+		frame.approximate = range.approximate;
+		add_method_frames(frame, method, scope->position, strings, frames);
+		if (scope->line) {
+			vector_last(frames)->line = scope->line;
+			vector_last(frames)->column = scope->column;
+		}
 	}
+}
+
+/* The range that ends at a return address is that of the call, and always right. */
+static struct scope_range range_to_show(const struct code_symbols *symbols,
+                                        const struct physical_frame *physical, size_t index)
+{
+	const struct scope_range *ranges = physical->place.code->facts->ends.items;
+	bool is_call = physical->is_caller && ranges[index].end == physical->place.offset + 1;
+	size_t shown = symbols->shown_ranges && !is_call ? symbols->shown_ranges[index] : index;
+	return (struct scope_range){ranges[index].end, ranges[shown].scope,
+	                            ranges[index].approximate || shown != index};
 }
 
 /* Past the last range lie a method's exits and slow paths, for which the compiler gives no position. */
@@ -115,7 +153,7 @@ static struct frame frame_past_ranges(const struct physical_frame *physical, str
 		                      .is_jit = true};
 	/* A caller here has been deoptimized, or is in a barrier, and any line would be a guess. */
 	if (!physical->is_caller)
-		set_position(&function, code_method(code, scope->method_id), scope->position);
+		set_position(&function, code_method(code, scope->method_id), scope->position, strings);
 	function.approximate = true;
 	return function;
 }
@@ -134,11 +172,11 @@ static struct frame frame_from_rows(const struct code_symbols *symbols, uint64_t
 }
 
 /* A Java method that calls nothing has no positions at all, unless an agent listened as it was compiled. */
-static void guess_first_line(struct frame *frame, const struct code *code)
+static void guess_first_line(struct frame *frame, const struct code *code, struct intern_table *strings)
 {
 	if (frame->runtime != RUNTIME_JVM || !code->facts || code->facts->role != JOURNAL_CODE_METHOD)
 		return;
-	set_position(frame, code_method(code, code->facts->method_id), -1);
+	set_position(frame, code_method(code, code->facts->method_id), -1, strings);
 	frame->approximate |= frame->line != 0;
 }
 
@@ -147,22 +185,22 @@ void jit_frames(struct jit_symbols *jit, const struct physical_frame *physical, 
 {
 	const struct code *code = physical->place.code;
 	if (physical->method) {
-		vector_push(frames,
-		            method_frame(physical->method, code->source->runtime, KIND_INTERPRETED, strings));
-		set_position(vector_last(frames), physical->method, physical->position);
+		add_method_frames(
+			method_frame(physical->method, code->source->runtime, KIND_INTERPRETED, strings),
+			physical->method, physical->position, strings, frames);
 		return;
 	}
 	const struct code_symbols *symbols = find_symbols(jit, code, strings);
 	if (!has_inline_tree(code)) {
 		vector_push(frames, frame_from_rows(symbols, physical->place.offset));
 		if (!physical->is_caller && !vector_last(frames)->line)
-			guess_first_line(vector_last(frames), code);
+			guess_first_line(vector_last(frames), code, strings);
 		return;
 	}
 	size_t passed = vector_count_up_to(&code->facts->ends, end, physical->place.offset);
 	if (passed < code->facts->ends.count)
-		add_scope_frames(code, &code->facts->ends.items[passed], symbols->function.tier, strings,
-		                 frames);
+		add_scope_frames(code, range_to_show(symbols, physical, passed), symbols->function.tier,
+		                 strings, frames);
 	else
 		vector_push(frames, frame_past_ranges(physical, symbols->function, strings));
 }
@@ -185,8 +223,10 @@ void jit_each_line_start(struct jit_symbols *jit, const struct code *code, struc
 void jit_symbols_free(struct jit_symbols *jit)
 {
 	vector_each (symbols, &jit->by_code) {
-		if (*symbols)
-			vector_free(&(*symbols)->lines.rows);
+		if (!*symbols)
+			continue;
+		vector_free(&(*symbols)->lines.rows);
+		free((*symbols)->shown_ranges);
 		free(*symbols);
 	}
 	vector_free(&jit->by_code);

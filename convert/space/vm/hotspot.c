@@ -1,6 +1,6 @@
 /* Reads HotSpot's code and methods from its memory. A method's id is its Method*. */
 #include "common/base/text.h"
-#include "common/vm/hotspot_methods.h"
+#include "common/vm/hotspot_smap.h"
 #include "common/vm/hotspot_stubs.h"
 #include "convert/space/vm/vm_reader.h"
 
@@ -115,9 +115,16 @@ static struct code *read_code(struct vm_reader *reader, uint64_t address, uint64
 static struct method *read_method(struct vm_reader *reader, uint64_t id)
 {
 	CLEANUP(hotspot_method_free) struct hotspot_method read;
-	if (!hotspot_read_method(&((struct hotspot_reader *)reader)->vm, id, &read))
+	CLEANUP(java_smap_free) struct java_smap smap = {0};
+	const struct hotspot *vm = &((struct hotspot_reader *)reader)->vm;
+	if (!hotspot_read_method(vm, id, &read))
 		return NULL;
+	hotspot_read_smap(vm, id, buffer_string(&read.file), &smap);
+	hotspot_apply_smap(vm, id, &smap, &read);
+	if (read.rows.failed)
+		alloc_fail();
 	struct method *method = method_from_parts(id, &read.name, &read.signature, &read.file, &read.rows);
+	method->texts = read.texts.size ? xmemdup(read.texts.data, read.texts.size) : NULL;
 	method->bytecode_start = read.bytecode.start;
 	method->bytecode_size = read.bytecode.size;
 	return method;

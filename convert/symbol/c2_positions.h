@@ -1,0 +1,14 @@
+/* Corrects a fault in the positions that HotSpot's C2 compiler gives to instructions between safepoints.
+ *
+ * C2 stamps each node that it makes with the position that it is parsing. It inlines some calls, such as
+ * those that box a number, only after parsing, and then leaves the stamp set to the last of those. So all
+ * that it makes while optimising, such as loop counters, range checks and barriers, claims to belong to that
+ * one call, wherever in the method the call is. Positions at calls and safepoints are not affected. */
+#pragma once
+
+#include "convert/read/code_facts.h"
+
+/* For each range of the code, the index of the range whose scope to show: its own, or for one with the stale
+ * position that of the next without it, which is what HotSpot reports for an instruction that has no stamp.
+ * NULL if no position is stale. The caller frees it. */
+uint32_t *c2_correct_positions(const struct code_facts *facts);
