@@ -62,49 +62,40 @@ static bool ask_listener(struct visit *visit, const struct tcp_listener *listene
 	return inspector_ask_for_id(&visit->target, &visit->inspector);
 }
 
-/* The request goes to the port that Node's options name, and then to sockets that have appeared since the
- * signal. */
-static bool ask_likely_listeners(struct visit *visit, const struct tcp_listeners *listeners)
+static const struct tcp_listener *new_listener(const struct visit *visit,
+                                               const struct tcp_listeners *listeners)
 {
-	uint16_t port = expected_port(&visit->target);
 	vector_each (listener, listeners)
-		if (listener->port == port && ask_listener(visit, listener))
-			return true;
+		if (!tcp_listeners_have(&visit->earlier, listener))
+			return listener;
+	return NULL;
+}
+
+static bool ask_new_listeners(struct visit *visit, const struct tcp_listeners *listeners)
+{
 	vector_each (listener, listeners)
 		if (!tcp_listeners_have(&visit->earlier, listener) && ask_listener(visit, listener))
 			return true;
 	return false;
 }
 
-/* Without the right to read Node's memory, only a request can tell an inspector from another server. */
+/* Without the right to read Node's memory, only a request can tell an inspector from another server. It goes
+ * to the port that Node's options name, and then to sockets that have appeared since the signal. */
 static bool find_inspector(struct visit *visit, const struct tcp_listeners *listeners)
 {
-	return visit->view.is_visible ? node_find_inspector(&visit->view, listeners, &visit->inspector)
-	                              : ask_likely_listeners(visit, listeners);
-}
-
-/* In a Node whose memory has another layout, the inspector has opened without being recognised. */
-static struct error *try_new_listeners(struct visit *visit)
-{
-	CLEANUP(tcp_listeners_free) struct tcp_listeners now = tcp_listeners_of(visit->target.pid);
-	uint16_t port = 0;
-	vector_each (listener, &now) {
-		if (tcp_listeners_have(&visit->earlier, listener))
-			continue;
-		if (ask_listener(visit, listener))
-			return NULL;
-		port = listener->port;
-	}
-	return port ? error_new(NULL, "Node's inspector does not answer, and may be open on port %u", port)
-	            : error_new(
-			      NULL,
-			      "Node did not open its inspector: its port is taken, or an addon handles SIGUSR1");
+	if (visit->view.main_loop)
+		return node_find_inspector(&visit->view, listeners, &visit->inspector);
+	uint16_t port = expected_port(&visit->target);
+	vector_each (listener, listeners)
+		if (listener->port == port && ask_listener(visit, listener))
+			return true;
+	return ask_new_listeners(visit, listeners);
 }
 
 static struct error *check_signal_is_safe(const struct visit *visit)
 {
 	AUTO_FREE char *published = target_find_option(&visit->target, "--inspect-publish-uid");
-	if (!visit->view.is_visible && published && !strstr(published, "http"))
+	if (!visit->view.main_loop && published && !strstr(published, "http"))
 		return error_new(NULL, "Node keeps its inspector's address secret, and we may not trace it");
 	if (!target_catches_signal(&visit->target, SIGUSR1))
 		return error_new(NULL, "Node does not handle SIGUSR1, by which its inspector is opened");
@@ -127,17 +118,28 @@ static struct error *open_inspector(struct visit *visit)
 	if (error)
 		return error;
 	kill(pid, SIGUSR1);
-	uint64_t deadline = clock_now() + SIGNAL_DELAY;
-	for (int nap = SHORTEST_NAP_MS; clock_now() < deadline && proc_is_alive(pid);
-	     nap = MIN(nap + 1, LONGEST_NAP_MS)) {
+	uint64_t last_pending = clock_now(), last_unchanged = last_pending;
+	for (int nap = SHORTEST_NAP_MS;; nap = MIN(nap + 1, LONGEST_NAP_MS)) {
 		poll(NULL, 0, nap);
+		if (!proc_is_alive(pid))
+			return error_new(NULL, "Node has ended");
+		last_pending = node_may_still_act_on(pid, SIGUSR1) ? clock_now() : last_pending;
+		bool is_over = clock_now() > last_pending + SIGNAL_DELAY;
 		CLEANUP(tcp_listeners_free) struct tcp_listeners now = tcp_listeners_of(pid);
-		if (find_inspector(visit, &now))
+		const struct tcp_listener *opened = new_listener(visit, &now);
+		last_unchanged = opened ? last_unchanged : clock_now();
+		/* In a Node with another layout, the inspector opens without being recognised in memory. */
+		bool is_overdue = is_over || clock_now() > last_unchanged + SIGNAL_DELAY;
+		if (find_inspector(visit, &now) || (is_overdue && ask_new_listeners(visit, &now)))
 			return NULL;
-		if (node_may_still_act_on(pid, SIGUSR1))
-			deadline = clock_now() + SIGNAL_DELAY;
+		if (is_over && opened)
+			return error_new(NULL, "Node's inspector does not answer, and may be open on port %u",
+			                 opened->port);
+		if (is_over)
+			return error_new(
+				NULL,
+				"Node did not open its inspector: its port is taken, or an addon handles SIGUSR1");
 	}
-	return try_new_listeners(visit);
 }
 
 static json_object *with_field(json_object *object, const char *name, json_object *value)

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <fnmatch.h>
+#include <inttypes.h>
 #include <sys/syscall.h>
 
 #include "common/base/text.h"
@@ -12,8 +13,8 @@ enum { LOOP_HANDLES = 16, LOOP_EPOLL = 64 };
 enum { HANDLE_LOOP = 8, HANDLE_TYPE = 16, HANDLE_LINK = 32, SIGNAL_NUMBER = 104, HANDLE_TYPE_SIGNAL = 16 };
 
 enum { WORD = 8, LARGEST_STATIC_DATA = 1 << 26, MOST_HANDLES = 1 << 20, WALKS_TRIED = 3 };
-/* How far to look: up a stack, back from a server's port to its delegate, and into that delegate. */
-enum { STACK_WORDS = 8192, SERVER_WORDS = 8, DELEGATE_WORDS = 32 };
+/* How far to look: up a stack, and into an object. */
+enum { STACK_WORDS = 8192, DELEGATE_WORDS = 32 };
 
 /* 0 if it cannot be read. */
 static uint64_t read_word(const struct node_view *view, uint64_t address)
@@ -71,8 +72,8 @@ void node_view_open(struct node_view *view, int32_t pid)
 {
 	*view = (struct node_view){pid};
 	struct error *error = live_open(&view->process, pid);
-	view->is_visible = !error;
-	view->main_loop = error ? 0 : find_main_loop(view);
+	AUTO_FREE char *system_call = proc_read(pid, "syscall", NULL);
+	view->main_loop = error || !system_call ? 0 : find_main_loop(view);
 	error_free(error);
 }
 
@@ -101,12 +102,17 @@ static bool read_system_call(int32_t pid, int32_t tid, struct system_call *call)
 	return true;
 }
 
+static bool waits_in(const struct node_view *view, const struct system_call *call, uint64_t loop)
+{
+	return call->first_argument == (uint64_t)read_int(view, loop + LOOP_EPOLL);
+}
+
 /* execSync waits in an event loop too, but in one of its own. Atomics.wait serves interrupts. */
 bool node_is_blocked(const struct node_view *view)
 {
 	struct system_call call;
 	return view->main_loop && read_system_call(view->pid, view->pid, &call) && call.number != SYS_futex &&
-	       call.first_argument != (uint64_t)read_int(view, view->main_loop + LOOP_EPOLL);
+	       !waits_in(view, &call, view->main_loop);
 }
 
 /* The list changes as we read it, so a walk that strays from the loop's handles starts again. */
@@ -137,43 +143,53 @@ static bool read_id(const struct node_view *view, uint64_t address, char id[INSP
 	return true;
 }
 
-static bool read_id_before_port(const struct node_view *view, const uint64_t *port, char *id)
-{
-	for (const uint64_t *delegate = port - SERVER_WORDS; delegate < port; delegate++)
-		for (uint64_t field = 0; field < DELEGATE_WORDS; field++)
-			if (read_id(view, read_word(view, *delegate + field * WORD), id))
-				return true;
-	return false;
-}
-
-/* The inspector's thread has its InspectorSocketServer on its stack. That holds the port, and shortly before
- * it a pointer to a delegate, one of whose strings is the id. */
-static bool search_stack(const struct node_view *view, uint64_t stack_pointer,
-                         const struct tcp_listeners *listeners, struct inspector_address *found)
+/* The inspector's thread has its loop on its stack, and its InspectorSocketServer. That starts with pointers
+ * to the loop and to a delegate, one of whose strings is the id. */
+static bool find_id_on_stack(const struct node_view *view, const struct system_call *wait, char *id)
 {
 	AUTO_FREE uint64_t *stack = xcalloc(STACK_WORDS, WORD);
 	/* What lies past the stack's end may be unreadable, and then stays zero. */
-	file_read_at(&view->process.file, stack_pointer, stack, (size_t)STACK_WORDS * WORD);
-	for (size_t i = SERVER_WORDS; i < STACK_WORDS; i++) {
-		vector_each (listener, listeners) {
-			found->listener = *listener;
-			if ((uint32_t)stack[i] == listener->port &&
-			    read_id_before_port(view, &stack[i], found->id))
+	file_read_at(&view->process.file, wait->stack_pointer, stack, (size_t)STACK_WORDS * WORD);
+	for (size_t i = 0; i + 1 < STACK_WORDS; i++) {
+		if (stack[i] - wait->stack_pointer >= (size_t)STACK_WORDS * WORD ||
+		    !waits_in(view, wait, stack[i]))
+			continue;
+		for (uint64_t field = 0; field < DELEGATE_WORDS; field++)
+			if (read_id(view, read_word(view, stack[i + 1] + field * WORD), id))
 				return true;
-		}
 	}
 	return false;
+}
+
+/* One of the listeners that the thread waits for, or NULL. */
+static const struct tcp_listener *awaited_listener(int32_t pid, const struct system_call *wait,
+                                                   const struct tcp_listeners *listeners)
+{
+	AUTO_FREE char *name = xformat("fdinfo/%" PRIu64, wait->first_argument),
+		       *epoll = proc_read(pid, name, NULL);
+	vector_each (listener, listeners) {
+		AUTO_FREE char *inode = xformat(" ino:%" PRIx64 " ", listener->inode);
+		if (epoll && strstr(epoll, inode))
+			return listener;
+	}
+	return NULL;
 }
 
 bool node_find_inspector(const struct node_view *view, const struct tcp_listeners *listeners,
                          struct inspector_address *found)
 {
 	CLEANUP(id_list_free) struct id_list threads = proc_threads(view->pid);
-	struct system_call call;
-	vector_each (tid, &threads)
-		if (*tid != view->pid && read_system_call(view->pid, *tid, &call) &&
-		    call.number != SYS_futex && search_stack(view, call.stack_pointer, listeners, found))
+	vector_each (tid, &threads) {
+		struct system_call wait;
+		const struct tcp_listener *listener =
+			*tid != view->pid && read_system_call(view->pid, *tid, &wait)
+				? awaited_listener(view->pid, &wait, listeners)
+				: NULL;
+		if (listener && find_id_on_stack(view, &wait, found->id)) {
+			found->listener = *listener;
 			return true;
+		}
+	}
 	return false;
 }
 

@@ -1,7 +1,7 @@
 /* What a running Node is doing, as /proc shows it, with no effect on the process.
  *
  * Node's memory and system calls are visible only to one who may trace it. Without that right,
- * `is_visible` is false, and each function that takes a view finds nothing. */
+ * `main_loop` is 0, and each function that takes a view finds nothing. */
 #pragma once
 
 #include "convert/read/snapshot.h"
@@ -9,7 +9,6 @@
 
 struct node_view {
 	int32_t pid;
-	bool is_visible;
 	struct snapshot process;
 	uint64_t main_loop; /* its uv_loop_t, or 0 */
 };
