@@ -1,46 +1,16 @@
 #include "convert/record/agents.h"
 
 #include "common/base/text.h"
+#include "common/control/handover.h"
 #include "convert/read/file.h"
 #include "convert/record/attach/injectors.h"
 
-/* The JVM knows quotes of either kind in this variable, and no escapes. */
-static void bring_into_jvms(const char *path, variable_prepender *prepend)
-{
-	const char *quote = !path[strcspn(path, " \t\n'\"")] ? "" : strchr(path, '"') ? "'" : "\"";
-	AUTO_FREE char *option = xformat("-agentpath:%s%s%s", quote, path, quote);
-	prepend("JAVA_TOOL_OPTIONS", option, ' ');
-}
-
-static void bring_into_nodes(const char *path, variable_prepender *prepend)
-{
-	CLEANUP(buffer_free) struct buffer option = {0};
-	buffer_put_text(&option, "--require \"");
-	for (; *path; path++) {
-		buffer_put_text(&option, *path == '"' || *path == '\\' ? "\\" : "");
-		buffer_put_u8(&option, *path);
-	}
-	buffer_put_u8(&option, '"');
-	prepend("NODE_OPTIONS", buffer_string(&option), ' ');
-}
-
-/* RUBYOPT knows no quotes, so a path with blanks goes by the load path. */
-static void bring_into_rubies(const char *path, variable_prepender *prepend)
-{
-	bool has_blanks = path[strcspn(path, " \t\n")];
-	AUTO_FREE char *option = xformat("-r%s", has_blanks ? path_last_part(path) : path),
-		       *folder = path_folder(path);
-	if (has_blanks)
-		prepend("RUBYLIB", folder, ':');
-	prepend("RUBYOPT", option, ' ');
-}
-
 const struct agent agents[] = {
-	{"jvm", "java", "libjitagent.so", "install a JDK, then run configure and make again", bring_into_jvms,
-         is_jvm, inject_into_jvm},
-	{"node", "node", "jitagent.node", "`make install` puts it there", bring_into_nodes, is_node,
+	{"jvm", "java", "libjitagent.so", "install a JDK, then run configure and make again",
+         JVM_AGENT_VARIABLE, is_jvm, inject_into_jvm},
+	{"node", "node", "jitagent.node", "`make install` puts it there", NODE_AGENT_VARIABLE, is_node,
          inject_into_node},
-	{"ruby", "ruby", "jitagent.so", "`make install` puts it there", bring_into_rubies, is_ruby,
+	{"ruby", "ruby", "jitagent.so", "`make install` puts it there", RUBY_AGENT_VARIABLE, is_ruby,
          inject_into_ruby},
 	{0},
 };
@@ -90,4 +60,18 @@ struct error *find_own_file(const char *name, const char *if_missing, char **pat
 struct error *agent_find(const struct agent *agent, char **path)
 {
 	return find_own_file(agent->file, agent->if_missing, path);
+}
+
+struct error *preload_find(char **path)
+{
+	struct error *error = find_own_file(PRELOAD_FILE, "`make install` puts it there", path);
+	if (error || !strpbrk(*path, ":;$"))
+		return error;
+	error = error_with_remedy(
+		error_new(*path,
+	                  "the dynamic loader takes no path with a colon, a semicolon or a dollar sign"),
+		"move jitstack");
+	free(*path);
+	*path = NULL;
+	return error;
 }

@@ -5,31 +5,56 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/control/handover.h"
+#include "common/control/note.h"
 #include "convert/record/agents.h"
 
 enum { STATUS_NOT_EXECUTABLE = 126, STATUS_NOT_FOUND = 127 };
 
-/* Ours goes first, so that it sees all code, and the user's own words are kept after it. */
-static void prepend_to_variable(const char *name, const char *ours, char separator)
+/* The user's own words are kept before ours. */
+static void append_to_variable(const char *name, const char *ours, char separator)
 {
 	const char *theirs = getenv(name);
-	AUTO_FREE char *both = theirs && *theirs ? xformat("%s%c%s", ours, separator, theirs) : xstrdup(ours);
+	AUTO_FREE char *both = theirs && *theirs ? xformat("%s%c%s", theirs, separator, ours) : xstrdup(ours);
 	setenv(name, both, true);
+}
+
+/* One copy serves all recorders. LD_PRELOAD knows no quotes, so a path with blanks goes by the search path.
+ */
+static void preload(const char *path)
+{
+	if (handover_entry(environ, &(size_t){0}))
+		return;
+	bool has_blanks = strchr(path, ' ');
+	AUTO_FREE char *folder = path_folder(path);
+	if (has_blanks)
+		append_to_variable("LD_LIBRARY_PATH", folder, ':');
+	append_to_variable("LD_PRELOAD", has_blanks ? PRELOAD_FILE : path, ':');
 }
 
 /* The last option counts, so a recorder below another one gets its own command's agents. */
 static void bring_agents_in(const char *agent_option)
 {
-	const char *theirs = getenv("JITAGENT_OPTIONS");
-	AUTO_FREE char *options =
-		theirs && *theirs ? xformat("%s,%s", theirs, agent_option) : xstrdup(agent_option);
-	setenv("JITAGENT_OPTIONS", options, true);
+	AUTO_FREE char *library = NULL;
+	append_to_variable("JITAGENT_OPTIONS", agent_option, ',');
+	struct error *error = preload_find(&library);
+	if (error) {
+		AUTO_FREE char *text = error_into_text(error);
+		note_send(environ, 0, program_invocation_name, "no agent is loaded below it: ", text, NULL);
+		return;
+	}
+	preload(library);
 	for (const struct agent *agent = agents; agent->runtime; agent++) {
 		AUTO_FREE char *path = NULL;
 		error_free(agent_find(agent, &path));
 		if (path)
-			agent->bring_in(path, prepend_to_variable);
+			setenv(agent->variable, path, true);
 	}
+}
+
+static int call_exec(const struct program_start *start, char *const *environment)
+{
+	return execvpe(start->program, start->arguments, environment);
 }
 
 static _Noreturn void run_child(int gate, char *const *command, const char *agent_option,
@@ -42,7 +67,7 @@ static _Noreturn void run_child(int gate, char *const *command, const char *agen
 	setrlimit(RLIMIT_NOFILE, &inheritance->open_files);
 	signal(SIGCHLD, inheritance->ignores_children ? SIG_IGN : SIG_DFL);
 	sigprocmask(SIG_SETMASK, &inheritance->signal_mask, NULL);
-	execvp(command[0], command);
+	handover_run(&(struct program_start){call_exec, command[0], command, true}, environ, "");
 	int cause = errno;
 	send(gate, &cause, sizeof(cause), MSG_NOSIGNAL);
 	_exit(cause == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE);
