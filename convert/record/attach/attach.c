@@ -33,7 +33,7 @@ struct error *attach_open_target(struct target *target, int32_t pid)
 
 struct error *attach_connect(const struct target *target, int *connection)
 {
-	AUTO_FREE char *name = abstract_listener_of(target->pid, CONTROL_AGENT_PREFIX);
+	AUTO_FREE char *name = unix_listener_of(target->pid, "@" CONTROL_AGENT_PREFIX);
 	AUTO_CLOSE int socket = name ? target_socket(target, AF_UNIX, SOCK_SEQPACKET) : -1;
 	struct sockaddr_un address;
 	*connection = -1;
@@ -42,7 +42,7 @@ struct error *attach_connect(const struct target *target, int *connection)
 	/* In a user namespace, the agent would not know our root for root. */
 	ACT_AS(target);
 	if (socket < 0 ||
-	    !stream_connect(socket, (struct sockaddr *)&address, control_address(&address, name)))
+	    !stream_connect(socket, (struct sockaddr *)&address, control_address(&address, name + 1)))
 		return error_from_errno(NULL, "cannot reach its agent");
 	*connection = fd_take(&socket);
 	return NULL;

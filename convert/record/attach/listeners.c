@@ -120,12 +120,12 @@ void tcp_listeners_free(struct tcp_listeners *listeners)
 	vector_free(listeners);
 }
 
-char *abstract_listener_of(int32_t pid, const char *prefix)
+char *unix_listener_of(int32_t pid, const char *prefix)
 {
 	CLEANUP(socket_table_close) struct socket_table table = socket_table_open(pid, "net/unix");
 	while (socket_table_next(&table, UNIX_INODE)) {
-		const char *name = text_after(table.columns[UNIX_NAME], "@");
-		if (name && text_after(name, prefix) && text_equal(table.columns[UNIX_FLAGS], unix_listening))
+		const char *name = table.columns[UNIX_NAME];
+		if (text_after(name, prefix) && text_equal(table.columns[UNIX_FLAGS], unix_listening))
 			return xstrdup(name);
 	}
 	return NULL;

@@ -29,5 +29,6 @@ void each_descriptor(int32_t pid, descriptor_visitor *visit, void *context);
 struct tcp_listeners tcp_listeners_of(int32_t pid);
 bool tcp_listeners_have(const struct tcp_listeners *listeners, const struct tcp_listener *wanted);
 void tcp_listeners_free(struct tcp_listeners *listeners);
-/* The name of an abstract Unix socket that starts with `prefix`, for the caller to free; or NULL. */
-char *abstract_listener_of(int32_t pid, const char *prefix);
+/* The name of a Unix socket that starts with `prefix`, for the caller to free; or NULL. It is the path that
+ * the socket was bound to, or `@` and an abstract name. */
+char *unix_listener_of(int32_t pid, const char *prefix);

@@ -56,3 +56,8 @@ uint64_t vm_file_symbol(const struct vm_file *file, const char *name)
 	uint64_t address = elf_file_find_export(file->elf, name);
 	return address ? address + file->bias : 0;
 }
+
+uint64_t vm_file_lookup(void *file, const char *name)
+{
+	return vm_file_symbol(file, name);
+}

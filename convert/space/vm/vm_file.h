@@ -16,3 +16,5 @@ bool vm_file_find(struct vm_file *file, struct snapshot_memory *memory, const ch
                   const char *symbol);
 /* Where one of its symbols is in the process, or 0. */
 uint64_t vm_file_symbol(const struct vm_file *file, const char *name);
+/* The same, as a callback. */
+uint64_t vm_file_lookup(void *file, const char *name);
