@@ -64,7 +64,11 @@ static void add_row(struct listing *listing, const struct line_count *count, uin
 	size_t tabs = strspn(text, "\t");
 	table_add_samples(&listing->table, is_hot ? STYLE_HOT : style, count->self, &tally->all);
 	table_add_samples(&listing->table, is_hot ? STYLE_HOT : style, count->total, &tally->all);
-	table_add_count(&listing->table, STYLE_FAINT, number);
+	if (is_mostly_inferred(count->approximate_total, count->total))
+		table_add(&listing->table, STYLE_FAINT, "%" PRIu64 "%s", number,
+		          table_mark(&listing->table, true));
+	else
+		table_add_count(&listing->table, STYLE_FAINT, number);
 	table_add(&listing->table, is_hot ? STYLE_TITLE : style, "%*s%s",
 	          (int)MIN(tabs, LONGEST_GAP) * TAB_WIDTH, "", text + tabs);
 }
