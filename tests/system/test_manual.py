@@ -142,7 +142,6 @@ NOT_RUN = [
     (r"docker ", "it needs Docker and an image; test_attach.py attaches across namespaces"),
     (r"coredumpctl ", "it needs systemd to have caught a core"),
     (r"node -r jitstack-agent |ruby -rjitagent ", "it needs a package of scripts/package to be installed"),
-    (r"jitstack record -- env -u RUBYOPT jruby ", "it needs JRuby"),
 ]
 
 # A synopsis, or the name of a command with some of its options. Ours are held against --help.
