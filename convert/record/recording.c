@@ -26,7 +26,7 @@ struct error *recording_open(struct recording *recording, struct folder *folder,
                              struct recording_subject subject, struct warnings *warnings)
 {
 	*recording = (struct recording){folder, warnings, .keeper = {folder, warnings},
-	                                .watch = {folder, warnings}};
+	                                .maps = {folder, warnings}, .watch = {folder, warnings}};
 	int fd = folder_create_file(folder, "perf.data");
 	int cause = errno;
 	data_file_start(&recording->data, fd, subject.attr, subject.event_name, subject.command_line);
@@ -114,6 +114,7 @@ void recording_add_marker(struct recording *recording, int32_t pid, const char *
 		PERF_RECORD_MISC_USER, time);
 	write_record(recording);
 	int_map_set(&recording->watch.served, pid, 1);
+	map_keeper_follow(&recording->maps, pid, name);
 }
 
 void recording_add_loss(struct recording *recording, uint64_t count)
@@ -145,7 +146,7 @@ int recording_tick(struct recording *recording)
 		data_file_end_round(&recording->data);
 		recording->next_round = now + ROUND_TIME;
 	}
-	if (keeper_work(&recording->keeper))
+	if (map_keeper_work(&recording->maps) || keeper_work(&recording->keeper))
 		return 0;
 	return recording->watch.has_maps ? MAP_TICK_MS : USUAL_TICK_MS;
 }
@@ -162,7 +163,7 @@ void recording_finish(struct recording *recording)
 	jit_watch_finish(&recording->watch);
 	journals_warn_of_ends(recording->folder->held_path, recording->warnings);
 	kernel_keep_names(&recording->kernel_addresses, recording->folder->held_path);
-	while (keeper_work(&recording->keeper))
+	while (map_keeper_work(&recording->maps) || keeper_work(&recording->keeper))
 		continue;
 }
 
@@ -172,6 +173,7 @@ void recording_close(struct recording *recording)
 		return;
 	jit_watch_finish(&recording->watch);
 	keeper_free(&recording->keeper);
+	map_keeper_free(&recording->maps);
 	data_file_close(&recording->data);
 	int_map_free(&recording->kernel_addresses);
 	buffer_free(&recording->record);

@@ -5,12 +5,14 @@
 #include "convert/record/data_file.h"
 #include "convert/record/jit_watch.h"
 #include "convert/record/keeper.h"
+#include "convert/record/map_keeper.h"
 
 struct recording {
 	struct folder *folder;
 	struct warnings *warnings;
 	struct data_file data;
 	struct keeper keeper;
+	struct map_keeper maps;
 	struct jit_watch watch;
 	struct int_map kernel_addresses;
 	struct buffer record;
