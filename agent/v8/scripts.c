@@ -18,8 +18,31 @@ static struct journalled_script {
 } journalled[SLOT_COUNT];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* A script that is met in a listing may have been loaded at any time since then. Otherwise it is 0. */
-static _Thread_local uint64_t listed_process_start;
+/* A script that is met in a listing may have been loaded at any time since the process began. A thread that
+ * is listing has that time under this key. A thread-local variable would make the agent link the dynamic
+ * loader. */
+static pthread_key_t listing_key;
+static bool has_listing_key;
+
+static void make_listing_key(void)
+{
+	has_listing_key = !pthread_key_create(&listing_key, NULL);
+}
+
+static void set_listing_time(uint64_t time)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	pthread_once(&once, make_listing_key);
+	if (has_listing_key)
+		pthread_setspecific(listing_key, (void *)(uintptr_t)time);
+}
+
+static uint64_t earliest_load_time(void)
+{
+	if (!has_listing_key)
+		return process_start_time();
+	return (uintptr_t)pthread_getspecific(listing_key) ?: clock_read(CLOCK_REALTIME);
+}
 
 /* The journal may be a new one, and a new isolate may have the address of one that has ended. */
 void scripts_begin_listing(const void *isolate)
@@ -29,12 +52,12 @@ void scripts_begin_listing(const void *isolate)
 		if (journalled[i].isolate == isolate)
 			journalled[i].isolate = NULL;
 	pthread_mutex_unlock(&lock);
-	listed_process_start = process_start_time();
+	set_listing_time(process_start_time());
 }
 
 void scripts_end_listing(void)
 {
-	listed_process_start = 0;
+	set_listing_time(0);
 }
 
 static bool is_first_sight(const void *isolate, int32_t id)
@@ -53,7 +76,7 @@ void scripts_journal_once(const struct v8 *vm, const void *isolate, const struct
 	struct script_facts facts;
 	if (!is_first_sight(isolate, script->id) || !v8_describe_script(vm, script, &facts, &name, &text))
 		return;
-	facts.loaded_after = listed_process_start ?: clock_read(CLOCK_REALTIME);
+	facts.loaded_after = earliest_load_time();
 	journal_put_script(&record, clock_now(), first_function_id(isolate, script), &facts,
 	                   buffer_string(&name), buffer_string(&text));
 	record.failed |= name.failed || text.failed;
