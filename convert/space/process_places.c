@@ -131,6 +131,21 @@ static bool find_code(struct process *process, uint64_t address, const struct ma
 	       find_untimed_code(process, address, mapping, place);
 }
 
+/* V8 maps its builtins a second time, near the code that calls them, and 11.3 reports only the first view. */
+static void find_builtin_in_other_view(struct process *process, struct place *place)
+{
+	if (!place->module || process_runtime(process) != RUNTIME_V8)
+		return;
+	for (const struct range *range = range_map_overlap(&process->mappings, 0, UINT64_MAX); range;
+	     range = range_map_overlap(&process->mappings, range->end, UINT64_MAX)) {
+		const struct mapping *view = range->owner;
+		uint64_t address = view->start + (place->offset - view->file_offset);
+		if (view->module == place->module && address >= range->start && address < range->end &&
+		    find_live_code(process, address, view, place))
+			return;
+	}
+}
+
 static void locate(struct process *process, uint64_t address, struct cached_place *answer)
 {
 	const struct range *range = range_map_find(&process->mappings, address);
@@ -157,6 +172,8 @@ static void locate(struct process *process, uint64_t address, struct cached_plac
 		if (!find_code(process, address, mapping, place) && mapping && !place->module &&
 		    process_look_further(process, address))
 			find_code(process, address, mapping, place);
+	} else {
+		find_builtin_in_other_view(process, place);
 	}
 	answer->generation = process->generation;
 }

@@ -7,7 +7,7 @@
 
 /* V8's registers on x86-64. */
 enum { CLOSURE_REGISTER = X86_RDI, BYTECODE_ARRAY_REGISTER = X86_R12, BYTECODE_OFFSET_REGISTER = X86_R9 };
-enum { SMALL_INTEGER_SHIFT = 32, LONGEST_PROLOGUE = 48 };
+enum { SMALL_INTEGER_SHIFT = 32, LONGEST_PROLOGUE = 48, MOST_SAVED_BY_DEOPTIMIZER = 1024 };
 
 static enum journal_code_role role_of(const struct code *code)
 {
@@ -199,9 +199,26 @@ static bool may_be_frameless(const struct step *step)
 	       (code && role_of(code) == JOURNAL_CODE_STUB && step->callee && step->callee->place.module);
 }
 
+/* The deoptimizer's entry builds no frame, and pushes all registers below its return address. Then it takes
+ * the optimised frame off the stack, and until it has pushed the new ones, only the heap says who called. */
+static enum step_result step_deoptimizer(struct step *step)
+{
+	uint64_t sp = registers_get(step->registers, REGISTER_SP),
+		 fp = registers_get(step->registers, REGISTER_FP);
+	for (uint64_t at = sp; at < MIN(fp, sp + MOST_SAVED_BY_DEOPTIMIZER); at += WORD_SIZE) {
+		uint64_t pc = memory_word(step->stack, at);
+		if (role_of(process_locate(step->process, pc - 1).code) == JOURNAL_CODE_METHOD &&
+		    set_caller(step, pc, fp))
+			return STEP_DONE;
+	}
+	return STEP_NO_INFO;
+}
+
 enum step_result step_v8(struct step *step)
 {
 	const struct code *code = step->frame->place.code;
+	if (code && text_after(code->name, "Builtin:DeoptimizationEntry"))
+		return step_deoptimizer(step);
 	bool standing = !may_be_frameless(step) || !step_top_frame(step);
 	if (standing && !caller_by_frame_pointer(step, &step->caller))
 		return STEP_UNREADABLE;
