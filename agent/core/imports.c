@@ -4,6 +4,13 @@
 #include "common/base/alloc.h"
 #include "common/base/text.h"
 
+/* Neither architecture has a use for the other's numbers. */
+static bool is_import(uint64_t type)
+{
+	return type == R_X86_64_GLOB_DAT || type == R_X86_64_JUMP_SLOT || type == R_AARCH64_GLOB_DAT ||
+	       type == R_AARCH64_JUMP_SLOT;
+}
+
 /* Chooses imports by their name, or else by their present value. */
 static bool divert(const struct dl_phdr_info *file, const char *name, const void *function, void *replacement)
 {
@@ -24,8 +31,7 @@ static bool divert(const struct dl_phdr_info *file, const char *name, const void
 		for (size_t i = tables[table].first; i < tables[table].size / sizeof(Elf64_Rela); i++) {
 			const Elf64_Rela *entry = &tables[table].entries[i];
 			const void *const *slot = (const void *)(file->dlpi_addr + entry->r_offset);
-			uint64_t type = ELF64_R_TYPE(entry->r_info);
-			if ((type == R_X86_64_GLOB_DAT || type == R_X86_64_JUMP_SLOT) &&
+			if (is_import(ELF64_R_TYPE(entry->r_info)) &&
 			    (name ? text_equal(names + symbols[ELF64_R_SYM(entry->r_info)].st_name, name)
 			          : *slot == function))
 				diverted |= loaded_file_write(file, slot, (uintptr_t)replacement);

@@ -222,6 +222,14 @@ void journal_put_unload(struct buffer *out, uint64_t time, uint64_t address)
 	record_end(out, start);
 }
 
+void journal_put_range_unload(struct buffer *out, uint64_t time, uint64_t address, uint64_t size)
+{
+	size_t start = record_begin(out, JOURNAL_UNLOAD, time);
+	buffer_put_u64(out, address);
+	buffer_put_u64(out, size);
+	record_end(out, start);
+}
+
 void journal_put_handle_move(struct buffer *out, uint64_t time, uint64_t from, uint64_t to)
 {
 	size_t start = record_begin(out, JOURNAL_HANDLE_MOVE, time);

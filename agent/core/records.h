@@ -77,6 +77,7 @@ void journal_put_method(struct buffer *out, uint64_t time, const struct method_e
 void journal_put_script(struct buffer *out, uint64_t time, uint64_t first_method_id,
                         const struct script_facts *facts, const char *name, const char *text);
 void journal_put_unload(struct buffer *out, uint64_t time, uint64_t address);
+void journal_put_range_unload(struct buffer *out, uint64_t time, uint64_t address, uint64_t size);
 void journal_put_handle_move(struct buffer *out, uint64_t time, uint64_t from, uint64_t to);
 void journal_put_facts(struct buffer *out, uint64_t time, const struct journal_fact *facts, size_t count);
 /* One entry of a JOURNAL_REGIONS record. */

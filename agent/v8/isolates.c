@@ -159,7 +159,9 @@ static size_t urge_isolates(uint64_t rest, uint64_t *last_progress)
 		uint64_t slice_end = entry->last_slice_end;
 		if (entry->applied_order == order)
 			continue;
-		behind++;
+		/* One that has not run since it was found cannot be woken, and complies before it runs again.
+		 */
+		behind += entry->environment != NULL;
 		*last_progress = MAX(*last_progress, slice_end);
 		if (!rest || clock_now() >= slice_end + rest)
 			interrupt(entry);

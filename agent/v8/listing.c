@@ -168,11 +168,13 @@ static void retract_functions(const struct v8 *vm, uint64_t script, struct buffe
 void listing_retract(const struct listing *listing)
 {
 	CLEANUP(buffer_free) struct buffer records = {0};
+	struct address_range range = v8_host_code_range(listing->host, listing->isolate);
 	listing->host->set_event_handler(listing->isolate, 0, NULL);
 	if (!writer_is_active())
 		return;
 	for (uint64_t i = 0; i < all_scripts(listing).count; i++)
 		if (script_at(listing, i))
 			retract_functions(&listing->host->vm, script_at(listing, i), &records);
+	journal_put_range_unload(&records, clock_now(), range.start, range.size);
 	writer_journal(&records);
 }

@@ -15,6 +15,7 @@ enum { JOURNAL_DEEPEST_INLINING = 1024 };
 
 struct journal_unload {
 	uint64_t time, address;
+	uint64_t size; /* 0 for just the code that has the address */
 };
 
 struct method_version;

@@ -144,8 +144,9 @@ void code_feed_advance(struct code_feed *feed, uint64_t time, struct range_map *
 		if (stage_time(feed, feed->stage + 1) == due) {
 			feed->stage++;
 		} else if (next_unload_time(feed) == due) {
-			uint64_t address = feed->source->journal->unloads.items[feed->next_unload++].address;
-			range_map_evict(live, address, address + 1);
+			const struct journal_unload *unload =
+				&feed->source->journal->unloads.items[feed->next_unload++];
+			range_map_evict(live, unload->address, range_end(unload->address, unload->size ?: 1));
 		} else if (is_ours(feed, &feed->source->dump.entries.items[feed->next_entry++])) {
 			code_source_apply(feed->source, feed->next_entry - 1, live);
 		}

@@ -10,6 +10,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "system"))
 
 import accuracy  # noqa: E402
 import answers  # noqa: E402
+import attaching  # noqa: E402
 import backtraces  # noqa: E402
 import conversion  # noqa: E402
 import overhead  # noqa: E402
@@ -19,7 +20,8 @@ from measuring import show  # noqa: E402
 
 def main():
     benchmarks = {function.__name__: function
-                  for module in (accuracy, conversion, answers, backtraces, overhead) for function in module.BENCHMARKS}
+                  for module in (accuracy, conversion, answers, attaching, backtraces, overhead)
+                  for function in module.BENCHMARKS}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(benchmarks)}; the default is all")
     names = parser.parse_args().names or benchmarks

@@ -58,6 +58,11 @@ def case(usual, *values):
     return pytest.param(*values, marks=[] if usual else pytest.mark.full)
 
 
+def records_of(path):
+    """The records of a jitdump or a journal."""
+    return json.loads(jitstack("dump", "--json", path).stdout)["records"]
+
+
 def installed(name, program):
     """A program from scripts/install-runtimes."""
     path = RUNTIMES / name / program

@@ -32,6 +32,18 @@ def test_workers_of_a_launched_program(folder, version):
 
 
 @versions(26)
+def test_a_workers_code_ends_when_it_does(folder, version):
+    run(node(version), *node_agent(), PROGRAM, "plain", cwd=folder)
+    loads, journal = (support.records_of(next(folder.glob(pattern))) for pattern in ("*.dump", "*.journal"))
+    [method] = [record for record in journal if record.get("name") == "plain"]
+    assert any(record["kind"] == "handle_move" and int(record["from"], 16) == 0 and record["time"] > method["time"]
+               for record in journal)
+    first_end = next(record for record in journal if record["kind"] == "unload")
+    compiled = [int(load["address"], 16) for load in loads if "plain [worker eval]" in load.get("name", "")]
+    assert compiled and all(0 <= address - int(first_end["address"], 16) < first_end["size"] for address in compiled)
+
+
+@versions(26)
 def test_workers_under_stock_perf(folder, version):
     support.record(folder, [node(version), *node_agent(), PROGRAM, *KINDS], *STACK_COPIES)
     check_each_has_its_own_name(samples_of(folder), KINDS)

@@ -67,6 +67,8 @@ static bool describe_script(struct record *record, struct json_object *fields)
 static bool describe_unload(struct record *record, struct json_object *fields)
 {
 	field_address(fields, "address", cursor_u64(&record->body));
+	if (cursor_left(&record->body))
+		field_number(fields, "size", cursor_u64(&record->body));
 	return !record->body.failed;
 }
 
