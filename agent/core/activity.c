@@ -40,7 +40,7 @@ void activity_init(const struct agent_runtime *runtime, const struct agent_optio
 static void on_thread_start(void)
 {
 	thread_timers_add_self();
-	if (activity.takes_signals)
+	if (activity.takes_signals && !thread_timers_are_running())
 		activity.announce_thread();
 }
 
@@ -86,8 +86,11 @@ static bool start_timers(const struct control_message *request, struct control_f
 	if (!request->number || ((request->flags & CONTROL_TIMERS_WITH_SIGNALS) && !activity.takes_signals))
 		return true;
 	bool kernel_only = request->flags & CONTROL_KERNEL_ONLY;
+	uint64_t user_limit = !kernel_only             ? UINT64_MAX
+	                      : activity.takes_signals ? CONTROL_YOUNG_THREAD_TIME
+	                                               : 0;
 	/* Without these, perf events still sample user code. */
-	return sampler_start(control_files_take(files, CONTROL_SAMPLES), request->number, kernel_only) ||
+	return sampler_start(control_files_take(files, CONTROL_SAMPLES), request->number, user_limit) ||
 	       kernel_only;
 }
 
@@ -185,8 +188,9 @@ bool activity_has_lost_files(void)
 
 void activity_tick(void)
 {
-	if (activity.takes_signals || thread_timers_are_running())
-		sample_signal_reclaim();
+	if ((activity.takes_signals || thread_timers_are_running()) && sample_signal_reclaim() &&
+	    thread_timers_are_running())
+		thread_timers_renew();
 	if (thread_timers_are_running() &&
 	    (!activity.sees_thread_starts || clock_now() >= activity.next_listing)) {
 		thread_timers_refresh();

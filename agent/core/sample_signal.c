@@ -77,16 +77,15 @@ static sighandler_t interposed_sysv_signal(int number, sighandler_t handler)
 	                         : real_sysv_signal(number, handler);
 }
 
+/* True if another action was in place. */
 static bool install(void)
 {
 	struct sigaction ours = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK},
 			 found;
 	sigfillset(&ours.sa_mask);
 	sigdelset(&ours.sa_mask, SIGSEGV); /* a handler may catch its own faults */
-	if (real_sigaction(SAMPLE_SIGNAL, NULL, &found))
+	if (real_sigaction(SAMPLE_SIGNAL, NULL, &found) || found.sa_sigaction == on_signal)
 		return false;
-	if (found.sa_sigaction == on_signal)
-		return true;
 	host_action_keep(&hosts, &found);
 	return !real_sigaction(SAMPLE_SIGNAL, &ours, NULL);
 }
@@ -100,13 +99,13 @@ bool sample_signal_claim(enum sample_source source, sample_handler *handler)
 		interpose("signal", interposed_signal, (void **)&real_signal);
 		interpose("__sysv_signal", interposed_sysv_signal, (void **)&real_sysv_signal);
 	}
-	return install();
+	install();
+	return host_action_is_kept(&hosts);
 }
 
-void sample_signal_reclaim(void)
+bool sample_signal_reclaim(void)
 {
-	if (real_sigaction)
-		install();
+	return real_sigaction && install();
 }
 
 void sample_signal_note_fork(void)

@@ -16,7 +16,8 @@ typedef bool sample_handler(const siginfo_t *info, const ucontext_t *context);
 
 /* The handler stays for good, since a last signal may still be on its way. False if it cannot be set. */
 bool sample_signal_claim(enum sample_source source, sample_handler *handler);
-/* Takes the signal back from code that has set it by a system call of its own. Call now and then. */
-void sample_signal_reclaim(void);
+/* Takes the signal back from code that has set it by a system call of its own. Call now and then.
+ * True if it had to. */
+bool sample_signal_reclaim(void);
 /* Call in a forked child that goes on as the same program. */
 void sample_signal_note_fork(void);

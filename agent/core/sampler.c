@@ -82,15 +82,14 @@ bool sampler_set_companion(sample_companion *companion)
 
 void sampler_start_unpaired(void)
 {
-	thread_timers_start(UNPAIRED_PERIOD, false, accompany_no_sample);
+	thread_timers_start(UNPAIRED_PERIOD, UINT64_MAX, accompany_no_sample);
 }
 
-bool sampler_start(int pool_fd, uint64_t period, bool kernel_only)
+bool sampler_start(int pool_fd, uint64_t period, uint64_t user_limit)
 {
 	void *table = mmap(NULL, sizeof(*pool), PROT_READ | PROT_WRITE, MAP_SHARED, pool_fd, 0);
 	pool = table == MAP_FAILED ? NULL : table;
-	if (own_fd_adopt(&pool_file, pool_fd) && pool &&
-	    thread_timers_start(period, kernel_only, take_sample))
+	if (own_fd_adopt(&pool_file, pool_fd) && pool && thread_timers_start(period, user_limit, take_sample))
 		return true;
 	sampler_stop();
 	return false;

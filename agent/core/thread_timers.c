@@ -35,14 +35,13 @@ struct thread_timer {
 	int id;
 	unsigned last_seen; /* the number of a refresh */
 	/* These are for the thread's own signal handler. */
-	uint64_t all_time, user_time, unsampled_time;
+	uint64_t all_time, user_time, first_user_time, unsampled_time;
 };
 
 static struct {
 	timer_handler *_Atomic handler;
 	atomic_uint running_handlers;
-	uint64_t period;
-	bool kernel_only;
+	uint64_t period, user_limit;
 	pthread_mutex_t lock; /* of the fields below */
 	unsigned refreshes;
 	size_t count; /* of the timers that are set */
@@ -66,7 +65,7 @@ static struct timer_tick count_ticks(struct thread_timer *thread)
 	thread->user_time += user;
 	thread->all_time += all;
 	bool in_kernel = user * NEARLY_ALL < all;
-	if (in_kernel || !timers.kernel_only)
+	if (in_kernel || thread->user_time - thread->first_user_time < timers.user_limit)
 		thread->unsampled_time += all;
 	uint64_t weight = thread->unsampled_time - thread->unsampled_time % timers.period;
 	thread->unsampled_time -= weight;
@@ -97,7 +96,7 @@ static void set_timer(struct thread_timer *thread)
 	                         .sigev_notify = SIGEV_THREAD_ID,
 	                         .sigev_notify_thread_id = thread->tid};
 	struct itimerspec times = {clock_timespec(EVERY_TICK), clock_timespec(EVERY_TICK)};
-	thread->user_time = clock_read(clock_of(thread->tid, USER_TICKS));
+	thread->first_user_time = thread->user_time = clock_read(clock_of(thread->tid, USER_TICKS));
 	thread->all_time = clock_read(clock_of(thread->tid, ALL_TICKS));
 	thread->unsampled_time = hash_word(clock_now()) % timers.period;
 	if (syscall(SYS_timer_create, clock_of(thread->tid, ALL_TICKS), &event, &thread->id))
@@ -139,11 +138,11 @@ void thread_timers_add_self(void)
 }
 
 /* A listing can miss a thread while others end, so the kernel is asked about each that it lacks. */
-static void drop_ended_threads(struct thread_timer **link)
+static void drop_ended_threads(struct thread_timer **link, bool deletes_all)
 {
 	while (*link) {
 		struct thread_timer *thread = *link;
-		if (!timers.handler)
+		if (deletes_all)
 			delete_timer(thread);
 		if (thread->last_seen == timers.refreshes || !syscall(SYS_tgkill, getpid(), thread->tid, 0)) {
 			link = &thread->next;
@@ -155,12 +154,12 @@ static void drop_ended_threads(struct thread_timer **link)
 	}
 }
 
-/* Also deletes every timer once there is no handler. A new thread waits for one bucket at most. */
-static void sweep(void)
+/* With `deletes_all`, the other threads lose their timers too. A new thread waits for one bucket at most. */
+static void sweep(bool deletes_all)
 {
 	for (size_t i = 0; i < BUCKETS; i++) {
 		pthread_mutex_lock(&timers.lock);
-		drop_ended_threads(&timers.buckets[i]);
+		drop_ended_threads(&timers.buckets[i], deletes_all);
 		pthread_mutex_unlock(&timers.lock);
 	}
 }
@@ -201,15 +200,21 @@ void thread_timers_refresh(void)
 	}
 	if (tasks)
 		closedir(tasks);
-	sweep();
+	sweep(false);
 }
 
-bool thread_timers_start(uint64_t period, bool kernel_only, timer_handler *handler)
+void thread_timers_renew(void)
+{
+	sweep(true);
+	thread_timers_refresh();
+}
+
+bool thread_timers_start(uint64_t period, uint64_t user_limit, timer_handler *handler)
 {
 	if (!sample_signal_claim(SOURCE_TIMER, on_timer))
 		return false;
 	timers.period = period;
-	timers.kernel_only = kernel_only;
+	timers.user_limit = user_limit;
 	timers.handler = handler;
 	thread_timers_refresh();
 	if (!timers.count)
@@ -225,7 +230,7 @@ bool thread_timers_are_running(void)
 bool thread_timers_stop(void)
 {
 	if (atomic_exchange(&timers.handler, NULL))
-		sweep();
+		sweep(true);
 	for (uint64_t deadline = clock_now() + SECOND; timers.running_handlers && clock_nap_until(deadline);)
 		continue;
 	return !timers.running_handlers;

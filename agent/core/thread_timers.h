@@ -17,13 +17,16 @@ struct timer_tick {
 /* Runs in a signal handler. */
 typedef void timer_handler(const ucontext_t *context, struct timer_tick tick);
 
-/* With `kernel_only`, time in user code does not count. False if no thread could be given a timer. */
-bool thread_timers_start(uint64_t period, bool kernel_only, timer_handler *handler);
+/* Time in user code counts for each thread's first `user_limit` nanoseconds of it, and time in the kernel
+ * always. False if no thread could be given a timer. */
+bool thread_timers_start(uint64_t period, uint64_t user_limit, timer_handler *handler);
 bool thread_timers_are_running(void);
 /* For any thread, as it starts. */
 void thread_timers_add_self(void);
 /* Finds the threads that have started without that call, and those that have ended. */
 void thread_timers_refresh(void);
+/* From Linux 6.13 on, a timer stays still for good once its signal has been ignored. This sets all anew. */
+void thread_timers_renew(void);
 /* True once no handler runs any more; false if one is stuck. */
 bool thread_timers_stop(void);
 /* For a forked child, which inherits no timers. Async-signal-safe. */

@@ -18,6 +18,10 @@
 /* What a timer or a perf event sends to the thread that it samples. It is ignored by default. */
 #define SAMPLE_SIGNAL SIGURG
 
+/* With CONTROL_SIGNALS and CONTROL_KERNEL_ONLY, timers also sample so many nanoseconds of each thread's user
+ * code. The recorder gives a thread its signalling events well before that has passed. */
+#define CONTROL_YOUNG_THREAD_TIME 250000000
+
 enum control_kind {
 	/* To an agent, which sends CONTROL_ANSWER. */
 	CONTROL_STATUS = 1,
@@ -41,7 +45,7 @@ enum control_kind {
 	/* From an agent that could not wait for CONTROL_RECORD. Its files are the dump and the journal that
 	 * it writes meanwhile, for the recorder to copy if the process ends before it has answered. */
 	CONTROL_EARLY_FILES = 9,
-	/* From an agent that takes CONTROL_SIGNALS: the process has a new thread. */
+	/* From an agent that takes CONTROL_SIGNALS and has no timers: the process has a new thread. */
 	CONTROL_NEW_THREAD = 10,
 };
 

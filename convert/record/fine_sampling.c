@@ -34,16 +34,6 @@ static uint64_t draw_period(void)
 	return SHORTEST_PERIOD + hash_word(clock_now()) % (LONGEST_PERIOD - SHORTEST_PERIOD);
 }
 
-static bool is_young(const struct fine_sampling *fine, uint64_t age)
-{
-	return age < YOUNG_AGE * fine->ordinary_period;
-}
-
-uint64_t fine_sampling_period(const struct fine_sampling *fine, uint64_t age)
-{
-	return fine->is_on && is_young(fine, age) ? draw_period() : fine->ordinary_period;
-}
-
 static void want(struct fine_sampling *fine, int32_t tid)
 {
 	if (!int_map_get(&fine->covered, tid))
@@ -55,7 +45,7 @@ void fine_sampling_note_run(struct fine_sampling *fine, int32_t tid, uint64_t ag
 	fine->all_time += length;
 	if (age < fine->ordinary_period)
 		fine->first_time += MIN(length, fine->ordinary_period - age);
-	if (is_young(fine, age)) {
+	if (age < YOUNG_AGE * fine->ordinary_period) {
 		fine->young_time += length;
 		want(fine, tid);
 	}

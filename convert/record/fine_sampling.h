@@ -38,6 +38,4 @@ void fine_sampling_note_exit(struct fine_sampling *fine, int32_t tid);
 void fine_sampling_note_loss(struct fine_sampling *fine);
 /* Call after each pass over the rings. */
 void fine_sampling_update(struct fine_sampling *fine, const struct rings *rings);
-/* A short period if a thread of that age needs one now, and else the ordinary one. */
-uint64_t fine_sampling_period(const struct fine_sampling *fine, uint64_t age);
 void fine_sampling_stop(struct fine_sampling *fine);

@@ -235,14 +235,35 @@ void ledger_add_perf_sample(struct ledger *ledger, const struct perf_record *rec
 	}
 }
 
+/* On a busy processor, short turns tend to fall between the ticks. Once its process is behind, a timer's
+ * sample therefore stands for more: for the time that its own thread is behind, or, if it is the thread's
+ * first, for a few other threads that have had none. Beside perf's samples, a later one is of the kernel
+ * alone. */
+static uint64_t with_missed_ticks(const struct ledger *ledger, struct thread_account *thread, uint64_t weight)
+{
+	enum { MOST_THREADS = 3 };
+	uint64_t slack = ledger->period;
+	read_process(ledger, thread->process);
+	if (owed(&thread->process->time) <= weight + slack)
+		return weight;
+	uint64_t most = weight;
+	if (!thread->time.paid && thread->time.ran < MOST_THREADS * ledger->period)
+		most = MOST_THREADS * weight;
+	else if (!ledger->uses_perf && read_thread(thread))
+		most = MAX(weight, owed(&thread->time));
+	return MIN(most, owed(&thread->process->time) - slack);
+}
+
 void ledger_add_timer_sample(struct ledger *ledger, int32_t pid, const struct timer_sample *sample,
                              const struct buffer *callchain, const void *stack)
 {
 	put_timer_sample(&ledger->scratch, pid, sample, callchain, stack);
-	if (ledger->period && sample->tid > 0)
-		pay(ledger, thread_account(ledger, pid, sample->tid), &ledger->scratch, sample->weight);
-	else
+	if (!ledger->period || sample->tid <= 0) {
 		write_sample(ledger, &ledger->scratch);
+		return;
+	}
+	struct thread_account *thread = thread_account(ledger, pid, sample->tid);
+	pay(ledger, thread, &ledger->scratch, with_missed_ticks(ledger, thread, sample->weight));
 }
 
 static void write_unsampled(struct ledger *ledger, struct unsampled_time time)
@@ -297,7 +318,9 @@ static void settle_thread(struct ledger *ledger, struct thread_account *thread)
 	    rest <= thread->held_weight + FEW_PERIODS * thread->held_period)
 		thread->held_weight = rest;
 	release_held(ledger, thread);
-	label(ledger, thread->process, thread, owed(&thread->time));
+	/* A timer's sample of another short thread will stand for it. */
+	if (!thread->end || !thread->process->has_timers || owed(&thread->time) > ledger->period)
+		label(ledger, thread->process, thread, owed(&thread->time));
 }
 
 static void free_thread(struct ledger *ledger, struct thread_account *thread)

@@ -22,6 +22,7 @@ struct link {
 	struct agent_files files;
 	struct control_files early_files;
 	uint64_t time; /* when it called; 0 for a process that ran before the recording */
+	uint64_t asked_at;
 	struct timer_feed *feed;
 };
 
@@ -47,8 +48,8 @@ static struct error *ask_to_record(struct links *links, struct link *link)
 	link->state = LINK_ENDED;
 	if (!agent_files_create(&link->files, links->recording->folder, link->pid))
 		return error_from_errno(NULL, "cannot make its agent's files");
-	if (links->timers.period && !(link->feed = timer_feed_new(links->ledger, &links->perf->kernel_chains,
-	                                                          link->pid, link->parent, link->time)))
+	if (links->timers.period &&
+	    !(link->feed = timer_feed_new(links->ledger, links->perf, link->pid, link->parent, link->time)))
 		return error_from_errno(NULL, "cannot make a pool for its samples");
 	struct control_files files = link->files.open;
 	if (link->feed)
@@ -59,6 +60,7 @@ static struct error *ask_to_record(struct links *links, struct link *link)
 	if (!control_send(link->fd, &request, &files))
 		shutdown(link->fd, SHUT_RDWR);
 	link->state = LINK_ASKED;
+	link->asked_at = clock_now();
 	return NULL;
 }
 
@@ -89,7 +91,7 @@ static struct error *take_answer(struct links *links, struct link *link, const s
 		link->feed = NULL;
 	}
 	if ((answer->flags & CONTROL_SIGNALS) && links->perf->is_sampling)
-		signalled_add_process(&links->perf->signalled, link->pid);
+		signalled_add_process(&links->perf->signalled, link->pid, link->asked_at);
 	return NULL;
 }
 

@@ -53,7 +53,7 @@ void perf_sampler_start(struct perf_sampler *sampler, struct ledger *ledger)
 	ledger->sees_kernel = !sampling.exclude_kernel;
 	if (ledger->period)
 		fine_sampling_init(&sampler->fine, &sampling);
-	signalled_init(&sampler->signalled, &sampling, &sampler->rings, &sampler->fine);
+	signalled_init(&sampler->signalled, &sampling, &sampler->rings, ledger);
 }
 
 static struct error *opening_error(int cause)
@@ -94,8 +94,9 @@ static void follow_run(struct perf_sampler *sampler, struct current_run *run,
 	if (writer.tid > 0 && writer.pid > 0) {
 		bool goes_on = writer.tid == run->tid && record->time > run->since && (stops || !is_switch);
 		uint64_t length = goes_on ? record->time - run->since : 0;
-		fine_sampling_note_run(&sampler->fine, writer.tid, ledger_age(sampler->ledger, writer.tid),
-		                       length);
+		if (!signalled_has_timers(&sampler->signalled, writer.pid))
+			fine_sampling_note_run(&sampler->fine, writer.tid,
+			                       ledger_age(sampler->ledger, writer.tid), length);
 		ledger_note_run(sampler->ledger, writer.pid, writer.tid, length);
 	}
 	*run = (struct current_run){stops ? 0 : writer.tid, record->time};
@@ -163,20 +164,19 @@ static void report_lost_samples(struct perf_sampler *sampler)
 	if (lost <= sampler->lost_samples)
 		return;
 	recording_add_loss(sampler->ledger->recording, lost - sampler->lost_samples);
-	ledger_note_loss(sampler->ledger);
 	sampler->lost_samples = lost;
 }
 
 void perf_sampler_drain(struct perf_sampler *sampler)
 {
-	rings_drain(&sampler->rings, take_record, sampler);
-	if (sampler->has_new_loss) {
+	if (rings_drain(&sampler->rings, take_record, sampler) || sampler->has_new_loss) {
 		report_lost_samples(sampler);
+		ledger_note_loss(sampler->ledger);
 		fine_sampling_note_loss(&sampler->fine);
 	}
 	sampler->has_new_loss = false;
 	fine_sampling_update(&sampler->fine, &sampler->rings);
-	signalled_update(&sampler->signalled, sampler->ledger);
+	signalled_update(&sampler->signalled);
 }
 
 /* Threads are born meanwhile. One whose birth is reported has inherited the events, and must not get more. */

@@ -3,6 +3,7 @@
  * told apart. It must not be moved. */
 #pragma once
 
+#include "convert/record/fine_sampling.h"
 #include "convert/record/kernel_chains.h"
 #include "convert/record/signalled_threads.h"
 

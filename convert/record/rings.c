@@ -78,11 +78,12 @@ bool rings_open(struct rings *rings, uint64_t frequency)
 	return false;
 }
 
-static void drain(struct rings *rings, size_t ring, ring_consumer *consume, void *context)
+static bool drain(struct rings *rings, size_t ring, ring_consumer *consume, void *context)
 {
 	struct perf_event_mmap_page *page = rings->items[ring].page;
 	const uint8_t *data = (const uint8_t *)page + getpagesize();
 	uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
+	bool was_full = head - page->data_tail > rings->data_size - SAMPLE_ROOM;
 	for (uint64_t tail = page->data_tail; tail < head;) {
 		size_t start = tail % rings->data_size, room = rings->data_size - start;
 		const struct perf_event_header *record = (const void *)(data + start);
@@ -98,12 +99,15 @@ static void drain(struct rings *rings, size_t ring, ring_consumer *consume, void
 		tail += record->size;
 		__atomic_store_n(&page->data_tail, tail, __ATOMIC_RELEASE);
 	}
+	return was_full;
 }
 
-void rings_drain(struct rings *rings, ring_consumer *consume, void *context)
+bool rings_drain(struct rings *rings, ring_consumer *consume, void *context)
 {
+	bool was_full = false;
 	for (size_t ring = 0; ring < rings->count; ring++)
-		drain(rings, ring, consume, context);
+		was_full |= drain(rings, ring, consume, context);
+	return was_full;
 }
 
 void rings_close(struct rings *rings)

@@ -27,5 +27,6 @@ typedef void ring_consumer(void *context, size_t ring, const struct perf_event_h
 
 /* Takes as much locked memory as the rate calls for, or as is allowed. Sets errno if it fails. */
 bool rings_open(struct rings *rings, uint64_t frequency);
-void rings_drain(struct rings *rings, ring_consumer *consume, void *context);
+/* True if a ring was full, and so has most likely lost records. */
+bool rings_drain(struct rings *rings, ring_consumer *consume, void *context);
 void rings_close(struct rings *rings);

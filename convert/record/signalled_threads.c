@@ -5,21 +5,24 @@
 
 #include "common/base/clock.h"
 #include "common/control/message.h"
+#include "convert/read/proc.h"
 #include "convert/record/event.h"
+
+#define AGE_FOR_EVENTS (CONTROL_YOUNG_THREAD_TIME / 10)
 
 struct signalled_thread {
 	int32_t pid, tid;
+	enum { THREAD_YOUNG, THREAD_SIGNALLED, THREAD_FAILED } state;
 	struct thread_events events;
-	uint64_t from, until;
-	bool has_short_period;
-	bool is_drained; /* a whole pass over the rings has followed its end */
+	uint64_t from, until; /* of its events */
+	bool is_drained;      /* a whole pass over the rings has followed its end */
 };
 
 void signalled_init(struct signalled_threads *signalled, const struct perf_event_attr *ordinary,
-                    const struct rings *rings, const struct fine_sampling *fine)
+                    const struct rings *rings, const struct ledger *ledger)
 {
 	struct perf_event_attr *attr = &signalled->attr;
-	*signalled = (struct signalled_threads){*ordinary, rings, fine};
+	*signalled = (struct signalled_threads){*ordinary, rings, ledger};
 	attr->inherit = false;
 	attr->disabled = attr->exclude_kernel = true;
 	/* Before Linux 5.13, a new program gets signals until we have read of its exec, and ignores them. */
@@ -46,36 +49,37 @@ static void forget(struct signalled_threads *signalled, struct signalled_thread 
 	free(thread);
 }
 
-static void add_thread(struct signalled_threads *signalled, int32_t pid, int32_t tid)
+static void open_events(struct signalled_threads *signalled, struct signalled_thread *thread)
 {
-	struct signalled_thread *known = int_map_get_pointer(&signalled->threads, tid);
-	struct signalled_thread thread = {pid, tid, .until = UINT64_MAX};
-	struct perf_event_attr attr = signalled->attr;
-	if (known && known->until == UINT64_MAX)
-		return;
-	if (known)
-		forget(signalled, known);
-	if (signalled->fine->ordinary_period) {
-		attr.freq = false;
-		attr.sample_period = fine_sampling_period(signalled->fine, 0);
-		thread.has_short_period = attr.sample_period != signalled->fine->ordinary_period;
-	}
-	if (!thread_events_open(&thread.events, &attr, tid, signalled->rings) ||
-	    !send_signals(&thread.events, tid)) {
+	if (!thread_events_open(&thread->events, &signalled->attr, thread->tid, signalled->rings) ||
+	    !send_signals(&thread->events, thread->tid)) {
 		signalled->failure = errno;
-		thread_events_close(&thread.events);
-	}
-	if (!thread.events.count)
+		thread_events_close(&thread->events);
+		thread->state = THREAD_FAILED;
 		return;
-	thread.from = clock_now();
-	thread_events_enable(&thread.events, true);
-	int_map_set_pointer(&signalled->threads, tid, xmemdup(&thread, sizeof(thread)));
+	}
+	thread->state = THREAD_SIGNALLED;
+	thread->from = clock_now();
+	thread_events_enable(&thread->events, true);
 }
 
-void signalled_add_process(struct signalled_threads *signalled, int32_t pid)
+static void add_thread(struct signalled_threads *signalled, int32_t pid, int32_t tid)
+{
+	struct signalled_thread *thread = int_map_get_pointer(&signalled->threads, tid);
+	if (thread && thread->until == UINT64_MAX)
+		return;
+	if (thread)
+		forget(signalled, thread);
+	thread = xmemdup(&(struct signalled_thread){pid, tid, .until = UINT64_MAX}, sizeof(*thread));
+	int_map_set_pointer(&signalled->threads, tid, thread);
+	if (!signalled_has_timers(signalled, pid))
+		open_events(signalled, thread);
+}
+
+void signalled_add_process(struct signalled_threads *signalled, int32_t pid, uint64_t time)
 {
 	CLEANUP(id_list_free) struct id_list threads = proc_threads(pid);
-	int_map_set(&signalled->processes, pid, 1);
+	int_map_set(&signalled->processes, pid, time);
 	vector_each (tid, &threads)
 		add_thread(signalled, pid, *tid);
 }
@@ -109,32 +113,39 @@ void signalled_note_exit(struct signalled_threads *signalled, int32_t tid)
 	end_events(int_map_get_pointer(&signalled->threads, tid));
 }
 
+bool signalled_at(const struct signalled_threads *signalled, int32_t tid, uint64_t time)
+{
+	const struct signalled_thread *thread = int_map_get_pointer(&signalled->threads, tid);
+	return thread && thread->state == THREAD_SIGNALLED && time >= thread->from && time < thread->until;
+}
+
+bool signalled_has_timers(const struct signalled_threads *signalled, int32_t pid)
+{
+	return int_map_get(&signalled->processes, pid) && ledger_has_timers(signalled->ledger, pid);
+}
+
 bool signalled_supersede(const struct signalled_threads *signalled, const struct perf_sample *sample)
 {
 	const struct signalled_thread *thread = int_map_get_pointer(&signalled->threads, sample->tid);
-	return thread && sample->time >= thread->from && sample->time < thread->until &&
-	       !thread_events_have(&thread->events, sample->id);
+	if (thread && (thread->state == THREAD_FAILED || thread_events_have(&thread->events, sample->id)))
+		return false;
+	return signalled_at(signalled, sample->tid, sample->time) ||
+	       (signalled_has_timers(signalled, sample->pid) &&
+	        sample->time >= int_map_get(&signalled->processes, sample->pid));
 }
 
-static void adapt_period(const struct fine_sampling *fine, struct signalled_thread *thread, uint64_t age)
-{
-	uint64_t period = fine_sampling_period(fine, age);
-	if (thread->has_short_period == (period != fine->ordinary_period))
-		return;
-	thread->has_short_period = !thread->has_short_period;
-	thread_events_set_period(&thread->events, period);
-}
-
-void signalled_update(struct signalled_threads *signalled, const struct ledger *ledger)
+void signalled_update(struct signalled_threads *signalled)
 {
 	VECTOR(struct signalled_thread *) drained = {0};
 	int_map_each (struct signalled_thread, thread, &signalled->threads) {
+		if (thread->until == UINT64_MAX && thread->state == THREAD_YOUNG &&
+		    ledger_age(signalled->ledger, thread->tid) >= AGE_FOR_EVENTS)
+			open_events(signalled, thread);
 		if (thread->until == UINT64_MAX)
-			adapt_period(signalled->fine, thread, ledger_age(ledger, thread->tid));
-		else if (thread->is_drained)
+			continue;
+		if (thread->is_drained)
 			vector_push(&drained, thread);
-		else
-			thread->is_drained = true;
+		thread->is_drained = true;
 	}
 	vector_each (thread, &drained)
 		forget(signalled, *thread);
@@ -151,7 +162,6 @@ uint64_t signalled_lost(const struct signalled_threads *signalled)
 
 void signalled_stop(struct signalled_threads *signalled)
 {
-	int_map_free(&signalled->processes);
 	int_map_each (struct signalled_thread, thread, &signalled->threads)
 		end_events(thread);
 }

@@ -35,8 +35,8 @@ static void report_process(struct timer_feed *feed, int32_t parent, uint64_t tim
 	report_mappings(feed, time);
 }
 
-struct timer_feed *timer_feed_new(struct ledger *ledger, const struct kernel_chains *kernel_chains,
-                                  int32_t pid, int32_t parent, uint64_t time)
+struct timer_feed *timer_feed_new(struct ledger *ledger, const struct perf_sampler *perf, int32_t pid,
+                                  int32_t parent, uint64_t time)
 {
 	/* Sealed, since a pool that shrank under our mapping would kill us. */
 	AUTO_CLOSE int fd = memfd_create("jitstack-samples", MFD_CLOEXEC | MFD_ALLOW_SEALING);
@@ -46,7 +46,7 @@ struct timer_feed *timer_feed_new(struct ledger *ledger, const struct kernel_cha
 	if (pool == MAP_FAILED)
 		return NULL;
 	struct timer_feed *feed = xcalloc(1, sizeof(*feed));
-	*feed = (struct timer_feed){ledger,       kernel_chains, pid, proc_is_in_other_namespace(pid, "pid"),
+	*feed = (struct timer_feed){ledger,       perf, pid, proc_is_in_other_namespace(pid, "pid"),
 	                            fd_take(&fd), pool};
 	if (!ledger->uses_perf)
 		report_process(feed, parent, time);
@@ -83,10 +83,12 @@ static void report_sample(struct timer_feed *feed, size_t slot, struct timer_sam
 	static uint8_t stack[SAMPLE_STACK_LIMIT];
 	CLEANUP(buffer_free) struct buffer callchain = {0};
 	sample->tid = outer_tid(feed, sample->tid);
+	if (!in_kernel && signalled_at(&feed->perf->signalled, sample->tid, sample->time))
+		return;
 	if (!feed->ledger->uses_perf)
 		report_name(feed, sample);
 	if (in_kernel)
-		kernel_chains_put(feed->kernel_chains, feed->pid, sample->registers, &callchain);
+		kernel_chains_put(&feed->perf->kernel_chains, feed->pid, sample->registers, &callchain);
 	if (callchain.failed)
 		alloc_fail();
 	ssize_t size = pread(feed->pool_fd, stack, MIN(sample->stack_size, sizeof(stack)),

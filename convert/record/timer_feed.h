@@ -4,12 +4,11 @@
 #pragma once
 
 #include "common/base/range_map.h"
-#include "convert/record/kernel_chains.h"
-#include "convert/record/ledger.h"
+#include "convert/record/perf_sampler.h"
 
 struct timer_feed {
 	struct ledger *ledger;
-	const struct kernel_chains *kernel_chains;
+	const struct perf_sampler *perf;
 	int32_t pid;
 	bool is_in_pid_namespace;
 	int pool_fd;
@@ -23,7 +22,7 @@ struct timer_feed {
 
 /* NULL if no pool can be made. The process begins anew at `time`, as a copy of `parent` if that is not 0;
  * with a time of 0 it has been there all along. */
-struct timer_feed *timer_feed_new(struct ledger *ledger, const struct kernel_chains *kernel_chains,
-                                  int32_t pid, int32_t parent, uint64_t time);
+struct timer_feed *timer_feed_new(struct ledger *ledger, const struct perf_sampler *perf, int32_t pid,
+                                  int32_t parent, uint64_t time);
 void timer_feed_drain(struct timer_feed *feed);
 void timer_feed_free(struct timer_feed *feed);

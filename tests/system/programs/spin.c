@@ -7,7 +7,7 @@
 __attribute__((noinline)) static void spin_for(double seconds)
 {
 	while ((double)clock() < seconds * CLOCKS_PER_SEC)
-		for (volatile int i = 0; i < 1000000; i++)
+		for (volatile int i = 0; i < 100000; i++)
 			continue;
 }
 
