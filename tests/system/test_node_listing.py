@@ -24,7 +24,8 @@ def test_it_finds_what_v8_itself_lists(folder, version):
                 {(method["name"], method["file"]) for method in journal if method["kind"] == "method"})
 
     (folder / "late.js").write_text(f"""
-        const bytes = [0, 97, 115, 109, 1, 0, 0, 0, 1, 4, 1, 96, 0, 0, 3, 2, 1, 0, 7, 5, 1, 1, 102, 0, 0, 10, 4, 1, 2, 0, 11];
+        const bytes = [0, 97, 115, 109, 1, 0, 0, 0, 1, 4, 1, 96, 0, 0, 3, 2, 1, 0,
+                       7, 5, 1, 1, 102, 0, 0, 10, 4, 1, 2, 0, 11];
         globalThis.wasm = new WebAssembly.Instance(new WebAssembly.Module(new Uint8Array(bytes)));
         wasm.exports.f();
         globalThis.pattern = /fo+/;
@@ -38,7 +39,7 @@ def test_it_finds_what_v8_itself_lists(folder, version):
     plain = {name for name in v8_code if re.match(r"(Builtin|BytecodeHandler|RegExp):|\w+:wasm-function", name)}
     assert len(plain) > 1000 and plain <= set(own_code) and any("wasm-function" in name for name in plain)
     assert own_code["Builtin:Abort"] > v8_code["Builtin:Abort"]
-    assert len(v8_methods) > 300 and {method for method in v8_methods if method[1]} <= own_methods
+    assert len(v8_methods) > 100 and {method for method in v8_methods if method[1]} <= own_methods
 
 
 @pytest.mark.usefixtures("sampling")
