@@ -1,4 +1,5 @@
 #include "convert/record/checkup.h"
+#include "common/control/handover.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -135,6 +136,19 @@ static void check_runtime(struct findings *findings, const struct agent *agent)
 	    library ? NULL : agent->if_missing);
 }
 
+static void check_preload(struct findings *findings)
+{
+	AUTO_FREE char *library = NULL;
+	struct error *error = preload_find(&library);
+	if (error)
+		add(findings, "launching",
+		    xformat("a command's runtimes get no agent: %s: %s", PRELOAD_FILE, error->cause),
+		    error->remedy);
+	else
+		add(findings, "launching", xformat("agents are loaded by %s", library), NULL);
+	error_free(error);
+}
+
 static void check_recorder(struct findings *findings)
 {
 	struct proc_status status;
@@ -147,6 +161,7 @@ static void check_recorder(struct findings *findings)
 	check_locked_memory(findings);
 	check_kernel_symbols(findings);
 	check_ptrace_scope(findings);
+	check_preload(findings);
 }
 
 struct findings checkup_run(void)

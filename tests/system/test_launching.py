@@ -248,3 +248,11 @@ def test_the_preloaded_library_loads_with_an_old_glibc():
     headers = run("objdump", "-p", PRELOAD).stdout
     assert re.findall(r"NEEDED +(\S+)", headers) == ["libc.so.6"]
     assert max(int(minor) for minor in re.findall(r"GLIBC_2\.(\d+)", headers)) <= 17
+
+
+def test_without_the_preloaded_library_the_command_runs_and_the_doctor_says_why(folder):
+    program = copy_of_build(folder)
+    assert re.search(r"(?m)^ok +launching ", run(program, "doctor").stdout)
+    (folder / "lib" / PRELOAD.name).unlink()
+    _, [warning] = same_alone_and_recorded(folder, node(), "-p", 1, program=program)
+    assert PRELOAD.name in warning and re.search(r"(?m)^limited +launching ", run(program, "doctor").stdout)
