@@ -4,9 +4,6 @@
 #include "common/base/text.h"
 #include "convert/read/script.h"
 
-/* How many of a handle's later owners to try: a redefined method is journalled only after it has run. */
-enum { LATER_OWNERS_TRIED = 2 };
-
 const struct framed_format journal_format = {"journal", JOURNAL_MAGIC, JOURNAL_HEADER_SIZE};
 
 struct method_version {
@@ -233,10 +230,6 @@ const struct method *journal_running_method(struct journal *journal, uint64_t ha
                                             uint64_t time)
 {
 	struct method_index versions = versions_from(&journal->by_handle, handle, time);
-	for (size_t i = 0; i < versions.count && i <= (bytecode ? LATER_OWNERS_TRIED : 0); i++) {
-		const struct method *method = decode(journal, &versions.items[i]);
-		if (method && method_has_bytecode(method, bytecode))
-			return method;
-	}
-	return NULL;
+	const struct method *method = versions.count ? decode(journal, versions.items) : NULL;
+	return method && method_has_bytecode(method, bytecode) ? method : NULL;
 }

@@ -184,11 +184,6 @@ static void release(struct vm_reader *reader)
 	vm_description_free(&((struct hotspot_reader *)reader)->stubs);
 }
 
-static uint64_t find_symbol(void *file, const char *name)
-{
-	return vm_file_symbol(file, name);
-}
-
 static void describe_interpreter(const struct hotspot *vm, struct vm_description *description)
 {
 	struct hotspot_frame_slots slots = hotspot_frame_slots(vm);
@@ -208,7 +203,7 @@ struct vm_reader *hotspot_reader_open(struct snapshot_memory *memory, struct war
 	struct hotspot_layout layout;
 	if (!vm_file_find(&file, memory, "libjvm.so", "gHotSpotVMStructs"))
 		return NULL;
-	if (!hotspot_layout_read(&layout, &memory->memory, find_symbol, &file)) {
+	if (!hotspot_layout_read(&layout, &memory->memory, vm_file_lookup, &file)) {
 		warnings_add(warnings, "%s: cannot read the layout of this JVM, so Java frames are unknown",
 		             file.module->path);
 		return NULL;
