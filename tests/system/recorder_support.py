@@ -4,14 +4,12 @@ import contextlib
 import http.client
 import json
 import os
-import re
 import shutil
 import subprocess
 import threading
 import time
 from pathlib import Path
 
-import pytest
 import support
 from support import JITSTACK, PROGRAMS, jitstack, run
 
@@ -29,22 +27,9 @@ def truth_program(language, folder, runtime=None, seed=1):
     return [runtime, *support.build_truth(language, folder / "truth", runtime, seed)]
 
 
-@contextlib.contextmanager
-def jdk8_may_lose_leaves(folder, version, samples):
-    """In code compiled with no agent, JDK 8 has no record of an inlined loop, and the judge then finds too few leaves.
-    That is an expected failure if the stacks are otherwise exact, and those that lack their leaf are approximate."""
-    try:
-        yield
-    except AssertionError as failure:
-        figures = re.search(r"exact ([\d.]+)%, leaf .*", str(failure))
-        if version != 8 or not figures or float(figures[1]) < 97:
-            raise
-        graph = json.loads((folder / "truth/graph.json").read_text())
-        stacks = ([frame for frame in sample["frames"] if frame["name"].split(".")[-1] in graph] for sample in samples)
-        tops = [frames[0] for frames in stacks if frames]
-        leaves = {name for name, function in graph.items() if not function["calls"]}
-        assert support.share(tops, lambda top: top.get("approximate") or top["name"].split(".")[-1] in leaves) >= 80
-        pytest.xfail(f"JDK 8 keeps no record of an inlined loop without a safepoint: {figures[0]}")
+def leaves_without_an_agent(version):
+    """The judge's options for code that was compiled with no agent. JDK 8 keeps no record of an inlined loop in it."""
+    return ["--marked-leaves"] if version == 8 else []
 
 
 def judge_part_of_run(folder, samples, *options):

@@ -10,8 +10,9 @@ from pathlib import Path
 
 import pytest
 import support
-from recorder_support import (NOBODY, Load, children_of, compile_c, control, copy_of_build, jdk8_may_lose_leaves,
-                              judge_part_of_run, listening_ports, record, running, truth_program, wait_for, wait_until_warm)
+from recorder_support import (NOBODY, Load, children_of, compile_c, control, copy_of_build, judge_part_of_run,
+                              leaves_without_an_agent, listening_ports, record, running, truth_program, wait_for,
+                              wait_until_warm)
 from support import JITSTACK, PROGRAMS, case, convert, names, run, samples_of, share
 
 pytestmark = pytest.mark.usefixtures("sampling")
@@ -43,11 +44,9 @@ def test_truth_in_a_process_that_was_started_with_no_flags(folder, language, ver
     program = truth_program(language, folder, (support.java if language == "java" else support.node)(version))
     with running(*program, 60, cwd=folder) as process:
         wait_until_warm(folder)
-        record(folder, "-d", 2, "--sampler", sampler, "-p", process.pid)
+        record(folder, "-d", 2, "-F", 999, "--sampler", sampler, "-p", process.pid)
         assert control(process.pid, "status").stdout == "paused\n" and not listening_ports(process.pid)
-    samples = samples_of(folder)
-    with jdk8_may_lose_leaves(folder, version, samples):
-        judge_part_of_run(folder, samples, "--need", 90)
+    judge_part_of_run(folder, samples_of(folder), "--need", 99.5, *leaves_without_an_agent(version))
 
 
 @pytest.mark.parametrize("language, sampler", [("java", "timer"), ("js", "perf"), case(False, "java", "perf"),
@@ -74,8 +73,8 @@ def test_root_attaches_to_another_users_process(open_folder, language):
     run("chown", "-R", 65534, open_folder)
     with running(*NOBODY, *program, 60, cwd=open_folder) as process:
         wait_until_warm(open_folder, 0.5)
-        record(open_folder, "-d", 1, "-p", process.pid)
-    judge_part_of_run(open_folder, samples_of(open_folder), "--need", 90)
+        record(open_folder, "-d", 1.5, "-F", 999, "-p", process.pid)
+    judge_part_of_run(open_folder, samples_of(open_folder), "--need", 99.5)
 
 
 @pytest.mark.parametrize("sampler", ["perf", "timer"])
@@ -182,21 +181,21 @@ def test_a_paused_agent_starts_and_stops_into_fresh_files(folder, language):
         assert not list(folder.glob("jit-*")) and not listening_ports(process.pid)
         for data in ("first.data", "second.data"):
             assert str(folder / f"jit-{process.pid}.dump") in control(process.pid, "start").stdout
-            run(*support.perf_record_command(*support.STACK_COPIES), "-o", data, "-p", process.pid, "sleep", 0.4, cwd=folder)
+            run(*support.perf_record_command(*support.STACK_COPIES), "-o", data, "-p", process.pid, "sleep", 1, cwd=folder)
             assert control(process.pid, "stop").stdout == "paused\n"
         support.jitstack("dump", "--check", folder / f"jit-{process.pid}.dump")
     for data in ("first.data", "second.data"):
-        judge_part_of_run(folder, samples_of(folder, data), "--need", 95)
+        judge_part_of_run(folder, samples_of(folder, data), "--need", 99.5)
 
 
 def test_an_agent_that_writes_its_own_files_goes_on_with_them(folder):
     java, *arguments = truth_program("java", folder)
     with running(java, support.java_agent("dir=own"), *arguments, 60, cwd=folder) as process:
         wait_until_warm(folder, 0.5)
-        record(folder, "-d", 1, "-p", process.pid)
+        record(folder, "-d", 1.5, "-F", 999, "-p", process.pid)
         assert control(process.pid, "status").stdout.startswith("recording")
     (folder / "own").rename(folder / "gone")
-    judge_part_of_run(folder, samples_of(folder), "--need", 95)
+    judge_part_of_run(folder, samples_of(folder), "--need", 99.5)
 
 
 def test_only_the_owner_controls_an_agent(open_folder):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import support
 from backtrace_support import VERSIONS, assert_same_frames, backtraces, hanging, managed, runtime_of, thread_in, trouble
-from recorder_support import (children_of, compile_c, jdk8_may_lose_leaves, running, truth_program, wait_for,
+from recorder_support import (children_of, compile_c, leaves_without_an_agent, running, truth_program, wait_for,
                               wait_until_warm)
 from support import JITSTACK, case, jitstack
 
@@ -22,8 +22,7 @@ def test_truth(folder, language, version, flags, count):
     with running(runtime, *flags, *arguments, 1200, cwd=folder) as process:
         wait_until_warm(folder)
         threads = [thread for _ in range(count) for thread in backtraces("-p", process.pid)]
-    with jdk8_may_lose_leaves(folder, version, threads):
-        support.judge_truth(folder / "truth", threads, "--need", 97)
+    support.judge_truth(folder / "truth", threads, "--need", 97, *leaves_without_an_agent(version))
 
 
 def states(pid):
