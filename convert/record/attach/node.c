@@ -16,8 +16,10 @@
 /* The time that Node gets to pass the signal on to its event loop, and then to open the inspector. */
 #define SIGNAL_DELAY (2 * SECOND)
 
-enum { DEFAULT_PORT = 9229, ID_WORKERS = 1, ID_LOAD, ID_OTHER };
+enum { DEFAULT_PORT = 9229, ID_WORKERS = 1, ID_LOAD, ID_CLOSE, ID_OTHER };
 enum { WORKER_TIMEOUT_MS = 2000, SHORTEST_NAP_MS = 2, LONGEST_NAP_MS = 50 };
+
+static const char remedy[] = "start it with JITAGENT_OPTIONS=paused and -r \"$(jitstack path node)\"";
 
 struct request {
 	int32_t pid;
@@ -183,16 +185,15 @@ static json_object *await_message(int connection, int caller, int timeout_ms)
 
 /* Node announces the workers that exist before it answers the request to be told of them. The agent finds
  * the others by itself, as it does one that is blocked now. */
-static struct error *load_everywhere(const struct visit *visit, const char *code)
+static struct error *load_everywhere(int connection, int caller, const char *code)
 {
-	AUTO_CLOSE int connection = inspector_connect(&visit->target, &visit->inspector);
 	json_object *no_waiting = with_field(NULL, "waitForDebuggerOnStart", json_object_new_boolean(false));
 	bool talking = call(connection, ID_WORKERS, "NodeWorker.enable", no_waiting) &&
 	               call(connection, ID_LOAD, "Runtime.evaluate", evaluation(code));
 	bool main_is_done = false;
 	for (int pending_workers = 0; talking && (!main_is_done || pending_workers > 0);) {
 		AUTO_JSON json_object *message =
-			await_message(connection, visit->caller, main_is_done ? WORKER_TIMEOUT_MS : -1);
+			await_message(connection, caller, main_is_done ? WORKER_TIMEOUT_MS : -1);
 		const char *event = json_text_at(message, "/method");
 		talking = message;
 		if (text_equal(event, "NodeWorker.attachedToWorker"))
@@ -214,13 +215,14 @@ static struct error *load_everywhere(const struct visit *visit, const char *code
 
 /* This is inspector.close(), which needs no `require`. The signal has also left a request in the event loop,
  * which would open the inspector again if the program is still too busy to have come to it. */
-static void ask_to_close(const struct visit *visit)
+static void ask_to_close(int connection)
 {
-	AUTO_CLOSE int connection = inspector_connect(&visit->target, &visit->inspector);
-	if (call(connection, ID_OTHER, "Runtime.evaluate",
-	         evaluation(
-			 "try { setImmediate(() => setImmediate(process._debugEnd)) } finally { process._debugEnd() }")))
-		json_object_put(await_message(connection, -1, -1));
+	static const char code[] =
+		"try { setImmediate(() => setImmediate(process._debugEnd)) } finally { process._debugEnd() }";
+	for (bool waiting = call(connection, ID_CLOSE, "Runtime.evaluate", evaluation(code)); waiting;) {
+		AUTO_JSON json_object *message = await_message(connection, -1, -1);
+		waiting = message && id_of(message) != ID_CLOSE;
+	}
 }
 
 static bool still_listens(const struct visit *visit)
@@ -229,12 +231,18 @@ static bool still_listens(const struct visit *visit)
 	return tcp_listeners_have(&now, &visit->inspector.listener);
 }
 
-static void close_inspector(const struct visit *visit)
+/* A Node that is about to exit waits for its debuggers to leave, so each try ends by hanging up. */
+static void close_inspector(const struct visit *visit, int connection)
 {
-	for (uint64_t patience = SECOND; still_listens(visit); patience *= 2) {
-		ask_to_close(visit);
-		for (uint64_t begun = clock_now(); still_listens(visit) && clock_now() < begun + patience;)
+	for (uint64_t patience = SECOND;; patience *= 2) {
+		ask_to_close(connection);
+		close_indirect(&connection);
+		for (uint64_t deadline = clock_now() + patience; clock_now() < deadline;) {
+			if (!still_listens(visit))
+				return;
 			poll(NULL, 0, patience == SECOND ? SHORTEST_NAP_MS : LONGEST_NAP_MS);
+		}
+		connection = inspector_connect(&visit->target, &visit->inspector);
 	}
 }
 
@@ -246,10 +254,11 @@ static struct error *visit_node(const void *context, int caller)
 	node_view_open(&visit.view, request->pid);
 	struct error *error = find_inspector(&visit, &visit.earlier) ? NULL : open_inspector(&visit);
 	bool is_ours = !error && !tcp_listeners_have(&visit.earlier, &visit.inspector.listener);
+	AUTO_CLOSE int connection = error ? -1 : inspector_connect(&visit.target, &visit.inspector);
 	if (!error && guardian_is_awaited(caller))
-		error = load_everywhere(&visit, request->code);
+		error = load_everywhere(connection, caller, request->code);
 	if (is_ours)
-		close_inspector(&visit);
+		close_inspector(&visit, fd_take(&connection));
 	tcp_listeners_free(&visit.earlier);
 	tcp_listeners_free(&visit.asked);
 	node_view_close(&visit.view);
@@ -265,8 +274,5 @@ struct error *inject_into_node(const struct target *target, const char *library)
 	struct error *error = guardian_run(
 		"close-inspector", visit_node, &(struct request){target->pid, code}, ATTACH_TIMEOUT,
 		"Node has not answered yet; should its inspector open, our process close-inspector will close it");
-	return error ? error_with_remedy(
-			       error,
-			       "start it with JITAGENT_OPTIONS=paused and -r \"$(jitstack path node)\"")
-	             : NULL;
+	return error ? error_with_remedy(error, remedy) : NULL;
 }
