@@ -19,10 +19,11 @@ enum { MOST_FRAMES = 1 << 14, LARGEST_FRAME = 16, WORKSPACES = 64 };
 
 /* At a high rate, walking a deep stack can take until the next sample is due, and the program would never
  * run. So walks get one part in so many of the time, of which they can save up a little. */
-enum { TIME_SHARE = 2 };
+enum { TIME_SHARE = 2, MOST_WALKS_IN_A_ROW = 3 };
 #define MOST_SAVED_TIME (20 * MILLISECOND)
 
 static _Atomic uint64_t time_is_spent_until;
+static atomic_uint walks_in_a_row;
 
 /* The time that one walk may take. It is the thread's CPU time, so that losing the processor cuts no
  * stack. */
@@ -110,8 +111,9 @@ static void journal_frames(struct cruby_frames *frames, const ucontext_t *contex
 	record_end(&stack, start);
 	writer_journal_from_handler(&stack);
 	/* Time is saved up also while the thread waits for a processor. On a busy machine it would therefore
-	 * never run out, and one walk would follow another. */
-	uint64_t left = is_next_sample_due() ? 0 : time_left(&allowance);
+	 * never run out, and one walk would follow another. Two or three may do so by chance. */
+	walks_in_a_row = is_next_sample_due() ? walks_in_a_row + 1 : 0;
+	uint64_t left = walks_in_a_row > MOST_WALKS_IN_A_ROW ? 0 : time_left(&allowance);
 	time_is_spent_until = left ? now - left * TIME_SHARE : clock_now();
 }
 

@@ -17,6 +17,7 @@ struct step {
 	struct registers caller;
 	bool caller_was_interrupted, caller_is_approximate;
 	const struct gap *caller_gap;
+	struct registers next_caller;   /* the caller's own, if the same step has found it */
 	uint64_t foreign_frame_pointer; /* a value that scanning has found to be an outer frame's */
 };
 

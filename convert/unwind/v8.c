@@ -51,12 +51,16 @@ static bool accept_return(struct step *step, const struct way_out *way)
 {
 	uint64_t fp = registers_get(way->registers, REGISTER_FP);
 	/* Sparkplug's prologue is a builtin that builds its caller's frame. That frame is not on the real
-	 * stack yet. */
+	 * stack yet, so the step out of it is taken here too. */
 	bool built_a_frame = fp != registers_get(step->registers, REGISTER_FP) &&
 	                     fp <= registers_get(step->registers, REGISTER_SP) + WORD_SIZE;
 	if (fp && built_a_frame &&
-	    role_of(process_locate(step->process, way->target - 1).code) == JOURNAL_CODE_METHOD)
-		return caller_through(step, fp, way->stack);
+	    role_of(process_locate(step->process, way->target - 1).code) == JOURNAL_CODE_METHOD) {
+		if (!caller_through(step, fp, way->stack))
+			return false;
+		step->next_caller = step->caller;
+		return set_caller(step, way->target, registers_get(step->registers, REGISTER_FP));
+	}
 	if (!set_caller(step, way->target, fp))
 		return false;
 	if (process_locate(step->process, way->target - 1).module)
@@ -217,6 +221,11 @@ static enum step_result step_deoptimizer(struct step *step)
 enum step_result step_v8(struct step *step)
 {
 	const struct code *code = step->frame->place.code;
+	if (step->next_caller.known) {
+		step->caller = step->next_caller;
+		step->next_caller.known = 0;
+		return STEP_DONE;
+	}
 	if (code && text_after(code->name, "Builtin:DeoptimizationEntry"))
 		return step_deoptimizer(step);
 	bool standing = !may_be_frameless(step) || !step_top_frame(step);
