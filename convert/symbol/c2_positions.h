@@ -6,9 +6,9 @@
  * one call, wherever in the method the call is. Positions at calls and safepoints are not affected. */
 #pragma once
 
-#include "convert/read/code_facts.h"
+#include "convert/space/code.h"
 
-/* For each range of the code, the index of the range whose scope to show: its own, or for one with the stale
- * position that of the next without it, which is what HotSpot reports for an instruction that has no stamp.
- * NULL if no position is stale. The caller frees it. */
-uint32_t *c2_correct_positions(const struct code_facts *facts);
+/* For each range of code that has some, the index of the range whose scope to show. That is its own, or for
+ * one with the stale position the next that has another, from the same loop if it is in one. NULL if no
+ * position is stale. The caller frees it. */
+uint32_t *c2_correct_positions(const struct code *code);

@@ -96,7 +96,7 @@ static struct code_symbols *find_symbols(struct jit_symbols *jit, const struct c
 	if (!jit->without_lines && !has_inline_tree(code))
 		jit_lines_read(&symbols->lines, code, &symbols->function, &jit->v8_functions, strings);
 	if (has_inline_tree(code) && text_equal(code->facts->tier, "c2"))
-		symbols->shown_ranges = c2_correct_positions(code->facts);
+		symbols->shown_ranges = c2_correct_positions(code);
 	return symbols;
 }
 
