@@ -20,6 +20,7 @@ struct step {
 struct way {
 	struct v8_aligner *aligner;
 	size_t bytecodes_left;
+	uint16_t wanted; /* operations */
 };
 
 static struct v8_bytecode decode_at(const struct v8 *vm, struct v8_array bytecodes, uint32_t offset)
@@ -43,7 +44,7 @@ static void add_steps(struct way *way, const struct v8_place *place, uint32_t de
 		struct v8_bytecode bytecode = decode_at(vm, bytecodes, offset);
 		if (!bytecode.size)
 			return;
-		if (bytecode.operations)
+		if (bytecode.operations & way->wanted)
 			buffer_put(&way->aligner->steps,
 			           &(struct step){place, depth, offset, bytecode.operations},
 			           sizeof(struct step));
@@ -71,6 +72,9 @@ static void list_steps(struct way *way, const struct v8_place *from, const struc
 		          depth == shared && to->count ? to->frames[depth].bytecode_offset : FUNCTION_END);
 	for (uint32_t depth = shared + 1; depth < to->count; depth++)
 		add_steps(way, to, depth, 0, MAX(to->frames[depth].bytecode_offset, 0));
+	way->wanted &= ~(V8_CHECKS_MAP | V8_CHECKS_BOUNDS | V8_BRANCHES);
+	if (to->is_checkpoint)
+		add_steps(way, to, to->count - 1, to->frames[to->count - 1].bytecode_offset, FUNCTION_END);
 }
 
 /* Many branches are within one bytecode's code, so they count for least. */
@@ -87,7 +91,8 @@ void v8_align(struct v8_aligner *aligner, const struct v8_place *from, const str
 	aligner->steps.size = aligner->scores.size = 0;
 	if (!count || !from->count)
 		return;
-	list_steps(&(struct way){aligner, SPARE_BYTECODES + count * BYTECODES_PER_LANDMARK}, from, to);
+	list_steps(&(struct way){aligner, SPARE_BYTECODES + count * BYTECODES_PER_LANDMARK, UINT16_MAX}, from,
+	           to);
 	const struct step *steps = BUFFER_ITEMS(aligner->steps, struct step);
 	size_t step_count = BUFFER_COUNT(aligner->steps, struct step), width = step_count + 1;
 	if ((count + 1) * width > MOST_SCORES)

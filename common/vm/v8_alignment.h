@@ -21,6 +21,7 @@ struct v8_landmark {
 /* JavaScript frames, outermost first. */
 struct v8_place {
 	size_t count;
+	bool is_checkpoint; /* the code may be some arithmetic past it, which needed no check */
 	struct v8_unfolded_frame frames[V8_MOST_UNFOLDED_FRAMES];
 };
 

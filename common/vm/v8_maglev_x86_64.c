@@ -50,26 +50,32 @@ static void mark(struct anchor_mapper *mapper, uint32_t end, uint32_t scope, boo
 	mapper->last_marked = end;
 }
 
-static void mark_landmarks_up_to(struct anchor_mapper *mapper, const struct v8_place *next)
+/* Returns the last landmark that was matched, which is zeroed if there is none. */
+static struct v8_landmark mark_landmarks_up_to(struct anchor_mapper *mapper, const struct v8_place *next)
 {
-	struct v8_landmark *landmarks = BUFFER_ITEMS(mapper->landmarks, struct v8_landmark);
+	struct v8_landmark *landmarks = BUFFER_ITEMS(mapper->landmarks, struct v8_landmark), last = {0};
 	size_t count = BUFFER_COUNT(mapper->landmarks, struct v8_landmark);
 	v8_align(&mapper->aligner, &mapper->anchor, next, landmarks, count);
-	for (const struct v8_landmark *at = landmarks; count; count--, at++)
-		if (at->place)
-			mark(mapper, at->end,
-			     scope_in(mapper->map, at->place, at->depth, at->bytecode_offset), false);
+	for (size_t i = 0; i < count; i++) {
+		if (!landmarks[i].place)
+			continue;
+		last = landmarks[i];
+		mark(mapper, last.end, scope_in(mapper->map, last.place, last.depth, last.bytecode_offset),
+		     false);
+	}
 	mapper->landmarks.size = 0;
+	return last;
 }
 
-static void add_anchor(struct anchor_mapper *mapper, uint32_t end, const struct v8_place *place,
-                       bool is_exact)
+static void add_anchor(struct anchor_mapper *mapper, uint32_t end, const struct v8_place *place)
 {
 	uint32_t depth = place->count - 1;
-	mark_landmarks_up_to(mapper, place);
+	struct v8_landmark last = mark_landmarks_up_to(mapper, place);
 	mapper->anchor = *place;
-	mark(mapper, end, scope_in(mapper->map, place, depth, place->frames[depth].bytecode_offset),
-	     is_exact);
+	int32_t *offset = &mapper->anchor.frames[depth].bytecode_offset;
+	if (place->is_checkpoint && last.place == place && last.depth == depth)
+		*offset = MAX(*offset, last.bytecode_offset);
+	mark(mapper, end, scope_in(mapper->map, place, depth, *offset), !place->is_checkpoint);
 }
 
 static bool unfold(const struct anchor_mapper *mapper, uint32_t point, struct v8_place *place)
@@ -81,7 +87,7 @@ static bool unfold(const struct anchor_mapper *mapper, uint32_t point, struct v8
 /* A function's checkpoint outlasts those of the functions that are inlined after it. */
 static void note_check(struct anchor_mapper *mapper, uint32_t start, uint32_t point)
 {
-	struct v8_place place;
+	struct v8_place place = {.is_checkpoint = true};
 	if (!unfold(mapper, point, &place))
 		return;
 	uint64_t hash = 0;
@@ -90,7 +96,7 @@ static void note_check(struct anchor_mapper *mapper, uint32_t start, uint32_t po
 		                  hash ^ place.frames[i].bytecode);
 	if (mapper->checkpoints[place.count] == hash)
 		return;
-	add_anchor(mapper, start, &place, false);
+	add_anchor(mapper, start, &place);
 	for (size_t count = place.count; count < ARRAY_SIZE(mapper->checkpoints); count++)
 		mapper->checkpoints[count] = count == place.count ? hash : 0;
 }
@@ -152,10 +158,10 @@ void map_deoptimization_points(struct code_map *map, const struct compiled_funct
 	struct v8_safepoints safepoints =
 		v8_safepoints_start(map->vm, compiled->address, compiled->size, true);
 	for (struct v8_safepoint call; v8_safepoints_next(&safepoints, &call);) {
-		struct v8_place place;
+		struct v8_place place = {0};
 		scan_up_to(&mapper, call.return_offset);
 		if (call.deoptimization_index >= 0 && unfold(&mapper, call.deoptimization_index, &place))
-			add_anchor(&mapper, call.return_offset, &place, true);
+			add_anchor(&mapper, call.return_offset, &place);
 	}
 	scan_up_to(&mapper, mapper.first_exit);
 	mark_landmarks_up_to(&mapper, &(struct v8_place){0});
