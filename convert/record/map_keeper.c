@@ -19,6 +19,8 @@
 /* What a process leaves in its spool reaches the journal a little after it has ended. */
 #define TIME_AFTER_END SECOND
 
+enum { NOBODY = 65534 };
+
 struct followed_journal {
 	struct target target;
 	struct framed_file file;
@@ -37,7 +39,9 @@ void map_keeper_follow(struct map_keeper *keeper, int32_t pid, const char *dump_
 		return;
 	}
 	journal.offset = journal.file.header_size;
-	target_open(&journal.target, pid);
+	/* A process that is gone may have been anyone's, and its journal can name any file. */
+	if (!target_open(&journal.target, pid) && !geteuid())
+		journal.target.status.uid = journal.target.status.gid = NOBODY;
 	vector_push(&keeper->journals, journal);
 }
 
@@ -100,18 +104,29 @@ static void keep_map(struct map_keeper *keeper, const struct target *target, con
 	error_free(error);
 }
 
+/* A server may give up root's rights once it has started. */
+static void refresh_rights(struct target *target)
+{
+	struct proc_status status;
+	if (!target->status.uid && proc_read_status(target->pid, &status))
+		target->status = status;
+}
+
 /* False if the time ran out first. */
 static bool catch_up(struct map_keeper *keeper, struct followed_journal *journal, uint64_t deadline)
 {
 	struct record_scan scan = {&journal->file,
 	                           window_over_file(journal->file.file.fd, journal->offset,
 	                                            lseek(journal->file.file.fd, 0, SEEK_END))};
-	bool has_time = true;
+	bool has_time = true, is_first_script = true;
 	for (struct record record; has_time && record_scan_next(&scan, &record);) {
 		journal->offset = record.offset + record.size;
 		struct script *script = record.kind == JOURNAL_SCRIPT ? script_parse(&record) : NULL;
 		if (!script)
 			continue;
+		if (is_first_script)
+			refresh_rights(&journal->target);
+		is_first_script = false;
 		keep_map(keeper, &journal->target, script);
 		script_free(script);
 		has_time = clock_now() < deadline;
