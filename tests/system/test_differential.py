@@ -27,7 +27,7 @@ def built(tmp_path_factory):
 
 def demanding(built, language, version, *options):
     if language == "java":
-        return [java(version), *options, "-cp", built, "Demanding"]
+        return [java(version), *options, "-cp", built / "agent.jar", "Demanding"]
     if language == "node":
         return [node(version), *options, PROGRAMS / "demanding.js"]
     return [ruby(version), *options, PROGRAMS / "demanding.rb"] if language == "ruby" else [built / "demanding"]
@@ -67,7 +67,7 @@ def test_closed_standard_streams_and_few_descriptors(folder, built, language, sa
     case(False, "java", "-XX:StartFlightRecording=filename=own.jfr -Xlog:jfr+startup=off"),
     case(True, "node", "--no-warnings --no-addons --frozen-intrinsics --disallow-code-generation-from-strings"),
     case(False, "node", "--no-warnings --permission --allow-fs-read=* --allow-child-process --allow-worker"),
-    case(False, "node", "--jitless --no-expose-wasm --disable-sigusr1"),
+    case(False, "node", "--jitless --disable-sigusr1"),
     case(False, "node", "--heap-prof --heap-prof-name=own.json"),
     case(False, "ruby", "--disable=all -w"),
     case(False, "ruby", "--yjit --yjit-call-threshold=1"),
