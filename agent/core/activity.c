@@ -86,11 +86,11 @@ static bool start_timers(const struct control_message *request, struct control_f
 	if (!request->number || ((request->flags & CONTROL_TIMERS_WITH_SIGNALS) && !activity.takes_signals))
 		return true;
 	bool kernel_only = request->flags & CONTROL_KERNEL_ONLY;
-	uint64_t user_limit = !kernel_only             ? UINT64_MAX
-	                      : activity.takes_signals ? CONTROL_YOUNG_THREAD_TIME
-	                                               : 0;
+	enum timer_scope scope = !kernel_only             ? TIMERS_FOR_ALL
+	                         : activity.takes_signals ? TIMERS_UNTIL_SIGNALLED
+	                                                  : TIMERS_FOR_KERNEL;
 	/* Without these, perf events still sample user code. */
-	return sampler_start(control_files_take(files, CONTROL_SAMPLES), request->number, user_limit) ||
+	return sampler_start(control_files_take(files, CONTROL_SAMPLES), request->number, scope) ||
 	       kernel_only;
 }
 

@@ -11,7 +11,6 @@
 #include "agent/core/own_fd.h"
 #include "agent/core/record_file.h"
 #include "agent/core/sample_signal.h"
-#include "agent/core/thread_timers.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
 
@@ -70,6 +69,7 @@ static void accompany_no_sample(const ucontext_t *context, struct timer_tick tic
 
 static bool accompany_perf_sample(const siginfo_t *info, const ucontext_t *context)
 {
+	thread_timers_note_signalled();
 	accompany(context, false);
 	return true;
 }
@@ -82,14 +82,14 @@ bool sampler_set_companion(sample_companion *companion)
 
 void sampler_start_unpaired(void)
 {
-	thread_timers_start(UNPAIRED_PERIOD, UINT64_MAX, accompany_no_sample);
+	thread_timers_start(UNPAIRED_PERIOD, TIMERS_FOR_ALL, accompany_no_sample);
 }
 
-bool sampler_start(int pool_fd, uint64_t period, uint64_t user_limit)
+bool sampler_start(int pool_fd, uint64_t period, enum timer_scope scope)
 {
 	void *table = mmap(NULL, sizeof(*pool), PROT_READ | PROT_WRITE, MAP_SHARED, pool_fd, 0);
 	pool = table == MAP_FAILED ? NULL : table;
-	if (own_fd_adopt(&pool_file, pool_fd) && pool && thread_timers_start(period, user_limit, take_sample))
+	if (own_fd_adopt(&pool_file, pool_fd) && pool && thread_timers_start(period, scope, take_sample))
 		return true;
 	sampler_stop();
 	return false;

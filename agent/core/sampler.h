@@ -3,9 +3,7 @@
  * the control thread alone. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <ucontext.h>
+#include "agent/core/thread_timers.h"
 
 /* What a runtime does in the signal handler beside each sample. `is_unpaired`: there is no such sample. */
 typedef void sample_companion(const ucontext_t *context, bool is_unpaired);
@@ -13,8 +11,8 @@ typedef void sample_companion(const ucontext_t *context, bool is_unpaired);
 /* It runs beside the timers' samples, and those of perf events that signal. False if the signal is not to be
  * had. */
 bool sampler_set_companion(sample_companion *companion);
-/* Takes the pool's descriptor over, whether or not it succeeds. `user_limit` is that of thread_timers.h. */
-bool sampler_start(int pool_fd, uint64_t period, uint64_t user_limit);
+/* Takes the pool's descriptor over, whether or not it succeeds. */
+bool sampler_start(int pool_fd, uint64_t period, enum timer_scope scope);
 /* Runs the companion alone, for a profiler that knows nothing of us. */
 void sampler_start_unpaired(void);
 /* True if the host has closed the pool's descriptor. */

@@ -35,13 +35,16 @@ struct thread_timer {
 	int id;
 	unsigned last_seen; /* the number of a refresh */
 	/* These are for the thread's own signal handler. */
-	uint64_t all_time, user_time, first_user_time, unsampled_time;
+	uint64_t all_time, user_time, unsampled_time;
 };
 
 static struct {
 	timer_handler *_Atomic handler;
 	atomic_uint running_handlers;
-	uint64_t period, user_limit;
+	uint64_t period;
+	enum timer_scope scope;
+	/* By thread id. A thread that has lost its place to another merely takes needless samples. */
+	_Atomic pid_t signalled[BUCKETS];
 	pthread_mutex_t lock; /* of the fields below */
 	unsigned refreshes;
 	size_t count; /* of the timers that are set */
@@ -56,6 +59,18 @@ static clockid_t clock_of(pid_t tid, enum tick_clock clock)
 	return (clockid_t)(~(unsigned)tid << CLOCK_TYPE_BITS | clock);
 }
 
+void thread_timers_note_signalled(void)
+{
+	pid_t tid = (pid_t)syscall(SYS_gettid);
+	timers.signalled[tid % BUCKETS] = tid;
+}
+
+static bool counts_user_time(pid_t tid)
+{
+	return timers.scope == TIMERS_FOR_ALL ||
+	       (timers.scope == TIMERS_UNTIL_SIGNALLED && timers.signalled[tid % BUCKETS] != tid);
+}
+
 static struct timer_tick count_ticks(struct thread_timer *thread)
 {
 	/* Where the kernel measures both times exactly, neither is 0, and the tick's place is not known. */
@@ -65,7 +80,7 @@ static struct timer_tick count_ticks(struct thread_timer *thread)
 	thread->user_time += user;
 	thread->all_time += all;
 	bool in_kernel = user * NEARLY_ALL < all;
-	if (in_kernel || thread->user_time - thread->first_user_time < timers.user_limit)
+	if (in_kernel || counts_user_time(thread->tid))
 		thread->unsampled_time += all;
 	uint64_t weight = thread->unsampled_time - thread->unsampled_time % timers.period;
 	thread->unsampled_time -= weight;
@@ -96,7 +111,8 @@ static void set_timer(struct thread_timer *thread)
 	                         .sigev_notify = SIGEV_THREAD_ID,
 	                         .sigev_notify_thread_id = thread->tid};
 	struct itimerspec times = {clock_timespec(EVERY_TICK), clock_timespec(EVERY_TICK)};
-	thread->first_user_time = thread->user_time = clock_read(clock_of(thread->tid, USER_TICKS));
+	atomic_compare_exchange_strong(&timers.signalled[thread->tid % BUCKETS], &(pid_t){thread->tid}, 0);
+	thread->user_time = clock_read(clock_of(thread->tid, USER_TICKS));
 	thread->all_time = clock_read(clock_of(thread->tid, ALL_TICKS));
 	thread->unsampled_time = hash_word(clock_now()) % timers.period;
 	if (syscall(SYS_timer_create, clock_of(thread->tid, ALL_TICKS), &event, &thread->id))
@@ -209,12 +225,12 @@ void thread_timers_renew(void)
 	thread_timers_refresh();
 }
 
-bool thread_timers_start(uint64_t period, uint64_t user_limit, timer_handler *handler)
+bool thread_timers_start(uint64_t period, enum timer_scope scope, timer_handler *handler)
 {
 	if (!sample_signal_claim(SOURCE_TIMER, on_timer))
 		return false;
 	timers.period = period;
-	timers.user_limit = user_limit;
+	timers.scope = scope;
 	timers.handler = handler;
 	thread_timers_refresh();
 	if (!timers.count)

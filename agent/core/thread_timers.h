@@ -17,9 +17,17 @@ struct timer_tick {
 /* Runs in a signal handler. */
 typedef void timer_handler(const ucontext_t *context, struct timer_tick tick);
 
-/* Time in user code counts for each thread's first `user_limit` nanoseconds of it, and time in the kernel
- * always. False if no thread could be given a timer. */
-bool thread_timers_start(uint64_t period, uint64_t user_limit, timer_handler *handler);
+/* Time in the kernel always counts. */
+enum timer_scope {
+	TIMERS_FOR_ALL,
+	TIMERS_FOR_KERNEL,
+	TIMERS_UNTIL_SIGNALLED, /* user code counts until thread_timers_note_signalled */
+};
+
+/* False if no thread could be given a timer. */
+bool thread_timers_start(uint64_t period, enum timer_scope scope, timer_handler *handler);
+/* A perf event has signalled the calling thread. Async-signal-safe. */
+void thread_timers_note_signalled(void);
 bool thread_timers_are_running(void);
 /* For any thread, as it starts. */
 void thread_timers_add_self(void);

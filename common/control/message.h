@@ -18,10 +18,6 @@
 /* What a timer or a perf event sends to the thread that it samples. It is ignored by default. */
 #define SAMPLE_SIGNAL SIGURG
 
-/* With CONTROL_SIGNALS and CONTROL_KERNEL_ONLY, timers also sample so many nanoseconds of each thread's user
- * code. The recorder gives a thread its signalling events well before that has passed. */
-#define CONTROL_YOUNG_THREAD_TIME 250000000
-
 enum control_kind {
 	/* To an agent, which sends CONTROL_ANSWER. */
 	CONTROL_STATUS = 1,
@@ -55,7 +51,8 @@ enum control_flag {
 	CONTROL_FOR_RECORDER = 1 << 2, /* what it writes goes into a recorder's files */
 	/* The recorder offers a SAMPLE_SIGNAL with each of perf's samples, and the agent accepts. */
 	CONTROL_SIGNALS = 1 << 4,
-	/* Perf events sample user code, so the timers are for time in the kernel alone. */
+	/* Perf events sample user code, so the timers are for time in the kernel. With CONTROL_SIGNALS they
+	 * also sample each thread's user code until its first signal. */
 	CONTROL_KERNEL_ONLY = 1 << 5,
 	/* Only an agent that accepts CONTROL_SIGNALS needs timers. */
 	CONTROL_TIMERS_WITH_SIGNALS = 1 << 6,

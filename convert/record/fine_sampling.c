@@ -23,7 +23,7 @@ void fine_sampling_init(struct fine_sampling *fine, const struct perf_event_attr
 	struct rlimit open_files;
 	getrlimit(RLIMIT_NOFILE, &open_files);
 	*fine = (struct fine_sampling){*ordinary, event_period(ordinary), .next_pause = SECOND / 4,
-	                               .spare_descriptors = MIN(open_files.rlim_cur / 4, MOST_DESCRIPTORS)};
+	                               .spare_descriptors = MIN(open_files.rlim_cur / 8, MOST_DESCRIPTORS)};
 	fine->attr.freq = false;
 	if (fine->ordinary_period < 2 * LONGEST_PERIOD)
 		fine->spare_descriptors = 0;

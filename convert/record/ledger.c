@@ -8,7 +8,7 @@
 
 #define REVIEW_INTERVAL (40 * MILLISECOND)
 /* A record may be written up to a round late, which is a quarter of a second. */
-#define LONGEST_HOLD (100 * MILLISECOND)
+#define LONGEST_HOLD (80 * MILLISECOND)
 /* Less than this is left to the account of the thread's process, or of the command. */
 #define LEAST_UNSAMPLED MILLISECOND
 
@@ -184,9 +184,10 @@ static void book(struct ledger *ledger, struct process_account *process, struct 
 		thread->time.paid += weight;
 }
 
-/* Samples can come to more than was used: timers' by chance, and perf's when a hypervisor takes the processor
- * away. They then weigh less, until the account is in balance again. */
-static void pay(struct ledger *ledger, struct thread_account *thread, struct buffer *sample, uint64_t weight)
+/* Adds to the weight of the held sample. Samples can come to more than was used: timers' by chance, and
+ * perf's when a hypervisor takes the processor away. They then weigh less, until the account is in balance
+ * again. */
+static void pay(struct ledger *ledger, struct thread_account *thread, uint64_t weight)
 {
 	struct process_account *process = thread->process;
 	read_process(ledger, process);
@@ -194,14 +195,17 @@ static void pay(struct ledger *ledger, struct thread_account *thread, struct buf
 	if (process->time.paid + weight > limit && (ledger->uses_perf || !process->is_gone))
 		weight = MAX(limit - MIN(process->time.paid, limit), (weight + 1) / 2);
 	book(ledger, process, thread, weight);
-	set_sample_weight(sample, weight);
-	write_sample(ledger, sample);
+	if (!thread->held_weight)
+		thread->held_since = clock_now();
+	thread->held_weight += weight;
 }
 
 static void release_held(struct ledger *ledger, struct thread_account *thread)
 {
-	if (thread->held_weight)
-		pay(ledger, thread, &thread->held, thread->held_weight);
+	if (!thread->held.size)
+		return;
+	set_sample_weight(&thread->held, thread->held_weight);
+	write_sample(ledger, &thread->held);
 	thread->held_weight = 0;
 }
 
@@ -217,19 +221,17 @@ void ledger_add_perf_sample(struct ledger *ledger, const struct perf_record *rec
 	if (!is_fine && thread->ran_at_fine_sample &&
 	    thread->time.ran - thread->ran_at_fine_sample < ledger->period / 2)
 		return;
-	if (!is_fine || thread->held_weight + sample->period / 2 >= ledger->period)
+	if (!is_fine || thread->held_period >= ledger->period ||
+	    thread->held_weight + sample->period / 2 >= ledger->period)
 		release_held(ledger, thread);
-	if (!thread->held_weight)
-		thread->held_since = sample->time;
 	/* A thread's last period is never completed, and is half a period on average. */
-	thread->held_weight += is_fine && !thread->ran_at_fine_sample ? sample->period / 2 : 0;
-	bool is_first = thread->held_since == sample->time;
-	thread->held_weight += sample->period;
+	pay(ledger, thread,
+	    sample->period + (is_fine && !thread->ran_at_fine_sample ? sample->period / 2 : 0));
 	thread->held_period = sample->period;
 	if (is_fine)
 		thread->ran_at_fine_sample = thread->time.ran | 1;
 	/* Each sample of a stretch has the same chance to be the one that stands for it. */
-	if (is_first || hash_word(sample->time) % thread->held_weight < sample->period) {
+	if (!thread->held.size || hash_word(sample->time) % thread->held_weight < sample->period) {
 		thread->held.size = 0;
 		put_trimmed_sample(&thread->held, record, sample);
 	}
@@ -257,13 +259,16 @@ static uint64_t with_missed_ticks(const struct ledger *ledger, struct thread_acc
 void ledger_add_timer_sample(struct ledger *ledger, int32_t pid, const struct timer_sample *sample,
                              const struct buffer *callchain, const void *stack)
 {
-	put_timer_sample(&ledger->scratch, pid, sample, callchain, stack);
-	if (!ledger->period || sample->tid <= 0) {
+	if (!ledger->period || sample->tid <= 0 || !sample->weight) {
+		put_timer_sample(&ledger->scratch, pid, sample, callchain, stack);
 		write_sample(ledger, &ledger->scratch);
 		return;
 	}
 	struct thread_account *thread = thread_account(ledger, pid, sample->tid);
-	pay(ledger, thread, &ledger->scratch, with_missed_ticks(ledger, thread, sample->weight));
+	release_held(ledger, thread);
+	pay(ledger, thread, with_missed_ticks(ledger, thread, sample->weight));
+	thread->held_period = ledger->period;
+	put_timer_sample(&thread->held, pid, sample, callchain, stack);
 }
 
 static void write_unsampled(struct ledger *ledger, struct unsampled_time time)
@@ -307,20 +312,26 @@ static void label(struct ledger *ledger, struct process_account *process, struct
 		thread->was_throttled = false;
 }
 
-/* Where perf's samples are the only ones and cover the kernel, a small remainder is just the rest of a
- * period, on each of a few processors. */
+/* A small remainder is just the rest of a period, on each of a few processors, unless it may be time in a
+ * kernel that nothing samples. */
 static void settle_thread(struct ledger *ledger, struct thread_account *thread)
 {
-	enum { FEW_PERIODS = 3 };
+	enum { FEW_PERIODS = 4 };
+	struct process_account *process = thread->process;
 	read_thread(thread);
-	uint64_t rest = owed(&thread->time);
-	if (thread->held_weight && rest && ledger->sees_kernel && !thread->process->has_timers &&
-	    rest <= thread->held_weight + FEW_PERIODS * thread->held_period)
-		thread->held_weight = rest;
+	uint64_t rest = MIN(owed(&thread->time), owed(&process->time));
+	if (thread->held.size && (ledger->sees_kernel || process->has_timers) &&
+	    rest <= FEW_PERIODS * thread->held_period)
+		pay(ledger, thread, rest);
+	uint64_t excess = thread->time.paid - MIN(thread->time.used, thread->time.paid);
+	if (!process->has_timers && excess < thread->held_weight) {
+		book(ledger, process, thread, -excess);
+		thread->held_weight -= excess;
+	}
 	release_held(ledger, thread);
-	/* A timer's sample of another short thread will stand for it. */
-	if (!thread->end || !thread->process->has_timers || owed(&thread->time) > ledger->period)
-		label(ledger, thread->process, thread, owed(&thread->time));
+	/* A timer's sample of another short thread will stand for one that has ended. */
+	if (!thread->end || !process->has_timers || owed(&thread->time) > ledger->period)
+		label(ledger, process, thread, owed(&thread->time));
 }
 
 static void free_thread(struct ledger *ledger, struct thread_account *thread)
@@ -379,8 +390,8 @@ static void audit(struct ledger *ledger, struct process_account *process)
 			!ledger->uses_perf || ledger->latest_loss || thread->time.ran != thread->ran_at_audit;
 		if (may_have_run && !read_thread(thread) && !thread->end && !ledger->uses_perf)
 			ledger_note_exit(ledger, thread->tid, clock_now());
-		if (owed(&thread->time) > thread->held_weight + allowed)
-			label(ledger, process, thread, owed(&thread->time) - thread->held_weight);
+		if (owed(&thread->time) > allowed)
+			label(ledger, process, thread, owed(&thread->time));
 		threads_owed += owed(&thread->time);
 	}
 	if (owed(&process->time) > threads_owed + allowed)

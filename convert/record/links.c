@@ -247,7 +247,9 @@ void links_end_sampling(struct links *links)
 void links_finish(struct links *links)
 {
 	uint64_t deadline = clock_now() + STOPPING_TIMEOUT_MS * MILLISECOND;
-	if (links->recording && !links->has_ended_sampling)
+	if (!links->recording)
+		return;
+	if (!links->has_ended_sampling)
 		links_end_sampling(links);
 	vector_each (link, &links->all) {
 		shutdown(link->fd, SHUT_WR);

@@ -5,14 +5,15 @@
 
 #include "common/base/clock.h"
 #include "common/control/message.h"
+#include "convert/read/file.h"
 #include "convert/read/proc.h"
 #include "convert/record/event.h"
 
-#define AGE_FOR_EVENTS (CONTROL_YOUNG_THREAD_TIME / 10)
+#define AGE_FOR_EVENTS (25 * MILLISECOND)
 
 struct signalled_thread {
 	int32_t pid, tid;
-	enum { THREAD_YOUNG, THREAD_SIGNALLED, THREAD_FAILED } state;
+	enum { THREAD_YOUNG, THREAD_SIGNALLED, THREAD_LEFT_ALONE } state;
 	struct thread_events events;
 	uint64_t from, until; /* of its events */
 	bool is_drained;      /* a whole pass over the rings has followed its end */
@@ -49,13 +50,18 @@ static void forget(struct signalled_threads *signalled, struct signalled_thread 
 	free(thread);
 }
 
+/* Timers go on with a thread that gets no events, so it can do without when descriptors run short. */
 static void open_events(struct signalled_threads *signalled, struct signalled_thread *thread)
 {
-	if (!thread_events_open(&thread->events, &signalled->attr, thread->tid, signalled->rings) ||
-	    !send_signals(&thread->events, thread->tid)) {
+	bool has_timers = signalled_has_timers(signalled, thread->pid);
+	bool opened = thread_events_open(&thread->events, &signalled->attr, thread->tid, signalled->rings) &&
+	              send_signals(&thread->events, thread->tid);
+	if (!opened && !has_timers)
 		signalled->failure = errno;
+	if (!opened ||
+	    (has_timers && thread->events.count && descriptor_is_scarce(vector_last(&thread->events)->fd))) {
 		thread_events_close(&thread->events);
-		thread->state = THREAD_FAILED;
+		thread->state = THREAD_LEFT_ALONE;
 		return;
 	}
 	thread->state = THREAD_SIGNALLED;
@@ -127,7 +133,7 @@ bool signalled_has_timers(const struct signalled_threads *signalled, int32_t pid
 bool signalled_supersede(const struct signalled_threads *signalled, const struct perf_sample *sample)
 {
 	const struct signalled_thread *thread = int_map_get_pointer(&signalled->threads, sample->tid);
-	if (thread && (thread->state == THREAD_FAILED || thread_events_have(&thread->events, sample->id)))
+	if (thread && thread_events_have(&thread->events, sample->id))
 		return false;
 	return signalled_at(signalled, sample->tid, sample->time) ||
 	       (signalled_has_timers(signalled, sample->pid) &&

@@ -99,7 +99,7 @@ CLOSING = {
 def test_descriptors_that_the_host_closes_and_reuses_are_left_alone(hosts, folder, runtime):
     done = run(*hosts.command(runtime)[:-1], *CLOSING[runtime], cwd=folder)
     assert [path.stat().st_size for path in folder.glob("own-*")] == [0] * 3
-    assert done.stderr.count("jitagent: ") == 1 and "Bad file descriptor" in done.stderr
+    assert "jitagent: " not in done.stderr
 
 
 def test_a_message_to_a_pipe_with_no_reader_raises_no_signal(folder):

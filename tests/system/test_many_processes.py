@@ -31,10 +31,20 @@ def test_each_process_has_its_own_dump_and_program(folder):
 
 
 def test_rubys_forks(sampling, folder):
-    script = "def work = 100_000.times {}; 80.times { Process.wait(fork { work; exit!(0) }) }"
+    script = "def work = 300_000.times {}; 80.times { Process.wait(fork { work; exit!(0) }) }"
     record(folder, "-F", 999, "--", support.ruby(), "-e", script, prefix=FEW_FILES)
     assert len({sample["pid"] for sample in samples_of(folder) if "Object#work" in names(sample)}) > 64
     assert_converts_with_few_files(folder)
+
+
+def test_a_live_agent_costs_the_recorder_two_descriptors(sampling, folder):
+    script = """def work = 300_000.times {}
+        reader, writer = IO.pipe
+        60.times { fork { writer.close; work; reader.read; exit!(0) }; sleep 0.02 }
+        writer.close
+        Process.waitall"""
+    record(folder, "-F", 999, "--", support.ruby(), "-e", script, prefix=["prlimit", "--nofile=200:200"])
+    assert len({sample["pid"] for sample in samples_of(folder) if "Object#work" in names(sample)}) == 60
 
 
 def test_the_recorder_copies_the_files_of_processes_that_all_live_at_once(sampling, folder):
