@@ -34,7 +34,7 @@ struct health {
 	struct int_map deepest_cuts; /* by thread: the lowest stack pointer of a truncated sample */
 	uint32_t copy_size;
 	struct idle_times idle;
-	const char *advice_for_agent; /* if one stopped early, which outweighs every flaw; else NULL */
+	const char *advice_on_jit_files; /* if they end early, which outweighs every flaw; else NULL */
 };
 
 void health_add(struct health *health, const struct sample *sample, const struct frame_table *table);

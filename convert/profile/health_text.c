@@ -101,8 +101,8 @@ static char *describe_advice(const struct health *health, const struct frame_tab
 	}
 	if (!health->samples)
 		return xstrdup("record for longer, or while the program is busy");
-	if (health->advice_for_agent)
-		return xstrdup(health->advice_for_agent);
+	if (health->advice_on_jit_files)
+		return xstrdup(health->advice_on_jit_files);
 	if (health_lost(health) * cures[FLAW_NO_STACK].weight > harm[worst])
 		return xformat("lose fewer events, with a lower rate (-F)%s",
 		               health->maker == MADE_BY_PERF ? " or larger buffers (-m)" : "");

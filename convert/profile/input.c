@@ -102,8 +102,7 @@ const struct sample *input_next_sample(struct input *input)
 
 struct error *input_finish(struct input *input)
 {
-	const struct journal_end *end = input->session.space.files.early_end;
-	input->session.health.advice_for_agent = end ? journal_end_advice(end) : NULL;
+	input->session.health.advice_on_jit_files = input->session.space.files.advice;
 	struct error *error = input->stored.file.error;
 	input->stored.file.error = NULL;
 	AUTO_FREE char *left_out =

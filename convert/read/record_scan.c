@@ -88,6 +88,7 @@ struct record_scan record_scan_start(struct framed_file *framed)
 static bool stop(struct record_scan *scan, enum scan_end end)
 {
 	scan->end = end;
+	scan->source->is_cut = end == SCAN_CUT;
 	if (end != SCAN_CLEAN)
 		scan->source->lost_from = MAX(scan->latest_time, 1);
 	return false;

@@ -24,6 +24,7 @@ struct framed_file {
 	/* After a scan that met a cut or damaged record: the time from which records are lost, as near as is
 	 * known. Else 0. */
 	uint64_t lost_from;
+	bool is_cut; /* rather than damaged, so there may never have been more records */
 };
 
 struct record {

@@ -39,7 +39,7 @@ static void open_journal(struct code_source *source, struct warnings *warnings)
 	source->journal = xmemdup(&journal, sizeof(journal));
 	source->description = &source->journal->description;
 	source->runtime = journal_runtime(&journal);
-	source->lost_from = MIN(source->lost_from, journal.framed.lost_from ?: UINT64_MAX);
+	source->lost_from = journal.framed.lost_from ?: UINT64_MAX;
 	struct journal_end end = journal_read_end(&journal.framed);
 	if (end.cause)
 		source->end = end;
@@ -82,8 +82,12 @@ struct code_source *code_source_open(const char *path, uint32_t *next_code_id, s
 	} else {
 		jitdump_index(&source->dump, warnings);
 		file_spare_descriptor(&source->dump.framed.file);
-		source->lost_from = source->dump.framed.lost_from ?: UINT64_MAX;
 		open_journal(source, warnings);
+		/* Other producers leave a cut record whenever they are killed. See process_note_unknown_code.
+		 */
+		if (source->journal || !source->dump.framed.is_cut)
+			source->lost_from =
+				MIN(source->lost_from, source->dump.framed.lost_from ?: UINT64_MAX);
 	}
 	source->slot_count = source->is_map ? source->map.entries.count : source->dump.entries.count;
 	source->slots = xreallocarray(NULL, source->slot_count, sizeof(*source->slots));

@@ -16,8 +16,8 @@ struct jit_files {
 	struct path_list strays;
 	bool strays_listed;
 	uint32_t next_code_id;
-	/* Of the last source that ended while its process ran on. */
-	const struct journal_end *early_end;
+	const char
+		*advice; /* about the last source that ended or broke off while its process ran on; or NULL */
 };
 
 /* Each returns NULL if there is no such file, and adds where it looked to `looked`. */

@@ -33,7 +33,7 @@ static void warn_of_end(struct process *process, const struct code_feed *ended)
 		if (feed > ended && feed->source->journal &&
 		    feed->source->dump.framed.time < ended->source->end.time + FEED_RESTART_TIME)
 			return;
-	process->files->early_end = &ended->source->end;
+	process->files->advice = journal_end_advice(&ended->source->end);
 	journal_end_warn(&ended->source->end, process->pid, process->files->origin->warnings);
 }
 
@@ -46,6 +46,9 @@ static void play_feeds(struct process *process)
 		enum feed_stage stage = feed->stage;
 		code_feed_advance(feed, process->time, &process->live_code);
 		has_new_stage |= feed->stage != stage;
+		if (feed->stage != stage && feed->stage == FEED_HAS_LOST_RECORDS)
+			process->files->advice =
+				"get the whole of the jitdump, which stops early: let its process exit, or have it write a perf map too";
 		if (feed->stage != stage && feed->stage == FEED_LONG_ENDED)
 			warn_of_end(process, feed);
 		uint64_t due = code_feed_next_time(feed);
@@ -199,6 +202,18 @@ enum runtime process_runtime(const struct process *process)
 	if (process->vm)
 		return process->vm->source.runtime;
 	return process->feeds.count ? process->feeds.items->source->runtime : RUNTIME_NATIVE;
+}
+
+void process_note_unknown_code(struct process *process)
+{
+	vector_each (feed, &process->feeds) {
+		const struct framed_file *dump = &feed->source->dump.framed;
+		if (dump->is_cut && feed->source->lost_from == UINT64_MAX &&
+		    code_feed_time(feed, dump->lost_from) <= process->time) {
+			feed->source->lost_from = dump->lost_from;
+			play_feeds(process);
+		}
+	}
 }
 
 bool process_look_further(struct process *process, uint64_t address)

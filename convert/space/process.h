@@ -73,5 +73,7 @@ void process_note_change(struct process *process, bool only_adds_code);
 const struct code_feed *process_find_feed(const struct process *process, const struct code_source *source);
 /* Looks once for the dump and the map that no marker names. */
 void process_search_for_sources(struct process *process);
+/* Generated code without a name shows that a dump which was cut before now lacks records. */
+void process_note_unknown_code(struct process *process);
 /* Looks once for a file under another pid that knows the address. True if there is a new source to try. */
 bool process_look_further(struct process *process, uint64_t address);

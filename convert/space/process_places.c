@@ -172,6 +172,8 @@ static void locate(struct process *process, uint64_t address, struct cached_plac
 		if (!find_code(process, address, mapping, place) && mapping && !place->module &&
 		    process_look_further(process, address))
 			find_code(process, address, mapping, place);
+		if (place->mapped && !place->module && !place->code)
+			process_note_unknown_code(process);
 	} else {
 		find_builtin_in_other_view(process, place);
 	}

@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import struct
 import subprocess
 import time
 
@@ -26,9 +27,16 @@ def assert_no_stale_names(folder, started, cause):
     assert any(frame["runtime"] == "v8" and frame["kind"] == "stub" for frame in late), "builtins have lost their names"
 
 
+def size_of_start_up(folder):
+    """How much the agent writes before the program begins."""
+    support.run(support.node(), *support.node_agent(), "-e", "", cwd=folder,
+                env=os.environ | {"JITAGENT_OPTIONS": "dir=bare"})
+    return sum(path.stat().st_size for path in folder.glob("bare/*"))
+
+
 def test_after_the_cap(sampling, folder):
     done = record(folder, "-F", 999, "--", support.node(), "--expose-gc", PROGRAMS / "generations.js",
-                  env=os.environ | {"JITAGENT_OPTIONS": "maxsize=2M"})
+                  env=os.environ | {"JITAGENT_OPTIONS": f"maxsize={size_of_start_up(folder) + 600_000}"})
     assert_no_stale_names(folder, int(done.stdout), "reached the cap")
     assert "jitstack: warning" in next(line for line in done.stderr.splitlines() if "its agent reached the cap" in line)
     assert "maxsize" in json.loads(jitstack("report", "--json", cwd=folder).stdout)["health"]["summary"][-1]
@@ -53,7 +61,7 @@ def test_under_stock_perf(sampling, folder, end, cause):
 
 
 def test_the_end_is_noted_on_a_disk_with_no_room_left(folder):
-    script = """mount -t tmpfs -o size=2M none out && "$@" >/dev/null; cp out/*.journal ."""
+    script = """mount -t tmpfs -o size=1M none out && "$@" >/dev/null; cp out/*.journal ."""
     (folder / "out").mkdir()
     done = support.run("unshare", "--user", "--map-root-user", "--mount", "sh", "-c", script, "sh", support.node(),
                        "--expose-gc", *support.node_agent(), PROGRAMS / "generations.js", cwd=folder, check=False,
@@ -83,11 +91,22 @@ def test_a_jvm_keeps_its_stubs_while_it_is_stopped_and_has_all_names_again_when_
     assert any("Rounds.main" in names(each) for each in samples if each["time"] > restarted)
 
 
-@pytest.mark.parametrize("damage", [lambda last: last[:-4], lambda last: last[:4] + b"\1\0\0\0" + last[8:]],
-                         ids=["cut", "damaged"])
-def test_after_lost_records_no_name_is_exact(folder, damage):
+def exactness(folder, dump_end, *offsets):
+    """Of a sample in one function before the dump's last whole record, and of samples at the offsets after it."""
     dump = Dump(PID).load(2, 0, "dead").load(10, 32, "other")
-    dump.data += damage(Dump(PID).load(20, 0, "lost").data[40:])
+    dump.data += dump_end
     dump.write(folder)
-    samples = samples_of(Recording().map(1, PID).sample(5, PID, 4).sample(25, PID, 4).write(folder))
-    assert [sample["frames"][0].get("approximate") for sample in samples] == [None, True]
+    recording = Recording().map(1, PID).sample(5, PID, 4)
+    for time_after, offset in enumerate(offsets, 25):
+        recording.sample(time_after, PID, offset)
+    samples, said = convert(recording.write(folder))
+    assert "improve it most: get the whole of the jitdump" in said
+    return [not sample["frames"][0].get("approximate") for sample in samples if names(sample) == ["dead"]]
+
+
+def test_after_a_damaged_record_no_name_is_exact(folder):
+    assert exactness(folder, struct.pack("<IIQ", 0, 1, 20), 4) == [True, False]
+
+
+def test_another_producers_cut_dump_is_trusted_until_code_turns_out_to_be_missing(folder):
+    assert exactness(folder, struct.pack("<IIQ", 0, 400, 20), 4, 400, 4) == [True, True, False]

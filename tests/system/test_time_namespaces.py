@@ -1,5 +1,7 @@
 """A time namespace shifts a process's monotonic clock, but not the times of the kernel's samples."""
 
+import os
+
 import pytest
 import support
 from recorder_support import record, running
@@ -17,7 +19,8 @@ SPINNING = {
 
 
 def shifted(seconds):
-    prefix = ["unshare", "--user", "--map-root-user", "--time", f"--monotonic={seconds}", "--fork"]
+    rights = ["--user", "--map-current-user", "--keep-caps"] if os.geteuid() else []
+    prefix = ["unshare", *rights, "--time", f"--monotonic={seconds}", "--fork"]
     if run(*prefix, "true", check=False).returncode:
         raise Missing("time namespaces are not to be had")
     return prefix
@@ -59,6 +62,14 @@ def test_stock_perf(sampling, folder, producer, seconds):
     flags = support.node_agent() if producer == "agent" else ["--perf-prof"]
     support.record(folder, [*shifted(seconds), *spinning("node", 0.5, *flags)])
     assert_named(folder)
+
+
+def test_stock_perf_and_a_jvm_in_one_namespace(sampling, folder):
+    java = [*support.compile_java(folder, support.java(), "Rounds"), support.java_agent(), "Rounds"]
+    perf = support.perf_record_command(*support.STACK_COPIES)
+    run(*shifted(86400), *perf, "-o", "perf.data", "--", *java, cwd=folder, input="20\n")
+    frames = [frame for sample in samples_of(folder) for frame in sample["frames"] if frame["runtime"] in ("jvm", "jit")]
+    assert share(frames, lambda frame: "file" in frame or frame["kind"] == "stub") > 95
 
 
 def test_a_child_that_is_forked_into_another_namespace(sampling, folder):
