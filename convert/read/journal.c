@@ -62,6 +62,13 @@ static void note_handle_move(struct journal *journal, struct record *record)
 	note_handle(journal, cursor_u64(&record->body), record->time, (owner ?: journal->methods.count) - 1);
 }
 
+static void note_unload(struct journal *journal, struct record *record)
+{
+	uint64_t address = cursor_u64(&record->body);
+	uint64_t size = cursor_left(&record->body) ? cursor_u64(&record->body) : 0;
+	vector_push(&journal->unloads, (struct journal_unload){record->time, address, size});
+}
+
 static void note_facts(struct journal *journal, struct cursor *body)
 {
 	while (cursor_left(body)) {
@@ -91,8 +98,7 @@ static void note_record(struct journal *journal, struct record *record)
 		int_map_set(&journal->code_offsets, cursor_u64(&record->body), record->offset);
 		break;
 	case JOURNAL_UNLOAD:
-		vector_push(&journal->unloads,
-		            (struct journal_unload){record->time, cursor_u64(&record->body)});
+		note_unload(journal, record);
 		break;
 	case JOURNAL_HANDLE_MOVE:
 		note_handle_move(journal, record);

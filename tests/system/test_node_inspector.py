@@ -135,6 +135,25 @@ def test_the_programs_own_handler_for_sigusr1_does_not_run(folder, version):
         assert process.poll() is None and not output_at_end(process)
 
 
+@versions
+def test_a_node_that_is_still_starting(folder, version):
+    """Its inspector answers from early in its bootstrap, which takes long without the compilers and snapshots."""
+    flags = ["--inspect-port=0", "--no-node-snapshot", "--jitless", "--no-lazy"]
+    with running(support.node(version), *flags, "-e", STAY, stderr=subprocess.DEVNULL) as process:
+        wait_for(lambda: len(os.listdir(f"/proc/{process.pid}/task")) > 1)
+        assert "warning" not in attach(folder, process)
+        assert process.stdout.readline() == "ready\n" and not listening_ports(process.pid)
+
+
+@pytest.mark.full
+@versions
+def test_the_inspector_is_closed_in_a_program_that_has_removed_its_globals(folder, version):
+    with node_running(version, f"{STAY} delete globalThis.process; delete globalThis.setImmediate") as process:
+        assert "without an agent" in attach(folder, process)
+        wait_for(lambda: not guardians_of(process))
+        assert process.poll() is None and not listening_ports(process.pid)
+
+
 @pytest.mark.parametrize("flags, outcome", [([], ""), (["--inspect-publish-uid=stderr"], "address secret")])
 def test_without_the_right_to_trace(open_folder, flags, outcome):
     """A preloaded library refuses the process's memory, as Yama does."""

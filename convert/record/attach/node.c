@@ -16,8 +16,8 @@
 /* The time that Node gets to pass the signal on to its event loop, and then to open the inspector. */
 #define SIGNAL_DELAY (2 * SECOND)
 
-enum { DEFAULT_PORT = 9229, ID_WORKERS = 1, ID_LOAD, ID_CLOSE, ID_OTHER };
-enum { WORKER_TIMEOUT_MS = 2000, SHORTEST_NAP_MS = 2, LONGEST_NAP_MS = 50 };
+enum { DEFAULT_PORT = 9229, ID_WORKERS = 1, ID_LOAD, ID_AWAITED, ID_OTHER };
+enum { WORKER_TIMEOUT_MS = 2000, SHORTEST_NAP_MS = 2, LONGEST_NAP_MS = 50, START_CHECKS = 100 };
 
 static const char remedy[] = "start it with JITAGENT_OPTIONS=paused and -r \"$(jitstack path node)\"";
 
@@ -183,6 +183,29 @@ static json_object *await_message(int connection, int caller, int timeout_ms)
 	                                                                     : NULL;
 }
 
+/* Waits for the answer, which the caller owns. NULL if the connection ends first, or `caller` stops waiting.
+ */
+static json_object *evaluate(int connection, int caller, json_object *parameters)
+{
+	json_object *message = NULL;
+	if (call(connection, ID_AWAITED, "Runtime.evaluate", parameters))
+		while ((message = await_message(connection, caller, -1)) && id_of(message) != ID_AWAITED)
+			json_object_put(message);
+	return message;
+}
+
+/* Node answers while it bootstraps, when setImmediate would crash it. It sets process.pid afterwards. */
+static void await_start(int connection, int caller)
+{
+	for (int i = 0; i < START_CHECKS; i++) {
+		AUTO_JSON json_object *answer =
+			evaluate(connection, caller, evaluation("!!globalThis.process?.pid"));
+		if (!text_equal(json_text_at(answer, "/result/result/value"), "false"))
+			return;
+		poll(NULL, 0, LONGEST_NAP_MS);
+	}
+}
+
 /* Node announces the workers that exist before it answers the request to be told of them. The agent finds
  * the others by itself, as it does one that is blocked now. */
 static struct error *load_everywhere(int connection, int caller, const char *code)
@@ -213,16 +236,18 @@ static struct error *load_everywhere(int connection, int caller, const char *cod
 	return main_is_done ? NULL : error_new(NULL, "Node's inspector did not answer");
 }
 
-/* This is inspector.close(), which needs no `require`. The signal has also left a request in the event loop,
- * which would open the inspector again if the program is still too busy to have come to it. */
-static void ask_to_close(int connection)
+/* _debugEnd is inspector.close(). The signal has also left a request in the event loop, which would open the
+ * inspector again if the program is still too busy to have come to it. A program may have replaced the
+ * globals, so later tries take the modules from the `require` of the debugger's console. */
+static void ask_to_close(int connection, bool is_first_try)
 {
-	static const char code[] =
-		"try { setImmediate(() => setImmediate(process._debugEnd)) } finally { process._debugEnd() }";
-	for (bool waiting = call(connection, ID_CLOSE, "Runtime.evaluate", evaluation(code)); waiting;) {
-		AUTO_JSON json_object *message = await_message(connection, -1, -1);
-		waiting = message && id_of(message) != ID_CLOSE;
-	}
+	AUTO_FREE char *code =
+		xformat("((end, later) => { try { later(() => later(end)) } finally { end() } })(%s)",
+	                is_first_try ? "process._debugEnd, setImmediate"
+	                             : "require('process')._debugEnd, require('timers').setImmediate");
+	json_object_put(evaluate(connection, -1,
+	                         with_field(evaluation(code), "includeCommandLineAPI",
+	                                    json_object_new_boolean(!is_first_try))));
 }
 
 static bool still_listens(const struct visit *visit)
@@ -235,7 +260,7 @@ static bool still_listens(const struct visit *visit)
 static void close_inspector(const struct visit *visit, int connection)
 {
 	for (uint64_t patience = SECOND;; patience *= 2) {
-		ask_to_close(connection);
+		ask_to_close(connection, patience == SECOND);
 		close_indirect(&connection);
 		for (uint64_t deadline = clock_now() + patience; clock_now() < deadline;) {
 			if (!still_listens(visit))
@@ -255,6 +280,7 @@ static struct error *visit_node(const void *context, int caller)
 	struct error *error = find_inspector(&visit, &visit.earlier) ? NULL : open_inspector(&visit);
 	bool is_ours = !error && !tcp_listeners_have(&visit.earlier, &visit.inspector.listener);
 	AUTO_CLOSE int connection = error ? -1 : inspector_connect(&visit.target, &visit.inspector);
+	await_start(connection, is_ours ? -1 : caller);
 	if (!error && guardian_is_awaited(caller))
 		error = load_everywhere(connection, caller, request->code);
 	if (is_ours)
@@ -269,8 +295,8 @@ static struct error *visit_node(const void *context, int caller)
 struct error *inject_into_node(const struct target *target, const char *library)
 {
 	AUTO_JSON json_object *path = json_object_new_string(library);
-	AUTO_FREE char *code =
-		xformat("process.dlopen({exports: {paused: true}}, %s)", json_object_to_json_string(path));
+	AUTO_FREE char *code = xformat("process.pid && process.dlopen({exports: {paused: true}}, %s)",
+	                               json_object_to_json_string(path));
 	struct error *error = guardian_run(
 		"close-inspector", visit_node, &(struct request){target->pid, code}, ATTACH_TIMEOUT,
 		"Node has not answered yet; should its inspector open, our process close-inspector will close it");
