@@ -172,7 +172,8 @@ void activity_end_recording(void)
 	sampler_stop();
 	if (activity.writes_for_recorder)
 		stop_writing();
-	activity.has_recorder = activity.takes_signals = false;
+	activity.has_recorder = false;
+	activity.takes_signals = false;
 	settle_sampling();
 }
 

@@ -92,11 +92,11 @@ static bool call_recorder(void)
 {
 	struct control_message hello = {CONTROL_HELLO, .number = clock_now()};
 	struct sockaddr_un address;
-	char name[sizeof(recorder_address)], *password = strcpy(name, recorder_address);
+	char name[sizeof(recorder_address)], *password = memcpy(name, recorder_address, sizeof(name));
 	strsep(&password, ":");
 	if (!password || !own_fd_adopt(&recorder, socket(AF_UNIX, SOCKET_TYPE, 0)))
 		return false;
-	strcpy(hello.text, password);
+	snprintf(hello.text, sizeof(hello.text), "%s", password);
 	awaits_request =
 		!connect(recorder.number, (struct sockaddr *)&address, control_address(&address, name)) &&
 		is_trusted(recorder.number) && control_send(recorder.number, &hello, NULL);

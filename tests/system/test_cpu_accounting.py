@@ -74,7 +74,7 @@ def test_an_attached_service_has_its_time_where_it_spent_it(recorder, load):
 @each_recorder
 def test_a_parallel_build_has_all_of_its_time(recorder):
     folder, options, how = recorder
-    (folder / "Makefile").write_text("all: $(shell seq 40)\n%:\n\t@echo 'int f(int x) { return x; }' | cc -c -xc - -o $@.o\n")
+    (folder / "Makefile").write_text("all: $(shell seq 40)\n%:\n\t@echo 'int f(void) { return 1; }' | cc -c -xc - -o $@.o\n")
     samples, used = record_timed(folder, options, "make -s -j4", **how)
     assert weight(samples) == pytest.approx(used, rel=0.03)
     if "timer" in options:

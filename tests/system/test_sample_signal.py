@@ -92,14 +92,15 @@ def test_an_attached_agent_comes_back_after_its_descriptors_were_closed(folder):
 
 def test_a_paused_agent_listens_again_after_its_descriptors_were_closed(folder):
     script = CLOSE_ALL + "puts; $stdout.flush; sleep"
-    with running(ruby(), "-r", support.agent("ruby"), "-e", script, env=os.environ | {"JITAGENT_OPTIONS": "paused"}) as service:
+    variables = os.environ | {"JITAGENT_OPTIONS": "paused"}
+    with running(ruby(), "-r", support.agent("ruby"), "-e", script, env=variables) as service:
         service.stdout.readline()
         wait_for(lambda: control(service.pid, "status", check=False).stdout == "paused\n")
 
 
 @each_sampler
 def test_runtimes_start_and_fork_while_the_recorder_is_stopped(folder, sampler):
-    """The hosts' waits are a few milliseconds each. At the five seconds that they once were, this would time out."""
+    """The hosts' waits are a few milliseconds each. Waits of seconds would make this time out."""
     forks = "100.times { Process.wait(fork { exit!(0) }) }"
     script = f"echo; read; '{ruby()}' -e '{forks}' && '{support.java()}' -version && '{support.node()}' -e 0; echo done"
     with running(JITSTACK, "record", "--sampler", sampler, "--", "bash", "-c", script, cwd=folder, stdin=subprocess.PIPE,
