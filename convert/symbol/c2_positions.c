@@ -10,18 +10,18 @@
  * stale position is followed by many others, all over the method. In javac's code that is over a third of a
  * method's positions, and for any sound call at most a sixth. */
 enum { LEAST_FOLLOWERS = 3, POSITIONS_PER_FOLLOWER = 4 };
-enum { MOST_USUAL_FOLLOWERS = 4, MOST_RANGES_IN_LOOP = 1024 };
+enum { THREAD_REGISTER = X86_R15, MOST_RANGES_IN_LOOP = 1024 };
 
 /* A method and bytecode index, with all its callers. Several scopes may describe the same one. */
 struct position {
-	uint32_t caller, followers;
+	uint32_t caller, followers, thread_loads;
 	bool is_inlined_call, is_in_use;
 };
 
 struct positions {
 	VECTOR(struct position) items; /* the first stands for no position */
 	uint32_t *of_scope;
-	uint32_t stale; /* or 0 */
+	uint32_t stale, thread; /* each may be 0 */
 };
 
 static void number_positions(const struct code_facts *facts, struct positions *positions)
@@ -79,6 +79,31 @@ static uint32_t find_stale_position(const struct positions *positions)
 	return all[stale].followers >= MAX(LEAST_FOLLOWERS, in_use / POSITIONS_PER_FOLLOWER) ? stale : 0;
 }
 
+/* The position that most of the loads from the thread's own data have; 0 unless it is scattered. */
+static uint32_t find_thread_position(const struct code_facts *facts, const struct machine_code *code,
+                                     struct positions *positions)
+{
+	struct position *all = positions->items.items;
+	uint32_t best = 0;
+	uint64_t at = 0;
+	vector_each (range, &facts->ends) {
+		uint32_t number = positions->of_scope[range->scope];
+		bool has_load = false;
+		while (at < MIN(range->end, code->size)) {
+			struct x86_instruction instruction = x86_decode(code, at);
+			at += MAX(instruction.length, 1);
+			has_load |= instruction.action == X86_MOVE && instruction.source.kind == X86_MEMORY &&
+			            instruction.source.base == THREAD_REGISTER;
+		}
+		if (has_load && number != positions->stale &&
+		    ++all[number].thread_loads > all[best].thread_loads)
+			best = number;
+	}
+	return all[best].thread_loads > 1 && all[best].followers >= LEAST_FOLLOWERS ? best : 0;
+}
+
+enum trust { TRUST_STALE, TRUST_THREAD, TRUST_FULL };
+
 struct correction {
 	const struct code_facts *facts;
 	struct positions positions;
@@ -86,72 +111,73 @@ struct correction {
 	bool *is_settled;
 };
 
-static uint32_t position_of(const struct correction *correction, size_t range)
-{
-	return correction->positions.of_scope[correction->facts->ends.items[range].scope];
-}
-
-/* Besides the stale position, that of a value which the whole method shares is scattered too. The usual one
- * is the thread's address, which has the position of its first use. */
-static bool is_telling(const struct correction *correction, size_t range)
+static enum trust trust_of(const struct correction *correction, size_t range)
 {
 	const struct positions *positions = &correction->positions;
-	uint32_t number = position_of(correction, range);
-	return number != positions->stale && positions->items.items[number].followers <= MOST_USUAL_FOLLOWERS;
+	uint32_t number = positions->of_scope[correction->facts->ends.items[range].scope];
+	return number == positions->stale    ? TRUST_STALE
+	       : number == positions->thread ? TRUST_THREAD
+	                                     : TRUST_FULL;
 }
 
-/* Little of an unrolled loop keeps its stamp, and what follows may belong to another loop. */
-static void settle_loop(struct correction *correction, size_t first, size_t end)
+/* Gives each of these ranges the position of the next among those that are trusted most, or else of the last.
+ */
+static void settle(struct correction *correction, size_t first, size_t end)
 {
-	size_t next = end;
-	while (next > first && !is_telling(correction, next - 1))
-		next--;
-	for (size_t i = end, telling = next - 1; i-- > first;) {
-		telling = is_telling(correction, i) ? i : telling;
-		if (next > first && !correction->is_settled[i] &&
-		    position_of(correction, i) == correction->positions.stale)
-			correction->shown[i] = telling;
+	enum trust best = TRUST_STALE;
+	size_t trusted = first;
+	for (size_t i = first; i < end; i++) {
+		best = MAX(best, trust_of(correction, i));
+		trusted = trust_of(correction, i) == best ? i : trusted;
+	}
+	for (size_t i = end; best != TRUST_STALE && i-- > first;) {
+		trusted = trust_of(correction, i) == best ? i : trusted;
+		correction->shown[i] = correction->is_settled[i] ? correction->shown[i] : trusted;
 		correction->is_settled[i] = true;
 	}
 }
 
-/* A loop ends in a branch backward, so inner loops come first. */
-static void settle_loops(struct correction *correction, const struct code *code)
+/* Little of an unrolled loop keeps its stamp, and what follows it may be another loop. A loop ends in a
+ * branch backward, so inner loops come first. */
+static void settle_loops(struct correction *correction, const struct machine_code *code)
 {
-	struct machine_code bytes = {0, code->bytes, code->bytes ? code->size : 0};
-	for (uint64_t at = 0; at < bytes.size;) {
-		struct x86_instruction instruction = x86_decode(&bytes, at);
+	for (uint64_t at = 0; at < code->size;) {
+		struct x86_instruction instruction = x86_decode(code, at);
+		uint64_t target = instruction.source.value;
 		at += MAX(instruction.length, 1);
-		if (instruction.action != X86_BRANCH || (uint64_t)instruction.source.value >= at)
+		if (instruction.action != X86_BRANCH || target >= at)
 			continue;
-		size_t first = vector_count_up_to(&code->facts->ends, end,
-		                                  (uint64_t)instruction.source.value),
-		       end = vector_count_up_to(&code->facts->ends, end, at);
+		size_t first = vector_count_up_to(&correction->facts->ends, end, target),
+		       end = vector_count_up_to(&correction->facts->ends, end, at);
 		if (end - first <= MOST_RANGES_IN_LOOP)
-			settle_loop(correction, first, end);
+			settle(correction, first, end);
 	}
 }
 
 uint32_t *c2_correct_positions(const struct code *code)
 {
-	struct correction correction = {code->facts};
-	size_t count = code->facts->ends.count;
-	number_positions(code->facts, &correction.positions);
-	count_followers(code->facts, &correction.positions);
-	correction.positions.stale = find_stale_position(&correction.positions);
-	if (correction.positions.stale) {
-		count_followers(code->facts, &correction.positions);
-		uint32_t *shown = correction.shown = xcalloc(count, sizeof(*shown));
-		correction.is_settled = xcalloc(count, sizeof(bool));
-		for (size_t i = count; i-- > 0;)
-			shown[i] = position_of(&correction, i) == correction.positions.stale && i + 1 < count
-			                   ? shown[i + 1]
-			                   : i;
-		if (code->source->dump.framed.subject == EM_X86_64)
-			settle_loops(&correction, code);
+	const struct code_facts *facts = code->facts;
+	struct correction correction = {facts};
+	struct positions *positions = &correction.positions;
+	bool is_x86_64 = code->bytes && (code->source->vm || code->source->dump.framed.subject == EM_X86_64);
+	struct machine_code bytes = {0, code->bytes, is_x86_64 ? code->size : 0};
+	/* Code that was compiled with no agent has positions at its safepoints alone, which are right. */
+	vector_each (range, &facts->ends)
+		if (range->approximate)
+			return NULL;
+	number_positions(facts, positions);
+	count_followers(facts, positions);
+	positions->stale = find_stale_position(positions);
+	count_followers(facts, positions);
+	positions->thread = find_thread_position(facts, &bytes, positions);
+	if (positions->stale || positions->thread) {
+		correction.shown = xcalloc(facts->ends.count, sizeof(*correction.shown));
+		correction.is_settled = xcalloc(facts->ends.count, sizeof(bool));
+		settle_loops(&correction, &bytes);
+		settle(&correction, 0, facts->ends.count);
 	}
-	vector_free(&correction.positions.items);
-	free(correction.positions.of_scope);
+	vector_free(&positions->items);
+	free(positions->of_scope);
 	free(correction.is_settled);
 	return correction.shown;
 }
