@@ -26,7 +26,7 @@ def judge_stack_copies(folder, version, seed, flags):
     if re.search("Unrecognized VM option|not supported", done.stdout + done.stderr):
         pytest.skip(f"this JDK {version} has no {flags[-1]}")
     assert done.returncode == 0 and "jitagent" not in done.stderr
-    judge_truth(folder / "truth", samples_of(folder), "--need", 99.5)
+    judge_truth(folder / "truth", samples_of(folder))
 
 
 @pytest.mark.parametrize("version, seed", [case(v in (8, 17, 25) and s == 1, v, s) for v in JDKS for s in (1, 2, 3)])

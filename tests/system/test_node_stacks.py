@@ -27,26 +27,26 @@ def profile(folder, version, *arguments, copies=STACK_COPIES):
     return samples_of(folder), done.stdout
 
 
-def judge(folder, version, seed, flags, need):
+def judge(folder, version, seed, flags):
     samples, _ = profile(folder, version, *flags, *build_truth("js", folder / "truth", node(version), seed), 3)
-    judge_truth(folder / "truth", samples, "--need", need)
+    judge_truth(folder / "truth", samples)
     return samples
 
 
 @pytest.mark.parametrize("version, seed", [case(v in USUAL and s == 1, v, s) for v in NODES for s in (1, 2, 3)])
 def test_truth_with_no_flags(folder, version, seed):
-    judge(folder, version, seed, [], 99)
+    judge(folder, version, seed, [])
 
 
 @pytest.mark.parametrize("version, flag", [case(v == usual, v, flag) for v in NODES
                                            for flag, usual in (("--jitless", 20), ("--stress-compaction", 24))])
 def test_truth_with_each_flag(folder, version, flag):
-    judge(folder, version, 4, [flag], 99)
+    judge(folder, version, 4, [flag])
 
 
 @pytest.mark.parametrize("version", [24, 26])
 def test_truth_with_maglevs_inlining(folder, version):
-    samples = judge(folder, version, 5, MAGLEV_INLINING, 98)
+    samples = judge(folder, version, 5, MAGLEV_INLINING)
     assert any((frame.get("tier"), frame["kind"]) == ("maglev", "inlined") for sample in samples
                for frame in sample["frames"])
 

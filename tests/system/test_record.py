@@ -34,15 +34,15 @@ def in_spin(sample):
     for version in versions for sampler in ("perf", "timer") for seed in (1, 2)])
 def test_truth_through_a_shell(folder, language, version, sampler, seed):
     program = truth_program(language, folder, (support.java if language == "java" else support.node)(version), seed)
-    record(folder, "-F", 499, "--sampler", sampler, "--", *in_shell(*program, 2))
-    support.judge_truth(folder / "truth", samples_of(folder), "--need", 99 if sampler == "perf" else 98)
+    record(folder, "-F", 999, "--sampler", sampler, "--", *in_shell(*program, 2 if sampler == "perf" else 4))
+    support.judge_truth(folder / "truth", samples_of(folder))
 
 
 def test_timers_take_over_when_a_filter_denies_perf_events(folder):
     denied = [compile_c(folder, "no_perf")]
-    said = record(folder, "--", *truth_program("js", folder), 1.5, prefix=denied).stderr
+    said = record(folder, "-F", 999, "--", *truth_program("js", folder), 4, prefix=denied).stderr
     assert "perf events are denied" in said
-    support.judge_truth(folder / "truth", samples_of(folder), "--need", 98)
+    support.judge_truth(folder / "truth", samples_of(folder))
     assert "seccomp" in run(*denied, JITSTACK, "doctor").stdout.split("remedy: ")[1]
     for insisting in (["--sampler", "perf"], ["-e", "page-faults"]):
         done = record(folder, *insisting, "--", "touch", "ran", prefix=denied, check=False)
@@ -59,16 +59,16 @@ def test_the_demo_works_where_perf_events_are_denied(folder):
 
 def test_timers_live_beside_the_hosts_profiler(folder):
     node, *arguments = truth_program("js", folder)
-    record(folder, "--sampler", "timer", "--", node, "--cpu-prof", "--cpu-prof-name=own.json", *arguments, 1.5)
-    support.judge_truth(folder / "truth", samples_of(folder), "--need", 98)
+    record(folder, "-F", 999, "--sampler", "timer", "--", node, "--cpu-prof", "--cpu-prof-name=own.json", *arguments, 4)
+    support.judge_truth(folder / "truth", samples_of(folder))
     assert len(json.loads((folder / "own.json").read_text())["samples"]) > 300
 
 
 def test_an_unprivileged_user_records(open_folder):
     program = truth_program("java", open_folder)
     run("chown", "-R", 65534, open_folder)
-    record(open_folder, "--", *program, 1.5, prefix=NOBODY, program=copy_of_build(open_folder))
-    support.judge_truth(open_folder / "truth", samples_of(open_folder), "--need", 98)
+    record(open_folder, "-F", 999, "--", *program, 2, prefix=NOBODY, program=copy_of_build(open_folder))
+    support.judge_truth(open_folder / "truth", samples_of(open_folder))
 
 
 def test_the_users_option_variables_are_kept(folder):

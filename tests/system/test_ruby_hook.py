@@ -82,10 +82,10 @@ def test_a_paused_hook_serves_attaching_and_ctl(folder, version):
     with running(program, *jit, *hook(), *arguments, 60, cwd=folder, env=variables) as process:
         wait_until_warm(folder, 1.5)
         assert control(process.pid, "status").stdout == "paused\n" and not list(folder.glob("jit-*"))
-        record(folder, "-d", 1, "-p", process.pid)
+        record(folder, "-F", 999, "-d", 2, "-p", process.pid)
         assert str(folder / f"jit-{process.pid}.dump") in control(process.pid, "start").stdout
         assert control(process.pid, "stop").stdout == "paused\n" and process.poll() is None
-    judge_part_of_run(folder, samples_of(folder), "--need", 98)
+    judge_part_of_run(folder, samples_of(folder))
 
 
 def test_without_the_hook_there_are_native_stacks_and_advice(folder):

@@ -36,17 +36,17 @@ def is_collecting(sample):
 def test_truth(folder, version, jit, sampler, seed):
     program, *arguments = truth_program("ruby", folder, ruby(version), seed)
     # The judge wants most samples in leaf functions, so compiling must be a small part of the run.
-    seconds = 1 if jit != "--yjit" else 4 if version == "3.1" else 6
-    said = record(folder, "-F", 499, "--sampler", sampler, "--", program, jit, *arguments, seconds).stderr
+    seconds = 3 if jit != "--yjit" else 4 if version == "3.1" else 6
+    said = record(folder, "-F", 999, "--sampler", sampler, "--", program, jit, *arguments, seconds).stderr
     assert "jitagent" not in said
-    support.judge_truth(folder / "truth", samples_of(folder), "--need", 98 if sampler == "perf" else 97)
+    support.judge_truth(folder / "truth", samples_of(folder))
 
 
 def test_truth_under_zjit(folder):
     program, *arguments = truth_program("ruby", folder, ruby("4.0"))
     record(folder, "-F", 499, "--", program, "--zjit", *arguments, 5)
     samples = samples_of(folder)
-    support.judge_truth(folder / "truth", samples, "--need", 98)
+    support.judge_truth(folder / "truth", samples)
     assert any(frame.get("tier") == "zjit" for sample in samples for frame in sample["frames"])
 
 
