@@ -3,7 +3,8 @@
  *   take   installs a crash handler for every signal
  *   reset  gives every signal its default action
  *   block  blocks every signal in this thread
- *   close  closes every file and socket, and puts a file of its own at those numbers */
+ *   close  closes every socket and file, and puts a file of its own at those numbers; it spares files that
+ * are open only for reading, such as a JVM's classes */
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -34,7 +35,7 @@ static void take_over_descriptors(void)
 	struct stat status;
 	own_file = open("own-file", O_CREAT | O_WRONLY, 0600);
 	for (int fd = STDERR_FILENO + 1; fd < MOST_DESCRIPTORS; fd++)
-		if (fd != own_file && !fstat(fd, &status) &&
+		if (fd != own_file && (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY && !fstat(fd, &status) &&
 		    (S_ISREG(status.st_mode) || S_ISSOCK(status.st_mode)))
 			reused[reused_count++] = dup2(own_file, fd);
 }
