@@ -10,11 +10,10 @@ from support import Missing, case, names, run, samples_of, share
 SPINNING = {
     "node": ["-e", """function spin(x) { for (let i = 0; i < 1e6; i++) x = (x * 31 + i) | 0; return x; }
         console.log("ready");
-        for (const end = Date.now() + 1000 * process.argv[1]; Date.now() < end; ) spin(1);"""],
+        while (process.cpuUsage().user < 1e6 * process.argv[1]) spin(1);"""],
     "ruby": ["-e", """def spin = 10_000.times { _1 * 31 }
         STDOUT.sync = true; puts "ready"
-        stop = Time.now + ARGV[0].to_f
-        spin while Time.now < stop"""],
+        spin while Process.times.utime < ARGV[0].to_f"""],
 }
 
 
@@ -31,9 +30,9 @@ def spinning(runtime, seconds, *flags):
 
 
 def assert_named(folder):
-    """The last samples, but for those of the exit, are past the start-up."""
+    """The later half of the samples is past the start-up."""
     busy = [sample for sample in samples_of(folder) if sample["tid"] == sample["pid"]]
-    late = busy[len(busy) * 2 // 3:]
+    late = busy[len(busy) // 2:]
     assert share(late, lambda sample: any(name.endswith("spin") for name in names(sample))) > 70
 
 
@@ -52,7 +51,7 @@ def test_an_attached_program(sampling, folder, sampler):
     with running(*shifted(86400)[:-1], "sh", "-c", '"$@" & echo $! >pid; wait', "sh", *spinning("node", 60),
                  cwd=folder) as shell:
         shell.stdout.readline()
-        record(folder, "-F", 999, "--sampler", sampler, "-d", 0.5, "-p", (folder / "pid").read_text())
+        record(folder, "-F", 999, "--sampler", sampler, "-d", 2, "-p", (folder / "pid").read_text())
     assert_named(folder)
 
 
@@ -79,6 +78,6 @@ def test_a_child_that_is_forked_into_another_namespace(sampling, folder):
         abort "no unshare" unless unshare.call(NEW_TIME).zero?
         File.write("/proc/self/timens_offsets", "monotonic 86400 0")
         def spin = 10_000.times { _1 * 31 }
-        Process.wait(fork { stop = Time.now + 0.6; spin while Time.now < stop })"""
+        Process.wait(fork { spin while Process.times.utime < 0.6 })"""
     record(folder, "-F", 999, "--", *shifted(1000), support.ruby(), "-e", script)
     assert_named(folder)
