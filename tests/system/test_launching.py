@@ -240,6 +240,26 @@ def test_programs_of_other_builds_start_runtimes(folder, compiler):
     assert (alone.stdout, alone.returncode, agents_in(folder)) == ("1\n", 0, 1)
 
 
+MUSL_JVM = {
+    "libjvm.so": "int JNI_CreateJavaVM(void *vm, void *jni, int *arguments) { return 7 + arguments[1]; }",
+    "libjli.so": """#include <dlfcn.h>
+        int JLI_Launch(char *libjvm) {
+            int (*create)(void *, void *, int *) = dlsym(dlopen(libjvm, RTLD_NOW), "JNI_CreateJavaVM");
+            return create(0, 0, (int[6]){0x10008});
+        }""",
+}
+
+
+def test_a_musl_jvm_starts_without_an_agent_that_it_cannot_load(folder):
+    """The stand-in's status is 7 plus the number of its options."""
+    for name, source in MUSL_JVM.items():
+        run(needed("musl-gcc", "musl-tools"), "-shared", "-fPIC", "-o", folder / name, "-xc", "-", input=source)
+    run("musl-gcc", "-o", folder / "java", folder / "libjli.so", "-xc", "-",
+        input="int JLI_Launch(char *); int main(int argc, char **argv) { return JLI_Launch(argv[1]); }")
+    alone, [warning] = same_alone_and_recorded(folder, folder / "java", folder / "libjvm.so")
+    assert alone.returncode == 7 and re.match(r"process \d+ \(java\): it has no agent.* symbol not found", warning)
+
+
 def test_ldd_lists_only_the_programs_own_libraries(folder):
     assert PRELOAD.name not in record(folder, "ldd", "/bin/sh").stdout
 
