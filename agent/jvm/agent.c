@@ -71,7 +71,7 @@ static void report_existing_methods(JNIEnv *jni)
 	if (internals_confirm(tools, jni, sample)) {
 		set_event(JVMTI_ENABLE, JVMTI_EVENT_CLASS_PREPARE);
 		redefinition_follow(java_vm, tools);
-		classes_journal_loaded(tools, jni);
+		classes_journal_loaded(tools, jni, vm_is_up);
 	}
 	/* No event is sent for a method that was compiled before this moment. */
 	(*tools)->GenerateEvents(tools, JVMTI_EVENT_COMPILED_METHOD_LOAD);

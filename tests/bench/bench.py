@@ -13,6 +13,7 @@ import answers  # noqa: E402
 import attaching  # noqa: E402
 import backtraces  # noqa: E402
 import conversion  # noqa: E402
+import jvm_agent  # noqa: E402
 import overhead  # noqa: E402
 import support  # noqa: E402
 from measuring import show  # noqa: E402
@@ -20,7 +21,7 @@ from measuring import show  # noqa: E402
 
 def main():
     benchmarks = {function.__name__: function
-                  for module in (accuracy, conversion, answers, attaching, backtraces, overhead)
+                  for module in (accuracy, conversion, answers, attaching, backtraces, overhead, jvm_agent)
                   for function in module.BENCHMARKS}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(benchmarks)}; the default is all")

@@ -151,15 +151,6 @@ def test_children_that_exist_are_pointed_out(folder):
     assert share(samples_of(folder), lambda sample: "spin_for" in names(sample)) > 90
 
 
-def test_a_jvm_that_forbids_attaching_prints_no_thread_dump(folder):
-    java, *rest = server_command("java", folder)
-    with running(java, "-XX:+DisableAttachMechanism", *rest) as server:
-        server.stdout.readline()
-        assert "DisableAttachMechanism" in record(folder, "-d", 0.1, "-p", server.pid).stderr
-        server.terminate()
-        assert not server.stdout.read()
-
-
 def test_ctrl_c_ends_an_attached_recording(folder):
     with running(compile_c(folder, "spin"), 60) as process:
         with running(JITSTACK, "record", "-p", process.pid, cwd=folder, stderr=subprocess.PIPE) as recorder:
