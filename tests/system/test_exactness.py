@@ -17,7 +17,7 @@ specification.loader.exec_module(score)
 
 def faults_of_run(folder, command):
     """For each sample of the program's thread, why it is not exact, or else the empty text."""
-    record(folder, "-F", 2999, "--", *command, 5)
+    record(folder, "-F", 1999, "--", *command, 7)
     graph, window = (json.loads((folder / f"truth/{name}.json").read_text()) for name in ("graph", "window"))
     return [score.judge(graph, score.truth_frames(sample))[1] for sample in samples_of(folder)
             if score.in_window(window, sample)]
