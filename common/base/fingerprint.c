@@ -11,19 +11,31 @@ static void hash_block(struct fingerprint *fingerprint, size_t count)
 	fingerprint->hash = hash_bytes(fingerprint->block, count * sizeof(uint16_t), fingerprint->hash);
 }
 
+/* A full block waits for the next unit, in case it ends in the final newlines. */
+static void add_counted_units(struct fingerprint *fingerprint, const uint16_t *units, size_t count)
+{
+	for (size_t part; count; count -= part, units += part) {
+		if (fingerprint->held == FINGERPRINT_BLOCK_UNITS) {
+			hash_block(fingerprint, fingerprint->held);
+			fingerprint->held = 0;
+		}
+		part = MIN(count, FINGERPRINT_BLOCK_UNITS - fingerprint->held);
+		memcpy(fingerprint->block + fingerprint->held, units, part * sizeof(*units));
+		fingerprint->held += part;
+	}
+}
+
 void fingerprint_add(struct fingerprint *fingerprint, const uint16_t *units, size_t count)
 {
-	size_t held = fingerprint->held;
-	for (size_t i = 0; i < count; i++) {
-		if (units[i] == '\r' || units[i] == BYTE_ORDER_MARK)
-			continue;
-		if (held == FINGERPRINT_BLOCK_UNITS) {
-			hash_block(fingerprint, held);
-			held = 0;
+	size_t start = 0, size = count * sizeof(*units);
+	bool may_skip = memchr(units, '\r', size) || memchr(units, BYTE_ORDER_MARK >> 8, size);
+	for (size_t i = 0; may_skip && i < count; i++) {
+		if (units[i] == '\r' || units[i] == BYTE_ORDER_MARK) {
+			add_counted_units(fingerprint, units + start, i - start);
+			start = i + 1;
 		}
-		fingerprint->block[held++] = units[i];
 	}
-	fingerprint->held = held;
+	add_counted_units(fingerprint, units + start, count - start);
 }
 
 uint64_t fingerprint_finish(struct fingerprint *fingerprint)

@@ -20,7 +20,7 @@ struct step {
 struct way {
 	struct v8_aligner *aligner;
 	size_t bytecodes_left;
-	uint16_t wanted; /* operations */
+	uint16_t wanted; /* the operations that some landmark has */
 };
 
 static struct v8_bytecode decode_at(const struct v8 *vm, struct v8_array bytecodes, uint32_t offset)
@@ -73,7 +73,7 @@ static void list_steps(struct way *way, const struct v8_place *from, const struc
 	for (uint32_t depth = shared + 1; depth < to->count; depth++)
 		add_steps(way, to, depth, 0, MAX(to->frames[depth].bytecode_offset, 0));
 	way->wanted &= ~(V8_CHECKS_MAP | V8_CHECKS_BOUNDS | V8_BRANCHES);
-	if (to->is_checkpoint)
+	if (to->is_checkpoint && way->wanted)
 		add_steps(way, to, to->count - 1, to->frames[to->count - 1].bytecode_offset, FUNCTION_END);
 }
 
@@ -91,8 +91,10 @@ void v8_align(struct v8_aligner *aligner, const struct v8_place *from, const str
 	aligner->steps.size = aligner->scores.size = 0;
 	if (!count || !from->count)
 		return;
-	list_steps(&(struct way){aligner, SPARE_BYTECODES + count * BYTECODES_PER_LANDMARK, UINT16_MAX}, from,
-	           to);
+	struct way way = {aligner, SPARE_BYTECODES + count * BYTECODES_PER_LANDMARK};
+	for (size_t i = 0; i < count; i++)
+		way.wanted |= landmarks[i].operation;
+	list_steps(&way, from, to);
 	const struct step *steps = BUFFER_ITEMS(aligner->steps, struct step);
 	size_t step_count = BUFFER_COUNT(aligner->steps, struct step), width = step_count + 1;
 	if ((count + 1) * width > MOST_SCORES)

@@ -82,6 +82,21 @@ void v8_put_script_name(const struct v8 *vm, const struct v8_script *script, str
 	buffer_put_u8(out, '>');
 }
 
+/* A script that holds its map may be nowhere else, and as UTF-8 the first limit still fits into a record. One
+ * whose map is a file is nearly always a file too, so it is worth copying only while that is cheap. */
+static void put_mapped_text(const struct v8 *vm, uint64_t source, uint64_t map_url, struct buffer *text)
+{
+	enum { MOST_UNITS_WITH_MAP = 80 << 20, MOST_UNITS_WITHOUT_MAP = 1 << 18 };
+	CLEANUP(buffer_free) struct buffer url = {0};
+	v8_put_string(vm, map_url, &url);
+	if (text_after(buffer_string(&url), "data:")) {
+		v8_put_source(vm, source, MOST_UNITS_WITH_MAP, text);
+	} else if (!v8_put_source(vm, source, MOST_UNITS_WITHOUT_MAP, text)) {
+		buffer_put_text(text, "//# sourceMappingURL=");
+		buffer_put_text(text, buffer_string(&url));
+	}
+}
+
 bool v8_describe_script(const struct v8 *vm, const struct v8_script *script, struct script_facts *facts,
                         struct buffer *name, struct buffer *text)
 {
@@ -89,7 +104,7 @@ bool v8_describe_script(const struct v8 *vm, const struct v8_script *script, str
 	uint64_t map_url = v8_field(vm, script->object, vm->version->script_source_url + WORD);
 	v8_put_script_name(vm, script, name);
 	if (v8_is_string(vm, map_url))
-		v8_put_source(vm, source, text);
+		put_mapped_text(vm, source, map_url, text);
 	else if (*buffer_string(name) == '<' || text_after(buffer_string(name), "node:"))
 		return false;
 	*facts = (struct script_facts){.line_offset = script->line_offset,

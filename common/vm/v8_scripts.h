@@ -28,7 +28,8 @@ uint64_t v8_script_webassembly(const struct v8 *vm, uint64_t script);
 void v8_put_script_name(const struct v8 *vm, const struct v8_script *script, struct buffer *out);
 /* The name alone, as V8 puts it in the names of code. */
 bool v8_put_script_origin(const struct v8 *vm, const struct v8_script *script, struct buffer *out);
-/* Fills in all facts but the time, and appends the name, and the text if that names a source map. False for
+/* Fills in all facts but the time, and appends the name, and the text if that names a source map; of a large
+ * script whose map is a file, only the comment that does so. False for
  * Node's own scripts and for nameless ones without a map, which no file is ever compared with. */
 bool v8_describe_script(const struct v8 *vm, const struct v8_script *script, struct script_facts *facts,
                         struct buffer *name, struct buffer *text);

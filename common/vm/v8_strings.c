@@ -5,8 +5,6 @@
 
 enum { STRING_LENGTH = 12, STRING_FIRST_FIELD = 16, STRING_SECOND_FIELD = 24 };
 enum { LONGEST_NAME = 1 << 12, LONGEST_SOURCE = 1 << 29, DEEPEST_STRING = 64, MOST_PIECES = 1 << 14 };
-/* As UTF-8, this many units still fit into a record of the journal. */
-enum { LONGEST_COPIED_SOURCE = 80 << 20 };
 enum { FIRST_NON_STRING = 0x80, STRING_FORM_MASK = 7, STRING_IS_ONE_BYTE = 8, STRING_IS_UNCACHED = 0x10 };
 enum string_form { SEQUENTIAL = 0, CONCATENATED = 1, EXTERNAL = 2, SLICED = 3, THIN = 5 };
 enum { UNITS_PER_READ = 256, LINE_SEPARATOR = 0x2028, PARAGRAPH_SEPARATOR = 0x2029 };
@@ -23,14 +21,16 @@ struct reading {
 static bool read_units(struct reading *reading, uint64_t start, size_t width, uint32_t count)
 {
 	uint16_t units[UNITS_PER_READ];
-	uint8_t bytes[UNITS_PER_READ];
+	uint8_t bytes[UNITS_PER_READ] = {0};
 	for (size_t part; count; count -= part, start += part * width) {
 		part = MIN(count, UNITS_PER_READ);
 		if (!memory_read(reading->vm->memory, start, width == 1 ? bytes : (void *)units,
 		                 part * width))
 			return false;
-		for (size_t i = 0; width == 1 && i < part; i++)
-			units[i] = bytes[i];
+		/* With a constant count, the compiler widens many at once. */
+		if (width == 1)
+			for (size_t i = 0; i < UNITS_PER_READ; i++)
+				units[i] = bytes[i];
 		reading->take(reading, units, part);
 		reading->previous = units[part - 1];
 		reading->offset += part;
@@ -108,10 +108,10 @@ bool v8_put_string(const struct v8 *vm, uint64_t value, struct buffer *out)
 	return put_start(vm, value, LONGEST_NAME, out);
 }
 
-bool v8_put_source(const struct v8 *vm, uint64_t source, struct buffer *out)
+bool v8_put_source(const struct v8 *vm, uint64_t source, uint32_t most_units, struct buffer *out)
 {
-	return v8_is_string(vm, source) && length_of(vm, source) <= LONGEST_COPIED_SOURCE &&
-	       put_start(vm, source, LONGEST_COPIED_SOURCE, out);
+	return v8_is_string(vm, source) && length_of(vm, source) <= most_units &&
+	       put_start(vm, source, most_units, out);
 }
 
 static void add_to_fingerprint(struct reading *reading, const uint16_t *units, size_t count)

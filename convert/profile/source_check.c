@@ -1,9 +1,10 @@
 #include "convert/profile/source_check.h"
 
 #include "common/base/fingerprint.h"
+#include "common/base/text.h"
 
 /* A loader's wrapper, and the sourceURL comment that Node appends when it strips types. */
-enum { MOST_ADDED_LINES = 4 };
+enum { MOST_ADDED_LINES = 3 };
 
 static bool has_offsets(const struct script *script)
 {
@@ -11,11 +12,15 @@ static bool has_offsets(const struct script *script)
 }
 
 /* A script that differs from its untouched file was changed as it was loaded. Stripping its types or wrapping
- * it leaves its lines where they were, and so does cutting it out of a larger file with offsets. */
+ * it adds a little at the end and leaves its lines where they were. So does cutting it out of a larger file.
+ */
 static bool keeps_lines_of(const struct script *script, const struct source_text *text)
 {
+	/* For V8, a final newline starts one more line. */
+	int64_t added = (int64_t)script->facts.line_count - (int64_t)text->lines.count -
+	                text_ends_with(text->text, "\n");
 	return !*script->text && text->times.changed && text->times.changed <= script->facts.loaded_after &&
-	       (has_offsets(script) || script->facts.line_count - text->lines.count <= MOST_ADDED_LINES);
+	       (has_offsets(script) || (added > 0 && added <= MOST_ADDED_LINES));
 }
 
 static enum source_verdict check_version(const struct source_text *text, const struct source_version *version,
@@ -52,16 +57,16 @@ static const char *text_of(const struct source_version *version)
 {
 	const struct script *script = version->script;
 	if (version->is_mapped)
-		return version->content;
-	return script && *script->text && !has_offsets(script) ? script->text : NULL;
+		return version->content ?: "";
+	return script && script->has_code && !has_offsets(script) ? script->text : "";
 }
 
 struct source_text *recorded_source(const struct source_versions *versions)
 {
-	const char *content = NULL;
-	for (size_t i = 0; versions && i < versions->count; i++)
-		content = content ?: text_of(&versions->items[i]);
-	struct source_text *text = content ? source_text_of(content) : NULL;
+	const char *content = "";
+	for (size_t i = 0; versions && i < versions->count && !*content; i++)
+		content = text_of(&versions->items[i]);
+	struct source_text *text = *content ? source_text_of(content) : NULL;
 	if (!text || check_source(text, versions, 0) == SOURCE_IS_SAME)
 		return text;
 	source_text_free(text);

@@ -11,7 +11,8 @@ struct script *script_new(const struct script_facts *facts, const char *name, co
 	const char *url_path = text_after(name, "file://");
 	if (url_path)
 		url_put_decoded(&path, url_path, strchr(url_path, '\0'));
-	struct script script = {*facts, xstrdup(url_path ? buffer_string(&path) : name), xstrdup(text)};
+	struct script script = {*facts, xstrdup(url_path ? buffer_string(&path) : name), xstrdup(text),
+	                        script_code_size(text, strlen(text))};
 	return xmemdup(&script, sizeof(script));
 }
 

@@ -6,8 +6,9 @@
 
 struct script {
 	struct script_facts facts;
-	char *name; /* as in frames: a file: URL has become its path */
-	char *text; /* empty unless it names a source map */
+	char *name;    /* as in frames: a file: URL has become its path */
+	char *text;    /* empty unless it names a source map */
+	bool has_code; /* the text is more than that comment */
 };
 
 /* Copies its arguments. */

@@ -97,7 +97,7 @@ static void keep_map(struct map_keeper *keeper, const struct target *target, con
 	CLEANUP(found_map_free) struct found_map found;
 	struct error *error =
 		map_search(&found, script->name, script, &(struct file_view){open_as_target, target});
-	bool needs_script = found.script_file.path && (!*script->text || found.wrapper_size);
+	bool needs_script = found.script_file.path && (!script->has_code || found.wrapper_size);
 	if (!error && found.file.path &&
 	    (!needs_script || keep_file(keeper, &found.script_file, script, KEPT_SCRIPT)))
 		keep_file(keeper, &found.file, script, found.is_doubtful ? KEPT_DOUBTFUL_MAP : KEPT_MAP);

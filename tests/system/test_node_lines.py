@@ -12,7 +12,7 @@ PHASES = TESTS / "phases/phases.js"
 
 @pytest.mark.parametrize("version", [24, 26])
 def test_phases_in_maglev(folder, version):
-    record(folder, "-F", 499, "--", node(version), "--no-turbofan", PHASES, "lines", 2)
+    record(folder, "-F", 2999, "--", node(version), "--no-turbofan", PHASES, "lines", 2)
     samples = samples_of(folder)
     assert share(samples, lambda sample: sample["frames"][0].get("tier") == "maglev") > 50
     support.judge("phases/score.py", samples, "lines", PHASES, "--log", folder / "phases.tsv", "--need", 90)

@@ -113,14 +113,16 @@ def test_attaching_and_backtraces_take_an_inline_map_from_v8(folder, version):
             if frame["name"] == "checkOut"] == [(str(folder / "cart.ts"), LINES[2])]
 
 
-@pytest.mark.parametrize("has_comment", [True, case(False, False)])
-def test_a_recording_converts_the_same_after_its_files_are_replaced_or_removed(folder, builds, has_comment):
+@pytest.mark.parametrize("kind", ["small", "large", case(False, "with no comment")])
+def test_a_recording_converts_the_same_after_its_files_are_replaced_or_removed(folder, builds, kind):
     deploy(builds(SOURCE), folder)
-    if not has_comment:
-        (folder / "app.js").write_text((folder / "app.js").read_text().split("\n//#")[0])
+    code, comment = (folder / "app.js").read_text().split("\n")
+    end = {"small": comment, "large": "// padding\n" * 100000 + comment, "with no comment": ""}[kind]
+    (folder / "app.js").write_text(f"{code}\n{end}")
     record(folder, "--", node(), "app.js")
     before = samples_of(folder)
     assert_original(folder, before)
+    assert b"// padding" not in next(folder.glob("jitstack.rec/*.journal")).read_bytes()
     deploy(builds(next_release(SOURCE)), folder)
     assert samples_of(folder) == before and "* 31 + round" in shown(folder, "addTax")
     for name in ("cart.ts", "app.js", "app.js.map"):
@@ -163,6 +165,20 @@ def test_a_newer_map_of_the_same_script_is_marked(folder, builds):
     samples = samples_of(folder)
     assert_original(folder, samples)
     assert share(hot_stacks(folder, samples), lambda stack: stack[0].get("approximate")) == 100
+
+
+def test_a_release_that_was_built_earlier_and_moved_into_place_is_not_shown(folder):
+    text = "function spin() {\n  for (;;) Date.now(); // %s\n}\nconsole.log('up');\nspin();\n"
+    for name in ("app", "next"):
+        (folder / name).mkdir()
+        (folder / name / "app.js").write_text(text % f"the release {name}")
+    with start(folder, node(), "app/app.js") as service:
+        service.stdout.readline()
+        (folder / "app").rename(folder / "last")
+        (folder / "next").rename(folder / "app")
+        record(folder, "-d", 0.3, "-p", service.pid)
+    assert "the release" not in shown(folder, "spin")
+    assert "the release app" in shown(folder, "spin", "--source-dir", "last")
 
 
 def test_root_keeps_no_map_that_the_process_may_not_read(open_folder, builds):

@@ -2,6 +2,7 @@
 
 #include "common/base/buffer.h"
 #include "common/base/cursor.h"
+#include "common/base/fingerprint.h"
 #include "common/base/int_map.h"
 #include "common/base/intern.h"
 #include "common/base/range_map.h"
@@ -129,6 +130,18 @@ TEST(sorting_by_key_is_stable)
 		assert_true((COMPARE(items.items[i - 1].key, items.items[i].key)
 		                     ?: COMPARE(items.items[i - 1].order, items.items[i].order)) < 0);
 	vector_free(&items);
+}
+
+TEST(a_fingerprint_is_what_journals_have_stored_however_the_lines_end)
+{
+	enum { LENGTH = 999 };
+	char text[LENGTH + sizeof("\r\n")];
+	memset(text, 'a', LENGTH);
+	assert_int_equal(fingerprint_of_utf8(text, LENGTH), 0x37b1463937a45a0);
+	for (size_t length = LENGTH; length--;) {
+		memcpy(text + length, "\r\n", sizeof("\r\n"));
+		assert_int_equal(fingerprint_of_utf8(text, length + 2), fingerprint_of_utf8(text, length));
+	}
 }
 
 int main(void)
