@@ -155,6 +155,7 @@ int main(void)
 		cmocka_unit_test(an_overlay_keeps_uncovered_parts_and_leaves_copies_alone),
 		cmocka_unit_test(a_replacement_evicts_whole_ranges_and_leaves_copies_alone),
 		cmocka_unit_test(sorting_by_key_is_stable),
+		cmocka_unit_test(a_fingerprint_is_what_journals_have_stored_however_the_lines_end),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
