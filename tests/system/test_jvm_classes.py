@@ -76,7 +76,8 @@ def test_an_old_version_that_still_runs_is_named_after_an_attach(folder, version
 
 @pytest.mark.parametrize("version", [case(version == 8, version) for version in JDKS])
 def test_an_attach_names_the_last_of_thirty_thousand_classes(folder, version):
-    with running(*compile_java(folder, java(version), "ManyClasses"), "-XX:-UseCompiler", "ManyClasses", 30000, 100,
+    interpreted = "-XX:CompileCommand=quiet", "-XX:CompileCommand=exclude,*K30000::accept"
+    with running(*compile_java(folder, java(version), "ManyClasses"), *interpreted, "ManyClasses", 30000, 100,
                  cwd=folder) as jvm:
         jvm.stdout.readline()
         assert "without an agent" not in record(folder, "-d", 0.5, "-F", 999, "-p", jvm.pid).stderr

@@ -107,7 +107,7 @@ struct error *jvm_check_consent(const struct target *target)
 {
 	enum consent consent = ask_hsperfdata(target) ?: ask_memory(target) ?: ask_options(target);
 	if (consent == CONSENT_REFUSED)
-		return error_new(NULL, "the JVM runs with -XX:+" FLAG);
+		return error_new(NULL, "the JVM runs with -XX:+DisableAttachMechanism");
 	if (consent == CONSENT_UNKNOWN)
 		return error_new(
 			NULL,

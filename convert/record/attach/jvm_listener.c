@@ -201,6 +201,5 @@ struct error *jvm_listener_connect(const struct target *target, int *connection)
 	                                   STREAM_TIMEOUT_SECONDS * SECOND, did_not_start);
 	if (error || (*connection = connect_to_listener(target)) >= 0)
 		return error;
-	return error_new(NULL, "the JVM's attach socket, " SOCKET_PREFIX "%d, does not lead to it",
-	                 target->status.own_pid);
+	return error_new(NULL, "the JVM's attach socket in its /tmp does not lead to it");
 }
