@@ -13,6 +13,7 @@
 
 /* V8 takes memory for code in aligned chunks of at least this size, each of which starts with a header. */
 enum { CHUNK_SIZE = 1 << 18 };
+enum { MOST_SEARCHES = 3 };
 
 static const struct v8_host *_Atomic events_host;
 static atomic_uint machine_code_moves;
@@ -110,15 +111,15 @@ static void step_through_scripts(struct listing *listing)
 		record_existing_function(host, listing->isolate, function);
 }
 
-/* False if the deadline came first. Code that the collector moves may go to a part that has been searched, so
- * the search then starts again. */
+/* False if the deadline came first. */
 static bool search_code_range(struct listing *listing, uint64_t deadline)
 {
 	AUTO_FREE struct guarded_host *guarded = guard_host(listing->host);
 	struct address_range range = v8_host_code_range(listing->host, listing->isolate);
-	if (!listing->next_address || listing->moves_before != machine_code_moves)
+	if (!listing->next_address) {
 		listing->next_address = ALIGN_UP(range.start, CHUNK_SIZE);
-	listing->moves_before = machine_code_moves;
+		listing->moves_before = machine_code_moves;
+	}
 	for (uint64_t page; guarded && (page = listing->next_address) < range.start + range.size;) {
 		if (page % CHUNK_SIZE == 0 && !memory_word(&guarded->memory, page)) {
 			listing->next_address += CHUNK_SIZE;
@@ -142,7 +143,13 @@ static bool list_until(struct listing *listing, uint64_t deadline)
 			!listing->round || atomic_exchange(&last_round, listing->round) != listing->round);
 	while (listing->scripts_left && clock_now() < deadline)
 		step_through_scripts(listing);
-	return !listing->scripts_left && search_code_range(listing, deadline);
+	/* Between slices, the collector may move code to a part that has been searched. */
+	while (!listing->scripts_left && search_code_range(listing, deadline)) {
+		if (listing->moves_before == machine_code_moves || ++listing->searches == MOST_SEARCHES)
+			return true;
+		listing->next_address = 0;
+	}
+	return false;
 }
 
 bool listing_continue(struct listing *listing, uint64_t deadline)

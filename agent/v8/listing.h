@@ -23,7 +23,8 @@ struct listing {
 	int32_t script_id;         /* whose function that is */
 	int32_t counted_script_id; /* the last one whose lines were counted */
 	uint64_t next_address;     /* in the code range */
-	unsigned moves_before;     /* the search of that began */
+	unsigned searches;         /* of that range, so far */
+	unsigned moves_before;     /* the latest search */
 };
 
 /* From now on, the isolate's new and moved code is recorded. Listings of one `round` go into the same files,
