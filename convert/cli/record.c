@@ -31,12 +31,12 @@ static const char help[] =
 	"  jitstack record -d 30 -p 4242\n"
 	"  jitstack record -o tests.rec -- npm test\n";
 
-static void take_option(struct record_options *options, int option, uint64_t *frequency)
+static void take_option(struct record_options *options, int option, const char **event_name, uint64_t *frequency)
 {
 	if (option == 'o')
 		options->folder = optarg;
 	else if (option == 'e')
-		options->event_name = optarg;
+		*event_name = optarg;
 	else if (option == 'F')
 		*frequency =
 			(uint64_t)number_argument(&record_command, "the rate", optarg, 1, MOST_FREQUENCY);
@@ -67,18 +67,20 @@ static void read_options(struct record_options *options, int argc, char **argv)
 		{0},
 	};
 	uint64_t frequency = DEFAULT_FREQUENCY;
-	*options = (struct record_options){DEFAULT_RECORDING, DEFAULT_EVENT, .own_command_line = argv - 1};
+	struct recorded_event event = {DEFAULT_EVENT};
+	*options = (struct record_options){DEFAULT_RECORDING, .own_command_line = argv - 1};
 	for (int option; (option = next_option(&record_command, argc, argv, "+:ho:e:F:d:p:", known)) != -1;)
-		take_option(options, option, &frequency);
+		take_option(options, option, &event.name, &frequency);
 	options->command = optind < argc ? argv + optind : NULL;
 	if (!options->command == !options->pids.count)
 		exit(bad_usage(&record_command, "name either a command or, with -p, a process"));
-	struct error *error = event_describe(&options->event, options->event_name, frequency);
+	struct error *error = event_describe(&event.attr, event.name, frequency);
 	if (error)
 		exit(bad_usage(&record_command, "%s", error_into_text(error)));
-	if (options->sampler == SAMPLER_TIMER && !event_is_cpu_time(&options->event))
+	if (options->sampler == SAMPLER_TIMER && !event_is_cpu_time(&event.attr))
 		exit(bad_usage(&record_command, "the timer sampler measures CPU time, not %s",
-		               options->event_name));
+		               event.name));
+	vector_push(&options->events, event);
 }
 
 static void report_start(struct recorder *recorder)
@@ -109,10 +111,9 @@ static void report_end(const struct recorder *recorder)
 	AUTO_FREE char *input = as_argument(folder);
 	AUTO_FREE char *next_step = xformat(
 		"see them with `jitstack report%s` or `jitstack convert -o profile.html%s`", input, input);
-	const struct ledger *ledger = &recorder->ledger;
-	if (ledger->unsampled >= MAX(ledger->paid / NOTABLE_PART, LEAST_NOTABLE_TIME))
+	if (recording->unsampled_weight >= MAX(recording->weight / NOTABLE_PART, LEAST_NOTABLE_TIME))
 		say("no sample saw %.0f%% of the CPU time, which is shown as " UNSAMPLED_LABEL "] frames",
-		    100 * (double)ledger->unsampled / (double)ledger->paid);
+		    100 * (double)recording->unsampled_weight / (double)recording->weight);
 	say("%" PRIu64 " sample%s, %" PRIu64 " lost, in %s; %s", recording->samples,
 	    plural(recording->samples), recording->lost, folder,
 	    recording->samples ? next_step : "a thread is sampled only while it runs");
@@ -158,6 +159,7 @@ static int run(int argc, char **argv)
 	read_options(&options, argc, argv);
 	int status = record(&options);
 	id_list_free(&options.pids);
+	vector_free(&options.events);
 	return status;
 }
 

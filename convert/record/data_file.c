@@ -49,21 +49,36 @@ static void describe_machine(struct data_file *file, char *const *command_line)
 		put_sized_string(feature(file, PERF_FEATURE_COMMAND_LINE), command_line[i]);
 }
 
-static void describe_event(struct data_file *file, const struct perf_event_attr *attr, const char *name)
+/* Older perf refuses the bit of read_format that we use. */
+static struct perf_event_attr stored_attr(const struct recorded_event *event)
 {
-	CLEANUP(buffer_free) struct buffer record = {0};
-	size_t start = perf_record_begin(&record, PERF_TOOL_ATTR, 0);
-	buffer_put(&record, attr, sizeof(*attr));
-	perf_record_end(&record, start);
-	perf_header_absorb(&file->header, PERF_TOOL_ATTR, cursor_over(record.data, record.size, false));
+	struct perf_event_attr attr = event->attr;
+	attr.read_format = 0;
+	return attr;
+}
 
-	const uint32_t description[] = {1, sizeof(*attr)};
+static void describe_events(struct data_file *file, const struct recorded_events *events)
+{
 	struct buffer *out = feature(file, PERF_FEATURE_EVENT_DESC);
-	buffer_put(out, description, sizeof(description));
-	buffer_put(out, attr, sizeof(*attr));
-	buffer_put_u32(out, 0); /* a lone event needs no ids */
-	put_sized_string(out, name);
+	buffer_put_u32(out, events->count);
+	buffer_put_u32(out, sizeof(struct perf_event_attr));
+	vector_each (event, events) {
+		CLEANUP(buffer_free) struct buffer record = {0};
+		struct perf_event_attr attr = stored_attr(event);
+		size_t start = perf_record_begin(&record, PERF_TOOL_ATTR, 0);
+		buffer_put(&record, &attr, sizeof(attr));
+		buffer_put_u64(&record, event->id);
+		perf_record_end(&record, start);
+		perf_header_absorb(&file->header, PERF_TOOL_ATTR, cursor_over(record.data, record.size, false));
+		buffer_put(out, &attr, sizeof(attr));
+		buffer_put_u32(out, 1); /* how many ids it has */
+		put_sized_string(out, event->name);
+		buffer_put_u64(out, event->id);
+	}
+}
 
+static void describe_compression(struct data_file *file)
+{
 	const uint32_t version = 0, ratio = 1;
 	const uint32_t compression[] = {version, PERF_COMPRESSION_ZSTD, ZSTD_LEVEL, ratio, UNPACKED_LIMIT};
 	buffer_put(feature(file, PERF_FEATURE_COMPRESSED), compression, sizeof(compression));
@@ -90,31 +105,38 @@ static void append(struct data_file *file, struct buffer *bytes)
 	bytes->size = 0;
 }
 
-void data_file_start(struct data_file *file, int fd, const struct perf_event_attr *attr,
-                     const char *event_name, char *const *command_line)
+/* The file's header is followed by each event's id, and then by the events. */
+static void write_head(struct data_file *file, const struct recorded_events *events)
 {
 	CLEANUP(buffer_free) struct buffer head = {0};
-	struct perf_event_attr stored = *attr;
-	stored.read_format = 0; /* older perf refuses the bit that we use */
-	*file = (struct data_file){
-		.fd = fd,
-		.zstd = ZSTD_createCCtx(),
-		.layout = {.attr_size = sizeof(stored),
-	                   .attrs_offset = PERF_FILE_HEADER_SIZE,
-	                   .attrs_size = sizeof(stored) + PERF_SECTION_SIZE,
-	                   .data_offset = PERF_FILE_HEADER_SIZE + sizeof(stored) + PERF_SECTION_SIZE},
-	};
+	struct perf_file_layout *layout = &file->layout;
+	layout->attr_size = sizeof(struct perf_event_attr);
+	layout->attrs_offset = PERF_FILE_HEADER_SIZE + events->count * sizeof(uint64_t);
+	layout->attrs_size = events->count * (layout->attr_size + PERF_SECTION_SIZE);
+	layout->data_offset = layout->attrs_offset + layout->attrs_size;
+	perf_put_file_header(&head, layout);
+	vector_each (event, events)
+		buffer_put_u64(&head, event->id);
+	for (size_t i = 0; i < events->count; i++) {
+		struct perf_event_attr attr = stored_attr(&events->items[i]);
+		buffer_put(&head, &attr, sizeof(attr));
+		perf_put_section(&head, PERF_FILE_HEADER_SIZE + i * sizeof(uint64_t), sizeof(uint64_t));
+	}
+	write_at(file, 0, &head);
+}
+
+void data_file_start(struct data_file *file, int fd, const struct recorded_events *events, char *const *command_line)
+{
+	*file = (struct data_file){.fd = fd, .zstd = ZSTD_createCCtx()};
 	if (!file->zstd)
 		alloc_fail();
 	ZSTD_CCtx_setParameter(file->zstd, ZSTD_c_compressionLevel, ZSTD_LEVEL);
 	ZSTD_CCtx_setParameter(file->zstd, ZSTD_c_windowLog, ZSTD_WINDOW_LOG);
 	ZSTD_CCtx_setParameter(file->zstd, ZSTD_c_hashLog, ZSTD_HASH_LOG);
 	describe_machine(file, command_line);
-	describe_event(file, &stored, event_name);
-	perf_put_file_header(&head, &file->layout);
-	buffer_put(&head, &stored, sizeof(stored));
-	perf_put_section(&head, 0, 0);
-	write_at(file, 0, &head);
+	describe_events(file, events);
+	describe_compression(file);
+	write_head(file, events);
 }
 
 static void compress(struct data_file *file, ZSTD_inBuffer input, ZSTD_EndDirective directive)

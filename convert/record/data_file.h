@@ -1,9 +1,10 @@
-/* The recording's perf.data, compressed as by `perf record -z`. Its event comes first and its records only
+/* The recording's perf.data, compressed as by `perf record -z`. Its events come first and its records only
  * grow, so it can be converted at any moment, whatever becomes of the recorder or the disk. */
 #pragma once
 
 #include <zstd.h>
 
+#include "convert/record/event.h"
 #include "convert/write/perf_encoding.h"
 
 struct data_file {
@@ -17,8 +18,7 @@ struct data_file {
 };
 
 /* `command_line` ends in NULL. Takes `fd` over. */
-void data_file_start(struct data_file *file, int fd, const struct perf_event_attr *attr,
-                     const char *event_name, char *const *command_line);
+void data_file_start(struct data_file *file, int fd, const struct recorded_events *events, char *const *command_line);
 void data_file_add(struct data_file *file, const void *records, size_t size);
 /* Writes everything out. Call it only when all that happened before the last call has been added. */
 void data_file_end_round(struct data_file *file);

@@ -1,4 +1,4 @@
-/* The event that a recording samples, as the kernel and perf.data describe it. */
+/* The events that a recording samples, as the kernel and perf.data describe them. */
 #pragma once
 
 #include <linux/perf_event.h>
@@ -6,12 +6,27 @@
 #include <sys/types.h>
 
 #include "common/base/error.h"
+#include "common/base/vector.h"
 
 #define DEFAULT_EVENT "cpu-clock"
 /* Its stack copies are of use on x86-64 alone. This is the remedy on other machines. */
 #define RECORD_ELSEWHERE "run the program with its agent under `perf record -g -k 1`, and convert that"
 
 enum { DEFAULT_FREQUENCY = 199 };
+/* The id in a record that is no sample. Readers take it for the first event's. */
+enum { ANY_EVENT = 0 };
+
+/* All have the same fields in their records, so that one reader and one writer serve. */
+struct recorded_event {
+	const char *name;
+	struct perf_event_attr attr;
+	uint64_t id; /* in its samples: its place in the recording's list, from 1 */
+};
+
+struct recorded_events {
+	struct recorded_event *items;
+	size_t count, capacity;
+};
 
 /* `name` is one of perf's, and may end in :u or :k. */
 struct error *event_describe(struct perf_event_attr *attr, const char *name, uint64_t frequency);

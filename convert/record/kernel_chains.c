@@ -1,7 +1,6 @@
 #include "convert/record/kernel_chains.h"
 
 #include "common/control/sample_pool.h"
-#include "convert/read/stack_marks.h"
 
 /* Many system calls can share one instruction in libc, and then the stack pointer tells them apart. That
  * instruction leaves its return address in rcx. */
@@ -26,17 +25,11 @@ void kernel_chains_note(struct kernel_chains *chains, const struct perf_sample *
 	buffer_put(&slot->entries, sample->callchain.at, cursor_left(&sample->callchain));
 }
 
-void kernel_chains_put(const struct kernel_chains *chains, int32_t pid, const uint64_t *registers,
-                       struct buffer *out)
+const struct buffer *kernel_chains_find(const struct kernel_chains *chains, int32_t pid, const uint64_t *registers)
 {
 	uint64_t key = key_of(pid, registers);
 	const struct kernel_chain *slot = &chains->slots[key % KERNEL_CHAIN_SLOTS];
-	bool is_known = slot->key == key && slot->entries.size;
-	if (is_known)
-		buffer_put(out, slot->entries.data, slot->entries.size);
-	else
-		buffer_put_u64(out, PERF_CONTEXT_KERNEL);
-	buffer_put_u64(out, stack_mark_address(is_known ? MARK_BORROWED : MARK_KERNEL));
+	return slot->key == key && slot->entries.size ? &slot->entries : NULL;
 }
 
 void kernel_chains_free(struct kernel_chains *chains)

@@ -4,7 +4,6 @@
 #include "convert/read/proc.h"
 #include "convert/record/cpu_time.h"
 #include "convert/record/event.h"
-#include "convert/record/made_records.h"
 
 #define REVIEW_INTERVAL (40 * MILLISECOND)
 /* A record may be written up to a round late, which is a quarter of a second. */
@@ -43,11 +42,18 @@ struct process_account {
 	bool has_timers, is_gone, had_many_threads;
 };
 
-void ledger_init(struct ledger *ledger, struct recording *recording, const struct perf_event_attr *attr,
-                 bool uses_perf)
+void ledger_init(struct ledger *ledger, const struct recorded_event *event, bool uses_perf)
 {
-	*ledger = (struct ledger){recording, event_is_all_cpu_time(attr) ? event_period(attr) : 0, uses_perf,
+	*ledger = (struct ledger){.event_id = event->id,
+	                          .period = event_is_all_cpu_time(&event->attr) ? event_period(&event->attr) : 0,
+	                          .uses_perf = uses_perf,
 	                          .pass = 1};
+}
+
+void ledger_follow_command(struct ledger *ledger, int32_t pid)
+{
+	ledger->command = pid;
+	ledger->time_before_command = cpu_time_of_descendants();
 }
 
 static struct process_account *process_account(struct ledger *ledger, int32_t pid)
@@ -168,11 +174,7 @@ void ledger_note_loss(struct ledger *ledger)
 
 static void write_sample(struct ledger *ledger, struct buffer *sample)
 {
-	if (sample->failed)
-		alloc_fail();
-	struct perf_record record = recording_identify(ledger->recording, (const void *)sample->data);
-	recording_add(ledger->recording, &record);
-	sample->size = 0;
+	recording_add_sample(ledger->recording, ledger->event_id, sample);
 }
 
 static void book(struct ledger *ledger, struct process_account *process, struct thread_account *thread,
@@ -213,7 +215,8 @@ void ledger_add_perf_sample(struct ledger *ledger, const struct perf_record *rec
                             const struct perf_sample *sample)
 {
 	if (!ledger->period || sample->tid <= 0) {
-		recording_add(ledger->recording, record);
+		put_trimmed_sample(&ledger->scratch, record, sample);
+		write_sample(ledger, &ledger->scratch);
 		return;
 	}
 	struct thread_account *thread = thread_account(ledger, sample->pid, sample->tid);
@@ -256,26 +259,26 @@ static uint64_t with_missed_ticks(const struct ledger *ledger, struct thread_acc
 	return MIN(most, owed(&thread->process->time) - slack);
 }
 
-void ledger_add_timer_sample(struct ledger *ledger, int32_t pid, const struct timer_sample *sample,
-                             const struct buffer *callchain, const void *stack)
+void ledger_add_timer_sample(struct ledger *ledger, const struct timed_sample *timed)
 {
+	const struct timer_sample *sample = timed->sample;
 	if (!ledger->period || sample->tid <= 0 || !sample->weight) {
-		put_timer_sample(&ledger->scratch, pid, sample, callchain, stack);
+		put_timer_sample(&ledger->scratch, timed);
 		write_sample(ledger, &ledger->scratch);
 		return;
 	}
-	struct thread_account *thread = thread_account(ledger, pid, sample->tid);
+	struct thread_account *thread = thread_account(ledger, timed->pid, sample->tid);
 	release_held(ledger, thread);
 	pay(ledger, thread, with_missed_ticks(ledger, thread, sample->weight));
 	thread->held_period = ledger->period;
-	put_timer_sample(&thread->held, pid, sample, callchain, stack);
+	put_timer_sample(&thread->held, timed);
 }
 
 static void write_unsampled(struct ledger *ledger, struct unsampled_time time)
 {
 	put_unsampled_time(&ledger->scratch, &time);
 	write_sample(ledger, &ledger->scratch);
-	ledger->unsampled += time.weight;
+	ledger->recording->unsampled_weight += time.weight;
 }
 
 static enum stack_mark likely_cause(const struct ledger *ledger, const struct process_account *process,
@@ -447,18 +450,14 @@ void ledger_end_pass(struct ledger *ledger)
 
 void ledger_finish(struct ledger *ledger)
 {
+	uint64_t total = ledger->command && ledger->period ? cpu_time_of_descendants() : 0;
 	ledger->pass++;
 	review(ledger, true);
-}
-
-void ledger_settle_command(struct ledger *ledger, int32_t pid, uint64_t total)
-{
-	if (!ledger->period || total < ledger->paid + LEAST_UNSAMPLED)
+	uint64_t known = ledger->time_before_command + ledger->paid;
+	if (total < known + LEAST_UNSAMPLED)
 		return;
-	write_unsampled(ledger, (struct unsampled_time){pid, NO_THREAD, clock_now(), total - ledger->paid,
-	                                                ledger->uses_perf ? MARK_UNSAMPLED
-	                                                                  : MARK_UNSAMPLED_NO_AGENT});
-	ledger->paid = total;
+	write_unsampled(ledger, (struct unsampled_time){ledger->command, NO_THREAD, clock_now(), total - known,
+	                                                ledger->uses_perf ? MARK_UNSAMPLED : MARK_UNSAMPLED_NO_AGENT});
 }
 
 void ledger_free(struct ledger *ledger)

@@ -7,23 +7,27 @@
  * not be moved. */
 #pragma once
 
-#include "common/control/sample_pool.h"
+#include "convert/record/made_records.h"
 #include "convert/record/recording.h"
 
 struct ledger {
-	struct recording *recording;
+	struct recording *recording; /* the sampler sets it before the first sample */
+	uint64_t event_id;
 	uint64_t period;                   /* 0 if the event is not all of the CPU time */
 	bool uses_perf;                    /* then it is told of each run and each exit */
 	bool sees_kernel;                  /* through perf events */
 	struct int_map processes, threads; /* to their accounts */
-	uint64_t paid, unsampled;          /* the weights of all samples, and of those with a mark */
+	uint64_t paid; /* the weights of all samples */
+	int32_t command;
+	uint64_t time_before_command; /* of the children that this process had before it became the recorder */
 	uint64_t pass, next_review;
 	uint64_t latest_loss; /* when a ring was last full */
 	struct buffer scratch;
 };
 
-void ledger_init(struct ledger *ledger, struct recording *recording, const struct perf_event_attr *attr,
-                 bool uses_perf);
+void ledger_init(struct ledger *ledger, const struct recorded_event *event, bool uses_perf);
+/* The time of this child and of all that it starts is owed, also where no sampler reaches. */
+void ledger_follow_command(struct ledger *ledger, int32_t pid);
 /* For a process that was running before the recording: its time counts from now on. */
 void ledger_join(struct ledger *ledger, int32_t pid);
 /* The process's agent takes samples by timer from now on, or no longer does. */
@@ -40,13 +44,10 @@ void ledger_note_loss(struct ledger *ledger);
  */
 void ledger_add_perf_sample(struct ledger *ledger, const struct perf_record *record,
                             const struct perf_sample *sample);
-void ledger_add_timer_sample(struct ledger *ledger, int32_t pid, const struct timer_sample *sample,
-                             const struct buffer *callchain, const void *stack);
+void ledger_add_timer_sample(struct ledger *ledger, const struct timed_sample *timed);
 
 /* Call after each pass over the samplers. */
 void ledger_end_pass(struct ledger *ledger);
 /* Settles every account. Call as soon as sampling has ended. */
 void ledger_finish(struct ledger *ledger);
-/* After that: `total` is the time of a command and all that it started. */
-void ledger_settle_command(struct ledger *ledger, int32_t pid, uint64_t total);
 void ledger_free(struct ledger *ledger);

@@ -6,7 +6,6 @@
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "convert/record/agent_files.h"
-#include "convert/record/event.h"
 
 /* Reporting the code of a large program takes seconds. */
 enum { STARTING_TIMEOUT_MS = 60000, STOPPING_TIMEOUT_MS = 10000, MESSAGES_PER_TURN = 256 };
@@ -22,15 +21,8 @@ struct link {
 	struct agent_files files;
 	struct control_files early_files;
 	uint64_t time; /* when it called; 0 for a process that ran before the recording */
-	uint64_t asked_at;
-	struct timer_feed *feed;
+	bool is_invited; /* by the samplers */
 };
-
-void links_init(struct links *links, struct ledger *ledger, struct perf_sampler *perf,
-                struct timer_request timers)
-{
-	*links = (struct links){ledger->recording, ledger, perf, timers};
-}
 
 struct error *links_listen(struct links *links, char **option)
 {
@@ -44,23 +36,21 @@ struct error *links_listen(struct links *links, char **option)
  * ours. */
 static struct error *ask_to_record(struct links *links, struct link *link)
 {
-	struct control_message request = {CONTROL_RECORD, links->timers.flags, links->timers.period};
+	struct control_message request = {CONTROL_RECORD};
 	link->state = LINK_ENDED;
 	if (!agent_files_create(&link->files, links->recording->folder, link->pid))
 		return error_from_errno(NULL, "cannot make its agent's files");
-	if (links->timers.period &&
-	    !(link->feed = timer_feed_new(links->ledger, links->perf, link->pid, link->parent, link->time)))
-		return error_from_errno(NULL, "cannot make a pool for its samples");
 	struct control_files files = link->files.open;
-	if (link->feed)
-		files.fds[files.count++] = link->feed->pool_fd;
-	if (links->ledger->uses_perf && event_is_accepted(&links->perf->signalled.attr, link->pid))
-		request.flags |= CONTROL_SIGNALS;
+	struct error *error = NULL;
+	link->is_invited = true;
+	vector_each (sampler, links->samplers)
+		error = error ?: (*sampler)->ops->invite(*sampler, (struct agent_process){link->pid, link->parent, link->time}, &request, &files);
+	if (error)
+		return error;
 	snprintf(request.text, sizeof(request.text), "%s", link->address);
 	if (!control_send(link->fd, &request, &files))
 		shutdown(link->fd, SHUT_RDWR);
 	link->state = LINK_ASKED;
-	link->asked_at = clock_now();
 	return NULL;
 }
 
@@ -84,14 +74,9 @@ static struct error *take_answer(struct links *links, struct link *link, const s
 		agent_files_remove(&link->files);
 	if (failed)
 		return error_new(NULL, "its agent refused: %s", answer->text);
-	if ((answer->flags & CONTROL_TIMERS) || !links->ledger->uses_perf) {
-		ledger_note_timers(links->ledger, link->pid, true);
-	} else {
-		timer_feed_free(link->feed);
-		link->feed = NULL;
-	}
-	if ((answer->flags & CONTROL_SIGNALS) && links->perf->is_sampling)
-		signalled_add_process(&links->perf->signalled, link->pid, link->asked_at);
+	if (!links->has_ended_sampling)
+		vector_each (sampler, links->samplers)
+			(*sampler)->ops->engage(*sampler, link->pid, answer->flags);
 	return NULL;
 }
 
@@ -120,13 +105,12 @@ void links_watch(const struct links *links, struct poll_list *list)
 }
 
 /* A process may load two copies of an agent, and one is enough. */
-static bool is_welcome(const struct links *links, const struct link *caller,
-                       const struct control_message *hello)
+static bool is_recorded(const struct links *links, int32_t pid)
 {
 	vector_each (link, &links->all)
-		if (link->pid == caller->pid && (link->state == LINK_ASKED || link->state == LINK_RECORDING))
-			return false;
-	return hello->kind == CONTROL_HELLO && text_equal(hello->text, links->call_points.password);
+		if (link->pid == pid && link->is_invited && link->fd >= 0)
+			return true;
+	return false;
 }
 
 static void warn_of(const struct links *links, const struct link *link, struct error *error)
@@ -149,8 +133,6 @@ static void welcome(struct links *links, struct link *link, uint64_t time)
 
 static void end_link(struct links *links, struct link *link)
 {
-	if (link->state == LINK_RECORDING)
-		signalled_remove_process(&links->perf->signalled, link->pid);
 	if (link->state == LINK_ASKED && agent_files_fill(&link->files, &link->early_files)) {
 		announce_files(links, link);
 		links->served++;
@@ -164,7 +146,7 @@ static void take_first_message(struct links *links, struct link *link, struct co
 {
 	if (message->kind == CONTROL_NOTE)
 		notes_take(&links->notes, message, link->pid, links->call_points.password);
-	if (is_welcome(links, link, message))
+	if (message->kind == CONTROL_HELLO && text_equal(message->text, links->call_points.password) && !is_recorded(links, link->pid))
 		welcome(links, link, message->number);
 	else
 		link->state = LINK_ENDED;
@@ -188,16 +170,22 @@ static void take_message(struct links *links, struct link *link)
 		int connection = control_files_take(&files, 0);
 		vector_push(&links->all, (struct link){connection, control_peer(connection).pid, link->pid,
 		                                       link->address});
-		welcome(links, vector_last(&links->all), message.number);
+		struct link *child = vector_last(&links->all);
+		if (is_recorded(links, child->pid))
+			child->state = LINK_ENDED;
+		else
+			welcome(links, child, message.number);
 	}
 }
 
-static void close_link(struct link *link)
+static void close_link(const struct links *links, struct link *link)
 {
 	close(link->fd);
 	control_files_close(&link->early_files);
 	agent_files_close(&link->files);
-	timer_feed_free(link->feed);
+	if (link->is_invited)
+		vector_each (sampler, links->samplers)
+			(*sampler)->ops->release(*sampler, link->pid);
 	link->fd = -1;
 }
 
@@ -213,10 +201,8 @@ static void serve_link(struct links *links, size_t index)
 	     turn++)
 		take_message(links, &links->all.items[index]);
 	struct link *link = &links->all.items[index];
-	if (link->feed && !links->has_ended_sampling)
-		timer_feed_drain(link->feed);
 	if (link->state == LINK_ENDED)
-		close_link(link);
+		close_link(links, link);
 }
 
 /* Links are served oldest first, so one that an exec has ended is gone before the new program's calls. */
@@ -262,7 +248,7 @@ void links_finish(struct links *links)
 		links_serve(links);
 	while (links->all.count && clock_nap_until(deadline));
 	vector_each (link, &links->all)
-		close_link(link);
+		close_link(links, link);
 	vector_free(&links->all);
 	call_points_free(&links->call_points);
 }

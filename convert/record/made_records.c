@@ -2,9 +2,10 @@
 
 #include <sys/mman.h>
 
+#include "convert/record/event.h"
 #include "convert/write/perf_encoding.h"
 
-enum { WORD = sizeof(uint64_t), EVENT_ID = 0 };
+enum { WORD = sizeof(uint64_t) };
 /* These follow from the event's sample_type, in event.c. */
 enum { SAMPLE_TASK_OFFSET = 3 * WORD, SAMPLE_WEIGHT_OFFSET = 5 * WORD, IDENTITY_SIZE = 3 * WORD };
 
@@ -20,7 +21,7 @@ static void end_with_identity(struct buffer *out, size_t start, int32_t pid, int
 	buffer_align(out, WORD);
 	put_task(out, pid, tid);
 	buffer_put_u64(out, time);
-	buffer_put_u64(out, EVENT_ID);
+	buffer_put_u64(out, ANY_EVENT);
 	perf_record_end(out, start);
 }
 
@@ -70,7 +71,7 @@ void put_fork_record(struct buffer *out, int32_t parent, int32_t child, uint64_t
 void put_loss_record(struct buffer *out, uint64_t count, uint64_t time)
 {
 	size_t start = perf_record_begin(out, PERF_RECORD_LOST, 0);
-	buffer_put_u64(out, EVENT_ID);
+	buffer_put_u64(out, ANY_EVENT);
 	buffer_put_u64(out, count);
 	end_with_identity(out, start, -1, -1, time);
 }
@@ -89,7 +90,7 @@ static size_t begin_sample(struct buffer *out, uint16_t mode, uint64_t pc, int32
                            uint64_t time, uint64_t weight)
 {
 	size_t start = perf_record_begin(out, PERF_RECORD_SAMPLE, mode);
-	buffer_put_u64(out, EVENT_ID);
+	buffer_put_u64(out, ANY_EVENT);
 	buffer_put_u64(out, pc);
 	put_task(out, pid, tid);
 	buffer_put_u64(out, time);
@@ -97,23 +98,31 @@ static size_t begin_sample(struct buffer *out, uint16_t mode, uint64_t pc, int32
 	return start;
 }
 
-void put_timer_sample(struct buffer *out, int32_t pid, const struct timer_sample *sample,
-                      const struct buffer *callchain, const void *stack)
+static void put_kernel_callchain(struct buffer *out, const struct buffer *borrowed, enum stack_mark mark)
 {
-	/* A callchain starts with its context. */
-	size_t start =
-		callchain->size
-			? begin_sample(out, PERF_RECORD_MISC_KERNEL, BUFFER_ITEMS(*callchain, uint64_t)[1],
-	                               pid, sample->tid, sample->time, sample->weight)
-			: begin_sample(out, PERF_RECORD_MISC_USER, sample->registers[SAMPLE_REGISTER_PC], pid,
-	                               sample->tid, sample->time, sample->weight);
-	buffer_put_u64(out, callchain->size / WORD);
-	buffer_put(out, callchain->data, callchain->size);
+	const uint64_t context = PERF_CONTEXT_KERNEL;
+	size_t size = borrowed ? borrowed->size : sizeof(context);
+	buffer_put_u64(out, size / WORD + 1);
+	buffer_put(out, borrowed ? (const void *)borrowed->data : &context, size);
+	buffer_put_u64(out, stack_mark_address(mark));
+}
+
+void put_timer_sample(struct buffer *out, const struct timed_sample *timed)
+{
+	const struct timer_sample *sample = timed->sample;
+	const struct buffer *borrowed = timed->borrowed_callchain;
+	uint64_t pc = timed->in_kernel ? stack_mark_address(MARK_KERNEL) : sample->registers[SAMPLE_REGISTER_PC];
+	size_t start = begin_sample(out, timed->in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER, pc,
+	                            timed->pid, sample->tid, sample->time, sample->weight);
+	if (timed->in_kernel)
+		put_kernel_callchain(out, borrowed, borrowed ? MARK_BORROWED : MARK_KERNEL);
+	else
+		buffer_put_u64(out, 0);
 	buffer_put_u64(out, PERF_SAMPLE_REGS_ABI_64);
 	buffer_put(out, sample->registers, sizeof(sample->registers));
 	/* The copy stands between its room and its size, and the callchain may take some of that room. */
 	size_t room = (PERF_RECORD_SIZE_LIMIT - (out->size - start)) / WORD * WORD - 2 * (size_t)WORD;
-	put_stack(out, stack, MIN(sample->stack_size, room));
+	put_stack(out, timed->stack, MIN(sample->stack_size, room));
 	perf_record_end(out, start);
 }
 
@@ -122,12 +131,16 @@ void put_unsampled_time(struct buffer *out, const struct unsampled_time *time)
 	uint64_t mark = stack_mark_address(time->mark);
 	size_t start = begin_sample(out, PERF_RECORD_MISC_KERNEL, mark, time->pid, time->tid, time->time,
 	                            time->weight);
-	const uint64_t callchain[] = {PERF_CONTEXT_KERNEL, mark};
-	buffer_put_u64(out, ARRAY_SIZE(callchain));
-	buffer_put(out, callchain, sizeof(callchain));
+	put_kernel_callchain(out, NULL, time->mark);
 	buffer_put_u64(out, PERF_SAMPLE_REGS_ABI_NONE);
 	put_stack(out, NULL, 0);
 	perf_record_end(out, start);
+}
+
+void set_record_event(struct buffer *record, uint64_t id)
+{
+	bool is_sample = ((const struct perf_event_header *)record->data)->type == PERF_RECORD_SAMPLE;
+	buffer_patch(record, is_sample ? PERF_RECORD_HEADER_SIZE : record->size - WORD, &id, sizeof(id));
 }
 
 void set_sample_weight(struct buffer *sample, uint64_t weight)

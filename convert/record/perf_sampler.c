@@ -32,28 +32,15 @@ static struct error *settle_event(struct perf_event_attr *attr)
 	return error_with_remedy(error_from_errno(NULL, "cannot open the event"), see_doctor);
 }
 
-struct error *perf_sampler_open(struct perf_sampler *sampler, const struct perf_event_attr *attr,
-                                bool *denied)
+static void start(struct sampler *base, struct recording *recording)
 {
-	*sampler = (struct perf_sampler){*attr};
-	*denied = !rings_open(&sampler->rings, attr->sample_freq);
-	if (!*denied)
-		return settle_event(&sampler->attr);
-	return error_with_remedy(errno == ENOMEM
-	                                 ? error_new(NULL, "too little locked memory is left for perf events")
-	                                 : error_from_errno(NULL, "perf events are denied"),
-	                         see_doctor);
-}
-
-void perf_sampler_start(struct perf_sampler *sampler, struct ledger *ledger)
-{
-	struct perf_event_attr sampling = event_without_tracking(&sampler->attr);
-	sampler->ledger = ledger;
-	sampler->is_sampling = true;
-	ledger->sees_kernel = !sampling.exclude_kernel;
-	if (ledger->period)
+	struct perf_sampler *sampler = (struct perf_sampler *)base;
+	struct perf_event_attr sampling = event_without_tracking(&base->event.attr);
+	sampler->ledger.recording = recording;
+	sampler->ledger.sees_kernel = !sampling.exclude_kernel;
+	if (sampler->ledger.period)
 		fine_sampling_init(&sampler->fine, &sampling);
-	signalled_init(&sampler->signalled, &sampling, &sampler->rings, ledger);
+	signalled_init(&sampler->signalled, &sampling, &sampler->rings, &sampler->ledger);
 }
 
 static struct error *opening_error(int cause)
@@ -75,10 +62,12 @@ static struct error *open_events(struct perf_sampler *sampler, const struct perf
 	               : opening_error(errno);
 }
 
-struct error *perf_sampler_follow_exec(struct perf_sampler *sampler, int32_t pid)
+static struct error *follow_exec(struct sampler *base, int32_t pid)
 {
-	struct perf_event_attr attr = sampler->attr;
+	struct perf_sampler *sampler = (struct perf_sampler *)base;
+	struct perf_event_attr attr = sampler->base.event.attr;
 	attr.disabled = attr.enable_on_exec = true;
+	ledger_follow_command(&sampler->ledger, pid);
 	return open_events(sampler, &attr, pid);
 }
 
@@ -96,8 +85,8 @@ static void follow_run(struct perf_sampler *sampler, struct current_run *run,
 		uint64_t length = goes_on ? record->time - run->since : 0;
 		if (!signalled_has_timers(&sampler->signalled, writer.pid))
 			fine_sampling_note_run(&sampler->fine, writer.tid,
-			                       ledger_age(sampler->ledger, writer.tid), length);
-		ledger_note_run(sampler->ledger, writer.pid, writer.tid, length);
+			                       ledger_age(&sampler->ledger, writer.tid), length);
+		ledger_note_run(&sampler->ledger, writer.pid, writer.tid, length);
 	}
 	*run = (struct current_run){stops ? 0 : writer.tid, record->time};
 }
@@ -108,8 +97,8 @@ static void take_sample(struct perf_sampler *sampler, const struct perf_record *
 	perf_parse_sample(record, &sample);
 	bool is_superseded = signalled_supersede(&sampler->signalled, &sample);
 	bool in_kernel = perf_record_mode(record) == PERF_RECORD_MISC_KERNEL;
-	if (!is_superseded || (in_kernel && !ledger_has_timers(sampler->ledger, sample.pid)))
-		ledger_add_perf_sample(sampler->ledger, record, &sample);
+	if (!is_superseded || (in_kernel && !ledger_has_timers(&sampler->ledger, sample.pid)))
+		ledger_add_perf_sample(&sampler->ledger, record, &sample);
 	else if (in_kernel)
 		kernel_chains_note(&sampler->kernel_chains, &sample);
 }
@@ -122,7 +111,7 @@ static void follow_task(struct perf_sampler *sampler, const struct perf_record *
 	if (record->type == PERF_RECORD_EXIT) {
 		fine_sampling_note_exit(&sampler->fine, task.tid);
 		signalled_note_exit(&sampler->signalled, task.tid);
-		ledger_note_exit(sampler->ledger, task.tid, record->time);
+		ledger_note_exit(&sampler->ledger, task.tid, record->time);
 		return;
 	}
 	if (sampler->joined_threads.count)
@@ -134,7 +123,7 @@ static void follow_task(struct perf_sampler *sampler, const struct perf_record *
 static void take_record(void *context, size_t ring, const struct perf_event_header *bytes)
 {
 	struct perf_sampler *sampler = context;
-	struct recording *recording = sampler->ledger->recording;
+	struct recording *recording = sampler->ledger.recording;
 	struct perf_record record = recording_identify(recording, bytes);
 	struct current_run *run = vector_slot(&sampler->runs, ring);
 	if (record.type == PERF_RECORD_LOST) {
@@ -143,12 +132,12 @@ static void take_record(void *context, size_t ring, const struct perf_event_head
 		run->tid = 0;
 		return;
 	}
-	if (sampler->ledger->period)
+	if (sampler->ledger.period)
 		follow_run(sampler, run, &record);
 	if (record.type == PERF_RECORD_FORK || record.type == PERF_RECORD_EXIT)
 		follow_task(sampler, &record);
 	if (record.type == PERF_RECORD_THROTTLE)
-		ledger_note_throttle(sampler->ledger, perf_record_tid(&record));
+		ledger_note_throttle(&sampler->ledger, perf_record_tid(&record));
 	if (record.type == PERF_RECORD_SAMPLE)
 		take_sample(sampler, &record);
 	else
@@ -158,30 +147,40 @@ static void take_record(void *context, size_t ring, const struct perf_event_head
 /* A ring counts lost records of all kinds. From Linux 6.0 on, each event also counts its own. */
 static void report_lost_samples(struct perf_sampler *sampler)
 {
-	uint64_t lost = sampler->attr.read_format
+	uint64_t lost = sampler->base.event.attr.read_format
 	                        ? thread_events_lost(&sampler->sampling) + signalled_lost(&sampler->signalled)
 	                        : sampler->lost_records;
 	if (lost <= sampler->lost_samples)
 		return;
-	recording_add_loss(sampler->ledger->recording, lost - sampler->lost_samples);
+	recording_add_loss(sampler->ledger.recording, lost - sampler->lost_samples);
 	sampler->lost_samples = lost;
 }
 
-void perf_sampler_drain(struct perf_sampler *sampler)
+static void drain(struct sampler *base)
 {
+	struct perf_sampler *sampler = (struct perf_sampler *)base;
 	if (rings_drain(&sampler->rings, take_record, sampler) || sampler->has_new_loss) {
 		report_lost_samples(sampler);
-		ledger_note_loss(sampler->ledger);
+		ledger_note_loss(&sampler->ledger);
 		fine_sampling_note_loss(&sampler->fine);
 	}
 	sampler->has_new_loss = false;
 	fine_sampling_update(&sampler->fine, &sampler->rings);
 	signalled_update(&sampler->signalled);
+	perf_agents_drain(sampler);
+	ledger_end_pass(&sampler->ledger);
+}
+
+static void watch(const struct sampler *base, struct poll_list *list)
+{
+	vector_each (ring, &((const struct perf_sampler *)base)->rings)
+		vector_push(list, (struct pollfd){ring->fd, POLLIN});
 }
 
 /* Threads are born meanwhile. One whose birth is reported has inherited the events, and must not get more. */
-struct error *perf_sampler_join(struct perf_sampler *sampler, int32_t pid)
+static struct error *join(struct sampler *base, int32_t pid)
 {
+	struct perf_sampler *sampler = (struct perf_sampler *)base;
 	struct error *error = NULL;
 	size_t opened = SIZE_MAX;
 	for (int pass = 0; pass < JOINING_PASSES && opened != sampler->sampling.count && !error; pass++) {
@@ -190,29 +189,23 @@ struct error *perf_sampler_join(struct perf_sampler *sampler, int32_t pid)
 		rings_drain(&sampler->rings, take_record, sampler);
 		for (size_t i = 0; i < threads.count && !error; i++) {
 			if (!int_map_get(&sampler->joined_threads, threads.items[i]))
-				error = open_events(sampler, &sampler->attr, threads.items[i]);
+				error = open_events(sampler, &sampler->base.event.attr, threads.items[i]);
 			int_map_set(&sampler->joined_threads, threads.items[i], 1);
 		}
 		if (!pass)
 			fine_sampling_note_threads(&sampler->fine, &threads);
 	}
 	int_map_free(&sampler->joined_threads);
-	return error;
+	if (error)
+		return error;
+	ledger_join(&sampler->ledger, pid);
+	recording_add_process(sampler->ledger.recording, pid);
+	return NULL;
 }
 
-void perf_sampler_finish(struct perf_sampler *sampler)
+static void warn_of_losses(const struct perf_sampler *sampler)
 {
-	if (!sampler->is_sampling)
-		return;
-	sampler->is_sampling = false;
-	struct warnings *warnings = sampler->ledger->recording->warnings;
-	thread_events_enable(&sampler->sampling, false);
-	thread_events_enable(&sampler->tracking, false);
-	signalled_stop(&sampler->signalled);
-	fine_sampling_stop(&sampler->fine);
-	rings_drain(&sampler->rings, take_record, sampler);
-	/* A loss is reported in its ring only once there is room again, so the last one would go untold. */
-	report_lost_samples(sampler);
+	struct warnings *warnings = sampler->ledger.recording->warnings;
 	uint64_t others = thread_events_lost(&sampler->tracking);
 	if (others)
 		warnings_add(warnings,
@@ -226,14 +219,63 @@ void perf_sampler_finish(struct perf_sampler *sampler)
 	}
 }
 
-void perf_sampler_close(struct perf_sampler *sampler)
+static void close_events(struct perf_sampler *sampler)
 {
-	sampler->is_sampling = false;
 	thread_events_close(&sampler->sampling);
 	thread_events_close(&sampler->tracking);
 	fine_sampling_stop(&sampler->fine);
 	signalled_free(&sampler->signalled);
-	kernel_chains_free(&sampler->kernel_chains);
-	vector_free(&sampler->runs);
+	perf_agents_free(sampler);
 	rings_close(&sampler->rings);
+}
+
+static void finish(struct sampler *base)
+{
+	struct perf_sampler *sampler = (struct perf_sampler *)base;
+	thread_events_enable(&sampler->sampling, false);
+	thread_events_enable(&sampler->tracking, false);
+	signalled_stop(&sampler->signalled);
+	fine_sampling_stop(&sampler->fine);
+	if (rings_drain(&sampler->rings, take_record, sampler))
+		ledger_note_loss(&sampler->ledger);
+	perf_agents_drain(sampler);
+	/* A loss is reported in its ring only once there is room again, so the last one would go untold. */
+	report_lost_samples(sampler);
+	ledger_finish(&sampler->ledger);
+	warn_of_losses(sampler);
+	close_events(sampler);
+}
+
+static void free_sampler(struct sampler *base)
+{
+	struct perf_sampler *sampler = (struct perf_sampler *)base;
+	close_events(sampler);
+	kernel_chains_free(&sampler->kernel_chains);
+	ledger_free(&sampler->ledger);
+	vector_free(&sampler->runs);
+	free(sampler);
+}
+
+static struct error *denial(void)
+{
+	return error_with_remedy(errno == ENOMEM ? error_new(NULL, "too little locked memory is left for perf events")
+	                                         : error_from_errno(NULL, "perf events are denied"),
+	                         see_doctor);
+}
+
+struct error *perf_sampler_new(const struct recorded_event *event, struct sampler **result, bool *denied)
+{
+	static const struct sampler_ops ops = {
+		start, follow_exec, join,   perf_agents_invite, perf_agents_engage, perf_agents_release,
+		watch, drain,       finish, free_sampler};
+	struct perf_sampler *sampler = xcalloc(1, sizeof(*sampler));
+	sampler->base = (struct sampler){&ops, *event};
+	ledger_init(&sampler->ledger, event, true);
+	*denied = !rings_open(&sampler->rings, event->attr.sample_freq);
+	struct error *error = *denied ? denial() : settle_event(&sampler->base.event.attr);
+	if (error)
+		free_sampler(&sampler->base);
+	else
+		*result = &sampler->base;
+	return error;
 }

@@ -1,10 +1,11 @@
-/* Sampling through perf events, which new threads and children inherit. Each thread has the event that
- * samples, and one that tracks its mappings, names and context switches, so that the losses of each can be
- * told apart. It must not be moved. */
+/* What the parts of the perf sampler share. Its events are inherited by new threads and children. Each thread has the
+ * event that samples, and one that tracks its mappings, names and context switches, so that the losses of each can be
+ * told apart. */
 #pragma once
 
 #include "convert/record/fine_sampling.h"
 #include "convert/record/kernel_chains.h"
+#include "convert/record/sampler.h"
 #include "convert/record/signalled_threads.h"
 
 /* What runs on a processor, by its ring's latest record. */
@@ -13,9 +14,9 @@ struct current_run {
 	uint64_t since;
 };
 
-/* A zeroed sampler is closed. */
 struct perf_sampler {
-	struct perf_event_attr attr; /* of both events together, as perf.data states it */
+	struct sampler base;
+	struct ledger ledger;
 	struct rings rings;
 	struct thread_events sampling, tracking;
 	struct fine_sampling fine;
@@ -24,20 +25,14 @@ struct perf_sampler {
 	VECTOR(struct current_run) runs; /* by ring */
 	struct int_map joined_threads;   /* while a process is being joined */
 	uint64_t lost_records, lost_samples;
-	bool is_sampling, has_new_loss;
-	struct ledger *ledger;
+	bool has_new_loss;
+	struct int_map agents; /* by process, for perf_agents.c */
 };
 
-/* Takes kernel frames if they are allowed: see `attr` afterwards. `denied` tells that the machine allows no
- * perf events at all, from a fault of this one. */
-struct error *perf_sampler_open(struct perf_sampler *sampler, const struct perf_event_attr *attr,
-                                bool *denied);
-/* Call before any of the rest but for closing. */
-void perf_sampler_start(struct perf_sampler *sampler, struct ledger *ledger);
-/* For a child of ours, from its exec on. */
-struct error *perf_sampler_follow_exec(struct perf_sampler *sampler, int32_t pid);
-struct error *perf_sampler_join(struct perf_sampler *sampler, int32_t pid);
-void perf_sampler_drain(struct perf_sampler *sampler);
-/* Stops sampling, and hands over what is left. */
-void perf_sampler_finish(struct perf_sampler *sampler);
-void perf_sampler_close(struct perf_sampler *sampler);
+/* The operations of struct sampler_ops that concern agents. */
+struct error *perf_agents_invite(struct sampler *base, struct agent_process process,
+                                 struct control_message *request, struct control_files *files);
+void perf_agents_engage(struct sampler *base, int32_t pid, uint32_t flags);
+void perf_agents_release(struct sampler *base, int32_t pid);
+void perf_agents_drain(struct perf_sampler *sampler);
+void perf_agents_free(struct perf_sampler *sampler);

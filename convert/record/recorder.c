@@ -1,14 +1,11 @@
 #include "convert/record/recorder.h"
 
 #include <sys/signalfd.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
 #include "common/base/machine.h"
 #include "convert/record/attach/attach.h"
-#include "convert/record/cpu_time.h"
-#include "convert/record/event.h"
 
 static void take_signals(struct recorder *recorder)
 {
@@ -45,64 +42,30 @@ static void handle_signals(struct recorder *recorder)
 	}
 }
 
-static struct error *choose_sampler(struct recorder *recorder, struct perf_event_attr *attr)
+static struct error *open_recording(struct recorder *recorder)
 {
 	const struct record_options *options = recorder->options;
-	bool denied = false;
-	struct error *error =
-		options->sampler == SAMPLER_TIMER ? NULL : perf_sampler_open(&recorder->perf, attr, &denied);
-	if (denied && options->sampler == SAMPLER_ANY && event_is_cpu_time(attr)) {
-		warnings_add(&recorder->warnings,
-		             "%s, so the agents sample by timer, with no kernel frames; %s", error->cause,
-		             error->remedy);
-		error_free(error);
-		error = NULL;
-	}
-	recorder->uses_timers = denied || options->sampler == SAMPLER_TIMER;
-	attr->exclude_kernel = recorder->uses_timers || recorder->perf.attr.exclude_kernel;
-	attr->context_switch = !recorder->uses_timers;
-	if (!error && attr->exclude_kernel && event_is_in_kernel(attr))
-		warnings_add(
-			&recorder->warnings,
-			"there will be no samples: %s happen in the kernel, which is not sampled; that takes root, "
-			"CAP_PERFMON or kernel.perf_event_paranoid at 1, and no :u",
-			options->event_name);
+	struct recorded_events events = {0};
+	vector_each (sampler, &recorder->samplers)
+		vector_push(&events, (*sampler)->event);
+	struct error *error = recording_open(&recorder->recording, &recorder->folder, &events, options->own_command_line,
+	                                     &recorder->warnings);
+	vector_free(&events);
+	vector_each (sampler, &recorder->samplers)
+		(*sampler)->ops->start(*sampler, &recorder->recording);
+	recorder->links = (struct links){&recorder->recording, &recorder->samplers};
 	return error;
-}
-
-/* Before Linux 5.10, a timer that fires in the kernel sends its signal at once, which interrupts the system
- * call. */
-static bool timers_wait_for_system_calls(void)
-{
-	struct utsname host;
-	return !uname(&host) && strverscmp(host.release, "5.10") >= 0;
-}
-
-/* Perf events drop a sample that falls into a kernel which the user may not see, and can signal none that
- * falls into the kernel. A timer signals the thread as it returns from there. */
-static struct timer_request choose_timers(const struct recorder *recorder)
-{
-	const struct perf_event_attr *event = &recorder->options->event;
-	if (recorder->uses_timers)
-		return (struct timer_request){event_period(event)};
-	if (!event_is_all_cpu_time(event) || !timers_wait_for_system_calls())
-		return (struct timer_request){0};
-	return (struct timer_request){
-		event_period(event),
-		CONTROL_KERNEL_ONLY | (recorder->perf.attr.exclude_kernel ? 0 : CONTROL_TIMERS_WITH_SIGNALS)};
 }
 
 static struct error *start_command(struct recorder *recorder)
 {
 	AUTO_FREE char *agent_option = NULL;
-	recorder->earlier_children_time = cpu_time_of_descendants();
 	struct error *error = links_listen(&recorder->links, &agent_option);
 	error = error
 	                ?: launch_prepare(&recorder->launch, recorder->options->command, agent_option,
 	                                  &recorder->inheritance);
-	recorder->command_pid = recorder->launch.pid;
-	if (!error && !recorder->uses_timers)
-		error = perf_sampler_follow_exec(&recorder->perf, recorder->launch.pid);
+	vector_each (sampler, &recorder->samplers)
+		error = error ?: (*sampler)->ops->follow_exec(*sampler, recorder->launch.pid);
 	return error ?: launch_release(&recorder->launch);
 }
 
@@ -114,7 +77,7 @@ static struct error *engage_agent(struct recorder *recorder, const struct target
 	struct error *error = attach_load_and_connect(target, &connection, copy);
 	if (!error && connection >= 0)
 		error = links_add(&recorder->links, connection, target);
-	else if (!error && recorder->uses_timers)
+	else if (!error && samplers_need_agents(&recorder->samplers))
 		error = error_with_remedy(
 			error_new(NULL,
 		                  "it is no runtime that has an agent, and only agents sample by timer"),
@@ -122,7 +85,7 @@ static struct error *engage_agent(struct recorder *recorder, const struct target
 	if (!error)
 		return NULL;
 	AUTO_FREE char *text = error_into_text(error);
-	if (recorder->uses_timers)
+	if (samplers_need_agents(&recorder->samplers))
 		return error_new(NULL, "process %d: %s", target->pid, text);
 	warnings_add(&recorder->warnings, "process %d is sampled without an agent: %s", target->pid, text);
 	return NULL;
@@ -138,13 +101,8 @@ static struct error *join_process(struct recorder *recorder, int32_t pid)
 		return error;
 	vector_push(&recorder->pids, target.pid);
 	error = error ?: engage_agent(recorder, &target, &copy);
-	if (!error && !recorder->uses_timers)
-		error = perf_sampler_join(&recorder->perf, target.pid);
-	if (error)
-		return error;
-	ledger_join(&recorder->ledger, target.pid);
-	if (!recorder->uses_timers)
-		recording_add_process(&recorder->recording, target.pid);
+	vector_each (sampler, &recorder->samplers)
+		error = error ?: (*sampler)->ops->join(*sampler, target.pid);
 	return error;
 }
 
@@ -171,23 +129,17 @@ static void warn_of_children(struct recorder *recorder)
 
 struct error *recorder_start(struct recorder *recorder, const struct record_options *options)
 {
-	struct perf_event_attr attr = options->event;
 	*recorder = (struct recorder){options, .folder.fd = -1};
 	take_signals(recorder);
 	if (!HOST_IS_X86_64)
 		return error_with_remedy(error_new(NULL, "recording is for x86-64 only"), RECORD_ELSEWHERE);
-	struct error *error =
-		choose_sampler(recorder, &attr) ?: folder_create(&recorder->folder, options->folder);
+	struct error *error = NULL;
+	vector_each (event, &options->events)
+		error = error ?: samplers_add(&recorder->samplers, *event, options->sampler, &recorder->warnings);
+	error = error ?: folder_create(&recorder->folder, options->folder);
 	if (error)
 		return error;
-	ledger_init(&recorder->ledger, &recorder->recording, &options->event, !recorder->uses_timers);
-	if (!recorder->uses_timers)
-		perf_sampler_start(&recorder->perf, &recorder->ledger);
-	links_init(&recorder->links, &recorder->ledger, &recorder->perf, choose_timers(recorder));
-	error = recording_open(
-		&recorder->recording, &recorder->folder,
-		(struct recording_subject){&attr, options->event_name, options->own_command_line},
-		&recorder->warnings);
+	error = open_recording(recorder);
 	if (!error && options->command)
 		error = start_command(recorder);
 	for (size_t i = 0; !error && i < options->pids.count; i++)
@@ -211,8 +163,9 @@ static void wait_for_work(struct recorder *recorder, int timeout_ms)
 {
 	struct poll_list list = {0};
 	vector_push(&list, (struct pollfd){recorder->signals, POLLIN});
-	vector_each (ring, &recorder->perf.rings)
-		vector_push(&list, (struct pollfd){ring->fd, POLLIN});
+	vector_each (sampler, &recorder->samplers)
+		if ((*sampler)->ops->watch)
+			(*sampler)->ops->watch(*sampler, &list);
 	links_watch(&recorder->links, &list);
 	poll(list.items, list.count, timeout_ms);
 	if (list.items[0].revents)
@@ -220,16 +173,12 @@ static void wait_for_work(struct recorder *recorder, int timeout_ms)
 	vector_free(&list);
 }
 
-/* The accounts are settled before the agents stop, since the program runs on meanwhile. */
+/* The samplers finish before the agents stop, since the program runs on meanwhile. */
 static void finish_sampling(struct recorder *recorder)
 {
-	perf_sampler_finish(&recorder->perf);
 	links_end_sampling(&recorder->links);
-	uint64_t total = recorder->command_pid ? cpu_time_of_descendants() : 0;
-	ledger_finish(&recorder->ledger);
-	ledger_settle_command(&recorder->ledger, recorder->command_pid,
-	                      total - MIN(recorder->earlier_children_time, total));
-	perf_sampler_close(&recorder->perf);
+	vector_each (sampler, &recorder->samplers)
+		(*sampler)->ops->finish(*sampler);
 	links_finish(&recorder->links);
 }
 
@@ -239,16 +188,15 @@ struct error *recorder_run(struct recorder *recorder)
 	uint64_t end = recorder->options->duration ? clock_now() + recorder->options->duration : UINT64_MAX;
 	for (uint64_t now; (now = clock_now()) < end && !recorder->was_interrupted &&
 	                   !recording->data.failure && has_subjects(recorder);) {
-		if (!recorder->uses_timers)
-			perf_sampler_drain(&recorder->perf);
+		vector_each (sampler, &recorder->samplers)
+			(*sampler)->ops->drain(*sampler);
 		links_serve(&recorder->links);
-		ledger_end_pass(&recorder->ledger);
 		uint64_t tick = recording_tick(recording);
 		wait_for_work(recorder, (int)MIN(tick, (end - now) / MILLISECOND + 1));
 	}
 	finish_sampling(recorder);
 	recording_finish(recording);
-	if (recorder->uses_timers && !recorder->links.served)
+	if (samplers_need_agents(&recorder->samplers) && !recorder->links.served)
 		warnings_add(
 			&recorder->warnings,
 			"no process loaded an agent, and only agents sample by timer; other programs take perf events: see `jitstack doctor`");
@@ -264,9 +212,8 @@ void recorder_wait_for_command(struct recorder *recorder)
 void recorder_close(struct recorder *recorder)
 {
 	launch_cancel(&recorder->launch);
-	perf_sampler_close(&recorder->perf);
 	links_finish(&recorder->links);
-	ledger_free(&recorder->ledger);
+	samplers_free(&recorder->samplers);
 	recording_close(&recorder->recording);
 	folder_close(&recorder->folder);
 	id_list_free(&recorder->pids);

@@ -1,16 +1,14 @@
-/* One run of `jitstack record`: it sets the sampler and the agents going, and then gathers until the end. It
+/* One run of `jitstack record`: it sets the samplers and the agents going, and then gathers until the end. It
  * takes the process's signals for itself. It must not be moved. */
 #pragma once
 
 #include "convert/record/launch.h"
 #include "convert/record/links.h"
-#include "convert/record/perf_sampler.h"
-
-enum sampler_choice { SAMPLER_ANY, SAMPLER_PERF, SAMPLER_TIMER };
+#include "convert/record/sampler.h"
 
 struct record_options {
-	const char *folder, *event_name;
-	struct perf_event_attr event;
+	const char *folder;
+	struct recorded_events events;
 	enum sampler_choice sampler;
 	uint64_t duration; /* in nanoseconds; 0 for no limit */
 	struct id_list pids;
@@ -23,16 +21,12 @@ struct recorder {
 	struct warnings warnings;
 	struct inheritance inheritance;
 	int signals;
-	bool uses_timers;
-	struct perf_sampler perf;
+	struct samplers samplers;
 	struct folder folder;
 	struct recording recording;
-	struct ledger ledger;
 	struct links links;
 	struct launch launch;
 	struct id_list pids; /* of the processes that were joined */
-	int32_t command_pid;
-	uint64_t earlier_children_time; /* of those that this process had before it became the recorder */
 	bool was_interrupted;
 };
 

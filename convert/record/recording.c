@@ -22,18 +22,21 @@ static void write_record(struct recording *recording)
 	recording->record.size = 0;
 }
 
-struct error *recording_open(struct recording *recording, struct folder *folder,
-                             struct recording_subject subject, struct warnings *warnings)
+struct error *recording_open(struct recording *recording, struct folder *folder, const struct recorded_events *events,
+ char *const *command_line, struct warnings *warnings)
 {
 	*recording = (struct recording){folder, warnings, .keeper = {folder, warnings},
 	                                .maps = {folder, warnings}, .watch = {folder, warnings}};
 	int fd = folder_create_file(folder, "perf.data");
 	int cause = errno;
-	data_file_start(&recording->data, fd, subject.attr, subject.event_name, subject.command_line);
+	data_file_start(&recording->data, fd, events, command_line);
 	if (fd < 0)
 		recording->data.failure = cause;
 	struct perf_mapping kernel;
-	if (!subject.attr->exclude_kernel && kernel_mapping(&kernel)) {
+	bool samples_kernel = false;
+	vector_each (event, events)
+		samples_kernel |= !event->attr.exclude_kernel;
+	if (samples_kernel && kernel_mapping(&kernel)) {
 		put_mapping_record(&recording->record, &kernel, PERF_RECORD_MISC_KERNEL, 0);
 		write_record(recording);
 	}
@@ -48,26 +51,37 @@ struct perf_record recording_identify(const struct recording *recording,
 	return record;
 }
 
-static void add_sample(struct recording *recording, const struct perf_record *record)
+void recording_add_sample(struct recording *recording, uint64_t event_id, struct buffer *sample)
 {
-	struct perf_sample sample;
-	perf_parse_sample(record, &sample);
-	kernel_note_addresses(&recording->kernel_addresses, sample.callchain);
-	put_trimmed_sample(&recording->record, record, &sample);
-	write_record(recording);
+	struct perf_sample fields;
+	if (sample->failed)
+		alloc_fail();
+	set_record_event(sample, event_id);
+	struct perf_record record = recording_identify(recording, (const void *)sample->data);
+	perf_parse_sample(&record, &fields);
+	kernel_note_addresses(&recording->kernel_addresses, fields.callchain);
+	data_file_add(&recording->data, sample->data, sample->size);
+	sample->size = 0;
 	recording->samples++;
+	recording->weight += fields.period;
+}
+
+static void add_as_it_is(struct recording *recording, const struct perf_record *record)
+{
+	buffer_put(&recording->record, record->bytes, record->size);
+	if (!recording->record.failed)
+		set_record_event(&recording->record, ANY_EVENT);
+	write_record(recording);
 }
 
 void recording_add(struct recording *recording, const struct perf_record *record)
 {
 	struct perf_mapping mapping;
 	struct perf_task task;
-	if (record->type == PERF_RECORD_SAMPLE)
-		add_sample(recording, record);
-	else if (record->type == PERF_RECORD_MMAP2 && perf_parse_mapping(record, &mapping))
+	if (record->type == PERF_RECORD_MMAP2 && perf_parse_mapping(record, &mapping))
 		recording_add_mapping(recording, &mapping, record->time);
 	else
-		data_file_add(&recording->data, record->bytes, record->size);
+		add_as_it_is(recording, record);
 	if (record->type == PERF_RECORD_FORK && perf_parse_task(record, &task))
 		jit_watch_note_fork(&recording->watch, task.parent_pid, task.pid);
 }

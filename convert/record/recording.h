@@ -1,4 +1,4 @@
-/* A recording in the making. Both samplers hand it perf records, and it sees to it that the folder has all
+/* A recording in the making. Samplers hand it perf records, and it sees to it that the folder has all
  * that they refer to. It must not be moved. */
 #pragma once
 
@@ -17,23 +17,19 @@ struct recording {
 	struct int_map kernel_addresses;
 	struct buffer record;
 	uint64_t samples, lost;
+	uint64_t weight, unsampled_weight; /* of all samples, and of those for time that no sample saw */
 	uint64_t next_round;
 };
 
-/* What perf.data says of how it was made. */
-struct recording_subject {
-	const struct perf_event_attr *attr;
-	const char *event_name;
-	char *const *command_line;
-};
-
 /* Close it whether or not this succeeds. */
-struct error *recording_open(struct recording *recording, struct folder *folder,
-                             struct recording_subject subject, struct warnings *warnings);
+struct error *recording_open(struct recording *recording, struct folder *folder, const struct recorded_events *events,
+ char *const *command_line, struct warnings *warnings);
 
 struct perf_record recording_identify(const struct recording *recording,
                                       const struct perf_event_header *bytes);
-/* A record of the kernel's, or a sample that looks like one. */
+/* Takes the one sample that the buffer holds, and empties it. */
+void recording_add_sample(struct recording *recording, uint64_t event_id, struct buffer *sample);
+/* Any other record of the kernel's. */
 void recording_add(struct recording *recording, const struct perf_record *record);
 
 /* Records that the kernel has not made. A time of 0 means before all else. */
