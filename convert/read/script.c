@@ -8,10 +8,8 @@
 struct script *script_new(const struct script_facts *facts, const char *name, const char *text)
 {
 	CLEANUP(buffer_free) struct buffer path = {0};
-	const char *url_path = text_after(name, "file://");
-	if (url_path)
-		url_put_decoded(&path, url_path, strchr(url_path, '\0'));
-	struct script script = {*facts, xstrdup(url_path ? buffer_string(&path) : name), xstrdup(text),
+	url_put_script_name(&path, name, strchr(name, '\0'));
+	struct script script = {*facts, xstrdup(buffer_string(&path)), xstrdup(text),
 	                        script_code_size(text, strlen(text))};
 	return xmemdup(&script, sizeof(script));
 }

@@ -11,7 +11,7 @@ bool url_has_scheme(const char *url)
 	return length > 1 && !isdigit((unsigned char)*url) && url[length] == ':';
 }
 
-void url_put_decoded(struct buffer *out, const char *text, const char *end)
+static void put_decoded(struct buffer *out, const char *text, const char *end)
 {
 	for (; text < end; text++) {
 		bool escaped = end - text > 2 && *text == '%' && isxdigit((unsigned char)text[1]) &&
@@ -19,6 +19,15 @@ void url_put_decoded(struct buffer *out, const char *text, const char *end)
 		buffer_put_u8(out, escaped ? (char)strtoul((char[]){text[1], text[2], 0}, NULL, 16) : *text);
 		text += escaped ? 2 : 0;
 	}
+}
+
+void url_put_script_name(struct buffer *out, const char *name, const char *end)
+{
+	const char *path = text_after(name, "file://");
+	if (path)
+		put_decoded(out, path, end);
+	else if (end > name)
+		buffer_put(out, name, end - name);
 }
 
 /* By the text alone: the files need not exist here. */
@@ -49,7 +58,7 @@ char *url_resolve(const char *base, const char *url)
 		return xstrdup(url);
 	buffer_put(&path, base, *text == '/' ? 0 : path_last_part(base) - base);
 	buffer_put_u8(&path, '/');
-	url_put_decoded(&path, text, strchr(text, '\0'));
+	put_decoded(&path, text, strchr(text, '\0'));
 	AUTO_FREE char *joined = xstrdup(buffer_string(&path));
 	return normalise(joined);
 }
@@ -75,7 +84,7 @@ bool url_put_data(struct buffer *out, const char *url)
 	if (!at)
 		return false;
 	if (!memmem(url, at++ - url, base64_mark, strlen(base64_mark))) {
-		url_put_decoded(out, at, strchr(at, '\0'));
+		put_decoded(out, at, strchr(at, '\0'));
 		return true;
 	}
 	uint32_t bits = 0;

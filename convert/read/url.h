@@ -6,8 +6,8 @@
 #include "common/base/buffer.h"
 
 bool url_has_scheme(const char *url);
-/* Appends text with its %XX escapes decoded. */
-void url_put_decoded(struct buffer *out, const char *text, const char *end);
+/* Appends a script's name, with a file: URL turned into its path. */
+void url_put_script_name(struct buffer *out, const char *name, const char *end);
 /* The path of a relative or a file: URL, seen from the file `base`, with no "." or ".." parts. Any other URL
  * comes back as it is, as does a relative one if `base` is no absolute path. The caller frees the result. */
 char *url_resolve(const char *base, const char *url);

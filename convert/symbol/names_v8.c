@@ -40,10 +40,7 @@ static const char *find_blank_before_path(const char *text, const char *end)
 uint32_t v8_intern_script_name(struct intern_table *strings, const char *name, const char *end)
 {
 	CLEANUP(buffer_free) struct buffer path = {0};
-	const char *at = text_after(name, "file://");
-	if (!at)
-		return intern_span(strings, name, end);
-	url_put_decoded(&path, at, end);
+	url_put_script_name(&path, name, end);
 	return intern_string(strings, buffer_string(&path));
 }
 
