@@ -30,7 +30,7 @@ static bool is_entry(const struct merge *merge, const struct physical_frame *fra
 
 static bool is_generated(const struct physical_frame *frame)
 {
-	return !frame->in_kernel && frame->place.mapped && !frame->place.module &&
+	return frame->place.mapped && !frame->place.module &&
 	       (!frame->place.code || frame->place.code->source->runtime == RUNTIME_RUBY);
 }
 
@@ -96,7 +96,11 @@ void interleave(struct interleaver *interleaver, struct place eval_main, const s
 	int64_t excess = count_unmatched_segments(&merge, stack);
 	merge.out->frames.count = 0;
 	vector_each (frame, &stack->frames) {
-		for (; excess > 0 && !frame->in_kernel; excess--)
+		if (frame->in_kernel) {
+			vector_push(&merge.out->frames, *frame);
+			continue;
+		}
+		for (; excess > 0; excess--)
 			place_segment(&merge, frame->depth);
 		if (is_generated(frame) && merge.placed < ruby->frames.count) {
 			merge.generated = merge.generated ?: frame;
