@@ -1,6 +1,7 @@
 #include "agent/v8/listing.h"
 
 #include <stdatomic.h>
+#include <sys/mman.h>
 
 #include "agent/core/own_memory.h"
 #include "agent/core/writer.h"
@@ -13,7 +14,7 @@
 
 /* V8 takes memory for code in aligned chunks of at least this size, each of which starts with a header. */
 enum { CHUNK_SIZE = 1 << 18 };
-enum { MOST_SEARCHES = 3 };
+enum { MOST_SEARCHES = 3, LARGEST_SWAPPED_GAP = 16 * CHUNK_SIZE };
 
 static const struct v8_host *_Atomic events_host;
 static atomic_uint machine_code_moves;
@@ -111,17 +112,29 @@ static void step_through_scripts(struct listing *listing)
 		record_existing_function(host, listing->isolate, function);
 }
 
+/* Most of the range is unused, and reading it would be slow. A chunk that is not resident may be swapped out,
+ * though, so those that closely follow a used one are read too. */
+static bool is_chunk_used(struct listing *listing, const struct memory *memory, uint64_t chunk)
+{
+	unsigned char residence = 1;
+	if (chunk - listing->last_used_chunk > LARGEST_SWAPPED_GAP)
+		mincore((void *)(uintptr_t)chunk, 1, &residence);
+	bool is_used = (residence & 1) && memory_word(memory, chunk);
+	listing->last_used_chunk = is_used ? chunk : listing->last_used_chunk;
+	return is_used;
+}
+
 /* False if the deadline came first. */
 static bool search_code_range(struct listing *listing, uint64_t deadline)
 {
 	AUTO_FREE struct guarded_host *guarded = guard_host(listing->host);
 	struct address_range range = v8_host_code_range(listing->host, listing->isolate);
 	if (!listing->next_address) {
-		listing->next_address = ALIGN_UP(range.start, CHUNK_SIZE);
+		listing->next_address = listing->last_used_chunk = ALIGN_UP(range.start, CHUNK_SIZE);
 		listing->moves_before = machine_code_moves;
 	}
 	for (uint64_t page; guarded && (page = listing->next_address) < range.start + range.size;) {
-		if (page % CHUNK_SIZE == 0 && !memory_word(&guarded->memory, page)) {
+		if (page % CHUNK_SIZE == 0 && !is_chunk_used(listing, &guarded->memory, page)) {
 			listing->next_address += CHUNK_SIZE;
 			continue;
 		}

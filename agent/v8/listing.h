@@ -20,11 +20,11 @@ struct listing {
 	uint64_t first_index;          /* of the loads since it began */
 	struct address_range builtins; /* empty until they are listed */
 	uint64_t scripts_left, next_function;
-	int32_t script_id;         /* whose function that is */
-	int32_t counted_script_id; /* the last one whose lines were counted */
-	uint64_t next_address;     /* in the code range */
-	unsigned searches;         /* of that range, so far */
-	unsigned moves_before;     /* the latest search */
+	int32_t script_id;                      /* whose function that is */
+	int32_t counted_script_id;              /* the last one whose lines were counted */
+	uint64_t next_address, last_used_chunk; /* in the code range */
+	unsigned searches;                      /* of that range, so far */
+	unsigned moves_before;                  /* the latest search */
 };
 
 /* From now on, the isolate's new and moved code is recorded. Listings of one `round` go into the same files,

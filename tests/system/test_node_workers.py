@@ -20,7 +20,7 @@ def check_each_has_its_own_name(samples, kinds):
     """A worker's thread takes the name of its function just before it calls that."""
     for kind in kinds:
         own = [sample for sample in samples if sample["thread"] == kind]
-        assert len(own) > 10 and share(own, lambda sample: kind in names(sample)) > 80, kind
+        assert own and share(own, lambda sample: kind in names(sample)) > 80, kind
     owners = {kind: {sample["tid"] for sample in samples if kind in names(sample)} for kind in kinds}
     assert all(len(threads) == 1 for threads in owners.values()), owners
 

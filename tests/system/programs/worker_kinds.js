@@ -12,8 +12,8 @@ const OPTIONS = {
 function script(kind) {
   const busy = `
     function ${kind}(x) {
-      const end = process.hrtime.bigint() + ${kind.startsWith('stays') ? '600000000000n' : '300000000n'};
-      while (process.hrtime.bigint() < end) for (let i = 0; i < 1e5; i++) x = (x * 31 + i) | 0;
+      for (let round = 0; round < ${kind.startsWith('stays') ? 1e7 : 2000}; round++)
+        for (let i = 0; i < 1e5; i++) x = (x * 31 + i) | 0;
       return x;
     }
     require('fs').writeFileSync('/proc/thread-self/comm', '${kind}');
