@@ -31,7 +31,8 @@ static const char help[] =
 	"  jitstack record -d 30 -p 4242\n"
 	"  jitstack record -o tests.rec -- npm test\n";
 
-static void take_option(struct record_options *options, int option, const char **event_name, uint64_t *frequency)
+static void take_option(struct record_options *options, int option, const char **event_name,
+                        uint64_t *frequency)
 {
 	if (option == 'o')
 		options->folder = optarg;
@@ -78,8 +79,7 @@ static void read_options(struct record_options *options, int argc, char **argv)
 	if (error)
 		exit(bad_usage(&record_command, "%s", error_into_text(error)));
 	if (options->sampler == SAMPLER_TIMER && !event_is_cpu_time(&event.attr))
-		exit(bad_usage(&record_command, "the timer sampler measures CPU time, not %s",
-		               event.name));
+		exit(bad_usage(&record_command, "the timer sampler measures CPU time, not %s", event.name));
 	vector_push(&options->events, event);
 }
 

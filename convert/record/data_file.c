@@ -69,7 +69,8 @@ static void describe_events(struct data_file *file, const struct recorded_events
 		buffer_put(&record, &attr, sizeof(attr));
 		buffer_put_u64(&record, event->id);
 		perf_record_end(&record, start);
-		perf_header_absorb(&file->header, PERF_TOOL_ATTR, cursor_over(record.data, record.size, false));
+		perf_header_absorb(&file->header, PERF_TOOL_ATTR,
+		                   cursor_over(record.data, record.size, false));
 		buffer_put(out, &attr, sizeof(attr));
 		buffer_put_u32(out, 1); /* how many ids it has */
 		put_sized_string(out, event->name);
@@ -125,7 +126,8 @@ static void write_head(struct data_file *file, const struct recorded_events *eve
 	write_at(file, 0, &head);
 }
 
-void data_file_start(struct data_file *file, int fd, const struct recorded_events *events, char *const *command_line)
+void data_file_start(struct data_file *file, int fd, const struct recorded_events *events,
+                     char *const *command_line)
 {
 	*file = (struct data_file){.fd = fd, .zstd = ZSTD_createCCtx()};
 	if (!file->zstd)

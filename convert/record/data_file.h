@@ -18,7 +18,8 @@ struct data_file {
 };
 
 /* `command_line` ends in NULL. Takes `fd` over. */
-void data_file_start(struct data_file *file, int fd, const struct recorded_events *events, char *const *command_line);
+void data_file_start(struct data_file *file, int fd, const struct recorded_events *events,
+                     char *const *command_line);
 void data_file_add(struct data_file *file, const void *records, size_t size);
 /* Writes everything out. Call it only when all that happened before the last call has been added. */
 void data_file_end_round(struct data_file *file);

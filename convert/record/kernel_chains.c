@@ -25,7 +25,8 @@ void kernel_chains_note(struct kernel_chains *chains, const struct perf_sample *
 	buffer_put(&slot->entries, sample->callchain.at, cursor_left(&sample->callchain));
 }
 
-const struct buffer *kernel_chains_find(const struct kernel_chains *chains, int32_t pid, const uint64_t *registers)
+const struct buffer *kernel_chains_find(const struct kernel_chains *chains, int32_t pid,
+                                        const uint64_t *registers)
 {
 	uint64_t key = key_of(pid, registers);
 	const struct kernel_chain *slot = &chains->slots[key % KERNEL_CHAIN_SLOTS];

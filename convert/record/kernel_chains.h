@@ -18,5 +18,6 @@ struct kernel_chains {
 void kernel_chains_note(struct kernel_chains *chains, const struct perf_sample *sample);
 /* The callchain for a timer's sample of time in the kernel, or NULL. `registers` are in the order of
  * SAMPLE_REGISTER_MASK. */
-const struct buffer *kernel_chains_find(const struct kernel_chains *chains, int32_t pid, const uint64_t *registers);
+const struct buffer *kernel_chains_find(const struct kernel_chains *chains, int32_t pid,
+                                        const uint64_t *registers);
 void kernel_chains_free(struct kernel_chains *chains);

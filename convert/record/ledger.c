@@ -45,7 +45,8 @@ struct process_account {
 void ledger_init(struct ledger *ledger, const struct recorded_event *event, bool uses_perf)
 {
 	*ledger = (struct ledger){.event_id = event->id,
-	                          .period = event_is_all_cpu_time(&event->attr) ? event_period(&event->attr) : 0,
+	                          .period = event_is_all_cpu_time(&event->attr) ? event_period(&event->attr)
+	                                                                        : 0,
 	                          .uses_perf = uses_perf,
 	                          .pass = 1};
 }
@@ -456,8 +457,9 @@ void ledger_finish(struct ledger *ledger)
 	uint64_t known = ledger->time_before_command + ledger->paid;
 	if (total < known + LEAST_UNSAMPLED)
 		return;
-	write_unsampled(ledger, (struct unsampled_time){ledger->command, NO_THREAD, clock_now(), total - known,
-	                                                ledger->uses_perf ? MARK_UNSAMPLED : MARK_UNSAMPLED_NO_AGENT});
+	write_unsampled(ledger, (struct unsampled_time){
+					ledger->command, NO_THREAD, clock_now(), total - known,
+					ledger->uses_perf ? MARK_UNSAMPLED : MARK_UNSAMPLED_NO_AGENT});
 }
 
 void ledger_free(struct ledger *ledger)

@@ -20,7 +20,7 @@ struct link {
 	enum { LINK_UNKNOWN, LINK_ASKED, LINK_RECORDING, LINK_ENDED } state;
 	struct agent_files files;
 	struct control_files early_files;
-	uint64_t time; /* when it called; 0 for a process that ran before the recording */
+	uint64_t time;   /* when it called; 0 for a process that ran before the recording */
 	bool is_invited; /* by the samplers */
 };
 
@@ -44,7 +44,11 @@ static struct error *ask_to_record(struct links *links, struct link *link)
 	struct error *error = NULL;
 	link->is_invited = true;
 	vector_each (sampler, links->samplers)
-		error = error ?: (*sampler)->ops->invite(*sampler, (struct agent_process){link->pid, link->parent, link->time}, &request, &files);
+		error = error
+		                ?: (*sampler)->ops->invite(
+					   *sampler,
+					   (struct agent_process){link->pid, link->parent, link->time},
+					   &request, &files);
 	if (error)
 		return error;
 	snprintf(request.text, sizeof(request.text), "%s", link->address);
@@ -146,7 +150,8 @@ static void take_first_message(struct links *links, struct link *link, struct co
 {
 	if (message->kind == CONTROL_NOTE)
 		notes_take(&links->notes, message, link->pid, links->call_points.password);
-	if (message->kind == CONTROL_HELLO && text_equal(message->text, links->call_points.password) && !is_recorded(links, link->pid))
+	if (message->kind == CONTROL_HELLO && text_equal(message->text, links->call_points.password) &&
+	    !is_recorded(links, link->pid))
 		welcome(links, link, message->number);
 	else
 		link->state = LINK_ENDED;

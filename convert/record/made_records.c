@@ -111,9 +111,10 @@ void put_timer_sample(struct buffer *out, const struct timed_sample *timed)
 {
 	const struct timer_sample *sample = timed->sample;
 	const struct buffer *borrowed = timed->borrowed_callchain;
-	uint64_t pc = timed->in_kernel ? stack_mark_address(MARK_KERNEL) : sample->registers[SAMPLE_REGISTER_PC];
-	size_t start = begin_sample(out, timed->in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER, pc,
-	                            timed->pid, sample->tid, sample->time, sample->weight);
+	uint64_t pc =
+		timed->in_kernel ? stack_mark_address(MARK_KERNEL) : sample->registers[SAMPLE_REGISTER_PC];
+	size_t start = begin_sample(out, timed->in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
+	                            pc, timed->pid, sample->tid, sample->time, sample->weight);
 	if (timed->in_kernel)
 		put_kernel_callchain(out, borrowed, borrowed ? MARK_BORROWED : MARK_KERNEL);
 	else

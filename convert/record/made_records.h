@@ -31,8 +31,8 @@ void put_unsampled_time(struct buffer *out, const struct unsampled_time *time);
 void put_trimmed_sample(struct buffer *out, const struct perf_record *record,
                         const struct perf_sample *sample);
 
-/* Gives a record the id by which perf.data knows its event, in place of the kernel's. The buffer holds that record
- * alone. */
+/* Gives a record the id by which perf.data knows its event, in place of the kernel's. The buffer holds that
+ * record alone. */
 void set_record_event(struct buffer *record, uint64_t id);
 /* For a buffer that holds one sample. */
 void set_sample_weight(struct buffer *sample, uint64_t weight);

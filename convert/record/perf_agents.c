@@ -1,5 +1,6 @@
-/* What the perf sampler needs of agents. Perf events drop a sample that falls into a kernel which the user may not
- * see, and can signal none that falls into the kernel. A timer signals the thread as it returns from there. */
+/* What the perf sampler needs of agents. Perf events drop a sample that falls into a kernel which the user
+ * may not see, and can signal none that falls into the kernel. A timer signals the thread as it returns from
+ * there. */
 #include <sys/utsname.h>
 
 #include "common/base/clock.h"
@@ -12,7 +13,8 @@ struct invited_agent {
 	struct timer_pool pool;
 };
 
-/* Before Linux 5.10, a timer that fires in the kernel sends its signal at once, which interrupts the system call. */
+/* Before Linux 5.10, a timer that fires in the kernel sends its signal at once, which interrupts the system
+ * call. */
 static bool timers_wait_for_system_calls(void)
 {
 	struct utsname host;
@@ -29,7 +31,8 @@ struct error *perf_agents_invite(struct sampler *base, struct agent_process proc
 		request->flags |= CONTROL_SIGNALS;
 	if (!sampler->ledger.period || !timers_wait_for_system_calls())
 		return NULL;
-	request->flags |= CONTROL_KERNEL_ONLY | (sampler->ledger.sees_kernel ? CONTROL_TIMERS_WITH_SIGNALS : 0);
+	request->flags |=
+		CONTROL_KERNEL_ONLY | (sampler->ledger.sees_kernel ? CONTROL_TIMERS_WITH_SIGNALS : 0);
 	return timer_pool_open(&agent->pool, process.pid, sampler->ledger.period, request, files);
 }
 
@@ -49,9 +52,11 @@ static void take_sample(void *context, const struct timer_sample *sample, bool i
 	const struct invited_agent *agent = context;
 	struct perf_sampler *sampler = agent->sampler;
 	int32_t pid = agent->pool.pid;
-	const struct buffer *frames = in_kernel ? kernel_chains_find(&sampler->kernel_chains, pid, sample->registers) : NULL;
+	const struct buffer *frames =
+		in_kernel ? kernel_chains_find(&sampler->kernel_chains, pid, sample->registers) : NULL;
 	if (in_kernel || !signalled_at(&sampler->signalled, sample->tid, sample->time))
-		ledger_add_timer_sample(&sampler->ledger, &(struct timed_sample){pid, sample, stack, in_kernel, frames});
+		ledger_add_timer_sample(&sampler->ledger,
+		                        &(struct timed_sample){pid, sample, stack, in_kernel, frames});
 }
 
 static void free_agent(void *context)

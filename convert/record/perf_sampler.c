@@ -258,8 +258,9 @@ static void free_sampler(struct sampler *base)
 
 static struct error *denial(void)
 {
-	return error_with_remedy(errno == ENOMEM ? error_new(NULL, "too little locked memory is left for perf events")
-	                                         : error_from_errno(NULL, "perf events are denied"),
+	return error_with_remedy(errno == ENOMEM
+	                                 ? error_new(NULL, "too little locked memory is left for perf events")
+	                                 : error_from_errno(NULL, "perf events are denied"),
 	                         see_doctor);
 }
 

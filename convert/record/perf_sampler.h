@@ -1,6 +1,6 @@
-/* What the parts of the perf sampler share. Its events are inherited by new threads and children. Each thread has the
- * event that samples, and one that tracks its mappings, names and context switches, so that the losses of each can be
- * told apart. */
+/* What the parts of the perf sampler share. Its events are inherited by new threads and children. Each thread
+ * has the event that samples, and one that tracks its mappings, names and context switches, so that the
+ * losses of each can be told apart. */
 #pragma once
 
 #include "convert/record/fine_sampling.h"

@@ -48,8 +48,8 @@ static struct error *open_recording(struct recorder *recorder)
 	struct recorded_events events = {0};
 	vector_each (sampler, &recorder->samplers)
 		vector_push(&events, (*sampler)->event);
-	struct error *error = recording_open(&recorder->recording, &recorder->folder, &events, options->own_command_line,
-	                                     &recorder->warnings);
+	struct error *error = recording_open(&recorder->recording, &recorder->folder, &events,
+	                                     options->own_command_line, &recorder->warnings);
 	vector_free(&events);
 	vector_each (sampler, &recorder->samplers)
 		(*sampler)->ops->start(*sampler, &recorder->recording);
@@ -135,7 +135,9 @@ struct error *recorder_start(struct recorder *recorder, const struct record_opti
 		return error_with_remedy(error_new(NULL, "recording is for x86-64 only"), RECORD_ELSEWHERE);
 	struct error *error = NULL;
 	vector_each (event, &options->events)
-		error = error ?: samplers_add(&recorder->samplers, *event, options->sampler, &recorder->warnings);
+		error = error
+		                ?: samplers_add(&recorder->samplers, *event, options->sampler,
+		                                &recorder->warnings);
 	error = error ?: folder_create(&recorder->folder, options->folder);
 	if (error)
 		return error;

@@ -22,8 +22,9 @@ static void write_record(struct recording *recording)
 	recording->record.size = 0;
 }
 
-struct error *recording_open(struct recording *recording, struct folder *folder, const struct recorded_events *events,
- char *const *command_line, struct warnings *warnings)
+struct error *recording_open(struct recording *recording, struct folder *folder,
+                             const struct recorded_events *events, char *const *command_line,
+                             struct warnings *warnings)
 {
 	*recording = (struct recording){folder, warnings, .keeper = {folder, warnings},
 	                                .maps = {folder, warnings}, .watch = {folder, warnings}};

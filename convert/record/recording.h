@@ -22,8 +22,9 @@ struct recording {
 };
 
 /* Close it whether or not this succeeds. */
-struct error *recording_open(struct recording *recording, struct folder *folder, const struct recorded_events *events,
- char *const *command_line, struct warnings *warnings);
+struct error *recording_open(struct recording *recording, struct folder *folder,
+                             const struct recorded_events *events, char *const *command_line,
+                             struct warnings *warnings);
 
 struct perf_record recording_identify(const struct recording *recording,
                                       const struct perf_event_header *bytes);

@@ -8,8 +8,8 @@ static struct error *choose(const struct recorded_event *event, enum sampler_cho
 	if (error && !(denied && choice == SAMPLER_ANY && event_is_cpu_time(&event->attr)))
 		return error;
 	if (error)
-		warnings_add(warnings, "%s, so the agents sample by timer, with no kernel frames; %s", error->cause,
-		             error->remedy);
+		warnings_add(warnings, "%s, so the agents sample by timer, with no kernel frames; %s",
+		             error->cause, error->remedy);
 	error_free(error);
 	*sampler = *sampler ?: timer_sampler_new(event);
 	return NULL;
@@ -25,10 +25,11 @@ struct error *samplers_add(struct samplers *samplers, struct recorded_event even
 		return error;
 	vector_push(samplers, sampler);
 	if (sampler->event.attr.exclude_kernel && event_is_in_kernel(&event.attr))
-		warnings_add(warnings,
-		             "there will be no samples: %s happen in the kernel, which is not sampled; that takes root, "
-		             "CAP_PERFMON or kernel.perf_event_paranoid at 1, and no :u",
-		             event.name);
+		warnings_add(
+			warnings,
+			"there will be no samples: %s happen in the kernel, which is not sampled; that takes root, "
+			"CAP_PERFMON or kernel.perf_event_paranoid at 1, and no :u",
+			event.name);
 	return NULL;
 }
 

@@ -1,5 +1,5 @@
-/* A sampler takes the samples of one event, and hands them to the recording. The recorder has one for each event,
- * and knows them by these operations alone. */
+/* A sampler takes the samples of one event, and hands them to the recording. The recorder has one for each
+ * event, and knows them by these operations alone. */
 #pragma once
 
 #include <poll.h>

@@ -11,9 +11,10 @@ struct error *timer_pool_open(struct timer_pool *pool, int32_t pid, uint64_t per
 {
 	/* Sealed, since a pool that shrank under our mapping would kill us. */
 	AUTO_CLOSE int fd = memfd_create("jitstack-samples", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-	void *shared = fd < 0 || ftruncate(fd, sizeof(struct sample_pool)) || fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK)
-	                       ? MAP_FAILED
-	                       : mmap(NULL, sizeof(struct sample_pool), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	void *shared =
+		fd < 0 || ftruncate(fd, sizeof(struct sample_pool)) || fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK)
+			? MAP_FAILED
+			: mmap(NULL, sizeof(struct sample_pool), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (shared == MAP_FAILED)
 		return error_from_errno(NULL, "cannot make a pool for its samples");
 	*pool = (struct timer_pool){pid, proc_is_in_other_namespace(pid, "pid"), fd_take(&fd), shared};
@@ -37,7 +38,8 @@ static int32_t outer_tid(struct timer_pool *pool, int32_t own_tid)
 	return (int32_t)int_map_get(&pool->outer_tids, own_tid) ?: own_tid;
 }
 
-void timer_pool_drain(struct timer_pool *pool, struct recording *recording, timer_consumer *consume, void *context)
+void timer_pool_drain(struct timer_pool *pool, struct recording *recording, timer_consumer *consume,
+                      void *context)
 {
 	static uint8_t stack[SAMPLE_STACK_LIMIT];
 	if (!pool->shared)
@@ -47,8 +49,8 @@ void timer_pool_drain(struct timer_pool *pool, struct recording *recording, time
 		if (state != SLOT_FULL && state != SLOT_FULL_IN_KERNEL)
 			continue;
 		struct timer_sample sample = pool->shared->samples[slot];
-		ssize_t size =
-			pread(pool->fd, stack, MIN(sample.stack_size, sizeof(stack)), (off_t)sample_stack_offset(slot));
+		ssize_t size = pread(pool->fd, stack, MIN(sample.stack_size, sizeof(stack)),
+		                     (off_t)sample_stack_offset(slot));
 		pool->shared->states[slot] = SLOT_FREE;
 		sample.stack_size = MAX(size, 0);
 		sample.tid = outer_tid(pool, sample.tid);

@@ -1,5 +1,5 @@
-/* The sampler for machines that deny perf events. Agents take the samples, and we add what the kernel would have
- * reported beside them: the threads' names and the processes' mappings. */
+/* The sampler for machines that deny perf events. Agents take the samples, and we add what the kernel would
+ * have reported beside them: the threads' names and the processes' mappings. */
 #include "common/base/clock.h"
 #include "common/base/range_map.h"
 #include "convert/read/proc.h"
@@ -105,7 +105,8 @@ static struct error *invite(struct sampler *base, struct agent_process agent, st
 	struct timer_sampler *sampler = (struct timer_sampler *)base;
 	struct timer_pool pool;
 	struct proc_status status;
-	struct error *error = timer_pool_open(&pool, agent.pid, event_period(&base->event.attr), request, files);
+	struct error *error =
+		timer_pool_open(&pool, agent.pid, event_period(&base->event.attr), request, files);
 	if (error)
 		return error;
 	struct timed_process *process = xmemdup(&(struct timed_process){sampler, pool}, sizeof(*process));
