@@ -114,15 +114,17 @@ static bool are_alike(const struct profile *profile, uint32_t one, uint32_t othe
 {
 	const char *a = profile_text(profile, one), *b = profile_text(profile, other);
 	size_t length = strcspn(a, ":/");
+	enum event_kind kind = profile_event(profile, one).kind;
 	return !one || !other || (length == strcspn(b, ":/") && !strncmp(a, b, length)) ||
-	       (profile_event_is_clock(profile, one) && profile_event_is_clock(profile, other));
+	       (kind != EVENT_COUNTER && kind == profile_event(profile, other).kind);
 }
 
 static double burst_percent(const struct profile *profile, const struct tally *tally)
 {
-	double seconds = tally->all.has_periods && profile_event_is_clock(profile, tally->event)
-	                         ? (double)tally->all.weight / SECOND
-	                         : (double)tally->all.samples / USUAL_SAMPLES_A_SECOND;
+	double seconds =
+		tally->all.has_periods && profile_event(profile, tally->event).unit == UNIT_NANOSECONDS
+			? (double)tally->all.weight / SECOND
+			: (double)tally->all.samples / USUAL_SAMPLES_A_SECOND;
 	return fmin(100 * BURST_SECONDS / seconds, LARGEST_BURST_PERCENT);
 }
 

@@ -8,6 +8,7 @@
 
 #include "common/base/text.h"
 #include "convert/profile/frame_label.h"
+#include "convert/read/stack_marks.h"
 
 enum { LINES_PER_PROGRESS = 64 };
 
@@ -31,6 +32,7 @@ static struct error *open_stored(struct input *input, int fd)
 	input->kind = input->stored.is_folded ? INPUT_FOLDED : INPUT_JSONL;
 	input->fd = fd;
 	input->table = &input->stored.table;
+	input->events = &input->stored.events;
 	input->stored_size = fstat(fd, &status) ? 0 : status.st_size;
 	input->session.health.maker = input->stored.is_folded ? STORED_AS_FOLDED : STORED_AS_JSONL;
 	return error;
@@ -43,6 +45,7 @@ static struct error *open_recording(struct input *input, const char *path)
 		return error;
 	input->fd = input->session.reader.streams.items->file.fd;
 	input->table = &input->session.symbolizer.table;
+	input->events = &input->session.events;
 	return NULL;
 }
 
@@ -82,7 +85,8 @@ static struct sample *next_stored(struct input *input)
 static bool is_unsampled_time(const struct sample *sample, const struct frame_table *table)
 {
 	return sample->frames.count == 1 &&
-	       text_after(frame_name(table, frame_table_get(table, sample->frames.items->id)), "[unsampled");
+	       text_after(frame_name(table, frame_table_get(table, sample->frames.items->id)),
+	                  UNSAMPLED_LABEL);
 }
 
 const struct sample *input_next_sample(struct input *input)

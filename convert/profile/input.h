@@ -21,6 +21,7 @@ struct input {
 	/* Known once it is open. */
 	int fd;
 	struct frame_table *table;
+	const struct events *events; /* of the samples so far */
 
 	/* A stored profile uses only the session's options, warnings and health. */
 	struct session session;

@@ -1,6 +1,5 @@
 #include "convert/profile/profile.h"
 
-#include "common/base/text.h"
 #include "convert/profile/frame_label.h"
 #include "convert/profile/library.h"
 
@@ -179,6 +178,8 @@ void profile_end_input(struct profile *profile, const struct input *input)
 		profile->first_time = MIN(profile->first_time, moment->time);
 	if (!index)
 		return;
+	vector_each (event, input->events)
+		events_add(&profile->events, copy_string(profile, input->table, event->name), event->kind);
 	vector_free(&index->by_frame);
 	vector_free(&index->by_string);
 	int_map_free(&index->seen_versions);
@@ -210,12 +211,6 @@ uint32_t profile_main_event(const struct profile *profile, uint32_t side, uint32
 	return preferred && samples[preferred] ? preferred : largest;
 }
 
-bool profile_event_is_clock(const struct profile *profile, uint32_t event)
-{
-	return text_after(profile_text(profile, event), "cpu-clock") ||
-	       text_after(profile_text(profile, event), "task-clock");
-}
-
 void profile_free(struct profile *profile)
 {
 	if (profile->index) {
@@ -227,6 +222,7 @@ void profile_free(struct profile *profile)
 	free(profile->index);
 	intern_free(&profile->strings);
 	intern_free(&profile->stacks);
+	events_free(&profile->events);
 	vector_free(&profile->functions);
 	vector_free(&profile->sites);
 	vector_free(&profile->tracks);

@@ -61,6 +61,7 @@ struct profile {
 	const struct patterns *own; /* names or files that overrule frame_is_own; may be NULL */
 
 	struct intern_table strings, stacks;
+	struct events events;
 	VECTOR(struct function) functions;
 	VECTOR(struct site) sites;
 	VECTOR(struct track) tracks;
@@ -89,12 +90,15 @@ void profile_free(struct profile *profile);
 uint32_t profile_main_event(const struct profile *profile, uint32_t side, uint32_t preferred);
 /* Its label and its signature, for the caller to free. */
 char *function_whole_name(const struct profile *profile, const struct function *function);
-/* Whether an event's weights are nanoseconds of CPU time. */
-bool profile_event_is_clock(const struct profile *profile, uint32_t event);
 
 static inline const char *profile_text(const struct profile *profile, uint32_t string)
 {
 	return intern_text(&profile->strings, string);
+}
+
+static inline struct event profile_event(const struct profile *profile, uint32_t name)
+{
+	return events_find(&profile->events, name);
 }
 
 static inline struct stack profile_stack(const struct profile *profile, uint32_t index)

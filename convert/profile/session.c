@@ -77,6 +77,8 @@ static void resolve_sample(struct session *session, const struct perf_record *re
 	sample->cpu = fields->cpu;
 	sample->thread = known_string(session, thread, thread);
 	sample->event = known_string(session, record->event, record->event->name);
+	events_add(&session->events, sample->event,
+	           perf_event_is_cpu_time(record->event) ? EVENT_CPU_TIME : EVENT_COUNTER);
 	sample->time = fields->time;
 	sample->weight = fields->period;
 	sample->count = 1;
@@ -130,6 +132,7 @@ void session_close(struct session *session)
 	vector_free(&session->sample.frames);
 	vector_free(&session->stack.frames);
 	int_map_free(&session->known_strings);
+	events_free(&session->events);
 	health_free(&session->health);
 	symbolizer_free(&session->symbolizer);
 	ruby_joiner_free(&session->ruby);

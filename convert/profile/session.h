@@ -34,6 +34,7 @@ struct session {
 	struct walk_cache walk_cache;
 	struct ruby_joiner ruby;
 	struct symbolizer symbolizer;
+	struct events events;
 	struct health health;
 	uint64_t record_count;
 	struct int_map

@@ -52,8 +52,9 @@ struct sample *stored_next_sample(struct stored *stored)
 	for (char *line; (line = stored->first_line ?: text_file_next_line(&stored->file));) {
 		bool is_first = stored->first_line;
 		stored->first_line = NULL;
-		*sample = (struct sample){-1, -1, -1, .end = END_CALLCHAIN, .frames = sample->frames};
-		sample->frames.count = 0;
+		*sample = (struct sample){
+			-1, -1, -1, .end = END_CALLCHAIN, .frames = sample->frames, .labels = sample->labels};
+		sample->frames.count = sample->labels.count = 0;
 		struct error *fault = (stored->is_folded ? parse_folded_line : parse_json_line)(stored, line);
 		if (fault)
 			stored->file.error = judge_fault(stored, fault, is_first);
@@ -68,6 +69,8 @@ void stored_close(struct stored *stored)
 	text_file_close(&stored->file);
 	frame_table_free(&stored->table);
 	vector_free(&stored->sample.frames);
+	vector_free(&stored->sample.labels);
+	events_free(&stored->events);
 	intern_free(&stored->spellings);
 	vector_free(&stored->by_spelling);
 	if (stored->tokener)

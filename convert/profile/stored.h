@@ -11,6 +11,7 @@ struct stored {
 	char *first_line; /* until it has been returned */
 	struct warnings *warnings;
 	struct frame_table table;
+	struct events events;
 	struct sample sample;
 	uint64_t samples, weight; /* so far */
 

@@ -159,6 +159,19 @@ static struct error *take_frames(struct stored *stored, char *first)
 	return NULL;
 }
 
+static void take_labels(struct stored *stored, struct json_object *sample)
+{
+	struct json_object *labels = json_object_object_get(sample, "labels");
+	struct intern_table *strings = &stored->table.strings;
+	if (!json_object_is_type(labels, json_type_object))
+		return;
+	json_object_object_foreach (labels, key, value)
+		vector_push(
+			&stored->sample.labels,
+			(struct sample_label){intern_string(strings, key),
+		                              intern_string(strings, json_object_get_string(value) ?: "")});
+}
+
 struct error *parse_json_line(struct stored *stored, char *line)
 {
 	struct sample *sample = &stored->sample;
@@ -174,6 +187,8 @@ struct error *parse_json_line(struct stored *stored, char *line)
 	sample->tid = (int32_t)number(&fields, "tid", -1);
 	sample->thread = string(&fields, "thread");
 	sample->event = string(&fields, "event");
+	events_add(&stored->events, sample->event, event_kind_by_name(text(&fields, "event")));
+	take_labels(stored, fields.object);
 	sample->time = number(&fields, "time", 0);
 	sample->weight = number(&fields, "weight", 0);
 	sample->end = choice(text(&fields, "end"), walk_end_names, END_COUNT, END_CALLCHAIN);

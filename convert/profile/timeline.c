@@ -87,7 +87,8 @@ void timeline_init(struct timeline *timeline, struct profile *profile)
 	*timeline = (struct timeline){profile, .start = profile->first_time, .end = profile->last_time};
 	vector_each (track, &profile->tracks)
 		vector_push(&timeline->lanes,
-		            (struct lane){track, .is_clock = profile_event_is_clock(profile, track->event)});
+		            (struct lane){track, .is_clock = profile_event(profile, track->event).unit ==
+		                                             UNIT_NANOSECONDS});
 	vector_each (entry, &profile->entries) {
 		sum_add(&timeline->lanes.items[entry->track].sum, &entry->sum);
 		samples += entry->sum.samples;

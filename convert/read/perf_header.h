@@ -21,6 +21,11 @@ struct perf_event {
 	VECTOR(uint64_t) ids;
 };
 
+static inline bool perf_event_is_cpu_time(const struct perf_event *event)
+{
+	return event->type == PERF_TYPE_SOFTWARE && event->config <= PERF_COUNT_SW_TASK_CLOCK;
+}
+
 /* Turns the processor's counter into perf's clock. The multiplier is 0 if the recording does not say how. */
 struct time_conversion {
 	uint64_t shift, multiplier, zero, cycles, mask;

@@ -70,10 +70,9 @@ static uint64_t optional_word(struct cursor *body, bool present)
 
 static uint64_t implied_period(const struct perf_event *event)
 {
-	bool is_clock = event->type == PERF_TYPE_SOFTWARE && event->config <= PERF_COUNT_SW_TASK_CLOCK;
 	if (!event->by_frequency || !event->period_or_frequency)
 		return MAX(event->period_or_frequency, 1);
-	return is_clock ? SECOND / event->period_or_frequency : 1;
+	return perf_event_is_cpu_time(event) ? SECOND / event->period_or_frequency : 1;
 }
 
 static void skip_counter_values(struct cursor *body, uint64_t format)

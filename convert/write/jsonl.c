@@ -20,6 +20,19 @@ static void render_frame(struct buffer *out, const struct writing *writing, uint
 	put_json_frame_start(out, writing->table, id);
 }
 
+static void put_labels(struct writing *writing, const struct sample *sample)
+{
+	struct jsonl *jsonl = writing->state;
+	vector_each (label, &sample->labels) {
+		buffer_put_text(&writing->text, label == sample->labels.items ? ", \"labels\": {" : ", ");
+		put_rendered(writing, &jsonl->strings, label->key, render_string);
+		buffer_put_text(&writing->text, ": ");
+		put_rendered(writing, &jsonl->strings, label->value, render_string);
+	}
+	if (sample->labels.count)
+		buffer_put_u8(&writing->text, '}');
+}
+
 static void add(struct writing *writing, const struct sample *sample)
 {
 	struct jsonl *jsonl = writing->state;
@@ -34,6 +47,7 @@ static void add(struct writing *writing, const struct sample *sample)
 	bool is_recorded = writing->input->kind == INPUT_RECORDING;
 	put_number_field(out, ", \"time\": ", (int64_t)sample->time, is_recorded || sample->time);
 	put_number_field(out, ", \"weight\": ", (int64_t)sample->weight, is_recorded || sample->weight);
+	put_labels(writing, sample);
 	buffer_put_text(out, ", \"end\": \"");
 	buffer_put_text(out, walk_end_names[sample->end]);
 	buffer_put_text(out, "\", \"frames\": [");

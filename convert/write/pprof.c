@@ -237,12 +237,14 @@ static void put_value_type(struct pprof *pprof, unsigned field, uint32_t type, c
 static uint32_t put_column_type(struct pprof *pprof, unsigned field, const struct value_column *column)
 {
 	bool is_first = column->event == pprof->columns.items->event;
-	bool is_time = column->is_weight && profile_event_is_clock(pprof->profile, column->event);
+	struct event measured = profile_event(pprof->profile, column->event);
 	const char *event = column->event ? profile_text(pprof->profile, column->event) : "weight";
-	AUTO_FREE char *name = column->is_weight ? xstrdup(is_time && is_first ? "cpu" : event)
-	                       : is_first        ? xstrdup("samples")
-	                                         : xformat("%s_samples", event);
-	put_value_type(pprof, field, string(pprof, name), is_time ? "nanoseconds" : "count");
+	AUTO_FREE char *name = column->is_weight
+	                               ? xstrdup(measured.kind == EVENT_CPU_TIME && is_first ? "cpu" : event)
+	                       : is_first ? xstrdup("samples")
+	                                  : xformat("%s_samples", event);
+	put_value_type(pprof, field, string(pprof, name),
+	               event_unit_name(column->is_weight ? measured.unit : UNIT_COUNT));
 	return string(pprof, name);
 }
 
@@ -257,7 +259,7 @@ static void put_sample_types(struct pprof *pprof)
 		uint32_t event = profile->tracks.items[entry->track].event;
 		if (!sums[event].samples) {
 			vector_push(&events, event);
-			if (profile_event_is_clock(profile, event)) {
+			if (profile_event(profile, event).kind == EVENT_CPU_TIME) {
 				*vector_last(&events) = *events.items;
 				*events.items = event;
 			}

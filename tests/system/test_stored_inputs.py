@@ -6,7 +6,7 @@ import json
 import pytest
 from profiles import document, folded, java_frame, samples, shop_samples, write_hostile, write_jsonl, write_shop
 from recorder_support import compile_c, running
-from support import jitstack
+from support import jitstack, samples_of
 from synthetic import Recording
 
 FORMATS = ["jsonl", "folded", "script", "html", "svg", "pprof", "firefox", "speedscope", "trace"]
@@ -86,3 +86,9 @@ def test_a_stored_profile_reaches_only_source_below_the_current_or_a_named_folde
     path = write_jsonl(folder / "p.jsonl", samples(1, frame) + shop_samples()[:1])
     assert "password" not in jitstack("report", path, cwd=folder / "here").stdout
     assert "password" in jitstack("report", "--source-dir", folder, path, cwd=folder / "here").stdout
+
+
+def test_a_samples_labels_stay_with_it(folder):
+    labelled = {"event": "cpu-clock", "labels": {"route": 'GET "/cart"', "tenant": "7"}, "frames": [{"name": "f"}]}
+    (folder / "in.jsonl").write_text(f"{json.dumps(labelled)}\n{json.dumps(labelled | {'labels': {}})}\n")
+    assert [sample.get("labels") for sample in samples_of(folder, "in.jsonl")] == [labelled["labels"], None]

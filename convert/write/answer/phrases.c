@@ -15,8 +15,10 @@ char *describe_samples(const struct profile *profile, const struct tally *tally)
 	fprintf(out, "%" PRIu64 " sample%s", tally->all.samples, plural(tally->all.samples));
 	if (tally->event)
 		fprintf(out, " of %s", profile_text(profile, tally->event));
-	if (tally->all.has_periods && profile_event_is_clock(profile, tally->event))
-		fprintf(out, ", %.2f s of CPU time", (double)tally->all.weight / SECOND);
+	struct event event = profile_event(profile, tally->event);
+	if (tally->all.has_periods && event.unit == UNIT_NANOSECONDS)
+		fprintf(out, ", %.2f s of %s", (double)tally->all.weight / SECOND,
+		        event_kind_noun(event.kind));
 	else if (tally->all.has_periods)
 		fprintf(out, ", %" PRIu64 " event%s", tally->all.weight, plural(tally->all.weight));
 	if (tally->samples_of_other_events)
