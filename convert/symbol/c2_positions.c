@@ -28,6 +28,7 @@ static void number_positions(const struct code_facts *facts, struct positions *p
 {
 	CLEANUP(intern_free) struct intern_table seen = {0};
 	positions->of_scope = xcalloc(facts->scopes.count + 1, sizeof(uint32_t));
+	vector_push(&positions->items, (struct position){0});
 	for (size_t i = 0; i < facts->scopes.count; i++) {
 		const struct inline_scope *scope = &facts->scopes.items[i];
 		uint32_t caller = positions->of_scope[scope->caller];

@@ -121,7 +121,8 @@ static bool is_anchor(struct scan *scan, struct candidate *candidate)
 		registers_set(&candidate->caller, REGISTER_FP, saved);
 		reach = saved > slot ? walk_try_caller(scan->step, &candidate->caller) : 0;
 	}
-	return reach && !covers_generated_frame(scan, slot + WORD_SIZE, reach - WORD_SIZE);
+	return reach &&
+	       !covers_generated_frame(scan, slot + WORD_SIZE, MIN(reach - WORD_SIZE, slot + LONGEST_SCAN));
 }
 
 static bool take(const struct scan *scan, const struct candidate *candidate)

@@ -20,7 +20,8 @@ def judge_phases(folder, source, command, need, *options):
                                            for flag in ("-Xmixed", "-XX:TieredStopAtLevel=1", "-Xint")])
 def test_phases_in_java(folder, version, flag):
     run(java(version).resolve().with_name("javac"), "-d", folder, PHASES / "Phases.java")
-    judge_phases(folder, PHASES / "Phases.java", [java(version), flag, "Phases"], 90)
+    # The interpreter spends an eighth of its time on the loop's and the branches' own lines.
+    judge_phases(folder, PHASES / "Phases.java", [java(version), flag, "Phases"], 80 if flag == "-Xint" else 90)
 
 
 @pytest.mark.parametrize("version", [case(version == 24, version) for version in (18, 20, 22, 24, 26)])

@@ -71,4 +71,7 @@ def test_every_ruby_thread_reaches_its_root(folder, version, sampler):
     program = "def spin = 2_000_000.times { |i| i * i }; 2.times { Array.new(3) { Thread.new { spin } }.each(&:join) }"
     recorder_support.record(folder, "-F", 499, "--sampler", sampler, "--", ruby(version), "-e", program)
     spinning = [sample for sample in samples_of(folder) if "Object#spin" in names(sample)]
-    assert share(spinning, lambda sample: sample["end"] == "root" and sample["frames"][-1].get("module") == "libc.so.6") > 99
+    # A sample in the hook's signal handler has a copy of the signal stack, and says that the rest is unreadable.
+    outside_handler = [sample for sample in spinning if sample["end"] != "unreadable"]
+    assert len(outside_handler) > 0.97 * len(spinning)
+    assert share(outside_handler, lambda s: s["end"] == "root" and s["frames"][-1].get("module") == "libc.so.6") > 99
