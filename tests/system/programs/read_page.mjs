@@ -13,7 +13,7 @@ async function describePage() {
   const profile = await loadProfile(payload);
   const model = new Model(profile, new State(profile.defaults));
   const { count, starts, sites } = model.stacks;
-  const describeFunction = ({ name, signature, file }) => ({ function: name, signature, file });
+  const describeFunction = ({ name, signature, file }) => ({ name, signature, file });
   const describeSite = (index) => {
     const { function: subject, file, line, tier, isApproximate, isOwn } = profile.sites[index];
     const { name, colour } = shades[model.siteShades[index]];

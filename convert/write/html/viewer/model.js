@@ -85,7 +85,7 @@ class Model {
         (site) =>
           frames === "all" || site.function.isTruncation || (!site.isPlumbing && (frames !== "managed" || isManaged(site))),
       );
-      return wanted.includes(0) ? keepSites(this.profile.stacks, wanted, this.standIn) : this.profile.stacks;
+      return wanted.includes(0) ? keepSites(this.profile, wanted, this.standIn) : this.profile.stacks;
     });
   }
 
@@ -177,12 +177,14 @@ function countLane({ length, stacks, times, counts }, from, to, totals) {
   return samples;
 }
 
-function keepSites({ count, starts, sites }, wanted, standIn) {
+// A stack that keeps nothing, or only the label of its truncation, ends in the stand-in.
+function keepSites(profile, wanted, standIn) {
+  const { count, starts, sites } = profile.stacks;
   const kept = { count, starts: new Int32Array(count + 1), sites: new Int32Array(sites.length) };
   let end = 0;
   for (let s = 0; s < count; s++) {
     for (let i = starts[s]; i < starts[s + 1]; i++) if (wanted[sites[i]]) kept.sites[end++] = sites[i];
-    if (end === kept.starts[s]) kept.sites[end++] = standIn;
+    if (end === kept.starts[s] || profile.sites[kept.sites[end - 1]].function.isTruncation) kept.sites[end++] = standIn;
     kept.starts[s + 1] = end;
   }
   return kept;

@@ -1,4 +1,5 @@
-// Counting by function and by line. Self, total and own time are as tally.h defines them.
+// Counting by function and by line. Self, total and own time are as tally.h defines them, and
+// test_one_analysis.py holds the two to the same figures.
 
 // Native code with debug information is the user's own only where no managed code of theirs calls it.
 const ownRank = (site) => (!site.isOwn ? 0 : site.function.runtime === NATIVE ? 1 : 2);
@@ -73,7 +74,7 @@ const isInferredIn = (tallies, subject, key) => tallies.some(({ rows }) => isMos
 
 function remarkOn(row, samples, runtime, notable) {
   const interpreted = row.tiers?.get("interpreted") ?? 0;
-  const isHot = interpreted >= notable.samples && interpreted * 100 >= samples * notable.percent;
+  const isHot = Math.round(interpreted) >= notable.samples && interpreted * 100 >= samples * notable.percent;
   const isInterpreted = runtime.runtime === RUBY ? runtime.compiles && interpreted > 0.9 * row.self : interpreted * 2 > row.self;
   if (isHot && isInterpreted) return "interpreted";
   return row.total && row.function.versions >= notable.versions ? `compiled ${row.function.versions}×` : "";
