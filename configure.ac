@@ -14,6 +14,7 @@ AC_PROG_CC
 AM_PROG_AR
 LT_INIT([disable-static])
 
+AC_ARG_VAR([FUZZER_LIBS], [libFuzzer, for the fuzz targets])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR_CFLAGS], [-Werror])])
 

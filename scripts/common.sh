@@ -6,6 +6,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_packages=(build-essential autoconf automake libtool pkg-config binutils-dev libdw-dev libelf-dev libjson-c-dev
 	libzstd-dev zlib1g-dev default-jdk-headless libcmocka-dev)
 lint_packages=(clang-format clang-tidy shellcheck flake8 mypy)
+sanitizer_packages=(clang libclang-rt-dev llvm)
 test_packages=(python3-pytest python3-pytest-xdist linux-perf libdevel-nytprof-perl openjdk-17-source time
 	ruby ruby-dev ruby-actionview ruby-tilt puma iproute2 procps gdb lldb zsh groff-base musl-tools libtomcat10-java jruby libc6-i386)
 # Another source's Node brings its own headers, and conflicts with Debian's.
@@ -14,13 +15,14 @@ command -v npm >/dev/null || test_packages+=(npm)
 
 # Installs those of the Debian packages that are missing, and says which.
 install_packages() {
-	local package missing=() as_root=()
+	local package statuses missing=() as_root=()
 	if ! command -v apt-get >/dev/null; then
 		echo "This is not Debian, so nothing is installed. Needed are the equivalents of: $*" >&2
 		return
 	fi
+	statuses=$'\n'$(dpkg-query -W -f '${Package} ${db:Status-Status}\n' "$@" 2>/dev/null || true)
 	for package in "$@"; do
-		[[ $(dpkg-query -W -f '${Status}' "$package" 2>/dev/null) == *"ok installed" ]] || missing+=("$package")
+		[[ $statuses == *$'\n'"$package installed"* ]] || missing+=("$package")
 	done
 	((${#missing[@]})) || return 0
 	echo "Installing the missing Debian packages: ${missing[*]}" >&2
@@ -29,8 +31,8 @@ install_packages() {
 	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# build FOLDER [CONFIGURE-OPTION]...
-build() {
+# configure FOLDER [OPTION]...
+configure() {
 	local folder=$root/$1
 	shift
 	[[ -x $root/configure ]] || (cd "$root" && autoreconf --install)
@@ -40,10 +42,31 @@ build() {
 	fi
 	mkdir -p "$folder"
 	(cd "$folder" && "$root/configure" --quiet "$@")
-	make -s -C "$folder" -j "$(nproc)"
 }
 
-build_with_sanitizers() {
+# make_in FOLDER [TARGET]...
+make_in() {
+	make -s -C "$root/$1" -j "$(nproc)" "${@:2}"
+}
+
+# build FOLDER [CONFIGURE-OPTION]...
+build() {
+	configure "$@"
+	make_in "$1"
+}
+
+# configure_with_sanitizers FOLDER CFLAGS. Its tests/fuzz/fuzz gets libFuzzer.
+configure_with_sanitizers() {
+	local fuzzer
+	install_packages "${sanitizer_packages[@]}"
+	fuzzer=$(clang -print-runtime-dir)/libclang_rt.fuzzer_no_main-$(uname -m).a
+	configure "$1" CC=clang CFLAGS="$2 -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all" \
+		FUZZER_LIBS="-Wl,--whole-archive,$fuzzer,--no-whole-archive -lstdc++"
+}
+
+# Builds only the unit tests and the fuzz targets, and runs the unit tests.
+test_with_sanitizers() {
 	# Unoptimised code keeps every access for the sanitizers to see, and is the quickest to compile.
-	build build-sanitized CFLAGS='-O0 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all'
+	[[ -e $root/build-sanitized/Makefile ]] || configure_with_sanitizers build-sanitized '-O0 -gline-tables-only'
+	make_in build-sanitized check-TESTS VERBOSE=1
 }

@@ -1,7 +1,7 @@
 /* jitstack with another entry point: the linker's --wrap sends the start of the program here.
  *
- *     fuzz TARGET [OPTION]... CORPUS...    where libFuzzer is linked in, as scripts/fuzz does
- *     fuzz TARGET FILE...                  elsewhere: runs each of the target's commands on each file */
+ *     fuzz TARGET -OPTION... CORPUS...    runs libFuzzer, in a build with sanitizers
+ *     fuzz TARGET FILE...                 runs each of the target's commands on each file */
 #include <fcntl.h>
 #include <getopt.h>
 #include <stdio.h>
@@ -97,6 +97,7 @@ int harness_main(int argc, char **argv)
 	argv[1] = argv[0];
 	argc--;
 	argv++;
-	return LLVMFuzzerRunDriver ? LLVMFuzzerRunDriver(&argc, &argv, target->run ?: run_one_command)
-	                           : replay(argv + 1);
+	if (LLVMFuzzerRunDriver && argc > 1 && *argv[1] == '-')
+		return LLVMFuzzerRunDriver(&argc, &argv, target->run ?: run_one_command);
+	return replay(argv + 1);
 }

@@ -1,5 +1,6 @@
 #include "tests/fuzz/targets.h"
 
+#include "tests/fuzz/jvm_parsers.h"
 #include "tests/fuzz/vm_memory.h"
 
 #define CONVERT_EACH_WAY(input)                                                           \
@@ -31,6 +32,8 @@ const struct fuzz_target fuzz_targets[] = {
          {CONVERT_EACH_WAY("stored"), "convert -f svg stored", "convert -f speedscope stored",
           "convert -f pprof stored", "diff stored stored"}},
 	{"core", "input.core", {"bt --symfs root input.core", "bt -f jsonl --symfs root input.core"}},
+	{"smap", .run = fuzz_smap},
+	{"hsperfdata", .run = fuzz_hsperfdata},
 	{"vm_memory", .run = fuzz_vm_memory},
 	{0},
 };

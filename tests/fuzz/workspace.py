@@ -11,7 +11,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "system"))
 import kept  # noqa: E402
-from file_layout import PerfFile, compressed_records, zstd_frame  # noqa: E402
+from file_layout import FramedFile, PerfFile, compressed_records, zstd_frame  # noqa: E402
 from small_core import small_core  # noqa: E402
 from synthetic import CODE, Dump, Recording  # noqa: E402
 
@@ -24,6 +24,13 @@ SAMPLE = {"pid": 1, "tid": 2, "thread": "main", "event": "cpu-clock", "time": 5,
           "frames": [{"name": "a\u00e9\n", "signature": "(int)", "file": "A.java", "line": 3, "column": 4, "start_line": 1,
                       "runtime": "jvm", "kind": "inlined", "tier": "c2", "bytecode": 1, "address": "0x10",
                       "approximate": True}, {"name": "main", "runtime": "native", "kind": "compiled", "module": "a.so"}]}
+
+SMAPS = ["SMAP\nMain.kt\nKotlin\n*S Kotlin\n*F\n+ 1 Main.kt\nshop/MainKt\n+ 2 Util.kt\nshop/UtilKt\n+ 3 fake.kt\n"
+         "kotlin/jvm/internal/FakeKt\n*L\n1#1,13:1\n4#2,3:14\n1#3:17\n*S KotlinDebug\n*F\n+ 1 Main.kt\nshop/MainKt\n"
+         "*L\n4#1:14,3\n*E\n",
+         "SMAP\r\na_jsp.java\r\nJSP\r\n*S JSP\r\n*F\r\n+ 0 a.jsp\r\nshop/a.jsp\r\n1 b.jspf\r\n*L\r\n1,2:10,3\r\n"
+         "7#1:16\r\n*V\r\nvendor\r\n*E"]
+METHOD, END, SCRIPT_RECORD, STACK_BASE = 1, 8, 10, 12
 
 
 def made_up_recording(folder, name, pid, order="<", monotonic=True):
@@ -56,12 +63,52 @@ def shapes_of_recording(data):
     yield perf.as_pipe()
 
 
+def take_uleb(data, at):
+    end = next(i for i in range(at, len(data)) if data[i] < 128) + 1
+    return sum((byte & 127) << 7 * i for i, byte in enumerate(data[at:end])), end
+
+
+def with_origins(method):
+    """A method's record, as if Kotlin had inlined a function at each of its rows."""
+    at = take_uleb(method, 24)[1]
+    for _ in ("name", "signature", "file"):
+        at = method.index(0, at) + 1
+    for _ in ("start line", "start column", "row count"):
+        rows, at = take_uleb(method, at)
+    for _ in range(3 * rows):
+        at = take_uleb(method, at)[1]
+    texts = b"\0Util.kt\0UtilKt.tax\0"
+    return method[:at] + bytes([len(texts)]) + texts + bytes([1, 9, 1, 4]) * rows
+
+
+def with_later_records(data):
+    """A kept journal with the records and fields that agents have learned to write since."""
+    journal = FramedFile(data)
+    start, last = journal.records[0][1], journal.records[-1][1]
+    ids = {struct.unpack_from("<Q", body)[0] >> 32 << 32 for kind, _, body in journal.records if kind == METHOD}
+    text = f"{SCRIPT}//# sourceMappingURL=data:application/json;base64,{base64.b64encode(json.dumps(MAP).encode()).decode()}"
+    journal.records = [
+        (END, start, struct.pack("<QII", last, 3, 28)),
+        (STACK_BASE, start, struct.pack("<QI", 0x7FFC00000000, 64) + bytes(64)),
+        *((SCRIPT_RECORD, start, struct.pack("<QQQ3B", first, 1, 1, 0, 0, 20) + f"/tmp/app/cart.js\0{text}\0".encode())
+          for first in sorted(ids)[:4]),
+        *((kind, time, with_origins(body) if kind == METHOD else body) for kind, time, body in journal.records)]
+    return bytes(journal)
+
+
+def hsperfdata():
+    entries = b""
+    for name, value in (b"java.vm.name", b"OpenJDK"), (b"sun.rt.jvmCapabilities", b"1100"):
+        entries += struct.pack("<III4xI32s12s", 64, 20, 12, 52, name, value)
+    return struct.pack("<I4B16xII", 0xC0C0FECA, 1, 2, 0, 1, 32, 2) + entries
+
+
 def add_kept_recordings(folder, seeds):
     for name in kept.NAMES:
         recording, dump, journal = kept.unpack(name, folder)
         seeds["perf_data"] += shapes_of_recording(recording.read_bytes())
         seeds["jitdump"].append(dump.read_bytes())
-        seeds["journal"].append(journal.read_bytes())
+        seeds["journal"] += [journal.read_bytes(), with_later_records(journal.read_bytes())]
         recording.rename(folder / f"{dump.stem.removeprefix('jit-')}.data")
 
 
@@ -77,6 +124,7 @@ def text_seeds():
         "perf_map": [lines, "\ufeff" + lines.replace("\n", "\r\n") + f"0x{CODE:x} 0x0 half"],
         "source_map": [text, json.dumps(index), "\ufeff)]}'\n" + text],
         "script": [f"{SCRIPT}//# sourceMappingURL={url}\n" for url in urls],
+        "smap": SMAPS,
         "stored": [line * 2, folded],
     }
     seeds = {target: [seed.encode() for seed in texts] for target, texts in seeds.items()}
@@ -97,6 +145,7 @@ def fill(folder):
         "perf_data": [made_up_recording(folder, "7.data", 7, *options) for options in ((">",), ("<", False), ("<",))],
         "jitdump": [made_up_dump(7), made_up_dump(7, ">"), made_up_dump(7, pad=0xDEADBEEF)],
         "journal": [],
+        "hsperfdata": [hsperfdata()],
         "core": [small_core(folder / "root"), small_core(folder / "root", with_files=False)],
         "vm_memory": [bytes([i]) + random.Random(i).randbytes(4 + i % 7 * 12) for i in range(90)] +
         [bytes([i, 255]) for i in range(3)],

@@ -2,11 +2,15 @@
 
 import os
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
 import pytest
 import support
+
+# Compiling the tests takes longer than running a quick one. This keeps the bytecode, and keeps it out of the source tree.
+sys.dont_write_bytecode, sys.pycache_prefix = False, str(support.BUILD / "pycache")
 
 
 def pytest_addoption(parser):

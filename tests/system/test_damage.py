@@ -1,6 +1,7 @@
 """No damage to any file of a recording crashes or hangs the converter."""
 
 import collections
+import functools
 import os
 import random
 import struct
@@ -80,22 +81,42 @@ def workspace(folder):
     return folder
 
 
+@functools.cache
+def fuzzer_of(build):
+    if run("make", "-q", "-C", build, "tests/fuzz/fuzz", check=False).returncode:
+        raise support.Missing(f"{build}/tests/fuzz/fuzz is missing or out of date: scripts/test --sanitize builds it")
+    return build / "tests/fuzz/fuzz"
+
+
 def replay(build, target, paths, workspace, beside=()):
-    program = build / "tests/fuzz/fuzz"
-    if not program.exists():
-        raise support.Missing(f"{program} is not built: scripts/test builds it")
-    done = run(*beside, program, target, *paths, cwd=workspace, check=False)
+    done = run(*beside, fuzzer_of(build), target, *paths, cwd=workspace, check=False)
     assert done.returncode == 0, done.stderr[done.stderr.rfind("replaying"):]
     assert done.stderr.count("replaying") == len(paths) > 0
     return done
 
 
-TARGETS = ["perf_data", "jitdump", "journal", "perf_map", "source_map", "script", "stored", "core"]
+TARGETS = ["perf_data", "jitdump", "journal", "perf_map", "source_map", "script", "stored", "core", "smap", "hsperfdata"]
 
 
 @pytest.mark.parametrize("target", TARGETS)
 def test_the_fuzzers_seeds_under_sanitizers(workspace, target):
     assert replay(SANITIZED_BUILD, target, list(workspace.glob(f"seeds/{target}/*")), workspace).stdout
+
+
+def test_every_fuzz_target_is_tested():
+    assert set(run(fuzzer_of(support.BUILD)).stdout.split()) == {*TARGETS, "vm_memory"}
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_a_short_seeded_run_of_the_fuzzer(workspace, target):
+    runs = 20000 if target in ("smap", "hsperfdata") else 300
+    done = run(fuzzer_of(SANITIZED_BUILD), target, f"-seed={SEED}", f"-runs={runs}", "-timeout=60", "-close_fd_mask=3",
+               f"seeds/{target}", cwd=workspace, check=False, env=os.environ | {"ASAN_OPTIONS": "malloc_context_size=4"})
+    if done.returncode:
+        inputs = [path.read_bytes().hex() for pattern in ("crash-*", "leak-*", "timeout-*", "oom-*")
+                  for path in workspace.glob(pattern)]
+        pytest.fail(f"{done.stderr[-6000:]}\nThe input, in hexadecimal: {inputs}", pytrace=False)
+    assert f"Done {runs} runs" in done.stderr and "NEW" in done.stderr
 
 
 def test_a_vms_overwritten_memory_under_sanitizers(workspace):

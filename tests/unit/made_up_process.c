@@ -145,6 +145,7 @@ int free_made_up_process(void **state)
 {
 	space_free(&made_up.space);
 	warnings_free(&made_up.warnings);
+	perf_header_free(&made_up.header);
 	made_up = (struct made_up_process){0};
 	return leave_scratch_folder(state);
 }
