@@ -1,4 +1,4 @@
-# One non-recursive build. Each layer is a convenience library; docs/architecture.md describes them.
+# One non-recursive build. docs/architecture.md describes the layers.
 
 ACLOCAL_AMFLAGS = -I m4
 
@@ -42,30 +42,30 @@ libbase_la_SOURCES = \
 
 libvm_la_SOURCES = \
 	common/vm/code_tables.c common/vm/code_tables.h \
-	common/vm/cruby_frames.c common/vm/cruby_frames.h \
-	common/vm/cruby_objects.c common/vm/cruby_objects.h \
-	common/vm/hotspot_code.c common/vm/hotspot_code.h \
-	common/vm/hotspot_flags.c common/vm/hotspot_flags.h \
-	common/vm/hotspot_methods.c common/vm/hotspot_methods.h \
-	common/vm/hotspot_smap.c common/vm/hotspot_smap.h \
-	common/vm/hotspot_structs.c common/vm/hotspot_structs.h \
-	common/vm/hotspot_stubs.c common/vm/hotspot_stubs.h \
-	common/vm/java_names.c common/vm/java_names.h \
-	common/vm/java_smap.c common/vm/java_smap.h \
 	common/vm/memory.h \
-	common/vm/v8_alignment.c common/vm/v8_alignment.h \
-	common/vm/v8_bytecodes.c common/vm/v8_bytecodes.h \
-	common/vm/v8_code.c common/vm/v8_code.h \
-	common/vm/v8_code_map.c common/vm/v8_code_map.h \
-	common/vm/v8_landmarks_x86_64.c common/vm/v8_landmarks_x86_64.h \
-	common/vm/v8_maglev_x86_64.c \
-	common/vm/v8_names.h \
-	common/vm/v8_objects.c common/vm/v8_objects.h \
-	common/vm/v8_roots.c common/vm/v8_roots.h \
-	common/vm/v8_scripts.c common/vm/v8_scripts.h \
-	common/vm/v8_strings.c common/vm/v8_strings.h \
-	common/vm/v8_tiers.c common/vm/v8_tiers.h \
-	common/vm/v8_translation.c common/vm/v8_translation.h
+	common/vm/cruby/cruby_frames.c common/vm/cruby/cruby_frames.h \
+	common/vm/cruby/cruby_objects.c common/vm/cruby/cruby_objects.h \
+	common/vm/hotspot/hotspot_code.c common/vm/hotspot/hotspot_code.h \
+	common/vm/hotspot/hotspot_flags.c common/vm/hotspot/hotspot_flags.h \
+	common/vm/hotspot/hotspot_methods.c common/vm/hotspot/hotspot_methods.h \
+	common/vm/hotspot/hotspot_smap.c common/vm/hotspot/hotspot_smap.h \
+	common/vm/hotspot/hotspot_structs.c common/vm/hotspot/hotspot_structs.h \
+	common/vm/hotspot/hotspot_stubs.c common/vm/hotspot/hotspot_stubs.h \
+	common/vm/hotspot/java_names.c common/vm/hotspot/java_names.h \
+	common/vm/hotspot/java_smap.c common/vm/hotspot/java_smap.h \
+	common/vm/v8/v8_alignment.c common/vm/v8/v8_alignment.h \
+	common/vm/v8/v8_bytecodes.c common/vm/v8/v8_bytecodes.h \
+	common/vm/v8/v8_code.c common/vm/v8/v8_code.h \
+	common/vm/v8/v8_code_map.c common/vm/v8/v8_code_map.h \
+	common/vm/v8/v8_landmarks_x86_64.c common/vm/v8/v8_landmarks_x86_64.h \
+	common/vm/v8/v8_maglev_x86_64.c \
+	common/vm/v8/v8_names.h \
+	common/vm/v8/v8_objects.c common/vm/v8/v8_objects.h \
+	common/vm/v8/v8_roots.c common/vm/v8/v8_roots.h \
+	common/vm/v8/v8_scripts.c common/vm/v8/v8_scripts.h \
+	common/vm/v8/v8_strings.c common/vm/v8/v8_strings.h \
+	common/vm/v8/v8_tiers.c common/vm/v8/v8_tiers.h \
+	common/vm/v8/v8_translation.c common/vm/v8/v8_translation.h
 
 libcontrol_la_SOURCES = \
 	common/control/environment.h \
@@ -79,13 +79,8 @@ libcontrol_la_SOURCES = \
 
 libagent_la_SOURCES = \
 	agent/core/activity.c agent/core/activity.h \
-	agent/core/context.h \
 	agent/core/control.c agent/core/control.h \
 	agent/core/eh_frame_x86_64.c agent/core/eh_frame_x86_64.h \
-	agent/core/host_action.h \
-	agent/core/imports.c agent/core/imports.h \
-	agent/core/interposition.c agent/core/interposition.h \
-	agent/core/loaded_file.c agent/core/loaded_file.h \
 	agent/core/log.c agent/core/log.h \
 	agent/core/options.c agent/core/options.h \
 	agent/core/own_fd.c agent/core/own_fd.h \
@@ -93,11 +88,16 @@ libagent_la_SOURCES = \
 	agent/core/process_start.c agent/core/process_start.h \
 	agent/core/record_file.c agent/core/record_file.h \
 	agent/core/records.c agent/core/records.h \
-	agent/core/sample_signal.c agent/core/sample_signal.h \
-	agent/core/sampler.c agent/core/sampler.h \
-	agent/core/thread_starts.c agent/core/thread_starts.h \
-	agent/core/thread_timers.c agent/core/thread_timers.h \
-	agent/core/writer.c agent/core/writer.h
+	agent/core/writer.c agent/core/writer.h \
+	agent/core/linking/imports.c agent/core/linking/imports.h \
+	agent/core/linking/interposition.c agent/core/linking/interposition.h \
+	agent/core/linking/loaded_file.c agent/core/linking/loaded_file.h \
+	agent/core/sampling/context.h \
+	agent/core/sampling/host_action.h \
+	agent/core/sampling/sample_signal.c agent/core/sampling/sample_signal.h \
+	agent/core/sampling/sampler.c agent/core/sampling/sampler.h \
+	agent/core/sampling/thread_starts.c agent/core/sampling/thread_starts.h \
+	agent/core/sampling/thread_timers.c agent/core/sampling/thread_timers.h
 
 # Plain archives, so that an agent takes only the objects that it uses.
 agent_archives = .libs/libagent.a .libs/libcontrol.a .libs/libvm.a .libs/libbase.a
@@ -181,18 +181,24 @@ install-exec-hook:
 ## The converter, from the lowest layer up
 
 if WITH_CONVERTER
-converter_layers = libbacktrace.la libwrite.la libprofile.la libsymbol.la libunwind.la libspace.la libread.la
-noinst_LTLIBRARIES += libdebugger.la librecord.la $(converter_layers)
-reading_libs = $(converter_layers) libvm.la libbase.la \
+noinst_LTLIBRARIES += libdebugger.la librecord.la libconvert.la
+reading_libs = libconvert.la libvm.la libbase.la \
 	$(BFD_LIBS) $(LIBDW_LIBS) $(LIBELF_LIBS) $(JSON_LIBS) $(ZSTD_LIBS) $(ZLIB_LIBS)
 converter_libs = librecord.la libcontrol.la $(reading_libs)
 
+libconvert_la_SOURCES =
+include convert/io/sources.am
 include convert/read/sources.am
+include convert/arch/sources.am
 include convert/space/sources.am
 include convert/unwind/sources.am
 include convert/symbol/sources.am
+include convert/runtime/sources.am
+include convert/resolve/sources.am
 include convert/profile/sources.am
+include convert/analysis/sources.am
 include convert/write/sources.am
+include convert/report/sources.am
 include convert/backtrace/sources.am
 include convert/record/sources.am
 include convert/debugger/sources.am

@@ -5,10 +5,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "agent/core/sample_signal.h"
-#include "agent/core/sampler.h"
-#include "agent/core/thread_starts.h"
-#include "agent/core/thread_timers.h"
+#include "agent/core/sampling/sample_signal.h"
+#include "agent/core/sampling/sampler.h"
+#include "agent/core/sampling/thread_starts.h"
+#include "agent/core/sampling/thread_timers.h"
 #include "agent/core/writer.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "agent/core/options.h"
-#include "agent/core/sampler.h"
+#include "agent/core/sampling/sampler.h"
 #include "common/control/message.h"
 #include "jitstack/journal.h"
 

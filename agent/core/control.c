@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "agent/core/own_fd.h"
-#include "agent/core/thread_timers.h"
+#include "agent/core/sampling/thread_timers.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
 #include "common/base/hash.h"

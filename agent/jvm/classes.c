@@ -8,7 +8,7 @@
 #include "agent/jvm/internals.h"
 #include "agent/jvm/methods.h"
 #include "common/base/alloc.h"
-#include "common/vm/hotspot_methods.h"
+#include "common/vm/hotspot/hotspot_methods.h"
 
 enum { MOST_VERSIONS = 1 << 12, BANK_COUNT = 32, BANK_SPAN = COPIED_PAGE_COUNT * COPIED_PAGE_SIZE };
 

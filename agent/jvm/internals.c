@@ -9,8 +9,8 @@
 #include "common/base/alloc.h"
 #include "common/base/machine.h"
 #include "common/base/text.h"
-#include "common/vm/hotspot_flags.h"
-#include "common/vm/hotspot_methods.h"
+#include "common/vm/hotspot/hotspot_flags.h"
+#include "common/vm/hotspot/hotspot_methods.h"
 
 enum { LEAST_METHODS_CHECKED = 4, MOST_METHODS_CHECKED = 12 };
 /* An instance field's jfieldID is its offset, above two bits of tag. */

@@ -7,7 +7,7 @@
 #include <jvmti.h>
 
 #include "agent/core/records.h"
-#include "common/vm/hotspot_code.h"
+#include "common/vm/hotspot/hotspot_code.h"
 
 /* Also turns on DebugNonSafepoints for good, unless the user has set it. JVMTI does that only while an agent
  * takes its events, so code that was compiled during a pause would have coarse positions. */

@@ -7,8 +7,8 @@
 #include "agent/jvm/internals.h"
 #include "common/base/alloc.h"
 #include "common/base/vector.h"
-#include "common/vm/hotspot_smap.h"
-#include "common/vm/java_names.h"
+#include "common/vm/hotspot/hotspot_smap.h"
+#include "common/vm/hotspot/java_names.h"
 
 /* What the methods of one class share, and room for one method's own parts. */
 struct describer {

@@ -4,7 +4,7 @@
 #include <jvmti.h>
 
 #include "agent/core/records.h"
-#include "common/vm/hotspot_structs.h"
+#include "common/vm/hotspot/hotspot_structs.h"
 
 /* Journals every method of one version of a prepared class, which is at `address` in the VM's memory. JVMTI
  * would make a jmethodID for each, in quadratic time on JDK 8 (JDK-8062116). Thread-safe. */

@@ -6,7 +6,7 @@
 #include "agent/jvm/internals.h"
 #include "common/base/machine.h"
 #include "common/base/text.h"
-#include "common/vm/hotspot_code.h"
+#include "common/vm/hotspot/hotspot_code.h"
 
 static enum frame_style x86_64_frame_style(const struct code_load *load)
 {

@@ -2,7 +2,7 @@
 
 #include <stddef.h>
 
-#include "agent/core/loaded_file.h"
+#include "agent/core/linking/loaded_file.h"
 #include "common/base/text.h"
 
 /* HotSpot lists the switch only among the fields that it describes to JVMCI. That table is not exported, so

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <stddef.h>
 
-#include "agent/core/loaded_file.h"
+#include "agent/core/linking/loaded_file.h"
 #include "agent/preload/preload.h"
 
 enum { HIDDEN_VERSION = 0x8000 };

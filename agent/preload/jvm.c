@@ -1,7 +1,7 @@
 /* Puts our own function in the place of JNI_CreateJavaVM, however the program comes by that: through the
  * JDK's launcher, by linking with libjvm.so, or with dlopen and dlsym. */
-#include "agent/core/imports.h"
-#include "agent/core/loaded_file.h"
+#include "agent/core/linking/imports.h"
+#include "agent/core/linking/loaded_file.h"
 #include "agent/preload/jvm_start.h"
 #include "agent/preload/preload.h"
 #include "common/base/text.h"

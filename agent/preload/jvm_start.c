@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "agent/core/loaded_file.h"
+#include "agent/core/linking/loaded_file.h"
 #include "agent/preload/preload.h"
 #include "common/base/alloc.h"
 #include "common/control/environment.h"

@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-#include "agent/core/loaded_file.h"
+#include "agent/core/linking/loaded_file.h"
 #include "agent/preload/preload.h"
 #include "common/base/alloc.h"
 #include "common/control/environment.h"

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "agent/core/imports.h"
+#include "agent/core/linking/imports.h"
 #include "agent/core/writer.h"
 #include "agent/ruby/code_loads.h"
 #include "common/base/alloc.h"

@@ -2,7 +2,7 @@
  * nothing has to follow the collector as it moves and frees bytecode. Async-signal-safe and thread-safe. */
 #pragma once
 
-#include "common/vm/cruby_frames.h"
+#include "common/vm/cruby/cruby_frames.h"
 
 /* Room for the longest name and path, and a method record of them. */
 enum { FUNCTION_TEXT_SIZE = 5 << 10 };

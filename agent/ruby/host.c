@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
-#include "agent/core/loaded_file.h"
+#include "agent/core/linking/loaded_file.h"
 #include "agent/core/log.h"
 #include "agent/core/own_memory.h"
 #include "common/base/alloc.h"

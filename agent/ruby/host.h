@@ -3,7 +3,7 @@
 
 #include <link.h>
 
-#include "common/vm/cruby_frames.h"
+#include "common/vm/cruby/cruby_frames.h"
 
 struct ruby_host {
 	struct dl_phdr_info file; /* libruby, or the program that has it built in */

@@ -1,8 +1,8 @@
 #include "agent/ruby/signals.h"
 
-#include "agent/core/context.h"
-#include "agent/core/host_action.h"
-#include "agent/core/imports.h"
+#include "agent/core/linking/imports.h"
+#include "agent/core/sampling/context.h"
+#include "agent/core/sampling/host_action.h"
 #include "agent/ruby/careful_memory.h"
 
 static struct host_action rubys;

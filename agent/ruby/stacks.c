@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "agent/core/context.h"
+#include "agent/core/sampling/context.h"
 #include "agent/core/writer.h"
 #include "agent/ruby/careful_memory.h"
 #include "agent/ruby/functions.h"

@@ -8,7 +8,7 @@
 #include "common/base/alloc.h"
 #include "common/base/text.h"
 #include "common/base/vector.h"
-#include "common/vm/v8_code.h"
+#include "common/vm/v8/v8_code.h"
 
 /* `function` is 0 for a stub. */
 struct existing_code {

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "agent/v8/host.h"
-#include "common/vm/v8_roots.h"
+#include "common/vm/v8/v8_roots.h"
 
 /* All isolates share the builtins in V8's binary, and each may have a copy in its code range. Returns the one
  * that the isolate's code calls. */

@@ -7,7 +7,7 @@
 #include "agent/core/log.h"
 #include "agent/core/own_memory.h"
 #include "agent/v8/symbols.h"
-#include "common/vm/v8_code.h"
+#include "common/vm/v8/v8_code.h"
 
 static int32_t exported_constant(void *unused, const char *name)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/v8/event.h"
-#include "common/vm/v8_objects.h"
+#include "common/vm/v8/v8_objects.h"
 
 struct v8_host {
 	void *(*current_isolate)(void); /* NULL on a thread that has entered none */

@@ -10,7 +10,7 @@
 #include "agent/v8/scripts.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
-#include "common/vm/v8_code.h"
+#include "common/vm/v8/v8_code.h"
 
 /* V8 takes memory for code in aligned chunks of at least this size, each of which starts with a header. */
 enum { CHUNK_SIZE = 1 << 18 };

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "agent/v8/host.h"
-#include "common/vm/v8_roots.h"
+#include "common/vm/v8/v8_roots.h"
 
 /* It holds no address in the heap, since the collector runs between its steps. */
 struct listing {

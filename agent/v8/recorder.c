@@ -10,7 +10,7 @@
 #include "common/base/alloc.h"
 #include "common/base/machine.h"
 #include "common/base/text.h"
-#include "common/vm/v8_tiers.h"
+#include "common/vm/v8/v8_tiers.h"
 
 enum { ORIGIN_PREFIX_MATCHED = 64, LARGEST_GAP_BETWEEN_BUILTINS = 1 << 16 };
 

@@ -6,7 +6,7 @@
 #include "agent/core/writer.h"
 #include "common/base/alloc.h"
 #include "common/base/hash.h"
-#include "common/vm/v8_code_map.h"
+#include "common/vm/v8/v8_code_map.h"
 
 /* V8 never says when a script dies, so the table has a fixed size. An isolate's scripts take slots in turn,
  * and one that has been displaced is merely journalled again. */

@@ -3,7 +3,7 @@
  * Thread-safe. */
 #pragma once
 
-#include "common/vm/v8_scripts.h"
+#include "common/vm/v8/v8_scripts.h"
 
 /* Call these on an isolate's thread, before and after its existing code is listed. */
 void scripts_begin_listing(const void *isolate);

@@ -7,7 +7,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#include "agent/core/loaded_file.h"
+#include "agent/core/linking/loaded_file.h"
 #include "agent/core/own_memory.h"
 #include "common/base/alloc.h"
 #include "common/base/text.h"

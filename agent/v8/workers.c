@@ -4,8 +4,8 @@
 #include <pthread.h>
 #include <sys/epoll.h>
 
-#include "agent/core/imports.h"
-#include "agent/core/loaded_file.h"
+#include "agent/core/linking/imports.h"
+#include "agent/core/linking/loaded_file.h"
 #include "agent/core/log.h"
 #include "agent/v8/isolates.h"
 

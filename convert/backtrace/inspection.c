@@ -1,8 +1,8 @@
 #include "convert/backtrace/inspection.h"
 
 #include "convert/backtrace/mapped_files.h"
-#include "convert/read/core.h"
-#include "convert/read/live.h"
+#include "convert/read/snapshot/core.h"
+#include "convert/read/snapshot/live.h"
 
 /* What lies further up a stack changes seldom, and is read afterwards. Below it, a leaf function has room. */
 enum { LARGEST_STACK_COPY = 8 << 20, RED_ZONE = 128 };

@@ -2,7 +2,7 @@
  * stacks. An inspection must not be moved. */
 #pragma once
 
-#include "convert/backtrace/ruby_contexts.h"
+#include "convert/runtime/ruby/contexts.h"
 #include "convert/space/space.h"
 #include "convert/space/vm/vm_reader.h"
 #include "convert/symbol/symbolizer.h"

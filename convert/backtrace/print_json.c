@@ -1,6 +1,6 @@
 /* The fields are those of a profile's JSON Lines, and a contract: see docs/debugging.md. */
 #include "convert/backtrace/print.h"
-#include "convert/profile/sample.h"
+#include "convert/resolve/sample.h"
 #include "convert/write/escape.h"
 #include "convert/write/json_frames.h"
 

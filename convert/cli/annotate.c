@@ -1,6 +1,6 @@
+#include "convert/analysis/function_query.h"
 #include "convert/cli/reading.h"
-#include "convert/profile/function_query.h"
-#include "convert/write/answer/annotation.h"
+#include "convert/report/annotation.h"
 
 enum { OPTION_ALL = OPTION_FIRST_OF_COMMAND, OPTION_INTEL, OPTION_NO_CODE };
 

@@ -3,8 +3,8 @@
 
 #include <getopt.h>
 
-#include "convert/profile/session.h"
-#include "convert/write/output.h"
+#include "convert/io/output.h"
+#include "convert/resolve/session.h"
 
 enum { STATUS_DONE = 0, STATUS_FAILED = 1, STATUS_BAD_USAGE = 2 };
 

@@ -1,6 +1,6 @@
 #include "common/base/text.h"
 #include "convert/cli/reading.h"
-#include "convert/write/answer/difference.h"
+#include "convert/report/difference.h"
 #include "convert/write/format.h"
 
 enum { OPTION_JSON = OPTION_FIRST_OF_COMMAND, OPTION_ABSOLUTE, OPTION_FAIL_ABOVE };

@@ -1,6 +1,6 @@
 #include "common/base/text.h"
 #include "convert/cli/cli.h"
-#include "convert/record/agents.h"
+#include "convert/record/agents/agents.h"
 
 static const char help[] =
 	"Usage: jitstack path jvm|node|ruby|gdb|lldb\n\n"

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "common/base/text.h"
-#include "convert/read/file.h"
-#include "convert/record/folder.h"
+#include "convert/io/file.h"
+#include "convert/record/store/folder.h"
 
 enum { USUAL_ROWS = 10 };
 

@@ -1,8 +1,8 @@
 /* What the commands that read a profile share: the input, the filters, and the options for source. */
 #pragma once
 
+#include "convert/analysis/sources.h"
 #include "convert/cli/cli.h"
-#include "convert/profile/sources.h"
 
 enum {
 	OPTION_PID = OPTION_FIRST_OWN,

@@ -5,7 +5,7 @@
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "convert/cli/cli.h"
-#include "convert/read/stack_marks.h"
+#include "convert/read/perf/stack_marks.h"
 #include "convert/record/event.h"
 #include "convert/record/recorder.h"
 #include "convert/write/numbers.h"

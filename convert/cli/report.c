@@ -1,4 +1,4 @@
-#include "convert/write/answer/report.h"
+#include "convert/report/report.h"
 
 #include "convert/cli/reading.h"
 

@@ -3,7 +3,7 @@
 #include "convert/backtrace/print.h"
 #include "convert/debugger/machine_frames.h"
 #include "convert/debugger/symbol_files.h"
-#include "convert/read/live.h"
+#include "convert/read/snapshot/live.h"
 #include "convert/write/escape.h"
 
 struct jitstack_target {

@@ -4,8 +4,8 @@
 
 #include <elf.h>
 
+#include "convert/arch/x86_64/decode.h"
 #include "convert/space/code.h"
-#include "convert/unwind/decode_x86_64.h"
 
 enum { FRAME_RULES_MACHINE = EM_X86_64 };
 

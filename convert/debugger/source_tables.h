@@ -2,8 +2,8 @@
  * rows start, so here each starts with an instruction, which the VM's own tables do not promise. */
 #pragma once
 
+#include "convert/arch/x86_64/decode.h"
 #include "convert/symbol/symbolizer.h"
-#include "convert/unwind/decode_x86_64.h"
 #include "convert/write/inject/dwarf_lines.h"
 
 /* `machine` is the part of the code that has the symbol. */

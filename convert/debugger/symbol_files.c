@@ -6,9 +6,9 @@
 #include "convert/debugger/frame_rules.h"
 #include "convert/debugger/source_tables.h"
 #include "convert/debugger/symbols.h"
+#include "convert/io/output.h"
 #include "convert/write/escape.h"
 #include "convert/write/inject/shard.h"
-#include "convert/write/output.h"
 
 enum { FILE_SPAN_BITS = 20 };
 

@@ -1,6 +1,6 @@
 #include "convert/backtrace/backtrace.h"
 #include "convert/library/reader.h"
-#include "convert/profile/sample.h"
+#include "convert/resolve/sample.h"
 
 struct snapshot_reader {
 	struct jitstack_reader reader;

@@ -8,7 +8,7 @@
 
 #include "common/base/text.h"
 #include "convert/profile/frame_label.h"
-#include "convert/read/stack_marks.h"
+#include "convert/read/perf/stack_marks.h"
 
 enum { LINES_PER_PROGRESS = 64 };
 

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "convert/profile/selection.h"
-#include "convert/profile/session.h"
 #include "convert/profile/shaping.h"
 #include "convert/profile/stored.h"
+#include "convert/resolve/session.h"
 
 struct input_options {
 	struct session_options session;

@@ -1,7 +1,7 @@
 #include "convert/profile/profile.h"
 
 #include "convert/profile/frame_label.h"
-#include "convert/profile/library.h"
+#include "convert/profile/user_code.h"
 
 _Static_assert(sizeof(struct site) == 5 * sizeof(uint32_t), "a site has no padding");
 

@@ -5,8 +5,8 @@
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
+#include "convert/io/text_stream.h"
 #include "convert/profile/frame_label.h"
-#include "convert/profile/text_stream.h"
 
 enum { KERNEL_NAME_LENGTH = 15, REFUSED_SHOWN = 12 };
 /* What is remembered of a frame or a string. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "convert/profile/pattern.h"
-#include "convert/profile/sample.h"
+#include "convert/resolve/sample.h"
 
 struct name_list {
 	const char **items;

@@ -1,7 +1,7 @@
 /* The filters that choose and rename a sample's frames. They never leave a sample out. */
 #pragma once
 
-#include "convert/profile/sample.h"
+#include "convert/resolve/sample.h"
 
 enum plumbing {
 	PLUMBING_SHOWN,

@@ -2,8 +2,8 @@
  * A stored profile must not be moved. */
 #pragma once
 
-#include "convert/profile/sample.h"
 #include "convert/read/text_file.h"
+#include "convert/resolve/sample.h"
 
 struct stored {
 	struct text_file file;

@@ -3,7 +3,7 @@
  * a number of samples, that is in samples of the mean weight, which with equal periods is the plain count. */
 #pragma once
 
-#include "convert/profile/sample.h"
+#include "convert/resolve/sample.h"
 
 /* Some samples of one event. A zeroed sum is empty. */
 struct sample_sum {

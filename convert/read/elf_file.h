@@ -4,8 +4,8 @@
 #include <gelf.h>
 
 #include "common/base/vector.h"
+#include "convert/io/file.h"
 #include "convert/read/build_id.h"
-#include "convert/read/file.h"
 
 struct elf_segment {
 	uint64_t offset, size, address, memory_size;

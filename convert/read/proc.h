@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "convert/read/perf_record.h"
+#include "convert/read/perf/perf_record.h"
 
 enum { PROC_MOST_GROUPS = 64, PROC_NAME_SIZE = 64 };
 

@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "common/base/text.h"
-#include "convert/read/file.h"
-#include "convert/read/perf_format.h"
+#include "convert/io/file.h"
+#include "convert/read/perf/perf_format.h"
 #include "jitstack/jitdump.h"
 
 enum { LINE_LIMIT_MIB = 64 };

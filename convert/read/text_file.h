@@ -5,7 +5,7 @@
 #include <zlib.h>
 
 #include "common/base/error.h"
-#include "convert/read/window.h"
+#include "convert/io/window.h"
 
 struct text_file {
 	struct window window;

@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include "common/base/machine.h"
-#include "convert/record/agents.h"
+#include "convert/record/agents/agents.h"
 #include "convert/record/event.h"
-#include "convert/record/kernel_names.h"
-#include "convert/record/rings.h"
+#include "convert/record/sample/rings.h"
+#include "convert/record/store/kernel_names.h"
 
 enum { COMFORTABLE_RING_SIZE = 1 << 21, KILOBYTE = 1 << 10, NO_SETTING = -100 };
 

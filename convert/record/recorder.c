@@ -53,14 +53,14 @@ static struct error *open_recording(struct recorder *recorder)
 	vector_free(&events);
 	vector_each (sampler, &recorder->samplers)
 		(*sampler)->ops->start(*sampler, &recorder->recording);
-	recorder->links = (struct links){&recorder->recording, &recorder->samplers};
+	recorder->agents = (struct agent_connections){&recorder->recording, &recorder->samplers};
 	return error;
 }
 
 static struct error *start_command(struct recorder *recorder)
 {
 	AUTO_FREE char *agent_option = NULL;
-	struct error *error = links_listen(&recorder->links, &agent_option);
+	struct error *error = agent_connections_listen(&recorder->agents, &agent_option);
 	error = error
 	                ?: launch_prepare(&recorder->launch, recorder->options->command, agent_option,
 	                                  &recorder->inheritance);
@@ -76,7 +76,7 @@ static struct error *engage_agent(struct recorder *recorder, const struct target
 	int connection;
 	struct error *error = attach_load_and_connect(target, &connection, copy);
 	if (!error && connection >= 0)
-		error = links_add(&recorder->links, connection, target);
+		error = agent_connections_add(&recorder->agents, connection, target);
 	else if (!error && samplers_need_agents(&recorder->samplers))
 		error = error_with_remedy(
 			error_new(NULL,
@@ -168,7 +168,7 @@ static void wait_for_work(struct recorder *recorder, int timeout_ms)
 	vector_each (sampler, &recorder->samplers)
 		if ((*sampler)->ops->watch)
 			(*sampler)->ops->watch(*sampler, &list);
-	links_watch(&recorder->links, &list);
+	agent_connections_watch(&recorder->agents, &list);
 	poll(list.items, list.count, timeout_ms);
 	if (list.items[0].revents)
 		handle_signals(recorder);
@@ -178,10 +178,10 @@ static void wait_for_work(struct recorder *recorder, int timeout_ms)
 /* The samplers finish before the agents stop, since the program runs on meanwhile. */
 static void finish_sampling(struct recorder *recorder)
 {
-	links_end_sampling(&recorder->links);
+	agent_connections_end_sampling(&recorder->agents);
 	vector_each (sampler, &recorder->samplers)
 		(*sampler)->ops->finish(*sampler);
-	links_finish(&recorder->links);
+	agent_connections_finish(&recorder->agents);
 }
 
 struct error *recorder_run(struct recorder *recorder)
@@ -192,13 +192,13 @@ struct error *recorder_run(struct recorder *recorder)
 	                   !recording->data.failure && has_subjects(recorder);) {
 		vector_each (sampler, &recorder->samplers)
 			(*sampler)->ops->drain(*sampler);
-		links_serve(&recorder->links);
+		agent_connections_serve(&recorder->agents);
 		uint64_t tick = recording_tick(recording);
 		wait_for_work(recorder, (int)MIN(tick, (end - now) / MILLISECOND + 1));
 	}
 	finish_sampling(recorder);
 	recording_finish(recording);
-	if (samplers_need_agents(&recorder->samplers) && !recorder->links.served)
+	if (samplers_need_agents(&recorder->samplers) && !recorder->agents.served)
 		warnings_add(
 			&recorder->warnings,
 			"no process loaded an agent, and only agents sample by timer; other programs take perf events: see `jitstack doctor`");
@@ -214,7 +214,7 @@ void recorder_wait_for_command(struct recorder *recorder)
 void recorder_close(struct recorder *recorder)
 {
 	launch_cancel(&recorder->launch);
-	links_finish(&recorder->links);
+	agent_connections_finish(&recorder->agents);
 	samplers_free(&recorder->samplers);
 	recording_close(&recorder->recording);
 	folder_close(&recorder->folder);

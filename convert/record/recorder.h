@@ -2,9 +2,9 @@
  * takes the process's signals for itself. It must not be moved. */
 #pragma once
 
-#include "convert/record/launch.h"
-#include "convert/record/links.h"
-#include "convert/record/sampler.h"
+#include "convert/record/agents/agent_connections.h"
+#include "convert/record/agents/launch.h"
+#include "convert/record/sample/sampler.h"
 
 struct record_options {
 	const char *folder;
@@ -24,7 +24,7 @@ struct recorder {
 	struct samplers samplers;
 	struct folder folder;
 	struct recording recording;
-	struct links links;
+	struct agent_connections agents;
 	struct launch launch;
 	struct id_list pids; /* of the processes that were joined */
 	bool was_interrupted;

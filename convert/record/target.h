@@ -3,7 +3,7 @@
  * to nothing that it could not reach by itself. For single-threaded programs. */
 #pragma once
 
-#include "convert/read/file.h"
+#include "convert/io/file.h"
 #include "convert/read/proc.h"
 
 struct target {

@@ -1,11 +1,11 @@
 /* JIT code, and what describes it: a jitdump with its journal, a perf map, or the VM's own memory. */
 #pragma once
 
-#include "convert/read/jitdump.h"
-#include "convert/read/journal.h"
-#include "convert/read/journal_end.h"
-#include "convert/read/map_times.h"
-#include "convert/read/perf_map.h"
+#include "convert/read/jit/jitdump.h"
+#include "convert/read/jit/journal.h"
+#include "convert/read/jit/journal_end.h"
+#include "convert/read/jit/map_times.h"
+#include "convert/read/jit/perf_map.h"
 
 enum runtime {
 	RUNTIME_NATIVE,

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 #include "convert/read/build_id.h"
-#include "convert/read/script.h"
+#include "convert/read/source/script.h"
 
 #define KEPT_FILES_FOLDER "files"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "convert/read/elf_file.h"
-#include "convert/read/perf_record.h"
+#include "convert/read/perf/perf_record.h"
 #include "convert/space/origin.h"
 
 #define SYSTEM_DEBUG_ROOT "/usr/lib/debug"

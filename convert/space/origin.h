@@ -4,7 +4,7 @@
 #include <stdbool.h>
 
 #include "common/base/warnings.h"
-#include "convert/read/perf_header.h"
+#include "convert/read/perf/perf_header.h"
 
 /* What the user says. */
 struct search_options {

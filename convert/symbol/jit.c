@@ -1,7 +1,7 @@
 #include "convert/symbol/jit.h"
 
 #include "common/base/text.h"
-#include "convert/symbol/c2_positions.h"
+#include "convert/runtime/jvm/c2_positions.h"
 #include "convert/symbol/names.h"
 
 struct code_symbols {

@@ -2,7 +2,7 @@
  * rows that cannot be trusted lose their line. */
 #pragma once
 
-#include "convert/symbol/v8_rows.h"
+#include "convert/runtime/v8/line_rows.h"
 
 struct jit_row {
 	uint64_t offset;             /* where it starts */

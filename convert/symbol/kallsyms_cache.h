@@ -2,7 +2,7 @@
  * twentieth of a second to print them, and that is a large part of a short conversion. */
 #pragma once
 
-#include "convert/read/file.h"
+#include "convert/io/file.h"
 
 /* False if there is no copy from this boot. */
 bool kallsyms_cache_open(struct file *table);

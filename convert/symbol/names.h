@@ -3,7 +3,7 @@
  * alone. */
 #pragma once
 
-#include "common/vm/v8_names.h"
+#include "common/vm/v8/v8_names.h"
 #include "convert/symbol/frame.h"
 
 /* The frame for a name from a source of the given runtime. A name that no grammar knows is kept whole. */

@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "common/base/text.h"
-#include "convert/read/map_search.h"
+#include "convert/read/source/map_search.h"
 #include "convert/space/kept_files.h"
 
 static const struct script_map no_map;

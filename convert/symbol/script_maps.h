@@ -3,9 +3,9 @@
  * however many processes loaded its script. */
 #pragma once
 
-#include "convert/read/script.h"
-#include "convert/read/script_text.h"
-#include "convert/read/source_map.h"
+#include "convert/read/source/script.h"
+#include "convert/read/source/script_text.h"
+#include "convert/read/source/source_map.h"
 #include "convert/space/origin.h"
 
 struct script_map {

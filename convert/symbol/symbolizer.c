@@ -1,6 +1,6 @@
 #include "convert/symbol/symbolizer.h"
 
-#include "convert/symbol/ruby.h"
+#include "convert/runtime/ruby/frames.h"
 
 /* A cache key: the owner's number, then five flags, then the offset or position. */
 enum { OFFSET_BITS = 33, FLAG_BITS = 5 };

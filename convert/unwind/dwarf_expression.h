@@ -4,7 +4,7 @@
 #include <elfutils/libdw.h>
 
 #include "common/vm/memory.h"
-#include "convert/unwind/registers_x86_64.h"
+#include "convert/arch/x86_64/registers.h"
 
 struct dwarf_expression {
 	Dwarf_Op *operations;

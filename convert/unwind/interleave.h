@@ -2,7 +2,7 @@
  * them belongs to one native call of rb_vm_exec, and goes right after it. */
 #pragma once
 
-#include "convert/unwind/cruby_entry.h"
+#include "convert/runtime/ruby/vm_entry.h"
 #include "convert/unwind/walk.h"
 
 struct ruby_frame {

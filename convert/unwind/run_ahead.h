@@ -6,7 +6,7 @@
 #pragma once
 
 #include "common/vm/memory.h"
-#include "convert/unwind/decode_x86_64.h"
+#include "convert/arch/x86_64/decode.h"
 
 struct way_out {
 	enum {

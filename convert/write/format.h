@@ -1,8 +1,8 @@
 /* The formats that samples can be written in. Adding one is one new file and one row in format.c. */
 #pragma once
 
-#include "convert/profile/sources.h"
-#include "convert/write/output.h"
+#include "convert/analysis/sources.h"
+#include "convert/io/output.h"
 
 /* What a format's functions work with. */
 struct writing {

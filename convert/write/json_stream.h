@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/base/intern.h"
-#include "convert/write/output.h"
+#include "convert/io/output.h"
 
 struct json_stream {
 	struct buffer *text;

@@ -87,7 +87,7 @@ def musl(tmp_path_factory):
         raise Missing("musl-gcc is not installed: Debian has it in musl-tools")
     build, jdk = tmp_path_factory.mktemp("musl"), java().resolve().parents[1] / "include"
     compiler = ["musl-gcc", "-fPIC", "-Wall", "-Werror", "-D_GNU_SOURCE", f"-I{ROOT}", f"-I{ROOT}/include"]
-    run(*compiler, "-c", *ROOT.glob("common/*/*.c"), *ROOT.glob("agent/core/*.c"), cwd=build)
+    run(*compiler, "-c", *ROOT.glob("common/**/*.c"), *ROOT.glob("agent/core/**/*.c"), cwd=build)
     for name in ("jvm", "v8", "ruby", "library"):
         sources = [path for path in ROOT.glob(f"agent/{name}/*.c") if "elsewhere" not in path.name]
         run(*compiler, f"-I{jdk}", f"-I{jdk}/linux", "-shared", "-o", build / f"lib{name}.so", *sources, *build.glob("*.o"))
@@ -125,7 +125,7 @@ def test_an_agent_serves_the_recorder_and_samples_by_timer_with_musl(folder, mus
 
 @with_musl
 def test_v8s_tables_are_found_with_musl_whether_exported_or_not(folder, musl):
-    run(musl_program(folder, TABLE_FINDER, ROOT / "agent/v8/symbols.c", ROOT / "agent/core/loaded_file.c"))
+    run(musl_program(folder, TABLE_FINDER, ROOT / "agent/v8/symbols.c", ROOT / "agent/core/linking/loaded_file.c"))
 
 
 # aarch64's files, on any machine

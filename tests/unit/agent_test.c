@@ -8,7 +8,7 @@
 
 #include "agent/core/own_memory.h"
 #include "agent/core/writer.h"
-#include "convert/read/jitdump.h"
+#include "convert/read/jit/jitdump.h"
 
 enum { THREADS = 4, LOADS_PER_THREAD = 500 };
 

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "common/base/text.h"
-#include "convert/profile/comparison.h"
+#include "convert/analysis/comparison.h"
 
 #define PARSE                      \
 	{                          \

@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "common/vm/java_names.h"
+#include "common/vm/hotspot/java_names.h"
 #include "convert/symbol/names.h"
 #include "convert/write/escape.h"
 

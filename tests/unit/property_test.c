@@ -3,7 +3,7 @@
 #include "tests/unit/unit.h"
 
 #include "agent/core/records.h"
-#include "convert/read/script_text.h"
+#include "convert/read/source/script_text.h"
 #include "convert/space/space.h"
 
 enum { SEEDS = 40, RECORDS = 30, MOST_ITEMS = 12, TEXT_SIZE = 40 };

@@ -2,8 +2,8 @@
 
 #include "agent/core/own_memory.h"
 #include "agent/core/records.h"
-#include "common/vm/hotspot_code.h"
-#include "convert/read/perf_order.h"
+#include "common/vm/hotspot/hotspot_code.h"
+#include "convert/read/perf/perf_order.h"
 #include "convert/space/code.h"
 
 static const uint8_t machine_code[64] = {0x90, 0xc3};

@@ -1,4 +1,4 @@
-#include "common/vm/java_smap.h"
+#include "common/vm/hotspot/java_smap.h"
 
 #include "tests/unit/unit.h"
 

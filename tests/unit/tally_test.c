@@ -1,7 +1,7 @@
 /* Weights, and their tallies by function, line, tier, runtime and thread. */
 #include "tests/unit/made_up_profile.h"
 
-#include "convert/profile/tally.h"
+#include "convert/analysis/tally.h"
 
 struct counted {
 	struct profile profile;

@@ -9,10 +9,10 @@
 
 #include "common/base/clock.h"
 #include "common/control/message.h"
-#include "convert/record/agents.h"
+#include "convert/record/agents/agents.h"
 #include "convert/record/attach/listeners.h"
 #include "convert/record/attach/stream.h"
-#include "convert/record/copying.h"
+#include "convert/record/store/copying.h"
 
 struct error *attach_open_target(struct target *target, int32_t pid)
 {

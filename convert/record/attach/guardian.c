@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "common/base/clock.h"
-#include "convert/read/file.h"
+#include "convert/io/file.h"
 
 enum { LONGEST_CAUSE = 1024 };
 

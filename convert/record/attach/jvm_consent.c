@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "common/base/text.h"
-#include "common/vm/hotspot_flags.h"
+#include "common/vm/hotspot/hotspot_flags.h"
 #include "convert/backtrace/inspection.h"
 #include "convert/record/attach/hsperfdata.h"
 #include "convert/record/attach/traits.h"

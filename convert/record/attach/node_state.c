@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 
 #include "common/base/text.h"
-#include "convert/read/live.h"
+#include "convert/read/snapshot/live.h"
 
 /* Offsets in libuv's public structures, which are the same in all of version 1. */
 enum { LOOP_HANDLES = 16, LOOP_EPOLL = 64 };

@@ -4,7 +4,7 @@
  * `main_loop` is 0, and each function that takes a view finds nothing. */
 #pragma once
 
-#include "convert/read/snapshot.h"
+#include "convert/read/snapshot/snapshot.h"
 #include "convert/record/attach/inspector.h"
 
 struct node_view {

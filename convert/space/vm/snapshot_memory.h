@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/vm/memory.h"
-#include "convert/read/snapshot.h"
+#include "convert/read/snapshot/snapshot.h"
 #include "convert/space/module.h"
 
 enum { SNAPSHOT_PAGE_SIZE = 4096 };

@@ -2,7 +2,7 @@
  * stock perf does with one, and is NULL where perf does not read the file. */
 #pragma once
 
-#include "convert/read/record_scan.h"
+#include "convert/read/jit/record_scan.h"
 #include "convert/write/dump/listing.h"
 
 void departures_begin(struct listing *listing, const char *path, const char *format);

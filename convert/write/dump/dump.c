@@ -1,9 +1,9 @@
 #include "convert/write/dump/dump.h"
 
 #include "common/base/text.h"
-#include "convert/read/jitdump.h"
-#include "convert/read/journal.h"
-#include "convert/read/perf_format.h"
+#include "convert/read/jit/jitdump.h"
+#include "convert/read/jit/journal.h"
+#include "convert/read/perf/perf_format.h"
 
 struct error *dump_kind_of(const char *path, const struct dump_kind **kind)
 {

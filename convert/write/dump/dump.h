@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/warnings.h"
-#include "convert/read/record_scan.h"
+#include "convert/read/jit/record_scan.h"
 #include "convert/write/dump/listing.h"
 
 /* One of the kinds of file. Checking lists departures from its format in place of its records. */

@@ -4,7 +4,7 @@
 
 #include "common/base/int_map.h"
 #include "common/base/text.h"
-#include "convert/read/jitdump.h"
+#include "convert/read/jit/jitdump.h"
 #include "convert/write/dump/departures.h"
 #include "convert/write/dump/dump.h"
 

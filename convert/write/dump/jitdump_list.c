@@ -1,5 +1,5 @@
 /* Lists a jitdump's records as they are stored, with no producer's fault corrected. */
-#include "convert/read/jitdump.h"
+#include "convert/read/jit/jitdump.h"
 #include "convert/write/dump/dump.h"
 
 /* Code is no larger, so this finds V8's rows without knowing the size of their code. */

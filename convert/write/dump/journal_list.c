@@ -1,7 +1,7 @@
 /* Lists a journal's records, and checks that each can be decoded. */
-#include "convert/read/journal.h"
-#include "convert/read/journal_end.h"
-#include "convert/read/script.h"
+#include "convert/read/jit/journal.h"
+#include "convert/read/jit/journal_end.h"
+#include "convert/read/source/script.h"
 #include "convert/write/dump/departures.h"
 #include "convert/write/dump/dump.h"
 

@@ -1,8 +1,8 @@
 /* A list of records, each a set of named fields, written one at a time as text or as one JSON document. */
 #pragma once
 
+#include "convert/io/output.h"
 #include "convert/write/escape.h"
-#include "convert/write/output.h"
 
 struct listing {
 	struct output *output;

@@ -1,6 +1,6 @@
 /* Lists and checks a perf map. */
 #include "common/base/range_map.h"
-#include "convert/read/perf_map.h"
+#include "convert/read/jit/perf_map.h"
 #include "convert/write/dump/departures.h"
 #include "convert/write/dump/dump.h"
 

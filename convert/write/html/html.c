@@ -2,10 +2,10 @@
  * reach it only inside the compressed payload, so none can be taken for markup. */
 #include <zlib.h>
 
-#include "convert/write/answer/difference.h"
 #include "convert/write/asset.h"
 #include "convert/write/escape.h"
 #include "convert/write/format.h"
+#include "convert/write/html/html.h"
 #include "convert/write/html/payload.h"
 
 #define VIEWER_ASSET(name, file) TEXT_ASSET(name, "convert/write/html/viewer/" file)
@@ -78,11 +78,10 @@ static void write_html(struct writing *writing)
 	                                                   writing->view, writing->sources});
 }
 
-/* The comparison has applied the view's splits already. */
-void difference_write_html(const struct difference *difference, struct output *output)
+void html_write_comparison(const struct comparison *comparison, struct profile *profile,
+                           const struct input *inputs, const char *title, struct output *output)
 {
-	write_page(output->stream, &(struct page){difference->title, difference->profile, difference->inputs,
-	                                          .comparison = difference->comparison});
+	write_page(output->stream, &(struct page){title, profile, inputs, .comparison = comparison});
 }
 
 const struct format html_format = {

@@ -2,8 +2,8 @@
  * viewer/load.js reads it, and the two change together. */
 #pragma once
 
-#include "convert/profile/comparison.h"
-#include "convert/profile/sources.h"
+#include "convert/analysis/comparison.h"
+#include "convert/analysis/sources.h"
 #include "convert/write/json_stream.h"
 
 struct page {

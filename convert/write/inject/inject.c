@@ -1,6 +1,6 @@
 #include "convert/write/inject/inject.h"
 
-#include "convert/profile/sample_stack.h"
+#include "convert/resolve/sample_stack.h"
 #include "convert/write/inject/perf_view.h"
 
 struct needed_mapping {

@@ -1,7 +1,7 @@
 /* perf inject's job: copies a recording, adding what stock perf needs to name its JIT code. */
 #pragma once
 
-#include "convert/profile/session.h"
+#include "convert/resolve/session.h"
 #include "convert/write/inject/shard_folder.h"
 
 struct inject_totals {

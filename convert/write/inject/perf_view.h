@@ -2,7 +2,7 @@
  * needs it, and mapped again if something has covered it since. */
 #pragma once
 
-#include "convert/read/perf_record.h"
+#include "convert/read/perf/perf_record.h"
 #include "convert/write/inject/catalog.h"
 #include "convert/write/inject/perf_writer.h"
 

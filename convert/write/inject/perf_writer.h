@@ -1,9 +1,9 @@
 /* Writes a perf.data, as a file or in the pipe format, with the events and features of another. */
 #pragma once
 
-#include "convert/read/perf_header.h"
-#include "convert/write/output.h"
-#include "convert/write/perf_encoding.h"
+#include "convert/io/output.h"
+#include "convert/read/perf/perf_encoding.h"
+#include "convert/read/perf/perf_header.h"
 
 struct perf_writer {
 	struct output *output;

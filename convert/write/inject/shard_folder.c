@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "common/base/text.h"
-#include "convert/read/file.h"
+#include "convert/io/file.h"
 
 static char *file_in(const char *folder, uint32_t number)
 {

@@ -2,7 +2,7 @@
  * temporary name, and replaces an earlier one only when it is whole. */
 #pragma once
 
-#include "convert/write/output.h"
+#include "convert/io/output.h"
 
 struct shard_folder {
 	char *path;         /* absolute: where the files will be */

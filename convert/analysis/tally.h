@@ -1,0 +1,86 @@
+/* A profile's samples of one event, weighed by function, line, tier, runtime and track. Its figures are
+ * weights, which are parts of the tally's `all`.
+ *
+ * A sample is `self` time of its innermost frame, and `total` time, once, of each function and line on its
+ * stack. It is `own` time of its innermost frame of the user's own code, which thereby answers for the
+ * libraries, the native code and the kernel that it calls. */
+#pragma once
+
+#include "convert/analysis/ranking.h"
+#include "convert/profile/profile.h"
+
+struct tier_count {
+	uint32_t owner; /* a function or a runtime */
+	uint32_t tier;
+	uint64_t weight; /* self */
+};
+
+/* A run in a tally's list, the largest count first. */
+struct tier_counts {
+	const struct tier_count *items;
+	size_t count;
+};
+
+struct function_count {
+	uint32_t function;
+	uint64_t self, total, own, interpreted;     /* the last is part of the first */
+	uint64_t approximate_self, approximate_own; /* the parts in which its frame is inferred */
+	double self_squares, own_squares;           /* see sample_sum */
+	struct tier_counts tiers;
+};
+
+struct line_count {
+	uint32_t function, file, line;
+	uint64_t self, total, own;
+	uint64_t called;      /* it is the stack's innermost line of a library, a managed one if possible */
+	uint64_t approximate; /* of the last two */
+	uint64_t approximate_total;
+};
+
+struct runtime_count {
+	uint32_t runtime;
+	uint64_t weight;
+	struct tier_counts tiers;
+	bool has_compiled_code;
+};
+
+struct track_count {
+	uint32_t track;
+	uint64_t weight;
+};
+
+struct tally {
+	uint32_t event, side;
+	struct sample_sum all;
+	uint64_t samples_of_other_events;
+	VECTOR(struct function_count) functions; /* by the function's index */
+	VECTOR(struct line_count) lines;
+	/* One line may hold several functions. Here they are one, under the hottest's name, and have no
+	 * total. */
+	VECTOR(struct line_count) whole_lines;
+	VECTOR(struct track_count) tracks; /* by the track's index */
+	struct runtime_count runtimes[RUNTIME_COUNT];
+	VECTOR(struct tier_count) function_tiers, runtime_tiers;
+};
+
+/* It counts the side's event that has the most samples, unless the side has `preferred_event`. */
+void tally_count(struct tally *tally, const struct profile *profile, uint32_t side, uint32_t preferred_event);
+void tally_free(struct tally *tally);
+bool tally_has_entry(const struct tally *tally, const struct profile *profile, const struct entry *entry);
+
+/* The rule by which every table marks a row. */
+static inline bool is_mostly_inferred(uint64_t approximate, uint64_t weight)
+{
+	return approximate * 2 > weight;
+}
+
+static inline bool line_is_mostly_inferred(const struct line_count *line)
+{
+	return is_mostly_inferred(line->approximate, line->own + line->called);
+}
+
+/* What makes a function stand out. The viewer applies the same figures to what it shows. */
+enum { NOTABLE_PERCENT = 1, NOTABLE_SAMPLES = 10, NOTABLE_VERSIONS = 6 };
+/* It is hot, and mostly interpreted, in a runtime that does compile. */
+bool tally_is_stuck(const struct tally *tally, const struct profile *profile,
+                    const struct function_count *count);

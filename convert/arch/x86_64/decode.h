@@ -1,0 +1,52 @@
+/* Decodes x86-64 instructions as far as unwinding needs: each one's length, and what it does to the stack, to
+ * the flow of control and to registers that may hold addresses. */
+#pragma once
+
+#include "convert/arch/x86_64/registers.h"
+
+enum x86_action {
+	X86_OTHER, /* at most, `target` gets a value that we do not follow */
+	X86_MOVE,  /* target = source, 64 bits */
+	X86_LOAD_ADDRESS,
+	X86_ADD,
+	X86_SUBTRACT,
+	X86_AND,
+	X86_PUSH,
+	X86_POP,
+	X86_LEAVE,
+	X86_CALL,
+	X86_JUMP,
+	X86_BRANCH,
+	X86_RETURN, /* the source says how many bytes of arguments it drops */
+	X86_STOP,   /* a trap, or bytes that we cannot decode */
+};
+
+struct x86_operand {
+	enum { X86_NOTHING, X86_REGISTER, X86_MEMORY, X86_CONSTANT } kind;
+	uint8_t base, index, scale; /* `base` is also the register; either may be NO_REGISTER */
+	int64_t value;              /* a constant, a displacement, or the address of a direct jump */
+};
+
+struct x86_instruction {
+	enum x86_action action;
+	struct x86_operand target, source;
+	uint8_t length;
+};
+
+/* Some machine code, and the address at which it runs. */
+struct machine_code {
+	uint64_t start;
+	const uint8_t *bytes;
+	uint64_t size;
+};
+
+struct x86_instruction x86_decode(const struct machine_code *code, uint64_t address);
+/* Whether some call instruction ends right at `address`. */
+bool x86_follows_call(const struct machine_code *code, uint64_t address);
+bool x86_follows_indirect_call(const struct machine_code *code, uint64_t address);
+/* Whether the code at `address` does nothing but jump through a pointer at a fixed address. */
+bool x86_is_plt_entry(const struct machine_code *code, uint64_t address);
+/* The first `push rbp; mov rbp, rsp` in [from, to), or 0. */
+uint64_t x86_find_frame_setup(const struct machine_code *code, uint64_t from, uint64_t to);
+/* Whether the straight run of code that leads to `address` has done `leave` and popped the return address. */
+bool x86_has_left_frame(const struct machine_code *code, uint64_t address);

@@ -1,0 +1,241 @@
+#include "convert/read/jit/journal.h"
+
+#include "common/base/sort.h"
+#include "common/base/text.h"
+#include "convert/read/source/script.h"
+
+const struct framed_format journal_format = {"journal", JOURNAL_MAGIC, JOURNAL_HEADER_SIZE};
+
+struct method_version {
+	uint64_t offset;
+	struct method *decoded;
+};
+
+struct script_version {
+	uint64_t offset;
+	struct script *decoded;
+};
+
+struct error *journal_open(struct journal *journal, const char *path)
+{
+	*journal = (struct journal){0};
+	struct error *error = framed_file_open(&journal->framed, path, &journal_format);
+	if (error || journal->framed.version == JOURNAL_VERSION)
+		return error;
+	file_close(&journal->framed.file);
+	return error_with_remedy(error_new(path,
+	                                   "the journal has version %u, and this jitstack reads version %d",
+	                                   journal->framed.version, JOURNAL_VERSION),
+	                         "use the jitstack that came with the agent");
+}
+
+static void note_handle(struct journal *journal, uint64_t handle, uint64_t time, uint32_t version)
+{
+	vector_push(&journal->by_handle, (struct method_key){handle, time, version});
+	int_map_set(&journal->handle_owners, handle, version + 1ULL);
+}
+
+static void note_method(struct journal *journal, struct record *record)
+{
+	uint64_t id = cursor_u64(&record->body), handle = cursor_u64(&record->body);
+	uint32_t version = journal->methods.count;
+	vector_push(&journal->methods, (struct method_version){record->offset});
+	vector_push(&journal->by_id, (struct method_key){id, record->time, version});
+	if (handle)
+		note_handle(journal, handle, record->time, version);
+}
+
+static void note_script(struct journal *journal, struct record *record)
+{
+	vector_push(&journal->by_first_id,
+	            (struct method_key){cursor_u64(&record->body), record->time, journal->scripts.count});
+	vector_push(&journal->scripts, (struct script_version){record->offset});
+}
+
+/* The old handle stays, since frames hold it until the collection ends. Bytecode that we never saw gets a
+ * version with no record, so that the new handle loses its previous owner. */
+static void note_handle_move(struct journal *journal, struct record *record)
+{
+	uint64_t owner = int_map_get(&journal->handle_owners, cursor_u64(&record->body));
+	if (!owner)
+		vector_push(&journal->methods, (struct method_version){0});
+	note_handle(journal, cursor_u64(&record->body), record->time, (owner ?: journal->methods.count) - 1);
+}
+
+static void note_unload(struct journal *journal, struct record *record)
+{
+	uint64_t address = cursor_u64(&record->body);
+	uint64_t size = cursor_left(&record->body) ? cursor_u64(&record->body) : 0;
+	vector_push(&journal->unloads, (struct journal_unload){record->time, address, size});
+}
+
+static void note_facts(struct journal *journal, struct cursor *body)
+{
+	while (cursor_left(body)) {
+		const char *name = cursor_string(body);
+		vm_description_add_fact(&journal->description, name, cursor_uleb(body));
+	}
+}
+
+static void note_regions(struct journal *journal, struct cursor *body)
+{
+	while (cursor_left(body)) {
+		uint64_t start = cursor_uleb(body), size = cursor_uleb(body);
+		vm_description_add_region(&journal->description, start, size, cursor_string(body));
+	}
+}
+
+static void note_record(struct journal *journal, struct record *record)
+{
+	switch (record->kind) {
+	case JOURNAL_METHOD:
+		note_method(journal, record);
+		break;
+	case JOURNAL_SCRIPT:
+		note_script(journal, record);
+		break;
+	case JOURNAL_CODE:
+		int_map_set(&journal->code_offsets, cursor_u64(&record->body), record->offset);
+		break;
+	case JOURNAL_UNLOAD:
+		note_unload(journal, record);
+		break;
+	case JOURNAL_HANDLE_MOVE:
+		note_handle_move(journal, record);
+		break;
+	case JOURNAL_STACK:
+		stack_index_add(&journal->stacks, record);
+		break;
+	case JOURNAL_STACK_BASE:
+		stack_index_add_base(&journal->stacks, record);
+		break;
+	case JOURNAL_FACTS:
+		note_facts(journal, &record->body);
+		break;
+	case JOURNAL_REGIONS:
+		note_regions(journal, &record->body);
+		break;
+	default: /* from a newer agent */
+		break;
+	}
+}
+
+/* `starts` maps a key to its run of versions: the first one's place in the upper half, the count in the
+ * lower. */
+static void finish_index(struct method_index *index)
+{
+	vector_sort_by(index, time);
+	vector_sort_by(index, key);
+	for (size_t first = 0, next = 0; first < index->count; first = next) {
+		while (next < index->count && index->items[next].key == index->items[first].key)
+			next++;
+		int_map_set(&index->starts, index->items[first].key, (uint64_t)first << 32 | (next - first));
+	}
+}
+
+void journal_index(struct journal *journal, struct warnings *warnings)
+{
+	struct record_scan scan = record_scan_start(&journal->framed);
+	for (struct record record; record_scan_next(&scan, &record);)
+		note_record(journal, &record);
+	warnings_add_error(warnings, record_scan_finish(&scan));
+	int_map_free(&journal->handle_owners);
+	vector_sort_by(&journal->unloads, time);
+	finish_index(&journal->by_id);
+	finish_index(&journal->by_handle);
+	finish_index(&journal->by_first_id);
+	stack_index_finish(&journal->stacks);
+}
+
+void journal_close(struct journal *journal)
+{
+	file_close(&journal->framed.file);
+	vector_each (version, &journal->methods)
+		method_free(version->decoded);
+	vector_each (version, &journal->scripts)
+		script_free(version->decoded);
+	vector_free(&journal->scripts);
+	vector_free(&journal->by_first_id);
+	int_map_free(&journal->by_first_id.starts);
+	vector_free(&journal->unloads);
+	vector_free(&journal->methods);
+	vector_free(&journal->by_id);
+	vector_free(&journal->by_handle);
+	int_map_free(&journal->by_id.starts);
+	int_map_free(&journal->by_handle.starts);
+	int_map_free(&journal->code_offsets);
+	stack_index_free(&journal->stacks);
+	vm_description_free(&journal->description);
+}
+
+struct code_facts *journal_read_code(const struct journal *journal, uint64_t index, struct warnings *warnings)
+{
+	CLEANUP(buffer_free) struct buffer storage = {0};
+	struct record record;
+	uint64_t offset = int_map_get(&journal->code_offsets, index);
+	struct code_facts *facts = offset && framed_file_read(&journal->framed, offset, &storage, &record)
+	                                   ? journal_parse_code(&record)
+	                                   : NULL;
+	if (offset && !facts)
+		warnings_add(
+			warnings,
+			"%s: some code's record is damaged, or inlined more than %d deep, so its inlined frames are missing",
+			journal->framed.file.path, JOURNAL_DEEPEST_INLINING);
+	return facts;
+}
+
+/* A key's versions from the one in force at `time` on; before the first, all of them. */
+static struct method_index versions_from(const struct method_index *index, uint64_t key, uint64_t time)
+{
+	uint64_t run = int_map_get(&index->starts, key);
+	if (!run)
+		return (struct method_index){0};
+	struct method_index versions = {.items = index->items + (run >> 32), .count = (uint32_t)run};
+	size_t outdated = vector_count_up_to(&versions, time, time);
+	outdated -= outdated > 0;
+	return (struct method_index){.items = versions.items + outdated, .count = versions.count - outdated};
+}
+
+/* A script's functions have the 2^32 ids from its first one on. */
+static const struct script *find_script(struct journal *journal, uint64_t method_id, uint64_t time)
+{
+	size_t passed = vector_count_up_to(&journal->by_first_id, key, method_id);
+	uint64_t first_id = passed ? journal->by_first_id.items[passed - 1].key : 0;
+	struct method_index versions = versions_from(&journal->by_first_id, first_id, time);
+	if (!versions.count || method_id - first_id > UINT32_MAX || versions.items->time > time)
+		return NULL;
+	struct script_version *version = &journal->scripts.items[versions.items->version];
+	CLEANUP(buffer_free) struct buffer storage = {0};
+	struct record record;
+	if (!version->decoded && framed_file_read(&journal->framed, version->offset, &storage, &record))
+		version->decoded = script_parse(&record);
+	return version->decoded;
+}
+
+static const struct method *decode(struct journal *journal, const struct method_key *key)
+{
+	struct method_version *version = &journal->methods.items[key->version];
+	CLEANUP(buffer_free) struct buffer storage = {0};
+	struct record record;
+	if (version->decoded || !version->offset ||
+	    !framed_file_read(&journal->framed, version->offset, &storage, &record))
+		return version->decoded;
+	version->decoded = journal_parse_method(&record);
+	if (version->decoded)
+		version->decoded->script = find_script(journal, version->decoded->id, record.time);
+	return version->decoded;
+}
+
+const struct method *journal_method(struct journal *journal, uint64_t id, uint64_t time)
+{
+	struct method_index versions = versions_from(&journal->by_id, id, time);
+	return versions.count ? decode(journal, versions.items) : NULL;
+}
+
+const struct method *journal_running_method(struct journal *journal, uint64_t handle, uint64_t bytecode,
+                                            uint64_t time)
+{
+	struct method_index versions = versions_from(&journal->by_handle, handle, time);
+	const struct method *method = versions.count ? decode(journal, versions.items) : NULL;
+	return method && method_has_bytecode(method, bytecode) ? method : NULL;
+}

@@ -1,0 +1,60 @@
+/* Reads the journal that our agents write beside a jitdump. As with the dump, one pass makes an index, and a
+ * record is decoded when a sample first needs it. What is decoded lives as long as the journal. */
+#pragma once
+
+#include "common/base/int_map.h"
+#include "common/base/warnings.h"
+#include "convert/read/jit/code_facts.h"
+#include "convert/read/jit/journal_stacks.h"
+#include "convert/read/jit/record_scan.h"
+#include "convert/read/jit/vm_description.h"
+
+extern const struct framed_format journal_format;
+
+enum { JOURNAL_DEEPEST_INLINING = 1024 };
+
+struct journal_unload {
+	uint64_t time, address;
+	uint64_t size; /* 0 for just the code that has the address */
+};
+
+struct method_version;
+struct script_version;
+struct method_key {
+	uint64_t key, time;
+	uint32_t version;
+};
+
+struct journal {
+	struct framed_file framed;
+	VECTOR(struct journal_unload) unloads; /* in time order */
+	struct vm_description description;
+	struct int_map code_offsets;
+	struct stack_index stacks;
+	struct int_map handle_owners; /* while indexing: each handle's latest version, plus one */
+	VECTOR(struct method_version) methods;
+	VECTOR(struct script_version) scripts;
+	struct method_index {
+		struct method_key *items; /* by key, then time */
+		size_t count, capacity;
+		struct int_map starts;
+	} by_id, by_handle, by_first_id; /* the last is of the scripts */
+};
+
+struct error *journal_open(struct journal *journal, const char *path);
+void journal_index(struct journal *journal, struct warnings *warnings);
+void journal_close(struct journal *journal);
+
+/* The facts of a load, for the caller to free; NULL if there are none or, with a warning, if they are
+ * malformed. */
+struct code_facts *journal_read_code(const struct journal *journal, uint64_t index,
+                                     struct warnings *warnings);
+/* The method that an id stood for at `time`, or NULL. */
+const struct method *journal_method(struct journal *journal, uint64_t id, uint64_t time);
+/* The method that an interpreted frame names by `handle`. A non-zero `bytecode` must point into it. */
+const struct method *journal_running_method(struct journal *journal, uint64_t handle, uint64_t bytecode,
+                                            uint64_t time);
+
+/* Each returns NULL for a malformed record. */
+struct method *journal_parse_method(const struct record *record);
+struct code_facts *journal_parse_code(const struct record *record);

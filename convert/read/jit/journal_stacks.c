@@ -1,0 +1,148 @@
+#include "convert/read/jit/journal_stacks.h"
+
+#include "common/base/clock.h"
+#include "common/base/sort.h"
+#include "jitstack/journal.h"
+
+/* Two of the slowest kernel's ticks, which is how often the hook's own timer fires. */
+#define NEAR_ENOUGH (20 * MILLISECOND)
+
+/* A system call that will be restarted has its pc moved back to its instruction. */
+enum { SYSTEM_CALL_SIZE = 2 };
+
+struct stack_entry {
+	uint64_t key, time, offset;
+	uint64_t sp, pc;        /* the pc is 0 if no sample goes with it */
+	uint64_t previous_time; /* of the thread's entry before */
+};
+
+bool journal_parse_stack(const struct record *record, struct journalled_stack *stack)
+{
+	stack->frames = record->body;
+	stack->tid = cursor_u32(&stack->frames);
+	stack->pc = cursor_u64(&stack->frames);
+	stack->sp = cursor_u64(&stack->frames);
+	stack->flags = cursor_u8(&stack->frames);
+	stack->frames = cursor_slice(&stack->frames, cursor_u32(&stack->frames), 1);
+	return !stack->frames.failed;
+}
+
+bool journalled_stack_next(struct journalled_stack *stack, struct journalled_frame *frame)
+{
+	frame->flags = cursor_u8(&stack->frames);
+	frame->method_id = cursor_uleb(&stack->frames);
+	frame->line = cursor_uleb(&stack->frames);
+	return !stack->frames.failed;
+}
+
+bool journal_parse_stack_base(const struct record *record, struct journalled_base *base)
+{
+	struct cursor body = record->body;
+	base->address = cursor_u64(&body);
+	base->bytes = cursor_slice(&body, cursor_u32(&body), 1);
+	return !base->bytes.failed;
+}
+
+void stack_index_add_base(struct stack_index *index, const struct record *record)
+{
+	struct journalled_base base;
+	if (!journal_parse_stack_base(record, &base) || range_map_find(&index->bases, base.address))
+		return;
+	size_t size = cursor_left(&base.bytes);
+	vector_push(&index->base_copies, xmemdup(base.bytes.at, size));
+	range_map_replace(&index->bases, (struct range){base.address, range_end(base.address, size),
+	                                                *vector_last(&index->base_copies)});
+}
+
+bool stack_index_read_base(const struct stack_index *index, uint64_t address, void *target, size_t size)
+{
+	const struct range *base = range_map_find(&index->bases, address);
+	if (!base || size > base->end - address)
+		return false;
+	memcpy(target, (const uint8_t *)base->owner + (address - base->start), size);
+	return true;
+}
+
+void stack_index_add(struct stack_index *index, const struct record *record)
+{
+	struct journalled_stack stack;
+	if (journal_parse_stack(record, &stack))
+		vector_push(&index->by_thread,
+		            (struct stack_entry){stack.tid, record->time, record->offset, stack.sp,
+		                                 stack.flags & JOURNAL_STACK_IS_UNPAIRED ? 0 : stack.pc});
+}
+
+void stack_index_finish(struct stack_index *index)
+{
+	vector_sort_by(&index->by_thread, time);
+	vector_sort_by(&index->by_thread, key);
+	vector_each (entry, &index->by_thread) {
+		if (!entry->pc)
+			continue;
+		struct stack_entry paired = *entry;
+		paired.key = entry->sp;
+		paired.previous_time =
+			entry > index->by_thread.items && entry[-1].key == entry->key ? entry[-1].time : 0;
+		vector_push(&index->by_sp, paired);
+	}
+	vector_sort_by(&index->by_sp, time);
+	vector_sort_by(&index->by_sp, key);
+}
+
+/* How many entries come before that key and time. */
+static size_t count_before(const struct stack_entry *entries, size_t count, uint64_t key, uint64_t time)
+{
+	size_t low = 0;
+	while (low < count) {
+		size_t middle = low + (count - low) / 2;
+		if (entries[middle].key < key || (entries[middle].key == key && entries[middle].time < time))
+			low = middle + 1;
+		else
+			count = middle;
+	}
+	return low;
+}
+
+/* The signal comes when the thread next returns from the kernel, with the registers that the sample has. The
+ * stack pointer tells the thread, whose id the hook may know by another number. */
+static uint64_t find_paired(const struct stack_index *index, struct stack_query query)
+{
+	size_t at = count_before(index->by_sp.items, index->by_sp.count, query.sp, query.time);
+	const struct stack_entry *next = at < index->by_sp.count ? &index->by_sp.items[at] : NULL;
+	return next && next->key == query.sp && query.pc - next->pc <= SYSTEM_CALL_SIZE &&
+	                       next->previous_time < query.time
+	               ? next->offset
+	               : 0;
+}
+
+static uint64_t find_nearest(const struct stack_index *index, struct stack_query query)
+{
+	size_t at = count_before(index->by_thread.items, index->by_thread.count, query.tid, query.time);
+	uint64_t offset = 0, least = NEAR_ENOUGH;
+	for (size_t i = at - (at > 0); i <= at && i < index->by_thread.count; i++) {
+		const struct stack_entry *entry = &index->by_thread.items[i];
+		uint64_t distance = MAX(entry->time, query.time) - MIN(entry->time, query.time);
+		if (entry->key == query.tid && distance < least) {
+			least = distance;
+			offset = entry->offset;
+		}
+	}
+	return offset;
+}
+
+uint64_t stack_index_find(const struct stack_index *index, struct stack_query query, bool *is_approximate)
+{
+	uint64_t paired = find_paired(index, query);
+	*is_approximate = !paired;
+	return paired ?: find_nearest(index, query);
+}
+
+void stack_index_free(struct stack_index *index)
+{
+	vector_free(&index->by_thread);
+	vector_free(&index->by_sp);
+	range_map_free(&index->bases);
+	vector_each (copy, &index->base_copies)
+		free(*copy);
+	vector_free(&index->base_copies);
+}

@@ -1,0 +1,64 @@
+/* What a perf.data says of itself: its events and its header features. A file has them in sections, and a
+ * pipe sends them as records; both end up here. */
+#pragma once
+
+#include "common/base/buffer.h"
+#include "common/base/cursor.h"
+#include "common/base/int_map.h"
+#include "common/base/vector.h"
+#include "common/base/warnings.h"
+#include "convert/io/file.h"
+#include "convert/read/build_id.h"
+#include "convert/read/perf/perf_format.h"
+
+struct perf_event {
+	char *name;
+	uint32_t type;
+	uint64_t config, period_or_frequency, sample_type, read_format, branch_sample_type, user_registers;
+	uint32_t stack_copy_size;
+	bool by_frequency, sample_id_all, monotonic_clock, defers_callchains;
+	struct buffer attr; /* as stored */
+	VECTOR(uint64_t) ids;
+};
+
+static inline bool perf_event_is_cpu_time(const struct perf_event *event)
+{
+	return event->type == PERF_TYPE_SOFTWARE && event->config <= PERF_COUNT_SW_TASK_CLOCK;
+}
+
+/* Turns the processor's counter into perf's clock. The multiplier is 0 if the recording does not say how. */
+struct time_conversion {
+	uint64_t shift, multiplier, zero, cycles, mask;
+};
+
+struct perf_header {
+	bool swap;
+	VECTOR(struct perf_event *) events;
+	struct int_map events_by_id;
+	struct perf_feature {
+		bool present;
+		struct buffer bytes;
+	} features[PERF_FEATURE_COUNT];
+	struct intern_table build_id_paths;
+	VECTOR(struct build_id) build_ids; /* by the path's id */
+	struct time_conversion time_conversion;
+};
+
+/* Where a file's records are. */
+struct perf_data_section {
+	uint64_t start, end;
+	bool unfinished; /* perf never wrote its size */
+};
+
+/* `swap` must be set. A file whose features are cut off loses only those. */
+struct error *perf_header_read_file(struct perf_header *header, const struct file *file,
+                                    struct perf_data_section *data, struct warnings *warnings);
+/* Learns what a tool record tells. True if the record is wholly part of the header, as a pipe's are. */
+bool perf_header_absorb(struct perf_header *header, uint32_t type, struct cursor record);
+void perf_header_free(struct perf_header *header);
+
+/* A feature that is one string; "" if it is absent. Valid while the header is. */
+const char *perf_header_text(const struct perf_header *header, int feature);
+/* The build ID that the header has for a path; its size is 0 if there is none. */
+struct build_id perf_header_build_id(struct perf_header *header, const char *path);
+uint64_t time_conversion_apply(const struct time_conversion *conversion, uint64_t counter);

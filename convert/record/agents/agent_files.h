@@ -1,0 +1,25 @@
+/* The dump and the journal that one agent writes into the recording, and the spools that it gathers them
+ * in. */
+#pragma once
+
+#include "common/control/message.h"
+#include "common/control/spool.h"
+#include "convert/record/store/folder.h"
+
+/* Zeroed, there are none. */
+struct agent_files {
+	const struct folder *folder;
+	char *dump_name, *journal_name;
+	struct control_files
+		open; /* may be closed once the agent has them, since there may be thousands of agents */
+	const struct spools *spools;
+};
+
+/* Sets errno if it fails. Close them either way. */
+bool agent_files_create(struct agent_files *files, const struct folder *folder, int32_t pid);
+/* Copies what an agent wrote while it waited for these files, if it ended before it could. */
+bool agent_files_fill(struct agent_files *files, const struct control_files *early);
+/* For an agent that has no use for them. */
+void agent_files_remove(struct agent_files *files);
+/* Writes out what the agent has left in its spools, if its process died. */
+void agent_files_close(struct agent_files *files);

@@ -1,0 +1,282 @@
+#include "convert/record/sample/perf_sampler.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+
+#include "convert/record/event.h"
+#include "convert/record/store/made_records.h"
+
+enum { JOINING_PASSES = 8 };
+
+static const char see_doctor[] = "`jitstack doctor` tells how to allow more";
+
+static struct error *settle_event(struct perf_event_attr *attr)
+{
+	long most = proc_setting("kernel/perf_event_max_sample_rate", LONG_MAX);
+	if (attr->sample_freq > (uint64_t)most)
+		return error_new(NULL, "the rate may be at most %ld Hz, by kernel.perf_event_max_sample_rate",
+		                 most);
+	/* Linux 6.0 and later count an event's lost samples. */
+	attr->read_format = PERF_READ_HAS_LOST;
+	if (!event_is_accepted(attr, 0) && errno == EINVAL)
+		attr->read_format = 0;
+	if (!event_is_accepted(attr, 0) && (errno == EACCES || errno == EPERM) && !attr->exclude_user)
+		attr->exclude_kernel = attr->exclude_callchain_kernel = true;
+	if (event_is_accepted(attr, 0))
+		return NULL;
+	if (errno == ENOENT || errno == EOPNOTSUPP)
+		return error_with_remedy(
+			error_new(NULL, "this machine cannot sample that event"),
+			"virtual machines often have no hardware counters; cpu-clock always works");
+	return error_with_remedy(error_from_errno(NULL, "cannot open the event"), see_doctor);
+}
+
+static void start(struct sampler *base, struct recording *recording)
+{
+	struct perf_sampler *sampler = (struct perf_sampler *)base;
+	struct perf_event_attr sampling = event_without_tracking(&base->event.attr);
+	sampler->ledger.recording = recording;
+	sampler->ledger.sees_kernel = !sampling.exclude_kernel;
+	if (sampler->ledger.period)
+		fine_sampling_init(&sampler->fine, &sampling);
+	signalled_init(&sampler->signalled, &sampling, &sampler->rings, &sampler->ledger);
+}
+
+static struct error *opening_error(int cause)
+{
+	return error_with_remedy(
+		error_new(NULL, "cannot open a thread's event: %s", strerror(cause)),
+		cause == EMFILE
+			? "it takes descriptors for each thread and processor: raise `ulimit -Hn`, or use --sampler timer"
+			: see_doctor);
+}
+
+static struct error *open_events(struct perf_sampler *sampler, const struct perf_event_attr *attr,
+                                 int32_t tid)
+{
+	struct perf_event_attr tracking = event_for_tracking(attr), sampling = event_without_tracking(attr);
+	return thread_events_open(&sampler->tracking, &tracking, tid, &sampler->rings) &&
+	                       thread_events_open(&sampler->sampling, &sampling, tid, &sampler->rings)
+	               ? NULL
+	               : opening_error(errno);
+}
+
+static struct error *follow_exec(struct sampler *base, int32_t pid)
+{
+	struct perf_sampler *sampler = (struct perf_sampler *)base;
+	struct perf_event_attr attr = sampler->base.event.attr;
+	attr.disabled = attr.enable_on_exec = true;
+	ledger_follow_command(&sampler->ledger, pid);
+	return open_events(sampler, &attr, pid);
+}
+
+/* A record is written by the thread that runs, so the time since its last one on that processor is its own.
+ */
+static void follow_run(struct perf_sampler *sampler, struct current_run *run,
+                       const struct perf_record *record)
+{
+	struct perf_task writer = record_writer(record);
+	bool is_switch = record->type == PERF_RECORD_SWITCH;
+	bool stops =
+		is_switch ? record->misc & PERF_RECORD_MISC_SWITCH_OUT : record->type == PERF_RECORD_EXIT;
+	if (writer.tid > 0 && writer.pid > 0) {
+		bool goes_on = writer.tid == run->tid && record->time > run->since && (stops || !is_switch);
+		uint64_t length = goes_on ? record->time - run->since : 0;
+		if (!signalled_has_timers(&sampler->signalled, writer.pid))
+			fine_sampling_note_run(&sampler->fine, writer.tid,
+			                       ledger_age(&sampler->ledger, writer.tid), length);
+		ledger_note_run(&sampler->ledger, writer.pid, writer.tid, length);
+	}
+	*run = (struct current_run){stops ? 0 : writer.tid, record->time};
+}
+
+static void take_sample(struct perf_sampler *sampler, const struct perf_record *record)
+{
+	struct perf_sample sample;
+	perf_parse_sample(record, &sample);
+	bool is_superseded = signalled_supersede(&sampler->signalled, &sample);
+	bool in_kernel = perf_record_mode(record) == PERF_RECORD_MISC_KERNEL;
+	if (!is_superseded || (in_kernel && !ledger_has_timers(&sampler->ledger, sample.pid)))
+		ledger_add_perf_sample(&sampler->ledger, record, &sample);
+	else if (in_kernel)
+		kernel_chains_note(&sampler->kernel_chains, &sample);
+}
+
+static void follow_task(struct perf_sampler *sampler, const struct perf_record *record)
+{
+	struct perf_task task;
+	if (!perf_parse_task(record, &task))
+		return;
+	if (record->type == PERF_RECORD_EXIT) {
+		fine_sampling_note_exit(&sampler->fine, task.tid);
+		signalled_note_exit(&sampler->signalled, task.tid);
+		ledger_note_exit(&sampler->ledger, task.tid, record->time);
+		return;
+	}
+	if (sampler->joined_threads.count)
+		int_map_set(&sampler->joined_threads, task.tid, 1);
+	fine_sampling_note_fork(&sampler->fine, task.parent_tid, task.tid, record->time);
+	signalled_note_fork(&sampler->signalled, &task);
+}
+
+static void take_record(void *context, size_t ring, const struct perf_event_header *bytes)
+{
+	struct perf_sampler *sampler = context;
+	struct recording *recording = sampler->ledger.recording;
+	struct perf_record record = recording_identify(recording, bytes);
+	struct current_run *run = vector_slot(&sampler->runs, ring);
+	if (record.type == PERF_RECORD_LOST) {
+		sampler->lost_records += perf_parse_lost(&record);
+		sampler->has_new_loss = true;
+		run->tid = 0;
+		return;
+	}
+	if (sampler->ledger.period)
+		follow_run(sampler, run, &record);
+	if (record.type == PERF_RECORD_FORK || record.type == PERF_RECORD_EXIT)
+		follow_task(sampler, &record);
+	if (record.type == PERF_RECORD_THROTTLE)
+		ledger_note_throttle(&sampler->ledger, perf_record_tid(&record));
+	if (record.type == PERF_RECORD_SAMPLE)
+		take_sample(sampler, &record);
+	else
+		recording_add(recording, &record);
+}
+
+/* A ring counts lost records of all kinds. From Linux 6.0 on, each event also counts its own. */
+static void report_lost_samples(struct perf_sampler *sampler)
+{
+	uint64_t lost = sampler->base.event.attr.read_format
+	                        ? thread_events_lost(&sampler->sampling) + signalled_lost(&sampler->signalled)
+	                        : sampler->lost_records;
+	if (lost <= sampler->lost_samples)
+		return;
+	recording_add_loss(sampler->ledger.recording, lost - sampler->lost_samples);
+	sampler->lost_samples = lost;
+}
+
+static void drain(struct sampler *base)
+{
+	struct perf_sampler *sampler = (struct perf_sampler *)base;
+	if (rings_drain(&sampler->rings, take_record, sampler) || sampler->has_new_loss) {
+		report_lost_samples(sampler);
+		ledger_note_loss(&sampler->ledger);
+		fine_sampling_note_loss(&sampler->fine);
+	}
+	sampler->has_new_loss = false;
+	fine_sampling_update(&sampler->fine, &sampler->rings);
+	signalled_update(&sampler->signalled);
+	perf_agents_drain(sampler);
+	ledger_end_pass(&sampler->ledger);
+}
+
+static void watch(const struct sampler *base, struct poll_list *list)
+{
+	vector_each (ring, &((const struct perf_sampler *)base)->rings)
+		vector_push(list, (struct pollfd){ring->fd, POLLIN});
+}
+
+/* Threads are born meanwhile. One whose birth is reported has inherited the events, and must not get more. */
+static struct error *join(struct sampler *base, int32_t pid)
+{
+	struct perf_sampler *sampler = (struct perf_sampler *)base;
+	struct error *error = NULL;
+	size_t opened = SIZE_MAX;
+	for (int pass = 0; pass < JOINING_PASSES && opened != sampler->sampling.count && !error; pass++) {
+		CLEANUP(id_list_free) struct id_list threads = proc_threads(pid);
+		opened = sampler->sampling.count;
+		rings_drain(&sampler->rings, take_record, sampler);
+		for (size_t i = 0; i < threads.count && !error; i++) {
+			if (!int_map_get(&sampler->joined_threads, threads.items[i]))
+				error = open_events(sampler, &sampler->base.event.attr, threads.items[i]);
+			int_map_set(&sampler->joined_threads, threads.items[i], 1);
+		}
+		if (!pass)
+			fine_sampling_note_threads(&sampler->fine, &threads);
+	}
+	int_map_free(&sampler->joined_threads);
+	if (error)
+		return error;
+	ledger_join(&sampler->ledger, pid);
+	recording_add_process(sampler->ledger.recording, pid);
+	return NULL;
+}
+
+static void warn_of_losses(const struct perf_sampler *sampler)
+{
+	struct warnings *warnings = sampler->ledger.recording->warnings;
+	uint64_t others = thread_events_lost(&sampler->tracking);
+	if (others)
+		warnings_add(warnings,
+		             "%" PRIu64
+		             " records of context switches, threads or mappings were lost, so idle times and "
+		             "some names may be missing",
+		             others);
+	if (sampler->signalled.failure) {
+		AUTO_FREE char *text = error_into_text(opening_error(sampler->signalled.failure));
+		warnings_add(warnings, "some threads have no Ruby frames: %s", text);
+	}
+}
+
+static void close_events(struct perf_sampler *sampler)
+{
+	thread_events_close(&sampler->sampling);
+	thread_events_close(&sampler->tracking);
+	fine_sampling_stop(&sampler->fine);
+	signalled_free(&sampler->signalled);
+	perf_agents_free(sampler);
+	rings_close(&sampler->rings);
+}
+
+static void finish(struct sampler *base)
+{
+	struct perf_sampler *sampler = (struct perf_sampler *)base;
+	thread_events_enable(&sampler->sampling, false);
+	thread_events_enable(&sampler->tracking, false);
+	signalled_stop(&sampler->signalled);
+	fine_sampling_stop(&sampler->fine);
+	if (rings_drain(&sampler->rings, take_record, sampler))
+		ledger_note_loss(&sampler->ledger);
+	perf_agents_drain(sampler);
+	/* A loss is reported in its ring only once there is room again, so the last one would go untold. */
+	report_lost_samples(sampler);
+	ledger_finish(&sampler->ledger);
+	warn_of_losses(sampler);
+	close_events(sampler);
+}
+
+static void free_sampler(struct sampler *base)
+{
+	struct perf_sampler *sampler = (struct perf_sampler *)base;
+	close_events(sampler);
+	kernel_chains_free(&sampler->kernel_chains);
+	ledger_free(&sampler->ledger);
+	vector_free(&sampler->runs);
+	free(sampler);
+}
+
+static struct error *denial(void)
+{
+	return error_with_remedy(errno == ENOMEM
+	                                 ? error_new(NULL, "too little locked memory is left for perf events")
+	                                 : error_from_errno(NULL, "perf events are denied"),
+	                         see_doctor);
+}
+
+struct error *perf_sampler_new(const struct recorded_event *event, struct sampler **result, bool *denied)
+{
+	static const struct sampler_ops ops = {
+		start, follow_exec, join,   perf_agents_invite, perf_agents_engage, perf_agents_release,
+		watch, drain,       finish, free_sampler};
+	struct perf_sampler *sampler = xcalloc(1, sizeof(*sampler));
+	sampler->base = (struct sampler){&ops, *event};
+	ledger_init(&sampler->ledger, event, true);
+	*denied = !rings_open(&sampler->rings, event->attr.sample_freq);
+	struct error *error = *denied ? denial() : settle_event(&sampler->base.event.attr);
+	if (error)
+		free_sampler(&sampler->base);
+	else
+		*result = &sampler->base;
+	return error;
+}

@@ -1,0 +1,38 @@
+/* What the parts of the perf sampler share. Its events are inherited by new threads and children. Each thread
+ * has the event that samples, and one that tracks its mappings, names and context switches, so that the
+ * losses of each can be told apart. */
+#pragma once
+
+#include "convert/record/sample/fine_sampling.h"
+#include "convert/record/sample/kernel_chains.h"
+#include "convert/record/sample/sampler.h"
+#include "convert/record/sample/signalled_threads.h"
+
+/* What runs on a processor, by its ring's latest record. */
+struct current_run {
+	int32_t tid; /* or 0 */
+	uint64_t since;
+};
+
+struct perf_sampler {
+	struct sampler base;
+	struct ledger ledger;
+	struct rings rings;
+	struct thread_events sampling, tracking;
+	struct fine_sampling fine;
+	struct signalled_threads signalled;
+	struct kernel_chains kernel_chains;
+	VECTOR(struct current_run) runs; /* by ring */
+	struct int_map joined_threads;   /* while a process is being joined */
+	uint64_t lost_records, lost_samples;
+	bool has_new_loss;
+	struct int_map agents; /* by process, for perf_agents.c */
+};
+
+/* The operations of struct sampler_ops that concern agents. */
+struct error *perf_agents_invite(struct sampler *base, struct agent_process process,
+                                 struct control_message *request, struct control_files *files);
+void perf_agents_engage(struct sampler *base, int32_t pid, uint32_t flags);
+void perf_agents_release(struct sampler *base, int32_t pid);
+void perf_agents_drain(struct perf_sampler *sampler);
+void perf_agents_free(struct perf_sampler *sampler);

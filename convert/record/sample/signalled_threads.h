@@ -1,0 +1,48 @@
+/* Events that also signal the thread that they sample, so that Ruby's hook takes its stack at the same
+ * instant.
+ *
+ * An event's descriptor signals one thread, so each thread gets events of its own, which nothing inherits.
+ * They sample user code alone, since a signal from within the kernel would interrupt the system call.
+ * Meanwhile they stand in for the ordinary event's samples of that thread.
+ *
+ * A short thread would be over before it had them. So where the hook has timers, those sample each thread
+ * until it has run for a while. */
+#pragma once
+
+#include "convert/record/sample/ledger.h"
+#include "convert/record/sample/thread_events.h"
+
+struct signalled_thread;
+
+/* Zeroed, there are none. */
+struct signalled_threads {
+	struct perf_event_attr attr;
+	const struct rings *rings;
+	const struct ledger *ledger;
+	struct int_map processes; /* to when each was added */
+	struct int_map threads;   /* to their struct signalled_thread */
+	uint64_t lost_by_ended;
+	int failure; /* the errno with which a thread's events could not be opened, or 0 */
+};
+
+void signalled_init(struct signalled_threads *signalled, const struct perf_event_attr *ordinary,
+                    const struct rings *rings, const struct ledger *ledger);
+/* Its present threads, and those that signalled_note_fork tells of. `time` is when its hook was ready. */
+void signalled_add_process(struct signalled_threads *signalled, int32_t pid, uint64_t time);
+/* No signal is sent after this. */
+void signalled_remove_process(struct signalled_threads *signalled, int32_t pid);
+void signalled_note_fork(struct signalled_threads *signalled, const struct perf_task *task);
+void signalled_note_exit(struct signalled_threads *signalled, int32_t tid);
+/* True if the thread had signalling events at that time. */
+bool signalled_at(const struct signalled_threads *signalled, int32_t tid, uint64_t time);
+/* True if the process was added, and its timers sample its young threads. */
+bool signalled_has_timers(const struct signalled_threads *signalled, int32_t pid);
+/* True if the sample is a duplicate, since a signalling event or a timer was sampling its thread. */
+bool signalled_supersede(const struct signalled_threads *signalled, const struct perf_sample *sample);
+/* Call after each pass over the rings. */
+void signalled_update(struct signalled_threads *signalled);
+/* How many of their samples found a ring full. */
+uint64_t signalled_lost(const struct signalled_threads *signalled);
+/* Ends all events. Their last samples are still told from others. */
+void signalled_stop(struct signalled_threads *signalled);
+void signalled_free(struct signalled_threads *signalled);

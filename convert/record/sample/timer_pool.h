@@ -1,0 +1,28 @@
+/* The recorder's end of one agent's pool of timer samples. The process can write to the pool, so nothing in
+ * it is trusted. A zeroed pool is closed. */
+#pragma once
+
+#include "common/control/message.h"
+#include "common/control/sample_pool.h"
+#include "convert/record/store/recording.h"
+
+struct timer_pool {
+	int32_t pid;
+	bool is_in_pid_namespace;
+	int fd;
+	struct sample_pool *shared;
+	uint64_t lost; /* so far reported */
+	struct int_map outer_tids;
+};
+
+/* The sample's thread id is as we know it, and its name ends in a NUL. */
+typedef void timer_consumer(void *context, const struct timer_sample *sample, bool in_kernel,
+                            const void *stack);
+
+/* Also adds the pool and the timers' period to a request to the agent. */
+struct error *timer_pool_open(struct timer_pool *pool, int32_t pid, uint64_t period,
+                              struct control_message *request, struct control_files *files);
+/* Tells the recording of the samples that found the pool full. */
+void timer_pool_drain(struct timer_pool *pool, struct recording *recording, timer_consumer *consume,
+                      void *context);
+void timer_pool_close(struct timer_pool *pool);

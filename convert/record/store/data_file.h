@@ -1,0 +1,28 @@
+/* The recording's perf.data, compressed as by `perf record -z`. Its events come first and its records only
+ * grow, so it can be converted at any moment, whatever becomes of the recorder or the disk. */
+#pragma once
+
+#include <zstd.h>
+
+#include "convert/read/perf/perf_encoding.h"
+#include "convert/record/event.h"
+
+struct data_file {
+	int fd;
+	int failure; /* errno of the first failed write, after which nothing more is written */
+	struct perf_header header;
+	struct perf_file_layout layout;
+	ZSTD_CCtx *zstd;
+	struct buffer packed;
+	size_t unflushed, block_size; /* bytes added since the last write, and since zstd's last block */
+};
+
+/* `command_line` ends in NULL. Takes `fd` over. */
+void data_file_start(struct data_file *file, int fd, const struct recorded_events *events,
+                     char *const *command_line);
+void data_file_add(struct data_file *file, const void *records, size_t size);
+/* Writes everything out. Call it only when all that happened before the last call has been added. */
+void data_file_end_round(struct data_file *file);
+/* Adds what stock perf needs in order to read it. */
+void data_file_finish(struct data_file *file);
+void data_file_close(struct data_file *file);

@@ -1,0 +1,170 @@
+#include "convert/record/store/made_records.h"
+
+#include <sys/mman.h>
+
+#include "convert/read/perf/perf_encoding.h"
+#include "convert/record/event.h"
+
+enum { WORD = sizeof(uint64_t) };
+/* These follow from the event's sample_type, in event.c. */
+enum { SAMPLE_TASK_OFFSET = 3 * WORD, SAMPLE_WEIGHT_OFFSET = 5 * WORD, IDENTITY_SIZE = 3 * WORD };
+
+static void put_task(struct buffer *out, int32_t pid, int32_t tid)
+{
+	buffer_put_u32(out, pid);
+	buffer_put_u32(out, tid);
+}
+
+/* Every record but a sample ends in its thread, time and event. */
+static void end_with_identity(struct buffer *out, size_t start, int32_t pid, int32_t tid, uint64_t time)
+{
+	buffer_align(out, WORD);
+	put_task(out, pid, tid);
+	buffer_put_u64(out, time);
+	buffer_put_u64(out, ANY_EVENT);
+	perf_record_end(out, start);
+}
+
+void put_mapping_record(struct buffer *out, const struct perf_mapping *mapping, uint16_t mode, uint64_t time)
+{
+	const struct build_id *id = &mapping->build_id;
+	int32_t tid = MAX(mapping->pid, 0);
+	size_t start = perf_record_begin(out, PERF_RECORD_MMAP2,
+	                                 mode | (id->size ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0) |
+	                                         (mapping->executable ? 0 : PERF_RECORD_MISC_MMAP_DATA));
+	put_task(out, mapping->pid, tid);
+	buffer_put_u64(out, mapping->start);
+	buffer_put_u64(out, mapping->size);
+	buffer_put_u64(out, mapping->file_offset);
+	if (id->size) {
+		buffer_put(out, (uint8_t[4]){id->size}, 4);
+		buffer_put(out, id->bytes, sizeof(id->bytes));
+	} else {
+		buffer_put_u32(out, mapping->major);
+		buffer_put_u32(out, mapping->minor);
+		buffer_put_u64(out, mapping->inode);
+		buffer_put_u64(out, mapping->generation);
+	}
+	buffer_put_u32(out, PROT_READ | (mapping->executable ? PROT_EXEC : 0));
+	buffer_put_u32(out, mapping->shared ? MAP_SHARED : MAP_PRIVATE);
+	buffer_put_string(out, mapping->path);
+	end_with_identity(out, start, mapping->pid, tid, time);
+}
+
+void put_name_record(struct buffer *out, const struct perf_task *task, bool is_exec, uint64_t time)
+{
+	size_t start = perf_record_begin(out, PERF_RECORD_COMM, is_exec ? PERF_RECORD_MISC_COMM_EXEC : 0);
+	put_task(out, task->pid, task->tid);
+	buffer_put_string(out, task->name);
+	end_with_identity(out, start, task->pid, task->tid, time);
+}
+
+void put_fork_record(struct buffer *out, int32_t parent, int32_t child, uint64_t time)
+{
+	const int32_t ids[] = {child, parent, child, parent};
+	size_t start = perf_record_begin(out, PERF_RECORD_FORK, 0);
+	buffer_put(out, ids, sizeof(ids));
+	buffer_put_u64(out, time);
+	end_with_identity(out, start, parent, parent, time);
+}
+
+void put_loss_record(struct buffer *out, uint64_t count, uint64_t time)
+{
+	size_t start = perf_record_begin(out, PERF_RECORD_LOST, 0);
+	buffer_put_u64(out, ANY_EVENT);
+	buffer_put_u64(out, count);
+	end_with_identity(out, start, -1, -1, time);
+}
+
+static void put_stack(struct buffer *out, const void *stack, size_t size)
+{
+	buffer_put_u64(out, ALIGN_UP(size, WORD));
+	if (!size)
+		return;
+	buffer_put(out, stack, size);
+	buffer_align(out, WORD);
+	buffer_put_u64(out, size);
+}
+
+static size_t begin_sample(struct buffer *out, uint16_t mode, uint64_t pc, int32_t pid, int32_t tid,
+                           uint64_t time, uint64_t weight)
+{
+	size_t start = perf_record_begin(out, PERF_RECORD_SAMPLE, mode);
+	buffer_put_u64(out, ANY_EVENT);
+	buffer_put_u64(out, pc);
+	put_task(out, pid, tid);
+	buffer_put_u64(out, time);
+	buffer_put_u64(out, weight);
+	return start;
+}
+
+static void put_kernel_callchain(struct buffer *out, const struct buffer *borrowed, enum stack_mark mark)
+{
+	const uint64_t context = PERF_CONTEXT_KERNEL;
+	size_t size = borrowed ? borrowed->size : sizeof(context);
+	buffer_put_u64(out, size / WORD + 1);
+	buffer_put(out, borrowed ? (const void *)borrowed->data : &context, size);
+	buffer_put_u64(out, stack_mark_address(mark));
+}
+
+void put_timer_sample(struct buffer *out, const struct timed_sample *timed)
+{
+	const struct timer_sample *sample = timed->sample;
+	const struct buffer *borrowed = timed->borrowed_callchain;
+	uint64_t pc =
+		timed->in_kernel ? stack_mark_address(MARK_KERNEL) : sample->registers[SAMPLE_REGISTER_PC];
+	size_t start = begin_sample(out, timed->in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
+	                            pc, timed->pid, sample->tid, sample->time, sample->weight);
+	if (timed->in_kernel)
+		put_kernel_callchain(out, borrowed, borrowed ? MARK_BORROWED : MARK_KERNEL);
+	else
+		buffer_put_u64(out, 0);
+	buffer_put_u64(out, PERF_SAMPLE_REGS_ABI_64);
+	buffer_put(out, sample->registers, sizeof(sample->registers));
+	/* The copy stands between its room and its size, and the callchain may take some of that room. */
+	size_t room = (PERF_RECORD_SIZE_LIMIT - (out->size - start)) / WORD * WORD - 2 * (size_t)WORD;
+	put_stack(out, timed->stack, MIN(sample->stack_size, room));
+	perf_record_end(out, start);
+}
+
+void put_unsampled_time(struct buffer *out, const struct unsampled_time *time)
+{
+	uint64_t mark = stack_mark_address(time->mark);
+	size_t start = begin_sample(out, PERF_RECORD_MISC_KERNEL, mark, time->pid, time->tid, time->time,
+	                            time->weight);
+	put_kernel_callchain(out, NULL, time->mark);
+	buffer_put_u64(out, PERF_SAMPLE_REGS_ABI_NONE);
+	put_stack(out, NULL, 0);
+	perf_record_end(out, start);
+}
+
+void set_record_event(struct buffer *record, uint64_t id)
+{
+	bool is_sample = ((const struct perf_event_header *)record->data)->type == PERF_RECORD_SAMPLE;
+	buffer_patch(record, is_sample ? PERF_RECORD_HEADER_SIZE : record->size - WORD, &id, sizeof(id));
+}
+
+void set_sample_weight(struct buffer *sample, uint64_t weight)
+{
+	buffer_patch(sample, SAMPLE_WEIGHT_OFFSET, &weight, sizeof(weight));
+}
+
+struct perf_task record_writer(const struct perf_record *record)
+{
+	struct cursor fields = cursor_over(record->bytes, record->size, false);
+	cursor_take(&fields,
+	            record->type == PERF_RECORD_SAMPLE ? SAMPLE_TASK_OFFSET : record->size - IDENTITY_SIZE);
+	struct perf_task task = {(int32_t)cursor_u32(&fields)};
+	task.tid = (int32_t)cursor_u32(&fields);
+	return task;
+}
+
+void put_trimmed_sample(struct buffer *out, const struct perf_record *record,
+                        const struct perf_sample *sample)
+{
+	size_t start = out->size;
+	size_t stack_field = sample->user_state_span.start + WORD + cursor_left(&sample->registers);
+	buffer_put(out, record->bytes, stack_field);
+	put_stack(out, sample->stack.at, cursor_left(&sample->stack));
+	perf_record_end(out, start);
+}

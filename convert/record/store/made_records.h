@@ -1,0 +1,40 @@
+/* Encodes perf records as the kernel would for the event of event.h, and reaches into such records. */
+#pragma once
+
+#include "common/control/sample_pool.h"
+#include "convert/read/perf/perf_record.h"
+#include "convert/read/perf/stack_marks.h"
+
+struct timed_sample {
+	int32_t pid;
+	const struct timer_sample *sample;
+	const void *stack;
+	bool in_kernel;
+	const struct buffer *borrowed_callchain; /* for time in the kernel; may be NULL */
+};
+
+/* CPU time that no sample has seen. */
+struct unsampled_time {
+	int32_t pid, tid;
+	uint64_t time, weight;
+	enum stack_mark mark;
+};
+
+/* With its build ID if it has one, and else its inode. */
+void put_mapping_record(struct buffer *out, const struct perf_mapping *mapping, uint16_t mode, uint64_t time);
+void put_name_record(struct buffer *out, const struct perf_task *task, bool is_exec, uint64_t time);
+void put_fork_record(struct buffer *out, int32_t parent, int32_t child, uint64_t time);
+void put_loss_record(struct buffer *out, uint64_t count, uint64_t time);
+void put_timer_sample(struct buffer *out, const struct timed_sample *timed);
+void put_unsampled_time(struct buffer *out, const struct unsampled_time *time);
+/* The kernel's sample, less the room that its stack copy did not fill. */
+void put_trimmed_sample(struct buffer *out, const struct perf_record *record,
+                        const struct perf_sample *sample);
+
+/* Gives a record the id by which perf.data knows its event, in place of the kernel's. The buffer holds that
+ * record alone. */
+void set_record_event(struct buffer *record, uint64_t id);
+/* For a buffer that holds one sample. */
+void set_sample_weight(struct buffer *sample, uint64_t weight);
+/* The process and thread that ran as the kernel wrote a record. */
+struct perf_task record_writer(const struct perf_record *record);

@@ -1,0 +1,20 @@
+/* A comparison of two profiles, in each of its forms. */
+#pragma once
+
+#include "convert/analysis/comparison.h"
+#include "convert/io/output.h"
+
+struct difference {
+	const struct comparison *comparison;
+	struct profile *profile;
+	const struct input *inputs; /* one for each side */
+	const char *title;
+	size_t limit; /* of the rows of each list */
+};
+
+void difference_write_text(const struct difference *difference, struct output *output);
+void difference_write_json(const struct difference *difference, struct output *output);
+/* Differential flame graphs. A frame's width is the mean of its two shares, so that what has gone stays in
+ * view. */
+void difference_write_svg(const struct difference *difference, struct output *output);
+void difference_write_html(const struct difference *difference, struct output *output);

@@ -1,0 +1,25 @@
+/* What the report, the annotation and the comparison say in the same words. The caller frees each text. */
+#pragma once
+
+#include "convert/analysis/tally.h"
+#include "convert/write/json_stream.h"
+
+/* Such as "780 samples of cpu-clock, 3.92 s of CPU time". */
+char *describe_samples(const struct profile *profile, const struct tally *tally);
+/* "FILE:LINE", with the file relative to the current folder if it is below it. The line may be 0. */
+char *describe_place(const struct profile *profile, uint32_t file, uint32_t line);
+/* Where it is defined, or its library. */
+char *describe_origin(const struct profile *profile, const struct function *function);
+/* Such as "c2 91%, interpreted 9%". */
+char *describe_tiers(const struct profile *profile, struct tier_counts tiers);
+
+/* An anonymous function's label holds its place, which need not be said twice. Not to be freed. */
+const char *name_beside_place(const struct profile *profile, uint32_t function);
+
+/* The members that say which function an object is about. */
+void json_put_function(struct json_stream *json, const struct profile *profile, uint32_t function);
+/* A weight as two members: in whole samples, and as it is if the input has weights. */
+void json_put_weight(struct json_stream *json, const char *samples_key, const char *weight_key,
+                     uint64_t weight, const struct tally *tally);
+/* The members that say what was counted. */
+void json_put_totals(struct json_stream *json, const struct profile *profile, const struct tally *tally);

@@ -1,0 +1,138 @@
+/* Its fields are a contract: see docs/reports.md. */
+#include "convert/report/phrases.h"
+#include "convert/report/report.h"
+
+static void put_tiers(struct json_stream *json, const struct report *report, struct tier_counts tiers)
+{
+	json_open(json, "tiers", '[');
+	vector_each (tier, &tiers) {
+		json_open(json, NULL, '{');
+		json_put_text(json, "tier", profile_text(report->profile, tier->tier));
+		json_put_count(json, "samples", weight_in_whole_samples(tier->weight, &report->tally->all));
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+}
+
+static void put_lines(struct json_stream *json, const struct report *report, bool is_own)
+{
+	AUTO_RANKING lines = report_rank_lines(report, is_own);
+	vector_each (item, &lines) {
+		const struct line_count *line = *item;
+		json_open(json, NULL, '{');
+		json_put_text(json, "file", profile_text(report->profile, line->file));
+		json_put_int(json, "line", line->line);
+		json_put_function(json, report->profile, line->function);
+		json_put_bool(json, "is_own", is_own);
+		json_put_weight(json, "samples", "weight", is_own ? line->own : line->called, report->tally);
+		json_put_weight(json, "self", "self_weight", line->self, report->tally);
+		json_put_weight(json, "approximate", "approximate_weight", line->approximate, report->tally);
+		json_put_known_text(json, "source", report_source_line(report, line));
+		json_close(json, '}');
+	}
+}
+
+static void put_function(struct json_stream *json, const struct report *report,
+                         const struct function_count *count)
+{
+	const struct function *function = &report->profile->functions.items[count->function];
+	json_open(json, NULL, '{');
+	json_put_function(json, report->profile, count->function);
+	json_put_known_text(json, "file", profile_text(report->profile, function->file));
+	json_put_weight(json, "self", "self_weight", count->self, report->tally);
+	json_put_weight(json, "total", "total_weight", count->total, report->tally);
+	json_put_weight(json, "own", "own_weight", count->own, report->tally);
+	json_put_weight(json, "approximate", "approximate_weight", count->approximate_self, report->tally);
+	put_tiers(json, report, count->tiers);
+	if (function->versions)
+		json_put_count(json, "versions", function->versions);
+	if (tally_is_stuck(report->tally, report->profile, count))
+		json_put_bool(json, "stuck_in_interpreter", true);
+	json_close(json, '}');
+}
+
+/* By self time, and then those that have none by their total. */
+static void put_functions(struct json_stream *json, const struct report *report)
+{
+	AUTO_RANKING functions = vector_rank_by(&report->tally->functions, self);
+	AUTO_RANKING by_total = vector_rank_by(&report->tally->functions, total);
+	vector_each (item, &by_total)
+		if (!((const struct function_count *)*item)->self)
+			vector_push(&functions, *item);
+	json_open(json, "functions", '[');
+	for (size_t i = 0; i < MIN(functions.count, report->limit); i++)
+		put_function(json, report, functions.items[i]);
+	json_close(json, ']');
+}
+
+static void put_runtimes(struct json_stream *json, const struct report *report)
+{
+	AUTO_RANKING runtimes = report_rank_runtimes(report);
+	json_open(json, "runtimes", '[');
+	vector_each (item, &runtimes) {
+		const struct runtime_count *count = *item;
+		json_open(json, NULL, '{');
+		json_put_text(json, "runtime", runtime_names[count->runtime]);
+		json_put_weight(json, "samples", "weight", count->weight, report->tally);
+		put_tiers(json, report, count->tiers);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+}
+
+static void put_threads(struct json_stream *json, const struct report *report)
+{
+	AUTO_RANKING tracks = vector_rank_by(&report->tally->tracks, weight);
+	json_open(json, "threads", '[');
+	for (size_t i = 0; i < MIN(tracks.count, report->limit); i++) {
+		const struct track_count *count = tracks.items[i];
+		const struct track *track = &report->profile->tracks.items[count->track];
+		json_open(json, NULL, '{');
+		json_put_int(json, "pid", track->pid);
+		json_put_int(json, "tid", track->tid);
+		json_put_text(json, "thread", profile_text(report->profile, track->name));
+		json_put_weight(json, "samples", "weight", count->weight, report->tally);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+}
+
+static void put_health(struct json_stream *json, const struct input *input)
+{
+	const struct health *health = &input->session.health;
+	AUTO_FREE char *text = input_describe(input);
+	json_open(json, "health", '{');
+	json_put_count(json, "samples", health->samples);
+	json_put_count(json, "left_out_by_filters", health->samples - input->selection.kept);
+	json_put_count(json, "lost_events", health_lost(health));
+	json_put_count(json, "frames", health->frames);
+	json_put_count(json, "named_frames", health->named_frames);
+	json_put_count(json, "approximate_samples", health->flawed[FLAW_APPROXIMATE]);
+	json_put_count(json, "idle_time", idle_total(&health->idle));
+	json_open(json, "ends", '{');
+	for (enum walk_end end = 0; end < END_COUNT; end++)
+		json_put_count(json, walk_end_names[end], health->ends[end]);
+	json_close(json, '}');
+	json_put_lines(json, "summary", text);
+	json_close(json, '}');
+}
+
+void report_write_json(const struct report *report, struct output *output)
+{
+	CLEANUP(buffer_free) struct buffer text = {0};
+	struct json_stream json = {&text, output};
+	json_open(&json, NULL, '{');
+	json_put_text(&json, "input", report->input->name);
+	json_put_totals(&json, report->profile, report->tally);
+	json_put_count(&json, "duration", report->profile->last_time - report->profile->first_time);
+	json_open(&json, "lines", '[');
+	put_lines(&json, report, true);
+	put_lines(&json, report, false);
+	json_close(&json, ']');
+	put_functions(&json, report);
+	put_runtimes(&json, report);
+	put_threads(&json, report);
+	put_health(&json, report->input);
+	json_close(&json, '}');
+	json_finish(&json);
+}

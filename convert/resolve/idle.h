@@ -1,0 +1,25 @@
+/* When threads were not running, from a recording's context switches. A zeroed struct has seen none. */
+#pragma once
+
+#include "convert/read/perf/perf_record.h"
+
+struct idle_period {
+	uint64_t start, end;
+	uint32_t tid;
+};
+
+struct idle_times {
+	struct int_map since; /* by thread: when it stopped running */
+	uint64_t ended_total; /* of the periods that are over */
+	uint64_t latest_time; /* of any record, which is how far the open periods are known to last */
+	bool keeps_periods;
+	VECTOR(struct idle_period) ended; /* if it does */
+};
+
+void idle_note_switch(struct idle_times *idle, const struct perf_record *record);
+/* In nanoseconds, over all threads. */
+uint64_t idle_total(const struct idle_times *idle);
+/* Visits the periods that were kept, and then those that are not over. */
+void idle_each_period(const struct idle_times *idle, void (*visit)(void *context, struct idle_period period),
+                      void *context);
+void idle_times_free(struct idle_times *idle);

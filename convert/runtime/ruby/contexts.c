@@ -1,0 +1,156 @@
+#include "convert/runtime/ruby/contexts.h"
+
+#include "common/base/text.h"
+#include "convert/read/mapping_names.h"
+#include "convert/space/vm/vm_reader.h"
+
+enum {
+	WORDS_PER_READ = 1 << 15,
+	LARGEST_GUARD = 1 << 16,
+	MOST_FRAMES = 1 << 20,
+	LARGEST_HELD_STACK = 8 << 20
+};
+
+static const char *const type_names[CRUBY_FRAME_TYPE_COUNT] = {
+	[CRUBY_TOP] = "top",          [CRUBY_METHOD] = "method", [CRUBY_BLOCK] = "block",
+	[CRUBY_CLASS_BODY] = "class", [CRUBY_RESCUE] = "rescue", [CRUBY_ENSURE] = "ensure",
+	[CRUBY_EVAL] = "eval",        [CRUBY_MAIN] = "top",      [CRUBY_C_FUNCTION] = "C function",
+};
+
+bool ruby_contexts_open(struct ruby_contexts *ruby, struct snapshot_memory *memory, struct warnings *warnings)
+{
+	struct vm_file file;
+	*ruby = (struct ruby_contexts){0};
+	if (!vm_file_find(&file, memory, "libruby*", "ruby_api_version"))
+		return false;
+	struct cruby_anchors anchors = {vm_file_symbol(&file, "ruby_api_version"),
+	                                vm_file_symbol(&file, "rb_cArray"), file.start, file.data_start,
+	                                file.data_end};
+	ruby->eval_main = vm_file_symbol(&file, "rb_iseq_eval_main");
+	if (cruby_identify(&ruby->vm, &memory->memory, &anchors))
+		ruby->memory = memory;
+	else
+		warnings_add(
+			warnings,
+			"%s: cannot confirm the layout of this Ruby, so its stacks have native frames alone",
+			file.module->path);
+	return true;
+}
+
+/* The stacks of threads and fibers are large, mostly untouched, and lie above a guard page. */
+static bool may_be_heap(const struct snapshot *snapshot, const struct perf_mapping *mapping)
+{
+	const struct perf_mapping *below = snapshot_mapping(snapshot, mapping->start - 1);
+	return mapping->writable && !mapping->shared && is_anonymous(mapping->path) &&
+	       !(below && !below->writable && below->size <= LARGEST_GUARD && is_anonymous(below->path));
+}
+
+/* Reads keep to their own pages: in a live process, reading an untouched page makes it look used. The words
+ * that a context may start in at the end of one read are carried over to the next. */
+static void search_mapping(struct ruby_contexts *ruby, const struct perf_mapping *mapping, uint64_t *words)
+{
+	const struct snapshot *snapshot = ruby->memory->snapshot;
+	size_t carried = 0;
+	for (uint64_t done = 0, size; done < mapping->size; done += size) {
+		uint64_t at = mapping->start + done;
+		size = MIN(mapping->size - done, WORDS_PER_READ * sizeof(*words));
+		if (snapshot_is_untouched(snapshot, at, size)) {
+			carried = 0;
+			continue;
+		}
+		if (snapshot_read(snapshot, at, words + carried, size) != STORED_READ)
+			return;
+		size_t count = carried + size / sizeof(*words), i = 0;
+		for (at -= carried * sizeof(*words); i + CRUBY_CONTEXT_HEAD_WORDS <= count;
+		     i++, at += sizeof(*words))
+			if (cruby_may_be_context(&ruby->vm, words + i) && cruby_is_context(&ruby->vm, at))
+				vector_push(&ruby->found, at);
+		carried = count - i;
+		memmove(words, words + i, carried * sizeof(*words));
+	}
+}
+
+void ruby_contexts_search(struct ruby_contexts *ruby)
+{
+	if (!ruby->memory || ruby->searched)
+		return;
+	ruby->searched = true;
+	AUTO_FREE uint64_t *words = xcalloc(WORDS_PER_READ + CRUBY_CONTEXT_HEAD_WORDS, sizeof(*words));
+	vector_each (mapping, &ruby->memory->snapshot->mappings)
+		if (may_be_heap(ruby->memory->snapshot, mapping))
+			search_mapping(ruby, mapping, words);
+}
+
+uint64_t ruby_context_of(struct ruby_contexts *ruby, const struct stopped_thread *thread)
+{
+	uint64_t pointer = thread->registers[USER_REGISTER_THREAD_POINTER];
+	if (!ruby->memory || !pointer)
+		return 0;
+	ruby->slot = ruby->slot ?: cruby_find_context_slot(&ruby->vm, pointer);
+	uint64_t context = ruby->slot ? memory_word(ruby->vm.memory, pointer - ruby->slot) : 0;
+	return cruby_is_context(&ruby->vm, context) ? context : 0;
+}
+
+static void hold_context(struct ruby_contexts *ruby, uint64_t context)
+{
+	snapshot_memory_hold(ruby->memory, context, CRUBY_CONTEXT_WORDS * sizeof(uint64_t));
+	struct cruby_frames frames = cruby_frames_of(&ruby->vm, context);
+	if (!frames.end)
+		return;
+	snapshot_memory_hold(ruby->memory, frames.next, MIN(frames.end - frames.next, LARGEST_HELD_STACK));
+	snapshot_memory_hold(ruby->memory, frames.values,
+	                     MIN(cruby_values_end(&frames) - frames.values, LARGEST_HELD_STACK));
+}
+
+void ruby_contexts_hold(struct ruby_contexts *ruby)
+{
+	if (!ruby->memory)
+		return;
+	vector_each (thread, &ruby->memory->snapshot->threads) {
+		hold_context(ruby, ruby_context_of(ruby, thread));
+		snapshot_memory_hold(ruby->memory,
+		                     thread->registers[USER_REGISTER_THREAD_POINTER] - ruby->slot,
+		                     sizeof(uint64_t));
+	}
+	vector_each (context, &ruby->found)
+		hold_context(ruby, *context);
+}
+
+static const struct method *function_of(struct ruby_contexts *ruby, const struct cruby_frame *frame)
+{
+	const uint64_t key[] = {frame->body, frame->method_entry};
+	uint32_t id = intern(&ruby->function_keys, key, sizeof(key));
+	struct method **function = vector_slot(&ruby->functions, id);
+	if (!*function) {
+		CLEANUP(buffer_free) struct buffer name = {0}, path = {0};
+		cruby_put_frame_name(&ruby->vm, frame, &name);
+		cruby_put_frame_path(&ruby->vm, frame, &path);
+		*function = method_from_parts(id, &name, NULL, &path, NULL);
+		(*function)->start_line = cruby_first_line(&ruby->vm, frame);
+		(*function)->type = type_names[frame->type];
+	}
+	return *(*function)->name ? *function : NULL;
+}
+
+void ruby_read_stack(struct ruby_contexts *ruby, uint64_t context, struct ruby_stack *stack)
+{
+	stack->frames.count = 0;
+	if (!ruby->memory)
+		return;
+	struct cruby_frames frames = cruby_frames_of(&ruby->vm, context);
+	for (struct cruby_frame frame;
+	     stack->frames.count < MOST_FRAMES && cruby_frames_next(&frames, &frame);)
+		vector_push(&stack->frames, (struct ruby_frame){function_of(ruby, &frame),
+		                                                cruby_current_line(&ruby->vm, &frame),
+		                                                cruby_frame_flags(&frame)});
+	stack->is_cut = frames.next < frames.end;
+}
+
+void ruby_contexts_free(struct ruby_contexts *ruby)
+{
+	vector_each (function, &ruby->functions)
+		method_free(*function);
+	vector_free(&ruby->functions);
+	vector_free(&ruby->found);
+	intern_free(&ruby->function_keys);
+}

@@ -1,0 +1,85 @@
+#include "convert/runtime/v8/line_rows.h"
+
+#include "common/base/sort.h"
+#include "common/base/text.h"
+#include "convert/symbol/jit_lines.h"
+#include "convert/symbol/names.h"
+
+static uint64_t pair(uint32_t upper, uint32_t lower)
+{
+	return (uint64_t)upper << 32 | lower;
+}
+
+static void list_functions(struct v8_functions *functions, const struct code_source *source,
+                           struct intern_table *strings)
+{
+	CLEANUP(buffer_free) struct buffer storage = {0};
+	if (int_map_get(&functions->listed_sources, (uintptr_t)source))
+		return;
+	int_map_set(&functions->listed_sources, (uintptr_t)source, true);
+	vector_each (entry, &source->dump.entries) {
+		struct record record;
+		struct jitdump_load load;
+		if (entry->is_move ||
+		    !framed_file_read(&source->dump.framed, entry->offset, &storage, &record) ||
+		    !jitdump_parse_load(&record, &load))
+			continue;
+		AUTO_FREE char *name = xmemdup(load.name, load.name_length);
+		struct frame function = parse_code_name(name, RUNTIME_JIT, strings);
+		bool has_positions = entry->lines_offset && text_equal(intern_text(strings, function.tier),
+		                                                       v8_tier_name(V8_SPARKPLUG));
+		if (function.file)
+			vector_push(&functions->starts,
+			            (struct v8_function_start){pair(function.file, function.start_line),
+			                                       function.start_column, &source->dump,
+			                                       has_positions ? entry : NULL});
+	}
+	vector_sort_by(&functions->starts, file_and_line);
+}
+
+/* The addresses in Sparkplug's table are wrong, but its positions are exactly those of the function. */
+static void read_own_positions(const struct v8_function_start *start, struct int_map *positions)
+{
+	CLEANUP(buffer_free) struct buffer storage = {0};
+	struct record record;
+	struct jitdump_rows rows;
+	if (!framed_file_read(&start->dump->framed, start->sparkplug->lines_offset, &storage, &record) ||
+	    !jitdump_parse_rows(&record, &rows))
+		return;
+	jitdump_rows_expect(&rows, start->dump, start->sparkplug->size);
+	for (const struct jitdump_row *row; (row = jitdump_rows_next(&rows));)
+		int_map_set(positions, pair(row->line, row->discriminator), true);
+}
+
+void v8_keep_own_rows(struct v8_functions *functions, const struct code *code, const struct frame *function,
+                      struct jit_lines *lines, struct intern_table *strings)
+{
+	CLEANUP(int_map_free) struct int_map own = {0};
+	uint64_t key = pair(function->file, function->start_line);
+	list_functions(functions, code->source, strings);
+	const struct v8_function_start *starts = functions->starts.items;
+	size_t next = vector_count_up_to(&functions->starts, file_and_line, key);
+	for (size_t i = next; !own.count && jitdump_is_written_by_v8(&code->source->dump) && i-- > 0 &&
+	                      starts[i].file_and_line == key;)
+		if (starts[i].sparkplug && starts[i].column == function->start_column &&
+		    starts[i].dump == &code->source->dump)
+			read_own_positions(&starts[i], &own);
+	/* Failing those, the function ends no later than the next one starts, and the rows left are only
+	 * likely. */
+	uint32_t end = next < functions->starts.count && starts[next].file_and_line >> 32 == function->file
+	                       ? (uint32_t)starts[next].file_and_line
+	                       : UINT32_MAX;
+	lines->approximate = !own.count;
+	vector_each (row, &lines->rows) {
+		bool is_own = own.count ? int_map_get(&own, pair(row->line, row->column)) != 0
+		                        : row->line >= function->start_line && row->line < end;
+		row->line = is_own ? row->line : 0;
+		row->file = function->file;
+	}
+}
+
+void v8_functions_free(struct v8_functions *functions)
+{
+	int_map_free(&functions->listed_sources);
+	vector_free(&functions->starts);
+}
