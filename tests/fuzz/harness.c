@@ -10,7 +10,7 @@
 #include "common/base/buffer.h"
 #include "common/base/cursor.h"
 #include "common/base/text.h"
-#include "convert/read/file.h"
+#include "convert/io/file.h"
 #include "tests/fuzz/targets.h"
 
 enum { PID_OFFSET = 20, MOST_WORDS = 16 };

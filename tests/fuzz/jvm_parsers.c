@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "common/base/alloc.h"
-#include "common/vm/java_smap.h"
+#include "common/vm/hotspot/java_smap.h"
 #include "convert/record/attach/hsperfdata.h"
 
 /* The method that the SMAP is applied to has a row for each of these lines, and one inline function. */
