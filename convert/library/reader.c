@@ -33,7 +33,7 @@ static struct jitstack_frame *public_frame(const struct frame_table *table, cons
 		.file = frame_table_text(table, frame->file),
 		.module = frame_table_text(table, frame->module),
 		.tier = frame_table_text(table, frame->tier),
-		.runtime = runtime_names[frame->runtime],
+		.runtime = runtime_name(frame->runtime),
 		.kind = frame_kind_names[frame->kind],
 		.line = frame->line,
 		.column = frame->column,

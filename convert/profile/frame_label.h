@@ -7,7 +7,7 @@
 #define TRUNCATED_LABEL "[truncated]"
 #define UNKNOWN_LABEL "[unknown]"
 
-static inline bool runtime_is_managed(enum runtime runtime)
+static inline bool runtime_is_managed(enum runtime_id runtime)
 {
 	return runtime != RUNTIME_NATIVE && runtime != RUNTIME_KERNEL;
 }

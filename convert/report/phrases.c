@@ -69,7 +69,7 @@ void json_put_function(struct json_stream *json, const struct profile *profile, 
 	const struct function *function = &profile->functions.items[index];
 	json_put_text(json, "name", profile_text(profile, function->label));
 	json_put_known_text(json, "signature", profile_text(profile, function->signature));
-	json_put_known_text(json, "runtime", profile->lacks_runtimes ? "" : runtime_names[function->runtime]);
+	json_put_known_text(json, "runtime", profile->lacks_runtimes ? "" : runtime_name(function->runtime));
 	json_put_known_text(json, "module", profile_text(profile, function->module));
 	if (function->start_line)
 		json_put_int(json, "start_line", function->start_line);

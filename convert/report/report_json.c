@@ -72,7 +72,7 @@ static void put_runtimes(struct json_stream *json, const struct report *report)
 	vector_each (item, &runtimes) {
 		const struct runtime_count *count = *item;
 		json_open(json, NULL, '{');
-		json_put_text(json, "runtime", runtime_names[count->runtime]);
+		json_put_text(json, "runtime", runtime_name(count->runtime));
 		json_put_weight(json, "samples", "weight", count->weight, report->tally);
 		put_tiers(json, report, count->tiers);
 		json_close(json, '}');

@@ -101,7 +101,7 @@ static void print_runtimes(const struct report *report, const struct terminal *t
 		AUTO_FREE char *tiers = describe_tiers(report->profile, count->tiers);
 		table_add_share(&table, count->weight, &report->tally->all);
 		table_add_samples(&table, STYLE_PLAIN, count->weight, &report->tally->all);
-		table_add(&table, STYLE_PLAIN, "%s", runtime_names[count->runtime]);
+		table_add(&table, STYLE_PLAIN, "%s", runtime_name(count->runtime));
 		table_add(&table, STYLE_PLAIN, "%s", tiers);
 	}
 	table_print(&table, terminal, "Runtimes and tiers");

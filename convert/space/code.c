@@ -6,12 +6,12 @@
 static const char dump_suffix[] = ".dump";
 static const struct vm_description no_description;
 
-static enum runtime journal_runtime(const struct journal *journal)
+static enum runtime_id journal_runtime(const struct journal *journal)
 {
-	static const enum runtime runtimes[] = {[JOURNAL_RUNTIME_OTHER] = RUNTIME_JIT,
-	                                        [JOURNAL_RUNTIME_JVM] = RUNTIME_JVM,
-	                                        [JOURNAL_RUNTIME_V8] = RUNTIME_V8,
-	                                        [JOURNAL_RUNTIME_RUBY] = RUNTIME_RUBY};
+	static const enum runtime_id runtimes[] = {[JOURNAL_RUNTIME_OTHER] = RUNTIME_JIT,
+	                                           [JOURNAL_RUNTIME_JVM] = RUNTIME_JVM,
+	                                           [JOURNAL_RUNTIME_V8] = RUNTIME_V8,
+	                                           [JOURNAL_RUNTIME_RUBY] = RUNTIME_RUBY};
 	return journal->framed.subject < ARRAY_SIZE(runtimes) ? runtimes[journal->framed.subject]
 	                                                      : RUNTIME_JIT;
 }

@@ -6,16 +6,7 @@
 #include "convert/read/jit/journal_end.h"
 #include "convert/read/jit/map_times.h"
 #include "convert/read/jit/perf_map.h"
-
-enum runtime {
-	RUNTIME_NATIVE,
-	RUNTIME_KERNEL,
-	RUNTIME_JVM,
-	RUNTIME_V8,
-	RUNTIME_RUBY,
-	RUNTIME_JIT,
-	RUNTIME_COUNT
-};
+#include "convert/space/runtime.h"
 
 /* One load. It comes into being when a sample first lands in it, and lives as long as its source. */
 struct code {
@@ -37,7 +28,7 @@ struct code_slot {
 
 struct code_source {
 	char *path;
-	enum runtime runtime; /* RUNTIME_JIT where only the names can tell */
+	enum runtime_id runtime; /* RUNTIME_JIT where only the names can tell */
 	bool is_map;
 	struct perf_map map;
 	struct map_times map_times; /* if there are any, `dump` has an entry for each of the map's */

@@ -197,7 +197,7 @@ uint64_t process_source_time(const struct process *process, const struct code_so
 	return process->time - (feed ? feed->shift : 0);
 }
 
-enum runtime process_runtime(const struct process *process)
+enum runtime_id process_runtime(const struct process *process)
 {
 	if (process->vm)
 		return process->vm->source.runtime;

@@ -66,7 +66,7 @@ struct place process_locate(struct process *process, uint64_t address);
 /* The time that the process has reached, in the clock of a source's journal. */
 uint64_t process_source_time(const struct process *process, const struct code_source *source);
 /* The runtime that tells of its generated code; RUNTIME_NATIVE if none does. */
-enum runtime process_runtime(const struct process *process);
+enum runtime_id process_runtime(const struct process *process);
 
 /* Between process.c and process_places.c. */
 void process_note_change(struct process *process, bool only_adds_code);

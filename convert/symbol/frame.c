@@ -2,11 +2,6 @@
 
 _Static_assert(sizeof(struct frame) == 12 * sizeof(uint32_t) + sizeof(void *), "a frame has no padding");
 
-const char *const runtime_names[RUNTIME_COUNT] = {
-	[RUNTIME_NATIVE] = "native", [RUNTIME_KERNEL] = "kernel", [RUNTIME_JVM] = "jvm",
-	[RUNTIME_V8] = "v8",         [RUNTIME_RUBY] = "ruby",     [RUNTIME_JIT] = "jit",
-};
-
 const char *const frame_kind_names[KIND_COUNT] = {
 	[KIND_UNKNOWN] = "unknown",         [KIND_COMPILED] = "compiled", [KIND_INLINED] = "inlined",
 	[KIND_INTERPRETED] = "interpreted", [KIND_STUB] = "stub",

@@ -32,7 +32,7 @@ struct frame_list {
 	size_t count, capacity;
 };
 
-extern const char *const runtime_names[RUNTIME_COUNT], *const frame_kind_names[KIND_COUNT];
+extern const char *const frame_kind_names[KIND_COUNT];
 
 static inline const struct frame *frame_table_get(const struct frame_table *table, uint32_t id)
 {

@@ -10,7 +10,7 @@ struct code_symbols {
 	uint32_t *shown_ranges; /* see c2_positions.h */
 };
 
-static struct frame method_frame(const struct method *method, enum runtime runtime, enum frame_kind kind,
+static struct frame method_frame(const struct method *method, enum runtime_id runtime, enum frame_kind kind,
                                  struct intern_table *strings)
 {
 	if (!method)

@@ -15,7 +15,7 @@ static bool python_parse_name(const char *name, struct intern_table *strings, st
 }
 
 static const struct grammar {
-	enum runtime only_in; /* RUNTIME_JIT: the names are distinct enough to be tried anywhere */
+	enum runtime_id only_in; /* RUNTIME_JIT: the names are distinct enough to be tried anywhere */
 	bool (*parse)(const char *name, struct intern_table *strings, struct frame *frame);
 } grammars[] = {
 	{RUNTIME_JVM, jvm_parse_name},
@@ -23,7 +23,7 @@ static const struct grammar {
 	{RUNTIME_JIT, python_parse_name},
 };
 
-struct frame parse_code_name(const char *name, enum runtime runtime, struct intern_table *strings)
+struct frame parse_code_name(const char *name, enum runtime_id runtime, struct intern_table *strings)
 {
 	struct frame frame = {
 		.runtime = runtime, .kind = *name ? KIND_COMPILED : KIND_UNKNOWN, .is_jit = true};

@@ -7,7 +7,7 @@
 #include "convert/symbol/frame.h"
 
 /* The frame for a name from a source of the given runtime. A name that no grammar knows is kept whole. */
-struct frame parse_code_name(const char *name, enum runtime runtime, struct intern_table *strings);
+struct frame parse_code_name(const char *name, enum runtime_id runtime, struct intern_table *strings);
 
 bool jvm_parse_name(const char *name, struct intern_table *strings, struct frame *frame);
 bool v8_parse_name(const char *name, struct intern_table *strings, struct frame *frame);

@@ -38,7 +38,7 @@ static bool read_watched(void *context, uint64_t address, void *target, size_t s
 
 static stepper_function *choose_stepper(const struct process *process, const struct place *place)
 {
-	enum runtime runtime = RUNTIME_NATIVE;
+	enum runtime_id runtime = RUNTIME_NATIVE;
 	if (process->has_ruby && place->mapped && !place->module &&
 	    (!place->code || place->code->source->is_map))
 		runtime = RUNTIME_RUBY;

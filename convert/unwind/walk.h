@@ -19,7 +19,7 @@ extern const char *const walk_end_names[END_COUNT];
 /* A label for frames that exist but cannot be shown. */
 struct gap {
 	const char *label;
-	enum runtime runtime;
+	enum runtime_id runtime;
 };
 
 /* One activation on the machine's stack, before its inlined functions are told apart. */

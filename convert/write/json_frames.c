@@ -30,7 +30,7 @@ void put_json_frame_start(struct buffer *out, const struct frame_table *table, u
 	put_number_field(out, ", \"column\": ", frame->column, frame->column);
 	put_number_field(out, ", \"start_line\": ", frame->start_line, frame->start_line);
 	buffer_put_text(out, ", \"runtime\": ");
-	put_json_string(out, runtime_names[frame->runtime]);
+	put_json_string(out, runtime_name(frame->runtime));
 	buffer_put_text(out, ", \"kind\": ");
 	put_json_string(out, frame_kind_names[frame->kind]);
 	put_text_field(out, ", \"type\": ", table, frame->type);

@@ -110,7 +110,7 @@ static uint32_t find_mapping(struct pprof *pprof, const struct function *functio
 		return id;
 	int_map_set(&pprof->mappings, key, id = pprof->mappings.count + 1);
 	struct native_file file = *vector_slot(&pprof->profile->native_files, function->module);
-	AUTO_FREE char *runtime = xformat("[%s]", runtime_names[function->runtime]);
+	AUTO_FREE char *runtime = xformat("[%s]", runtime_name(function->runtime));
 	put_number(&pprof->message, MAPPING_ID, id);
 	put_number(&pprof->message, MAPPING_FILE, file.path ?: function->module ?: string(pprof, runtime));
 	put_number(&pprof->message, MAPPING_BUILD_ID, build_id_string(pprof, &file.build_id));

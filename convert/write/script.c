@@ -27,7 +27,7 @@ static void render_frame(struct buffer *out, const struct writing *writing, uint
 		put_escaped(out, frame_table_text(table, frame->module), TEXT_LINE);
 	} else {
 		buffer_put_u8(out, '[');
-		buffer_put_text(out, frame->is_jit ? runtime_names[frame->runtime] : "unknown");
+		buffer_put_text(out, frame->is_jit ? runtime_name(frame->runtime) : "unknown");
 		buffer_put_u8(out, ']');
 	}
 	buffer_put_text(out, ")\n");

@@ -97,7 +97,7 @@ static void describe(FILE *out, const struct flame_node *node, const void *conte
 	fprintf(out, " (%" PRIu64 " sample%s, %.2f%%)", samples, plural(samples),
 	        node->depth ? 100 * (node->size / graph->nodes.items->size) : 100);
 	if (node->shade >= SHADE_COMPILED && node->shade <= SHADE_STUB)
-		fprintf(out, " %s,", runtime_names[node->runtime]);
+		fprintf(out, " %s,", runtime_name(node->runtime));
 	if (node->shade != SHADE_OTHER)
 		fprintf(out, " %s", shades[node->shade].name);
 }

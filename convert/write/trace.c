@@ -34,7 +34,7 @@ static void render_function(struct buffer *out, const struct writing *writing, u
 	const struct function *function = &writing->profile->functions.items[index];
 	struct json_stream json = {out};
 	json_put_text(&json, "name", profile_text(writing->profile, function->label));
-	json_put_text(&json, "cat", runtime_names[function->runtime]);
+	json_put_text(&json, "cat", runtime_name(function->runtime));
 }
 
 static struct stack stack_at(const struct trace *trace, size_t moment)

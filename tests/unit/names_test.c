@@ -5,15 +5,14 @@
 #include "convert/write/escape.h"
 
 /* `expected` is "name|signature|file|start line|tier|runtime|kind". */
-static void assert_parses(enum runtime runtime, const char *name, const char *expected)
+static void assert_parses(enum runtime_id runtime, const char *name, const char *expected)
 {
 	CLEANUP(intern_free) struct intern_table strings = {0};
 	struct frame frame = parse_code_name(name, runtime, &strings);
-	AUTO_FREE char *found =
-		xformat("%s|%s|%s|%u|%s|%s|%s", intern_text(&strings, frame.name),
-	                intern_text(&strings, frame.signature), intern_text(&strings, frame.file),
-	                frame.start_line, intern_text(&strings, frame.tier), runtime_names[frame.runtime],
-	                frame_kind_names[frame.kind]);
+	AUTO_FREE char *found = xformat(
+		"%s|%s|%s|%u|%s|%s|%s", intern_text(&strings, frame.name),
+		intern_text(&strings, frame.signature), intern_text(&strings, frame.file), frame.start_line,
+		intern_text(&strings, frame.tier), runtime_name(frame.runtime), frame_kind_names[frame.kind]);
 	assert_string_equal(found, expected);
 }
 

@@ -14,7 +14,7 @@ struct vm_reader *vm_reader_open(struct snapshot_memory *memory, struct warnings
 	return reader;
 }
 
-void vm_reader_init(struct vm_reader *reader, const struct vm_reader_ops *ops, enum runtime runtime,
+void vm_reader_init(struct vm_reader *reader, const struct vm_reader_ops *ops, enum runtime_id runtime,
                     struct snapshot_memory *memory, const struct vm_file *file)
 {
 	*reader = (struct vm_reader){
