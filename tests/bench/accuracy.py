@@ -9,8 +9,8 @@ import sys
 
 import support
 from measuring import show
-from recorder_support import truth_program
 from support import run
+from support.recorder import truth_program
 
 sys.path.insert(0, str(support.TESTS / "truth"))
 

@@ -4,10 +4,10 @@ import random
 import statistics
 import time
 
-from browser import Browser, Page
 from measuring import medians, sample_count, show
 from support import JITSTACK, run
-from synthetic import CODE, CONTEXT_USER, Dump, Recording
+from support.browser import Browser, Page
+from support.synthetic import CODE, CONTEXT_USER, Dump, Recording
 
 SAMPLES, STACKS, FUNCTIONS, THREADS = 1_000_000, 100_000, 10_000, 8
 PID, CODE_SIZE, PERIOD = 7, 16, 5_000_000

@@ -5,7 +5,7 @@ import time
 
 import support
 from measuring import show
-from recorder_support import record, running
+from support.recorder import record, running
 
 
 def longest_gap(process):
@@ -17,8 +17,9 @@ def longest_gap(process):
 
 def node_attach_pause(folder):
     for functions, objects in ((1000, 5000000), (100000, 0)):
-        with running(support.node(), "--inspect-port=0", "--max-old-space-size=3000", support.PROGRAMS / "crowded_heap.js",
-                     functions, objects, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        with running(support.node(), "--inspect-port=0", "--max-old-space-size=3000",
+                     support.PROGRAMS / "node/crowded_heap.js", functions, objects,
+                     stdin=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
             process.stdout.readline()
             time.sleep(2)
             longest_gap(process)

@@ -5,10 +5,10 @@ import statistics
 import subprocess
 
 import support
-from backtrace_support import make_core, trouble
 from measuring import compare, measure, medians, show
-from recorder_support import running
 from support import JITSTACK
+from support.backtraces import make_core, trouble
+from support.recorder import running
 
 
 def bt_core(folder):

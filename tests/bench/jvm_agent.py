@@ -3,8 +3,8 @@
 import subprocess
 
 from measuring import medians, show
-from recorder_support import record, running
 from support import JITSTACK, compile_java, java, java_agent
+from support.recorder import record, running
 
 
 def jvm_class_loading(folder):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "system"))
 import support  # noqa: E402
-from recorder_support import running  # noqa: E402
+from support.recorder import running  # noqa: E402
 
 VERSIONS = {"some": ([17], [None], ["3.1"]), "all": ([8, 17, 25], [20, 22, 26], ["3.1", "3.4", "4.0"])}
 

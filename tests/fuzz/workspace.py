@@ -10,10 +10,10 @@ import sys
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "system"))
-import kept  # noqa: E402
-from file_layout import FramedFile, PerfFile, compressed_records, zstd_frame  # noqa: E402
-from small_core import small_core  # noqa: E402
-from synthetic import CODE, Dump, Recording  # noqa: E402
+from support import kept  # noqa: E402
+from support.file_layout import FramedFile, PerfFile, compressed_records, zstd_frame  # noqa: E402
+from support.small_core import small_core  # noqa: E402
+from support.synthetic import CODE, Dump, Recording  # noqa: E402
 
 NAMES = ["JS:*price /app.js:1:11", "JS:^a.b /app.js:1:30", "LazyCompile:~get c /app.js:2:4", "RegExp:a\nb",
          "Lshop/Cart;price(I)I", "int shop.Cart.price(int[], long)", "[JIT] price@cart.rb:2", "Builtin:Call"]

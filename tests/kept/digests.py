@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "system"))
-import outputs  # noqa: E402
+from support import outputs  # noqa: E402
 
 
 def all_outputs():

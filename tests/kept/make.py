@@ -17,8 +17,8 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "system"))
 import support  # noqa: E402
-from file_layout import FramedFile, PerfFile  # noqa: E402
-from kept import managed_stack  # noqa: E402
+from support.file_layout import FramedFile, PerfFile  # noqa: E402
+from support.kept import managed_stack  # noqa: E402
 
 FOLDER = Path("/tmp/app")
 SAMPLES, STACK_BYTES = 12, 1536

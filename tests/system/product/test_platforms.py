@@ -1,0 +1,360 @@
+"""musl and aarch64. The tests that need qemu run with scripts/test-aarch64, which builds what they use."""
+
+import json
+import os
+import re
+import shutil
+import struct
+from pathlib import Path
+
+import pytest
+from support import (BUILD, JITSTACK, ROOT, RUNTIMES, Missing, agent, compile_java, convert, java, jitstack, kept, names,
+                     perf, run, samples_of, share)
+from support.small_core import PROCESS, STATUS, elf_core, note, small_core
+from support.synthetic import (CALLCHAIN, CODE, CONTEXT_USER, IP, PERIOD, SAMPLE_ID_ALL, TID, TIME, USE_CLOCKID, Dump,
+                               Recording)
+
+AGENTS = {"jvm": ".libs/libjitagent.so", "node": "agent/v8/.libs/jitagent.node", "ruby": "agent/ruby/.libs/jitagent.so"}
+AARCH64 = 183
+PID = 1 << 23  # above any real one, whose namespace perf would enter
+
+
+def records(path, kind):
+    return [entry for entry in json.loads(jitstack("dump", "--json", path).stdout)["records"] if entry["kind"] == kind]
+
+
+def checked_files(folder):
+    dump = next(folder.glob("jit-*.dump"))
+    for path in (dump, dump.with_suffix(".journal")):
+        jitstack("dump", "--check", path)
+    return dump, dump.with_suffix(".journal")
+
+
+# musl
+
+# As much of V8's API as the agent insists on, with one piece of code, which a second thread runs.
+V8_STAND_IN = r"""
+#include <dlfcn.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+#include "agent/v8/event.h"
+static const char count_down[] = "\x48\xff\xcf\x75\xfb\xc3";
+static void (*code)(long);
+const char *_ZN2v82V810GetVersionEv(void) { return "1.0"; }
+void *_ZN2v87Isolate10GetCurrentEv(void) { return &code; }
+void _ZN2v87Isolate22SetJitCodeEventHandlerENS_19JitCodeEventOptionsEPFvPKNS_12JitCodeEventEE(
+        void *isolate, int options, void (*handler)(const struct v8_event *)) {
+    handler(&(struct v8_event){V8_CODE_ADDED, V8_EVENT_MACHINE_CODE, code, 6, .name = {"Stub:count_down", 15}});
+}
+void *work(void *unused) {
+    while (clock() < CLOCKS_PER_SEC / 2) code(1000000);
+    return 0;
+}
+int main(int argc, char **argv) {
+    pthread_t thread;
+    code = memcpy(mmap(0, 6, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), count_down, 6);
+    ((void (*)(void *))dlsym(dlopen(argv[1], RTLD_NOW), "jitagent_v8_install"))(0);
+    return pthread_create(&thread, 0, work, 0) || pthread_join(thread, 0);
+}
+"""
+LOADER = r"""
+#include <dlfcn.h>
+#include <stdio.h>
+int main(int argc, char **argv) {
+    void *agent = dlopen(argv[1], RTLD_NOW);
+    return agent && dlsym(agent, argv[2]) ? 0 : puts(dlerror()) >= 0;
+}
+"""
+TABLE_FINDER = r"""
+#include "agent/v8/symbols.h"
+const char exported[300] = "a";
+__attribute__((visibility("hidden"))) const char hidden[400] = "b";
+int main(void) {
+    size_t sizes[] = {1000, 1000};
+    return find_data_symbol(main, "exported", &sizes[0]) != exported || sizes[0] != 300 ||
+           find_data_symbol(main, "hidden", &sizes[1]) != hidden || sizes[1] != 400;
+}
+"""
+with_musl = pytest.mark.xdist_group("musl")
+
+
+@pytest.fixture(scope="module")
+def musl(tmp_path_factory):
+    """A folder with libNAME.so for each agent/NAME. configure and libtool would take four times as long."""
+    if not shutil.which("musl-gcc"):
+        raise Missing("musl-gcc is not installed: Debian has it in musl-tools")
+    build, jdk = tmp_path_factory.mktemp("musl"), java().resolve().parents[1] / "include"
+    compiler = ["musl-gcc", "-fPIC", "-Wall", "-Werror", "-D_GNU_SOURCE", f"-I{ROOT}", f"-I{ROOT}/include"]
+    run(*compiler, "-c", *ROOT.glob("common/**/*.c"), *ROOT.glob("agent/core/**/*.c"), cwd=build)
+    for name in ("jvm", "v8", "ruby", "library"):
+        sources = [path for path in ROOT.glob(f"agent/{name}/*.c") if "elsewhere" not in path.name]
+        run(*compiler, f"-I{jdk}", f"-I{jdk}/linux", "-shared", "-o", build / f"lib{name}.so", *sources, *build.glob("*.o"))
+    return build
+
+
+def musl_program(folder, source, *arguments):
+    run("musl-gcc", "-D_GNU_SOURCE", f"-I{ROOT}", f"-I{ROOT}/include", "-rdynamic", "-o", folder / "program",
+        "-xc", "-", *arguments, input=source)
+    return folder / "program"
+
+
+@with_musl
+def test_musl_loads_each_agent_with_all_of_its_imports(folder, musl):
+    loader = musl_program(folder, LOADER)
+    for runtime, entry in (("jvm", "Agent_OnLoad"), ("v8", "napi_register_module_v1"), ("ruby", "Init_jitagent")):
+        run(loader, musl / f"lib{runtime}.so", entry)
+
+
+@with_musl
+def test_the_writer_describes_the_tiny_jit_with_musl(folder, musl):
+    source = (ROOT / "examples/tiny_jit.c").read_text()
+    run(musl_program(folder, source, f"-L{musl}", "-llibrary", f"-Wl,-rpath,{musl}"), cwd=folder)
+    dump, _ = checked_files(folder)
+    assert [load["name"] for load in records(dump, "load")] == ["count"]
+    assert re.findall(r"file=(\S+) line=(\d+)", jitstack("dump", dump).stdout)[:3] == [
+        ("count.tiny", "6"), ("lib.tiny", "2"), ("count.tiny", "8")]
+
+
+@with_musl
+def test_an_agent_serves_the_recorder_and_samples_by_timer_with_musl(folder, musl):
+    jitstack("record", "--sampler", "timer", "--", musl_program(folder, V8_STAND_IN), musl / "libv8.so", cwd=folder)
+    assert share(samples_of(folder), lambda sample: "count_down" in names(sample)[0]) > 90
+
+
+@with_musl
+def test_v8s_tables_are_found_with_musl_whether_exported_or_not(folder, musl):
+    run(musl_program(folder, TABLE_FINDER, ROOT / "agent/v8/symbols.c", ROOT / "agent/core/linking/loaded_file.c"))
+
+
+# aarch64's files, on any machine
+
+REGISTERS, STACK, ARCHITECTURE, THREAD_POINTER = 1 << 12, 1 << 13, 6, 0x401
+NOP = bytes.fromhex("1f2003d5")
+
+
+class Aarch64Recording(Recording):
+    """With `copies`, as from --call-graph dwarf: every register, and each word of the stack, points at the code."""
+
+    def __init__(self, copies=False):
+        super().__init__()
+        self.copies = copies
+
+    def sample_at(self, time, pid, *addresses):
+        chain = [] if self.copies else [CONTEXT_USER, *addresses]
+        body = self.pack(f"QIIQQQ{len(chain)}Q", addresses[0], pid, pid, time, 1000, len(chain), *chain)
+        if self.copies:
+            body += self.pack("44Q", 2, *[addresses[-1]] * 32, addresses[0], 64, *[addresses[-1]] * 8, 64)
+        return self.add(9, body)
+
+    def write(self, folder, architecture="aarch64"):
+        fields = IP | TID | TIME | CALLCHAIN | PERIOD | (REGISTERS | STACK if self.copies else 0)
+        attr = self.pack("IIQQQQQ32xQIi16x", 1, 96, 0, 1000, fields, 0, 1 << SAMPLE_ID_ALL | 1 << USE_CLOCKID,
+                         self.copies * (2**33 - 1), self.copies * 64, 1)
+        start = 104 + len(attr)
+        header = self.pack("8s9Q24x", b"PERFILE2", 104, len(attr), 104, len(attr), start, len(self.records), 0, 0,
+                           bool(architecture) << ARCHITECTURE)
+        feature = self.pack("QQI64s", start + len(self.records) + 16, 68, 64, architecture.encode())
+        (folder / "perf.data").write_bytes(header + attr + self.records + (feature if architecture else b""))
+
+
+def write_aarch64_recording(folder, copies=False, architecture="aarch64"):
+    """`caller` calls on line 20, and returns to line 21. Its last instruction is a call too, and `after` follows it."""
+    dump = Dump(PID)
+    dump.data = dump.data[:12] + struct.pack("<I", AARCH64) + dump.data[16:]
+    dump.lines(10, 0, "leaf.x", 5).load(10, 0, "leaf", code=NOP * 4)
+    rows = b"".join(struct.pack("<QII", CODE + 0x100 + offset, line, 0) + b"caller.x\0"
+                    for offset, line in ((0, 20), (8, 21), (16, 21)))
+    dump.add(2, 10, struct.pack("<QQ", CODE + 0x100, 3) + rows).load(10, 0x100, "caller", code=NOP * 4)
+    dump.load(10, 0x110, "after", code=NOP * 4)
+    recording = Aarch64Recording(copies).map(1, PID).map(2, PID, str(dump.write(folder)), CODE + 0x20000)
+    recording.sample_at(20, PID, CODE + 4, CODE + 0x108, CODE + 0x110).write(folder, architecture)
+
+
+def write_aarch64_core(folder):
+    status = note(STATUS, struct.pack("<12xH18xI76x34Q8x", 11, PID, *[CODE] * 34))
+    status += struct.pack("<III8s8x", 6, 8, THREAD_POINTER, b"LINUX")  # by which lldb knows the system
+    core = elf_core(status + note(PROCESS, struct.pack("<24xI12x16s80x", PID, b"program")), [(CODE, 4096, 7, NOP * 1024)])
+    (folder / "core").write_bytes(core[:18] + struct.pack("<H", AARCH64) + core[20:])
+    return folder / "core"
+
+
+def test_aarch64_callchains_convert_with_the_lines_of_their_calls(folder):
+    write_aarch64_recording(folder)
+    [sample], said = convert(folder)
+    assert [(frame["name"], frame["line"]) for frame in sample["frames"]] == [("leaf", 5), ("caller", 20), ("caller", 21)]
+    assert sample["end"] == "callchain" and "x86" not in said
+
+
+@pytest.mark.parametrize("architecture", ["aarch64", ""], ids=["named", "left-to-the-dump"])
+def test_inject_makes_aarch64_files_that_perf_reads(folder, architecture):
+    write_aarch64_recording(folder, architecture=architecture)
+    jitstack("inject", "-i", "perf.data", "-o", "injected.data", cwd=folder)
+    [file] = folder.glob("injected.data.jit/*")
+    assert "AArch64" in run("readelf", "-h", file).stdout and NOP * 4 in file.read_bytes()
+    assert "_frame" not in run("readelf", "-S", file).stdout
+    said = perf(folder, "script", "-i", "injected.data", "--no-inline", "-F", "ip,sym,srcline").stdout
+    assert re.findall(r" (\w+)\n +(\S+:\d+)", said) == [("leaf", "leaf.x:5"), ("caller", "caller.x:20"),
+                                                        ("caller", "caller.x:21")]
+
+
+def test_an_aarch64_stack_copy_gives_its_top_frame_and_inject_keeps_it(folder):
+    write_aarch64_recording(folder, copies=True)
+    jitstack("inject", "-i", "perf.data", "-o", "injected.data", cwd=folder)
+    for data in ("perf.data", "injected.data"):
+        [sample], said = convert(folder, data)
+        assert (names(sample), sample["end"]) == (["leaf"], "no-unwind-info")
+        assert "only x86-64 stack copies can be unwound" in said
+
+
+def test_an_aarch64_stack_copy_is_told_by_its_registers_if_the_recording_was_cut_short(folder):
+    write_aarch64_recording(folder, copies=True, architecture="")
+    [sample], said = convert(folder)
+    assert names(sample) == ["leaf"] and "only x86-64 stack copies can be unwound" in said
+
+
+def test_annotate_shows_aarch64_instructions_or_says_that_it_cannot(folder):
+    write_aarch64_recording(folder)
+    said = jitstack("annotate", "leaf", cwd=folder).stdout
+    assert "cannot disassemble ELF machine 183" in said or said.count("nop") == 4, said
+
+
+def test_bt_refuses_an_aarch64_core(folder):
+    done = jitstack("bt", write_aarch64_core(folder), check=False)
+    assert (done.returncode, done.stdout) == (1, "") and "only the cores of x86-64 processes" in done.stderr
+
+
+def test_lldb_says_that_an_aarch64_core_has_no_mixed_stacks(folder):
+    if not shutil.which("lldb"):
+        raise Missing("lldb is not installed")
+    # Debian's lldb looks for its Python module in the wrong place.
+    modules = Path(shutil.which("lldb")).resolve().parents[1].glob("lib/python3*/dist-packages")
+    done = run("lldb", "-b", "-x", "-c", write_aarch64_core(folder), "-o", f"command script import {agent('lldb')}",
+               "-o", "jitbt", env=os.environ | {"PYTHONPATH": ":".join(map(str, modules))}, check=False)
+    assert "only x86-64 programs have mixed stacks" in done.stderr and "Traceback" not in done.stderr
+
+
+# aarch64's programs, under qemu
+
+CROSS_BUILD, SYSROOT = BUILD.with_name("build-aarch64"), RUNTIMES / "aarch64"
+HOT = """function leaf(x) {
+  return (x % 1000003) + 1;
+}
+function hot(x) {
+  for (let i = 0; i < 1e4; i++) x = leaf(x) + i;
+  return x;
+}
+for (let i = 0; i < 3000; i++) hot(1);
+console.log("done");
+"""
+
+
+def emulated(program, *arguments, **options):
+    if not (CROSS_BUILD / "jitstack").exists():
+        raise Missing("there is no aarch64 build: scripts/test-aarch64 makes it")
+    return run("qemu-aarch64", "-L", SYSROOT, program, *arguments, **options)
+
+
+def both_convert_alike(folder, *arguments):
+    ours = jitstack("convert", *arguments, cwd=folder, text=False)
+    theirs = emulated(CROSS_BUILD / "jitstack", "convert", *arguments, cwd=folder, text=False)
+    assert ours.stdout and (ours.stdout, ours.stderr) == (theirs.stdout, theirs.stderr)
+
+
+def stacks_in(folder, name):
+    """Checks an agent's files, and converts a sample at each instruction of the last code of that name."""
+    dump, journal = checked_files(folder)
+    assert struct.unpack_from("<I", dump.read_bytes(), 12) == (AARCH64,)
+    assert "kind=unwinding" not in jitstack("dump", dump).stdout and not records(journal, "facts")
+    load = [load for load in records(dump, "load") if name in load["name"]][-1]
+    start, pid = int(load["address"], 16), load["pid"]
+    recording = Aarch64Recording().map(1, pid, start=start, size=load["size"]).map(2, pid, str(dump), 0x1000, 0x1000)
+    for offset in range(0, load["size"], 4):
+        recording.sample_at(load["time"] + 1, pid, start + offset)
+    recording.write(folder)
+    both_convert_alike(folder, "-f", "jsonl")
+    return {tuple((frame["name"], frame.get("line")) for frame in sample["frames"]) for sample in samples_of(folder)}
+
+
+@pytest.mark.full
+def test_the_agent_in_an_aarch64_jvm_gives_lines_and_inlined_methods(folder):
+    compile_java(folder, java(), "Hot")
+    done = emulated(SYSROOT / "usr/lib/jvm/default-java/bin/java", f"-agentpath:{CROSS_BUILD / AGENTS['jvm']}",
+                    "-Xcheck:jni", "-Xcomp", "-XX:TieredStopAtLevel=1", "-XX:CompileCommand=quiet",
+                    "-XX:CompileCommand=compileonly,Hot::*", "Hot", 1, cwd=folder)
+    assert (done.stdout, done.stderr) == ("done\n", "")
+    assert (("Hot.loop", 6), ("Hot.größe𝒜", 11), ("Hot.lambda$main$0", 15)) in stacks_in(folder, "Hot.lambda$main")
+
+
+@pytest.mark.full
+def test_the_agent_in_an_aarch64_node_gives_lines_and_inlined_functions(folder):
+    (folder / "hot.js").write_text(HOT)
+    done = emulated(SYSROOT / "usr/bin/node", "-r", CROSS_BUILD / AGENTS["node"], "hot.js", cwd=folder)
+    assert (done.stdout, done.stderr) == ("done\n", "")
+    assert (("leaf", 2), ("hot", 5)) in stacks_in(folder, "*hot")
+
+
+@pytest.mark.full
+def test_the_hook_in_an_aarch64_ruby_says_one_line_and_does_nothing(folder):
+    done = emulated(SYSROOT / "usr/bin/ruby", "--disable-gems", "-r", CROSS_BUILD / AGENTS["ruby"], "-e", "p 1", cwd=folder)
+    assert done.stdout == "1\n" and re.fullmatch(r"jitagent: .* x86-64 only.*\n", done.stderr) and not os.listdir(folder)
+
+
+@pytest.mark.full
+def test_on_aarch64_what_is_for_x86_64_says_so(folder):
+    for command in (["record", "--", "touch", "ran"], ["bt", "-p", os.getpid()]):
+        done = emulated(CROSS_BUILD / "jitstack", *command, cwd=folder, check=False)
+        assert (done.returncode, done.stdout, os.listdir(folder)) == (1, "", []) and "x86-64 only" in done.stderr
+    assert re.match(r"limited +architecture .* x86-64 only", emulated(CROSS_BUILD / "jitstack", "doctor").stdout)
+
+
+@pytest.mark.full
+def test_on_aarch64_inject_and_annotate_work(folder):
+    write_aarch64_recording(folder)
+    files = []
+    for command in ([JITSTACK], ["qemu-aarch64", "-L", SYSROOT, CROSS_BUILD / "jitstack"]):
+        run(*command, "inject", "-i", "perf.data", "-o", "injected.data", cwd=folder)
+        files.append([path.read_bytes() for path in (folder / "injected.data", *folder.glob("injected.data.jit/*"))])
+    assert files[0] == files[1]
+    assert emulated(CROSS_BUILD / "jitstack", "annotate", "leaf", cwd=folder).stdout.count("nop") == 4
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("name", kept.NAMES)
+def test_on_aarch64_recordings_of_x86_64_convert_as_they_do_there(folder, name):
+    kept.unpack(name, folder)
+    for form in ("jsonl", "folded", "script", "html", "svg", "pprof", "firefox", "speedscope", "trace"):
+        both_convert_alike(folder, "-f", form)
+
+
+@pytest.mark.full
+def test_on_aarch64_cores_of_x86_64_read_as_they_do_there(folder):
+    (folder / "core").write_bytes(small_core(folder))
+    command = ["bt", "--symfs", folder, folder / "core"]
+    said = emulated(CROSS_BUILD / "jitstack", *command).stdout
+    assert "middle" in said and said == jitstack(*command).stdout
+
+
+@pytest.mark.full
+def test_an_aarch64_plt_beside_thread_local_descriptors_has_objdumps_names(folder):
+    library = SYSROOT / "usr/lib/jvm/default-java/lib/server/libjvm.so"
+    if not library.exists():
+        raise Missing("there is no aarch64 sysroot: scripts/test-aarch64 makes it")
+    listing = run("aarch64-linux-gnu-objdump", "-d", "-j", ".plt", library).stdout
+    entries = re.findall(r"^(\w+) <([a-z]\w*@plt)>:", listing, re.M)
+    recording = Aarch64Recording().map(1, PID, str(library), size=library.stat().st_size)
+    for address, _ in entries:
+        recording.sample_at(2, PID, CODE + int(address, 16))
+    recording.write(folder)
+    assert entries and [names(sample)[0] for sample in samples_of(folder)] == [name for _, name in entries]
+
+
+@pytest.mark.full
+def test_gdb_says_one_line_of_an_aarch64_core_and_keeps_its_own_stack(folder):
+    if not shutil.which("gdb-multiarch"):
+        raise Missing("gdb-multiarch is not installed")
+    done = run("gdb-multiarch", "-batch", "-nx", "-c", write_aarch64_core(folder), "-x", agent("gdb"), "-ex", "bt",
+               "-ex", "bt")
+    assert done.stderr.count("only x86-64 programs have mixed stacks") == 1 and "Python" not in done.stderr
+    assert done.stdout.count(f"#0  {CODE:#018x}") >= 2
