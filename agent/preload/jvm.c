@@ -53,11 +53,13 @@ static int examine(struct dl_phdr_info *file, size_t size, void *unused)
 	return 0;
 }
 
-void jvm_prepare(void)
+static void prepare(void)
 {
 	dl_iterate_phdr(examine, NULL);
 	is_prepared = true;
 }
+
+const struct agent_loader jvm_loader = {.prepare = prepare};
 
 /* With glibc every library calls this, if it exists, as it is initialised: it is meant for gprof. That tells
  * us of a dlopen without standing in for it, which would change where it searches. musl has no such call, so

@@ -72,7 +72,7 @@ static int is_node(struct dl_phdr_info *file, size_t size, void *unused)
 }
 
 /* The arguments are read now, since --title writes over them. */
-void node_prepare(void)
+static void prepare(void)
 {
 	if (!dl_iterate_phdr(is_node, NULL))
 		return;
@@ -87,7 +87,7 @@ void node_prepare(void)
 
 static void start_agent(void *isolate, void *unused)
 {
-	void (*start)(void) = agent_entry(NODE_AGENT_VARIABLE, "jitagent_node_start");
+	void (*start)(void) = agent_entry(AGENT_VARIABLE("NODE"), "jitagent_node_start");
 	if (!start)
 		return;
 	start();
@@ -97,7 +97,7 @@ static void start_agent(void *isolate, void *unused)
 }
 
 /* Node holds the lock of its environment now, so the work is left to V8's next check for interrupts. */
-void node_may_be_starting(void)
+static void may_be_starting(void)
 {
 	static atomic_bool has_started;
 	if (has_started || !find_symbol(RTLD_DEFAULT, NODE_START))
@@ -113,3 +113,5 @@ void node_may_be_starting(void)
 	else
 		request_interrupt(isolate, start_agent, NULL);
 }
+
+const struct agent_loader node_loader = {prepare, "NODE_CHANNEL_FD", may_be_starting};

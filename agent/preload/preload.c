@@ -7,6 +7,9 @@
 #include "common/control/environment.h"
 #include "common/control/note.h"
 
+extern const struct agent_loader jvm_loader, node_loader, ruby_loader;
+static const struct agent_loader *const loaders[] = {&jvm_loader, &node_loader, &ruby_loader, NULL};
+
 static char *(*next_getenv)(const char *name);
 
 void *agent_entry(const char *variable, const char *name)
@@ -18,15 +21,13 @@ void *agent_entry(const char *variable, const char *name)
 	return library ? find_symbol(library, name) : NULL;
 }
 
-/* Node and Ruby each read one of these variables once they are set up, and before they run any of the
- * program's code, whatever their options are. Other libraries may call this before our constructor. */
+/* Other libraries may call this before our constructor has run. */
 EXPORT char *getenv(const char *name)
 {
 	int saved_errno = errno;
-	if (text_equal(name, "NODE_CHANNEL_FD"))
-		node_may_be_starting();
-	else if (text_equal(name, "RUBYLIB"))
-		ruby_may_be_starting();
+	for (const struct agent_loader *const *loader = loaders; *loader; loader++)
+		if ((*loader)->startup_variable && text_equal(name, (*loader)->startup_variable))
+			(*loader)->may_be_starting();
 	errno = saved_errno;
 	return next_getenv ? next_getenv(name) : (char *)environment_value(environ, name);
 }
@@ -36,7 +37,8 @@ __attribute__((constructor)) static void prepare(void)
 	int saved_errno = errno;
 	next_getenv = next_function("getenv");
 	exec_prepare();
-	jvm_prepare();
-	node_prepare();
+	for (const struct agent_loader *const *loader = loaders; *loader; loader++)
+		if ((*loader)->prepare)
+			(*loader)->prepare();
 	errno = saved_errno;
 }

@@ -22,10 +22,17 @@ void *agent_entry(const char *variable, const char *name);
 /* Sends the recorder a note about this process: the texts, put together. */
 #define note_of_self(...) note_send(environ, 0, program_invocation_name, __VA_ARGS__, NULL)
 
-/* The program is starting. */
+/* Called from the library's constructor, to find the functions that exec.c stands in for. */
 void exec_prepare(void);
-void jvm_prepare(void);
-void node_prepare(void);
-/* The program has asked for a variable that this runtime reads as it starts. */
-void node_may_be_starting(void);
-void ruby_may_be_starting(void);
+
+/* How one runtime is recognised as it starts. preload.c has the table of them. */
+struct agent_loader {
+	/* Called from the library's constructor, in every program. May be NULL. */
+	void (*prepare)(void);
+	/* An environment variable that the runtime reads once it is set up, and before it runs any of the
+	 * program's code, whatever its options are. May be NULL. */
+	const char *startup_variable;
+	/* Called whenever the program reads that variable, which may be before `prepare`, and on any thread.
+	 * It must check that the program really is this runtime. */
+	void (*may_be_starting)(void);
+};

@@ -6,7 +6,7 @@
 #include "agent/preload/preload.h"
 #include "common/control/handover.h"
 
-void ruby_may_be_starting(void)
+static void may_be_starting(void)
 {
 	static atomic_bool has_started;
 	if (has_started || !find_symbol(RTLD_DEFAULT, "rb_iseq_eval_main"))
@@ -15,7 +15,9 @@ void ruby_may_be_starting(void)
 	int (*is_on_ruby_thread)(void) = find_symbol(RTLD_DEFAULT, "ruby_native_thread_p");
 	if (!is_on_ruby_thread || !is_on_ruby_thread() || atomic_exchange(&has_started, true))
 		return;
-	void (*start)(void) = agent_entry(RUBY_AGENT_VARIABLE, "Init_jitagent");
+	void (*start)(void) = agent_entry(AGENT_VARIABLE("RUBY"), "Init_jitagent");
 	if (start)
 		start();
 }
+
+const struct agent_loader ruby_loader = {.startup_variable = "RUBYLIB", .may_be_starting = may_be_starting};

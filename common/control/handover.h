@@ -14,10 +14,8 @@
  * hides nothing from the sanitizer, so its name is made to pass that check. */
 #define PRELOAD_FILE "jitstack-preload-before-libasan.so"
 
-/* These variables hold the agents' paths. */
-#define JVM_AGENT_VARIABLE "JITAGENT_JVM"
-#define NODE_AGENT_VARIABLE "JITAGENT_NODE"
-#define RUBY_AGENT_VARIABLE "JITAGENT_RUBY"
+/* The environment variable in which the recorder passes the path of one runtime's agent, such as "JVM". */
+#define AGENT_VARIABLE(runtime) "JITAGENT_" runtime
 
 /* A call of exec or posix_spawn. */
 struct program_start {

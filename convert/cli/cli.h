@@ -12,7 +12,11 @@ struct command {
 	const char *name, *summary, *help;
 	/* argv[0] is the command's name. Returns the exit status. */
 	int (*run)(int argc, char **argv);
+	/* Takes the place of `help` where the text is made from a table. */
+	void (*print_help)(void);
 };
+
+void print_command_help(const struct command *command);
 
 extern const struct command report_command, annotate_command, diff_command;
 extern const struct command convert_command, inject_command, perfmap_command, dump_command, path_command,

@@ -49,7 +49,7 @@ int main(int argc, char **argv)
 	if (text_equal(argv[1], "--help") || text_equal(argv[1], "-h") || text_equal(argv[1], "help")) {
 		const struct command *topic = argc > 2 ? find_command(argv[2]) : NULL;
 		if (topic)
-			fputs(topic->help, stdout);
+			print_command_help(topic);
 		else
 			print_help(stdout);
 		return STATUS_DONE;

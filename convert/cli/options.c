@@ -4,12 +4,20 @@
 #include "common/base/text.h"
 #include "convert/cli/cli.h"
 
+void print_command_help(const struct command *command)
+{
+	if (command->print_help)
+		command->print_help();
+	else
+		fputs(command->help, stdout);
+}
+
 int next_option(const struct command *command, int argc, char **argv, const char *letters,
                 const struct option *options)
 {
 	int option = getopt_long(argc, argv, letters, options, NULL);
 	if (option == 'h') {
-		fputs(command->help, stdout);
+		print_command_help(command);
 		exit(STATUS_DONE);
 	}
 	if (option == ':')

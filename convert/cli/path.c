@@ -2,15 +2,19 @@
 #include "convert/cli/cli.h"
 #include "convert/record/agents/agents.h"
 
-static const char help[] =
-	"Usage: jitstack path jvm|node|ruby|gdb|lldb\n\n"
-	"Prints where a runtime's agent or a debugger's script is, installed or in the build tree.\n\n"
-	"Examples:\n"
-	"  java -agentpath:\"$(jitstack path jvm)\" -jar app.jar\n"
-	"  node -r \"$(jitstack path node)\" app.js\n"
-	"  ruby -r \"$(jitstack path ruby)\" app.rb\n"
-	"  gdb -x \"$(jitstack path gdb)\" -ex bt java core\n"
-	"  lldb -o \"command script import $(jitstack path lldb)\" -o jitbt -p 4242\n";
+static void print_help(void)
+{
+	fputs("Usage: jitstack path ", stdout);
+	for (const struct agent *const *agent = agents; *agent; agent++)
+		printf("%s|", (*agent)->runtime);
+	puts("gdb|lldb\n\n"
+	     "Prints where a runtime's agent or a debugger's script is, installed or in the build tree.\n\n"
+	     "Examples:");
+	for (const struct agent *const *agent = agents; *agent; agent++)
+		printf("  %s\n", (*agent)->example);
+	puts("  gdb -x \"$(jitstack path gdb)\" -ex bt java core\n"
+	     "  lldb -o \"command script import $(jitstack path lldb)\" -o jitbt -p 4242");
+}
 
 static const char *script_for(const char *debugger)
 {
@@ -30,11 +34,11 @@ static int run(int argc, char **argv)
 	if (!agent && !script)
 		return bad_usage(&path_command, "there is no agent for %s", argv[optind]);
 	AUTO_FREE char *path = NULL;
-	struct error *error = agent ? agent_find(agent, &path)
-	                            : find_own_file(script, "`make install` puts it there", &path);
+	struct error *error = agent ? agent_find(agent, &path) : find_own_file(script, &path);
 	if (!error)
 		puts(path);
 	return report(error);
 }
 
-const struct command path_command = {"path", "print where an agent or a debugger's script is", help, run};
+const struct command path_command = {"path", "print where an agent or a debugger's script is", .run = run,
+                                     .print_help = print_help};

@@ -1,5 +1,4 @@
 #include "convert/record/checkup.h"
-#include "common/control/handover.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -164,17 +163,31 @@ static void check_recorder(struct findings *findings)
 	check_preload(findings);
 }
 
+static void add_architecture_limits(struct findings *findings)
+{
+	const char *last = "the debuggers' scripts";
+	CLEANUP(buffer_free) struct buffer others = {0};
+	for (const struct agent *const *agent = agents; *agent; agent++) {
+		if (!(*agent)->x86_64_only_name)
+			continue;
+		buffer_put_text(&others, ", ");
+		buffer_put_text(&others, last);
+		last = (*agent)->x86_64_only_name;
+	}
+	add(findings, "architecture",
+	    xformat("`record`, `bt -p`%s and %s are for x86-64 only", buffer_string(&others), last),
+	    RECORD_ELSEWHERE);
+}
+
 struct findings checkup_run(void)
 {
 	struct findings findings = {0};
 	if (HOST_IS_X86_64)
 		check_recorder(&findings);
 	else
-		add(&findings, "architecture",
-		    xstrdup("`record`, `bt -p`, the debuggers' scripts and the Ruby hook are for x86-64 only"),
-		    RECORD_ELSEWHERE);
-	for (const struct agent *agent = agents; agent->runtime; agent++)
-		check_runtime(&findings, agent);
+		add_architecture_limits(&findings);
+	for (const struct agent *const *agent = agents; *agent; agent++)
+		check_runtime(&findings, *agent);
 	return findings;
 }
 

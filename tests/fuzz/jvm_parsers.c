@@ -4,7 +4,7 @@
 
 #include "common/base/alloc.h"
 #include "common/vm/hotspot/java_smap.h"
-#include "convert/record/attach/hsperfdata.h"
+#include "convert/record/agents/jvm/hsperfdata.h"
 
 /* The method that the SMAP is applied to has a row for each of these lines, and one inline function. */
 enum { LINE_COUNT = 32 };

@@ -1,49 +1,39 @@
 #include "convert/record/agents/agents.h"
 
 #include "common/base/text.h"
-#include "common/control/handover.h"
 #include "convert/io/file.h"
-#include "convert/record/attach/injectors.h"
 
-const struct agent agents[] = {
-	{"jvm", "java", "libjitagent.so", "install a JDK, then run configure and make again",
-         JVM_AGENT_VARIABLE, is_jvm, inject_into_jvm},
-	{"node", "node", "jitagent.node", "`make install` puts it there", NODE_AGENT_VARIABLE, is_node,
-         inject_into_node},
-	{"ruby", "ruby", "jitagent.so", "`make install` puts it there", RUBY_AGENT_VARIABLE, is_ruby,
-         inject_into_ruby},
-	{0},
-};
+extern const struct agent jvm_agent, node_agent, ruby_agent;
+const struct agent *const agents[] = {&jvm_agent, &node_agent, &ruby_agent, NULL};
 
 const struct agent *agent_for(const char *runtime)
 {
-	for (const struct agent *agent = agents; agent->runtime; agent++)
-		if (text_equal(agent->runtime, runtime))
-			return agent;
-	return NULL;
+	const struct agent *const *agent = agents;
+	while (*agent && !text_equal((*agent)->runtime, runtime))
+		agent++;
+	return *agent;
 }
 
 const struct agent *agent_for_process(const struct target *target)
 {
-	for (const struct agent *agent = agents; agent->runtime; agent++)
-		if (agent->recognises(target))
-			return agent;
-	return NULL;
+	const struct agent *const *agent = agents;
+	while (*agent && !(*agent)->recognises(target))
+		agent++;
+	return *agent;
 }
 
-struct error *find_own_file(const char *name, const char *if_missing, char **path)
+static struct error *find_file(const char *name, const char *build_folder, const char *if_missing,
+                               char **path)
 {
 	/* Relative places come first, so that an installed tree can be moved. */
-	static const char *const folders[] = {".libs",
-	                                      ".libs/jitstack",
-	                                      "agent/v8/.libs",
-	                                      "agent/ruby/.libs",
-	                                      LIBDIR_FROM_BINDIR,
-	                                      (LIBDIR_FROM_BINDIR "/jitstack"),
-	                                      "../lib",
-	                                      "../lib/jitstack",
-	                                      INSTALLED_LIBDIR,
-	                                      (INSTALLED_LIBDIR "/jitstack")};
+	const char *const folders[] = {build_folder ?: ".libs",
+	                               ".libs/jitstack",
+	                               LIBDIR_FROM_BINDIR,
+	                               (LIBDIR_FROM_BINDIR "/jitstack"),
+	                               "../lib",
+	                               "../lib/jitstack",
+	                               INSTALLED_LIBDIR,
+	                               (INSTALLED_LIBDIR "/jitstack")};
 	AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
 	AUTO_FREE char *own_folder = path_folder(program ?: ".");
 	for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
@@ -57,14 +47,19 @@ struct error *find_own_file(const char *name, const char *if_missing, char **pat
 		if_missing);
 }
 
+struct error *find_own_file(const char *name, char **path)
+{
+	return find_file(name, NULL, INSTALL_REMEDY, path);
+}
+
 struct error *agent_find(const struct agent *agent, char **path)
 {
-	return find_own_file(agent->file, agent->if_missing, path);
+	return find_file(agent->file, agent->build_folder, agent->if_missing, path);
 }
 
 struct error *preload_find(char **path)
 {
-	struct error *error = find_own_file(PRELOAD_FILE, "`make install` puts it there", path);
+	struct error *error = find_own_file(PRELOAD_FILE, path);
 	if (error || !strpbrk(*path, ":;$"))
 		return error;
 	error = error_with_remedy(

@@ -11,7 +11,7 @@
 
 enum { STATUS_NOT_EXECUTABLE = 126, STATUS_NOT_FOUND = 127 };
 
-/* The user's own words are kept before ours. */
+/* Keeps the variable's present value, and adds ours after it. */
 static void append_to_variable(const char *name, const char *ours, char separator)
 {
 	const char *theirs = getenv(name);
@@ -19,8 +19,8 @@ static void append_to_variable(const char *name, const char *ours, char separato
 	setenv(name, both, true);
 }
 
-/* One copy serves all recorders. LD_PRELOAD knows no quotes, so a path with blanks goes by the search path.
- */
+/* Nested recorders share one copy of the library. LD_PRELOAD has no quoting, so a path with spaces is found
+ * through LD_LIBRARY_PATH instead. */
 static void preload(const char *path)
 {
 	if (handover_entry(environ, &(size_t){0}))
@@ -32,8 +32,8 @@ static void preload(const char *path)
 	append_to_variable("LD_PRELOAD", has_blanks ? PRELOAD_FILE : path, ':');
 }
 
-/* The last option counts, so a recorder below another one gets its own command's agents. */
-static void bring_agents_in(const char *agent_option)
+/* The last of the agents' options wins, so with nested recorders an agent connects to the innermost. */
+static void set_agent_environment(const char *agent_option)
 {
 	AUTO_FREE char *library = NULL;
 	append_to_variable("JITAGENT_OPTIONS", agent_option, ',');
@@ -44,11 +44,11 @@ static void bring_agents_in(const char *agent_option)
 		return;
 	}
 	preload(library);
-	for (const struct agent *agent = agents; agent->runtime; agent++) {
+	for (const struct agent *const *agent = agents; *agent; agent++) {
 		AUTO_FREE char *path = NULL;
-		error_free(agent_find(agent, &path));
+		error_free(agent_find(*agent, &path));
 		if (path)
-			setenv(agent->variable, path, true);
+			setenv((*agent)->variable, path, true);
 	}
 }
 
@@ -61,7 +61,7 @@ static _Noreturn void run_child(int gate, char *const *command, const char *agen
                                 const struct inheritance *inheritance)
 {
 	char go;
-	bring_agents_in(agent_option);
+	set_agent_environment(agent_option);
 	if (read(gate, &go, 1) != 1)
 		_exit(EXIT_FAILURE);
 	setrlimit(RLIMIT_NOFILE, &inheritance->open_files);

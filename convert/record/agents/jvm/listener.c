@@ -1,4 +1,4 @@
-#include "convert/record/attach/jvm_listener.h"
+#include "convert/record/agents/jvm/listener.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -10,8 +10,8 @@
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/control/message.h"
+#include "convert/record/agents/jvm/consent.h"
 #include "convert/record/attach/guardian.h"
-#include "convert/record/attach/jvm_consent.h"
 #include "convert/record/attach/listeners.h"
 #include "convert/record/attach/stream.h"
 #include "convert/record/attach/traits.h"

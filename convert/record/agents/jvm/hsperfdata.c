@@ -1,4 +1,4 @@
-#include "convert/record/attach/hsperfdata.h"
+#include "convert/record/agents/jvm/hsperfdata.h"
 
 #include "common/base/cursor.h"
 #include "common/base/text.h"

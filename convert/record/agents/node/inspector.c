@@ -1,4 +1,4 @@
-#include "convert/record/attach/inspector.h"
+#include "convert/record/agents/node/inspector.h"
 
 #include <endian.h>
 #include <stdio.h>

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "convert/read/snapshot/snapshot.h"
-#include "convert/record/attach/inspector.h"
+#include "convert/record/agents/node/inspector.h"
 
 struct node_view {
 	int32_t pid;

@@ -1,14 +1,14 @@
 /* Loads the agent by HotSpot's attach protocol. */
 #include "common/base/clock.h"
 #include "common/base/text.h"
-#include "convert/record/attach/injectors.h"
-#include "convert/record/attach/jvm_listener.h"
+#include "convert/record/agents/agents.h"
+#include "convert/record/agents/jvm/listener.h"
 #include "convert/record/attach/stream.h"
 #include "convert/record/attach/traits.h"
 
 static const char remedy[] = "start it with -agentpath:\"$(jitstack path jvm)\"=paused";
 
-bool is_jvm(const struct target *target)
+static bool is_jvm(const struct target *target)
 {
 	return target_has_library(target, "libjvm.so*");
 }
@@ -39,7 +39,7 @@ static struct error *ask_to_load(int connection, const char *library, bool *is_s
 	                 strchrnul(text, ' ') + !!strchr(text, ' '));
 }
 
-struct error *inject_into_jvm(const struct target *target, const char *library)
+static struct error *inject(const struct target *target, const char *library)
 {
 	/* It has a libjvm.so too, and answers SIGQUIT by writing a dump file. */
 	if (target_has_library(target, "libj9*.so*"))
@@ -55,3 +55,14 @@ struct error *inject_into_jvm(const struct target *target, const char *library)
 		error_free(error);
 	}
 }
+
+const struct agent jvm_agent = {
+	.runtime = "jvm",
+	.program = "java",
+	.example = "java -agentpath:\"$(jitstack path jvm)\" -jar app.jar",
+	.file = "libjitagent.so",
+	.if_missing = "install a JDK, then run configure and make again",
+	.variable = AGENT_VARIABLE("JVM"),
+	.recognises = is_jvm,
+	.inject = inject,
+};

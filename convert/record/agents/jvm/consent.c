@@ -1,4 +1,4 @@
-#include "convert/record/attach/jvm_consent.h"
+#include "convert/record/agents/jvm/consent.h"
 
 #include <fnmatch.h>
 #include <unistd.h>
@@ -6,7 +6,7 @@
 #include "common/base/text.h"
 #include "common/vm/hotspot/hotspot_flags.h"
 #include "convert/backtrace/inspection.h"
-#include "convert/record/attach/hsperfdata.h"
+#include "convert/record/agents/jvm/hsperfdata.h"
 #include "convert/record/attach/traits.h"
 
 #define FLAG "DisableAttachMechanism"

@@ -6,9 +6,9 @@
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
+#include "convert/record/agents/agents.h"
+#include "convert/record/agents/node/state.h"
 #include "convert/record/attach/guardian.h"
-#include "convert/record/attach/injectors.h"
-#include "convert/record/attach/node_state.h"
 #include "convert/record/attach/traits.h"
 
 #define BLOCKED_TIMEOUT (3 * SECOND)
@@ -37,7 +37,7 @@ struct visit {
 };
 
 /* Other runtimes offer Node-API too, but only Node has node::Start. */
-bool is_node(const struct target *target)
+static bool is_node(const struct target *target)
 {
 	return target_has_library(target, "libnode.so*") || target_exports(target, "_ZN4node5StartEiPPc");
 }
@@ -292,7 +292,7 @@ static struct error *visit_node(const void *context, int caller)
 	return error;
 }
 
-struct error *inject_into_node(const struct target *target, const char *library)
+static struct error *inject(const struct target *target, const char *library)
 {
 	AUTO_JSON json_object *path = json_object_new_string(library);
 	AUTO_FREE char *code = xformat("process.pid && process.dlopen({exports: {paused: true}}, %s)",
@@ -302,3 +302,15 @@ struct error *inject_into_node(const struct target *target, const char *library)
 		"Node has not answered yet; should its inspector open, our process close-inspector will close it");
 	return error ? error_with_remedy(error, remedy) : NULL;
 }
+
+const struct agent node_agent = {
+	.runtime = "node",
+	.program = "node",
+	.example = "node -r \"$(jitstack path node)\" app.js",
+	.file = "jitagent.node",
+	.build_folder = "agent/v8/.libs",
+	.if_missing = INSTALL_REMEDY,
+	.variable = AGENT_VARIABLE("NODE"),
+	.recognises = is_node,
+	.inject = inject,
+};

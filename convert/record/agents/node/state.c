@@ -1,4 +1,4 @@
-#include "convert/record/attach/node_state.h"
+#include "convert/record/agents/node/state.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
