@@ -32,7 +32,7 @@ struct alignment {
 static void join_group(struct alignment *alignment, struct profile *profile, uint32_t index)
 {
 	const struct function *function = &profile->functions.items[index];
-	bool is_anonymous = text_equal(profile_text(profile, function->name), V8_ANONYMOUS);
+	bool is_anonymous = text_equal(profile_text(profile, function->name), ANONYMOUS_NAME);
 	bool is_placed = is_anonymous || (!profile->lacks_runtimes && (function->runtime == RUNTIME_V8 ||
 	                                                               function->runtime == RUNTIME_RUBY));
 	uint32_t group_key[] = {

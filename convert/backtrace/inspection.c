@@ -26,8 +26,11 @@ struct error *inspection_open(struct inspection *inspection, const char *core, i
 	inspection->process->is_snapshot = true;
 	map_snapshot_files(&inspection->space, inspection->process, &inspection->memory);
 	inspection->process->vm = vm_reader_open(&inspection->memory, &inspection->warnings);
-	inspection->process->has_ruby =
-		ruby_contexts_open(&inspection->ruby, &inspection->memory, &inspection->warnings);
+	inspection->process->runtimes &= ~(1U << RUNTIME_RUBY);
+	inspection->process->runtimes |=
+		ruby_contexts_open(&inspection->ruby, &inspection->memory, &inspection->warnings)
+		<< RUNTIME_RUBY;
+	inspection->process->has_ruby = process_has_runtime(inspection->process, RUNTIME_RUBY);
 	return NULL;
 }
 

@@ -8,7 +8,7 @@ char *frame_label(const struct frame_table *table, const struct frame *frame)
 	const char *name = frame_name(table, frame), *module = frame_table_text(table, frame->module);
 	if (!frame->name && frame->module)
 		return *module == '[' ? xstrdup(module) : xformat("[%s]", module);
-	if (frame->file && frame->start_line && text_equal(name, V8_ANONYMOUS))
+	if (frame->file && frame->start_line && text_equal(name, ANONYMOUS_NAME))
 		return xformat("%s %s:%u", name, path_last_part(frame_table_text(table, frame->file)),
 		               frame->start_line);
 	return xstrdup(name);

@@ -2,8 +2,6 @@
 
 #include <fnmatch.h>
 
-#include "convert/read/mapping_names.h"
-
 /* Each list is of shell wildcards, and ends in NULL. Stubs that do work of their own, such as array copies,
  * inline caches and barriers, are not here. */
 static const char *const jvm_stubs[] = {
@@ -59,7 +57,7 @@ enum plumbing_role plumbing_role(const struct frame_table *table, const struct f
 {
 	const char *name = frame_table_text(table, frame->name);
 	bool is_stub = frame->kind == KIND_STUB;
-	if (is_ruby_file(frame_table_text(table, frame->module)))
+	if (runtime_of_module(frame_table_text(table, frame->module)) == RUNTIME_RUBY)
 		return !*name || is_among(ruby_functions, name) ? ROLE_RUBY_PLUMBING : ROLE_RUBY_WORK;
 	if (frame->runtime == RUNTIME_JVM)
 		return is_among(is_stub ? jvm_stubs : jvm_methods, name) ? ROLE_PLUMBING : ROLE_WORK;

@@ -34,7 +34,7 @@ static void take_mark(char *text, struct frame *frame)
 /* Undoes frame_label, so that the function is still known when an edit has moved it. */
 static void take_definition(char *text, struct intern_table *strings, struct frame *frame)
 {
-	char *file = (char *)text_after(text, V8_ANONYMOUS " "), *colon = file ? strrchr(file, ':') : NULL;
+	char *file = (char *)text_after(text, ANONYMOUS_NAME " "), *colon = file ? strrchr(file, ':') : NULL;
 	if (!colon || colon == file || strchr(file, '/') || colon[1 + strspn(colon + 1, digits)])
 		return;
 	frame->start_line = strtoul(colon + 1, NULL, 10);

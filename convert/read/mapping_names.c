@@ -23,8 +23,3 @@ bool is_dump_marker(const char *path)
 	const char *name = path_last_part(path);
 	return !fnmatch("jit-[0-9]*.dump", name, 0) || !fnmatch("jit-[0-9]*.dump" DELETED_MARK, name, 0);
 }
-
-bool is_ruby_file(const char *name)
-{
-	return text_after(name, "libruby") || !fnmatch("ruby*([0-9.])", name, FNM_EXTMATCH);
-}

@@ -13,5 +13,3 @@ bool is_anonymous(const char *path);
 bool is_scratch_file(const char *path);
 /* Whether it is the marker by which a producer announces its dump. */
 bool is_dump_marker(const char *path);
-/* Whether a file's name is that of CRuby's library or program. */
-bool is_ruby_file(const char *name);

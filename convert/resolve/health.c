@@ -3,10 +3,8 @@
 static uint32_t frame_flaws(struct health *health, const struct frame *frame, enum walk_end end)
 {
 	uint32_t flaws = frame->approximate << FLAW_APPROXIMATE;
-	/* The kernel follows frame pointers, which HotSpot's compiled code keeps only when told to, and it
-	 * cannot tell what the interpreter runs. */
-	if (frame->runtime == RUNTIME_JVM && end == END_CALLCHAIN)
-		flaws |= 1 << FLAW_JVM_CALLCHAIN;
+	if (end == END_CALLCHAIN && runtime_table[frame->runtime]->needs_stack_copies)
+		flaws |= 1 << FLAW_NEEDS_STACK_COPY;
 	if (frame->name)
 		return flaws;
 	if (frame->is_jit)

@@ -73,7 +73,7 @@ static const struct {
 		{16,
                  {"name the generated code: use `jitstack record`, load the runtime's agent (`jitstack path --help`), or have it write a jitdump or perf map",
                   "name the generated code: see whether `jitstack doctor` finds the runtime's agent, or have the runtime write a jitdump or perf map"}},
-	[FLAW_JVM_CALLCHAIN] =
+	[FLAW_NEEDS_STACK_COPY] =
 		{4,
                  {"record with `jitstack record`, or with `--call-graph dwarf,32768` and the JVM agent, which names interpreted methods and needs no frame pointers"}},
 	[FLAW_TRUNCATED] = {8, {"copy more of each stack"}},

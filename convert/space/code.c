@@ -6,16 +6,6 @@
 static const char dump_suffix[] = ".dump";
 static const struct vm_description no_description;
 
-static enum runtime_id journal_runtime(const struct journal *journal)
-{
-	static const enum runtime_id runtimes[] = {[JOURNAL_RUNTIME_OTHER] = RUNTIME_JIT,
-	                                           [JOURNAL_RUNTIME_JVM] = RUNTIME_JVM,
-	                                           [JOURNAL_RUNTIME_V8] = RUNTIME_V8,
-	                                           [JOURNAL_RUNTIME_RUBY] = RUNTIME_RUBY};
-	return journal->framed.subject < ARRAY_SIZE(runtimes) ? runtimes[journal->framed.subject]
-	                                                      : RUNTIME_JIT;
-}
-
 static void open_journal(struct code_source *source, struct warnings *warnings)
 {
 	int stem = (int)(strlen(source->path) -
@@ -38,7 +28,7 @@ static void open_journal(struct code_source *source, struct warnings *warnings)
 	file_spare_descriptor(&journal.framed.file);
 	source->journal = xmemdup(&journal, sizeof(journal));
 	source->description = &source->journal->description;
-	source->runtime = journal_runtime(&journal);
+	source->runtime = runtime_of_journal(journal.framed.subject);
 	source->lost_from = journal.framed.lost_from ?: UINT64_MAX;
 	struct journal_end end = journal_read_end(&journal.framed);
 	if (end.cause)
@@ -120,11 +110,15 @@ void code_introduce(struct code *code, uint64_t closure)
 
 bool code_is_permanent(const struct code *code)
 {
-	static const char *const v8_builtins[] = {"Builtin:", "BytecodeHandler:"};
-	if (code->source->runtime == RUNTIME_JVM)
-		return code->facts && (code->facts->role == JOURNAL_CODE_STUB ||
-		                       code->facts->role == JOURNAL_CODE_INTERPRETER);
-	return text_starts_with_any(code->name, v8_builtins, ARRAY_SIZE(v8_builtins));
+	const struct runtime *own = runtime_table[code->source->runtime];
+	if (own->is_permanent)
+		return own->is_permanent(code);
+	for (enum runtime_id id = 0; id < RUNTIME_COUNT; id++) {
+		const struct runtime *runtime = runtime_table[id];
+		if (runtime->has_distinct_names && runtime->is_permanent && runtime->is_permanent(code))
+			return true;
+	}
+	return false;
 }
 
 void code_free(struct code *code)

@@ -21,8 +21,7 @@ void code_source_apply(struct code_source *source, size_t index, struct range_ma
 	 * ends. */
 	if (entry->is_move && !range.owner)
 		range_map_evict(live, entry->address, range_end(entry->address, entry->size));
-	/* Ruby's JITs write the next block over the jump that ended the last. */
-	if (source->runtime == RUNTIME_RUBY)
+	if (runtime_table[source->runtime]->loads_overlap)
 		range_map_overlay(live, range);
 	else
 		range_map_replace(live, range);

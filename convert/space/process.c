@@ -1,7 +1,6 @@
 #include "convert/space/process.h"
 
 #include "common/base/text.h"
-#include "convert/read/mapping_names.h"
 #include "convert/space/vm/vm_reader.h"
 
 struct process *process_new(int32_t pid, uint64_t time, struct jit_files *files, struct place_cache *cache)
@@ -37,6 +36,15 @@ static void warn_of_end(struct process *process, const struct code_feed *ended)
 	journal_end_warn(&ended->source->end, process->pid, process->files->origin->warnings);
 }
 
+/* True if a new load may have changed what is at an address without removing any code. */
+static bool loads_may_overlap(const struct process *process)
+{
+	for (enum runtime_id id = 0; process->runtimes >> id; id++)
+		if (process_has_runtime(process, id) && runtime_table[id]->loads_overlap)
+			return true;
+	return false;
+}
+
 static void play_feeds(struct process *process)
 {
 	size_t removals = process->live_code.removals;
@@ -54,20 +62,22 @@ static void play_feeds(struct process *process)
 		uint64_t due = code_feed_next_time(feed);
 		process->next_change = MIN(process->next_change, due);
 	}
-	process_note_change(process,
-	                    process->live_code.removals == removals && !has_new_stage && !process->has_ruby);
+	process_note_change(process, process->live_code.removals == removals && !has_new_stage &&
+	                                     !loads_may_overlap(process));
 }
 
-/* Without a journal, only libjvm's presence shows that a source's names are Java's. */
-static void claim_sources_for_jvm(struct process *process)
+/* Without a journal, only the modules that a process has mapped can show whose names a source holds. */
+static void assign_plain_sources(struct process *process)
 {
-	if (!process->has_jvm)
-		return;
-	vector_each (feed, &process->feeds)
-		if (feed->source->runtime == RUNTIME_JIT)
-			feed->source->runtime = RUNTIME_JVM;
-	vector_each (map, &process->maps)
-		(*map)->runtime = RUNTIME_JVM;
+	for (enum runtime_id id = 0; process->runtimes >> id; id++) {
+		if (!process_has_runtime(process, id) || !runtime_table[id]->owns_plain_sources)
+			continue;
+		vector_each (feed, &process->feeds)
+			if (feed->source->runtime == RUNTIME_JIT)
+				feed->source->runtime = id;
+		vector_each (map, &process->maps)
+			(*map)->runtime = id;
+	}
 }
 
 static void adopt(struct process *process, struct code_source *source, uint64_t marked)
@@ -96,7 +106,7 @@ static void adopt(struct process *process, struct code_source *source, uint64_t 
 		vector_push(&process->feeds,
 		            code_feed_start(source, process->files->origin, process->born, marked));
 	}
-	claim_sources_for_jvm(process);
+	assign_plain_sources(process);
 	play_feeds(process);
 }
 
@@ -156,7 +166,7 @@ struct process *process_fork(struct process *parent, int32_t pid, uint64_t time)
 	if (parent->has_jit_memory)
 		process_search_for_sources(parent);
 	child->has_jit_memory = parent->has_jit_memory;
-	child->has_jvm = parent->has_jvm;
+	child->runtimes = parent->runtimes;
 	child->has_ruby = parent->has_ruby;
 	range_map_copy(&child->mappings, &parent->mappings);
 	range_map_copy(&child->live_code, &parent->live_code);
@@ -172,9 +182,11 @@ void process_map(struct process *process, struct mapping *mapping, uint64_t size
 	range_map_overlay(&process->mappings,
 	                  (struct range){mapping->start, range_end(mapping->start, size), mapping});
 	process->has_jit_memory |= mapping->may_hold_jit_code;
-	process->has_jvm |= mapping->module && text_equal(mapping->module->name, "libjvm.so");
-	process->has_ruby |= mapping->module && is_ruby_file(mapping->module->name);
-	claim_sources_for_jvm(process);
+	enum runtime_id runtime = mapping->module ? runtime_of_module(mapping->module->name) : RUNTIME_NATIVE;
+	if (runtime != RUNTIME_NATIVE)
+		process->runtimes |= 1U << runtime;
+	process->has_ruby |= runtime == RUNTIME_RUBY;
+	assign_plain_sources(process);
 	process_note_change(process, false);
 }
 

@@ -33,7 +33,8 @@ struct process {
 	uint32_t threads;
 	struct jit_files *files;
 	struct range_map mappings; /* the space owns these */
-	bool has_jit_memory, has_jvm, has_ruby;
+	bool has_jit_memory, has_ruby;
+	uint32_t runtimes; /* a bit for each runtime_id whose module it has mapped */
 
 	bool is_snapshot;              /* it has no dumps or maps */
 	struct vm_reader *vm;          /* of a snapshot, or NULL */
@@ -67,6 +68,11 @@ struct place process_locate(struct process *process, uint64_t address);
 uint64_t process_source_time(const struct process *process, const struct code_source *source);
 /* The runtime that tells of its generated code; RUNTIME_NATIVE if none does. */
 enum runtime_id process_runtime(const struct process *process);
+
+static inline bool process_has_runtime(const struct process *process, enum runtime_id id)
+{
+	return process->runtimes >> id & 1;
+}
 
 /* Between process.c and process_places.c. */
 void process_note_change(struct process *process, bool only_adds_code);

@@ -64,24 +64,24 @@ static bool find_live_code(struct process *process, uint64_t address, const stru
 	    mapping->time > code_feed_time(feed, code_slot_entry(slot)->time) && module_file(mapping->module))
 		return false;
 	bool in_doubt = !feed->exact || process->time < code_slot_known_since(slot);
-	uint64_t start =
-		slot->source->runtime == RUNTIME_RUBY ? code_slot_entry(slot)->address : range->start;
+	uint64_t start = runtime_table[slot->source->runtime]->loads_overlap ? code_slot_entry(slot)->address
+	                                                                     : range->start;
 	return claim(process, place, slot, address - start,
 	             in_doubt && code_source_is_contested(slot->source, address));
 }
 
-/* HotSpot reports code a little after it starts to run, as a rule. For any other producer that is a guess. */
+/* Finds code that is reported after the sample. That is only a guess, unless its runtime usually does so. */
 static bool find_late_code(struct process *process, uint64_t address, struct place *place)
 {
 	vector_each (feed, &process->feeds) {
-		bool is_jvm = feed->source->runtime == RUNTIME_JVM;
+		bool is_usual = runtime_table[feed->source->runtime]->reports_code_late;
 		uint64_t soon = process->time + LATE_LOAD_LIMIT;
-		struct code_slot *slot = code_feed_upcoming(feed, address, is_jvm ? UINT64_MAX : soon);
+		struct code_slot *slot = code_feed_upcoming(feed, address, is_usual ? UINT64_MAX : soon);
 		if (!slot || feed->stage >= FEED_ENDED)
 			continue;
 		const struct jitdump_entry *entry = code_slot_entry(slot);
 		bool sure = feed->exact && !feed->source->is_map
-		                    ? is_jvm && code_feed_time(feed, entry->time) <= soon
+		                    ? is_usual && code_feed_time(feed, entry->time) <= soon
 		                    : !code_source_is_contested(feed->source, address);
 		return claim(process, place, slot, address - entry->address, !sure);
 	}
@@ -131,10 +131,10 @@ static bool find_code(struct process *process, uint64_t address, const struct ma
 	       find_untimed_code(process, address, mapping, place);
 }
 
-/* V8 maps its builtins a second time, near the code that calls them, and 11.3 reports only the first view. */
+/* Looks for code that was reported at another mapping of the same part of the file. */
 static void find_builtin_in_other_view(struct process *process, struct place *place)
 {
-	if (!place->module || process_runtime(process) != RUNTIME_V8)
+	if (!place->module || !runtime_table[process_runtime(process)]->maps_builtins_twice)
 		return;
 	for (const struct range *range = range_map_overlap(&process->mappings, 0, UINT64_MAX); range;
 	     range = range_map_overlap(&process->mappings, range->end, UINT64_MAX)) {

@@ -1,13 +1,11 @@
 #include "convert/symbol/jit.h"
 
-#include "common/base/text.h"
-#include "convert/runtime/jvm/c2_positions.h"
 #include "convert/symbol/names.h"
 
 struct code_symbols {
 	struct frame function;
 	struct jit_lines lines;
-	uint32_t *shown_ranges; /* see c2_positions.h */
+	uint32_t *shown_ranges; /* from the runtime's correct_positions, or NULL */
 };
 
 static struct frame method_frame(const struct method *method, enum runtime_id runtime, enum frame_kind kind,
@@ -26,11 +24,8 @@ static struct frame method_frame(const struct method *method, enum runtime_id ru
 		.is_jit = true,
 		.script = method->script,
 	};
-	if (runtime == RUNTIME_V8) {
-		frame.name = frame.name ?: intern_string(strings, V8_ANONYMOUS);
-		frame.file = v8_intern_script_name(strings, method->file, strchr(method->file, '\0'));
-		frame.tier = intern_string(strings, v8_tier_name(V8_IGNITION));
-	}
+	if (runtime_table[runtime]->adjust_method_frame)
+		runtime_table[runtime]->adjust_method_frame(method, strings, &frame);
 	return frame;
 }
 
@@ -85,6 +80,17 @@ static struct frame describe_function(const struct code *code, struct intern_tab
 	return frame;
 }
 
+static void read_lines(struct jit_symbols *jit, struct code_symbols *symbols, const struct code *code,
+                       struct intern_table *strings)
+{
+	enum runtime_id id = symbols->function.runtime;
+	if (runtime_table[id]->read_lines)
+		runtime_table[id]->read_lines(&jit->line_caches[id], &symbols->lines, code,
+		                              &symbols->function, strings);
+	else
+		jit_lines_read(&symbols->lines, code, &symbols->function, strings);
+}
+
 static struct code_symbols *find_symbols(struct jit_symbols *jit, const struct code *code,
                                          struct intern_table *strings)
 {
@@ -94,9 +100,10 @@ static struct code_symbols *find_symbols(struct jit_symbols *jit, const struct c
 	struct code_symbols *symbols = *slot = xcalloc(1, sizeof(*symbols));
 	symbols->function = describe_function(code, strings);
 	if (!jit->without_lines && !has_inline_tree(code))
-		jit_lines_read(&symbols->lines, code, &symbols->function, &jit->v8_functions, strings);
-	if (has_inline_tree(code) && text_equal(code->facts->tier, "c2"))
-		symbols->shown_ranges = c2_correct_positions(code);
+		read_lines(jit, symbols, code, strings);
+	const struct runtime *runtime = runtime_table[code->source->runtime];
+	if (has_inline_tree(code) && runtime->correct_positions)
+		symbols->shown_ranges = runtime->correct_positions(code);
 	return symbols;
 }
 
@@ -171,10 +178,11 @@ static struct frame frame_from_rows(const struct code_symbols *symbols, uint64_t
 	return frame;
 }
 
-/* A Java method that calls nothing has no positions at all, unless an agent listened as it was compiled. */
+/* A method that makes no calls may have no positions at all, unless an agent listened as it was compiled. */
 static void guess_first_line(struct frame *frame, const struct code *code, struct intern_table *strings)
 {
-	if (frame->runtime != RUNTIME_JVM || !code->facts || code->facts->role != JOURNAL_CODE_METHOD)
+	if (!runtime_table[frame->runtime]->leaf_methods_lack_positions || !code->facts ||
+	    code->facts->role != JOURNAL_CODE_METHOD)
 		return;
 	set_position(frame, code_method(code, code->facts->method_id), -1, strings);
 	frame->approximate |= frame->line != 0;
@@ -230,5 +238,7 @@ void jit_symbols_free(struct jit_symbols *jit)
 		free(*symbols);
 	}
 	vector_free(&jit->by_code);
-	v8_functions_free(&jit->v8_functions);
+	for (enum runtime_id id = 0; id < RUNTIME_COUNT; id++)
+		if (jit->line_caches[id])
+			runtime_table[id]->free_line_cache(jit->line_caches[id]);
 }

@@ -8,7 +8,7 @@
 struct jit_symbols {
 	bool without_lines; /* spares reading the dump's line tables */
 	VECTOR(struct code_symbols *) by_code;
-	struct v8_functions v8_functions;
+	void *line_caches[RUNTIME_COUNT]; /* of each runtime's read_lines */
 };
 
 /* Appends the frames at a place in JIT code, innermost first. There is always at least one. */

@@ -1,23 +1,9 @@
 #include "convert/symbol/jit_lines.h"
 
 #include "common/base/sort.h"
-#include "common/base/text.h"
-#include "convert/symbol/names.h"
 
-static bool is_optimised_javascript(const struct frame *function, const struct intern_table *strings)
-{
-	const char *tier = intern_text(strings, function->tier);
-	return function->file &&
-	       (text_equal(tier, v8_tier_name(V8_TURBOFAN)) || text_equal(tier, v8_tier_name(V8_MAGLEV)));
-}
-
-static bool is_written_by_v8(const struct code *code)
-{
-	return jitdump_is_written_by_v8(&code->source->dump);
-}
-
-static void read_rows(struct jit_lines *lines, const struct code *code, const struct frame *function,
-                      struct intern_table *strings)
+void jit_lines_decode(struct jit_lines *lines, const struct code *code, jit_row_decoder *decode,
+                      void *context)
 {
 	CLEANUP(buffer_free) struct buffer storage = {0};
 	const struct jitdump *dump = &code->source->dump;
@@ -27,25 +13,9 @@ static void read_rows(struct jit_lines *lines, const struct code *code, const st
 	    !jitdump_parse_rows(&record, &rows))
 		return;
 	jitdump_rows_expect(&rows, dump, code->size);
-	size_t first_name_length = SIZE_MAX;
-	const char *last_name = NULL;
-	uint32_t last_file = 0;
 	for (const struct jitdump_row *stored; (stored = jitdump_rows_next(&rows));) {
 		struct jit_row row = {stored->address - dump->row_bias - code->address, .line = stored->line};
-		if (is_written_by_v8(code) && function->runtime == RUNTIME_V8) {
-			/* Even a garbled name has the right length, so a change of length shows another
-			 * script. */
-			first_name_length = lines->rows.count ? first_name_length : stored->file_length;
-			row.line = stored->file_length == first_name_length ? row.line : 0;
-			row.column = stored->discriminator;
-		} else {
-			/* A row that repeats the name before it takes two bytes, however long that is. */
-			row.file = last_file =
-				stored->file == last_name ? last_file : intern_string(strings, stored->file);
-			last_name = stored->file;
-			/* Our agents mark the rows of inlined functions, which only the journal can name. */
-			row.line = function->runtime != RUNTIME_JIT && stored->discriminator ? 0 : row.line;
-		}
+		decode(context, stored, &row);
 		if (row.offset < code->size)
 			vector_push(&lines->rows, row);
 	}
@@ -53,18 +23,30 @@ static void read_rows(struct jit_lines *lines, const struct code *code, const st
 	vector_sort_by(&lines->rows, offset);
 }
 
-void jit_lines_read(struct jit_lines *lines, const struct code *code, const struct frame *function,
-                    struct v8_functions *functions, struct intern_table *strings)
+struct plain_decoder {
+	const struct frame *function;
+	struct intern_table *strings;
+	const char *last_name;
+	uint32_t last_file;
+};
+
+static void decode_plain_row(void *context, const struct jitdump_row *stored, struct jit_row *row)
 {
-	/* The rows of V8's unoptimised code hold bytecode offsets in place of addresses. */
-	if (is_written_by_v8(code) && function->runtime == RUNTIME_V8 &&
-	    !is_optimised_javascript(function, strings))
-		return;
-	read_rows(lines, code, function, strings);
-	/* Where the agent could not read V8's heap, the rows of optimised code are as mixed as V8's own. */
-	bool are_mixed = is_written_by_v8(code) || (code->facts && !code->facts->method_id);
-	if (are_mixed && lines->rows.count && is_optimised_javascript(function, strings))
-		v8_keep_own_rows(functions, code, function, lines, strings);
+	struct plain_decoder *decoder = context;
+	/* A row that repeats the name before it takes two bytes, however long that is. */
+	if (stored->file != decoder->last_name)
+		decoder->last_file = intern_string(decoder->strings, stored->file);
+	decoder->last_name = stored->file;
+	row->file = decoder->last_file;
+	/* Our agents mark the rows of inlined functions, which only the journal can name. */
+	if (decoder->function->runtime != RUNTIME_JIT && stored->discriminator)
+		row->line = 0;
+}
+
+void jit_lines_read(struct jit_lines *lines, const struct code *code, const struct frame *function,
+                    struct intern_table *strings)
+{
+	jit_lines_decode(lines, code, decode_plain_row, &(struct plain_decoder){function, strings});
 }
 
 const struct jit_row *jit_lines_find(const struct jit_lines *lines, uint64_t offset)

@@ -1,8 +1,7 @@
-/* The line tables in a jitdump, for code that has no journal. Producers' known faults are corrected here, and
- * rows that cannot be trusted lose their line. */
+/* The line tables in a jitdump, for code that has no journal. A row that cannot be trusted loses its line. */
 #pragma once
 
-#include "convert/runtime/v8/line_rows.h"
+#include "convert/symbol/frame.h"
 
 struct jit_row {
 	uint64_t offset;             /* where it starts */
@@ -14,8 +13,12 @@ struct jit_lines {
 	bool approximate;            /* some rows may be those of inlined functions */
 };
 
-/* `function` is what the code's name says. */
+/* Reads the code's table as perf defines it. `function` is what the code's name says. */
 void jit_lines_read(struct jit_lines *lines, const struct code *code, const struct frame *function,
-                    struct v8_functions *functions, struct intern_table *strings);
+                    struct intern_table *strings);
+/* Reads a table of another dialect. `decode` gets each row with its offset and line set, and completes it. */
+typedef void jit_row_decoder(void *context, const struct jitdump_row *stored, struct jit_row *row);
+void jit_lines_decode(struct jit_lines *lines, const struct code *code, jit_row_decoder *decode,
+                      void *context);
 /* NULL before the first row. */
 const struct jit_row *jit_lines_find(const struct jit_lines *lines, uint64_t offset);

@@ -95,7 +95,7 @@ void native_frames(struct native_symbols *native, const struct place *place, str
 		add_inlined_frames((*slot)->debug_info, address, strings, &frame, frames);
 		frame.kind = frame.name ? KIND_COMPILED : KIND_UNKNOWN;
 		if (symbol)
-			v8_name_builtin_symbol(symbol, strings, &frame);
+			parse_native_symbol(symbol, strings, &frame);
 		else
 			name_plt_entry(file, address, strings, &frame);
 	}

@@ -88,7 +88,7 @@ void move_to_original_source(struct original_sources *sources, struct frame *fra
 {
 	const struct script *script = frame->script;
 	frame->script = NULL;
-	if (frame->runtime != RUNTIME_V8 || !frame->file)
+	if (!runtime_table[frame->runtime]->has_source_maps || !frame->file)
 		return;
 	const struct script_map *map =
 		sources->is_off ? NULL

@@ -115,10 +115,10 @@ static void start_afresh(struct inspection *inspection)
 	ruby_contexts_free(&inspection->ruby);
 	vm_reader_free(inspection->process->vm);
 	map_snapshot_files(&inspection->space, inspection->process, &inspection->memory);
-	inspection->process->vm = inspection->process->has_ruby
+	inspection->process->vm = process_has_runtime(inspection->process, RUNTIME_RUBY)
 	                                  ? NULL
 	                                  : vm_reader_open(&inspection->memory, &inspection->warnings);
-	if (inspection->process->has_ruby)
+	if (process_has_runtime(inspection->process, RUNTIME_RUBY))
 		ruby_contexts_open(&inspection->ruby, &inspection->memory, &inspection->warnings);
 }
 

@@ -6,9 +6,9 @@
  *   Lshop/Cart;::total                            perf-map-agent
  *
  * Anything else is a stub's. */
-#include "convert/symbol/names.h"
 #include "common/base/text.h"
 #include "common/vm/hotspot/java_names.h"
+#include "convert/runtime/jvm/hooks.h"
 
 static void put_method(struct buffer *out, const char *class, const char *class_end, const char *method,
                        const char *method_end)

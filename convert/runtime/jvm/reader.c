@@ -2,7 +2,7 @@
 #include "common/base/text.h"
 #include "common/vm/hotspot/hotspot_smap.h"
 #include "common/vm/hotspot/hotspot_stubs.h"
-#include "convert/space/vm/vm_reader.h"
+#include "convert/runtime/jvm/hooks.h"
 
 enum { LONGEST_BLOB_NAME = 128 };
 

@@ -1,6 +1,38 @@
 /* What the generic layers know about HotSpot. */
-#include "convert/space/runtime.h"
+#include "common/base/text.h"
+#include "convert/runtime/jvm/c2_positions.h"
+#include "convert/runtime/jvm/hooks.h"
+
+static bool owns_module(const char *name)
+{
+	return text_equal(name, "libjvm.so");
+}
+
+static bool is_permanent(const struct code *code)
+{
+	return code->facts &&
+	       (code->facts->role == JOURNAL_CODE_STUB || code->facts->role == JOURNAL_CODE_INTERPRETER);
+}
+
+static uint32_t *correct_positions(const struct code *code)
+{
+	return text_equal(code->facts->tier, "c2") ? c2_correct_positions(code) : NULL;
+}
 
 const struct runtime jvm_runtime = {
 	.name = "jvm",
+	.journal_id = JOURNAL_RUNTIME_JVM,
+	.owns_module = owns_module,
+	.owns_plain_sources = true,
+	.reports_code_late = true,
+	.is_permanent = is_permanent,
+	.open_reader = hotspot_reader_open,
+	.step = step_hotspot,
+	.calls_native_through_stubs = true,
+	/* Compiled code keeps a frame pointer only when told to, and a pc in the interpreter names no method.
+         */
+	.needs_stack_copies = true,
+	.parse_name = jvm_parse_name,
+	.correct_positions = correct_positions,
+	.leaf_methods_lack_positions = true,
 };

@@ -1,6 +1,20 @@
 /* What the generic layers know about CRuby. */
-#include "convert/space/runtime.h"
+#include <fnmatch.h>
+
+#include "common/base/text.h"
+#include "convert/runtime/ruby/hooks.h"
+
+static bool owns_module(const char *name)
+{
+	return text_after(name, "libruby") || !fnmatch("ruby*([0-9.])", name, FNM_EXTMATCH);
+}
 
 const struct runtime ruby_runtime = {
 	.name = "ruby",
+	.journal_id = JOURNAL_RUNTIME_RUBY,
+	.owns_module = owns_module,
+	/* YJIT and ZJIT write the next basic block over the jump that ended the last. */
+	.loads_overlap = true,
+	.step = step_cruby,
+	.steps_unreported_code = true,
 };

@@ -2,8 +2,21 @@
 
 #include "common/base/sort.h"
 #include "common/base/text.h"
-#include "convert/symbol/jit_lines.h"
+#include "common/vm/v8/v8_names.h"
 #include "convert/symbol/names.h"
+
+struct v8_function_start {
+	uint64_t file_and_line;
+	uint32_t column;
+	const struct jitdump *dump;
+	const struct jitdump_entry *sparkplug; /* whose table has the function's own positions; or NULL */
+};
+
+/* Where the functions of V8's dumps start. A zeroed table is empty. */
+struct v8_functions {
+	struct int_map listed_sources;
+	VECTOR(struct v8_function_start) starts;
+};
 
 static uint64_t pair(uint32_t upper, uint32_t lower)
 {
@@ -51,8 +64,9 @@ static void read_own_positions(const struct v8_function_start *start, struct int
 		int_map_set(positions, pair(row->line, row->discriminator), true);
 }
 
-void v8_keep_own_rows(struct v8_functions *functions, const struct code *code, const struct frame *function,
-                      struct jit_lines *lines, struct intern_table *strings)
+/* Clears the line of each row that is not the function's own. `function` is what the code's name says. */
+static void keep_own_rows(struct v8_functions *functions, const struct code *code,
+                          const struct frame *function, struct jit_lines *lines, struct intern_table *strings)
 {
 	CLEANUP(int_map_free) struct int_map own = {0};
 	uint64_t key = pair(function->file, function->start_line);
@@ -78,8 +92,51 @@ void v8_keep_own_rows(struct v8_functions *functions, const struct code *code, c
 	}
 }
 
-void v8_functions_free(struct v8_functions *functions)
+static bool is_optimised_javascript(const struct frame *function, const struct intern_table *strings)
 {
+	const char *tier = intern_text(strings, function->tier);
+	return function->file &&
+	       (text_equal(tier, v8_tier_name(V8_TURBOFAN)) || text_equal(tier, v8_tier_name(V8_MAGLEV)));
+}
+
+struct row_decoder {
+	const struct jit_lines *lines;
+	size_t first_name_length;
+};
+
+/* Even a garbled file name has the right length, so a change of length shows another script. */
+static void decode_row(void *context, const struct jitdump_row *stored, struct jit_row *row)
+{
+	struct row_decoder *decoder = context;
+	if (!decoder->lines->rows.count)
+		decoder->first_name_length = stored->file_length;
+	if (stored->file_length != decoder->first_name_length)
+		row->line = 0;
+	row->column = stored->discriminator;
+}
+
+void v8_read_lines(void **cache, struct jit_lines *lines, const struct code *code,
+                   const struct frame *function, struct intern_table *strings)
+{
+	bool is_written_by_v8 = jitdump_is_written_by_v8(&code->source->dump);
+	bool is_optimised = is_optimised_javascript(function, strings);
+	/* V8's own rows for unoptimised code hold bytecode offsets in place of addresses, and are skipped. */
+	if (!is_written_by_v8)
+		jit_lines_read(lines, code, function, strings);
+	else if (is_optimised)
+		jit_lines_decode(lines, code, decode_row, &(struct row_decoder){lines});
+	/* Where the agent could not read V8's heap, the rows of optimised code are as mixed as V8's own. */
+	bool are_mixed = is_written_by_v8 || (code->facts && !code->facts->method_id);
+	if (are_mixed && is_optimised && lines->rows.count) {
+		*cache = *cache ?: xcalloc(1, sizeof(struct v8_functions));
+		keep_own_rows(*cache, code, function, lines, strings);
+	}
+}
+
+void v8_free_line_cache(void *cache)
+{
+	struct v8_functions *functions = cache;
 	int_map_free(&functions->listed_sources);
 	vector_free(&functions->starts);
+	free(functions);
 }

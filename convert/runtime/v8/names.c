@@ -8,8 +8,9 @@
 #include <ctype.h>
 
 #include "common/base/text.h"
+#include "common/vm/v8/v8_names.h"
 #include "convert/read/source/url.h"
-#include "convert/symbol/names.h"
+#include "convert/runtime/v8/hooks.h"
 
 /* Takes ":NUMBER" off the end. 0 if it is not there. */
 static uint32_t take_number(const char *text, const char **end)
@@ -37,7 +38,7 @@ static const char *find_blank_before_path(const char *text, const char *end)
 	return NULL;
 }
 
-uint32_t v8_intern_script_name(struct intern_table *strings, const char *name, const char *end)
+static uint32_t intern_script_name(struct intern_table *strings, const char *name, const char *end)
 {
 	CLEANUP(buffer_free) struct buffer path = {0};
 	url_put_script_name(&path, name, end);
@@ -75,9 +76,9 @@ static void parse_function(const char *text, struct intern_table *strings, struc
 	frame->start_line = first ?: last;
 	frame->start_column = first ? last : 0;
 	const char *blank = find_blank_before_path(text, end) ?: last ? memrchr(text, ' ', end - text) : NULL;
-	frame->name = intern_span(strings, text, blank ?: end) ?: intern_string(strings, V8_ANONYMOUS);
+	frame->name = intern_span(strings, text, blank ?: end) ?: intern_string(strings, ANONYMOUS_NAME);
 	if (blank && last)
-		frame->file = v8_intern_script_name(strings, blank + 1, end);
+		frame->file = intern_script_name(strings, blank + 1, end);
 }
 
 static void parse_regular_expression(const char *text, struct intern_table *strings, struct frame *frame)
@@ -147,7 +148,7 @@ bool v8_parse_name(const char *name, struct intern_table *strings, struct frame 
 	return false;
 }
 
-bool v8_name_builtin_symbol(const char *symbol, struct intern_table *strings, struct frame *frame)
+bool v8_parse_builtin_symbol(const char *symbol, struct intern_table *strings, struct frame *frame)
 {
 	const char *name = text_after(symbol, "Builtins_");
 	if (!name)
@@ -155,4 +156,11 @@ bool v8_name_builtin_symbol(const char *symbol, struct intern_table *strings, st
 	frame->runtime = RUNTIME_V8;
 	parse_builtin(name, strings, frame);
 	return true;
+}
+
+void v8_adjust_method_frame(const struct method *method, struct intern_table *strings, struct frame *frame)
+{
+	frame->name = frame->name ?: intern_string(strings, ANONYMOUS_NAME);
+	frame->file = intern_script_name(strings, method->file, strchr(method->file, '\0'));
+	frame->tier = intern_string(strings, v8_tier_name(V8_IGNITION));
 }

@@ -5,7 +5,7 @@
 #include "common/vm/v8/v8_tiers.h"
 #include "convert/read/source/script.h"
 #include "convert/runtime/v8/builtins.h"
-#include "convert/space/vm/vm_reader.h"
+#include "convert/runtime/v8/hooks.h"
 
 #define VERSION_SYMBOL "_ZN2v88internal7Version15version_string_E"
 

@@ -1,6 +1,28 @@
 /* What the generic layers know about V8. */
-#include "convert/space/runtime.h"
+#include "common/base/text.h"
+#include "convert/runtime/v8/hooks.h"
+#include "convert/runtime/v8/line_rows.h"
+
+static bool is_permanent(const struct code *code)
+{
+	static const char *const builtins[] = {"Builtin:", "BytecodeHandler:"};
+	return text_starts_with_any(code->name, builtins, ARRAY_SIZE(builtins));
+}
 
 const struct runtime v8_runtime = {
 	.name = "v8",
+	.journal_id = JOURNAL_RUNTIME_V8,
+	/* The second view is near the code that calls them, and V8 11.3 reports only the first. */
+	.maps_builtins_twice = true,
+	.is_permanent = is_permanent,
+	.open_reader = v8_reader_open,
+	.step = step_v8,
+	.keeps_frame_pointer = true,
+	.parse_name = v8_parse_name,
+	.has_distinct_names = true,
+	.parse_native_symbol = v8_parse_builtin_symbol,
+	.adjust_method_frame = v8_adjust_method_frame,
+	.read_lines = v8_read_lines,
+	.free_line_cache = v8_free_line_cache,
+	.has_source_maps = true,
 };

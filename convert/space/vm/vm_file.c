@@ -18,8 +18,8 @@ static bool place_file(struct vm_file *file, const struct perf_mapping *first)
 	return true;
 }
 
-/* Ruby's crash report maps the library once more, to read its symbols. Any memory may follow that view, so
- * the test is whether the file's own data is in its place, and writable. */
+/* A VM's crash handler may map its library once more, to read its symbols. Any memory may follow that view,
+ * so the test is whether the file's own data is in its place, and writable. */
 static bool is_loaded(const struct vm_file *file, const struct snapshot *snapshot)
 {
 	vector_each (segment, &file->elf->segments) {

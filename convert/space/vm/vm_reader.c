@@ -1,16 +1,14 @@
 #include "convert/space/vm/vm_reader.h"
 
-static struct vm_reader *(*const openers[])(struct snapshot_memory *,
-                                            struct warnings *) = {hotspot_reader_open, v8_reader_open};
-
 /* Stands in the table for a method that cannot be read. */
 static struct method no_method;
 
 struct vm_reader *vm_reader_open(struct snapshot_memory *memory, struct warnings *warnings)
 {
 	struct vm_reader *reader = NULL;
-	for (size_t i = 0; !reader && i < ARRAY_SIZE(openers); i++)
-		reader = openers[i](memory, warnings);
+	for (enum runtime_id id = 0; !reader && id < RUNTIME_COUNT; id++)
+		if (runtime_table[id]->open_reader)
+			reader = runtime_table[id]->open_reader(memory, warnings);
 	return reader;
 }
 

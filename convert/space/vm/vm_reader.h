@@ -50,8 +50,6 @@ uint64_t vm_reader_entry(struct vm_reader *reader, const struct code *code);
 const struct method *vm_reader_method(struct vm_reader *reader, uint64_t id);
 
 /* For the runtimes' readers. */
-struct vm_reader *hotspot_reader_open(struct snapshot_memory *memory, struct warnings *warnings);
-struct vm_reader *v8_reader_open(struct snapshot_memory *memory, struct warnings *warnings);
 void vm_reader_init(struct vm_reader *reader, const struct vm_reader_ops *ops, enum runtime_id runtime,
                     struct snapshot_memory *memory, const struct vm_file *file);
 /* Its facts are all unknown. */
