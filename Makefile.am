@@ -23,6 +23,7 @@ dist-hook:
 ## Shared by the agents and the converter
 
 libbase_la_SOURCES = \
+	common/arch/x86_64.h \
 	common/base/alloc.c common/base/alloc.h \
 	common/base/buffer.c common/base/buffer.h \
 	common/base/clock.c common/base/clock.h \

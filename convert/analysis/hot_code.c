@@ -150,10 +150,9 @@ char *version_name_target(const struct version *version, uint64_t address)
 
 unsigned version_machine(const struct version *version)
 {
-	GElf_Ehdr header;
 	if (version->start.code)
 		return version->start.code->source->dump.framed.subject;
-	return gelf_getehdr(module_file(version->start.module)->elf, &header) ? header.e_machine : EM_NONE;
+	return elf_file_machine(module_file(version->start.module));
 }
 
 void hot_code_free(struct hot_code *hot)

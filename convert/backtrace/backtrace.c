@@ -18,7 +18,8 @@ struct backtrace backtrace_walk(struct inspection *inspection, const struct stop
 {
 	struct backtrace backtrace = {thread->tid, thread->name, .physical.end = END_UNREADABLE};
 	struct walk_target target = {inspection->process, &inspection->memory.memory,
-	                             .starts_at_caller = is_caller, .states = &backtrace.states};
+	                             .starts_at_caller = is_caller, .states = &backtrace.states,
+	                             .architecture = architecture_default()};
 	if (registers->known)
 		walk_stack(&inspection->walk_cache, &target, registers, &backtrace.physical);
 	if (thread == inspection->snapshot.threads.items && inspection->snapshot.signal.number) {
@@ -34,7 +35,8 @@ struct backtrace backtrace_walk(struct inspection *inspection, const struct stop
 struct backtrace backtrace_of_thread(struct inspection *inspection, const struct stopped_thread *thread)
 {
 	struct registers registers =
-		thread->has_registers ? registers_from_user_struct(thread->registers) : (struct registers){0};
+		thread->has_registers ? registers_from_status(architecture_default(), thread->registers)
+				      : (struct registers){0};
 	return backtrace_walk(inspection, thread, &registers, false);
 }
 

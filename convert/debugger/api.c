@@ -124,7 +124,7 @@ const char *jitstack_target_machine_frames(struct jitstack_target *target, int32
                                            const uint64_t *registers)
 {
 	const struct stopped_thread unknown = {tid}, *thread = find_thread(target, tid) ?: &unknown;
-	struct registers start = registers_from_user_struct(registers);
+	struct registers start = registers_from_status(architecture_default(), registers);
 	bool is_top = registers[USER_REGISTER_PC] == thread->registers[USER_REGISTER_PC] &&
 	              registers[USER_REGISTER_SP] == thread->registers[USER_REGISTER_SP];
 	if (is_top)

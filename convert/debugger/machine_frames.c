@@ -45,9 +45,9 @@ static struct json_object *machine_frame(struct inspection *inspection, const st
 	const struct registers *registers = &states->items[depth],
 			       *caller = depth + 1 < states->count ? registers + 1 : registers;
 	struct json_object *object = json_object_new_object(), *known = json_object_new_object();
-	for (unsigned i = 0; i < REGISTER_COUNT; i++)
+	for (unsigned i = 0; i < REGISTER_LIMIT; i++)
 		if (registers_have(registers, i))
-			json_object_object_add(known, register_names[i],
+			json_object_object_add(known, architecture_default()->registers[i].name,
 			                       json_object_new_uint64(registers->values[i]));
 	json_object_object_add(object, "registers", known);
 	uint64_t address = registers_get(registers, REGISTER_PC) - !!depth;

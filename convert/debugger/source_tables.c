@@ -19,6 +19,7 @@ struct instance {
 struct tables {
 	struct dwarf_lines *lines;
 	struct symbolizer *symbolizer;
+	const struct architecture *architecture;
 	struct intern_table call_sites;
 	VECTOR(struct instance) instances;
 	VECTOR(uint64_t) changes; /* offsets in the code at which the frames may change */
@@ -88,7 +89,7 @@ static struct expansion frames_at(struct tables *tables, struct code *code, uint
 	                 &(struct physical_frame){.place = {code, .offset = address - code->address}});
 }
 
-/* Debuggers move a function's breakpoint past `push rbp; mov rbp, rsp`, and gdb then on to the next row's
+/* Debuggers move a function's breakpoint past the frame pointer's setup, and gdb then on to the next row's
  * start, which not every call may reach. Returns where the function's body starts. */
 static uint64_t add_entry_rows(struct tables *tables, struct code *code, const struct machine_code *machine)
 {
@@ -97,10 +98,13 @@ static uint64_t add_entry_rows(struct tables *tables, struct code *code, const s
 	const struct frame *function = frame_table_get(table, frames.frames[frames.count - 1]);
 	uint64_t stop = machine->start;
 	add_source_row(tables->lines, table, function, stop);
-	if (x86_find_frame_setup(machine, stop, stop + 1))
-		stop += 1 + x86_decode(machine, stop + 1).length;
+	const struct architecture *architecture = tables->architecture;
+	if (architecture->find_frame_setup(machine, stop, stop + 1)) {
+		stop += architecture->frame_pointer_save.length;
+		stop += architecture->decode(machine, stop).length;
+	}
 	dwarf_lines_end_prologue(tables->lines, stop);
-	return stop + x86_decode(machine, stop).length;
+	return stop + architecture->decode(machine, stop).length;
 }
 
 /* An instruction has the frames of its last byte, as a call has those of the address that it returns to. */
@@ -109,7 +113,8 @@ static void add_body_rows(struct tables *tables, struct code *code, const struct
 {
 	const struct frame_table *table = &tables->symbolizer->table;
 	struct expansion frames = {0};
-	for (size_t next = 0, length; (length = x86_decode(machine, at).length); at += length) {
+	for (size_t next = 0, length; (length = tables->architecture->decode(machine, at).length);
+	     at += length) {
 		uint64_t last = at + length - 1;
 		bool changes = !frames.count;
 		for (; next < tables->changes.count && tables->changes.items[next] <= last - code->address;
@@ -127,11 +132,11 @@ static void add_body_rows(struct tables *tables, struct code *code, const struct
 }
 
 void add_source_tables(struct dwarf_lines *lines, struct symbolizer *symbolizer, struct code *code,
-                       const struct machine_code *machine)
+                       const struct architecture *architecture, const struct machine_code *machine)
 {
 	if (code->facts->role != JOURNAL_CODE_METHOD)
 		return;
-	struct tables tables = {lines, symbolizer};
+	struct tables tables = {lines, symbolizer, architecture};
 	vector_push(&tables.instances, (struct instance){0});
 	jit_each_line_start(&symbolizer->jit, code, &symbolizer->table.strings, note_change, &tables);
 	add_body_rows(&tables, code, machine, add_entry_rows(&tables, code, machine));

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
-#include "convert/debugger/frame_rules.h"
 #include "convert/debugger/source_tables.h"
 #include "convert/debugger/symbols.h"
 #include "convert/io/output.h"
@@ -28,8 +27,24 @@ static void add_one_place(struct shard *shard, struct inspection *inspection, co
 	AUTO_FREE uint8_t *bytes = snapshot_memory_copy(&inspection->memory, symbol->start, symbol->size);
 	struct machine_code machine = {symbol->start, bytes, symbol->size};
 	add_source_row(&shard->lines, table, frame, symbol->start);
-	put_fixed_frame_rule(&shard->frame_rules, &machine, symbol->frame_size, symbol->saves_frame_pointer);
+	architecture_default()->put_fixed_frame_rule(
+		&shard->frame_rules, &machine,
+		(struct frame_layout){symbol->saves_frame_pointer, symbol->frame_size});
 	add_function(shard, table, frame, &machine);
+}
+
+static void add_frame_rules(struct shard *shard, const struct architecture *architecture,
+                            const struct machine_code *machine, const struct code *code)
+{
+	uint64_t sender_sp = vm_fact(code->source->description, JOURNAL_FACT_SENDER_SP_SLOT);
+	/* HotSpot's interpreter extends its caller's frame, and keeps where that ended. */
+	if (code->facts->role == JOURNAL_CODE_INTERPRETER && sender_sp) {
+		architecture->put_fixed_frame_rule(&shard->frame_rules, machine,
+		                                   (struct frame_layout){true, .caller_sp_slot = sender_sp});
+		return;
+	}
+	struct frame_layout layout = {code->source->runtime == RUNTIME_V8, MAX(code->facts->frame_size, 0)};
+	architecture->put_frame_rules(&shard->frame_rules, machine, layout);
 }
 
 static void add_code(struct shard *shard, struct inspection *inspection, const struct symbol *symbol)
@@ -40,8 +55,9 @@ static void add_code(struct shard *shard, struct inspection *inspection, const s
 	struct machine_code machine = {symbol->start, place.code->bytes + place.offset,
 	                               MIN(symbol->size, place.code->size - place.offset)};
 	struct frame function = symbolize_function(&inspection->symbolizer, place.code);
-	add_source_tables(&shard->lines, &inspection->symbolizer, place.code, &machine);
-	put_frame_rules(&shard->frame_rules, &machine, place.code);
+	add_source_tables(&shard->lines, &inspection->symbolizer, place.code, architecture_default(),
+	                  &machine);
+	add_frame_rules(shard, architecture_default(), &machine, place.code);
 	add_function(shard, &inspection->symbolizer.table, &function, &machine);
 }
 
@@ -53,7 +69,7 @@ static struct error *write_file(struct inspection *inspection, const char *path,
 	CLEANUP(output_close) struct output output = {0};
 	for (const struct symbol *symbol = first; symbol < end; symbol++)
 		(symbol->is_one_place ? add_one_place : add_code)(&shard, inspection, symbol);
-	shard_finish(&shard, FRAME_RULES_MACHINE, &image);
+	shard_finish(&shard, architecture_default()->elf_machine, &image);
 	struct error *error = output_open(&output, path, S_IRUSR | S_IWUSR);
 	if (error)
 		return error;

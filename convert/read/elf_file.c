@@ -126,6 +126,12 @@ bool elf_file_read(const struct elf_file *file, uint64_t address, void *target, 
 	return false;
 }
 
+unsigned elf_file_machine(const struct elf_file *file)
+{
+	GElf_Ehdr header;
+	return gelf_getehdr(file->elf, &header) ? header.e_machine : EM_NONE;
+}
+
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header)
 {
 	GElf_Shdr unused;

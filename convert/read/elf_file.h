@@ -32,6 +32,8 @@ void elf_file_spare_descriptor(struct elf_file *file);
 bool elf_file_address(const struct elf_file *file, uint64_t offset, uint64_t *address);
 /* Reads what is loaded at an address. */
 bool elf_file_read(const struct elf_file *file, uint64_t address, void *target, size_t size);
+/* The ELF number of its architecture. */
+unsigned elf_file_machine(const struct elf_file *file);
 /* NULL if there is no such section, or if its contents were stripped. `header` may be NULL. */
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
 /* The address of a symbol that the file defines, exported or not; or 0. A linear search. `size` may be

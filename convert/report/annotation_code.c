@@ -17,7 +17,7 @@ enum {
 	DEEPEST_INDENT = 8
 };
 
-struct instruction {
+struct listed_instruction {
 	uint64_t offset, target, self, calls;
 	const struct hit *call; /* the commonest */
 	char *text;
@@ -28,7 +28,7 @@ struct listing {
 	const struct annotation *annotation;
 	const struct version *version;
 	const struct hit *next_hit;
-	VECTOR(struct instruction) instructions;
+	VECTOR(struct listed_instruction) instructions;
 	struct table table;
 	VECTOR(uint32_t) frames; /* of the last instruction that was shown, outermost first */
 };
@@ -37,7 +37,8 @@ static void take_instruction(void *context, const struct decoded *decoded)
 {
 	struct listing *listing = context;
 	const struct version *version = listing->version;
-	struct instruction instruction = {decoded->offset, decoded->target, .text = xstrdup(decoded->text)};
+	struct listed_instruction instruction = {decoded->offset, decoded->target,
+	                                         .text = xstrdup(decoded->text)};
 	for (const struct hit *hit;
 	     (hit = listing->next_hit) <= vector_last(&version->hits) &&
 	     hit->place.offset - version->start.offset < decoded->offset + decoded->size;
@@ -51,7 +52,7 @@ static void take_instruction(void *context, const struct decoded *decoded)
 
 static void choose_instructions(struct listing *listing)
 {
-	struct instruction *all = listing->instructions.items;
+	struct listed_instruction *all = listing->instructions.items;
 	size_t count = listing->instructions.count;
 	for (size_t i = 0; i < count; i++) {
 		all[i].is_shown |= listing->annotation->shows_all || count <= SHORT_INSTRUCTIONS;
@@ -116,7 +117,7 @@ static void add_frames(struct listing *listing, uint64_t offset)
 	listing->frames.count = expansion.count;
 }
 
-static void add_instruction(struct listing *listing, const struct instruction *instruction)
+static void add_instruction(struct listing *listing, const struct listed_instruction *instruction)
 {
 	const struct profile *profile = listing->annotation->profile;
 	const struct sample_sum *all = &listing->annotation->tally->all;
@@ -176,14 +177,15 @@ static void print_version(const struct annotation *annotation, const struct vers
 		{"Here"}, {"Calls"}, {"Offset"}, {"Instruction", COLUMN_KEEPS_START}};
 	struct listing listing = {annotation, version, version->hits.items, .table = TABLE_OF(columns)};
 	AUTO_FREE uint8_t *bytes = version_read_bytes(version);
-	struct machine_code code = {version_machine(version), bytes, version->address, version->size,
-	                            annotation->in_intel_syntax};
+	unsigned machine = version_machine(version);
+	struct machine_code code = {version->address, bytes, version->size};
 	if (!bytes)
 		terminal_paragraph(&annotation->terminal, STYLE_FAINT,
 		                   "  Its machine code was not recorded: a perf map has none.");
-	else if (!disassemble(&code, take_instruction, &listing))
+	else if (!disassemble(architecture_by_elf_machine(machine), annotation->in_intel_syntax, &code,
+	                      take_instruction, &listing))
 		terminal_paragraph(&annotation->terminal, STYLE_FAINT,
-		                   "  This libopcodes cannot disassemble ELF machine %u.", code.machine);
+		                   "  This libopcodes cannot disassemble ELF machine %u.", machine);
 	print_instructions(&listing);
 }
 

@@ -1,6 +1,5 @@
 #include "convert/resolve/sample_stack.h"
 
-#include "common/base/text.h"
 #include "convert/read/perf/stack_marks.h"
 
 /* The kernel shortens a copy to keep its record under 64 KB, by at most the size of the other fields. */
@@ -35,17 +34,20 @@ static bool read_copy(void *context, uint64_t address, void *target, size_t size
 	return true;
 }
 
-bool event_can_be_unwound(const struct perf_header *header, const struct perf_event *event)
+/* NULL unless the event's samples have stack copies that can be unwound. */
+static const struct architecture *unwound_architecture(const struct perf_header *header,
+                                                       const struct perf_event *event)
 {
 	const uint64_t needed = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 	if ((event->sample_type & needed) != needed || header->swap)
-		return false;
-	const char *architecture = perf_header_text(header, PERF_FEATURE_ARCH);
-	/* A recording that was cut short names none. x86-64 refuses to sample the four data segment
-	 * registers, whose bits are ordinary registers elsewhere. */
-	const uint64_t segment_registers = 0xf000;
-	return *architecture ? text_equal(architecture, "x86_64")
-	                     : !(event->user_registers & segment_registers);
+		return NULL;
+	return architecture_of_perf_registers(perf_header_text(header, PERF_FEATURE_ARCH),
+	                                      event->user_registers);
+}
+
+bool event_can_be_unwound(const struct perf_header *header, const struct perf_event *event)
+{
+	return unwound_architecture(header, event);
 }
 
 static void add_frame(struct physical_stack *stack, struct process *process, uint64_t context, uint64_t pc,
@@ -122,9 +124,11 @@ uint64_t sample_stack_read(struct physical_stack *stack, const struct perf_recor
 {
 	struct registers registers = {0};
 	uint64_t context = context_of_mode(perf_record_mode(record));
-	if (sample->register_abi == PERF_SAMPLE_REGS_ABI_64 &&
-	    event_can_be_unwound(process->files->origin->header, record->event))
-		registers = registers_from_kernel(record->event->user_registers, sample->registers);
+	const struct architecture *architecture =
+		unwound_architecture(process->files->origin->header, record->event);
+	if (architecture && sample->register_abi == PERF_SAMPLE_REGS_ABI_64)
+		registers =
+			registers_from_perf(architecture, record->event->user_registers, sample->registers);
 	uint64_t sp = registers_have(&registers, REGISTER_PC) ? registers_get(&registers, REGISTER_SP) : 0;
 
 	stack->frames.count = 0;
@@ -136,7 +140,8 @@ uint64_t sample_stack_read(struct physical_stack *stack, const struct perf_recor
 		struct stack_copy copy = {sp, sample->stack, process};
 		struct memory memory = {read_copy, &copy};
 		struct walk_target target = {process, &memory, sp + cursor_left(&sample->stack),
-		                             sample_copy_is_full(record, sample)};
+		                             sample_copy_is_full(record, sample),
+		                             .architecture = architecture};
 		walk_stack(cache, &target, &registers, stack);
 	}
 	return sp;

@@ -135,31 +135,34 @@ static void put_address(bfd_vma address, struct disassemble_info *info)
 	put_plain(info->stream, "%s0x%" PRIx64, is_inside ? "+" : "", is_inside ? offset : (uint64_t)address);
 }
 
-bool disassemble(const struct machine_code *code, void (*visit)(void *context, const struct decoded *decoded),
+bool disassemble(const struct architecture *architecture, bool in_intel_syntax,
+                 const struct machine_code *code, void (*visit)(void *context, const struct decoded *decoded),
                  void *context)
 {
 	CLEANUP(buffer_free) struct buffer text = {0};
 	struct disassemble_info info;
 	init_disassemble_info(&info, &text, PRINTERS);
-	if (code->machine == EM_X86_64) {
-		info.arch = bfd_arch_i386;
-		info.mach = code->in_intel_syntax ? bfd_mach_x86_64_intel_syntax : bfd_mach_x86_64;
-	} else if (code->machine == EM_AARCH64) {
-		info.arch = bfd_arch_aarch64;
-	}
+	const char *name = in_intel_syntax && architecture->opcodes_intel_name
+	                           ? architecture->opcodes_intel_name
+	                           : architecture->opcodes_name;
+	const bfd_arch_info_type *known = name ? bfd_scan_arch(name) : NULL;
+	if (!known)
+		return false;
+	info.arch = known->arch;
+	info.mach = known->mach;
 	disassembler_ftype decode = disassembler(info.arch, false, info.mach, NULL);
 	if (!decode)
 		return false;
 	info.endian = info.endian_code = BFD_ENDIAN_LITTLE;
 	info.buffer = (bfd_byte *)code->bytes;
-	info.buffer_vma = code->address;
+	info.buffer_vma = code->start;
 	info.buffer_length = code->size;
 	info.print_address_func = put_address;
 	disassemble_init_for_target(&info);
 	for (uint64_t offset = 0; offset < code->size; text.size = 0) {
 		struct decoded decoded = {offset};
 		info.application_data = &decoded;
-		int size = decode(code->address + offset, &info);
+		int size = decode(code->start + offset, &info);
 		decoded.size = MAX(size, 1);
 		decoded.text = size > 0 ? buffer_string(&text) : "(bad)";
 		visit(context, &decoded);

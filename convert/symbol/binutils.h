@@ -2,6 +2,7 @@
  * and inline chains of native code, demangling, and disassembly. */
 #pragma once
 
+#include "convert/arch/architecture.h"
 #include "convert/read/elf_file.h"
 
 struct debug_info;
@@ -23,13 +24,6 @@ bool debug_info_next_caller(struct debug_info *info, struct source_position *pos
 /* The name without its parameters, for the caller to free. A name that is not mangled is copied. */
 char *demangle(const char *symbol);
 
-struct machine_code {
-	unsigned machine; /* as ELF numbers it */
-	const uint8_t *bytes;
-	uint64_t address, size;
-	bool in_intel_syntax;
-};
-
 struct decoded {
 	uint64_t offset, size;
 	uint64_t target; /* an address outside the code that it calls, jumps to or reads; else 0 */
@@ -37,6 +31,7 @@ struct decoded {
 };
 
 /* Visits each instruction in turn. A target inside the code is written as an offset, such as "+0x4c". False
- * if this libopcodes does not know the machine. */
-bool disassemble(const struct machine_code *code, void (*visit)(void *context, const struct decoded *decoded),
+ * if this libopcodes does not know the architecture. */
+bool disassemble(const struct architecture *architecture, bool in_intel_syntax,
+                 const struct machine_code *code, void (*visit)(void *context, const struct decoded *decoded),
                  void *context);

@@ -1,10 +1,9 @@
 #include "convert/symbol/plt.h"
 
-/* On x86-64 and aarch64 alike. */
+#include "convert/arch/architecture.h"
+
+/* The same on every architecture that has a folder in convert/arch/. */
 enum { ENTRY_SIZE = 16, SLOT_SIZE = 8, RESERVED_SLOTS = 3 };
-/* There, the relocations of thread-local descriptors have no entries, so entries are counted from the
- * start. */
-enum { AARCH64_HEADER_SIZE = 32 };
 
 static const char *symbol_name(Elf *elf, size_t table_index, size_t symbol_index)
 {
@@ -27,15 +26,15 @@ const char *plt_target(const struct elf_file *file, uint64_t address)
 	    (!elf_file_section(file, ".got.plt", &slots) && !elf_file_section(file, ".got", &slots)))
 		return NULL;
 	uint64_t entries_size = relocations.sh_size / sizeof(Elf64_Rela) * ENTRY_SIZE;
-	GElf_Ehdr header;
-	bool is_aarch64 = gelf_getehdr(file->elf, &header) && header.e_machine == EM_AARCH64;
+	const struct architecture *architecture = architecture_by_elf_machine(elf_file_machine(file));
 	uint64_t offset =
-		address - plt.sh_addr - (is_aarch64 ? AARCH64_HEADER_SIZE : plt.sh_size - entries_size);
+		address - plt.sh_addr - (architecture->plt.header_size ?: plt.sh_size - entries_size);
 	uint64_t slot = slots.sh_addr + (RESERVED_SLOTS + offset / ENTRY_SIZE) * SLOT_SIZE;
 	GElf_Rela relocation;
 	for (int i = 0; offset < entries_size && gelf_getrela(elf_getdata(section, NULL), i, &relocation);
 	     i++)
-		if (relocation.r_offset == slot && GELF_R_TYPE(relocation.r_info) != R_AARCH64_TLSDESC)
+		if (relocation.r_offset == slot &&
+		    GELF_R_TYPE(relocation.r_info) != architecture->plt.relocation_without_entry)
 			return symbol_name(file->elf, relocations.sh_link, GELF_R_SYM(relocation.r_info));
 	return NULL;
 }

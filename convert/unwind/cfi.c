@@ -9,6 +9,7 @@ enum { JIT_CODE_ADDRESS = 1 << 20 };
 
 /* One file's, or one piece of JIT code's. */
 struct cfi_table {
+	const struct architecture *architecture;
 	Dwarf_CFI *eh_frame;
 	Dwarf *dwarf; /* for .debug_frame */
 	Elf *jit_elf;
@@ -34,7 +35,8 @@ static struct cfi_rule make_rule(unsigned number, const Dwarf_Op *operations, si
 	return (struct cfi_rule){number, is_value ? CFI_VALUE : CFI_SAVED_AT, 0, keep(operations, count)};
 }
 
-static struct cfi_rules *decode_rules(Dwarf_CFI *cfi, uint64_t address)
+static struct cfi_rules *decode_rules(const struct architecture *architecture, Dwarf_CFI *cfi,
+                                      uint64_t address)
 {
 	AUTO_FREE Dwarf_Frame *frame = NULL;
 	Dwarf_Op *operations, storage[3];
@@ -42,18 +44,22 @@ static struct cfi_rules *decode_rules(Dwarf_CFI *cfi, uint64_t address)
 	if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame) ||
 	    dwarf_frame_cfa(frame, &operations, &count) || !count)
 		return NULL;
-	struct cfi_rules *rules = xcalloc(1, sizeof(*rules) + REGISTER_COUNT * sizeof(struct cfi_rule));
+	struct cfi_rules *rules = xcalloc(1, sizeof(*rules) + REGISTER_LIMIT * sizeof(struct cfi_rule));
 	dwarf_frame_info(frame, NULL, NULL, &rules->is_signal_frame);
-	bool is_simple = count == 1 && operations->atom == DW_OP_bregx && operations->number < REGISTER_COUNT;
-	rules->frame_register = is_simple ? operations->number : NO_REGISTER;
+	bool is_simple = count == 1 && operations->atom == DW_OP_bregx;
+	rules->frame_register =
+		is_simple ? register_by_dwarf_number(architecture, operations->number) : NO_REGISTER;
 	rules->frame_offset = (int64_t)operations->number2;
-	if (!is_simple)
+	if (rules->frame_register == NO_REGISTER)
 		rules->frame_expression = keep(operations, count);
-	for (unsigned number = 0; number < REGISTER_COUNT; number++) {
-		if (dwarf_frame_register(frame, (int)number, storage, &operations, &count))
+	unsigned return_address =
+		architecture->link_register == NO_REGISTER ? REGISTER_PC : architecture->link_register;
+	for (unsigned number = 0; number < architecture->register_count; number++) {
+		if (dwarf_frame_register(frame, architecture->registers[number].dwarf_number, storage,
+		                         &operations, &count))
 			continue;
 		/* With no operations, NULL means "unchanged" and anything else "undefined". */
-		rules->is_root |= number == REGISTER_PC && !count && operations;
+		rules->is_root |= number == return_address && !count && operations;
 		bool is_frame_address = count == 2 && operations[0].atom == DW_OP_call_frame_cfa &&
 		                        operations[1].atom == DW_OP_stack_value;
 		if (count && !(number == REGISTER_SP && is_frame_address))
@@ -76,8 +82,7 @@ static void free_rules(void *pointer)
 static void open_module_table(struct cfi_table *table, struct module *module)
 {
 	const struct elf_file *file = module_file(module);
-	GElf_Ehdr header;
-	if (!file || !gelf_getehdr(file->elf, &header) || header.e_machine != EM_X86_64)
+	if (!file || elf_file_machine(file) != table->architecture->elf_machine)
 		return;
 	table->eh_frame = dwarf_getcfi_elf(file->elf);
 	if (elf_file_section(file, ".debug_frame", NULL))
@@ -102,7 +107,7 @@ static void open_jit_table(struct cfi_table *table, const struct code *code)
 		.bytes = unwinding.data,
 		.size = unwinding.size - unwinding.header_size,
 	};
-	elf_image_build(&table->jit_image, EM_X86_64, &section, 1);
+	elf_image_build(&table->jit_image, table->architecture->elf_machine, &section, 1);
 	elf_version(EV_CURRENT);
 	table->jit_elf = table->jit_image.failed
 	                         ? NULL
@@ -110,13 +115,15 @@ static void open_jit_table(struct cfi_table *table, const struct code *code)
 	table->eh_frame = table->jit_elf ? dwarf_getcfi_elf(table->jit_elf) : NULL;
 }
 
-static struct cfi_table *find_table(struct cfi_cache *cache, const struct place *place)
+static struct cfi_table *find_table(struct cfi_cache *cache, const struct architecture *architecture,
+                                    const struct place *place)
 {
 	struct cfi_table **slot = place->code ? vector_slot(&cache->by_code, place->code->id)
 	                                      : vector_slot(&cache->by_module, place->module->id);
 	if (*slot)
 		return *slot;
 	*slot = xcalloc(1, sizeof(**slot));
+	(*slot)->architecture = architecture;
 	if (place->code)
 		open_jit_table(*slot, place->code);
 	else
@@ -131,14 +138,16 @@ static struct cfi_rules *decode_at(struct cfi_table *table, const struct place *
 		return NULL;
 	if (!place->code && !elf_file_address(module_file(place->module), place->offset, &address))
 		return NULL;
-	return decode_rules(table->eh_frame, address) ?: decode_rules(dwarf_getcfi(table->dwarf), address);
+	return decode_rules(table->architecture, table->eh_frame, address)
+	               ?: decode_rules(table->architecture, dwarf_getcfi(table->dwarf), address);
 }
 
-const struct cfi_rules *cfi_find(struct cfi_cache *cache, const struct place *place)
+const struct cfi_rules *cfi_find(struct cfi_cache *cache, const struct architecture *architecture,
+                                 const struct place *place)
 {
 	if (!place->code && !place->module)
 		return NULL;
-	struct cfi_table *table = find_table(cache, place);
+	struct cfi_table *table = find_table(cache, architecture, place);
 	struct cfi_rules *rules = int_map_get_pointer(&table->rules, place->offset);
 	if (!rules) {
 		rules = decode_at(table, place) ?: &no_rules;
@@ -165,20 +174,25 @@ static void restore(const struct cfi_rule *rule, const struct dwarf_context *con
 		registers_forget(caller, rule->number);
 }
 
-bool cfi_apply(const struct cfi_rules *rules, const struct registers *callee, const struct memory *stack,
-               struct registers *caller)
+bool cfi_apply(const struct cfi_rules *rules, const struct architecture *architecture,
+               const struct registers *callee, const struct memory *stack, struct registers *caller)
 {
-	struct dwarf_context context = {callee, stack,
+	struct dwarf_context context = {architecture, callee, stack,
 	                                registers_get(callee, rules->frame_register) + rules->frame_offset};
 	if (rules->frame_register == NO_REGISTER
 	            ? !dwarf_evaluate(&rules->frame_expression, &context, &context.frame_address)
 	            : !registers_have(callee, rules->frame_register))
 		return false;
 	*caller = *callee;
-	caller->known &= CALLEE_SAVED_REGISTERS;
+	caller->known &= architecture->preserved_registers;
+	if (registers_have(callee, architecture->link_register))
+		registers_set(caller, architecture->link_register,
+		              callee->values[architecture->link_register]);
 	registers_set(caller, REGISTER_SP, context.frame_address);
 	for (size_t i = 0; i < rules->count; i++)
 		restore(&rules->saved[i], &context, caller);
+	if (!registers_have(caller, REGISTER_PC))
+		registers_take_link(caller, architecture);
 	return registers_have(caller, REGISTER_PC) && registers_have(caller, REGISTER_SP);
 }
 

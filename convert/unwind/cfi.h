@@ -8,7 +8,7 @@
 struct cfi_rules {
 	bool is_root;           /* there is no return address: the thread starts here */
 	bool is_signal_frame;   /* the caller was interrupted, and made no call */
-	uint8_t frame_register; /* or NO_REGISTER, if it takes the expression */
+	uint8_t frame_register; /* or NO_REGISTER, if `frame_expression` gives the frame address */
 	int64_t frame_offset;
 	struct dwarf_expression frame_expression;
 	size_t count;
@@ -24,9 +24,11 @@ struct cfi_cache {
 	VECTOR(struct cfi_table *) by_module, by_code;
 };
 
-/* NULL if nothing covers the place. Valid as long as the cache. */
-const struct cfi_rules *cfi_find(struct cfi_cache *cache, const struct place *place);
+/* NULL if nothing covers the place, or if its file is for another architecture. The rules are valid as long
+ * as the cache is. */
+const struct cfi_rules *cfi_find(struct cfi_cache *cache, const struct architecture *architecture,
+                                 const struct place *place);
 /* False if the caller's stack pointer or pc cannot be worked out. */
-bool cfi_apply(const struct cfi_rules *rules, const struct registers *callee, const struct memory *stack,
-               struct registers *caller);
+bool cfi_apply(const struct cfi_rules *rules, const struct architecture *architecture,
+               const struct registers *callee, const struct memory *stack, struct registers *caller);
 void cfi_cache_free(struct cfi_cache *cache);

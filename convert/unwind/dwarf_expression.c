@@ -24,11 +24,12 @@ static uint64_t pop(struct value_stack *stack)
 	return stack->count ? stack->values[--stack->count] : 0;
 }
 
-static void push_register(struct value_stack *stack, const struct registers *registers, unsigned number,
-                          uint64_t offset)
+static void push_register(struct value_stack *stack, const struct dwarf_context *context,
+                          uint64_t dwarf_number, uint64_t offset)
 {
-	stack->failed |= !registers_have(registers, number);
-	push(stack, registers_get(registers, number) + offset);
+	unsigned number = register_by_dwarf_number(context->architecture, dwarf_number);
+	stack->failed |= !registers_have(context->registers, number);
+	push(stack, registers_get(context->registers, number) + offset);
 }
 
 static uint64_t combine(struct value_stack *stack, uint8_t operation)
@@ -70,11 +71,11 @@ static void apply(struct value_stack *stack, const Dwarf_Op *operation, const st
 		push(stack, operation->number);
 		break;
 	case DW_OP_breg0 ... DW_OP_breg31:
-		push_register(stack, context->registers, operation->atom - DW_OP_breg0, operation->number);
+		push_register(stack, context, operation->atom - DW_OP_breg0, operation->number);
 		break;
 	case DW_OP_bregx:
 	case DW_OP_regx:
-		push_register(stack, context->registers, operation->number,
+		push_register(stack, context, operation->number,
 		              operation->atom == DW_OP_bregx ? operation->number2 : 0);
 		break;
 	case DW_OP_call_frame_cfa:

@@ -4,7 +4,7 @@
 #include <elfutils/libdw.h>
 
 #include "common/vm/memory.h"
-#include "convert/arch/x86_64/registers.h"
+#include "convert/arch/architecture.h"
 
 struct dwarf_expression {
 	Dwarf_Op *operations;
@@ -12,6 +12,7 @@ struct dwarf_expression {
 };
 
 struct dwarf_context {
+	const struct architecture *architecture;
 	const struct registers *registers;
 	const struct memory *memory;
 	uint64_t frame_address;

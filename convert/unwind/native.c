@@ -11,7 +11,7 @@ static bool accept_return(void *context, const struct way_out *way)
 	struct step *step = context;
 	if (way->kind != WAY_RETURN ||
 	    registers_get(way->registers, REGISTER_SP) <= registers_get(step->registers, REGISTER_SP) ||
-	    !could_be_return_address(step->process, way->target))
+	    !could_be_return_address(step, way->target))
 		return false;
 	step->caller = *way->registers;
 	registers_set(&step->caller, REGISTER_PC, way->target);
@@ -24,7 +24,7 @@ static bool step_by_running_ahead(struct step *step)
 	uint8_t bytes[CODE_WINDOW_SIZE];
 	struct run_ahead run = {code_around(&frame->place, frame->pc - frame->is_caller, bytes), step->stack,
 	                        .accept = accept_return, .context = step};
-	return run.code.bytes && run_ahead(&run, step->registers);
+	return run.code.bytes && step->architecture->run_ahead(&run, step->registers);
 }
 
 static bool step_by_frame_pointer(struct step *step)
@@ -43,10 +43,12 @@ static bool is_entry_code(const struct place *place)
 }
 
 /* A caller that set up a frame pointer has it in place at each call, so there is no need to run ahead. */
-static bool keeps_frame_pointer(const struct physical_frame *frame)
+static bool keeps_frame_pointer(const struct step *step)
 {
+	const struct physical_frame *frame = step->frame;
 	struct machine_code code = frame_machine_code(frame);
-	return frame->is_caller && x86_find_frame_setup(&code, code.start, code.start + WORD_SIZE);
+	return frame->is_caller &&
+	       step->architecture->find_frame_setup(&code, code.start, code.start + WORD_SIZE);
 }
 
 /* Under `-X perf`, each of CPython's functions is a copy of one trampoline, which takes a word of stack,
@@ -62,20 +64,21 @@ static bool step_python_trampoline(struct step *step)
 		return false;
 	if (fp != sp)
 		registers_set(&step->caller, REGISTER_FP, fp);
-	return could_be_return_address(step->process, registers_get(&step->caller, REGISTER_PC));
+	return could_be_return_address(step, registers_get(&step->caller, REGISTER_PC));
 }
 
 enum step_result step_native(struct step *step)
 {
-	const struct cfi_rules *rules = cfi_find(&step->cache->cfi, &step->frame->place);
+	const struct cfi_rules *rules = cfi_find(&step->cache->cfi, step->architecture, &step->frame->place);
 	if (rules && rules->is_root)
 		return STEP_ROOT;
 	if (rules) {
 		step->caller_was_interrupted = rules->is_signal_frame;
 		/* A handler returns to the trampoline's first instruction, which follows no call. */
 		step->frame->place.offset += rules->is_signal_frame && step->frame->is_caller;
-		return cfi_apply(rules, step->registers, step->stack, &step->caller) ? STEP_DONE
-		                                                                     : STEP_UNREADABLE;
+		return cfi_apply(rules, step->architecture, step->registers, step->stack, &step->caller)
+		               ? STEP_DONE
+		               : STEP_UNREADABLE;
 	}
 	if (!step->frame->place.mapped)
 		return STEP_NO_INFO;
@@ -83,8 +86,7 @@ enum step_result step_native(struct step *step)
 		return STEP_ROOT;
 	if (step_python_trampoline(step))
 		return STEP_DONE;
-	bool stepped = keeps_frame_pointer(step->frame)
-	                       ? step_by_frame_pointer(step)
-	                       : step_by_running_ahead(step) || step_by_scanning(step);
+	bool stepped = keeps_frame_pointer(step) ? step_by_frame_pointer(step)
+	                                         : step_by_running_ahead(step) || step_by_scanning(step);
 	return stepped ? STEP_DONE : STEP_NO_INFO;
 }

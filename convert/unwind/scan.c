@@ -10,10 +10,7 @@
  * from which those rules lead on. Any other candidate is opaque: nothing can confirm it. */
 #include "convert/unwind/stepper.h"
 
-/* The ABI aligns the stack at each call, and has a function save at most this many registers. */
-enum { CALL_ALIGNMENT = 16, SAVED_REGISTER_COUNT = 6 };
 enum { LONGEST_SCAN = 1 << 17, ALIGNED_FRAMES_CHECKED = 12 };
-enum { PUSH_LENGTH = 1, DIRECT_CALL_LENGTH = 5 };
 
 static const struct gap unknown_frames = {"[frames with no unwind information]", RUNTIME_NATIVE};
 
@@ -32,9 +29,15 @@ struct candidate {
 	bool has_rules;
 };
 
-static bool is_aligned(uint64_t slot)
+static bool is_aligned_for_call(const struct scan *scan, uint64_t sp)
 {
-	return (slot + WORD_SIZE) % CALL_ALIGNMENT == 0;
+	return !(sp & (scan->step->architecture->stack_alignment - 1));
+}
+
+/* Whether a call that kept to the ABI could have left its return address in this slot. */
+static bool is_aligned(const struct scan *scan, uint64_t slot)
+{
+	return is_aligned_for_call(scan, slot + WORD_SIZE);
 }
 
 static bool accept_tail_call(void *context, const struct way_out *way)
@@ -49,6 +52,7 @@ static bool accept_tail_call(void *context, const struct way_out *way)
 static bool could_have_led_here(struct scan *scan, const struct candidate *candidate)
 {
 	const struct step *step = scan->step;
+	const struct architecture *architecture = step->architecture;
 	const struct code *generated = candidate->place.code;
 	/* Java calls native code only through a wrapper. */
 	if (generated)
@@ -57,31 +61,32 @@ static bool could_have_led_here(struct scan *scan, const struct candidate *candi
 	uint8_t bytes[CODE_WINDOW_SIZE];
 	uint64_t address = registers_get(&candidate->caller, REGISTER_PC);
 	struct machine_code code = native_code_before(&candidate->place, address, bytes);
-	if (!code.bytes || x86_follows_indirect_call(&code, address))
+	if (!code.bytes || architecture->follows_indirect_call(&code, address))
 		return true;
-	uint64_t target = x86_decode(&code, address - DIRECT_CALL_LENGTH).source.value;
+	uint64_t target = architecture->decode(&code, address - architecture->direct_call_length).target;
 	struct place callee = process_locate(step->process, target);
 	code = code_around(&callee, target, bytes);
 	if (!code.bytes || !walk_has_rules(step, &callee))
 		return true;
-	if (x86_is_plt_entry(&code, target))
+	if (architecture->is_plt_entry(&code, target))
 		return step->frame->place.module;
 	struct registers registers = caller_registers(target, scan->sp, 0);
-	return run_ahead(&(struct run_ahead){code, step->stack, 0, accept_tail_call, scan}, &registers);
+	return architecture->run_ahead(&(struct run_ahead){code, step->stack, 0, accept_tail_call, scan},
+	                               &registers);
 }
 
 static bool read_candidate(struct scan *scan, uint64_t slot, struct candidate *candidate)
 {
 	struct process *process = scan->step->process;
 	uint64_t word = memory_word(scan->step->stack, slot);
-	if (!could_be_return_address(process, word))
+	if (!could_be_return_address(scan->step, word))
 		return false;
 	/* A pointer to a function looks like a return into the one before it. */
 	struct place next = process_locate(process, word);
 	*candidate = (struct candidate){slot, process_locate(process, word - 1),
 	                                caller_registers(word, slot + WORD_SIZE, scan->fp)};
 	candidate->has_rules = walk_has_rules(scan->step, &candidate->place);
-	return !(next.code && !next.offset) && (is_aligned(slot) || !candidate->has_rules) &&
+	return !(next.code && !next.offset) && (is_aligned(scan, slot) || !candidate->has_rules) &&
 	       could_have_led_here(scan, candidate);
 }
 
@@ -104,7 +109,7 @@ static bool covers_generated_frame(struct scan *scan, uint64_t from, uint64_t to
 {
 	struct candidate inner;
 	for (uint64_t slot = from; scan->step->frame->place.code && slot < to; slot += WORD_SIZE)
-		if (is_aligned(slot) && read_candidate(scan, slot, &inner) && inner.place.code &&
+		if (is_aligned(scan, slot) && read_candidate(scan, slot, &inner) && inner.place.code &&
 		    !inner.has_rules)
 			return true;
 	return false;
@@ -116,7 +121,8 @@ static bool is_anchor(struct scan *scan, struct candidate *candidate)
 	if (!candidate->has_rules || seems_to_have_returned(scan, candidate->slot))
 		return false;
 	uint64_t slot = candidate->slot, reach = walk_try_caller(scan->step, &candidate->caller);
-	for (uint64_t i = 1; !reach && i <= SAVED_REGISTER_COUNT && slot - i * WORD_SIZE >= scan->sp; i++) {
+	unsigned most_pushed = __builtin_popcount(scan->step->architecture->preserved_registers);
+	for (uint64_t i = 1; !reach && i <= most_pushed && slot - i * WORD_SIZE >= scan->sp; i++) {
 		uint64_t saved = memory_word(scan->step->stack, slot - i * WORD_SIZE);
 		registers_set(&candidate->caller, REGISTER_FP, saved);
 		reach = saved > slot ? walk_try_caller(scan->step, &candidate->caller) : 0;
@@ -130,7 +136,7 @@ static bool take(const struct scan *scan, const struct candidate *candidate)
 	struct step *step = scan->step;
 	step->caller = candidate->caller;
 	step->caller_is_approximate =
-		candidate->slot != scan->sp || !is_aligned(scan->sp) || step->frame->gap;
+		candidate->slot != scan->sp || !is_aligned(scan, scan->sp) || step->frame->gap;
 	return true;
 }
 
@@ -148,7 +154,7 @@ static bool aligns_stack(const struct scan *scan)
 {
 	uint64_t fp = scan->may_own_frame ? scan->fp : 0;
 	for (int i = 0; i < ALIGNED_FRAMES_CHECKED && fp - scan->sp < LONGEST_SCAN; i++) {
-		if (fp % CALL_ALIGNMENT)
+		if (!is_aligned_for_call(scan, fp))
 			return false;
 		fp = memory_word(scan->step->stack, fp);
 	}
@@ -161,8 +167,9 @@ static bool step_out_of_frameless_code(struct scan *scan)
 	struct candidate candidate;
 	uint64_t slot = scan->sp + (memory_word(scan->step->stack, scan->sp) == scan->fp ? WORD_SIZE : 0);
 	const struct physical_frame *frame = scan->step->frame;
-	bool is_at_entry = frame->place.code && frame->place.offset <= PUSH_LENGTH;
-	return !frame->is_caller && (is_at_entry || (is_aligned(slot) && aligns_stack(scan))) &&
+	bool is_at_entry = frame->place.code &&
+	                   frame->place.offset <= scan->step->architecture->frame_pointer_save.length;
+	return !frame->is_caller && (is_at_entry || (is_aligned(scan, slot) && aligns_stack(scan))) &&
 	       read_candidate(scan, slot, &candidate) && !candidate.has_rules && take(scan, &candidate);
 }
 

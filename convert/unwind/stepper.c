@@ -30,15 +30,30 @@ bool caller_by_frame_pointer(const struct step *step, struct registers *caller)
 	       caller_of_standard_frame(step->stack, fp + 2 * WORD_SIZE, caller);
 }
 
-bool caller_of_frameless_code(const struct registers *registers, const struct memory *stack,
-                              struct registers *caller)
+bool caller_of_frameless_code(const struct architecture *architecture, const struct registers *registers,
+                              const struct memory *stack, struct registers *caller)
 {
+	if (architecture->link_register != NO_REGISTER) {
+		*caller = *registers;
+		return registers_take_link(caller, architecture);
+	}
 	uint64_t sp = registers_get(registers, REGISTER_SP), pc;
 	if (!memory_read_word(stack, sp, &pc))
 		return false;
 	*caller = *registers;
 	registers_set(caller, REGISTER_PC, pc);
 	registers_set(caller, REGISTER_SP, sp + WORD_SIZE);
+	return true;
+}
+
+bool undo_frame_pointer_save(const struct architecture *architecture, uint64_t setup, uint64_t pc,
+                             struct registers *registers)
+{
+	if (pc != setup + architecture->frame_pointer_save.length)
+		return false;
+	registers_set(registers, REGISTER_PC, setup);
+	registers_set(registers, REGISTER_SP,
+	              registers_get(registers, REGISTER_SP) + architecture->frame_pointer_save.stack_size);
 	return true;
 }
 
@@ -73,13 +88,13 @@ struct machine_code native_code_before(const struct place *place, uint64_t addre
 	               : (struct machine_code){0};
 }
 
-bool could_be_return_address(struct process *process, uint64_t address)
+bool could_be_return_address(const struct step *step, uint64_t address)
 {
-	struct place place = process_locate(process, address - 1);
+	struct place place = process_locate(step->process, address - 1);
 	uint8_t bytes[LONGEST_CALL];
 	struct machine_code code = place.module ? native_code_before(&place, address, bytes)
 	                                        : jit_machine_code(&place, address - 1);
-	return code.bytes ? x86_follows_call(&code, address) : place.mapped;
+	return code.bytes ? step->architecture->follows_call(&code, address) : place.mapped;
 }
 
 bool is_past_cut(uint64_t cut_at, uint64_t address)

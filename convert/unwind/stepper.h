@@ -1,7 +1,6 @@
 /* What the unwinder and its steppers share. A stepper finds the caller of one kind of frame. */
 #pragma once
 
-#include "convert/unwind/run_ahead.h"
 #include "convert/unwind/walk.h"
 
 struct step {
@@ -9,7 +8,8 @@ struct step {
 	const struct walk_target *target;
 	struct process *process;
 	const struct memory *stack;
-	uint64_t cut_at;
+	uint64_t cut_at; /* where a full copy of the stack ends, or 0 */
+	const struct architecture *architecture;
 	const struct registers *registers;
 	struct physical_frame *frame;        /* the stepper may correct and complete it */
 	const struct physical_frame *callee; /* NULL in the top frame */
@@ -39,14 +39,19 @@ uint64_t walk_try_caller(const struct step *step, const struct registers *caller
 
 /* A caller with these three registers and no others. */
 struct registers caller_registers(uint64_t pc, uint64_t sp, uint64_t fp);
-/* The caller of a frame that ends at `frame_end` with the return address, and below it the saved frame
- * pointer. */
+/* The caller of a frame that ends at `frame_end` with a frame record: the saved frame pointer, and above it
+ * the return address. */
 bool caller_of_standard_frame(const struct memory *stack, uint64_t frame_end, struct registers *caller);
 /* The same, for the frame that the frame pointer is in. */
 bool caller_by_frame_pointer(const struct step *step, struct registers *caller);
-/* The caller of code that has no frame: the return address is on top of the stack. */
-bool caller_of_frameless_code(const struct registers *registers, const struct memory *stack,
-                              struct registers *caller);
+/* The caller of code that has no frame. The return address is where the call left it: in the link register,
+ * or on top of the stack. */
+bool caller_of_frameless_code(const struct architecture *architecture, const struct registers *registers,
+                              const struct memory *stack, struct registers *caller);
+/* Whether `pc` is between the two instructions of the frame setup at `setup`. If so, this undoes the first
+ * of them in `registers`. */
+bool undo_frame_pointer_save(const struct architecture *architecture, uint64_t setup, uint64_t pc,
+                             struct registers *registers);
 
 /* The JIT code at a place, given the address that the place is of. Empty if its bytes are not known. */
 struct machine_code jit_machine_code(const struct place *place, uint64_t address);
@@ -55,10 +60,9 @@ struct machine_code frame_machine_code(const struct physical_frame *frame);
 enum { CODE_WINDOW_SIZE = 4096 };
 struct machine_code code_around(const struct place *place, uint64_t address, uint8_t bytes[CODE_WINDOW_SIZE]);
 /* The bytes of a file that end at a return address, given the place of the last one. Empty if not known. */
-enum { LONGEST_CALL = 8 };
 struct machine_code native_code_before(const struct place *place, uint64_t address,
                                        uint8_t bytes[LONGEST_CALL]);
 /* Whether an address could be a return address: it is in code and, as far as can be seen, follows a call. */
-bool could_be_return_address(struct process *process, uint64_t address);
+bool could_be_return_address(const struct step *step, uint64_t address);
 /* Whether a failed read at `address` is explained by the stack's having been cut. */
 bool is_past_cut(uint64_t cut_at, uint64_t address);

@@ -86,7 +86,8 @@ static enum step_result take_step(struct step *step, struct physical_frame *fram
 
 bool walk_has_rules(const struct step *step, const struct place *place)
 {
-	return choose_stepper(step->process, place) != step_native || cfi_find(&step->cache->cfi, place);
+	return choose_stepper(step->process, place) != step_native ||
+	       cfi_find(&step->cache->cfi, step->architecture, place);
 }
 
 uint64_t walk_try_caller(const struct step *step, const struct registers *caller)
@@ -95,8 +96,8 @@ uint64_t walk_try_caller(const struct step *step, const struct registers *caller
 	struct memory memory = {read_watched, &watched};
 	struct physical_frame frames[TRIAL_STEPS + 1];
 	struct registers registers;
-	struct step trial = {step->cache, step->target, step->process,
-	                     &memory,     step->cut_at, .caller = *caller};
+	struct step trial = {step->cache,  step->target,       step->process,    &memory,
+	                     step->cut_at, step->architecture, .caller = *caller};
 	for (size_t depth = 0;; depth++) {
 		frames[depth] = caller_frame(&trial, depth);
 		if (!frames[depth].place.mapped)
@@ -133,6 +134,7 @@ void walk_stack(struct walk_cache *cache, const struct walk_target *target, cons
 	struct step step = {.cache = cache,
 	                    .target = target,
 	                    .process = target->process,
+	                    .architecture = target->architecture,
 	                    .stack = &memory,
 	                    .cut_at = target->copy_is_full ? target->copy_end : 0,
 	                    .caller = *start,

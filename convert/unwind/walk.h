@@ -56,6 +56,7 @@ struct walk_target {
 	bool copy_is_full;              /* it ends for lack of room, so the stack most likely goes on */
 	bool starts_at_caller;          /* the first pc is a return address */
 	struct register_states *states; /* gets each frame's registers; may be NULL */
+	const struct architecture *architecture; /* one that can be unwound */
 };
 
 /* What one walk has worked out and a later one can use. A zeroed cache is empty. */

@@ -1,5 +1,6 @@
 #include "tests/unit/made_up_process.h"
 
+#include "convert/arch/x86_64/registers.h"
 #include "convert/unwind/walk.h"
 
 enum { STACK_AT = 0x10000000 };
@@ -45,7 +46,8 @@ static void walk(struct thread thread)
 	                             .copy_end = slot(thread.word_count),
 	                             .copy_is_full = thread.copy_is_full,
 	                             .starts_at_caller = thread.starts_at_caller,
-	                             .states = thread.states};
+	                             .states = thread.states,
+	                             .architecture = architecture_by_elf_machine(EM_X86_64)};
 	CLEANUP(walk_cache_free) struct walk_cache cache = {0};
 	walked.frames.count = 0;
 	walk_stack(&cache, &target, &registers, &walked);

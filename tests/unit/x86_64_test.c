@@ -1,6 +1,8 @@
 #include "tests/unit/unit.h"
 
-#include "convert/unwind/run_ahead.h"
+#include "convert/arch/x86_64/decode.h"
+#include "convert/arch/x86_64/run_ahead.h"
+#include "convert/runtime/jvm/architecture.h"
 
 enum { CODE_AT = 0x1000, STACK_AT = 0x8000, STACK_WORDS = 16 };
 
@@ -58,7 +60,7 @@ static void assert_caller(struct machine_code code, uint64_t pc, uint64_t words_
 	registers_set(&start, REGISTER_FP, first_fp);
 	struct run_ahead run = {code, &(struct memory){read_numbered_stack}, .accept = keep_caller,
 	                        .context = &caller};
-	assert_int_equal(run_ahead(&run, &start), pc != 0);
+	assert_int_equal(x86_run_ahead(&run, &start), pc != 0);
 	if (!pc)
 		return;
 	assert_int_equal(registers_get(&caller, REGISTER_PC), pc);
@@ -97,10 +99,10 @@ TEST(a_removed_frame_is_recognised_only_up_to_the_jump)
 {
 	/* leave; pop r13; mov rsp, rbx; jmp r13; nop */
 	struct machine_code code = CODE("\xc9\x41\x5d\x48\x8b\xe3\x41\xff\xe5\x90");
-	assert_false(x86_has_left_frame(&code, CODE_AT));
-	assert_true(x86_has_left_frame(&code, CODE_AT + 1));
-	assert_true(x86_has_left_frame(&code, CODE_AT + 6));
-	assert_false(x86_has_left_frame(&code, CODE_AT + 9));
+	assert_false(hotspot_x86_64.has_left_frame(&code, CODE_AT));
+	assert_true(hotspot_x86_64.has_left_frame(&code, CODE_AT + 1));
+	assert_true(hotspot_x86_64.has_left_frame(&code, CODE_AT + 6));
+	assert_false(hotspot_x86_64.has_left_frame(&code, CODE_AT + 9));
 }
 
 int main(void)

@@ -1,8 +1,9 @@
 #include "convert/arch/x86_64/decode.h"
 
 #include "common/base/alloc.h"
+#include "common/base/cursor.h"
 
-enum { LONGEST_INSTRUCTION = 15, LONGEST_CALL = 8, LONGEST_FRAMELESS_TAIL = 128 };
+enum { LONGEST_INSTRUCTION = 15 };
 enum { REX_B = 1, REX_X = 2, REX_R = 4, REX_W = 8 };
 
 /* What follows each opcode, sixteen to a row.
@@ -309,12 +310,25 @@ struct x86_instruction x86_decode(const struct machine_code *code, uint64_t addr
 	return instruction;
 }
 
+struct instruction x86_decode_flow(const struct machine_code *code, uint64_t address)
+{
+	static const enum instruction_flow flows[X86_STOP + 1] = {
+		[X86_CALL] = FLOW_CALL,     [X86_JUMP] = FLOW_JUMP, [X86_BRANCH] = FLOW_BRANCH,
+		[X86_RETURN] = FLOW_RETURN, [X86_STOP] = FLOW_STOP,
+	};
+	struct x86_instruction decoded = x86_decode(code, address);
+	enum instruction_flow flow = flows[decoded.action];
+	bool is_direct = decoded.source.kind == X86_CONSTANT &&
+	                 (flow == FLOW_CALL || flow == FLOW_JUMP || flow == FLOW_BRANCH);
+	return (struct instruction){flow, decoded.length, is_direct ? decoded.source.value : 0};
+}
+
 bool x86_follows_call(const struct machine_code *code, uint64_t address)
 {
-	static const uint8_t direct_call = 0xe8, direct_call_length = 5;
+	static const uint8_t direct_call = 0xe8;
 	uint64_t offset = address - code->start;
-	if (code->bytes && offset >= direct_call_length && offset <= code->size &&
-	    code->bytes[offset - direct_call_length] == direct_call)
+	if (code->bytes && offset >= X86_DIRECT_CALL_LENGTH && offset <= code->size &&
+	    code->bytes[offset - X86_DIRECT_CALL_LENGTH] == direct_call)
 		return true;
 	return x86_follows_indirect_call(code, address);
 }
@@ -354,29 +368,4 @@ uint64_t x86_find_frame_setup(const struct machine_code *code, uint64_t from, ui
 			return at;
 	}
 	return 0;
-}
-
-static bool runs_straight_to(const struct machine_code *code, uint64_t at, uint64_t address)
-{
-	while (at < address) {
-		struct x86_instruction instruction = x86_decode(code, at);
-		if (instruction.action == X86_JUMP || instruction.action == X86_RETURN ||
-		    instruction.action == X86_STOP)
-			return false;
-		at += instruction.length;
-	}
-	return at == address;
-}
-
-bool x86_has_left_frame(const struct machine_code *code, uint64_t address)
-{
-	static const uint8_t leave = 0xc9;
-	uint64_t offset = address - code->start;
-	for (uint64_t back = 1;
-	     code->bytes && offset <= code->size && back <= MIN(offset, LONGEST_FRAMELESS_TAIL); back++)
-		if (code->bytes[offset - back] == leave &&
-		    x86_decode(code, address - back + 1).action == X86_POP &&
-		    runs_straight_to(code, address - back, address))
-			return true;
-	return false;
 }

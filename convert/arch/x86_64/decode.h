@@ -2,6 +2,7 @@
  * the flow of control and to registers that may hold addresses. */
 #pragma once
 
+#include "convert/arch/instruction.h"
 #include "convert/arch/x86_64/registers.h"
 
 enum x86_action {
@@ -33,20 +34,14 @@ struct x86_instruction {
 	uint8_t length;
 };
 
-/* Some machine code, and the address at which it runs. */
-struct machine_code {
-	uint64_t start;
-	const uint8_t *bytes;
-	uint64_t size;
-};
+enum { X86_DIRECT_CALL_LENGTH = 5 };
 
 struct x86_instruction x86_decode(const struct machine_code *code, uint64_t address);
-/* Whether some call instruction ends right at `address`. */
+
+/* `struct architecture` describes these. */
+struct instruction x86_decode_flow(const struct machine_code *code, uint64_t address);
 bool x86_follows_call(const struct machine_code *code, uint64_t address);
 bool x86_follows_indirect_call(const struct machine_code *code, uint64_t address);
-/* Whether the code at `address` does nothing but jump through a pointer at a fixed address. */
 bool x86_is_plt_entry(const struct machine_code *code, uint64_t address);
-/* The first `push rbp; mov rbp, rsp` in [from, to), or 0. */
+/* The setup is `push rbp; mov rbp, rsp`. */
 uint64_t x86_find_frame_setup(const struct machine_code *code, uint64_t from, uint64_t to);
-/* Whether the straight run of code that leads to `address` has done `leave` and popped the return address. */
-bool x86_has_left_frame(const struct machine_code *code, uint64_t address);

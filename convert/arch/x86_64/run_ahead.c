@@ -1,4 +1,8 @@
-#include "convert/unwind/run_ahead.h"
+#include "convert/arch/x86_64/run_ahead.h"
+
+#include <string.h>
+
+#include "convert/arch/x86_64/decode.h"
 
 enum {
 	MOST_INSTRUCTIONS = 700,
@@ -169,7 +173,7 @@ static enum progress call(struct machine *machine, const struct x86_operand *cal
 		return push(machine, callee);
 	if (offer(machine, WAY_CALL, next) == ACCEPTED)
 		return ACCEPTED;
-	machine->now.registers.known &= CALLEE_SAVED_REGISTERS | 1 << X86_RSP | 1 << X86_RIP;
+	machine->now.registers.known &= X86_PRESERVED_REGISTERS | 1 << X86_RSP | 1 << X86_RIP;
 	return GO_ON;
 }
 
@@ -224,7 +228,7 @@ static enum progress advance(struct machine *machine)
 	return execute(machine, &instruction);
 }
 
-bool run_ahead(const struct run_ahead *run, const struct registers *start)
+bool x86_run_ahead(const struct run_ahead *run, const struct registers *start)
 {
 	_Static_assert(MOST_INSTRUCTIONS < VISITED_SLOTS, "the table of visits never fills");
 	struct machine machine; /* large, and most of it is written before it is read */

@@ -1,16 +1,14 @@
 #include "convert/runtime/jvm/c2_positions.h"
 
-#include <elf.h>
-
 #include "common/base/int_map.h"
 #include "common/base/intern.h"
-#include "convert/arch/x86_64/decode.h"
+#include "convert/runtime/jvm/architecture.h"
 
 /* An inlined call's own instructions, its null check and its test of the class, lie next to the callee's. The
  * stale position is followed by many others, all over the method. In javac's code that is over a third of a
  * method's positions, and for any sound call at most a sixth. */
 enum { LEAST_FOLLOWERS = 3, POSITIONS_PER_FOLLOWER = 4 };
-enum { THREAD_REGISTER = X86_R15, MOST_RANGES_IN_LOOP = 1024 };
+enum { MOST_RANGES_IN_LOOP = 1024 };
 
 /* A method and bytecode index, with all its callers. Several scopes may describe the same one. */
 struct position {
@@ -81,8 +79,9 @@ static uint32_t find_stale_position(const struct positions *positions)
 }
 
 /* The position that most of the loads from the thread's own data have; 0 unless it is scattered. */
-static uint32_t find_thread_position(const struct code_facts *facts, const struct machine_code *code,
-                                     struct positions *positions)
+static uint32_t find_thread_position(const struct code_facts *facts,
+                                     const struct hotspot_architecture *hotspot,
+                                     const struct machine_code *code, struct positions *positions)
 {
 	struct position *all = positions->items.items;
 	uint32_t best = 0;
@@ -90,12 +89,8 @@ static uint32_t find_thread_position(const struct code_facts *facts, const struc
 	vector_each (range, &facts->ends) {
 		uint32_t number = positions->of_scope[range->scope];
 		bool has_load = false;
-		while (at < MIN(range->end, code->size)) {
-			struct x86_instruction instruction = x86_decode(code, at);
-			at += MAX(instruction.length, 1);
-			has_load |= instruction.action == X86_MOVE && instruction.source.kind == X86_MEMORY &&
-			            instruction.source.base == THREAD_REGISTER;
-		}
+		while (at < MIN(range->end, code->size))
+			has_load |= hotspot->loads_from_thread(code, &at);
 		if (has_load && number != positions->stale &&
 		    ++all[number].thread_loads > all[best].thread_loads)
 			best = number;
@@ -140,15 +135,15 @@ static void settle(struct correction *correction, size_t first, size_t end)
 
 /* Little of an unrolled loop keeps its stamp, and what follows it may be another loop. A loop ends in a
  * branch backward, so inner loops come first. */
-static void settle_loops(struct correction *correction, const struct machine_code *code)
+static void settle_loops(struct correction *correction, const struct architecture *architecture,
+                         const struct machine_code *code)
 {
 	for (uint64_t at = 0; at < code->size;) {
-		struct x86_instruction instruction = x86_decode(code, at);
-		uint64_t target = instruction.source.value;
+		struct instruction instruction = architecture->decode(code, at);
 		at += MAX(instruction.length, 1);
-		if (instruction.action != X86_BRANCH || target >= at)
+		if (instruction.flow != FLOW_BRANCH || instruction.target >= at)
 			continue;
-		size_t first = vector_count_up_to(&correction->facts->ends, end, target),
+		size_t first = vector_count_up_to(&correction->facts->ends, end, instruction.target),
 		       end = vector_count_up_to(&correction->facts->ends, end, at);
 		if (end - first <= MOST_RANGES_IN_LOOP)
 			settle(correction, first, end);
@@ -160,8 +155,12 @@ uint32_t *c2_correct_positions(const struct code *code)
 	const struct code_facts *facts = code->facts;
 	struct correction correction = {facts};
 	struct positions *positions = &correction.positions;
-	bool is_x86_64 = code->bytes && (code->source->vm || code->source->dump.framed.subject == EM_X86_64);
-	struct machine_code bytes = {0, code->bytes, is_x86_64 ? code->size : 0};
+	const struct architecture *architecture =
+		code->source->vm ? architecture_default()
+				 : architecture_by_elf_machine(code->source->dump.framed.subject);
+	const struct hotspot_architecture *hotspot = hotspot_on(architecture);
+	/* Without the instructions, only the stale position is corrected, and loops are not told apart. */
+	struct machine_code bytes = {0, code->bytes, hotspot && code->bytes ? code->size : 0};
 	/* Code that was compiled with no agent has positions at its safepoints alone, which are right. */
 	vector_each (range, &facts->ends)
 		if (range->approximate)
@@ -170,11 +169,11 @@ uint32_t *c2_correct_positions(const struct code *code)
 	count_followers(facts, positions);
 	positions->stale = find_stale_position(positions);
 	count_followers(facts, positions);
-	positions->thread = find_thread_position(facts, &bytes, positions);
+	positions->thread = find_thread_position(facts, hotspot, &bytes, positions);
 	if (positions->stale || positions->thread) {
 		correction.shown = xcalloc(facts->ends.count, sizeof(*correction.shown));
 		correction.is_settled = xcalloc(facts->ends.count, sizeof(bool));
-		settle_loops(&correction, &bytes);
+		settle_loops(&correction, architecture, &bytes);
 		settle(&correction, 0, facts->ends.count);
 	}
 	vector_free(&positions->items);

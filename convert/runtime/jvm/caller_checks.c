@@ -38,8 +38,9 @@ const struct range *hotspot_method_entry_at(const struct code *interpreter, uint
 
 /* A stub also jumps to the entries of methods. Those must not pass, and the byte before one is in no known
  * code. */
-bool hotspot_can_return_to(struct process *process, uint64_t address)
+bool hotspot_can_return_to(const struct step *step, uint64_t address)
 {
+	struct process *process = step->process;
 	struct place place = process_locate(process, address - 1);
 	const struct code_facts *facts = place.code ? place.code->facts : NULL;
 	if (facts && code_facts_end_at(facts, place.offset + 1))
@@ -49,7 +50,7 @@ bool hotspot_can_return_to(struct process *process, uint64_t address)
 	    (facts && facts->stubs_offset > 0 && place.offset + 1 >= (uint64_t)facts->stubs_offset))
 		return true;
 	bool is_known = place.code || place.module || process_runtime(process) == RUNTIME_NATIVE;
-	return (is_known && could_be_return_address(process, address)) ||
+	return (is_known && could_be_return_address(step, address)) ||
 	       hotspot_is_return_barrier(process, address);
 }
 
@@ -67,15 +68,14 @@ static bool leads_on(const struct step *step, const struct registers *caller)
 		return true;
 	if (slot < sp)
 		return false;
-	return memory_read_word(step->stack, slot, &next) ? hotspot_can_return_to(step->process, next)
+	return memory_read_word(step->stack, slot, &next) ? hotspot_can_return_to(step, next)
 	                                                  : is_past_cut(step->cut_at, slot);
 }
 
 bool hotspot_propose(struct step *step, const struct registers *caller)
 {
 	if (registers_get(caller, REGISTER_SP) < registers_get(step->registers, REGISTER_SP) ||
-	    !hotspot_can_return_to(step->process, registers_get(caller, REGISTER_PC)) ||
-	    !leads_on(step, caller))
+	    !hotspot_can_return_to(step, registers_get(caller, REGISTER_PC)) || !leads_on(step, caller))
 		return false;
 	step->caller = *caller;
 	return true;
@@ -83,7 +83,7 @@ bool hotspot_propose(struct step *step, const struct registers *caller)
 
 static bool propose_with_sender_sp(struct step *step, struct registers caller)
 {
-	uint64_t sender_sp = registers_get(&caller, HOTSPOT_SENDER_SP_REGISTER);
+	uint64_t sender_sp = registers_get(&caller, hotspot_on(step->architecture)->sender_sp_register);
 	if (sender_sp - registers_get(&caller, REGISTER_SP) + MOST_EXTENSION > 2ULL * MOST_EXTENSION)
 		return false;
 	registers_set(&caller, REGISTER_SP, sender_sp);
@@ -99,7 +99,8 @@ bool hotspot_propose_way_out(struct step *step, const struct way_out *way, bool 
 	/* Code that has popped its return address jumps to it. */
 	if ((way->kind == WAY_RETURN || way->kind == WAY_INDIRECT_JUMP) && hotspot_propose(step, &caller))
 		return true;
-	if (way->kind == WAY_RETURN || !caller_of_frameless_code(way->registers, way->stack, &caller))
+	if (way->kind == WAY_RETURN ||
+	    !caller_of_frameless_code(step->architecture, way->registers, way->stack, &caller))
 		return false;
 	if (extended && way->kind != WAY_DIRECT_JUMP && propose_with_sender_sp(step, caller))
 		return true;
@@ -112,6 +113,7 @@ bool hotspot_propose_way_out(struct step *step, const struct way_out *way, bool 
 bool hotspot_propose_thrower(struct step *step, const struct way_out *way)
 {
 	struct registers caller = *way->registers;
-	registers_set(&caller, REGISTER_PC, registers_get(&caller, HOTSPOT_THROWING_PC_REGISTER));
+	registers_set(&caller, REGISTER_PC,
+	              registers_get(&caller, hotspot_on(step->architecture)->throwing_pc_register));
 	return way->kind == WAY_INDIRECT_JUMP && !way->target && hotspot_propose(step, &caller);
 }

@@ -3,14 +3,12 @@
 
 #include "convert/runtime/jvm/stepper.h"
 
-/* Where every x86-64 HotSpot keeps the caller's stack pointer, for when there is no journal to say so. */
-#define USUAL_SENDER_SP_SLOT WORD_SIZE
-
 struct interpreter {
 	struct step *step;
 	const struct code_source *source;
 	struct machine_code code;
 	uint64_t sp, fp;
+	const struct hotspot_architecture *hotspot;
 };
 
 static uint64_t fact(const struct interpreter *interpreter, const char *name)
@@ -40,11 +38,11 @@ static void name_frame(const struct interpreter *interpreter)
 	uint64_t method_slot = fact(interpreter, JOURNAL_FACT_METHOD_SLOT);
 	if (!method_slot)
 		return;
-	uint64_t handle = read_slot(interpreter, method_slot, HOTSPOT_METHOD_REGISTER);
+	uint64_t handle = read_slot(interpreter, method_slot, interpreter->hotspot->method_register);
 	uint64_t bytecode =
 		read_slot(interpreter, fact(interpreter, JOURNAL_FACT_BYTECODE_SLOT), NO_REGISTER);
 	/* The slot is written before each call. In between, only the register is up to date. */
-	uint64_t live = registers_get(interpreter->step->registers, HOTSPOT_BYTECODE_REGISTER);
+	uint64_t live = registers_get(interpreter->step->registers, interpreter->hotspot->bytecode_register);
 	frame->method = live ? find_method(interpreter, handle, live) : NULL;
 	if (frame->method)
 		bytecode = live;
@@ -63,10 +61,11 @@ static enum step_result step_standing_frame(const struct interpreter *interprete
 	if (!caller_by_frame_pointer(step, &step->caller))
 		return STEP_UNREADABLE;
 	/* Not the frame's end: the callee's locals, or an adapter, have extended the caller's frame. */
-	uint64_t slot = fact(interpreter, JOURNAL_FACT_SENDER_SP_SLOT) ?: USUAL_SENDER_SP_SLOT;
-	registers_set(&step->caller, REGISTER_SP, read_slot(interpreter, slot, HOTSPOT_SENDER_SP_REGISTER));
-	return step->frame->method ||
-	                       hotspot_can_return_to(step->process, registers_get(&step->caller, REGISTER_PC))
+	uint64_t slot =
+		fact(interpreter, JOURNAL_FACT_SENDER_SP_SLOT) ?: interpreter->hotspot->usual_sender_sp_slot;
+	registers_set(&step->caller, REGISTER_SP,
+	              read_slot(interpreter, slot, interpreter->hotspot->sender_sp_register));
+	return step->frame->method || hotspot_can_return_to(step, registers_get(&step->caller, REGISTER_PC))
 	               ? STEP_DONE
 	               : STEP_NO_INFO;
 }
@@ -76,19 +75,18 @@ static bool accept_entry_exit(void *context, const struct way_out *way)
 	return hotspot_propose_way_out(context, way, true);
 }
 
-/* Before `push rbp`, the return address is on the stack or in a register, and running ahead shows which. */
+/* Before the frame setup, the return address is on the stack or in a register, and running ahead shows which.
+ */
 static enum step_result step_method_entry(const struct interpreter *interpreter, uint64_t frame_setup)
 {
 	struct step *step = interpreter->step;
 	struct registers registers = *step->registers;
-	if (step->frame->pc == frame_setup + 1) {
-		registers_set(&registers, REGISTER_PC, frame_setup);
-		registers_set(&registers, REGISTER_SP, interpreter->sp + WORD_SIZE);
-	}
-	step->frame->method = find_method(interpreter, registers_get(&registers, HOTSPOT_METHOD_REGISTER), 0);
+	undo_frame_pointer_save(step->architecture, frame_setup, step->frame->pc, &registers);
+	step->frame->method =
+		find_method(interpreter, registers_get(&registers, interpreter->hotspot->method_register), 0);
 	step->frame->position = -1;
 	struct run_ahead run = {interpreter->code, step->stack, frame_setup, accept_entry_exit, step};
-	return run_ahead(&run, &registers) ? STEP_DONE : STEP_NO_INFO;
+	return step->architecture->run_ahead(&run, &registers) ? STEP_DONE : STEP_NO_INFO;
 }
 
 /* The frame was removed for a return, for on-stack replacement, or to pass an exception on. */
@@ -107,22 +105,26 @@ static bool callee_is_java(const struct step *step)
 enum step_result hotspot_step_interpreter(struct step *step)
 {
 	const struct physical_frame *frame = step->frame;
-	struct interpreter interpreter = {step, frame->place.code->source, frame_machine_code(frame),
+	struct interpreter interpreter = {step,
+	                                  frame->place.code->source,
+	                                  frame_machine_code(frame),
 	                                  registers_get(step->registers, REGISTER_SP),
-	                                  registers_get(step->registers, REGISTER_FP)};
+	                                  registers_get(step->registers, REGISTER_FP),
+	                                  hotspot_on(step->architecture)};
 	if (callee_is_java(step))
 		return step_standing_frame(&interpreter);
 
 	const struct range *codelet =
 		hotspot_method_entry_at(frame->place.code, frame->pc - frame->is_caller);
 	if (codelet) {
-		uint64_t frame_setup = x86_find_frame_setup(&interpreter.code, codelet->start, codelet->end);
-		if (!frame_setup || frame->pc <= frame_setup + 1)
+		uint64_t frame_setup =
+			step->architecture->find_frame_setup(&interpreter.code, codelet->start, codelet->end);
+		if (!frame_setup || frame->pc <= frame_setup + step->architecture->frame_pointer_save.length)
 			return step_method_entry(&interpreter, frame_setup);
 	}
 	struct run_ahead run = {interpreter.code, step->stack, .accept = accept_exit_after_removal,
 	                        .context = step};
-	if (x86_has_left_frame(&interpreter.code, frame->pc))
-		return run_ahead(&run, step->registers) ? STEP_DONE : STEP_NO_INFO;
+	if (interpreter.hotspot->has_left_frame(&interpreter.code, frame->pc))
+		return step->architecture->run_ahead(&run, step->registers) ? STEP_DONE : STEP_NO_INFO;
 	return step_standing_frame(&interpreter);
 }

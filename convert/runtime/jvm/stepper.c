@@ -54,7 +54,8 @@ static bool propose_sized_frame(struct step *step, const struct registers *regis
 static bool propose_frameless(struct step *step)
 {
 	struct registers caller;
-	return !step->frame->is_caller && caller_of_frameless_code(step->registers, step->stack, &caller) &&
+	return !step->frame->is_caller &&
+	       caller_of_frameless_code(step->architecture, step->registers, step->stack, &caller) &&
 	       hotspot_propose(step, &caller);
 }
 
@@ -96,7 +97,7 @@ static bool propose_by_running_ahead(struct step *step)
 	bool is_method = facts_of(step->frame)->role == JOURNAL_CODE_METHOD;
 	struct run_ahead run = {frame_machine_code(step->frame), step->stack,
 	                        .accept = is_method ? accept_in_method : accept_in_stub, .context = step};
-	return run.code.bytes && run_ahead(&run, step->registers);
+	return run.code.bytes && step->architecture->run_ahead(&run, step->registers);
 }
 
 /* Running ahead through a hot loop for each of its samples would be most of the work. */
@@ -180,7 +181,7 @@ enum step_result step_hotspot(struct step *step)
 		                              registers_get(step->registers, REGISTER_SP) + facts->frame_size,
 		                              &step->caller))
 			return STEP_UNREADABLE;
-		if (hotspot_can_return_to(step->process, registers_get(&step->caller, REGISTER_PC)))
+		if (hotspot_can_return_to(step, registers_get(&step->caller, REGISTER_PC)))
 			return STEP_DONE;
 	}
 	if (facts->role == JOURNAL_CODE_METHOD)

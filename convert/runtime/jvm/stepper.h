@@ -4,6 +4,7 @@
  * stepped by proposing callers, best method first, until one passes the checks here. */
 #pragma once
 
+#include "convert/runtime/jvm/architecture.h"
 #include "convert/unwind/stepper.h"
 
 bool hotspot_is_interpreter(const struct code *code);
@@ -17,7 +18,7 @@ const struct method *hotspot_method_in_frame(const struct step *step, const stru
 const struct range *hotspot_method_entry_at(const struct code *interpreter, uint64_t address);
 
 /* Whether generated code could return to this address. */
-bool hotspot_can_return_to(struct process *process, uint64_t address);
+bool hotspot_can_return_to(const struct step *step, uint64_t address);
 /* Takes `caller` as the step's result if it, and the frame beyond it, look right. */
 bool hotspot_propose(struct step *step, const struct registers *caller);
 /* Proposes the caller that a way out implies. Code that has `extended` the stack for the interpreter keeps
@@ -28,11 +29,3 @@ bool hotspot_propose_way_out(struct step *step, const struct way_out *way, bool 
 bool hotspot_propose_thrower(struct step *step, const struct way_out *way);
 
 enum step_result hotspot_step_interpreter(struct step *step);
-
-/* The interpreter's registers on x86-64. */
-enum {
-	HOTSPOT_METHOD_REGISTER = X86_RBX,    /* at a method's entry */
-	HOTSPOT_SENDER_SP_REGISTER = X86_R13, /* at a method's entry */
-	HOTSPOT_BYTECODE_REGISTER = X86_R13,  /* from then on */
-	HOTSPOT_THROWING_PC_REGISTER = X86_RDX,
-};

@@ -1,6 +1,6 @@
 #include "convert/runtime/ruby/vm_entry.h"
 
-#include "convert/arch/x86_64/decode.h"
+#include "convert/arch/architecture.h"
 
 enum { MOST_INSTRUCTIONS = 2048, LONGEST_FUNCTION = 1 << 14 };
 
@@ -11,19 +11,20 @@ static uint64_t last_callee(const struct elf_file *file, uint64_t address)
 	struct file_span function = function_around(file, address);
 	struct machine_code code = {function.start, bytes, MIN(function.end - function.start, sizeof(bytes))};
 	uint64_t callee = 0;
-	if (!elf_file_read(file, code.start, bytes, code.size))
+	const struct architecture *architecture = architecture_by_elf_machine(elf_file_machine(file));
+	if (!architecture->decode || !elf_file_read(file, code.start, bytes, code.size))
 		return 0;
 	for (int i = 0; i < MOST_INSTRUCTIONS; i++) {
-		struct x86_instruction instruction = x86_decode(&code, address);
-		uint64_t target = instruction.source.kind == X86_CONSTANT ? instruction.source.value : 0;
+		struct instruction instruction = architecture->decode(&code, address);
+		uint64_t target = instruction.target;
 		address += instruction.length;
-		if (instruction.action == X86_RETURN || instruction.action == X86_STOP)
+		if (instruction.flow == FLOW_RETURN || instruction.flow == FLOW_STOP)
 			break;
-		if (instruction.action == X86_CALL)
+		if (instruction.flow == FLOW_CALL)
 			callee = target;
-		if (instruction.action == X86_JUMP && target - code.start >= code.size)
+		if (instruction.flow == FLOW_JUMP && target - code.start >= code.size)
 			return target;
-		if (instruction.action == X86_JUMP)
+		if (instruction.flow == FLOW_JUMP)
 			address = target;
 	}
 	return callee;

@@ -4,9 +4,8 @@
 #include "convert/unwind/stepper.h"
 #include "common/base/text.h"
 #include "common/vm/v8/v8_objects.h"
+#include "convert/runtime/v8/architecture.h"
 
-/* V8's registers on x86-64. */
-enum { CLOSURE_REGISTER = X86_RDI, BYTECODE_ARRAY_REGISTER = X86_R12, BYTECODE_OFFSET_REGISTER = X86_R9 };
 enum { SMALL_INTEGER_SHIFT = 32, LONGEST_PROLOGUE = 48, MOST_SAVED_BY_DEOPTIMIZER = 1024 };
 
 static enum journal_code_role role_of(const struct code *code)
@@ -19,7 +18,7 @@ static enum journal_code_role role_of(const struct code *code)
 static bool set_caller(struct step *step, uint64_t pc, uint64_t fp)
 {
 	uint64_t sp = registers_get(step->registers, REGISTER_SP);
-	if (!could_be_return_address(step->process, pc))
+	if (!could_be_return_address(step, pc))
 		return false;
 	step->caller = caller_registers(pc, sp + (step->frame->is_caller ? WORD_SIZE : 0), fp);
 	return true;
@@ -39,11 +38,12 @@ static bool caller_through(struct step *step, uint64_t fp, const struct memory *
 
 static bool caller_on_top(struct step *step, const struct registers *registers, const struct memory *stack)
 {
-	uint64_t sp = registers_get(registers, REGISTER_SP);
-	if (!set_caller(step, memory_word(stack, sp), registers_get(registers, REGISTER_FP)))
+	struct registers caller;
+	if (!caller_of_frameless_code(step->architecture, registers, stack, &caller) ||
+	    !set_caller(step, registers_get(&caller, REGISTER_PC), registers_get(registers, REGISTER_FP)))
 		return false;
 	if (process_locate(step->process, registers_get(&step->caller, REGISTER_PC) - 1).module)
-		registers_set(&step->caller, REGISTER_SP, sp + WORD_SIZE);
+		registers_set(&step->caller, REGISTER_SP, registers_get(&caller, REGISTER_SP));
 	return true;
 }
 
@@ -89,20 +89,18 @@ static bool accept_indirect_jump(void *context, const struct way_out *way)
 	return way->kind == WAY_INDIRECT_JUMP && caller_on_top(context, way->registers, way->stack);
 }
 
-/* Where a function's frame is up: after `push rbp; mov rbp, rsp`, or after the call to a builtin that does
- * so. */
+/* A function's prologue ends with its frame setup, or with a call to a builtin that builds the frame. */
 static bool step_in_prologue(struct step *step, const struct machine_code *code)
 {
 	uint64_t at = code->start;
 	struct registers registers = *step->registers;
 	for (int i = 0; i < LONGEST_PROLOGUE && at < step->frame->pc; i++) {
-		struct x86_instruction instruction = x86_decode(code, at);
-		if (instruction.action == X86_CALL || instruction.action == X86_STOP)
+		struct instruction instruction = step->architecture->decode(code, at);
+		if (instruction.flow == FLOW_CALL || instruction.flow == FLOW_STOP)
 			return false;
-		if (x86_find_frame_setup(code, at, at + 1)) {
-			registers.values[REGISTER_SP] += WORD_SIZE;
-			return step->frame->pc == at + 1 && caller_on_top(step, &registers, step->stack);
-		}
+		if (step->architecture->find_frame_setup(code, at, at + 1))
+			return undo_frame_pointer_save(step->architecture, at, step->frame->pc, &registers) &&
+			       caller_on_top(step, &registers, step->stack);
 		at += instruction.length;
 	}
 	return at == step->frame->pc && caller_on_top(step, &registers, step->stack);
@@ -115,10 +113,11 @@ static bool step_by_running_ahead(struct step *step)
 	bool is_function = role_of(step->frame->place.code) == JOURNAL_CODE_METHOD;
 	if (!run.code.bytes)
 		return caller_on_top(step, step->registers, step->stack);
-	if ((is_function && step_in_prologue(step, &run.code)) || run_ahead(&run, step->registers))
+	if ((is_function && step_in_prologue(step, &run.code)) ||
+	    step->architecture->run_ahead(&run, step->registers))
 		return true;
 	run.accept = accept_indirect_jump;
-	return !is_function && run_ahead(&run, step->registers);
+	return !is_function && step->architecture->run_ahead(&run, step->registers);
 }
 
 static bool frame_is_standing(const struct step *step)
@@ -157,7 +156,8 @@ static void name_interpreted_frame(struct step *step, const struct code_source *
 	struct method_query query = {array, .closure = memory_word(step->stack, fp - V8_CLOSURE_SLOT),
 	                             .time = process_source_time(step->process, source)};
 	const struct method *method = code_source_running_method(source, query);
-	uint64_t live = registers_get(step->registers, BYTECODE_OFFSET_REGISTER) - bias;
+	const struct v8_architecture *v8 = v8_on(step->architecture);
+	uint64_t live = registers_get(step->registers, v8->bytecode_offset_register) - bias;
 	int64_t saved =
 		fp - offset_slot < sp
 			? -1
@@ -166,7 +166,7 @@ static void name_interpreted_frame(struct step *step, const struct code_source *
 	if (!method || saved < -1 || saved >= (int64_t)method->bytecode_size)
 		return;
 	step->frame->method = method;
-	step->frame->position = registers_get(step->registers, BYTECODE_ARRAY_REGISTER) == array &&
+	step->frame->position = registers_get(step->registers, v8->bytecode_array_register) == array &&
 	                                        live < method->bytecode_size
 	                                ? (int64_t)live
 	                                : saved;
@@ -180,7 +180,7 @@ static void introduce_closure(const struct step *step)
 		return;
 	code_introduce(code, memory_word(step->stack,
 	                                 registers_get(step->registers, REGISTER_FP) - V8_CLOSURE_SLOT));
-	code_introduce(code, registers_get(step->registers, CLOSURE_REGISTER));
+	code_introduce(code, registers_get(step->registers, v8_on(step->architecture)->closure_register));
 }
 
 static void pass_on_interpreter_registers(struct step *step)
@@ -188,10 +188,11 @@ static void pass_on_interpreter_registers(struct step *step)
 	const struct code *code = step->frame->place.code;
 	if (step->frame->is_caller || !code || !text_after(code->name, "BytecodeHandler:"))
 		return;
-	registers_set(&step->caller, BYTECODE_ARRAY_REGISTER,
-	              registers_get(step->registers, BYTECODE_ARRAY_REGISTER));
-	registers_set(&step->caller, BYTECODE_OFFSET_REGISTER,
-	              registers_get(step->registers, BYTECODE_OFFSET_REGISTER));
+	const struct v8_architecture *v8 = v8_on(step->architecture);
+	registers_set(&step->caller, v8->bytecode_array_register,
+	              registers_get(step->registers, v8->bytecode_array_register));
+	registers_set(&step->caller, v8->bytecode_offset_register,
+	              registers_get(step->registers, v8->bytecode_offset_register));
 }
 
 /* A bytecode handler may call a helper without building a frame, and then the frame pointer is the

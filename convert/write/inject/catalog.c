@@ -1,8 +1,6 @@
 #include "convert/write/inject/catalog.h"
 
-#include <elf.h>
-
-#include "common/base/text.h"
+#include "convert/arch/architecture.h"
 #include "convert/write/escape.h"
 #include "convert/write/inject/perf_writer.h"
 
@@ -21,19 +19,9 @@ enum { PIECE_BITS = 16, OFFSET_BITS = 40 };
 /* A recording that was cut short does not name its architecture, but its dumps do. */
 static uint16_t machine_of(const struct catalog *catalog)
 {
-	static const struct {
-		const char *name;
-		uint16_t machine;
-	} machines[] = {{"aarch64", EM_AARCH64},
-	                {"arm64", EM_AARCH64},
-	                {"ppc64", EM_PPC64},
-	                {"riscv", EM_RISCV},
-	                {"s390", EM_S390}};
-	const char *architecture = perf_header_text(catalog->header, PERF_FEATURE_ARCH);
-	for (size_t i = 0; i < ARRAY_SIZE(machines); i++)
-		if (text_after(architecture, machines[i].name))
-			return machines[i].machine;
-	return !*architecture && catalog->dumps_machine ? catalog->dumps_machine : EM_X86_64;
+	const char *name = perf_header_text(catalog->header, PERF_FEATURE_ARCH);
+	uint16_t machine = *name ? architecture_by_perf_name(name)->elf_machine : catalog->dumps_machine;
+	return machine ?: architecture_default()->elf_machine;
 }
 
 static void close_shard(struct catalog *catalog, struct open_shard *open)

@@ -1,8 +1,12 @@
 /* Follows what each instruction does to the stack, in one pass. Where that loses track, and at each call, the
  * frame has the shape that its runtime gives it. */
-#include "convert/debugger/frame_rules.h"
+#include "convert/arch/x86_64/frame_rules.h"
 
 #include <dwarf.h>
+
+#include "common/base/int_map.h"
+#include "common/base/vector.h"
+#include "convert/arch/x86_64/decode.h"
 
 /* Distances below the frame's end, which DWARF calls the CFA. */
 enum { RETURN_ADDRESS_SLOT = 8, SAVED_FP_SLOT = 16, LARGEST_FRAME = 1 << 24 };
@@ -31,8 +35,8 @@ static void put_common_entry(struct buffer *section)
 	buffer_put_string(section, "");
 	buffer_put_uleb(section, 1);
 	buffer_put_sleb(section, -(int64_t)WORD_SIZE);
-	buffer_put_u8(section, REGISTER_PC);
-	buffer_put(section, (uint8_t[]){DW_CFA_def_cfa, REGISTER_SP, RETURN_ADDRESS_SLOT}, 3);
+	buffer_put_u8(section, X86_DWARF_RIP);
+	buffer_put(section, (uint8_t[]){DW_CFA_def_cfa, X86_DWARF_RSP, RETURN_ADDRESS_SLOT}, 3);
 	close_entry(section, 0);
 }
 
@@ -47,26 +51,26 @@ static size_t open_entry(struct buffer *section, const struct machine_code *mach
 	return start;
 }
 
-static void put_saved(struct buffer *section, unsigned number, uint64_t slot)
+static void put_saved(struct buffer *section, unsigned dwarf_number, uint64_t slot)
 {
-	buffer_put_u8(section, DW_CFA_offset | number);
+	buffer_put_u8(section, DW_CFA_offset | dwarf_number);
 	buffer_put_uleb(section, slot / WORD_SIZE);
 }
 
 static void put_rule(struct buffer *section, struct shape shape)
 {
 	if (!shape.depth && !shape.fp_points_at_slot) {
-		buffer_put(section, (uint8_t[]){DW_CFA_undefined, REGISTER_PC}, 2);
+		buffer_put(section, (uint8_t[]){DW_CFA_undefined, X86_DWARF_RIP}, 2);
 		return;
 	}
-	buffer_put(section, (uint8_t[]){DW_CFA_def_cfa, shape.fp_points_at_slot ? REGISTER_FP : REGISTER_SP},
-	           2);
+	buffer_put(section,
+	           (uint8_t[]){DW_CFA_def_cfa, shape.fp_points_at_slot ? X86_DWARF_RBP : X86_DWARF_RSP}, 2);
 	buffer_put_uleb(section, shape.fp_points_at_slot ? SAVED_FP_SLOT : shape.depth);
-	put_saved(section, REGISTER_PC, RETURN_ADDRESS_SLOT);
+	put_saved(section, X86_DWARF_RIP, RETURN_ADDRESS_SLOT);
 	if (shape.fp_is_saved)
-		put_saved(section, REGISTER_FP, SAVED_FP_SLOT);
+		put_saved(section, X86_DWARF_RBP, SAVED_FP_SLOT);
 	else
-		buffer_put(section, (uint8_t[]){DW_CFA_same_value, REGISTER_FP}, 2);
+		buffer_put(section, (uint8_t[]){DW_CFA_same_value, X86_DWARF_RBP}, 2);
 }
 
 static bool have_same_rule(struct shape a, struct shape b)
@@ -143,14 +147,14 @@ static struct shape after(struct shape shape, const struct x86_instruction *inst
 	return shape;
 }
 
-/* Not reached, for a stub that does not say. */
-static struct shape standing_shape(const struct code *code)
+/* The result counts as not reached if the runtime does not say what the shape is. */
+static struct shape standing_shape(struct frame_layout given)
 {
-	int64_t size = code->facts->frame_size;
-	if (code->source->runtime == RUNTIME_V8)
+	if (given.uses_frame_pointer)
 		return frame_pointer_shape;
-	return size > 0 && size < LARGEST_FRAME ? (struct shape){(int32_t)size, true, .is_reached = true}
-	                                        : (struct shape){0};
+	return given.size && given.size < LARGEST_FRAME
+	               ? (struct shape){(int32_t)given.size, true, .is_reached = true}
+	               : (struct shape){0};
 }
 
 struct shapes {
@@ -197,25 +201,22 @@ static void put_rules_by_instruction(struct buffer *section, const struct machin
 	int_map_free(&jumps.by_address);
 }
 
-void put_frame_rules(struct buffer *section, const struct machine_code *machine, const struct code *code)
+void x86_put_frame_rules(struct buffer *section, const struct machine_code *machine,
+                         struct frame_layout layout)
 {
 	size_t start = open_entry(section, machine);
-	uint64_t sender_sp = vm_fact(code->source->description, JOURNAL_FACT_SENDER_SP_SLOT);
-	if (code->facts->role == JOURNAL_CODE_INTERPRETER && sender_sp) {
-		/* HotSpot's interpreter extends its caller's frame, and keeps where that ended. */
-		put_rule(section, frame_pointer_shape);
-		put_saved(section, REGISTER_SP, SAVED_FP_SLOT + sender_sp);
-	} else {
-		put_rules_by_instruction(section, machine, standing_shape(code));
-	}
+	put_rules_by_instruction(section, machine, standing_shape(layout));
 	close_entry(section, start);
 }
 
-void put_fixed_frame_rule(struct buffer *section, const struct machine_code *machine, uint32_t frame_size,
-                          bool saves_frame_pointer)
+void x86_put_fixed_frame_rule(struct buffer *section, const struct machine_code *machine,
+                              struct frame_layout layout)
 {
 	size_t start = open_entry(section, machine);
-	put_rule(section, saves_frame_pointer ? frame_pointer_shape
-	                                      : (struct shape){(int32_t)MIN(frame_size, LARGEST_FRAME)});
+	put_rule(section, layout.uses_frame_pointer
+	                          ? frame_pointer_shape
+	                          : (struct shape){(int32_t)MIN(layout.size, LARGEST_FRAME)});
+	if (layout.caller_sp_slot)
+		put_saved(section, X86_DWARF_RSP, SAVED_FP_SLOT + layout.caller_sp_slot);
 	close_entry(section, start);
 }

@@ -2,11 +2,13 @@
  *
  * In a prologue, an epilogue or a stub, no table says where the return address is, but the code itself does:
  * follow what it does to the stack until it returns, jumps away, or makes a call. Conditions are not
- * evaluated. Each branch is tried in turn, and the caller judges each way out. */
+ * evaluated. Each branch is tried in turn, and the caller judges each way out. Each architecture implements
+ * this as its `run_ahead`. */
 #pragma once
 
 #include "common/vm/memory.h"
-#include "convert/arch/x86_64/decode.h"
+#include "convert/arch/instruction.h"
+#include "convert/arch/registers.h"
 
 struct way_out {
 	enum {
@@ -17,8 +19,9 @@ struct way_out {
 		WAY_GOAL,
 	} kind;
 	uint64_t target;
-	const struct registers
-		*registers; /* after a return, before a jump or a call; a lost sp is below the stack */
+	/* As they are after a return, or before a jump or a call. If the run has lost track of the stack
+	 * pointer, that is an address below every stack. */
+	const struct registers *registers;
 	const struct memory *stack; /* with what the run has stored */
 };
 
@@ -29,6 +32,3 @@ struct run_ahead {
 	bool (*accept)(void *context, const struct way_out *way);
 	void *context;
 };
-
-/* True once a way out is accepted. The work is bounded. */
-bool run_ahead(const struct run_ahead *run, const struct registers *start);

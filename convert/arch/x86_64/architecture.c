@@ -1,0 +1,51 @@
+/* x86-64's row. */
+#include "convert/arch/architecture.h"
+
+#include <elf.h>
+
+#include "convert/arch/x86_64/decode.h"
+#include "convert/arch/x86_64/frame_rules.h"
+#include "convert/arch/x86_64/run_ahead.h"
+
+_Static_assert((int)X86_RIP == REGISTER_PC && (int)X86_RSP == REGISTER_SP && (int)X86_RBP == REGISTER_FP,
+               "the first three registers are those that every architecture has");
+_Static_assert((int)X86_REGISTER_COUNT <= REGISTER_LIMIT, "a register set has room for all");
+
+/* Where the kernel's ucontext has its gregs, and its size. The siginfo_t follows it. */
+enum { CONTEXT_REGISTERS = 40, CONTEXT_SIZE = 304 };
+
+#define DESCRIPTION(constant, name, dwarf, perf, status, context) {name, dwarf, perf, status},
+static const struct register_description registers[] = {X86_64_REGISTERS(DESCRIPTION)};
+
+const struct architecture architecture_x86_64 = {
+	.name = "x86-64",
+	.elf_machine = EM_X86_64,
+	.perf_names = {"x86_64"},
+	.opcodes_name = "i386:x86-64",
+	.opcodes_intel_name = "i386:x86-64:intel",
+
+	.registers = registers,
+	.register_count = X86_REGISTER_COUNT,
+	.link_register = NO_REGISTER,
+	.preserved_registers = X86_PRESERVED_REGISTERS,
+	.perf_refused_bits = X86_PERF_REFUSED_MASK,
+	.status_words = 27,
+	.thread_pointer_index = 21, /* fs_base */
+	.signal_frame = {.sp_offset = CONTEXT_REGISTERS + X86_CONTEXT_RSP * WORD_SIZE,
+                         .pc_offset = CONTEXT_REGISTERS + X86_CONTEXT_RIP * WORD_SIZE,
+                         .info_offset = CONTEXT_SIZE},
+
+	.stack_alignment = 16,
+	.red_zone = 128,
+	.frame_pointer_save = {.length = 1, .stack_size = WORD_SIZE}, /* push rbp */
+
+	.decode = x86_decode_flow,
+	.follows_call = x86_follows_call,
+	.follows_indirect_call = x86_follows_indirect_call,
+	.direct_call_length = X86_DIRECT_CALL_LENGTH,
+	.is_plt_entry = x86_is_plt_entry,
+	.find_frame_setup = x86_find_frame_setup,
+	.run_ahead = x86_run_ahead,
+	.put_frame_rules = x86_put_frame_rules,
+	.put_fixed_frame_rule = x86_put_fixed_frame_rule,
+};
