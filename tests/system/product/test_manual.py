@@ -136,6 +136,7 @@ NOT_RUN = [
     (r"autoreconf |\./configure |make ", "it is the build itself; test_install.py configures and installs"),
     (r"(\w+=\S+ )?(scripts/(test|lint|fuzz)|\.ci/run)", "it runs the tests or the linters"),
     (r"scripts/(demo|package|install-)", "it installs packages, and builds"),
+    (r"(\w+=\S+ )?tests/kept/digests\.py ", "it rewrites a file of the tree; test_kept_outputs.py makes the same outputs"),
     (r"tests/bench/", "the benchmarks take minutes"),
     (r"sudo |apt ", "it changes the machine, or needs a password"),
     (r"docker ", "it needs Docker and an image; test_attach.py attaches across namespaces"),
