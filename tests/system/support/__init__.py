@@ -1,5 +1,6 @@
 """What the system tests and the benchmarks share: the build, the runtimes, and running perf and jitstack."""
 
+import functools
 import json
 import os
 import re
@@ -21,6 +22,8 @@ PRELOAD = BUILD / ".libs/jitstack-preload-before-libasan.so"
 RUNTIMES = Path(os.environ.get("JITSTACK_RUNTIMES", Path.home() / ".cache/jitstack/runtimes"))
 STACK_COPIES = ("--call-graph", "dwarf,32768", "-z")
 LARGEST_COPIES = ("--call-graph", "dwarf,65528", "-z")
+# In so short a run, C2 and G1 only cost time.
+QUICK_JAVAC = ("-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC")
 
 
 class Missing(Exception):
@@ -71,6 +74,7 @@ def installed(name, program):
     return path
 
 
+@functools.cache
 def system_or_installed(program, flag, pattern, version, name):
     system = shutil.which(program)
     if system:
@@ -188,7 +192,7 @@ def judge_minijit(folder, samples, *options):
 def compile_java(folder, runtime, *names):
     """Compile each NAME.java of programs/ into the folder, and return the command that starts a JVM on it."""
     sources = [next(PROGRAMS.glob(f"*/{name}.java")) for name in names]
-    run(runtime.resolve().with_name("javac"), "-encoding", "UTF-8", "-d", folder, *sources)
+    run(runtime.resolve().with_name("javac"), *QUICK_JAVAC, "-encoding", "UTF-8", "-d", folder, *sources)
     return [runtime, "-cp", folder]
 
 
