@@ -324,7 +324,7 @@ def test_links_lead_to_files_and_headings_and_from_the_readme_to_every_page():
             elif target.suffix == ".md" and target not in reached:
                 reached.append(target)
     assert not broken
-    assert set(reached) == set(manual.PAGES)
+    assert set(reached) == {*manual.PAGES, ROOT / "CHANGELOG.md"}
 
 
 def test_each_message_in_troubleshooting_is_in_the_source():
