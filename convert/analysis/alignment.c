@@ -5,6 +5,7 @@
 
 #include "common/base/text.h"
 #include "convert/symbol/names.h"
+#include "convert/symbol/presentation.h"
 
 /* A function with fewer samples may be missing from a side by chance. */
 enum { TELLING_SAMPLES = 8 };
@@ -33,8 +34,8 @@ static void join_group(struct alignment *alignment, struct profile *profile, uin
 {
 	const struct function *function = &profile->functions.items[index];
 	bool is_anonymous = text_equal(profile_text(profile, function->name), ANONYMOUS_NAME);
-	bool is_placed = is_anonymous || (!profile->lacks_runtimes && (function->runtime == RUNTIME_V8 ||
-	                                                               function->runtime == RUNTIME_RUBY));
+	bool is_placed = is_anonymous || (!profile->lacks_runtimes &&
+	                                  presentation_of(function->runtime)->identifies_functions_by_place);
 	uint32_t group_key[] = {
 		function->name ?: function->label, profile->lacks_runtimes ? 0 : function->signature,
 		is_placed ? intern_string(&profile->strings,

@@ -6,6 +6,7 @@
 #include "common/base/text.h"
 #include "convert/analysis/source_check.h"
 #include "convert/analysis/source_search.h"
+#include "convert/symbol/presentation.h"
 
 static void add_project(struct sources *sources, const char *folder)
 {
@@ -42,12 +43,12 @@ void sources_init(struct sources *sources, const struct source_options *options,
 	sources->loaded_after = find_earliest_start(input);
 }
 
-static bool is_jvm_source(const char *path)
+static bool is_named_by_package(const char *path)
 {
-	static const char *const extensions[] = {".java", ".kt", ".scala", ".groovy", ".clj"};
-	for (size_t i = 0; i < ARRAY_SIZE(extensions); i++)
-		if (text_ends_with(path, extensions[i]))
-			return true;
+	for (enum runtime_id id = 0; id < RUNTIME_COUNT; id++)
+		text_list_each (extension, presentation_of(id)->packaged_sources)
+			if (text_ends_with(path, *extension))
+				return true;
 	return false;
 }
 
@@ -67,7 +68,7 @@ static char *find_in_project(const char *project, const char *path)
 {
 	static const char *const layouts[] = {".", "src", "src/*/*", "*", "*/src/*/*", "*/*/src/*/*"};
 	AUTO_FREE char *start = quote_for_glob(project), *end = quote_for_glob(path);
-	for (size_t i = 0; i < (is_jvm_source(path) ? ARRAY_SIZE(layouts) : 1); i++) {
+	for (size_t i = 0; i < (is_named_by_package(path) ? ARRAY_SIZE(layouts) : 1); i++) {
 		AUTO_FREE char *pattern = xformat("%s/%s/%s", start, layouts[i], end);
 		CLEANUP(globfree) glob_t matches = {0};
 		if (!glob(pattern, GLOB_NOSORT, NULL, &matches))

@@ -2,6 +2,7 @@
 
 #include "common/base/sort.h"
 #include "convert/profile/frame_label.h"
+#include "convert/symbol/presentation.h"
 
 /* Which line each site is of, and which entry last counted for each function's and line's total. */
 struct counting {
@@ -244,11 +245,10 @@ bool tally_is_stuck(const struct tally *tally, const struct profile *profile,
                     const struct function_count *count)
 {
 	uint8_t runtime = profile->functions.items[count->function].runtime;
-	/* Ruby enters even a compiled block through its interpreter, which for a short one is most of the
-	 * time. */
-	bool is_interpreted = runtime == RUNTIME_RUBY ? tally->runtimes[runtime].has_compiled_code &&
-	                                                        count->interpreted * 10 > count->self * 9
-	                                              : count->interpreted * 2 > count->self;
+	bool is_interpreted = presentation_of(runtime)->enters_code_through_interpreter
+	                              ? tally->runtimes[runtime].has_compiled_code &&
+	                                        count->interpreted * 10 > count->self * 9
+	                              : count->interpreted * 2 > count->self;
 	return is_interpreted &&
 	       weight_in_whole_samples(count->interpreted, &tally->all) >= NOTABLE_SAMPLES &&
 	       weight_percent(count->interpreted, &tally->all) >= NOTABLE_PERCENT;

@@ -2,18 +2,28 @@
 #include "common/base/text.h"
 #include "convert/backtrace/print.h"
 #include "convert/cli/cli.h"
+#include "convert/symbol/presentation.h"
 
-static const char help[] =
-	"Usage: jitstack bt [-f text|jsonl] [--symfs DIR] (-p PID | CORE)\n\n"
-	"Prints the stack of every thread in a core or a running process, with its Java, JavaScript or Ruby\n"
-	"frames among the native ones. It needs no agent and no flags.\n\n"
-	"  -f, --format FORMAT  text, or jsonl for one thread a line\n"
-	"  -p, --pid PID        a running process, which is stopped only while its stacks are copied\n"
-	"      --symfs DIR      look under this root first for the files that the process had mapped\n\n"
-	"Examples:\n"
-	"  jitstack bt core.4242\n"
-	"  jitstack bt -p 4242\n"
-	"  jitstack bt -f jsonl --symfs /mnt/image core | jq -r 'select(.signal) | .frames[].name'\n";
+static bool has_memory_reader(const struct runtime *runtime)
+{
+	return runtime->open_reader || runtime->side_stack;
+}
+
+static void print_help(void)
+{
+	AUTO_FREE char *languages = list_languages(has_memory_reader);
+	printf("Usage: jitstack bt [-f text|jsonl] [--symfs DIR] (-p PID | CORE)\n\n"
+	       "Prints the stack of every thread in a core or a running process, with its %s\n"
+	       "frames among the native ones. It needs no agent and no flags.\n\n"
+	       "  -f, --format FORMAT  text, or jsonl for one thread a line\n"
+	       "  -p, --pid PID        a running process, which is stopped only while its stacks are copied\n"
+	       "      --symfs DIR      look under this root first for the files that the process had mapped\n\n"
+	       "Examples:\n"
+	       "  jitstack bt core.4242\n"
+	       "  jitstack bt -p 4242\n"
+	       "  jitstack bt -f jsonl --symfs /mnt/image core | jq -r 'select(.signal) | .frames[].name'\n",
+	       languages);
+}
 
 static void write_backtraces(struct inspection *inspection, bool as_json, struct output *output)
 {
@@ -75,4 +85,5 @@ static int run(int argc, char **argv)
 	return report(print_backtraces(argv[optind], pid, session.search.symfs, text_equal(format, "jsonl")));
 }
 
-const struct command bt_command = {"bt", "print the mixed stacks of a core or a running process", help, run};
+const struct command bt_command = {"bt", "print the mixed stacks of a core or a running process", .run = run,
+                                   .print_help = print_help};

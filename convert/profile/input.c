@@ -65,7 +65,8 @@ struct error *input_open(struct input *input, const char *path, const struct inp
 void input_match_folded(struct input *input)
 {
 	input->session.symbolizer.native.detail = DETAIL_EMBEDDED;
-	input->shaping.options.plumbing = MIN(input->shaping.options.plumbing, PLUMBING_FOLDED_IN_RUBY);
+	input->shaping.options.plumbing =
+		MIN(input->shaping.options.plumbing, PLUMBING_FOLDED_IN_SIDE_STACKS);
 }
 
 static struct sample *next_stored(struct input *input)

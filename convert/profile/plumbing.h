@@ -8,9 +8,12 @@
 enum plumbing_role {
 	ROLE_WORK,
 	ROLE_PLUMBING,
-	ROLE_RUBY_PLUMBING, /* plumbing in a stack that has Ruby frames; without them, it is all that there
-	                     * is */
-	ROLE_RUBY_WORK, /* a function of the interpreter, which is plumbing when it leads to more Ruby code */
+	/* The last two are for the native functions of a runtime that has a side stack. This one is plumbing
+	 * only if the sample has side-stack frames; without them, such functions are all that there is to
+	 * show. */
+	ROLE_INTERPRETER_PLUMBING,
+	/* Any other function of that runtime. It is plumbing when it lies between two side-stack frames. */
+	ROLE_INTERPRETER_WORK,
 };
 
 enum plumbing_role plumbing_role(const struct frame_table *table, const struct frame *frame);

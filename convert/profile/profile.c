@@ -2,6 +2,7 @@
 
 #include "convert/profile/frame_label.h"
 #include "convert/profile/user_code.h"
+#include "convert/symbol/presentation.h"
 
 _Static_assert(sizeof(struct site) == 5 * sizeof(uint32_t), "a site has no padding");
 
@@ -40,9 +41,9 @@ static uint32_t find_function(struct profile *profile, const struct frame_table 
 		.start_line = frame->start_line,
 		.runtime = frame->runtime,
 	};
-	bool is_script = frame->runtime == RUNTIME_V8 || frame->runtime == RUNTIME_RUBY;
-	uint32_t key[] = {function.label,   function.signature,        function.module,
-	                  function.runtime, is_script * function.file, is_script * function.start_line};
+	bool by_place = presentation_of(frame->runtime)->identifies_functions_by_place;
+	uint32_t key[] = {function.label,   function.signature,       function.module,
+	                  function.runtime, by_place * function.file, by_place * function.start_line};
 	uint32_t id = intern(&profile->index->functions, key, sizeof(key)) - 1;
 	struct function *known = vector_slot(&profile->functions, id);
 	if (!known->label)
@@ -81,14 +82,14 @@ static void note_native_file(struct profile *profile, uint32_t site, const struc
 			intern_string(&profile->strings, module->path), module->build_id};
 }
 
-/* Ruby's compilers load each block of a method on its own, so their loads are no versions. */
+/* Counts how often a function was compiled. Loads of single basic blocks are not recompilations. */
 static void note_version(struct profile *profile, uint32_t site_id, const struct code *code, int32_t pid)
 {
 	const struct site *site = &profile->sites.items[site_id];
 	struct function *function = &profile->functions.items[site->function];
 	struct profile_index *index = profile->index;
 	uint64_t key = (uint64_t)site->function << 32;
-	if (site->kind != KIND_COMPILED || function->runtime == RUNTIME_RUBY ||
+	if (site->kind != KIND_COMPILED || presentation_of(function->runtime)->compiles_in_pieces ||
 	    int_map_get(&index->seen_versions, key | code->id))
 		return;
 	int_map_set(&index->seen_versions, key | code->id, true);

@@ -4,12 +4,13 @@
 #include "convert/profile/frame_label.h"
 #include "convert/profile/plumbing.h"
 
-/* What is worked out once for each frame. */
+/* What shaping needs to know of a frame. It is computed once for each distinct frame. */
 struct frame_shape {
 	uint32_t renamed;        /* a frame; 0 until it is worked out */
 	uint32_t unnamed_module; /* a string, if the frame has no name */
 	uint8_t role;
-	bool is_ruby, is_wanted;
+	bool is_side_frame; /* it comes from a runtime's side stack */
+	bool is_wanted;
 };
 
 static uint32_t rename_frame(struct shaping *shaping, uint32_t id)
@@ -39,7 +40,7 @@ static const struct frame_shape *find_shape(struct shaping *shaping, uint32_t id
 		.renamed = rename_frame(shaping, id),
 		.unnamed_module = frame->name ? 0 : frame->module,
 		.role = plumbing_role(shaping->table, frame),
-		.is_ruby = frame->runtime == RUNTIME_RUBY,
+		.is_side_frame = runtime_table[frame->runtime]->side_stack,
 		.is_wanted = !shaping->options.managed_only ||
 	                     (runtime_is_managed(frame->runtime) && frame->kind != KIND_STUB),
 	};
@@ -47,18 +48,20 @@ static const struct frame_shape *find_shape(struct shaping *shaping, uint32_t id
 }
 
 /* Unnamed frames of one file look alike, so all but the outermost of a run count as plumbing too. */
-static void mark_plumbing(struct shaping *shaping, struct sample *sample, size_t innermost_ruby)
+static void mark_plumbing(struct shaping *shaping, struct sample *sample, size_t innermost_side_frame)
 {
-	bool has_ruby = innermost_ruby < sample->frames.count, is_inside_ruby = false, has_work = false;
+	bool has_side_frames = innermost_side_frame < sample->frames.count, has_side_caller = false,
+	     has_work = false;
 	uint32_t caller_module = 0;
 	for (size_t i = sample->frames.count; i-- > 0;) {
 		struct sample_frame *frame = &sample->frames.items[i];
 		const struct frame_shape *shape = &shaping->by_frame.items[frame->id];
-		is_inside_ruby |= shape->is_ruby;
-		frame->is_plumbing =
-			shape->role == ROLE_PLUMBING || (shape->role == ROLE_RUBY_PLUMBING && has_ruby) ||
-			(shape->role == ROLE_RUBY_WORK && is_inside_ruby && i > innermost_ruby) ||
-			(shape->unnamed_module && shape->unnamed_module == caller_module);
+		has_side_caller |= shape->is_side_frame;
+		frame->is_plumbing = shape->role == ROLE_PLUMBING ||
+		                     (shape->role == ROLE_INTERPRETER_PLUMBING && has_side_frames) ||
+		                     (shape->role == ROLE_INTERPRETER_WORK && has_side_caller &&
+		                      i > innermost_side_frame) ||
+		                     (shape->unnamed_module && shape->unnamed_module == caller_module);
 		caller_module = frame->is_plumbing ? caller_module : shape->unnamed_module;
 		has_work |= !frame->is_plumbing;
 	}
@@ -75,13 +78,13 @@ static struct sample_frame stand_in(struct frame_table *table)
 void shape_sample(struct shaping *shaping, struct sample *sample)
 {
 	const struct shaping_options *options = &shaping->options;
-	size_t innermost_ruby = SIZE_MAX, kept = 0;
+	size_t innermost_side_frame = SIZE_MAX, kept = 0;
 	for (size_t i = sample->frames.count; i-- > 0;)
-		if (find_shape(shaping, sample->frames.items[i].id)->is_ruby)
-			innermost_ruby = i;
-	if (options->plumbing == PLUMBING_FOLDED_IN_RUBY ? innermost_ruby != SIZE_MAX
-	                                                 : options->plumbing != PLUMBING_SHOWN)
-		mark_plumbing(shaping, sample, innermost_ruby);
+		if (find_shape(shaping, sample->frames.items[i].id)->is_side_frame)
+			innermost_side_frame = i;
+	if (options->plumbing == PLUMBING_FOLDED_IN_SIDE_STACKS ? innermost_side_frame != SIZE_MAX
+	                                                        : options->plumbing != PLUMBING_SHOWN)
+		mark_plumbing(shaping, sample, innermost_side_frame);
 	else if (!options->managed_only && !options->by_line && !options->by_tier)
 		return;
 	vector_each (frame, &sample->frames) {

@@ -6,7 +6,8 @@
 enum plumbing {
 	PLUMBING_SHOWN,
 	PLUMBING_MARKED,
-	PLUMBING_FOLDED_IN_RUBY, /* only in stacks with Ruby frames, where it is most of the stack */
+	/* Folded only in samples that have side-stack frames, where plumbing is most of the stack. */
+	PLUMBING_FOLDED_IN_SIDE_STACKS,
 	PLUMBING_FOLDED,
 };
 

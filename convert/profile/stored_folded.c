@@ -87,7 +87,7 @@ static struct error *take_count(struct stored *stored, char *line)
 struct error *parse_folded_line(struct stored *stored, char *line)
 {
 	struct sample *sample = &stored->sample;
-	/* Ruby has names such as "#<Class:Cart>#new". */
+	/* A comment needs the space, since a frame may have a name such as "#<Class:Cart>#new". */
 	if (text_after(line, "# ") || text_equal(line, "#"))
 		return NULL;
 	struct error *error = take_count(stored, line);

@@ -94,7 +94,8 @@ static struct error *parse_frame(struct stored *stored, struct intern_key spelli
 		.is_library = json_object_get_boolean(field(&fields, "library", json_type_boolean)),
 		.approximate = json_object_get_boolean(field(&fields, "approximate", json_type_boolean)),
 	};
-	frame.is_jit = runtime_is_managed(frame.runtime) && frame.runtime != RUNTIME_RUBY && !frame.module;
+	frame.is_jit = runtime_is_managed(frame.runtime) && !runtime_table[frame.runtime]->side_stack &&
+	               !frame.module;
 	result->address = strtoull(text(&fields, "address"), NULL, 16);
 	result->id = intern(&stored->table.frames, &frame, sizeof(frame));
 	return fields.error;

@@ -4,12 +4,14 @@
 #include "convert/space/runtime.h"
 
 extern const struct runtime jvm_runtime, v8_runtime, ruby_runtime;
+extern const struct presentation native_presentation, kernel_presentation, other_jit_presentation;
 
-static const struct runtime native_runtime = {.name = "native"};
-static const struct runtime kernel_runtime = {.name = "kernel"};
+static const struct runtime native_runtime = {.name = "native", .presentation = &native_presentation};
+static const struct runtime kernel_runtime = {.name = "kernel", .presentation = &kernel_presentation};
 /* CPython has no row of its own: all that we know of it is the trampolines in its perf maps. */
 static const struct runtime other_jit_runtime = {
 	.name = "jit",
+	.presentation = &other_jit_presentation,
 	.step_trampoline = python_step_trampoline,
 	.parse_name = python_parse_name,
 	.has_distinct_names = true,

@@ -2,7 +2,8 @@
  * folder of convert/runtime/ and listed in convert/runtime/table.c. Generic code reaches it only through this
  * struct, and names no id but RUNTIME_NATIVE, RUNTIME_KERNEL and RUNTIME_JIT.
  *
- * Runtimes are constants, so any thread may read them. Every member but the name is optional. */
+ * Runtimes are constants, so any thread may read them. Every member but the name and the presentation is
+ * optional. */
 #pragma once
 
 #include <stdbool.h>
@@ -27,6 +28,7 @@ struct frame;
 struct intern_table;
 struct jit_lines;
 struct method;
+struct presentation;
 struct snapshot_memory;
 struct step;
 struct vm_reader;
@@ -38,6 +40,8 @@ struct runtime {
 	enum journal_runtime journal_id; /* what its agent writes in a journal's header */
 	/* True if a file with this name, without its directory, is the VM's library or program. */
 	bool (*owns_module)(const char *name);
+	/* How the views treat its frames: see convert/symbol/presentation.h. */
+	const struct presentation *presentation;
 
 	/* What code is at an address (convert/space/). */
 
@@ -70,6 +74,8 @@ struct runtime {
 	bool keeps_frame_pointer;
 	/* The kernel's frame pointer walk loses or misnames its frames. */
 	bool needs_stack_copies;
+	/* It keeps its frames off the machine's stack. */
+	bool side_stack;
 
 	/* Names and lines (convert/symbol/). */
 

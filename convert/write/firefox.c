@@ -4,6 +4,7 @@
 #include "convert/profile/frame_label.h"
 #include "convert/profile/stack_tree.h"
 #include "convert/profile/timeline.h"
+#include "convert/symbol/presentation.h"
 #include "convert/write/format.h"
 #include "convert/write/json_stream.h"
 #include "convert/write/numbers.h"
@@ -79,11 +80,6 @@ static void put_category(struct firefox *firefox, const char *name, const char *
 
 static void put_meta(struct firefox *firefox, const char *title)
 {
-	static const char *const runtimes[RUNTIME_COUNT][2] = {
-		[RUNTIME_NATIVE] = {"Native", "orange"}, [RUNTIME_KERNEL] = {"Kernel", "brown"},
-		[RUNTIME_JVM] = {"JVM", "green"},        [RUNTIME_V8] = {"JavaScript", "blue"},
-		[RUNTIME_RUBY] = {"Ruby", "purple"},     [RUNTIME_JIT] = {"JIT", "lightblue"},
-	};
 	struct json_stream *json = &firefox->json;
 	const struct lane *busiest = firefox->timeline.lanes.items;
 	uint64_t interval =
@@ -100,8 +96,8 @@ static void put_meta(struct firefox *firefox, const char *title)
 	json_open(json, "categories", '[');
 	put_category(firefox, "Other", "grey");
 	put_category(firefox, "Interpreted", "yellow");
-	for (size_t runtime = 0; runtime < RUNTIME_COUNT; runtime++)
-		put_category(firefox, runtimes[runtime][0], runtimes[runtime][1]);
+	for (enum runtime_id id = 0; id < RUNTIME_COUNT; id++)
+		put_category(firefox, presentation_of(id)->title, presentation_of(id)->colours.firefox);
 	json_close(json, ']');
 	json_close(json, '}');
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "convert/space/code.h"
+#include "convert/symbol/presentation.h"
 #include "convert/write/asset.h"
 #include "convert/write/escape.h"
 
@@ -104,11 +105,12 @@ static void write_top(FILE *out, const struct layout *layout)
 	fputs("</g>\n", out);
 }
 
-/* A Java package would fill most frames, so only the tooltip has it. A line or a tier may follow the name. */
+/* A package would fill most frames, so only the tooltip has it. A line or a tier may follow the name. */
 static const char *short_label(const struct flame_node *node)
 {
-	const char *method =
-		node->runtime == RUNTIME_JVM ? memrchr(node->text, '.', strcspn(node->text, " ")) : NULL;
+	const char *method = presentation_of(node->runtime)->has_packages
+	                             ? memrchr(node->text, '.', strcspn(node->text, " "))
+	                             : NULL;
 	const char *class = method ? memrchr(node->text, '.', method - node->text) : NULL;
 	return class ? class + 1 : node->text;
 }

@@ -23,7 +23,7 @@ extern "C" {
 struct jitstack_frame {
 	const char *name; /* "[unknown]" if not known */
 	const char *signature, *file, *module, *tier;
-	const char *runtime;   /* "native", "kernel", "jvm", "v8", "ruby" or "jit" */
+	const char *runtime;   /* as in JSON Lines, such as "native", "kernel" or "jvm" */
 	const char *kind;      /* "compiled", "inlined", "interpreted", "stub" or "unknown" */
 	uint32_t line, column; /* 0 if not known */
 	bool approximate;

@@ -113,7 +113,7 @@ TEST(rubys_c_functions_are_plumbing_only_between_its_frames)
 
 TEST(plumbing_may_be_folded_in_rubys_stacks_alone)
 {
-	struct shaping_options options = {PLUMBING_FOLDED_IN_RUBY};
+	struct shaping_options options = {PLUMBING_FOLDED_IN_SIDE_STACKS};
 	assert_string_equal(shaped(options, ruby), "ruby_run_node;each;block;rb_str_concat");
 	assert_string_equal(shaped(options, java), "JavaCalls::call_helper;call_stub;main;arraycopy;fault");
 }

@@ -6,6 +6,7 @@
 
 #include "convert/record/event.h"
 #include "convert/record/store/made_records.h"
+#include "convert/symbol/presentation.h"
 
 enum { JOINING_PASSES = 8 };
 
@@ -203,6 +204,11 @@ static struct error *join(struct sampler *base, int32_t pid)
 	return NULL;
 }
 
+static bool has_side_stack(const struct runtime *runtime)
+{
+	return runtime->side_stack;
+}
+
 static void warn_of_losses(const struct perf_sampler *sampler)
 {
 	struct warnings *warnings = sampler->ledger.recording->warnings;
@@ -215,7 +221,8 @@ static void warn_of_losses(const struct perf_sampler *sampler)
 		             others);
 	if (sampler->signalled.failure) {
 		AUTO_FREE char *text = error_into_text(opening_error(sampler->signalled.failure));
-		warnings_add(warnings, "some threads have no Ruby frames: %s", text);
+		AUTO_FREE char *languages = list_languages(has_side_stack);
+		warnings_add(warnings, "some threads have no %s frames: %s", languages, text);
 	}
 }
 

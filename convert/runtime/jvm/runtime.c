@@ -19,8 +19,11 @@ static uint32_t *correct_positions(const struct code *code)
 	return text_equal(code->facts->tier, "c2") ? c2_correct_positions(code) : NULL;
 }
 
+extern const struct presentation jvm_presentation;
+
 const struct runtime jvm_runtime = {
 	.name = "jvm",
+	.presentation = &jvm_presentation,
 	.journal_id = JOURNAL_RUNTIME_JVM,
 	.owns_module = owns_module,
 	.owns_plain_sources = true,

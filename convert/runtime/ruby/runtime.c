@@ -9,12 +9,16 @@ static bool owns_module(const char *name)
 	return text_after(name, "libruby") || !fnmatch("ruby*([0-9.])", name, FNM_EXTMATCH);
 }
 
+extern const struct presentation ruby_presentation;
+
 const struct runtime ruby_runtime = {
 	.name = "ruby",
+	.presentation = &ruby_presentation,
 	.journal_id = JOURNAL_RUNTIME_RUBY,
 	.owns_module = owns_module,
 	/* YJIT and ZJIT write the next basic block over the jump that ended the last. */
 	.loads_overlap = true,
 	.step = step_cruby,
 	.steps_unreported_code = true,
+	.side_stack = true,
 };

@@ -9,8 +9,11 @@ static bool is_permanent(const struct code *code)
 	return text_starts_with_any(code->name, builtins, ARRAY_SIZE(builtins));
 }
 
+extern const struct presentation v8_presentation;
+
 const struct runtime v8_runtime = {
 	.name = "v8",
+	.presentation = &v8_presentation,
 	.journal_id = JOURNAL_RUNTIME_V8,
 	/* The second view is near the code that calls them, and V8 11.3 reports only the first. */
 	.maps_builtins_twice = true,

@@ -4,6 +4,7 @@
 
 #include "convert/profile/stack_tree.h"
 #include "convert/profile/timeline.h"
+#include "convert/symbol/presentation.h"
 
 /* Times are in ticks. A thread's idle time is given for each of a fixed number of bins, in 255ths. */
 enum { TICK = 100000, IDLE_BINS = 2048, IDLE_FULL = 255, LANES_WITH_IDLE_TIME = 256 };
@@ -25,6 +26,23 @@ static void put_view(struct json_stream *json, const struct page *page)
 	json_put_int(json, "percent", NOTABLE_PERCENT);
 	json_put_int(json, "samples", NOTABLE_SAMPLES);
 	json_put_int(json, "versions", NOTABLE_VERSIONS);
+	json_close(json, '}');
+}
+
+static void put_runtime(struct json_stream *json, const struct presentation *runtime)
+{
+	json_open(json, NULL, '{');
+	json_put_text(json, "name", runtime->title);
+	json_put_known_text(json, "colour", runtime->colours.full ?: "");
+	json_put_known_text(json, "lightColour", runtime->colours.light ?: "");
+	json_open(json, "lightTiers", '[');
+	text_list_each (tier, runtime->colours.light_tiers)
+		json_put_text(json, NULL, *tier);
+	json_close(json, ']');
+	json_put_known_text(json, "cFunctionTier", runtime->c_function_tier ?: "");
+	json_put_known_text(json, "nativeNamespace", runtime->native_namespace ?: "");
+	json_put_bool(json, "hasPackages", runtime->has_packages);
+	json_put_bool(json, "entersCodeThroughInterpreter", runtime->enters_code_through_interpreter);
 	json_close(json, '}');
 }
 
@@ -81,6 +99,10 @@ static void put_document(struct buffer *out, const struct page *page, const stru
 	json_put_int(&json, "tick", TICK);
 	json_put_count(&json, "duration", timeline->end - timeline->start);
 	put_view(&json, page);
+	json_open(&json, "runtimes", '[');
+	for (enum runtime_id id = 0; id < RUNTIME_COUNT; id++)
+		put_runtime(&json, presentation_of(id));
+	json_close(&json, ']');
 	json_open(&json, "inputs", '[');
 	for (uint32_t side = 0; side < page->profile->sides; side++)
 		put_input(&json, page, side);

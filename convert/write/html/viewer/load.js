@@ -1,8 +1,8 @@
 // Reads what payload.c wrote. A site is a function at one line in one tier, and a stack is a run of sites from the
 // root. The large tables are typed arrays.
 
-const [NATIVE, KERNEL, JVM] = [0, 1, 2];
-const RUBY = 4;
+// A runtime is an index into profile.runtimes. Those after these two are managed.
+const [NATIVE, KERNEL] = [0, 1];
 const [COMPILED, INLINED, INTERPRETED, STUB] = [1, 2, 3, 4];
 
 async function inflate(base64) {
@@ -43,9 +43,9 @@ function showControls(text) {
   return text.replace(/[\0-\x1f]/g, (character) => String.fromCharCode(0x2400 + character.charCodeAt(0)));
 }
 
-// A Java package, or C++'s namespaces and template arguments, would fill most of a frame.
-function shorten(name, runtime) {
-  if (runtime === JVM) return name.replace(/^(?:[^. ]+\.)+(?=[^. ]+\.[^. ]+(?: |$))/, "");
+// A package, or C++'s namespaces and template arguments, would fill most of a frame.
+function shorten(name, runtime, runtimes) {
+  if (runtimes[runtime].hasPackages) return name.replace(/^(?:[^. ]+\.)+(?=[^. ]+\.[^. ]+(?: |$))/, "");
   if (runtime !== NATIVE || !name.includes("::") || name.includes("operator")) return name;
   let [short, depth] = ["", 0];
   for (const character of name.replaceAll("(anonymous namespace)::", "")) {
@@ -53,15 +53,17 @@ function shorten(name, runtime) {
     if (!depth) short += character;
     depth += character === "<";
   }
-  return depth ? name : short.replace(/^v8::internal::/, "").replace(/^(?:[a-z0-9_]+::)+(?=[^:]+::)/, "");
+  if (depth) return name;
+  const prefix = runtimes.map((each) => each.nativeNamespace).find((each) => each && short.startsWith(each)) ?? "";
+  return short.slice(prefix.length).replace(/^(?:[a-z0-9_]+::)+(?=[^:]+::)/, "");
 }
 
-function readFunctions(reader, strings) {
+function readFunctions(reader, strings, runtimes) {
   return reader.rows((index) => {
     const [name, signature, file, module] = [0, 1, 2, 3].map(() => strings[reader.next()]);
     const [startLine, versions, runtime, isTruncation] = [0, 1, 2, 3].map(() => reader.next());
     const origin = placeText(module || file, startLine);
-    const shortName = shorten(name, runtime);
+    const shortName = shorten(name, runtime, runtimes);
     return { index, name, shortName, signature, file, module, origin, startLine, versions, runtime, isTruncation };
   });
 }
@@ -124,7 +126,7 @@ async function loadProfile(base64) {
   const profile = JSON.parse(new TextDecoder().decode(bytes.subarray(0, end)));
   const reader = new NumberReader(bytes, end + 1);
   const strings = (profile.strings = profile.strings.map(showControls));
-  profile.functions = readFunctions(reader, strings);
+  profile.functions = readFunctions(reader, strings, profile.runtimes);
   profile.sites = readSites(reader, strings, profile.functions);
   profile.stacks = readStacks(reader);
   readLanes(reader, profile);

@@ -62,7 +62,7 @@ class Panel {
       null,
       figure,
       element("span", null, title, isManaged && element("span.faint", null, ` ${tiersText(tiers)}`)),
-      isManaged && element("div.below", null, tierBar(tiers, runtime)),
+      isManaged && element("div.below", null, tierBar(tiers, this.model.profile.runtimes[runtime])),
     );
   }
 

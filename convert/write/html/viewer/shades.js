@@ -1,8 +1,6 @@
-// The colours. Managed code is in blues, the interpreter in yellow and native code in oranges, and within each the
-// kinds differ in lightness: the two contrasts that the common forms of colour blindness leave.
+// The colours. Managed code is in blues, which the payload gives for each runtime. The interpreter is in yellow and native
+// code in oranges, and within each the kinds differ in lightness. Both contrasts survive the common forms of colour blindness.
 
-const RUNTIME_NAMES = ["Native", "Kernel", "JVM", "JavaScript", "Ruby", "JIT"];
-const MANAGED_COLOURS = [null, null, ["#3fb4c4", "#a6e4ec"], ["#62a4f0", "#b8dafc"], ["#a08cf0", "#d8cffc"], ["#58b89c", "#b4e6d6"]];
 const KERNEL_COLOUR = "#d4703f";
 const NATIVE_COLOUR = "#f4ab66";
 const INTERPRETED_COLOUR = "#f5ea62";
@@ -27,7 +25,7 @@ function tintOf(name) {
 
 function shadeOf(site, profile) {
   const { runtime, module, name, isTruncation } = site.function;
-  const language = RUNTIME_NAMES[runtime];
+  const { name: language, colour, lightColour, cFunctionTier } = profile.runtimes[runtime];
   if (isTruncation) return shadeNumber("Truncated stack", "#bdbdbd", true);
   if (runtime === KERNEL) return shadeNumber("Kernel", KERNEL_COLOUR);
   if (runtime === NATIVE && !profile.hasRuntimes) return tintOf(name);
@@ -37,9 +35,8 @@ function shadeOf(site, profile) {
   if (runtime === NATIVE || !site.kind) return shadeNumber("Unknown", "#dedede");
   if (site.kind === INTERPRETED) return shadeNumber(`${language}, interpreted`, INTERPRETED_COLOUR);
   if (site.kind === STUB) return shadeNumber("Stub or builtin", STUB_COLOUR);
-  if (runtime === RUBY && site.tier === "c") return shadeNumber("Ruby, C function", MANAGED_COLOURS[RUBY][1]);
-  const isInlined = site.kind === INLINED;
-  return shadeNumber(`${language}, ${isInlined ? "inlined" : "compiled"}`, MANAGED_COLOURS[runtime][+isInlined]);
+  if (site.tier === cFunctionTier) return shadeNumber(`${language}, C function`, lightColour);
+  return site.kind === INLINED ? shadeNumber(`${language}, inlined`, lightColour) : shadeNumber(`${language}, compiled`, colour);
 }
 
 const CHANGE_SHADES = [
@@ -55,10 +52,9 @@ function shadeOfChange({ isReal, growth, percents }) {
   return CHANGE_SHADES[2 - Math.sign(growth) * steps];
 }
 
-// Tiers that only start a function off are lighter than those that optimise it.
-function tierColour(tier, runtime) {
+// The colour of a managed runtime's tier. Baseline compilers are lighter than optimising ones.
+function tierColour(tier, { colour, lightColour, lightTiers }) {
   if (tier === "interpreted") return INTERPRETED_COLOUR;
-  if (!MANAGED_COLOURS[runtime]) return runtime === KERNEL ? KERNEL_COLOUR : NATIVE_COLOUR;
   if (tier === "stub" || tier === "unknown") return STUB_COLOUR;
-  return MANAGED_COLOURS[runtime][+["c1", "sparkplug", "maglev", "liftoff", "c"].includes(tier)];
+  return lightTiers.includes(tier) ? lightColour : colour;
 }

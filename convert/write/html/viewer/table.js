@@ -2,7 +2,7 @@
 
 const ROWS_AT_A_TIME = 200;
 
-// A bar of a function's or a runtime's time by tier.
+// A bar of a function's or a runtime's time by tier. `runtime` is a managed one of profile.runtimes.
 function tierBar(tiers, runtime) {
   const parts = largestFirst(tiers ?? []);
   const title = tiersText(tiers);
@@ -42,7 +42,7 @@ function profileColumns({ samples, profile }) {
     isWide: true,
     value: (row) => row.tiers?.get("interpreted") ?? 0,
     cell: ({ tiers: parts, function: { runtime } }) =>
-      element("td.wide", null, runtime > KERNEL && parts && element("div.tiers", null, tierBar(parts, runtime), element("span.cut.faint", null, tiersText(parts)))),
+      element("td.wide", null, runtime > KERNEL && parts && element("div.tiers", null, tierBar(parts, profile.runtimes[runtime]), element("span.cut.faint", null, tiersText(parts)))),
   };
   return [share("self", "Self"), share("total", "Total"), NAME_COLUMN, ...(profile.hasRuntimes ? [tiers, ORIGIN_COLUMN] : [])];
 }

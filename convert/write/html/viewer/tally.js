@@ -52,7 +52,7 @@ function tally(model, { counts, samples }) {
   const { profile } = model;
   const bySite = countSites(model, counts);
   const rows = profile.functions.map((each) => ({ function: each, self: 0, own: 0, total: bySite.total[each.index], approximate: { self: 0, own: 0 } }));
-  const runtimes = RUNTIME_NAMES.map((name, runtime) => ({ name, runtime, self: 0 }));
+  const runtimes = profile.runtimes.map((each, runtime) => ({ ...each, runtime, self: 0 }));
   profile.sites.forEach((site, index) => {
     rows[site.function.index].own += bySite.own[index];
     if (site.isApproximate) for (const key of ["self", "own"]) rows[site.function.index].approximate[key] += bySite[key][index];
@@ -75,7 +75,7 @@ const isInferredIn = (tallies, subject, key) => tallies.some(({ rows }) => isMos
 function remarkOn(row, samples, runtime, notable) {
   const interpreted = row.tiers?.get("interpreted") ?? 0;
   const isHot = Math.round(interpreted) >= notable.samples && interpreted * 100 >= samples * notable.percent;
-  const isInterpreted = runtime.runtime === RUBY ? runtime.compiles && interpreted > 0.9 * row.self : interpreted * 2 > row.self;
+  const isInterpreted = runtime.entersCodeThroughInterpreter ? runtime.compiles && interpreted > 0.9 * row.self : interpreted * 2 > row.self;
   if (isHot && isInterpreted) return "interpreted";
   return row.total && row.function.versions >= notable.versions ? `compiled ${row.function.versions}×` : "";
 }

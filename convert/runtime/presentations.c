@@ -1,0 +1,19 @@
+/* How the views treat native code, the kernel, and the code of JITs that have no row of their own. */
+#include "convert/symbol/presentation.h"
+
+const struct presentation native_presentation = {
+	.title = "Native",
+	.colours.firefox = "orange",
+	.libraries.path_prefixes = TEXT_LIST("/usr/lib", "/usr/include/", "/usr/share/", "/rustc/"),
+	.libraries.path_parts = TEXT_LIST("/.cargo/"),
+	.libraries.modules = TEXT_LIST("jitagent", "libjitagent", "jitstack-preload"),
+};
+
+const struct presentation kernel_presentation = {.title = "Kernel", .colours.firefox = "brown"};
+
+const struct presentation other_jit_presentation = {
+	.title = "JIT",
+	.colours = {"lightblue", "#58b89c", "#b4e6d6"},
+	.libraries.path_parts = TEXT_LIST("/lib/python", "/site-packages/", "/share/julia/"),
+	.libraries.modules = TEXT_LIST("python", "libpython", "julia", "libjulia"),
+};
