@@ -2,15 +2,24 @@
 
 #include "convert/backtrace/faults.h"
 
-static void add_ruby_frames(struct inspection *inspection, struct backtrace *backtrace)
+static void add_side_frames(struct inspection *inspection, struct backtrace *backtrace)
 {
-	struct ruby_stack ruby = {0};
-	ruby_read_stack(&inspection->ruby, backtrace->ruby_context, &ruby);
-	if (ruby.frames.count)
-		interleave(&inspection->interleaver,
-		           process_locate(inspection->process, inspection->ruby.eval_main), &ruby,
-		           &backtrace->physical);
-	vector_free(&ruby.frames);
+	struct side_reader *reader = inspection->side;
+	if (!reader)
+		return;
+	struct side_stack side = {reader->runtime};
+	reader->ops->read_stack(reader, backtrace->context, &side);
+	if (side.frames.count) {
+		struct place anchor = process_locate(inspection->process, reader->anchor);
+		struct side_join join = side_join_find(&inspection->interleaver, side.runtime, anchor);
+		interleave(&inspection->interleaver, join, &side, &backtrace->physical);
+	}
+	vector_free(&side.frames);
+}
+
+uint64_t backtrace_thread_context(struct inspection *inspection, const struct stopped_thread *thread)
+{
+	return inspection->side ? inspection->side->ops->context_of(inspection->side, thread) : 0;
 }
 
 struct backtrace backtrace_walk(struct inspection *inspection, const struct stopped_thread *thread,
@@ -26,9 +35,9 @@ struct backtrace backtrace_walk(struct inspection *inspection, const struct stop
 		backtrace.signal = inspection->snapshot.signal;
 		find_fault(&inspection->memory.memory, &backtrace);
 	}
-	/* Only a whole stack shows where Ruby's frames go. */
-	backtrace.ruby_context = is_caller ? 0 : ruby_context_of(&inspection->ruby, thread);
-	add_ruby_frames(inspection, &backtrace);
+	/* Only a whole stack shows where side frames join it. */
+	backtrace.context = is_caller ? 0 : backtrace_thread_context(inspection, thread);
+	add_side_frames(inspection, &backtrace);
 	return backtrace;
 }
 
@@ -40,16 +49,16 @@ struct backtrace backtrace_of_thread(struct inspection *inspection, const struct
 	return backtrace_walk(inspection, thread, &registers, false);
 }
 
-struct backtrace backtrace_of_ruby_context(struct inspection *inspection, uint64_t context)
+struct backtrace backtrace_of_context(struct inspection *inspection, uint64_t context)
 {
 	struct backtrace backtrace = {-1, "", context, .is_parked = true};
-	add_ruby_frames(inspection, &backtrace);
+	add_side_frames(inspection, &backtrace);
 	return backtrace;
 }
 
 static bool is_managed(const struct physical_frame *frame)
 {
-	return frame->ruby.is_frame || frame->place.code ||
+	return is_side_frame(frame) || frame->place.code ||
 	       (frame->gap && frame->gap->runtime != RUNTIME_NATIVE);
 }
 
@@ -59,7 +68,7 @@ void backtrace_name(struct inspection *inspection, struct backtrace *backtrace, 
 	vector_each (physical, &backtrace->physical.frames) {
 		if (managed_only && !is_managed(physical))
 			continue;
-		bool was_interrupted = physical->depth && !physical->is_caller && !physical->ruby.is_frame;
+		bool was_interrupted = physical->depth && !physical->is_caller && !is_side_frame(physical);
 		struct expansion expansion = symbolize(&inspection->symbolizer, physical);
 		for (size_t i = 0; i < expansion.count; i++)
 			vector_push(&backtrace->frames,
@@ -77,22 +86,23 @@ void backtrace_free(struct backtrace *backtrace)
 
 static void add_parked_fibers(struct inspection *inspection, struct backtraces *all)
 {
-	const struct cruby *vm = &inspection->ruby.vm;
+	struct side_reader *reader = inspection->side;
 	CLEANUP(int_map_free) struct int_map shown = {0}, owners = {0};
 	for (size_t i = 0; i < all->count; i++) {
-		if (!all->items[i].ruby_context)
+		if (!all->items[i].context)
 			continue;
-		int_map_set(&shown, cruby_frames_of(vm, all->items[i].ruby_context).end, true);
-		int_map_set(&owners, cruby_context_thread(vm, all->items[i].ruby_context), i + 1);
+		struct context_identity running = reader->ops->identify(reader, all->items[i].context);
+		int_map_set(&shown, running.stack, true);
+		int_map_set(&owners, running.thread, i + 1);
 	}
-	ruby_contexts_search(&inspection->ruby);
-	vector_each (context, &inspection->ruby.found) {
-		uint64_t stack = cruby_frames_of(vm, *context).end,
-			 owner = int_map_get(&owners, cruby_context_thread(vm, *context));
-		if (!stack || int_map_get(&shown, stack))
+	const struct side_contexts *contexts = reader->ops->list_contexts(reader);
+	vector_each (context, contexts) {
+		struct context_identity found = reader->ops->identify(reader, *context);
+		if (!found.stack || int_map_get(&shown, found.stack))
 			continue;
-		int_map_set(&shown, stack, true);
-		struct backtrace fiber = backtrace_of_ruby_context(inspection, *context);
+		int_map_set(&shown, found.stack, true);
+		uint64_t owner = int_map_get(&owners, found.thread);
+		struct backtrace fiber = backtrace_of_context(inspection, *context);
 		if (owner) {
 			fiber.tid = all->items[owner - 1].tid;
 			fiber.thread = all->items[owner - 1].thread;
@@ -113,7 +123,8 @@ struct backtraces backtraces_of_all(struct inspection *inspection)
 		vector_push(&all, backtrace_of_thread(inspection, thread));
 		backtrace_name(inspection, vector_last(&all), true);
 	}
-	add_parked_fibers(inspection, &all);
+	if (inspection->side)
+		add_parked_fibers(inspection, &all);
 	vector_each (backtrace, &all)
 		backtrace_name(inspection, backtrace, false);
 	return all;

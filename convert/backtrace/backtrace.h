@@ -5,7 +5,7 @@
 
 struct backtrace_frame {
 	uint32_t id;    /* in the symbolizer's table */
-	uint32_t depth; /* of the machine frame that it is in or, for Ruby's own, belongs right before */
+	uint32_t depth; /* of the machine frame that it is in or, for a side frame, joins at */
 	uint64_t address;
 	bool was_interrupted; /* by the signal whose handler has the frames before it */
 };
@@ -13,8 +13,8 @@ struct backtrace_frame {
 struct backtrace {
 	int32_t tid; /* -1 for a fiber of no thread that we know */
 	const char *thread;
-	uint64_t ruby_context; /* or 0 */
-	bool is_parked;        /* it has Ruby's frames alone */
+	uint64_t context; /* of its side stack, or 0 */
+	bool is_parked;   /* it has only side frames */
 	struct signal_report signal,
 		handled_fault; /* what ended the process, and what that was the answer to */
 	struct physical_stack physical;
@@ -32,7 +32,10 @@ struct backtraces {
 struct backtrace backtrace_walk(struct inspection *inspection, const struct stopped_thread *thread,
                                 const struct registers *registers, bool is_caller);
 struct backtrace backtrace_of_thread(struct inspection *inspection, const struct stopped_thread *thread);
-struct backtrace backtrace_of_ruby_context(struct inspection *inspection, uint64_t context);
+/* The context of the side stack that a thread is running, or 0. */
+uint64_t backtrace_thread_context(struct inspection *inspection, const struct stopped_thread *thread);
+/* Only the side stack of a context. It has no frames if the address is not one. */
+struct backtrace backtrace_of_context(struct inspection *inspection, uint64_t context);
 /* Fills `frames`. With `managed_only`, native symbols are never read. */
 void backtrace_name(struct inspection *inspection, struct backtrace *backtrace, bool managed_only);
 void backtrace_free(struct backtrace *backtrace);

@@ -13,7 +13,7 @@ static struct signal_report read_signal(const struct memory *stack, uint64_t con
 	               : (struct signal_report){0};
 }
 
-/* The JVM and Ruby print a report and abort, all inside the handler. */
+/* Most VMs print a report and abort while they are still inside the handler. */
 static void find_running_handler(const struct memory *stack, struct backtrace *backtrace)
 {
 	for (size_t i = 1; i < backtrace->states.count; i++) {
@@ -25,7 +25,7 @@ static void find_running_handler(const struct memory *stack, struct backtrace *b
 	}
 }
 
-/* Node's handler raises the signal again and returns. Its frame is still there, below the stack pointer. */
+/* Other handlers raise the signal again and return. Their frame is still there, below the stack pointer. */
 static void find_ended_handler(const struct memory *stack, struct backtrace *backtrace)
 {
 	uint64_t sp = registers_get(backtrace->states.items, REGISTER_SP),

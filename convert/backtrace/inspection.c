@@ -7,6 +7,31 @@
 /* What lies further up a stack changes seldom, and is read afterwards. Below it, a leaf function has room. */
 enum { LARGEST_STACK_COPY = 8 << 20, RED_ZONE = 128 };
 
+void inspection_open_readers(struct inspection *inspection)
+{
+	struct process *process = inspection->process;
+	process->vm = vm_reader_open(&inspection->memory, &inspection->warnings);
+	for (enum runtime_id id = 0; !inspection->side && id < RUNTIME_COUNT; id++) {
+		const struct side_stack_kind *kind = runtime_table[id]->side_stack;
+		if (!kind || !kind->open_reader)
+			continue;
+		inspection->side = kind->open_reader(&inspection->memory, &inspection->warnings);
+		/* A reader finds its VM by symbols, which is surer than the name of a file. */
+		process_set_has_runtime(process, id, inspection->side);
+	}
+}
+
+void inspection_close_readers(struct inspection *inspection)
+{
+	if (inspection->side)
+		inspection->side->ops->close(inspection->side);
+	inspection->side = NULL;
+	if (inspection->process) {
+		vm_reader_free(inspection->process->vm);
+		inspection->process->vm = NULL;
+	}
+}
+
 struct error *inspection_open(struct inspection *inspection, const char *core, int32_t pid, const char *symfs)
 {
 	*inspection = (struct inspection){.search.symfs = symfs, .folder = path_folder(core ?: "/")};
@@ -25,12 +50,7 @@ struct error *inspection_open(struct inspection *inspection, const char *core, i
 	inspection->process = space_process(&inspection->space, core ? -1 : inspection->snapshot.pid);
 	inspection->process->is_snapshot = true;
 	map_snapshot_files(&inspection->space, inspection->process, &inspection->memory);
-	inspection->process->vm = vm_reader_open(&inspection->memory, &inspection->warnings);
-	inspection->process->runtimes &= ~(1U << RUNTIME_RUBY);
-	inspection->process->runtimes |=
-		ruby_contexts_open(&inspection->ruby, &inspection->memory, &inspection->warnings)
-		<< RUNTIME_RUBY;
-	inspection->process->has_ruby = process_has_runtime(inspection->process, RUNTIME_RUBY);
+	inspection_open_readers(inspection);
 	return NULL;
 }
 
@@ -51,12 +71,15 @@ static void copy_stacks(void *context)
 		if (vm && vm->ops->hold)
 			vm->ops->hold(vm, start, end);
 	}
-	ruby_contexts_hold(&inspection->ruby);
+	if (inspection->side)
+		inspection->side->ops->hold(inspection->side);
 }
 
 struct error *inspection_pause(struct inspection *inspection)
 {
-	ruby_contexts_search(&inspection->ruby);
+	/* The search is slow, so it is done before the process is stopped. */
+	if (inspection->side)
+		inspection->side->ops->list_contexts(inspection->side);
 	struct error *error =
 		live_pause(&inspection->snapshot, copy_stacks, inspection, &inspection->paused_for);
 	if (error)
@@ -76,8 +99,7 @@ void inspection_close(struct inspection *inspection)
 	symbolizer_free(&inspection->symbolizer);
 	interleaver_free(&inspection->interleaver);
 	walk_cache_free(&inspection->walk_cache);
-	ruby_contexts_free(&inspection->ruby);
-	vm_reader_free(inspection->process ? inspection->process->vm : NULL);
+	inspection_close_readers(inspection);
 	snapshot_memory_free(&inspection->memory);
 	space_free(&inspection->space);
 	perf_header_free(&inspection->no_header);

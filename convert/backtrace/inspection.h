@@ -2,10 +2,10 @@
  * stacks. An inspection must not be moved. */
 #pragma once
 
-#include "convert/runtime/ruby/contexts.h"
 #include "convert/space/space.h"
 #include "convert/space/vm/vm_reader.h"
 #include "convert/symbol/symbolizer.h"
+#include "convert/unwind/side_reader.h"
 
 struct inspection {
 	struct warnings warnings;
@@ -17,7 +17,7 @@ struct inspection {
 	struct origin origin;
 	struct space space;
 	struct process *process;
-	struct ruby_contexts ruby;
+	struct side_reader *side; /* NULL if no runtime in the process has side stacks */
 	struct walk_cache walk_cache;
 	struct interleaver interleaver;
 	struct symbolizer symbolizer;
@@ -28,6 +28,9 @@ struct inspection {
  * NULL, and must outlive the inspection. Close it whether or not this succeeds. */
 struct error *inspection_open(struct inspection *inspection, const char *core, int32_t pid,
                               const char *symfs);
+/* Opens and closes `process->vm` and `side`. inspection_open and inspection_close do this already. */
+void inspection_open_readers(struct inspection *inspection);
+void inspection_close_readers(struct inspection *inspection);
 /* Stops the live process while its stacks are copied. */
 struct error *inspection_pause(struct inspection *inspection);
 void inspection_close(struct inspection *inspection);

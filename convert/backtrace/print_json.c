@@ -39,7 +39,7 @@ void put_backtrace_json(struct buffer *out, int32_t pid, const struct backtrace 
 	buffer_put_text(out, ", \"thread\": ");
 	put_json_string(out, backtrace->thread);
 	if (backtrace->is_parked)
-		put_address_field(out, ", \"fiber\": ", backtrace->ruby_context);
+		put_address_field(out, ", \"fiber\": ", backtrace->context);
 	put_signal(out, ", \"signal\": ", &backtrace->signal);
 	put_signal(out, ", \"handled_signal\": ", &backtrace->handled_fault);
 	if (fault->has_address)

@@ -34,7 +34,7 @@ static void put_signal(struct buffer *out, const char *lead, const struct signal
 static void put_heading(struct buffer *out, const struct backtrace *backtrace)
 {
 	if (backtrace->is_parked)
-		put_plain(out, "Fiber 0x%" PRIx64 "%s", backtrace->ruby_context,
+		put_plain(out, "Fiber 0x%" PRIx64 "%s", backtrace->context,
 		          backtrace->tid < 0 ? "" : ", parked in thread ");
 	if (backtrace->tid >= 0)
 		put_plain(out, "%s%d \"%s\"", backtrace->is_parked ? "" : "Thread ", backtrace->tid,

@@ -27,6 +27,11 @@ static struct stopped_thread *find_thread(struct jitstack_target *target, int32_
 	return NULL;
 }
 
+const char *jitstack_target_ordinary_signals(const char *module)
+{
+	return runtime_table[runtime_of_module(module)]->ordinary_signals ?: "";
+}
+
 struct jitstack_target *jitstack_target_open(const char *core, int32_t pid, const char *symfs)
 {
 	struct jitstack_target *target = xcalloc(1, sizeof(*target));
@@ -102,14 +107,14 @@ const char *jitstack_target_backtrace(struct jitstack_target *target, bool all, 
 	return buffer_string(&target->text);
 }
 
-const char *jitstack_target_ruby_backtrace(struct jitstack_target *target, int32_t tid, uint64_t context)
+const char *jitstack_target_side_backtrace(struct jitstack_target *target, int32_t tid, uint64_t context)
 {
 	struct inspection *inspection = &target->inspection;
 	const struct stopped_thread *thread = find_thread(target, tid);
-	uint64_t own = thread ? ruby_context_of(&inspection->ruby, thread) : 0;
+	uint64_t own = thread ? backtrace_thread_context(inspection, thread) : 0;
 	CLEANUP(backtrace_free)
-	struct backtrace found = backtrace_of_ruby_context(inspection, context ?: own);
-	if (thread && found.ruby_context == own) {
+	struct backtrace found = backtrace_of_context(inspection, context ?: own);
+	if (thread && found.context == own) {
 		found.tid = tid;
 		found.thread = thread->name;
 		found.is_parked = false;

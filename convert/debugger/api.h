@@ -11,6 +11,10 @@
 
 struct jitstack_target;
 
+/* The signals that a debugger should pass to a process which has loaded the file with this name, separated by
+ * spaces. The text is constant, and usually empty. */
+const char *jitstack_target_ordinary_signals(const char *module);
+
 /* A core, or with NULL a process. `symfs` may be NULL. Close the result even if it has an error. */
 struct jitstack_target *jitstack_target_open(const char *core, int32_t pid, const char *symfs);
 /* Why it could not be opened, or NULL. */
@@ -28,8 +32,8 @@ void jitstack_target_restore_byte(struct jitstack_target *target, uint64_t addre
 /* As `jitstack bt` prints them: the selected thread, or all. The frame with this pc and sp is marked. */
 const char *jitstack_target_backtrace(struct jitstack_target *target, bool all, int32_t tid, uint64_t pc,
                                       uint64_t sp);
-/* Ruby's frames alone, of an execution context or, with 0, of the thread. Empty if there are none. */
-const char *jitstack_target_ruby_backtrace(struct jitstack_target *target, int32_t tid, uint64_t context);
+/* Only the side stack, of a context or, with 0, of the thread. Empty if there is none. */
+const char *jitstack_target_side_backtrace(struct jitstack_target *target, int32_t tid, uint64_t context);
 /* Walks from any frame of a thread. machine_frames.h describes the JSON. This never calls libbfd, of which
  * gdb has a copy of its own. */
 const char *jitstack_target_machine_frames(struct jitstack_target *target, int32_t tid,

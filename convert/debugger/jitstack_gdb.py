@@ -8,7 +8,7 @@ from typing import Any, Dict, Optional, Set, Tuple
 import gdb
 import gdb.unwinder
 from jitstack_gdb_frames import FrameFilter, Unwinder, Walk, Walks, read_register
-from jitstack_library import JVM_SIGNALS, PC, Error, SymbolFiles, Target, check_architecture
+from jitstack_library import PC, Error, SymbolFiles, Target, check_architecture, ordinary_signals
 
 
 def quietly(command: str) -> str:
@@ -94,8 +94,7 @@ class Session:
         self.refresh_symbols()
 
     def on_new_file(self, event: Any) -> None:
-        if is_jvm(event.new_objfile):
-            pass_jvm_signals()
+        pass_ordinary_signals(event.new_objfile)
 
     def on_prompt(self) -> None:
         self.refresh_symbols()
@@ -110,12 +109,10 @@ def unload_symbols(path: str) -> None:
         quietly(f"remove-symbol-file {quoted(path)}")
 
 
-def is_jvm(objfile: Any) -> bool:
-    return bool(objfile.filename and objfile.filename.endswith("/libjvm.so"))
-
-
-def pass_jvm_signals() -> None:
-    quietly(f"handle {' '.join(JVM_SIGNALS)} nostop noprint pass")
+def pass_ordinary_signals(objfile: Any) -> None:
+    names = ordinary_signals(objfile.filename)
+    if names:
+        quietly(f"handle {' '.join(names)} nostop noprint pass")
 
 
 class SymbolsCommand(gdb.Command):
@@ -144,8 +141,8 @@ def install() -> None:
     gdb.events.stop.connect(session.on_stop)
     gdb.events.new_objfile.connect(session.on_new_file)
     gdb.events.before_prompt.connect(session.on_prompt)
-    if any(map(is_jvm, gdb.objfiles())):
-        pass_jvm_signals()
+    for objfile in gdb.objfiles():
+        pass_ordinary_signals(objfile)
     session.refresh_symbols()
 
 

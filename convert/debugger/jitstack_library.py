@@ -13,13 +13,12 @@ from typing import Any, Callable, Dict, List, Optional, Set, Tuple, TypedDict
 REGISTERS = ("r15", "r14", "r13", "r12", "rbp", "rbx", "r11", "r10", "r9", "r8", "rax", "rcx", "rdx", "rsi", "rdi", "",
              "rip", "", "", "rsp")
 PC, SP = "rip", "rsp"
-# The JVM checks for null, for safepoints and for division by zero with these. A real crash ends in SIGABRT.
-JVM_SIGNALS = ("SIGSEGV", "SIGBUS", "SIGFPE")
 
 Registers = c_uint64 * len(REGISTERS)
 RegisterReader = Callable[[str], int]
 
 _SIGNATURES: Dict[str, Tuple[Any, ...]] = {
+    "ordinary_signals": (c_char_p, c_char_p),
     "open": (c_void_p, c_char_p, c_int32, c_char_p),
     "error": (c_char_p, c_void_p),
     "pid": (c_int32, c_void_p),
@@ -28,12 +27,17 @@ _SIGNATURES: Dict[str, Tuple[Any, ...]] = {
     "set_registers": (None, c_void_p, c_int32, Registers),
     "restore_byte": (None, c_void_p, c_uint64, c_uint8),
     "backtrace": (c_char_p, c_void_p, c_bool, c_int32, c_uint64, c_uint64),
-    "ruby_backtrace": (c_char_p, c_void_p, c_int32, c_uint64),
+    "side_backtrace": (c_char_p, c_void_p, c_int32, c_uint64),
     "machine_frames": (c_char_p, c_void_p, c_int32, Registers),
     "write_symbols": (c_char_p, c_void_p, c_char_p),
 }
 _library = ctypes.CDLL(str(Path(__file__).resolve().parent.parent / "libjitstack.so.0"))
 _functions = {name: ctypes.CFUNCTYPE(*types)((f"jitstack_target_{name}", _library)) for name, types in _SIGNATURES.items()}
+
+
+def ordinary_signals(path: Optional[str]) -> List[str]:
+    """The signals that the runtime in this file handles in normal operation."""
+    return list(_functions["ordinary_signals"](os.fsencode(os.path.basename(path or ""))).decode().split())
 
 
 class Error(Exception):
@@ -100,8 +104,8 @@ class Target:
     def backtrace(self, of_all: bool, tid: int, pc: int, sp: int) -> str:
         return self._text("backtrace", of_all, tid, pc, sp)
 
-    def ruby_backtrace(self, tid: int, context: int) -> str:
-        return self._text("ruby_backtrace", tid, context)
+    def side_backtrace(self, tid: int, context: int) -> str:
+        return self._text("side_backtrace", tid, context)
 
     def machine_frames(self, tid: int, read: RegisterReader) -> List[MachineFrame]:
         frames: List[MachineFrame] = json.loads(self._text("machine_frames", tid, _registers(read)))

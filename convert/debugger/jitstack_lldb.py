@@ -1,13 +1,17 @@
-"""Mixed stacks in lldb: command script import "$(jitstack path lldb)". It adds jitbt, jbt, rbbt and jitsymbols."""
+"""Mixed stacks in lldb: command script import "$(jitstack path lldb)". It adds jitbt, jbt and jitsymbols.
+
+A runtime adds its own commands in a script beside this one, named jitstack_lldb_NAME.py.
+"""
 
 import contextlib
 import functools
 import os
 import shlex
+from pathlib import Path
 from typing import Any, Callable, Dict, Iterator, List, Optional, Set
 
 import lldb
-from jitstack_library import JVM_SIGNALS, PC, SP, Error, SymbolFiles, Target, check_architecture
+from jitstack_library import PC, SP, Error, SymbolFiles, Target, check_architecture, ordinary_signals
 
 _symbols: Dict[int, SymbolFiles] = {}
 _said: Set[str] = set()
@@ -72,9 +76,9 @@ def unload_symbols(debugged: Any, path: str) -> None:
     debugged.RemoveModule(module)
 
 
-def pass_jvm_signals(process: Any) -> None:
+def pass_ordinary_signals(process: Any, module: Any) -> None:
     signals = process.GetUnixSignals()
-    for number in map(signals.GetSignalNumberFromName, JVM_SIGNALS):
+    for number in map(signals.GetSignalNumberFromName, ordinary_signals(module.GetFileSpec().GetFilename())):
         signals.SetShouldStop(number, False)
         signals.SetShouldNotify(number, False)
         signals.SetShouldSuppress(number, False)
@@ -87,8 +91,8 @@ def refresh_symbols(process: Any, target: Target) -> None:
         _symbols[number] = SymbolFiles(functools.partial(load_symbols, debugged),
                                        functools.partial(unload_symbols, debugged))
     _symbols[number].refresh(target)
-    if debugged.FindModule(lldb.SBFileSpec("libjvm.so")):
-        pass_jvm_signals(process)
+    for module in debugged.module_iter():
+        pass_ordinary_signals(process, module)
 
 
 def command(run: Callable[[List[str], Any, Any], None]) -> Callable[[Any, str, Any, Any, Any], None]:
@@ -123,18 +127,6 @@ def jitbt(words: List[str], context: Any, result: Any) -> None:
 
 
 @command
-def rbbt(words: List[str], context: Any, result: Any) -> None:
-    """Print Ruby's frames, of the selected thread or of an execution context. Usage: rbbt [EC] [--symfs DIR]"""
-    symfs = take_symfs(words)
-    with opened(context.process, result, symfs) as target:
-        address = context.frame.EvaluateExpression(" ".join(words)).GetValueAsUnsigned() if words else 0
-        text = target.ruby_backtrace(context.thread.GetThreadID(), address) if address or not words else ""
-        if not text:
-            raise Error(f"{' '.join(words)} is no execution context of Ruby's" if words else "this thread runs no Ruby")
-        result.AppendMessage(text)
-
-
-@command
 def jitsymbols(words: List[str], context: Any, result: Any) -> None:
     """Load symbols for the generated code, as happens at each stop. Usage: jitsymbols [--symfs DIR]"""
     symfs = take_symfs(words)
@@ -145,8 +137,10 @@ def jitsymbols(words: List[str], context: Any, result: Any) -> None:
 
 
 def __lldb_init_module(debugger: Any, _state: Any) -> None:
-    for name, function in (("jitbt", "jitbt"), ("jbt", "jitbt"), ("rbbt", "rbbt"), ("jitsymbols", "jitsymbols")):
+    for name, function in (("jitbt", "jitbt"), ("jbt", "jitbt"), ("jitsymbols", "jitsymbols")):
         debugger.HandleCommand(f"command script add --overwrite -f {__name__}.{function} {name}")
+    for script in sorted(Path(__file__).parent.glob("jitstack_lldb_*.py")):
+        debugger.HandleCommand(f"command script import {script.stem}")
     debugger.GetCommandInterpreter().HandleCommand("target stop-hook add -o jitsymbols", lldb.SBCommandReturnObject())
     if debugger.GetSelectedTarget().GetProcess().is_stopped:
         debugger.HandleCommand("jitsymbols")

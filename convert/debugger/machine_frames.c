@@ -21,8 +21,9 @@ static struct json_object *managed_frame(const struct frame_table *table, const 
 	add_text(object, "remark", remark);
 	json_object_object_add(object, "line", json_object_new_int64(frame->line));
 	json_object_object_add(object, "is_inlined", json_object_new_boolean(frame->kind == KIND_INLINED));
-	json_object_object_add(object, "is_c_function",
-	                       json_object_new_boolean(frame->runtime == RUNTIME_RUBY && !frame->file));
+	json_object_object_add(
+		object, "is_c_function",
+		json_object_new_boolean(runtime_table[frame->runtime]->side_stack && !frame->file));
 	return object;
 }
 

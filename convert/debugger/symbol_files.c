@@ -43,7 +43,8 @@ static void add_frame_rules(struct shard *shard, const struct architecture *arch
 		                                   (struct frame_layout){true, .caller_sp_slot = sender_sp});
 		return;
 	}
-	struct frame_layout layout = {code->source->runtime == RUNTIME_V8, MAX(code->facts->frame_size, 0)};
+	struct frame_layout layout = {runtime_table[code->source->runtime]->keeps_frame_pointer,
+	                              MAX(code->facts->frame_size, 0)};
 	architecture->put_frame_rules(&shard->frame_rules, machine, layout);
 }
 

@@ -6,7 +6,7 @@
 struct symbol {
 	uint64_t start, size;
 	uint64_t identity; /* differs if other code comes to the same place */
-	/* The rest is for code that the VM does not describe, such as YJIT's. Only an instruction that a
+	/* The rest is for generated code that the VM does not describe. Only an instruction that a
 	 * stack is at gets a symbol there, which says what the walk found. */
 	bool is_one_place;
 	uint32_t frame;      /* in the symbolizer's table, or 0 */

@@ -64,7 +64,7 @@ static void resolve_sample(struct session *session, const struct perf_record *re
 	uint64_t sp = sample_stack_read(&session->stack, record, fields, process, &session->walk_cache);
 	session->was_unwound = sp;
 	if (!session->options->machine_frames_only)
-		join_ruby_stack(&session->ruby, process, fields->tid, sp, &session->stack);
+		join_side_stack(&session->side_joiner, process, fields->tid, sp, &session->stack);
 	if (!sp && cursor_left(&fields->stack))
 		warnings_add(
 			&session->warnings,
@@ -135,7 +135,7 @@ void session_close(struct session *session)
 	events_free(&session->events);
 	health_free(&session->health);
 	symbolizer_free(&session->symbolizer);
-	ruby_joiner_free(&session->ruby);
+	side_joiner_free(&session->side_joiner);
 	walk_cache_free(&session->walk_cache);
 	space_free(&session->space);
 	perf_reader_close(&session->reader);

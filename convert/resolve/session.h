@@ -5,15 +5,15 @@
 
 #include "convert/read/perf/perf_reader.h"
 #include "convert/resolve/health.h"
-#include "convert/runtime/ruby/journalled_stacks.h"
 #include "convert/symbol/symbolizer.h"
+#include "convert/unwind/journalled_stacks.h"
 
 struct session_options {
 	struct search_options search;
 	struct symbol_needs needs;
 	bool jit_frames_only;     /* samples leave out native and kernel frames, whose symbols are then never
 	                           * read */
-	bool machine_frames_only; /* leaves out Ruby's own stack */
+	bool machine_frames_only; /* leaves out side stacks */
 	bool keeps_idle_periods;
 	/* Called now and then with the bytes read, of a total that is 0 if not known. Returning false ends
 	 * the pass. May be NULL. */
@@ -32,7 +32,7 @@ struct session {
 	struct origin origin;
 	struct space space;
 	struct walk_cache walk_cache;
-	struct ruby_joiner ruby;
+	struct side_joiner side_joiner;
 	struct symbolizer symbolizer;
 	struct events events;
 	struct health health;

@@ -167,7 +167,6 @@ struct process *process_fork(struct process *parent, int32_t pid, uint64_t time)
 		process_search_for_sources(parent);
 	child->has_jit_memory = parent->has_jit_memory;
 	child->runtimes = parent->runtimes;
-	child->has_ruby = parent->has_ruby;
 	range_map_copy(&child->mappings, &parent->mappings);
 	range_map_copy(&child->live_code, &parent->live_code);
 	vector_each (feed, &parent->feeds)
@@ -184,8 +183,7 @@ void process_map(struct process *process, struct mapping *mapping, uint64_t size
 	process->has_jit_memory |= mapping->may_hold_jit_code;
 	enum runtime_id runtime = mapping->module ? runtime_of_module(mapping->module->name) : RUNTIME_NATIVE;
 	if (runtime != RUNTIME_NATIVE)
-		process->runtimes |= 1U << runtime;
-	process->has_ruby |= runtime == RUNTIME_RUBY;
+		process_set_has_runtime(process, runtime, true);
 	assign_plain_sources(process);
 	process_note_change(process, false);
 }

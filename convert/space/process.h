@@ -33,7 +33,7 @@ struct process {
 	uint32_t threads;
 	struct jit_files *files;
 	struct range_map mappings; /* the space owns these */
-	bool has_jit_memory, has_ruby;
+	bool has_jit_memory;
 	uint32_t runtimes; /* a bit for each runtime_id whose module it has mapped */
 
 	bool is_snapshot;              /* it has no dumps or maps */
@@ -72,6 +72,11 @@ enum runtime_id process_runtime(const struct process *process);
 static inline bool process_has_runtime(const struct process *process, enum runtime_id id)
 {
 	return process->runtimes >> id & 1;
+}
+
+static inline void process_set_has_runtime(struct process *process, enum runtime_id id, bool has)
+{
+	process->runtimes = (process->runtimes & ~(1U << id)) | (uint32_t)has << id;
 }
 
 /* Between process.c and process_places.c. */

@@ -29,6 +29,7 @@ struct intern_table;
 struct jit_lines;
 struct method;
 struct presentation;
+struct side_stack_kind;
 struct snapshot_memory;
 struct step;
 struct vm_reader;
@@ -74,8 +75,8 @@ struct runtime {
 	bool keeps_frame_pointer;
 	/* The kernel's frame pointer walk loses or misnames its frames. */
 	bool needs_stack_copies;
-	/* It keeps its frames off the machine's stack. */
-	bool side_stack;
+	/* Set if it keeps frames off the machine's stack; see side_stack.h. */
+	const struct side_stack_kind *side_stack;
 
 	/* Names and lines (convert/symbol/). */
 
@@ -101,6 +102,12 @@ struct runtime {
 	bool leaf_methods_lack_positions;
 	/* Its source files may be generated, and name a source map. */
 	bool has_source_maps;
+
+	/* Debuggers (convert/debugger/). */
+
+	/* The signals that it handles in normal operation, which a debugger should pass without stopping.
+	 * Their names are separated by spaces. */
+	const char *ordinary_signals;
 };
 
 extern const struct runtime *const runtime_table[RUNTIME_COUNT];

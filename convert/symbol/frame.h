@@ -10,7 +10,7 @@ enum frame_kind { KIND_UNKNOWN, KIND_COMPILED, KIND_INLINED, KIND_INTERPRETED, K
 /* Zero means "not known" throughout. It has no padding, so that its bytes can be its key. */
 struct frame {
 	uint32_t name, signature, file, module, tier; /* strings */
-	uint32_t type;                                /* a string: what Ruby calls the frame, in backtraces */
+	uint32_t type;                                /* a string: its type in backtraces, such as "block" */
 	uint32_t line, column;
 	uint32_t start_line, start_column; /* where the function is defined */
 	uint32_t bytecode_plus_one;

@@ -1,6 +1,6 @@
 #include "convert/symbol/symbolizer.h"
 
-#include "convert/runtime/ruby/frames.h"
+#include "convert/unwind/side_stack.h"
 
 /* A cache key: the owner's number, then five flags, then the offset or position. */
 enum { OFFSET_BITS = 33, FLAG_BITS = 5 };
@@ -21,8 +21,9 @@ static void describe(struct symbolizer *symbolizer, const struct physical_frame 
 	const struct place *place = &frame->place;
 	if (frame->in_kernel && !frame->gap)
 		vector_push(frames, kernel_frame(&symbolizer->kernel, frame->pc - frame->is_caller, strings));
-	else if (frame->ruby.is_frame)
-		vector_push(frames, ruby_frame(frame, strings));
+	else if (is_side_frame(frame))
+		vector_push(frames,
+		            runtime_table[frame->side_runtime]->side_stack->name_frame(frame, strings));
 	else if (frame->gap)
 		vector_push(frames, (struct frame){.name = intern_string(strings, frame->gap->label),
 		                                   .runtime = frame->gap->runtime});
@@ -56,6 +57,8 @@ static uint64_t owner_number(struct symbolizer *symbolizer, const struct physica
 {
 	enum { NOTHING, CODE, MODULE, OTHER, KINDS };
 	const void *other = frame->gap ? (const void *)frame->gap : frame->method;
+	if (!other && is_side_frame(frame))
+		other = runtime_table[frame->side_runtime];
 	if (!other && frame->place.code)
 		return (uint64_t)frame->place.code->id * KINDS + CODE;
 	if (!other)
@@ -73,7 +76,7 @@ static uint64_t place_key(struct symbolizer *symbolizer, const struct physical_f
 	uint64_t number = owner_number(symbolizer, frame);
 	uint64_t offset = frame->method ? (uint64_t)frame->position + 1 : number ? place->offset : 0;
 	uint64_t flags = frame->is_caller | place->approximate << 1 | place->mapped << 2 |
-	                 frame->ruby.is_frame << 3 | frame->ruby.is_compiled << 4;
+	                 is_side_frame(frame) << 3 | !!(frame->side_flags & JOURNAL_FRAME_IS_COMPILED) << 4;
 	return (number << FLAG_BITS | flags) << OFFSET_BITS | MIN(offset, (1ULL << OFFSET_BITS) - 1);
 }
 

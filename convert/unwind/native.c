@@ -1,8 +1,6 @@
 /* The stepper for native code, and for any JIT that has none of its own. */
 #include "convert/unwind/stepper.h"
 
-#include "common/base/text.h"
-
 /* The dynamic loader's entry point has no call frame information, and is no longer than this. */
 enum { ENTRY_CODE_SIZE = 96 };
 
@@ -51,20 +49,12 @@ static bool keeps_frame_pointer(const struct step *step)
 	       step->architecture->find_frame_setup(&code, code.start, code.start + WORD_SIZE);
 }
 
-/* Under `-X perf`, each of CPython's functions is a copy of one trampoline, which takes a word of stack,
- * makes one call and returns. That word is padding, or in later versions the saved frame pointer. */
-static bool step_python_trampoline(struct step *step)
+static bool step_by_trampoline(struct step *step)
 {
-	const struct code *code = step->frame->place.code;
-	if (!code || !step->frame->is_caller || !text_after(code->name, "py::"))
-		return false;
-	uint64_t sp = registers_get(step->registers, REGISTER_SP),
-		 fp = registers_get(step->registers, REGISTER_FP);
-	if (!caller_of_standard_frame(step->stack, sp + 2 * WORD_SIZE, &step->caller))
-		return false;
-	if (fp != sp)
-		registers_set(&step->caller, REGISTER_FP, fp);
-	return could_be_return_address(step, registers_get(&step->caller, REGISTER_PC));
+	for (enum runtime_id id = 0; step->frame->place.code && id < RUNTIME_COUNT; id++)
+		if (runtime_table[id]->step_trampoline && runtime_table[id]->step_trampoline(step))
+			return true;
+	return false;
 }
 
 enum step_result step_native(struct step *step)
@@ -84,7 +74,7 @@ enum step_result step_native(struct step *step)
 		return STEP_NO_INFO;
 	if (is_entry_code(&step->frame->place) && !registers_get(step->registers, REGISTER_FP))
 		return STEP_ROOT;
-	if (step_python_trampoline(step))
+	if (step_by_trampoline(step))
 		return STEP_DONE;
 	bool stepped = keeps_frame_pointer(step) ? step_by_frame_pointer(step)
 	                                         : step_by_running_ahead(step) || step_by_scanning(step);

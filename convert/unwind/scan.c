@@ -54,10 +54,9 @@ static bool could_have_led_here(struct scan *scan, const struct candidate *candi
 	const struct step *step = scan->step;
 	const struct architecture *architecture = step->architecture;
 	const struct code *generated = candidate->place.code;
-	/* Java calls native code only through a wrapper. */
 	if (generated)
-		return generated->source->runtime != RUNTIME_JVM || !generated->facts ||
-		       generated->facts->role != JOURNAL_CODE_METHOD;
+		return !runtime_table[generated->source->runtime]->calls_native_through_stubs ||
+		       !generated->facts || generated->facts->role != JOURNAL_CODE_METHOD;
 	uint8_t bytes[CODE_WINDOW_SIZE];
 	uint64_t address = registers_get(&candidate->caller, REGISTER_PC);
 	struct machine_code code = native_code_before(&candidate->place, address, bytes);

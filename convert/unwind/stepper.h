@@ -25,9 +25,6 @@ enum step_result { STEP_DONE, STEP_ROOT, STEP_NO_INFO, STEP_UNREADABLE };
 
 /* By call frame information, else by the code itself, else by scanning the stack. */
 enum step_result step_native(struct step *step);
-enum step_result step_hotspot(struct step *step);
-enum step_result step_v8(struct step *step);
-enum step_result step_cruby(struct step *step);
 /* The last resort for code with no call frame information; see scan.c. */
 bool step_by_scanning(struct step *step);
 

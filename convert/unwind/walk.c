@@ -15,12 +15,6 @@ const char *const walk_end_names[END_COUNT] = {
 
 typedef enum step_result stepper_function(struct step *step);
 
-static stepper_function *const steppers[RUNTIME_COUNT] = {
-	[RUNTIME_JVM] = step_hotspot,
-	[RUNTIME_V8] = step_v8,
-	[RUNTIME_RUBY] = step_cruby,
-};
-
 /* Notes whether a step wanted memory that the copy lacks, which tells a cut stack from a broken one. */
 struct watched_stack {
 	const struct walk_target *target;
@@ -36,17 +30,22 @@ static bool read_watched(void *context, uint64_t address, void *target, size_t s
 	return false;
 }
 
+/* The runtime that generated the code at a place, or RUNTIME_NATIVE. */
+static enum runtime_id code_owner(const struct process *process, const struct place *place)
+{
+	bool is_generated = place->mapped && !place->module;
+	if (is_generated && (!place->code || place->code->source->is_map))
+		for (enum runtime_id id = 0; process->runtimes >> id; id++)
+			if (process_has_runtime(process, id) && runtime_table[id]->steps_unreported_code)
+				return id;
+	if (place->code)
+		return place->code->source->runtime;
+	return is_generated ? process_runtime(process) : RUNTIME_NATIVE;
+}
+
 static stepper_function *choose_stepper(const struct process *process, const struct place *place)
 {
-	enum runtime_id runtime = RUNTIME_NATIVE;
-	if (process->has_ruby && place->mapped && !place->module &&
-	    (!place->code || place->code->source->is_map))
-		runtime = RUNTIME_RUBY;
-	else if (place->code)
-		runtime = place->code->source->runtime;
-	else if (place->mapped && !place->module)
-		runtime = process_runtime(process); /* code that the runtime did not report */
-	return steppers[runtime] ?: step_native;
+	return runtime_table[code_owner(process, place)]->step ?: step_native;
 }
 
 /* An interrupted frame may hold its return address in a register, and so take no room on the stack. */

@@ -28,15 +28,19 @@ struct physical_frame {
 	struct place place; /* of the instruction being run, which for a caller ends at the pc */
 	bool is_caller;     /* the pc is a return address */
 	bool in_kernel;
-	uint32_t depth; /* in a walk. A frame of Ruby's own has that of the machine frame that it goes with */
-	const struct gap *gap;       /* if set, this frame only marks a gap */
+	/* A frame of a side stack has no place, and its position is its line. */
+	uint8_t side_runtime;  /* the runtime_id of its side stack; RUNTIME_NATIVE for a machine frame */
+	uint8_t side_flags;    /* enum journal_frame_flag */
+	uint32_t depth;        /* in a walk; a side frame has that of the machine frame where it joins */
+	const struct gap *gap; /* if set, this frame only marks a gap */
 	const struct method *method; /* what an interpreter is running here, if known */
 	int64_t position;            /* in the method's bytecode; negative at its entry */
-	/* A frame of Ruby's own stack has no place, and its position is its line. */
-	struct {
-		bool is_frame, is_c_function, is_compiled;
-	} ruby;
 };
+
+static inline bool is_side_frame(const struct physical_frame *frame)
+{
+	return frame->side_runtime != RUNTIME_NATIVE;
+}
 
 struct physical_stack {
 	VECTOR(struct physical_frame) frames; /* leaf first */

@@ -112,14 +112,9 @@ static void start_afresh(struct inspection *inspection)
 	                (struct symbol_needs){.lines = true, .generated_positions = true});
 	int_map_free(&inspection->walk_cache.standing_frames);
 	warnings_free(&inspection->warnings);
-	ruby_contexts_free(&inspection->ruby);
-	vm_reader_free(inspection->process->vm);
+	inspection_close_readers(inspection);
 	map_snapshot_files(&inspection->space, inspection->process, &inspection->memory);
-	inspection->process->vm = process_has_runtime(inspection->process, RUNTIME_RUBY)
-	                                  ? NULL
-	                                  : vm_reader_open(&inspection->memory, &inspection->warnings);
-	if (process_has_runtime(inspection->process, RUNTIME_RUBY))
-		ruby_contexts_open(&inspection->ruby, &inspection->memory, &inspection->warnings);
+	inspection_open_readers(inspection);
 }
 
 /* Returns the number of managed frames. */
@@ -137,8 +132,8 @@ static size_t read_stacks(struct inspection *inspection, bool lists_all_code)
 	struct vm_reader *vm = inspection->process->vm;
 	if (lists_all_code && vm)
 		vm->ops->each_code(vm, ignore_code, NULL);
-	if (lists_all_code)
-		ruby_contexts_search(&inspection->ruby);
+	if (lists_all_code && inspection->side)
+		inspection->side->ops->list_contexts(inspection->side);
 	return frames;
 }
 

@@ -8,12 +8,12 @@
 
 #include <ctype.h>
 
-#include "convert/unwind/interleave.h"
+#include "convert/unwind/side_stack.h"
 
 struct sampled {
 	const char *native, *ruby;
 	enum walk_end end;
-	bool ruby_is_cut, ruby_is_approximate, library_is_missing;
+	bool ruby_is_cut, ruby_is_approximate, library_is_missing, has_no_join;
 };
 
 static struct physical_stack merged;
@@ -26,16 +26,16 @@ static struct physical_frame native_frame(char letter, uint32_t depth)
 	return (struct physical_frame){pc, process_locate(made_up.process, pc), .depth = depth};
 }
 
-static struct ruby_frame ruby_frame(char letter)
+static struct side_frame ruby_frame(char letter)
 {
-	return (struct ruby_frame){.line = letter,
+	return (struct side_frame){.line = letter,
 	                           .flags = (isupper(letter) ? JOURNAL_FRAME_BEGINS_SEGMENT : 0) |
 	                                    (letter == 'f' ? JOURNAL_FRAME_IS_C_FUNCTION : 0)};
 }
 
 static char letter_of(const struct physical_frame *frame)
 {
-	if (frame->ruby.is_frame)
+	if (is_side_frame(frame))
 		return (char)frame->position;
 	if (frame->in_kernel)
 		return 'k';
@@ -45,7 +45,8 @@ static char letter_of(const struct physical_frame *frame)
 static const char *merge(struct sampled sampled)
 {
 	static char spelling[64];
-	struct ruby_stack ruby = {.is_cut = sampled.ruby_is_cut,
+	struct side_stack ruby = {.runtime = RUNTIME_RUBY,
+	                          .is_cut = sampled.ruby_is_cut,
 	                          .is_approximate = sampled.ruby_is_approximate};
 	for (const char *letter = sampled.ruby; *letter; letter++)
 		vector_push(&ruby.frames, ruby_frame(*letter));
@@ -56,7 +57,9 @@ static const char *merge(struct sampled sampled)
 
 	CLEANUP(interleaver_free) struct interleaver interleaver = {0};
 	uint64_t eval_main = sampled.library_is_missing ? UNMAPPED_AT : start_of(EVAL_MAIN);
-	interleave(&interleaver, process_locate(made_up.process, eval_main), &ruby, &merged);
+	struct side_join join =
+		side_join_find(&interleaver, RUNTIME_RUBY, process_locate(made_up.process, eval_main));
+	interleave(&interleaver, sampled.has_no_join ? (struct side_join){0} : join, &ruby, &merged);
 	vector_free(&ruby.frames);
 
 	for (size_t i = 0; i < merged.frames.count; i++)
@@ -114,9 +117,9 @@ TEST(generated_code_becomes_the_ruby_frame_that_it_runs)
 {
 	assert_merged("aA|n", "*|n", "aA");
 	const struct physical_frame *frames = merged.frames.items;
-	assert_true(frames[0].ruby.is_compiled);
+	assert_true(frames[0].side_flags & JOURNAL_FRAME_IS_COMPILED);
 	assert_int_equal(frames[0].pc, GENERATED_AT);
-	assert_false(frames[1].ruby.is_compiled);
+	assert_false(frames[1].side_flags & JOURNAL_FRAME_IS_COMPILED);
 }
 
 TEST(the_line_of_generated_code_is_exact_only_while_it_calls_a_method)
@@ -125,8 +128,9 @@ TEST(the_line_of_generated_code_is_exact_only_while_it_calls_a_method)
 	assert_true(merged.frames.items[0].place.approximate);
 	assert_merged("nfaA|", "n*|", "faA");
 	const struct physical_frame *frames = merged.frames.items;
-	assert_true(frames[1].ruby.is_c_function && !frames[1].ruby.is_compiled);
-	assert_true(frames[2].ruby.is_compiled && !frames[2].place.approximate);
+	assert_true((frames[1].side_flags & JOURNAL_FRAME_IS_C_FUNCTION) &&
+	            !(frames[1].side_flags & JOURNAL_FRAME_IS_COMPILED));
+	assert_true((frames[2].side_flags & JOURNAL_FRAME_IS_COMPILED) && !frames[2].place.approximate);
 }
 
 TEST(generated_code_stands_inside_the_interpreter_that_entered_it)
@@ -137,19 +141,24 @@ TEST(generated_code_stands_inside_the_interpreter_that_entered_it)
 TEST(generated_code_whose_frame_is_popped_belongs_to_no_outer_segment)
 {
 	assert_merged("|nB|", "*|n|", "B");
-	assert_false(merged.frames.items[2].ruby.is_compiled);
+	assert_false(merged.frames.items[2].side_flags & JOURNAL_FRAME_IS_COMPILED);
 }
 
 TEST(the_stack_of_another_instant_is_marked_approximate)
 {
 	assert_merged("naA|", "n|", "aA", .ruby_is_approximate = true);
 	vector_each (frame, &merged.frames)
-		assert_int_equal(frame->place.approximate, frame->ruby.is_frame);
+		assert_int_equal(frame->place.approximate, is_side_frame(frame));
 }
 
 TEST(without_rubys_library_its_frames_go_outside_the_native_ones)
 {
 	assert_merged("n|n|aAB", "n|n|", "aAB", .library_is_missing = true);
+}
+
+TEST(callers_that_join_nowhere_go_outside_the_root_and_leave_generated_code_alone)
+{
+	assert_merged("*n*|abc", "*n*|", "abc", .has_no_join = true);
 }
 
 TEST(either_stack_may_be_empty)
@@ -174,6 +183,8 @@ int main(void)
 		IN_MADE_UP_PROCESS(generated_code_whose_frame_is_popped_belongs_to_no_outer_segment),
 		IN_MADE_UP_PROCESS(the_stack_of_another_instant_is_marked_approximate),
 		IN_MADE_UP_PROCESS(without_rubys_library_its_frames_go_outside_the_native_ones),
+		IN_MADE_UP_PROCESS(
+			callers_that_join_nowhere_go_outside_the_root_and_leave_generated_code_alone),
 		IN_MADE_UP_PROCESS(either_stack_may_be_empty),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

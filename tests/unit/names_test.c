@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "common/vm/hotspot/java_names.h"
-#include "convert/runtime/ruby/frames.h"
+#include "convert/runtime/ruby/hooks.h"
 #include "convert/symbol/names.h"
 #include "convert/write/escape.h"
 

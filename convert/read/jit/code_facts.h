@@ -14,7 +14,7 @@ struct method_row {
 struct method {
 	uint64_t id, handle, bytecode_start, bytecode_size;
 	char *name, *signature, *file;
-	const char *type;            /* what Ruby calls its frames, or NULL */
+	const char *type;            /* the type of its frames, such as "block", or NULL */
 	const struct script *script; /* in V8, or NULL; it lives as long as the method */
 	uint32_t start_line, start_column;
 	VECTOR(struct method_row) rows;

@@ -38,4 +38,7 @@ const struct runtime jvm_runtime = {
 	.parse_name = jvm_parse_name,
 	.correct_positions = correct_positions,
 	.leaf_methods_lack_positions = true,
+	/* It checks for null, for safepoints and for division by zero with these. A real crash ends in
+           SIGABRT. */
+	.ordinary_signals = "SIGSEGV SIGBUS SIGFPE",
 };

@@ -2,6 +2,7 @@
 #include "convert/runtime/jvm/stepper.h"
 
 #include "common/base/text.h"
+#include "convert/runtime/jvm/hooks.h"
 
 /* How far above a virtual thread's oldest frame its carrier's may start: stack arguments and the entry
  * record. */

@@ -1,8 +1,9 @@
-#include "convert/runtime/ruby/contexts.h"
-
+/* Ruby's execution contexts in a snapshot, one for each thread and fiber, and the stacks in them. */
 #include "common/base/text.h"
+#include "common/vm/cruby/cruby_frames.h"
 #include "convert/read/mapping_names.h"
-#include "convert/space/vm/vm_reader.h"
+#include "convert/runtime/ruby/hooks.h"
+#include "convert/space/vm/vm_file.h"
 
 enum {
 	WORDS_PER_READ = 1 << 15,
@@ -17,24 +18,20 @@ static const char *const type_names[CRUBY_FRAME_TYPE_COUNT] = {
 	[CRUBY_EVAL] = "eval",        [CRUBY_MAIN] = "top",      [CRUBY_C_FUNCTION] = "C function",
 };
 
-bool ruby_contexts_open(struct ruby_contexts *ruby, struct snapshot_memory *memory, struct warnings *warnings)
+struct ruby_contexts {
+	struct side_reader reader;
+	struct snapshot_memory *memory; /* NULL if this Ruby's layout is not known; nothing is then found */
+	struct cruby vm;
+	uint64_t slot; /* how far below the thread pointer a thread's context is kept */
+	struct side_contexts found;
+	bool searched;
+	struct intern_table function_keys;
+	VECTOR(struct method *) functions; /* by the key's id */
+};
+
+static struct ruby_contexts *contexts_of(struct side_reader *reader)
 {
-	struct vm_file file;
-	*ruby = (struct ruby_contexts){0};
-	if (!vm_file_find(&file, memory, "libruby*", "ruby_api_version"))
-		return false;
-	struct cruby_anchors anchors = {vm_file_symbol(&file, "ruby_api_version"),
-	                                vm_file_symbol(&file, "rb_cArray"), file.start, file.data_start,
-	                                file.data_end};
-	ruby->eval_main = vm_file_symbol(&file, "rb_iseq_eval_main");
-	if (cruby_identify(&ruby->vm, &memory->memory, &anchors))
-		ruby->memory = memory;
-	else
-		warnings_add(
-			warnings,
-			"%s: cannot confirm the layout of this Ruby, so its stacks have native frames alone",
-			file.module->path);
-	return true;
+	return (struct ruby_contexts *)reader;
 }
 
 /* The stacks of threads and fibers are large, mostly untouched, and lie above a guard page. */
@@ -70,19 +67,29 @@ static void search_mapping(struct ruby_contexts *ruby, const struct perf_mapping
 	}
 }
 
-void ruby_contexts_search(struct ruby_contexts *ruby)
+/* Nothing lists parked fibers, so this searches the heap for what has the shape of a context. */
+static const struct side_contexts *list_contexts(struct side_reader *reader)
 {
+	struct ruby_contexts *ruby = contexts_of(reader);
 	if (!ruby->memory || ruby->searched)
-		return;
+		return &ruby->found;
 	ruby->searched = true;
 	AUTO_FREE uint64_t *words = xcalloc(WORDS_PER_READ + CRUBY_CONTEXT_HEAD_WORDS, sizeof(*words));
 	vector_each (mapping, &ruby->memory->snapshot->mappings)
 		if (may_be_heap(ruby->memory->snapshot, mapping))
 			search_mapping(ruby, mapping, words);
+	return &ruby->found;
 }
 
-uint64_t ruby_context_of(struct ruby_contexts *ruby, const struct stopped_thread *thread)
+static struct context_identity identify(struct side_reader *reader, uint64_t context)
 {
+	const struct cruby *vm = &contexts_of(reader)->vm;
+	return (struct context_identity){cruby_frames_of(vm, context).end, cruby_context_thread(vm, context)};
+}
+
+static uint64_t context_of(struct side_reader *reader, const struct stopped_thread *thread)
+{
+	struct ruby_contexts *ruby = contexts_of(reader);
 	uint64_t pointer = thread->registers[USER_REGISTER_THREAD_POINTER];
 	if (!ruby->memory || !pointer)
 		return 0;
@@ -102,12 +109,13 @@ static void hold_context(struct ruby_contexts *ruby, uint64_t context)
 	                     MIN(cruby_values_end(&frames) - frames.values, LARGEST_HELD_STACK));
 }
 
-void ruby_contexts_hold(struct ruby_contexts *ruby)
+static void hold(struct side_reader *reader)
 {
+	struct ruby_contexts *ruby = contexts_of(reader);
 	if (!ruby->memory)
 		return;
 	vector_each (thread, &ruby->memory->snapshot->threads) {
-		hold_context(ruby, ruby_context_of(ruby, thread));
+		hold_context(ruby, context_of(reader, thread));
 		snapshot_memory_hold(ruby->memory,
 		                     thread->registers[USER_REGISTER_THREAD_POINTER] - ruby->slot,
 		                     sizeof(uint64_t));
@@ -132,25 +140,50 @@ static const struct method *function_of(struct ruby_contexts *ruby, const struct
 	return *(*function)->name ? *function : NULL;
 }
 
-void ruby_read_stack(struct ruby_contexts *ruby, uint64_t context, struct ruby_stack *stack)
+static void read_stack(struct side_reader *reader, uint64_t context, struct side_stack *stack)
 {
-	stack->frames.count = 0;
+	struct ruby_contexts *ruby = contexts_of(reader);
 	if (!ruby->memory)
 		return;
 	struct cruby_frames frames = cruby_frames_of(&ruby->vm, context);
 	for (struct cruby_frame frame;
 	     stack->frames.count < MOST_FRAMES && cruby_frames_next(&frames, &frame);)
-		vector_push(&stack->frames, (struct ruby_frame){function_of(ruby, &frame),
+		vector_push(&stack->frames, (struct side_frame){function_of(ruby, &frame),
 		                                                cruby_current_line(&ruby->vm, &frame),
 		                                                cruby_frame_flags(&frame)});
 	stack->is_cut = frames.next < frames.end;
 }
 
-void ruby_contexts_free(struct ruby_contexts *ruby)
+static void close_reader(struct side_reader *reader)
 {
+	struct ruby_contexts *ruby = contexts_of(reader);
 	vector_each (function, &ruby->functions)
 		method_free(*function);
 	vector_free(&ruby->functions);
 	vector_free(&ruby->found);
 	intern_free(&ruby->function_keys);
+	free(ruby);
+}
+
+static const struct side_reader_ops ops = {context_of, list_contexts, identify,
+                                           read_stack, hold,          close_reader};
+
+struct side_reader *ruby_contexts_open(struct snapshot_memory *memory, struct warnings *warnings)
+{
+	struct vm_file file;
+	if (!vm_file_find(&file, memory, "libruby*", "ruby_api_version"))
+		return NULL;
+	struct ruby_contexts *ruby = xcalloc(1, sizeof(*ruby));
+	struct cruby_anchors anchors = {vm_file_symbol(&file, "ruby_api_version"),
+	                                vm_file_symbol(&file, "rb_cArray"), file.start, file.data_start,
+	                                file.data_end};
+	ruby->reader = (struct side_reader){&ops, RUNTIME_RUBY, vm_file_symbol(&file, "rb_iseq_eval_main")};
+	if (cruby_identify(&ruby->vm, &memory->memory, &anchors))
+		ruby->memory = memory;
+	else
+		warnings_add(
+			warnings,
+			"%s: cannot confirm the layout of this Ruby, so its stacks have native frames alone",
+			file.module->path);
+	return &ruby->reader;
 }

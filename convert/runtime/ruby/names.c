@@ -2,7 +2,7 @@
  * at each boot. Without it, two runs of one program compare as equal, and so do a server's workers. */
 #include <string.h>
 
-#include "convert/runtime/ruby/frames.h"
+#include "convert/runtime/ruby/hooks.h"
 
 /* String#hash has some 19 digits, and no number that a person writes into a name has this many. */
 enum { FEWEST_HASH_DIGITS = 10 };

@@ -11,6 +11,14 @@ static bool owns_module(const char *name)
 
 extern const struct presentation ruby_presentation;
 
+static const struct side_stack_kind side_stack = {
+	.name_frame = ruby_name_frame,
+	.anchor_fact = JOURNAL_FACT_RUBY_EVAL_MAIN,
+	.find_entry = cruby_find_entry,
+	.covers_generated_code = true,
+	.open_reader = ruby_contexts_open,
+};
+
 const struct runtime ruby_runtime = {
 	.name = "ruby",
 	.presentation = &ruby_presentation,
@@ -20,5 +28,5 @@ const struct runtime ruby_runtime = {
 	.loads_overlap = true,
 	.step = step_cruby,
 	.steps_unreported_code = true,
-	.side_stack = true,
+	.side_stack = &side_stack,
 };

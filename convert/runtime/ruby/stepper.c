@@ -1,7 +1,7 @@
 /* Steps the code of YJIT and ZJIT. YJIT's has one native frame however many methods call each other in it,
  * with no frame pointer unless asked, and nothing in it but what it has just pushed. ZJIT's has usual
  * frames. */
-#include "convert/unwind/stepper.h"
+#include "convert/runtime/ruby/hooks.h"
 
 enum { MOST_PUSHED_WORDS = 24 };
 

@@ -1,6 +1,7 @@
-#include "convert/runtime/ruby/vm_entry.h"
-
+/* Finds rb_vm_exec, by which C code enters Ruby's interpreter. In a build that has no symbol for it, it is
+ * the last function that the exported rb_iseq_eval_main calls. */
 #include "convert/arch/architecture.h"
+#include "convert/runtime/ruby/hooks.h"
 
 enum { MOST_INSTRUCTIONS = 2048, LONGEST_FUNCTION = 1 << 14 };
 

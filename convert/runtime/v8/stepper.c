@@ -1,10 +1,10 @@
 /* Steps V8's frames. All of them hang from the frame pointer, so the work is in telling when the top one is
  * not there: in a prologue or an epilogue, and in the many builtins and bytecode handlers that never build
  * one. */
-#include "convert/unwind/stepper.h"
 #include "common/base/text.h"
 #include "common/vm/v8/v8_objects.h"
 #include "convert/runtime/v8/architecture.h"
+#include "convert/runtime/v8/hooks.h"
 
 enum { SMALL_INTEGER_SHIFT = 32, LONGEST_PROLOGUE = 48, MOST_SAVED_BY_DEOPTIMIZER = 1024 };
 

@@ -1,0 +1,58 @@
+#include "convert/unwind/journalled_stacks.h"
+
+static bool read_stack(struct side_joiner *joiner, struct journal *journal, struct stack_query query)
+{
+	struct side_stack *side = &joiner->stack;
+	uint64_t offset = stack_index_find(&journal->stacks, query, &side->is_approximate);
+	struct record record;
+	struct journalled_stack stored;
+	if (!offset || !framed_file_read(&journal->framed, offset, &joiner->record, &record) ||
+	    !journal_parse_stack(&record, &stored))
+		return false;
+	side->frames.count = 0;
+	side->is_cut = stored.flags & JOURNAL_STACK_IS_CUT;
+	for (struct journalled_frame frame; journalled_stack_next(&stored, &frame);)
+		vector_push(&side->frames,
+		            (struct side_frame){journal_method(journal, frame.method_id, record.time),
+		                                frame.line, frame.flags});
+	return true;
+}
+
+static uint64_t user_pc(const struct physical_stack *stack)
+{
+	vector_each (frame, &stack->frames)
+		if (!frame->in_kernel)
+			return frame->pc;
+	return 0;
+}
+
+/* A forked child has its parent's stack addresses, so it must not look in the feeds that it inherited. */
+void join_side_stack(struct side_joiner *joiner, struct process *process, int32_t tid, uint64_t sp,
+                     struct physical_stack *stack)
+{
+	vector_each (feed, &process->feeds) {
+		struct journal *journal = feed->source->journal;
+		enum runtime_id runtime = feed->source->runtime;
+		const struct side_stack_kind *kind = runtime_table[runtime]->side_stack;
+		if (!kind || !journal || feed->only_pid)
+			continue;
+		struct stack_query query = {tid, process_source_time(process, feed->source), user_pc(stack),
+		                            sp};
+		if (!read_stack(joiner, journal, query))
+			continue;
+		struct place anchor = {0};
+		if (kind->anchor_fact)
+			anchor = process_locate(process, vm_fact(&journal->description, kind->anchor_fact));
+		joiner->stack.runtime = runtime;
+		interleave(&joiner->interleaver, side_join_find(&joiner->interleaver, runtime, anchor),
+		           &joiner->stack, stack);
+		return;
+	}
+}
+
+void side_joiner_free(struct side_joiner *joiner)
+{
+	interleaver_free(&joiner->interleaver);
+	vector_free(&joiner->stack.frames);
+	buffer_free(&joiner->record);
+}
