@@ -23,7 +23,9 @@ dist-hook:
 ## Shared by the agents and the converter
 
 libbase_la_SOURCES = \
-	common/arch/x86_64.h \
+	common/arch/aarch64/host.h \
+	common/arch/host.h \
+	common/arch/x86_64/host.h common/arch/x86_64/registers.h \
 	common/base/alloc.c common/base/alloc.h \
 	common/base/buffer.c common/base/buffer.h \
 	common/base/clock.c common/base/clock.h \
@@ -34,7 +36,6 @@ libbase_la_SOURCES = \
 	common/base/hash.c common/base/hash.h \
 	common/base/int_map.c common/base/int_map.h \
 	common/base/intern.c common/base/intern.h \
-	common/base/machine.h \
 	common/base/range_map.c common/base/range_map.h \
 	common/base/sort.c common/base/sort.h \
 	common/base/text.h \
@@ -81,7 +82,7 @@ libcontrol_la_SOURCES = \
 libagent_la_SOURCES = \
 	agent/core/activity.c agent/core/activity.h \
 	agent/core/control.c agent/core/control.h \
-	agent/core/eh_frame_x86_64.c agent/core/eh_frame_x86_64.h \
+	agent/core/eh_frame_x86_64.c agent/core/eh_frame.h \
 	agent/core/log.c agent/core/log.h \
 	agent/core/options.c agent/core/options.h \
 	agent/core/own_fd.c agent/core/own_fd.h \
@@ -93,7 +94,6 @@ libagent_la_SOURCES = \
 	agent/core/linking/imports.c agent/core/linking/imports.h \
 	agent/core/linking/interposition.c agent/core/linking/interposition.h \
 	agent/core/linking/loaded_file.c agent/core/linking/loaded_file.h \
-	agent/core/sampling/context.h \
 	agent/core/sampling/host_action.h \
 	agent/core/sampling/sample_signal.c agent/core/sampling/sample_signal.h \
 	agent/core/sampling/sampler.c agent/core/sampling/sampler.h \
@@ -124,7 +124,7 @@ libjitagent_la_SOURCES = \
 	agent/jvm/method_cache.c agent/jvm/method_cache.h \
 	agent/jvm/methods.c agent/jvm/methods.h \
 	agent/jvm/redefinition.c agent/jvm/redefinition.h \
-	agent/jvm/stubs.c agent/jvm/stubs.h \
+	agent/jvm/stubs.c agent/jvm/stubs.h agent/jvm/stubs_x86_64.c \
 	agent/jvm/transitions.c agent/jvm/transitions.h
 libjitagent_la_CPPFLAGS = $(AM_CPPFLAGS) $(JDK_CPPFLAGS)
 libjitagent_la_LDFLAGS = $(agent_ldflags)

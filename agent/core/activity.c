@@ -10,9 +10,9 @@
 #include "agent/core/sampling/thread_starts.h"
 #include "agent/core/sampling/thread_timers.h"
 #include "agent/core/writer.h"
+#include "common/arch/host.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
-#include "common/base/machine.h"
 
 /* How often threads are listed while new ones announce themselves. Otherwise it is at each tick. */
 #define LISTING_INTERVAL (200 * MILLISECOND)
@@ -96,8 +96,8 @@ static bool start_timers(const struct control_message *request, struct control_f
 
 static const char *start_recording(const struct control_message *request, struct control_files *files)
 {
-	if (request->number && !HOST_IS_X86_64)
-		return "it samples by timer on x86-64 only";
+	if (request->number && !HOST_CAN_UNWIND)
+		return "it samples by timer on " UNWOUND_ARCHITECTURES " only";
 	if (activity.has_early_files)
 		writer_move_to(files);
 	activity.has_early_files = false;

@@ -1,5 +1,6 @@
-#include "agent/core/eh_frame_x86_64.h"
+#include "agent/core/eh_frame.h"
 
+#include "common/arch/x86_64/registers.h"
 #include "common/base/alloc.h"
 
 /* From the DWARF standard and the x86-64 ABI. Agents build without elfutils' headers. */
@@ -15,9 +16,9 @@ enum {
 	ENCODE_UDATA4 = 0x03,
 	ENCODE_PCREL_SDATA4 = 0x1b,
 	ENCODE_DATAREL_SDATA4 = 0x3b,
-	RBP = 6,
-	RSP = 7,
-	RETURN_ADDRESS = 16,
+	RBP = X86_DWARF_RBP,
+	RSP = X86_DWARF_RSP,
+	RETURN_ADDRESS = X86_DWARF_RIP,
 	WORD = 8,
 	MINUS_WORD_SLEB = 0x78,
 };
@@ -47,8 +48,8 @@ static void put_common_entry(struct buffer *out)
 	end_entry(out, start);
 }
 
-void eh_frame_x86_64_put_rule(struct buffer *rules, uint32_t advance, uint32_t frame_size,
-                              bool has_pushed_rbp)
+void eh_frame_put_rule(struct buffer *rules, uint32_t advance, uint32_t frame_size,
+                       bool has_saved_frame_pointer)
 {
 	static const uint8_t saved_rbp[] = {CFA_OFFSET | RBP, 2}, same_rbp[] = {CFA_SAME_VALUE, RBP};
 	if (advance) {
@@ -58,7 +59,7 @@ void eh_frame_x86_64_put_rule(struct buffer *rules, uint32_t advance, uint32_t f
 	buffer_put_u8(rules, CFA_DEF_CFA);
 	buffer_put_u8(rules, frame_size ? RSP : RBP);
 	buffer_put_uleb(rules, frame_size ?: 2 * WORD);
-	buffer_put(rules, has_pushed_rbp || !frame_size ? saved_rbp : same_rbp, sizeof(saved_rbp));
+	buffer_put(rules, has_saved_frame_pointer || !frame_size ? saved_rbp : same_rbp, sizeof(saved_rbp));
 }
 
 static void put_rules(struct buffer *out, const struct code_load *load)
@@ -69,10 +70,10 @@ static void put_rules(struct buffer *out, const struct code_load *load)
 	static const uint8_t rbp_at_rbp[] = {CFA_EXPRESSION, RBP, 2, OP_BREG0 + RBP, 0};
 	switch (load->frame_style) {
 	case FRAME_SIZED:
-		eh_frame_x86_64_put_rule(out, MAX(load->frame_complete, 0), load->frame_size, true);
+		eh_frame_put_rule(out, MAX(load->frame_complete, 0), load->frame_size, true);
 		break;
 	case FRAME_POINTER:
-		eh_frame_x86_64_put_rule(out, 0, 0, true);
+		eh_frame_put_rule(out, 0, 0, true);
 		break;
 	case FRAME_BY_RULES:
 		buffer_put(out, load->frame_rules->data, load->frame_rules->size);
@@ -88,7 +89,7 @@ static void put_rules(struct buffer *out, const struct code_load *load)
 	}
 }
 
-size_t eh_frame_x86_64_put(struct buffer *out, const struct code_load *load)
+size_t eh_frame_put(struct buffer *out, const struct code_load *load)
 {
 	/* Positions in `out`, where the code counts as lying before .eh_frame. Differences wrap to 32
 	 * bits. */

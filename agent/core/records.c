@@ -3,8 +3,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "agent/core/eh_frame_x86_64.h"
-#include "common/base/machine.h"
+#include "agent/core/eh_frame.h"
+#include "common/arch/host.h"
 
 struct code_load code_load_of(const void *start, size_t size, const char *name, enum journal_code_role role)
 {
@@ -81,7 +81,7 @@ static void put_unwinding_info(struct buffer *out, uint64_t time, const struct c
 	size_t start = record_begin(out, JITDUMP_UNWINDING_INFO, time), sizes_at = out->size;
 	uint64_t sizes[3] = {0};
 	buffer_put(out, sizes, sizeof(sizes));
-	sizes[1] = eh_frame_x86_64_put(out, load);
+	sizes[1] = eh_frame_put(out, load);
 	/* With a mapped size of 0, perf does not unwind through the code at all. */
 	sizes[0] = sizes[2] = out->size - sizes_at - sizeof(sizes);
 	buffer_patch(out, sizes_at, sizes, sizeof(sizes));
@@ -98,7 +98,7 @@ void jitdump_put_load(struct buffer *out, uint64_t time, const struct code_load 
 {
 	if (load->row_count)
 		put_debug_info(out, time, load);
-	if (load->frame_style != FRAME_UNKNOWN && HOST_IS_X86_64)
+	if (load->frame_style != FRAME_UNKNOWN && HOST_CAN_UNWIND)
 		put_unwinding_info(out, time, load);
 	size_t start = record_begin(out, JITDUMP_LOAD, time);
 	put_thread(out);

@@ -7,14 +7,14 @@
 #include "jitstack/jitdump.h"
 #include "jitstack/journal.h"
 
-/* How to find the caller's frame, for readers of the jitdump. It is written on x86-64 only. */
+/* How to find the caller's frame, for readers of the jitdump. It is written only if HOST_CAN_UNWIND. */
 enum frame_style {
 	FRAME_UNKNOWN,
 	FRAME_NONE,                  /* the return address is on top of the stack */
 	FRAME_SIZED,                 /* frame_size bytes, once frame_complete is reached */
 	FRAME_POINTER,               /* the usual chain */
 	FRAME_POINTER_WITH_SAVED_SP, /* the same, but the caller's stack pointer is stored right below */
-	FRAME_BY_RULES,              /* as eh_frame_x86_64_put_rule has made them */
+	FRAME_BY_RULES,              /* as eh_frame_put_rule has made them */
 };
 
 struct code_load {

@@ -6,8 +6,8 @@
 #include "agent/core/log.h"
 #include "agent/core/own_memory.h"
 #include "agent/core/writer.h"
+#include "common/arch/host.h"
 #include "common/base/alloc.h"
-#include "common/base/machine.h"
 #include "common/base/text.h"
 #include "common/vm/hotspot/hotspot_flags.h"
 #include "common/vm/hotspot/hotspot_methods.h"
@@ -119,7 +119,7 @@ static void journal_frame_facts(void)
 static void journal_interpreter(void)
 {
 	CLEANUP(buffer_free) struct buffer record = {0};
-	if (HOST_IS_X86_64)
+	if (HOST_CAN_UNWIND)
 		journal_frame_facts();
 	size_t start = record_begin(&record, JOURNAL_REGIONS, clock_now());
 	hotspot_each_codelet(&direct_vm, put_codelet, &record);

@@ -4,20 +4,9 @@
 
 #include "agent/core/writer.h"
 #include "agent/jvm/internals.h"
-#include "common/base/machine.h"
+#include "common/arch/host.h"
 #include "common/base/text.h"
 #include "common/vm/hotspot/hotspot_code.h"
-
-static enum frame_style x86_64_frame_style(const struct code_load *load)
-{
-	static const uint8_t enter[] = {0x55, 0x48, 0x8b, 0xec}; /* push rbp; mov rbp, rsp */
-	if (load->role == JOURNAL_CODE_INTERPRETER)
-		return FRAME_POINTER_WITH_SAVED_SP;
-	if (load->frame_size > 0)
-		return FRAME_SIZED;
-	return load->size >= sizeof(enter) && !memcmp(load->start, enter, sizeof(enter)) ? FRAME_POINTER
-	                                                                                 : FRAME_NONE;
-}
 
 void stub_load(const char *name, const void *start, size_t size)
 {
@@ -30,6 +19,6 @@ void stub_load(const char *name, const void *start, size_t size)
 		code_load_of(start, size, stable_name,
 	                     text_equal(name, "Interpreter") ? JOURNAL_CODE_INTERPRETER : JOURNAL_CODE_STUB);
 	internals_describe_code(&load);
-	load.frame_style = HOST_IS_X86_64 ? x86_64_frame_style(&load) : FRAME_UNKNOWN;
+	load.frame_style = HOST_CAN_UNWIND ? stub_frame_style(&load) : FRAME_UNKNOWN;
 	writer_load(&load, NULL);
 }

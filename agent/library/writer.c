@@ -6,7 +6,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "agent/core/eh_frame_x86_64.h"
+#include "agent/core/eh_frame.h"
 #include "agent/core/writer.h"
 #include "common/base/alloc.h"
 #include "common/base/hash.h"
@@ -87,8 +87,8 @@ static bool add_frame_rules(struct tables *tables, const struct jitstack_code *c
 		const struct jitstack_frame_rule *rule = &code->frame_rules[i];
 		if (rule->offset < offset || rule->offset > code->size)
 			return false;
-		eh_frame_x86_64_put_rule(&tables->frame_rules, rule->offset - offset, rule->size,
-		                         rule->has_pushed_rbp);
+		eh_frame_put_rule(&tables->frame_rules, rule->offset - offset, rule->size,
+		                  rule->has_pushed_rbp);
 		offset = rule->offset;
 	}
 	return true;

@@ -1,9 +1,9 @@
 #include "agent/ruby/signals.h"
 
 #include "agent/core/linking/imports.h"
-#include "agent/core/sampling/context.h"
 #include "agent/core/sampling/host_action.h"
 #include "agent/ruby/careful_memory.h"
+#include "common/arch/host.h"
 
 static struct host_action rubys;
 

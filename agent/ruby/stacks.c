@@ -6,11 +6,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "agent/core/sampling/context.h"
 #include "agent/core/writer.h"
 #include "agent/ruby/careful_memory.h"
 #include "agent/ruby/functions.h"
 #include "agent/ruby/signals.h"
+#include "common/arch/host.h"
 #include "common/base/alloc.h"
 #include "common/base/hash.h"
 

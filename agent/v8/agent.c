@@ -7,8 +7,8 @@
 #include "agent/core/writer.h"
 #include "agent/v8/isolates.h"
 #include "agent/v8/workers.h"
+#include "common/arch/host.h"
 #include "common/base/alloc.h"
-#include "common/base/machine.h"
 #include "jitstack/v8_agent.h"
 
 #define EXPORT __attribute__((visibility("default")))
@@ -27,7 +27,7 @@ static void journal_frame_facts(void)
 
 static bool start(void)
 {
-	if (HOST_IS_X86_64 && host.bytecode_data > 0)
+	if (HOST_CAN_UNWIND && host.bytecode_data > 0)
 		journal_frame_facts();
 	isolates_follow(true);
 	return true;

@@ -7,8 +7,8 @@
 #include "agent/v8/load_indexes.h"
 #include "agent/v8/public_lines.h"
 #include "agent/v8/scripts.h"
+#include "common/arch/host.h"
 #include "common/base/alloc.h"
-#include "common/base/machine.h"
 #include "common/base/text.h"
 #include "common/vm/v8/v8_tiers.h"
 
@@ -112,7 +112,7 @@ static void map_function(struct workspace *work, enum v8_tier tier, struct code_
 	if (!code)
 		return;
 	struct compiled_function compiled = {
-		work->function, code, (uintptr_t)load->start, HOST_IS_X86_64 ? load->start : NULL,
+		work->function, code, (uintptr_t)load->start, HOST_MACHINE == EM_X86_64 ? load->start : NULL,
 		load->size,     tier};
 	code_map_reset(&work->map, vm, work->event->isolate);
 	if (map_compiled_function(&work->map, &compiled))

@@ -10,8 +10,8 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "common/arch/host.h"
 #include "common/base/alloc.h"
-#include "common/base/machine.h"
 #include "common/control/environment.h"
 #include "common/control/note.h"
 

@@ -6,14 +6,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The registers that perf records for unwinding on x86-64, as bits of enum perf_event_x86_regs. */
-#define SAMPLE_REGISTER_MASK 0xff0fff
+#include "common/arch/host.h"
 
 enum {
-	SAMPLE_REGISTER_COUNT = 20,
-	SAMPLE_REGISTER_CX = 2, /* places among them */
-	SAMPLE_REGISTER_SP = 7,
-	SAMPLE_REGISTER_PC = 8,
 	SAMPLE_STACK_LIMIT = 65280, /* what fits into one perf record */
 	SAMPLE_THREAD_NAME_SIZE = 16,
 	SAMPLE_SLOT_COUNT = 1024,

@@ -54,18 +54,6 @@ const struct architecture *architecture_of_perf_registers(const char *name, uint
 	return NULL;
 }
 
-char *architecture_names_that_unwind(void)
-{
-	CLEANUP(buffer_free) struct buffer names = {0};
-	for (size_t i = 0; i < ARRAY_SIZE(architectures); i++) {
-		if (!architecture_can_unwind(architectures[i]))
-			continue;
-		buffer_put_text(&names, names.size ? " or " : "");
-		buffer_put_text(&names, architectures[i]->name);
-	}
-	return xstrdup(buffer_string(&names));
-}
-
 unsigned register_by_dwarf_number(const struct architecture *architecture, uint64_t dwarf_number)
 {
 	for (unsigned number = 0; number < architecture->register_count; number++)

@@ -92,8 +92,6 @@ static inline bool architecture_can_unwind(const struct architecture *architectu
 /* The architecture of an event that samples the registers in `mask`, or NULL unless its stacks can be
  * unwound. `name` is the recording's, and is empty if that was cut short. */
 const struct architecture *architecture_of_perf_registers(const char *name, uint64_t mask);
-/* The architectures whose stacks can be unwound, for a message: "A or B". The caller frees it. */
-char *architecture_names_that_unwind(void);
 
 /* NO_REGISTER if unwinding does not track that register. */
 unsigned register_by_dwarf_number(const struct architecture *architecture, uint64_t dwarf_number);

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "common/base/machine.h"
+#include "common/arch/host.h"
 #include "convert/record/agents/agents.h"
 #include "convert/record/event.h"
 #include "convert/record/sample/rings.h"
@@ -175,14 +175,15 @@ static void add_architecture_limits(struct findings *findings)
 		last = (*agent)->x86_64_only_name;
 	}
 	add(findings, "architecture",
-	    xformat("`record`, `bt -p`%s and %s are for x86-64 only", buffer_string(&others), last),
+	    xformat("`record`, `bt -p`%s and %s are for " UNWOUND_ARCHITECTURES " only",
+	            buffer_string(&others), last),
 	    RECORD_ELSEWHERE);
 }
 
 struct findings checkup_run(void)
 {
 	struct findings findings = {0};
-	if (HOST_IS_X86_64)
+	if (HOST_CAN_UNWIND)
 		check_recorder(&findings);
 	else
 		add_architecture_limits(&findings);

@@ -9,7 +9,7 @@
 #include "common/base/vector.h"
 
 #define DEFAULT_EVENT "cpu-clock"
-/* Its stack copies are of use on x86-64 alone. This is the remedy on other machines. */
+/* What to do instead of `jitstack record` on a machine whose stacks cannot be unwound. */
 #define RECORD_ELSEWHERE "run the program with its agent under `perf record -g -k 1`, and convert that"
 
 enum { DEFAULT_FREQUENCY = 199 };

@@ -3,8 +3,8 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "common/arch/host.h"
 #include "common/base/clock.h"
-#include "common/base/machine.h"
 #include "convert/record/attach/attach.h"
 
 static void take_signals(struct recorder *recorder)
@@ -131,8 +131,9 @@ struct error *recorder_start(struct recorder *recorder, const struct record_opti
 {
 	*recorder = (struct recorder){options, .folder.fd = -1};
 	take_signals(recorder);
-	if (!HOST_IS_X86_64)
-		return error_with_remedy(error_new(NULL, "recording is for x86-64 only"), RECORD_ELSEWHERE);
+	if (!HOST_CAN_UNWIND)
+		return error_with_remedy(error_new(NULL, "recording is for " UNWOUND_ARCHITECTURES " only"),
+		                         RECORD_ELSEWHERE);
 	struct error *error = NULL;
 	vector_each (event, &options->events)
 		error = error

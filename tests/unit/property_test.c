@@ -1,5 +1,5 @@
 /* Seeded random cases: what the agents write is read back, and lookups agree with a naive model. */
-#include "common/base/machine.h"
+#include "common/arch/host.h"
 #include "tests/unit/unit.h"
 
 #include "agent/core/records.h"
@@ -119,7 +119,7 @@ static void assert_same_load(const struct code *read, const struct code_load *wr
 	assert_true(read->address == (uintptr_t)written->start && read->size == written->size);
 	assert_memory_equal(read->bytes, written->start, written->size);
 	assert_int_equal(!read->entry->unwinding_offset,
-	                 written->frame_style == FRAME_UNKNOWN || !HOST_IS_X86_64);
+	                 written->frame_style == FRAME_UNKNOWN || !HOST_CAN_UNWIND);
 	bool has_rows = code_read_record(read, read->entry->lines_offset, &storage, &record) &&
 	                jitdump_parse_rows(&record, &rows);
 	assert_int_equal(has_rows, written->row_count > 0);

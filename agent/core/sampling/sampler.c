@@ -9,10 +9,11 @@
 
 #include "agent/core/own_fd.h"
 #include "agent/core/record_file.h"
-#include "agent/core/sampling/context.h"
 #include "agent/core/sampling/sample_signal.h"
+#include "common/arch/host.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
+#include "common/control/sample_pool.h"
 
 /* As fast as most kernels tick. */
 #define UNPAIRED_PERIOD (4 * MILLISECOND)

@@ -1,7 +1,7 @@
 /* The numbers that x86-64's registers have in a `struct registers`. */
 #pragma once
 
-#include "common/arch/x86_64.h"
+#include "common/arch/x86_64/registers.h"
 #include "convert/arch/registers.h"
 
 #define X86_NUMBER(constant, ...) X86_##constant,

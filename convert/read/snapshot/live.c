@@ -13,8 +13,8 @@
 
 #include <elf.h>
 
+#include "common/arch/host.h"
 #include "common/base/clock.h"
-#include "common/base/machine.h"
 #include "common/base/sort.h"
 
 /* A thread in an uninterruptible wait does not stop, and the others must not be kept for long. */
@@ -56,8 +56,9 @@ struct error *live_open(struct snapshot *snapshot, int32_t pid)
 {
 	struct proc_status status;
 	*snapshot = (struct snapshot){.is_live = true};
-	if (!HOST_IS_X86_64)
-		return error_new(NULL, "the stacks of a running process can be read on x86-64 only");
+	if (!HOST_CAN_UNWIND)
+		return error_new(NULL, "the stacks of a running process can be read on " UNWOUND_ARCHITECTURES
+		                       " only");
 	if (!proc_read_status(pid, &status) || !proc_is_alive(pid))
 		return error_new(NULL, "there is no process %d", pid);
 	snapshot->pid = status.pid;

@@ -2,12 +2,11 @@
 
 #include "common/control/sample_pool.h"
 
-/* Many system calls can share one instruction in libc, and then the stack pointer tells them apart. That
- * instruction leaves its return address in rcx. */
+/* Many system calls can share one instruction in libc, and then the stack pointer tells them apart. */
 static uint64_t key_of(int32_t pid, const uint64_t *registers)
 {
 	uint64_t pc = registers[SAMPLE_REGISTER_PC];
-	uint64_t sp = registers[SAMPLE_REGISTER_CX] == pc ? registers[SAMPLE_REGISTER_SP] : 0;
+	uint64_t sp = sample_is_at_system_call(registers) ? registers[SAMPLE_REGISTER_SP] : 0;
 	return hash_word(hash_word(hash_word(pc) ^ sp) ^ pid);
 }
 

@@ -29,5 +29,5 @@ bool python_step_trampoline(struct step *step)
 		return false;
 	if (fp != sp)
 		registers_set(&step->caller, REGISTER_FP, fp);
-	return could_be_return_address(step->process, registers_get(&step->caller, REGISTER_PC));
+	return could_be_return_address(step, registers_get(&step->caller, REGISTER_PC));
 }

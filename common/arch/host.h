@@ -1,0 +1,27 @@
+/* The architecture that this build runs on. Agents and the recorder depend on it; reading a recording or a
+ * core never does. Each architecture's own host.h defines:
+ *
+ *   HOST_MACHINE              its ELF number
+ *   HOST_CAN_UNWIND           whether the converter can unwind its stacks, so that it is worth recording
+ *                             registers, stack copies and frame rules
+ *   SAMPLE_REGISTER_MASK      the registers that a sample has, as perf's bits
+ *   SAMPLE_REGISTER_COUNT     how many those are
+ *   SAMPLE_REGISTER_PC, _SP   the indexes of two of them
+ *   sample_is_at_system_call  whether a sample's registers are those of the return from a system call
+ *   context_pc, context_sp    registers of a thread that a signal has interrupted
+ *   context_copy_registers    all of a sample's registers, from the same
+ *
+ * The functions are async-signal-safe. Test the constants with `if` where both branches compile
+ * everywhere. */
+#pragma once
+
+#if defined(__x86_64__)
+#include "common/arch/x86_64/host.h"
+#elif defined(__aarch64__)
+#include "common/arch/aarch64/host.h"
+#else
+#error "only x86-64 and aarch64 are supported: docs/architecture.md tells how to add another"
+#endif
+
+/* For messages: the architectures whose stacks can be unwound, on whichever host. */
+#define UNWOUND_ARCHITECTURES "x86-64"

@@ -1,0 +1,49 @@
+/* What common/arch/host.h asks of x86-64. */
+#pragma once
+
+#include <elf.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+#include "common/arch/x86_64/registers.h"
+
+#define HOST_MACHINE EM_X86_64
+#define HOST_CAN_UNWIND true
+
+/* A sample has its registers in the order of their bits. */
+#define SAMPLE_REGISTER_MASK X86_PERF_FULL_MASK
+#define X86_SAMPLE_INDEX(bit) __builtin_popcount(SAMPLE_REGISTER_MASK &((1U << (bit)) - 1))
+
+enum {
+	SAMPLE_REGISTER_COUNT = __builtin_popcount(SAMPLE_REGISTER_MASK),
+	SAMPLE_REGISTER_PC = X86_SAMPLE_INDEX(X86_PERF_RIP),
+	SAMPLE_REGISTER_SP = X86_SAMPLE_INDEX(X86_PERF_RSP),
+};
+
+/* The syscall instruction leaves its return address in rcx. */
+static inline bool sample_is_at_system_call(const uint64_t *registers)
+{
+	return registers[X86_SAMPLE_INDEX(X86_PERF_RCX)] == registers[SAMPLE_REGISTER_PC];
+}
+
+static inline uint64_t context_pc(const ucontext_t *context)
+{
+	return context->uc_mcontext.gregs[X86_CONTEXT_RIP];
+}
+
+static inline uint64_t context_sp(const ucontext_t *context)
+{
+	return context->uc_mcontext.gregs[X86_CONTEXT_RSP];
+}
+
+#define X86_COPY_REGISTER(constant, name, dwarf, perf, status, index) \
+	registers[X86_SAMPLE_INDEX(perf)] = context->uc_mcontext.gregs[index];
+
+/* The flags also stand in for cs and ss, which no one reads. */
+static inline void context_copy_registers(const ucontext_t *context, uint64_t *registers)
+{
+	for (int i = SAMPLE_REGISTER_PC + 1; i < X86_SAMPLE_INDEX(X86_PERF_R8); i++)
+		registers[i] = context->uc_mcontext.gregs[REG_EFL];
+	X86_64_REGISTERS(X86_COPY_REGISTER)
+}
