@@ -6,6 +6,7 @@
 #include "convert/report/phrases.h"
 #include "convert/report/table.h"
 #include "convert/symbol/binutils.h"
+#include "convert/symbol/presentation.h"
 #include "convert/write/numbers.h"
 
 /* A short function is shown whole. Of a longer one, the instructions near samples are. */
@@ -151,7 +152,6 @@ static void print_instructions(struct listing *listing)
 	vector_free(&listing->frames);
 }
 
-/* Ruby compiles a function in pieces, each when it first runs. */
 static void print_title(const struct annotation *annotation, const struct version *version, size_t number,
                         size_t count)
 {
@@ -159,15 +159,15 @@ static void print_title(const struct annotation *annotation, const struct versio
 	const struct site *site = &profile->sites.items[version->site];
 	const struct function *host = &profile->functions.items[site->function];
 	bool is_inlined = site->function != annotation->function;
+	const char *unit = presentation_of(host->runtime)->compiles_in_pieces ? "Piece" : "Version";
 	uint64_t self = weight_in_whole_samples(version->self, &annotation->tally->all),
 		 calls = weight_in_whole_samples(version->calls, &annotation->tally->all);
-	AUTO_FREE char *title = xformat("%s %zu of %zu: %s%s%s, %" PRIu64 " bytes at 0x%" PRIx64 ", %" PRIu64
-	                                " sample%s here and %" PRIu64 " in calls",
-	                                host->runtime == RUNTIME_RUBY ? "Piece" : "Version", number, count,
-	                                profile_text(profile, site->tier ?: host->module),
-	                                is_inlined ? ", inlined into " : "",
-	                                is_inlined ? profile_text(profile, host->label) : "", version->size,
-	                                version->address, self, plural(self), calls);
+	AUTO_FREE char *title = xformat(
+		"%s %zu of %zu: %s%s%s, %" PRIu64 " bytes at 0x%" PRIx64 ", %" PRIu64
+		" sample%s here and %" PRIu64 " in calls",
+		unit, number, count, profile_text(profile, site->tier ?: host->module),
+		is_inlined ? ", inlined into " : "", is_inlined ? profile_text(profile, host->label) : "",
+		version->size, version->address, self, plural(self), calls);
 	terminal_heading(&annotation->terminal, title);
 }
 

@@ -129,7 +129,7 @@ void recording_add_marker(struct recording *recording, int32_t pid, const char *
 		PERF_RECORD_MISC_USER, time);
 	write_record(recording);
 	int_map_set(&recording->watch.served, pid, 1);
-	map_keeper_follow(&recording->maps, pid, name);
+	source_map_cache_follow(&recording->maps, pid, name);
 }
 
 void recording_add_loss(struct recording *recording, uint64_t count)
@@ -161,7 +161,7 @@ int recording_tick(struct recording *recording)
 		data_file_end_round(&recording->data);
 		recording->next_round = now + ROUND_TIME;
 	}
-	if (map_keeper_work(&recording->maps) || binary_cache_work(&recording->binaries))
+	if (source_map_cache_work(&recording->maps) || binary_cache_work(&recording->binaries))
 		return 0;
 	return recording->watch.has_maps ? MAP_TICK_MS : USUAL_TICK_MS;
 }
@@ -178,7 +178,7 @@ void recording_finish(struct recording *recording)
 	jit_watch_finish(&recording->watch);
 	journals_warn_of_ends(recording->folder->held_path, recording->warnings);
 	kernel_keep_names(&recording->kernel_addresses, recording->folder->held_path);
-	while (map_keeper_work(&recording->maps) || binary_cache_work(&recording->binaries))
+	while (source_map_cache_work(&recording->maps) || binary_cache_work(&recording->binaries))
 		continue;
 }
 
@@ -188,7 +188,7 @@ void recording_close(struct recording *recording)
 		return;
 	jit_watch_finish(&recording->watch);
 	binary_cache_free(&recording->binaries);
-	map_keeper_free(&recording->maps);
+	source_map_cache_free(&recording->maps);
 	data_file_close(&recording->data);
 	int_map_free(&recording->kernel_addresses);
 	buffer_free(&recording->record);
