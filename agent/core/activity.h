@@ -16,7 +16,7 @@ struct agent_runtime {
 	/* Reports what is still pending, and stops following. */
 	void (*stop)(void);
 
-	/* The rest is for a runtime whose frames are not on the machine's stack. */
+	/* The rest is for a runtime with a side stack, whose frames are not on the machine's stack. */
 	sample_companion *on_sample;
 	/* Runs in each forked child, and must be async-signal-safe. See control_resume_in_child. */
 	void (*on_fork)(void);
@@ -25,21 +25,23 @@ struct agent_runtime {
 /* `runtime` must stay valid. `announce_thread` runs on each new thread while a recorder's events signal. */
 void activity_init(const struct agent_runtime *runtime, const struct agent_options *options,
                    void (*announce_thread)(void));
-/* Carries out a request, and takes from `files` those that it keeps. */
+/* Carries out a control request, and fills in the answer. It removes from `files` the descriptors that it
+ * keeps. */
 void activity_handle(const struct control_message *request, struct control_files *files,
                      struct control_message *answer);
-/* Begins to write for a recorder that has not answered yet, into files in memory. Gives those, for the caller
- * to close; none if it is writing already. */
+/* Starts writing into memory files, for a recorder that has not answered yet. Puts their descriptors into
+ * `files`, for the caller to close; there are none if the agent was already writing. */
 void activity_start_early(struct control_files *files);
-/* Undoes that, or a CONTROL_RECORD. */
+/* Stops what activity_start_early or a CONTROL_RECORD request began. */
 void activity_end_recording(void);
-/* False if it needs neither of the next two. */
+/* True while the control thread must call activity_has_lost_files and activity_tick. */
 bool activity_is_busy(void);
 /* True if the host has closed a descriptor that it needs. */
 bool activity_has_lost_files(void);
 /* Call a few times a second. */
 void activity_tick(void);
-/* After its descriptors were closed: goes on in fresh files if it had files of its own. */
+/* Call after the host has closed the agent's descriptors. An agent that was writing its own files continues
+ * in new ones. */
 void activity_recover(void);
 /* In a forked child: forgets the recorder, and goes on with files of its own if the parent had those. */
 void activity_resume_in_child(void);

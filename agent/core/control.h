@@ -4,8 +4,9 @@
 
 #include "agent/core/activity.h"
 
-/* Call once, as the agent loads. It starts at once unless it is paused, so the host's first code is
- * recorded. Neither this nor the next waits more than a few milliseconds for a recorder. */
+/* Call once, as the agent loads. Unless the agent is paused, it starts writing at once, so that the host's
+ * first code is recorded. Neither this nor control_resume_in_child waits more than a few milliseconds for a
+ * recorder. */
 void control_begin(const struct agent_runtime *runtime, const struct agent_options *options);
 /* Call in a forked child that goes on with the same program, outside any signal handler. */
 void control_resume_in_child(void);

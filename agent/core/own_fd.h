@@ -13,11 +13,12 @@ struct own_fd {
 	ino_t inode;
 };
 
-/* Takes `number` over, and may change it. False, with errno kept, if it is negative. */
+/* Takes ownership of the descriptor, and may move it to another number. Returns false, with errno kept, if
+ * `number` is negative. */
 bool own_fd_adopt(struct own_fd *fd, int number);
-/* -1 if it is closed, or no longer ours. */
+/* The descriptor's number, or -1 if it is closed or the host has reused the number. */
 int own_fd_get(const struct own_fd *fd);
-/* The same, and -1 too for a file that has been deleted. Sets errno then. */
+/* Like own_fd_get, but also returns -1, and sets errno, if the file has been deleted. */
 int own_fd_get_named(const struct own_fd *fd);
 /* True if the host has closed it. */
 bool own_fd_is_lost(const struct own_fd *fd);

@@ -26,18 +26,20 @@ bool record_file_adopt(struct record_file *file, int fd, struct spool *spool, co
 bool record_file_append(struct record_file *file, const void *bytes, size_t size);
 /* Empties the spool into the file. */
 bool record_file_flush(struct record_file *file);
-/* Passes the spool by. Async-signal-safe, and safe beside the other calls but for closing. */
+/* Writes straight to the file, bypassing the spool. Async-signal-safe, and may run concurrently with any call
+ * but closing. */
 bool record_file_append_now(struct record_file *file, const void *bytes, size_t size);
-/* Appends to `copy` the bytes that it does not have yet. Safe beside appending. */
+/* Appends to the file `copy` the bytes that it does not have yet. It may run concurrently with appending. */
 bool record_file_copy_rest(const struct record_file *file, int copy);
 /* Lets record_file_amend reach the first page even after the host has closed the descriptor. */
 void record_file_map_head(struct record_file *file);
-/* Overwrites bytes of that page, which as a rule takes no room on the disk. If even that fails, it cuts the
- * last record short, which also tells a reader that records are lost. */
+/* Overwrites bytes in the file's first page, which usually works even on a full disk. If that fails too, it
+ * truncates the last record, which also tells a reader that records are lost. */
 void record_file_amend(struct record_file *file, size_t offset, const void *bytes, size_t size);
 void record_file_close(struct record_file *file);
 /* Renames FOLDER/PREFIX-PID.SUFFIX to PREFIX-PID-NUMBER.SUFFIX. */
 void record_file_set_aside(const char *folder, const char *prefix, const char *suffix, unsigned number);
 
-/* Writing past the limit would raise SIGXFSZ, which ends the host. Async-signal-safe. */
+/* True if a file of this size is within RLIMIT_FSIZE. Writing past that would raise SIGXFSZ, which ends the
+ * host. Async-signal-safe. */
 bool fits_file_size_limit(uint64_t size);

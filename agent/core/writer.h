@@ -10,30 +10,34 @@
 #include "agent/core/records.h"
 #include "common/control/message.h"
 
-/* False if the files cannot be made, or are being written already. */
+/* Creates the files and starts writing. Returns false if they cannot be created, or the writer is already
+ * active. */
 bool writer_start(const struct agent_options *options, enum journal_runtime runtime);
-/* The same, into a recorder's files, of which it takes those that it keeps. A forked child writes nothing
- * then. */
+/* Like writer_start, but writes into a recorder's files, and removes from `files` the descriptors that it
+ * keeps. A forked child then writes nothing. */
 bool writer_start_in(const struct agent_options *options, enum journal_runtime runtime,
                      struct control_files *files);
-/* Goes on in a recorder's files, after starting in files that had no spools. They get a copy of those. */
+/* Switches to a recorder's files after starting in files that had no spools. What was written so far is
+ * copied over. */
 void writer_move_to(struct control_files *files);
-/* True if the host has closed a descriptor of the files. The writer then stops without a word. */
+/* True if the host has closed one of the files' descriptors. The writer then stops, and prints no message. */
 bool writer_has_lost_files(void);
-/* Call now and then while writing for a recorder, in case both are killed at once. */
+/* Writes out the spools. Call it regularly while writing for a recorder, in case both processes are killed at
+ * once. */
 void writer_flush(void);
 void writer_stop(void);
-/* The same when the runtime ends, so that all code stays as the files have it. */
+/* Like writer_stop, for when the runtime exits. No code is replaced after that, so the files stay valid to
+ * the end. */
 void writer_finish(void);
 /* Gives the latest dump's path, and returns how many bytes went to it and its companions. */
 uint64_t writer_describe(char *dump_path, size_t size);
-/* Lets a caller skip work whose result would be ignored. */
+/* False if calls are being ignored, so that a caller can skip the work of preparing them. */
 bool writer_is_active(void);
 
 /* Returns the load's index, for writer_move. `records` may be NULL, or hold journal records that go out in
  * the same write as the load's own; it is emptied. */
 uint64_t writer_load(const struct code_load *load, struct buffer *records);
-/* Indexes only grow, from one set of files to the next too. */
+/* The index that the next load will get. Indexes only grow, even from one set of files to the next. */
 uint64_t writer_next_index(void);
 void writer_move(uint64_t from, uint64_t to, uint64_t size, uint64_t index);
 void writer_unload(const void *start);
@@ -41,6 +45,6 @@ void writer_unload(const void *start);
 void writer_facts(const struct journal_fact *facts, size_t count);
 /* Appends whole records to the journal, and empties the buffer. */
 void writer_journal(struct buffer *records);
-/* The same, and the one function that is async-signal-safe. A failure is reported by the next
- * writer_flush. */
+/* Like writer_journal, but async-signal-safe, which no other function here is. A failure is reported by the
+ * next writer_flush. */
 void writer_journal_from_handler(struct buffer *records);

@@ -1,8 +1,9 @@
-/* Makes the functions of a profile's two sides one where they are the same function, though a file has moved
- * to another folder, a library has another version, or an edit has shifted the lines. */
+/* Matches up the functions of a profile's two sides, so that they can be compared even though a file has
+ * moved to another directory, a library has another version, or an edit has shifted the lines. */
 #pragma once
 
 #include "convert/profile/profile.h"
 
-/* Each site then has the function as the later side knows it. No more samples may be added. */
+/* Points the sites of each matched pair at one function, the later side's. No more samples may be added
+ * afterwards. */
 void align_functions(struct profile *profile);

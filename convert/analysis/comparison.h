@@ -5,8 +5,8 @@
 
 enum side { BEFORE, AFTER, SIDE_COUNT };
 
-/* Sampling noise is taken at this many standard errors, so that among hundreds of functions none passes by
- * luck. */
+/* A change counts as real if it exceeds this many standard errors, so that among hundreds of functions none
+ * passes by chance. */
 #define NOISE_STANDARD_ERRORS 4.0
 
 /* Figures are in percent: of each side's weight, or if the comparison is absolute, of the earlier side's
@@ -40,11 +40,11 @@ struct comparison {
 
 /* Aligns the profile's functions. Free the comparison whether or not this succeeds. */
 struct error *compare_sides(struct comparison *comparison, struct profile *profile, bool is_absolute);
-/* For any part of the two sides, such as a node in a flame graph. Only its weights and their squares count.
- */
+/* Compares any part of the two sides, such as a node in a flame graph. It reads only the sums of weights and
+ * of their squares. */
 struct change comparison_judge(const struct comparison *comparison,
                                const struct sample_sum parts[SIDE_COUNT]);
-/* The function that grew most, if that is beyond noise and above `points`; of the user's own if one did. Or
- * NULL. */
+/* The function that grew most, if its growth is beyond noise and above `points` percentage points; otherwise
+ * NULL. The user's own functions take precedence. */
 const struct change *comparison_growth_above(const struct comparison *comparison, double points);
 void comparison_free(struct comparison *comparison);

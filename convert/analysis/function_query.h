@@ -5,8 +5,9 @@
 
 #include "convert/profile/profile.h"
 
-/* How well a function matches: 0 not at all, and of those that do, only the best are meant. */
+/* Scores how well a function matches a query; 0 means not at all. The query means the functions with the
+ * highest score. */
 unsigned function_match(const struct profile *profile, const struct function *function, const char *query);
-/* The shortest of its queries that matches no rival as well, for the caller to free. */
+/* The shortest query that matches this function better than any rival, for the caller to free. */
 char *function_query(const struct profile *profile, const struct function *function,
                      const struct function *const *rivals, size_t rival_count);

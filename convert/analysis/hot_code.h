@@ -37,10 +37,10 @@ struct hot_code {
 void hot_code_add(struct hot_code *hot, const struct profile *profile, const struct sample *sample);
 void hot_code_find_versions(struct hot_code *hot, const struct profile *profile, uint32_t function,
                             uint32_t event);
-/* NULL if they were not recorded. The caller frees them. */
+/* The version's machine code, for the caller to free; NULL if it was not recorded. */
 uint8_t *version_read_bytes(const struct version *version);
 /* The function at an address of the same native file, or NULL. The caller frees it. */
 char *version_name_target(const struct version *version, uint64_t address);
-/* As ELF numbers it. */
+/* The version's architecture, as an ELF e_machine value. */
 unsigned version_machine(const struct version *version);
 void hot_code_free(struct hot_code *hot);

@@ -1,4 +1,5 @@
-/* Pairs the paths that a profile names with the files below some folders, by how far their ends agree. */
+/* Finds the source files of a profile below some directories. A path is paired with the file that shares the
+ * most trailing components with it. */
 #pragma once
 
 #include "convert/profile/profile.h"

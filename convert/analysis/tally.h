@@ -1,9 +1,9 @@
-/* A profile's samples of one event, weighed by function, line, tier, runtime and track. Its figures are
- * weights, which are parts of the tally's `all`.
+/* The totals of one event in a profile, by function, line, tier, runtime and track. All figures are weights,
+ * which are parts of the tally's `all`.
  *
- * A sample is `self` time of its innermost frame, and `total` time, once, of each function and line on its
- * stack. It is `own` time of its innermost frame of the user's own code, which thereby answers for the
- * libraries, the native code and the kernel that it calls. */
+ * A sample counts as `self` time of its innermost frame, and as `total` time of each function and line on its
+ * stack, once each. It counts as `own` time of the innermost frame that is the user's own code, which is
+ * thereby charged for the libraries, native code and kernel that it calls. */
 #pragma once
 
 #include "convert/analysis/ranking.h"
@@ -55,8 +55,8 @@ struct tally {
 	uint64_t samples_of_other_events;
 	VECTOR(struct function_count) functions; /* by the function's index */
 	VECTOR(struct line_count) lines;
-	/* One line may hold several functions. Here they are one, under the hottest's name, and have no
-	 * total. */
+	/* Lines regardless of function, since one line may hold several. Each is named after its hottest
+	 * function, and has no total. */
 	VECTOR(struct line_count) whole_lines;
 	VECTOR(struct track_count) tracks; /* by the track's index */
 	struct runtime_count runtimes[RUNTIME_COUNT];
@@ -68,7 +68,7 @@ void tally_count(struct tally *tally, const struct profile *profile, uint32_t si
 void tally_free(struct tally *tally);
 bool tally_has_entry(const struct tally *tally, const struct profile *profile, const struct entry *entry);
 
-/* The rule by which every table marks a row. */
+/* True if most of a row's weight has an inferred name or line. Every table marks such rows. */
 static inline bool is_mostly_inferred(uint64_t approximate, uint64_t weight)
 {
 	return approximate * 2 > weight;
@@ -79,8 +79,8 @@ static inline bool line_is_mostly_inferred(const struct line_count *line)
 	return is_mostly_inferred(line->approximate, line->own + line->called);
 }
 
-/* What makes a function stand out. The viewer applies the same figures to what it shows. */
+/* The thresholds above which a report remarks on a function. The viewer gets the same figures. */
 enum { NOTABLE_PERCENT = 1, NOTABLE_SAMPLES = 10, NOTABLE_VERSIONS = 6 };
-/* It is hot, and mostly interpreted, in a runtime that does compile. */
+/* True if the function is hot but still runs mostly in the interpreter. */
 bool tally_is_stuck(const struct tally *tally, const struct profile *profile,
                     const struct function_count *count);

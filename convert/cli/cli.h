@@ -24,7 +24,7 @@ extern const struct command convert_command, inject_command, perfmap_command, du
 
 /* Messages go to standard error, as plain text whatever names they hold. */
 PRINTF_LIKE(1) void say(const char *format, ...);
-/* A message for each line. It cuts the text up. */
+/* Prints each line as a message. It modifies the text. */
 void say_lines(char *text);
 PRINTF_LIKE(2) int bad_usage(const struct command *command, const char *format, ...);
 /* Prints the error, if any, and frees it. Returns the exit status. */
@@ -62,7 +62,7 @@ const char *folder_argument(const char *path);
 /* Takes one of SESSION_OPTIONS. Exits if it names a folder that is not there. */
 void take_session_option(struct session_options *options, int option);
 
-/* From here on a signal that would end the program first lets it remove its unfinished outputs. */
+/* From here on, a fatal signal is deferred, so that the program can first remove its unfinished outputs. */
 void defer_interrupts(void);
 bool is_interrupted(void);
 /* Ends the program by the deferred signal, if there is one. */

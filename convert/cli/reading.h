@@ -67,17 +67,19 @@ struct reading {
 	bool plumbing_is_chosen;
 };
 
-/* Readies this process, and returns the defaults: with lines, and with plumbing folded away. */
+/* Prepares this process for reading a profile, and returns the default options: with lines, and with plumbing
+ * folded away. */
 struct reading reading_begin(void);
 /* Takes one of READING_OPTIONS. Exits if its value makes no sense. */
 void take_reading_option(const struct command *command, struct reading *reading, int option);
-/* The same for those that choose samples. False if it is another. */
+/* Takes one of the options that select samples. Returns false for any other option. */
 bool take_selection_option(const struct command *command, struct selection_options *selection, int option);
 /* Takes the value of an option that is a regular expression. */
 void take_pattern(const struct command *command, struct patterns *patterns);
 void reading_free(struct reading *reading);
 
-/* The one word that is left of the command line, or else the default input. Exits if there is not one. */
+/* The input's path: the one remaining argument, or else the default. Exits if there is not exactly one
+ * input. */
 const char *input_argument(const struct command *command, char **words);
 /* After the last sample: clears the progress line, and returns whatever went wrong. */
 struct error *finish_reading(struct input *input);
@@ -87,5 +89,5 @@ void report_input(const struct input *input);
 void report_input_briefly(const struct input *input);
 /* The argument of -n. */
 size_t limit_argument(const struct command *command, const char *text);
-/* Of each list. `limit` is 0 if there was no -n. */
+/* How many rows of each list to show. `limit` is 0 if there was no -n. */
 size_t rows_to_show(size_t limit, bool as_json);

@@ -3,7 +3,7 @@
 
 #include "convert/symbol/frame.h"
 
-/* The root of a stack that has lost its own, and the only frame of one that has none. */
+/* The frame that stands for the missing root of a truncated stack, and the only frame of an empty stack. */
 #define TRUNCATED_LABEL "[truncated]"
 #define UNKNOWN_LABEL "[unknown]"
 
@@ -12,7 +12,8 @@ static inline bool runtime_is_managed(enum runtime_id runtime)
 	return runtime != RUNTIME_NATIVE && runtime != RUNTIME_KERNEL;
 }
 
-/* Its name; one with no name of its own is told from others by where it is. The caller frees it. */
+/* The frame's name. An anonymous function also gets its file and line, and an unnamed native frame is called
+ * after its module. The caller frees the text. */
 char *frame_label(const struct frame_table *table, const struct frame *frame);
 /* How it ran: "interpreted", a compiler's name, or else its kind. Empty for native and kernel code. */
 const char *frame_tier_label(const struct frame_table *table, const struct frame *frame);

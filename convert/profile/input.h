@@ -34,11 +34,12 @@ struct input {
 /* `path` may be "-". Close the input whether or not this succeeds. The path and the options must outlive
  * it. */
 struct error *input_open(struct input *input, const char *path, const struct input_options *options);
-/* Before the first sample: leaves samples with only the frames that `convert -f folded` would give them. */
+/* Makes samples keep only the frames that `convert -f folded` would write, for comparing with folded stacks.
+ * Call it before the first sample. */
 void input_match_folded(struct input *input);
 /* NULL at the end. Valid until the next call. */
 const struct sample *input_next_sample(struct input *input);
-/* After the last sample: an error if a fault ended them, or if the filters kept none. */
+/* Call after the last sample. Returns an error if reading failed, or if the filters kept no sample. */
 struct error *input_finish(struct input *input);
 /* The health summary and what the filters left out, as a few lines for the caller to free. */
 char *input_describe(const struct input *input);

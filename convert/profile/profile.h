@@ -1,7 +1,7 @@
-/* A whole profile in memory, for the outputs that cannot be written as the samples go by. Its size follows
- * the distinct stacks, and the samples only if their times are kept. It owns all that it holds, so it may
- * outlive its inputs, and may take two, to compare them. A zeroed profile is empty. Strings are ids as in a
- * frame table; all else is known by its index. */
+/* A whole profile in memory, for the outputs that cannot be streamed. Its size grows with the number of
+ * distinct stacks, and with the number of samples only if their times are kept. It owns all that it holds, so
+ * it may outlive its inputs. For a comparison it holds two inputs, which are called its sides. A zeroed
+ * profile is empty. Strings are ids, as in a frame table; everything else is referred to by its index. */
 #pragma once
 
 #include "convert/profile/input.h"
@@ -49,7 +49,7 @@ struct native_file {
 	struct build_id build_id;
 };
 
-/* Sites from the root. There is at least one. */
+/* A stack's sites, from the root to the leaf. There is at least one. */
 struct stack {
 	const uint32_t *sites;
 	size_t depth;
@@ -81,7 +81,7 @@ struct profile {
 /* Adds samples one by one: all of one input, and then profile_end_input. */
 void profile_add(struct profile *profile, const struct input *input, const struct sample *sample);
 void profile_end_input(struct profile *profile, const struct input *input);
-/* Does the same for all that an input has. */
+/* Adds every sample of an input, and ends the input. */
 void profile_read(struct profile *profile, struct input *input);
 void profile_free(struct profile *profile);
 

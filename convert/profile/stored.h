@@ -27,7 +27,7 @@ struct error *stored_open(struct stored *stored, int fd, const char *name, struc
 struct sample *stored_next_sample(struct stored *stored);
 void stored_close(struct stored *stored);
 
-/* For stored.c. Each sets the sample, and may change the line. One that holds no sample leaves a count of
- * 0. */
+/* For stored.c. Each parses one line into the sample, and may modify the line. A line that holds no sample
+ * leaves its count at 0. */
 struct error *parse_folded_line(struct stored *stored, char *line);
 struct error *parse_json_line(struct stored *stored, char *line);

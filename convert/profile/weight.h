@@ -13,7 +13,7 @@ struct sample_sum {
 	bool is_uneven;   /* its samples do not all weigh the same */
 };
 
-/* Never 0. */
+/* A sample's weight, which is never 0. */
 static inline uint64_t sample_weight(const struct sample *sample)
 {
 	return sample->weight ?: sample->count;
@@ -22,7 +22,8 @@ static inline uint64_t sample_weight(const struct sample *sample)
 void sum_add_sample(struct sample_sum *sum, const struct sample *sample);
 void sum_add(struct sample_sum *sum, const struct sample_sum *more);
 
-/* These three express a weight that is part of `all`. */
+/* These three convert a weight that is part of `all`: to a percentage, or to a number of samples of the mean
+ * weight. */
 double weight_percent(uint64_t weight, const struct sample_sum *all);
 double weight_in_samples(uint64_t weight, const struct sample_sum *all);
 /* Rounded to the nearest. */

@@ -1,4 +1,5 @@
-/* What this machine allows a recorder, found by trying, and how to allow more. It changes nothing. */
+/* The checks of `jitstack doctor`: what this machine allows a recorder to do, found by trying, and how to
+ * allow more. They change nothing. */
 #pragma once
 
 #include "common/base/vector.h"

@@ -32,9 +32,9 @@ struct recorder {
 
 /* If it fails, nothing is left behind. Close the recorder either way. */
 struct error *recorder_start(struct recorder *recorder, const struct record_options *options);
-/* Until the time is up, the processes have ended, or the user interrupts. The recording is then complete;
- * after an error it is shorter, and still converts. */
+/* Records until the time is up, the processes have ended, or the user interrupts. The recording is then
+ * complete; after an error it is shorter, and still converts. */
 struct error *recorder_run(struct recorder *recorder);
-/* For a command that runs on after the recording. Signals still pass through. */
+/* Waits for a command that outlasts the recording. Signals are still forwarded to it. */
 void recorder_wait_for_command(struct recorder *recorder);
 void recorder_close(struct recorder *recorder);

@@ -12,7 +12,8 @@ struct target {
 	int root;
 };
 
-/* A process that is gone is taken to have been like us. Returns false then. Close it either way. */
+/* Returns false if the process is gone; the target then has our own user and root directory. Close it
+ * either way. */
 bool target_open(struct target *target, int32_t pid);
 void target_close(struct target *target);
 
@@ -32,7 +33,7 @@ void stop_acting(const struct acting *acting);
 int target_open_path(const struct target *target, const char *path, int flags);
 /* For reading, and a regular file only. */
 int target_open_file(const struct target *target, const char *path);
-/* The same for a place that was opened with O_PATH. */
+/* Like target_open_file, for a descriptor that was opened with O_PATH. */
 int target_reopen(const struct target *target, int place);
 int target_socket(const struct target *target, int domain, int type);
 

@@ -30,11 +30,11 @@ struct format {
 	bool needs_moments, needs_idle_periods;
 	size_t state_size;
 
-	/* A format takes the samples as they go by, */
+	/* A streaming format has `add`, which is called for each sample, and `finish`. */
 	void (*add)(struct writing *writing, const struct sample *sample);
-	/* and then writes what is left, and frees what the state holds; */
+	/* Writes what is left, and frees what the state holds. */
 	void (*finish)(struct writing *writing);
-	/* or else it takes the whole profile. */
+	/* Any other format has only `write`, which is called once with the whole profile. */
 	void (*write)(struct writing *writing);
 };
 
@@ -43,7 +43,7 @@ extern const struct format folded_format, jsonl_format, script_format, svg_forma
 
 /* NULL if there is none of that name. */
 const struct format *format_by_name(const char *name);
-/* The one that its extension calls for, or else the default. */
+/* The format that the path's extension calls for, or else the default. */
 const struct format *format_for_path(const char *path);
 /* Whether the path ends in "." and this, in either case. */
 bool path_has_extension(const char *path, const char *extension);

@@ -24,13 +24,13 @@ void json_put_bool(struct json_stream *json, const char *key, bool value);
 void json_put_text(struct json_stream *json, const char *key, const char *text);
 /* Leaves the member out if the text is empty. */
 void json_put_known_text(struct json_stream *json, const char *key, const char *text);
-/* An array of the text's lines. It cuts the text up. */
+/* Writes an array of the text's lines. It modifies the text. */
 void json_put_lines(struct json_stream *json, const char *key, char *text);
-/* An array that has each string at its id. */
+/* Writes an array in which each string's index is its id. */
 void json_put_strings(struct json_stream *json, const char *key, const struct intern_table *strings);
 /* Text that is JSON already: one value, or with no key several members or values. */
 void json_put_raw(struct json_stream *json, const char *key, const char *text);
 /* Starts a value that the caller then appends to the buffer. */
 void json_start_value(struct json_stream *json, const char *key);
-/* After the last bracket. */
+/* Call after the last bracket has been closed. */
 void json_finish(struct json_stream *json);

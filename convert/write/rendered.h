@@ -1,5 +1,5 @@
-/* Text that a format makes once for each frame, string or stack, by its id, and then copies for each sample.
- * A zeroed table is empty. */
+/* A cache of output text. A format renders each frame, string or stack once, by its id, and then copies the
+ * text for each sample. A zeroed cache is empty. */
 #pragma once
 
 #include "convert/write/format.h"

@@ -1,5 +1,5 @@
-/* The action that the host believes it has set for a signal, while a handler of the agent's is really in
- * place. A zeroed one is not kept. Async-signal-safe. */
+/* The signal action that the host believes it has set, while the agent's handler is really installed. A
+ * zeroed struct is not in use. Async-signal-safe. */
 #pragma once
 
 #include <signal.h>
@@ -31,14 +31,15 @@ static inline void host_action_set(struct host_action *kept, const struct sigact
 		*old = previous;
 }
 
-/* Begins to keep it, as the agent's handler replaces `found`. */
+/* Call when the agent's handler replaces `found`, which becomes the host's action. */
 static inline void host_action_keep(struct host_action *kept, const struct sigaction *found)
 {
 	host_action_set(kept, found, NULL);
 	kept->owner = getpid();
 }
 
-/* False in a child that is about to exec. That must set its signals for real, and may share our memory. */
+/* True if the host's calls of sigaction should go to this struct. False in a child that is about to exec,
+ * which must really set its signal actions, and after vfork shares our memory. */
 static inline bool host_action_is_kept(const struct host_action *kept)
 {
 	return kept->owner == getpid();
@@ -51,7 +52,7 @@ static inline void host_action_note_fork(struct host_action *kept)
 		kept->owner = getpid();
 }
 
-/* For an action that is neither SIG_DFL nor SIG_IGN. */
+/* Calls the host's handler. The action must be neither SIG_DFL nor SIG_IGN. */
 static inline void host_action_call(const struct sigaction *action, siginfo_t *info, void *context)
 {
 	if (action->sa_flags & SA_SIGINFO)

@@ -14,10 +14,11 @@ enum sample_source { SOURCE_TIMER, SOURCE_PERF_EVENT, SOURCE_COUNT };
 /* Runs in the signal handler. Returns false if the signal is the host's after all. */
 typedef bool sample_handler(const siginfo_t *info, const ucontext_t *context);
 
-/* The handler stays for good, since a last signal may still be on its way. False if it cannot be set. */
+/* Installs the handler for one source of samples. It is never removed, since a last signal may still be
+ * pending. Returns false if it cannot be installed. */
 bool sample_signal_claim(enum sample_source source, sample_handler *handler);
-/* Takes the signal back from code that has set it by a system call of its own. Call now and then.
- * True if it had to. */
+/* Installs our handler again if the host has replaced it with a raw system call, and returns true if so. Call
+ * it regularly. */
 bool sample_signal_reclaim(void);
 /* Call in a forked child that goes on as the same program. */
 void sample_signal_note_fork(void);

@@ -5,17 +5,19 @@
 
 #include "agent/core/sampling/thread_timers.h"
 
-/* What a runtime does in the signal handler beside each sample. `is_unpaired`: there is no such sample. */
+/* A function that a runtime's agent runs in the signal handler with each sample, to copy its side stack.
+ * `is_unpaired` is true if no sample was taken with this signal. */
 typedef void sample_companion(const ucontext_t *context, bool is_unpaired);
 
-/* It runs beside the timers' samples, and those of perf events that signal. False if the signal is not to be
- * had. */
+/* The companion runs with each timer sample, and each sample of a perf event that signals. Returns false if
+ * the signal handler cannot be installed. */
 bool sampler_set_companion(sample_companion *companion);
 /* Takes the pool's descriptor over, whether or not it succeeds. */
 bool sampler_start(int pool_fd, uint64_t period, enum timer_scope scope);
-/* Runs the companion alone, for a profiler that knows nothing of us. */
+/* Runs the companion from timers without taking samples, for when another profiler, such as stock perf, takes
+ * those. */
 void sampler_start_unpaired(void);
 /* True if the host has closed the pool's descriptor. */
 bool sampler_has_lost_pool(void);
-/* Safe if it does not run. */
+/* Does nothing if the sampler is not running. */
 void sampler_stop(void);

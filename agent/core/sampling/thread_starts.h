@@ -3,5 +3,6 @@
 
 #include <stdbool.h>
 
-/* NULL ends it. False if new threads cannot be seen. For the control thread alone. */
+/* Passing NULL stops watching. Returns false if thread creation cannot be intercepted. Call it from the
+ * control thread only. */
 bool thread_starts_watch(void (*on_start)(void));

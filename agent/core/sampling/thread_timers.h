@@ -29,13 +29,14 @@ bool thread_timers_start(uint64_t period, enum timer_scope scope, timer_handler 
 /* A perf event has signalled the calling thread. Async-signal-safe. */
 void thread_timers_note_signalled(void);
 bool thread_timers_are_running(void);
-/* For any thread, as it starts. */
+/* Gives the calling thread a timer. Any thread may call this as it starts. */
 void thread_timers_add_self(void);
-/* Finds the threads that have started without that call, and those that have ended. */
+/* Adds timers for threads that started without calling thread_timers_add_self, and deletes those of threads
+ * that have ended. */
 void thread_timers_refresh(void);
-/* From Linux 6.13 on, a timer stays still for good once its signal has been ignored. This sets all anew. */
+/* Arms every timer again. From Linux 6.13 on, a timer stops for good once its signal has been ignored. */
 void thread_timers_renew(void);
-/* True once no handler runs any more; false if one is stuck. */
+/* Stops the timers, and waits for running handlers. Returns false if one of them does not return. */
 bool thread_timers_stop(void);
 /* For a forked child, which inherits no timers. Async-signal-safe. */
 void thread_timers_forget(void);

@@ -19,16 +19,18 @@ struct agent_connections {
 	size_t served; /* how many agents have taken part so far */
 };
 
-/* Lets launched agents call. Gives the agent option that tells them how, for the caller to free. */
+/* Listens for connections from the agents of a launched command. Sets `option` to the agent option that tells
+ * them where to connect, for the caller to free. */
 struct error *agent_connections_listen(struct agent_connections *agents, char **option);
 /* Takes over a connection to the agent of a running process, and waits until it has reported its code. */
 struct error *agent_connections_add(struct agent_connections *agents, int socket,
                                     const struct target *target);
-/* Adds what to wait for. */
+/* Adds the descriptors that the recorder should poll. */
 void agent_connections_watch(const struct agent_connections *agents, struct poll_list *list);
-/* Answers calls. Never waits. */
+/* Accepts connections and handles agents' messages. Never blocks. */
 void agent_connections_serve(struct agent_connections *agents);
-/* Takes the last calls. Samplers hear of no agent after this, but for its release. */
+/* Accepts the connections that are still waiting. After this, samplers are told only that an agent is
+ * released. */
 void agent_connections_end_sampling(struct agent_connections *agents);
-/* Has every agent complete its files, and frees the connections. */
+/* Asks every agent to complete its files, and frees the connections. */
 void agent_connections_finish(struct agent_connections *agents);

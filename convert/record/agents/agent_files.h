@@ -6,7 +6,7 @@
 #include "common/control/spool.h"
 #include "convert/record/store/folder.h"
 
-/* Zeroed, there are none. */
+/* A zeroed struct has no files. */
 struct agent_files {
 	const struct folder *folder;
 	char *dump_name, *journal_name;
@@ -17,9 +17,10 @@ struct agent_files {
 
 /* Sets errno if it fails. Close them either way. */
 bool agent_files_create(struct agent_files *files, const struct folder *folder, int32_t pid);
-/* Copies what an agent wrote while it waited for these files, if it ended before it could. */
+/* Copies in the files of CONTROL_EARLY_FILES, for a process that ended before its agent could move to
+ * these. */
 bool agent_files_fill(struct agent_files *files, const struct control_files *early);
-/* For an agent that has no use for them. */
+/* Deletes the files, for an agent that will not write to them. */
 void agent_files_remove(struct agent_files *files);
 /* Writes out what the agent has left in its spools, if its process died. */
 void agent_files_close(struct agent_files *files);

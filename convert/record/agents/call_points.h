@@ -1,6 +1,6 @@
-/* The sockets at which agents call the recorder: those of a launched command as they load, and any agent
- * whose host has closed its connection. Anyone can see a socket's name, but only agents have the password. A
- * zeroed set is empty. */
+/* The sockets on which the recorder listens for agents. An agent of a launched command connects as it loads,
+ * and any agent reconnects if its host has closed its connection. Anyone can see a socket's name, but only
+ * agents have the password. A zeroed set is empty. */
 #pragma once
 
 #include "common/base/error.h"
@@ -18,8 +18,9 @@ struct call_points {
 	char password[2 * sizeof(uint64_t) + 1];
 };
 
-/* Adds one that a process can reach and will trust, or with NULL one for our own descendants. */
+/* Adds a socket that the target process can reach and will trust; with a NULL target, one for our own
+ * descendants. */
 struct error *call_points_add(struct call_points *points, const struct target *target, const char **address);
-/* Later calls are refused. */
+/* Closes the sockets, so that later connections are refused. */
 void call_points_close(struct call_points *points);
 void call_points_free(struct call_points *points);

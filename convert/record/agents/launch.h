@@ -1,5 +1,6 @@
-/* The command that is recorded: a child that waits until the sampler is ready, and then finds everything as
- * it would have without us, but for the variables that bring the agents in. */
+/* The command that is recorded. Its process waits before the exec until the samplers are ready. It then gets
+ * the signals and limits that it would have had without us; only the variables that load the agents are
+ * added. */
 #pragma once
 
 #include <signal.h>
@@ -8,7 +9,7 @@
 
 #include "common/base/error.h"
 
-/* What we have changed in our own process. */
+/* The original values of what the recorder changes in its own process, to be restored in the child. */
 struct inheritance {
 	sigset_t signal_mask;
 	struct rlimit open_files;
@@ -24,9 +25,10 @@ struct launch {
 
 struct error *launch_prepare(struct launch *launch, char *const *command, const char *agent_option,
                              const struct inheritance *inheritance);
-/* Lets it exec. If that fails, the child has ended with a shell's status for the cause. */
+/* Lets the child exec. If that fails, the child has ended with the status that a shell would give, 126 or
+ * 127. */
 struct error *launch_release(struct launch *launch);
-/* Never waits. */
+/* True once the child has ended. Never blocks. */
 bool launch_has_ended(struct launch *launch);
 /* Ends a child that was never released. */
 void launch_cancel(struct launch *launch);

@@ -14,8 +14,8 @@ struct library_copy {
 struct error *attach_open_target(struct target *target, int32_t pid);
 /* `connection` becomes -1 if the process has no agent. */
 struct error *attach_connect(const struct target *target, int *connection);
-/* The same, but first loads the agent if the process is a runtime that allows it. Remove `copy` either
- * way. */
+/* Like attach_connect, but loads the agent if the process has none and its runtime allows that. Remove `copy`
+ * either way. */
 struct error *attach_load_and_connect(const struct target *target, int *connection,
                                       struct library_copy *copy);
 void library_copy_remove(struct library_copy *copy);

@@ -5,7 +5,8 @@
 #include "common/base/clock.h"
 #include "convert/record/event.h"
 
-/* The period is drawn anew again and again, or equal threads would all be sampled at the same few points. */
+/* The period is chosen at random, and changed often. Otherwise threads that do the same work would all be
+ * sampled at the same few points. */
 #define SHORTEST_PERIOD (150 * MICROSECOND)
 #define LONGEST_PERIOD (450 * MICROSECOND)
 
@@ -77,7 +78,7 @@ void fine_sampling_note_fork(struct fine_sampling *fine, int32_t parent, int32_t
 	}
 }
 
-/* Its own events stay open, since the threads that it started have theirs through them. */
+/* The thread's events stay open, since the threads that it started have inherited them. */
 void fine_sampling_note_exit(struct fine_sampling *fine, int32_t tid)
 {
 	int_map_set(&fine->covered, tid, 0);

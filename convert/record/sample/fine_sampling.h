@@ -12,12 +12,13 @@
 
 struct fine_root;
 
-/* Zeroed, it never starts. */
+/* A zeroed struct never starts fine sampling. */
 struct fine_sampling {
 	struct perf_event_attr attr;
 	uint64_t ordinary_period;
 	bool is_on;
-	/* Recent CPU time: all, that of young threads, and that of threads within their first period. */
+	/* Decaying sums of recent CPU time: of all threads, of young threads, and of threads within their
+	 * first period. */
 	uint64_t all_time, young_time, first_time;
 	uint64_t paused_until, next_pause;
 	struct int_map covered; /* by thread: since when it has the event */
@@ -26,15 +27,16 @@ struct fine_sampling {
 	size_t spare_descriptors;
 };
 
-/* `ordinary` samples CPU time. */
+/* `ordinary` is the recording's main event, which must sample CPU time. */
 void fine_sampling_init(struct fine_sampling *fine, const struct perf_event_attr *ordinary);
 /* A thread that had used `age` of CPU time so far has run for `length`. */
 void fine_sampling_note_run(struct fine_sampling *fine, int32_t tid, uint64_t age, uint64_t length);
-/* The threads of a process that is joined, which may be a pool. */
+/* Takes the threads of a process that has been attached to. Many threads suggest a pool, which starts fine
+ * sampling. */
 void fine_sampling_note_threads(struct fine_sampling *fine, const struct id_list *threads);
 void fine_sampling_note_fork(struct fine_sampling *fine, int32_t parent, int32_t child, uint64_t time);
 void fine_sampling_note_exit(struct fine_sampling *fine, int32_t tid);
-/* A ring was full, so it pauses, for longer each time. */
+/* Call when a ring was full. Fine sampling pauses, for twice as long each time. */
 void fine_sampling_note_loss(struct fine_sampling *fine);
 /* Call after each pass over the rings. */
 void fine_sampling_update(struct fine_sampling *fine, const struct rings *rings);

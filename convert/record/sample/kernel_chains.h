@@ -1,6 +1,6 @@
-/* Kernel frames for the timers' samples. A timer's signal gives a Ruby thread's exact stack after time in the
- * kernel, but no kernel frames. Perf's samples of that time have those, and no Ruby stack. So a timer's
- * sample borrows the frames of perf's latest sample at the same system call or faulting instruction. A zeroed
+/* Kernel callchains for timer samples. For time in the kernel, a timer's signal gives the thread's exact side
+ * stack but no kernel frames, and perf's samples have kernel frames but no side stack. So a timer sample
+ * borrows the callchain of perf's latest sample at the same system call or faulting instruction. A zeroed
  * table is empty. */
 #pragma once
 

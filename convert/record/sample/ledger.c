@@ -6,9 +6,11 @@
 #include "convert/record/sample/cpu_time.h"
 
 #define REVIEW_INTERVAL (40 * MILLISECOND)
-/* A record may be written up to a round late, which is a quarter of a second. */
+/* The longest that a sample is held back. Readers accept a record up to one round late, and a round is a
+ * quarter of a second. */
 #define LONGEST_HOLD (80 * MILLISECOND)
-/* Less than this is left to the account of the thread's process, or of the command. */
+/* Unsampled time below this gets no sample of its own, and stays in the account of the process or the
+ * command. */
 #define LEAST_UNSAMPLED MILLISECOND
 
 enum { NO_THREAD = -1 };
@@ -187,9 +189,9 @@ static void book(struct ledger *ledger, struct process_account *process, struct 
 		thread->time.paid += weight;
 }
 
-/* Adds to the weight of the held sample. Samples can come to more than was used: timers' by chance, and
- * perf's when a hypervisor takes the processor away. They then weigh less, until the account is in balance
- * again. */
+/* Adds to the weight of the held sample. Samples can add up to more CPU time than was used: timer samples by
+ * chance, and perf samples when a hypervisor steals time. Their weights are then reduced, by at most half,
+ * until the account balances again. */
 static void pay(struct ledger *ledger, struct thread_account *thread, uint64_t weight)
 {
 	struct process_account *process = thread->process;
@@ -234,17 +236,19 @@ void ledger_add_perf_sample(struct ledger *ledger, const struct perf_record *rec
 	thread->held_period = sample->period;
 	if (is_fine)
 		thread->ran_at_fine_sample = thread->time.ran | 1;
-	/* Each sample of a stretch has the same chance to be the one that stands for it. */
+	/* Reservoir sampling: each of the samples that are merged has a chance in proportion to its period to
+	 * be the one that is kept. */
 	if (!thread->held.size || hash_word(sample->time) % thread->held_weight < sample->period) {
 		thread->held.size = 0;
 		put_trimmed_sample(&thread->held, record, sample);
 	}
 }
 
-/* On a busy processor, short turns tend to fall between the ticks. Once its process is behind, a timer's
- * sample therefore stands for more: for the time that its own thread is behind, or, if it is the thread's
- * first, for a few other threads that have had none. Beside perf's samples, a later one is of the kernel
- * alone. */
+/* Returns the weight for a timer sample. CPU timers fire only at scheduler ticks, and on a busy processor
+ * short time slices tend to fall between ticks. So if the process is owed time, the sample also stands for
+ * what its own thread is owed or, if it is the thread's first, for a few short threads that were never
+ * sampled. When perf events sample user code, a thread's later timer samples are of kernel time alone, and
+ * are not scaled. */
 static uint64_t with_missed_ticks(const struct ledger *ledger, struct thread_account *thread, uint64_t weight)
 {
 	enum { MOST_THREADS = 3 };
@@ -291,15 +295,15 @@ static enum stack_mark likely_cause(const struct ledger *ledger, const struct pr
 		return MARK_UNSAMPLED_THROTTLED;
 	if (ledger->latest_loss && clock_now() < ledger->latest_loss + 2 * REVIEW_INTERVAL)
 		return MARK_UNSAMPLED_LOST;
-	/* The kernel takes the events away from a process that gains rights by an exec, as if it had ended.
-	 */
+	/* The kernel closes the events of a process that gains privileges by an exec, and reports its threads
+	 * as ended. */
 	if (!process->threads.count && !process->is_gone && proc_is_alive(process->pid))
 		return MARK_UNSAMPLED_PRIVILEGED;
 	return thread && !ledger->sees_kernel && !process->has_timers ? MARK_UNSAMPLED_KERNEL
 	                                                              : MARK_UNSAMPLED;
 }
 
-/* `thread` is NULL for time that is only known to be the process's. */
+/* Writes a labelled sample for unsampled time. `thread` is NULL if only the process is known. */
 static void label(struct ledger *ledger, struct process_account *process, struct thread_account *thread,
                   uint64_t amount)
 {
@@ -316,8 +320,9 @@ static void label(struct ledger *ledger, struct process_account *process, struct
 		thread->was_throttled = false;
 }
 
-/* A small remainder is just the rest of a period, on each of a few processors, unless it may be time in a
- * kernel that nothing samples. */
+/* Closes a thread's account. A small remainder is the unfinished period on each of a few processors, and goes
+ * to the last sample. That does not hold if kernel time is not sampled, since the remainder may then be
+ * kernel time. */
 static void settle_thread(struct ledger *ledger, struct thread_account *thread)
 {
 	enum { FEW_PERIODS = 4 };
@@ -333,7 +338,8 @@ static void settle_thread(struct ledger *ledger, struct thread_account *thread)
 		thread->held_weight -= excess;
 	}
 	release_held(ledger, thread);
-	/* A timer's sample of another short thread will stand for one that has ended. */
+	/* With timers, the time of a short thread that has ended is left for another short thread's sample:
+	 * see with_missed_ticks. */
 	if (!thread->end || !process->has_timers || owed(&thread->time) > ledger->period)
 		label(ledger, process, thread, owed(&thread->time));
 }
@@ -346,8 +352,8 @@ static void free_thread(struct ledger *ledger, struct thread_account *thread)
 	free(thread);
 }
 
-/* A thread's last runs may be in a ring that had been read before its exit was, so it waits for another pass.
- */
+/* A thread's last context switches may be in a ring that was read before the ring with its exit. So its
+ * account is closed one pass later. */
 static void review_threads(struct ledger *ledger, struct process_account *process, bool is_final)
 {
 	size_t kept = 0;
@@ -373,14 +379,15 @@ static void list_threads(struct ledger *ledger, int32_t pid)
 		thread_account(ledger, pid, *tid);
 }
 
-/* What may be owed without a cause: periods that are under way, and the timers' chance. */
+/* How much a process may be owed before samples count as missing. It allows for unfinished periods, and for
+ * the random error of timer samples. */
 static uint64_t tolerance(const struct ledger *ledger, const struct process_account *process)
 {
 	return MAX(4 * ledger->period, 20 * MILLISECOND) + (process->time.paid - process->paid_at_audit) / 20;
 }
 
-/* Finds the threads that a process's missing time belongs to. That takes a file for each, so it is done only
- * when the process's own clock shows that there is some. */
+/* Finds the threads that a process's missing time belongs to. That reads a file in /proc for each thread, so
+ * it is done only when the process's CPU clock shows that time is missing. */
 static void audit(struct ledger *ledger, struct process_account *process)
 {
 	uint64_t allowed = tolerance(ledger, process), threads_owed = 0;

@@ -1,10 +1,12 @@
-/* Makes the weights of a recording of CPU time add up to what the kernel accounted.
+/* Makes the weights of a CPU-time recording add up to the CPU time that the kernel accounted.
  *
- * Every sample passes through the ledger, which sets it against the time that its thread and its process have
- * used. What is left of a thread's last period goes to its last sample. Any other time that no sample has
- * seen becomes a sample of its own, with a mark for a stack. Timers' samples are right only on average, so
- * their process's account nets them out. For other events the ledger passes samples on as they are. It must
- * not be moved. */
+ * The ledger keeps an account for each thread and each process: the CPU time that it has used, and the weight
+ * of its samples so far. The difference is what it is "owed". A small remainder, such as a thread's
+ * unfinished last period, is added to the thread's last sample. Any other time that no sample has seen
+ * becomes a sample of its own, whose stack is one labelled frame. Timer samples are right only on average, so
+ * their errors are evened out across the process.
+ *
+ * Samples of other events pass through unchanged. A ledger must not be moved. */
 #pragma once
 
 #include "convert/record/store/made_records.h"
@@ -27,28 +29,29 @@ struct ledger {
 };
 
 void ledger_init(struct ledger *ledger, const struct recorded_event *event, bool uses_perf);
-/* The time of this child and of all that it starts is owed, also where no sampler reaches. */
+/* Accounts for the CPU time of this child and of all its descendants, even those that no sampler reaches. */
 void ledger_follow_command(struct ledger *ledger, int32_t pid);
 /* For a process that was running before the recording: its time counts from now on. */
 void ledger_join(struct ledger *ledger, int32_t pid);
-/* The process's agent takes samples by timer from now on, or no longer does. */
+/* Records whether the process's agent takes timer samples from now on. */
 void ledger_note_timers(struct ledger *ledger, int32_t pid, bool has_timers);
 bool ledger_has_timers(const struct ledger *ledger, int32_t pid);
-/* How long a thread has run during the recording, by ledger_note_run. */
+/* The CPU time that a thread has used during the recording, as reported to ledger_note_run. */
 uint64_t ledger_age(const struct ledger *ledger, int32_t tid);
 void ledger_note_run(struct ledger *ledger, int32_t pid, int32_t tid, uint64_t length);
 void ledger_note_exit(struct ledger *ledger, int32_t tid, uint64_t time);
 void ledger_note_throttle(struct ledger *ledger, int32_t tid);
 void ledger_note_loss(struct ledger *ledger);
 
-/* One with less than the ordinary period is from fine_sampling.h. About one for each period is kept of those.
- */
+/* A sample with less than the ordinary period comes from fine_sampling.h. Those are thinned out to about one
+ * for each ordinary period, which gets their summed weight. */
 void ledger_add_perf_sample(struct ledger *ledger, const struct perf_record *record,
                             const struct perf_sample *sample);
 void ledger_add_timer_sample(struct ledger *ledger, const struct timed_sample *timed);
 
 /* Call after each pass over the samplers. */
 void ledger_end_pass(struct ledger *ledger);
-/* Settles every account. Call as soon as sampling has ended. */
+/* Writes out the samples that are still held, and labels all time that is still owed. Call it as soon as
+ * sampling has ended. */
 void ledger_finish(struct ledger *ledger);
 void ledger_free(struct ledger *ledger);

@@ -1,6 +1,6 @@
-/* What the perf sampler needs of agents. Perf events drop a sample that falls into a kernel which the user
- * may not see, and can signal none that falls into the kernel. A timer signals the thread as it returns from
- * there. */
+/* The perf sampler's use of agents' timers. Perf events drop samples of kernel time if the user may not
+ * profile the kernel, and can never send a signal for such a sample. A timer covers both cases, since it
+ * signals the thread as that returns to user code. */
 #include <sys/utsname.h>
 
 #include "common/base/clock.h"

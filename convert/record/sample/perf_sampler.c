@@ -72,8 +72,8 @@ static struct error *follow_exec(struct sampler *base, int32_t pid)
 	return open_events(sampler, &attr, pid);
 }
 
-/* A record is written by the thread that runs, so the time since its last one on that processor is its own.
- */
+/* Measures how long threads run. The kernel writes a record in the context of the running thread, so the time
+ * since that thread's previous record on the same processor is its CPU time. */
 static void follow_run(struct perf_sampler *sampler, struct current_run *run,
                        const struct perf_record *record)
 {
@@ -178,7 +178,8 @@ static void watch(const struct sampler *base, struct poll_list *list)
 		vector_push(list, (struct pollfd){ring->fd, POLLIN});
 }
 
-/* Threads are born meanwhile. One whose birth is reported has inherited the events, and must not get more. */
+/* New threads may start while events are being opened. A thread with a fork record has inherited the events,
+ * and must not get a second set. */
 static struct error *join(struct sampler *base, int32_t pid)
 {
 	struct perf_sampler *sampler = (struct perf_sampler *)base;
@@ -246,7 +247,8 @@ static void finish(struct sampler *base)
 	if (rings_drain(&sampler->rings, take_record, sampler))
 		ledger_note_loss(&sampler->ledger);
 	perf_agents_drain(sampler);
-	/* A loss is reported in its ring only once there is room again, so the last one would go untold. */
+	/* The kernel writes a lost record only once the ring has room again, so the last loss would go
+	 * unreported. */
 	report_lost_samples(sampler);
 	ledger_finish(&sampler->ledger);
 	warn_of_losses(sampler);

@@ -25,8 +25,10 @@ struct rings {
 /* `ring` is an index. */
 typedef void ring_consumer(void *context, size_t ring, const struct perf_event_header *record);
 
-/* Takes as much locked memory as the rate calls for, or as is allowed. Sets errno if it fails. */
+/* Maps the rings, as large as the sampling rate needs or as the limit on locked memory allows. Sets errno if
+ * it fails. */
 bool rings_open(struct rings *rings, uint64_t frequency);
-/* True if a ring was full, and so has most likely lost records. */
+/* Passes each new record to `consume`. Returns true if a ring was full, and so has most likely lost
+ * records. */
 bool rings_drain(struct rings *rings, ring_consumer *consume, void *context);
 void rings_close(struct rings *rings);

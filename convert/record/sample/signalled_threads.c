@@ -50,7 +50,8 @@ static void forget(struct signalled_threads *signalled, struct signalled_thread 
 	free(thread);
 }
 
-/* Timers go on with a thread that gets no events, so it can do without when descriptors run short. */
+/* A thread that gets no events is still sampled by its timer, so it can do without them when descriptors run
+ * short. */
 static void open_events(struct signalled_threads *signalled, struct signalled_thread *thread)
 {
 	bool has_timers = signalled_has_timers(signalled, thread->pid);

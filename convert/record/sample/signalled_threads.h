@@ -1,12 +1,13 @@
-/* Events that also signal the thread that they sample, so that Ruby's hook takes its stack at the same
- * instant.
+/* Perf events that also send a signal to the thread that they sample, so that its agent can copy the
+ * runtime's side stack at the same instant.
  *
- * An event's descriptor signals one thread, so each thread gets events of its own, which nothing inherits.
- * They sample user code alone, since a signal from within the kernel would interrupt the system call.
- * Meanwhile they stand in for the ordinary event's samples of that thread.
+ * An event's descriptor can signal only one thread, so each thread gets events of its own, which are not
+ * inherited. They sample user code alone, since a signal sent from within the kernel would interrupt the
+ * system call. While a thread has them, the ordinary event's samples of that thread are dropped as
+ * duplicates.
  *
- * A short thread would be over before it had them. So where the hook has timers, those sample each thread
- * until it has run for a while. */
+ * A short thread would end before its events were opened. So if the agent has timers, those sample each
+ * thread until it has run for a while. */
 #pragma once
 
 #include "convert/record/sample/ledger.h"
@@ -14,7 +15,7 @@
 
 struct signalled_thread;
 
-/* Zeroed, there are none. */
+/* A zeroed struct has no events. */
 struct signalled_threads {
 	struct perf_event_attr attr;
 	const struct rings *rings;
@@ -27,7 +28,8 @@ struct signalled_threads {
 
 void signalled_init(struct signalled_threads *signalled, const struct perf_event_attr *ordinary,
                     const struct rings *rings, const struct ledger *ledger);
-/* Its present threads, and those that signalled_note_fork tells of. `time` is when its hook was ready. */
+/* Signals the process's present threads, and those that signalled_note_fork reports later. `time` is when its
+ * agent became ready for signals. */
 void signalled_add_process(struct signalled_threads *signalled, int32_t pid, uint64_t time);
 /* No signal is sent after this. */
 void signalled_remove_process(struct signalled_threads *signalled, int32_t pid);
@@ -41,8 +43,8 @@ bool signalled_has_timers(const struct signalled_threads *signalled, int32_t pid
 bool signalled_supersede(const struct signalled_threads *signalled, const struct perf_sample *sample);
 /* Call after each pass over the rings. */
 void signalled_update(struct signalled_threads *signalled);
-/* How many of their samples found a ring full. */
+/* How many samples of these events were lost because a ring was full. */
 uint64_t signalled_lost(const struct signalled_threads *signalled);
-/* Ends all events. Their last samples are still told from others. */
+/* Closes all events. Their samples that are still in the rings can still be recognised afterwards. */
 void signalled_stop(struct signalled_threads *signalled);
 void signalled_free(struct signalled_threads *signalled);

@@ -14,13 +14,14 @@ struct thread_events {
 	size_t count, capacity;
 };
 
-/* Adds the events of one thread. One that has ended is no failure. Sets errno if it fails. */
+/* Opens the events of one thread. It is no failure if the thread has ended. Sets errno if it fails. */
 bool thread_events_open(struct thread_events *events, const struct perf_event_attr *attr, int32_t tid,
                         const struct rings *rings);
 bool thread_events_have(const struct thread_events *events, uint64_t id);
-/* Also for the threads that inherit them from now on. The period that was under way begins again. */
+/* Changes the period, also for threads that inherit the events from now on. The current period starts
+ * again. */
 void thread_events_set_period(const struct thread_events *events, uint64_t period);
 void thread_events_enable(const struct thread_events *events, bool enabled);
-/* How many of their records found a ring full; 0 before Linux 6.0. */
+/* How many of their records were lost because a ring was full; always 0 before Linux 6.0. */
 uint64_t thread_events_lost(const struct thread_events *events);
 void thread_events_close(struct thread_events *events);

@@ -15,14 +15,15 @@ struct timer_pool {
 	struct int_map outer_tids;
 };
 
-/* The sample's thread id is as we know it, and its name ends in a NUL. */
+/* The sample's thread id has been translated into our pid namespace, and its name ends in a NUL. */
 typedef void timer_consumer(void *context, const struct timer_sample *sample, bool in_kernel,
                             const void *stack);
 
-/* Also adds the pool and the timers' period to a request to the agent. */
+/* Creates the pool, and adds its descriptor and the timers' period to a request to the agent. */
 struct error *timer_pool_open(struct timer_pool *pool, int32_t pid, uint64_t period,
                               struct control_message *request, struct control_files *files);
-/* Tells the recording of the samples that found the pool full. */
+/* Passes each waiting sample to the consumer, and reports to the recording how many were lost because the
+ * pool was full. */
 void timer_pool_drain(struct timer_pool *pool, struct recording *recording, timer_consumer *consume,
                       void *context);
 void timer_pool_close(struct timer_pool *pool);

@@ -19,7 +19,7 @@ struct timed_process {
 	struct timer_sampler *sampler;
 	struct timer_pool pool;
 	struct int_map thread_names;
-	/* The code that has been reported, and what shows that there is more. */
+	/* The executable mappings that have been reported, and the signs that there are new ones. */
 	struct range_map code;
 	uint64_t library_size, next_full_look;
 	/* Of the samples in the present pass. */

@@ -27,6 +27,6 @@ struct binary_cache {
 };
 
 struct kept_file binary_cache_add(struct binary_cache *cache, const struct perf_mapping *mapping);
-/* Copies a little. False once there is nothing to do. */
+/* Copies the next part of a file. Returns false once there is nothing left to copy. */
 bool binary_cache_work(struct binary_cache *cache);
 void binary_cache_free(struct binary_cache *cache);

@@ -21,8 +21,9 @@ struct data_file {
 void data_file_start(struct data_file *file, int fd, const struct recorded_events *events,
                      char *const *command_line);
 void data_file_add(struct data_file *file, const void *records, size_t size);
-/* Writes everything out. Call it only when all that happened before the last call has been added. */
+/* Ends a round, in perf's sense, and flushes the file. Call it only when every record from before the
+ * previous call has been added. */
 void data_file_end_round(struct data_file *file);
-/* Adds what stock perf needs in order to read it. */
+/* Completes the file with what stock perf needs in order to read it. */
 void data_file_finish(struct data_file *file);
 void data_file_close(struct data_file *file);

@@ -20,7 +20,8 @@ struct folder {
 struct error *folder_create(struct folder *folder, const char *path);
 /* A new file in it, open for reading and writing; or -1. */
 int folder_create_file(const struct folder *folder, const char *name);
-/* The samples matter more than copies of files, so those never take a disk's last room. Sets errno. */
+/* True if a copy of `size` bytes still leaves room on the disk for samples, which matter more. Otherwise sets
+ * errno. */
 bool folder_has_room(const struct folder *folder, uint64_t size);
 /* For a recording that never began: empties the folder, and puts back what was there. */
 void folder_discard(struct folder *folder);

@@ -1,4 +1,5 @@
-/* Encodes perf records as the kernel would for the event of event.h, and reaches into such records. */
+/* Synthesises perf records, laid out as the kernel would for the events of event.h, and edits fields of such
+ * records. */
 #pragma once
 
 #include "common/control/sample_pool.h"

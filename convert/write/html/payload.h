@@ -11,7 +11,7 @@ struct page {
 	struct profile *profile;
 	const struct input *inputs; /* one for each side of the profile */
 	struct shaping_options view;
-	/* It has one of these two. */
+	/* Exactly one of the next two members is set. */
 	struct sources *sources;
 	const struct comparison *comparison;
 };

@@ -1,5 +1,6 @@
-/* Gives each sampled piece of JIT code a place in a shard, once. A frame that has no code of its own, being
- * inlined or interpreted, gets a stand-in: a tiny symbol, at an address that no program can use. */
+/* Puts each sampled piece of JIT code, once, into a shard: a generated ELF file that perf can read. An
+ * inlined or interpreted frame has no code of its own, so it gets a stand-in: a tiny symbol, at an address
+ * that no program can use. */
 #pragma once
 
 #include "convert/symbol/symbolizer.h"

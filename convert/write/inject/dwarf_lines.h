@@ -36,7 +36,7 @@ struct dwarf_call {
 void dwarf_lines_add_row(struct dwarf_lines *lines, uint64_t address, const char *file, uint32_t line);
 /* Repeats the last row, as the place for the function's breakpoint. */
 void dwarf_lines_end_prologue(struct dwarf_lines *lines, uint64_t address);
-/* What is opened before this is closed lies within it. */
+/* Opens an inlined call. Calls that are opened before it is closed are nested in it. */
 void dwarf_lines_open_inlined(struct dwarf_lines *lines, const struct dwarf_call *call,
                               const struct dwarf_range *ranges, size_t count);
 void dwarf_lines_close_inlined(struct dwarf_lines *lines);

@@ -9,8 +9,8 @@
 enum { RECENT_ADDRESSES = 1 << 14 };
 
 struct perf_view {
-	/* Addresses that were found mapped, with the number of changes there had been. Spares most
-	 * searches. */
+	/* A cache of addresses that were found mapped, which spares most searches. Each has the number of
+	 * changes to the mappings at that time. */
 	struct recent_address {
 		uint64_t key, changes;
 	} * recent;
@@ -30,7 +30,7 @@ struct sample_stamp {
 
 /* Takes note of one of the input's own records. */
 void perf_view_follow(struct perf_view *view, const struct perf_record *record);
-/* Writes the mapping, unless `address` is in it already. Returns whether it wrote. */
+/* Writes a record for the mapping, unless perf already has `address` in it. Returns whether it wrote one. */
 bool perf_view_show(struct perf_view *view, struct sample_stamp stamp, uint64_t address,
                     struct shard_mapping mapping);
 /* Makes sure that perf does not name `address` after code that is gone. */
