@@ -2,6 +2,8 @@
  * core never does. Each architecture's own host.h defines:
  *
  *   HOST_MACHINE              its ELF number
+ *   HOST_DATA_IMPORT          the type of relocation that fills a slot of the global offset table
+ *   HOST_FUNCTION_IMPORT      the same, for a slot that a PLT entry jumps through
  *   HOST_CAN_UNWIND           whether the converter can unwind its stacks, so that it is worth recording
  *                             registers, stack copies and frame rules
  *   SAMPLE_REGISTER_MASK      the registers that a sample has, as perf's bits

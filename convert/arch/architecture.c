@@ -36,6 +36,17 @@ const struct architecture *architecture_by_perf_name(const char *name)
 	return &unknown;
 }
 
+const struct architecture *architecture_by_debugger_name(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(architectures); i++) {
+		const struct architecture *row = architectures[i];
+		if (architecture_can_unwind(row) &&
+		    (strstr(name, row->name) || strstr(name, row->perf_names[0])))
+			return row;
+	}
+	return NULL;
+}
+
 const struct architecture *architecture_default(void)
 {
 	return architectures[0];

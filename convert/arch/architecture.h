@@ -30,6 +30,9 @@ struct frame_layout {
 	uint64_t caller_sp_slot; /* how far below the frame pointer the caller's stack pointer is, or 0 */
 };
 
+/* No architecture has a larger NT_PRSTATUS register set. */
+enum { STATUS_WORD_LIMIT = 64 };
+
 struct architecture {
 	const char *name;                              /* in messages */
 	uint16_t elf_machine;                          /* also in a jitdump's header */
@@ -81,6 +84,8 @@ struct architecture {
 /* Neither returns NULL: an architecture that is not in the table gets a row that is all zeros. */
 const struct architecture *architecture_by_elf_machine(unsigned machine);
 const struct architecture *architecture_by_perf_name(const char *name);
+/* The one that gdb or lldb calls `name`, as in "i386:x86-64"; NULL unless its stacks can be unwound. */
+const struct architecture *architecture_by_debugger_name(const char *name);
 /* What to assume of a recording that gives no sign of its architecture. */
 const struct architecture *architecture_default(void);
 

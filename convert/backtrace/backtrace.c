@@ -28,12 +28,12 @@ struct backtrace backtrace_walk(struct inspection *inspection, const struct stop
 	struct backtrace backtrace = {thread->tid, thread->name, .physical.end = END_UNREADABLE};
 	struct walk_target target = {inspection->process, &inspection->memory.memory,
 	                             .starts_at_caller = is_caller, .states = &backtrace.states,
-	                             .architecture = architecture_default()};
+	                             .architecture = inspection->snapshot.architecture};
 	if (registers->known)
 		walk_stack(&inspection->walk_cache, &target, registers, &backtrace.physical);
 	if (thread == inspection->snapshot.threads.items && inspection->snapshot.signal.number) {
 		backtrace.signal = inspection->snapshot.signal;
-		find_fault(&inspection->memory.memory, &backtrace);
+		find_fault(target.architecture->signal_frame, &inspection->memory.memory, &backtrace);
 	}
 	/* Only a whole stack shows where side frames join it. */
 	backtrace.context = is_caller ? 0 : backtrace_thread_context(inspection, thread);
@@ -43,10 +43,7 @@ struct backtrace backtrace_walk(struct inspection *inspection, const struct stop
 
 struct backtrace backtrace_of_thread(struct inspection *inspection, const struct stopped_thread *thread)
 {
-	struct registers registers =
-		thread->has_registers ? registers_from_status(architecture_default(), thread->registers)
-				      : (struct registers){0};
-	return backtrace_walk(inspection, thread, &registers, false);
+	return backtrace_walk(inspection, thread, &thread->registers, false);
 }
 
 struct backtrace backtrace_of_context(struct inspection *inspection, uint64_t context)

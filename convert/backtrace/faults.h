@@ -4,4 +4,4 @@
 #include "convert/backtrace/backtrace.h"
 
 /* For the crashed thread, once it is walked: sets `handled_fault`, or gives `signal` its address. */
-void find_fault(const struct memory *stack, struct backtrace *backtrace);
+void find_fault(struct signal_frame_layout layout, const struct memory *stack, struct backtrace *backtrace);

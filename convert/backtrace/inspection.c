@@ -4,8 +4,8 @@
 #include "convert/read/snapshot/core.h"
 #include "convert/read/snapshot/live.h"
 
-/* What lies further up a stack changes seldom, and is read afterwards. Below it, a leaf function has room. */
-enum { LARGEST_STACK_COPY = 8 << 20, RED_ZONE = 128 };
+/* What lies further up a stack changes seldom, and is read afterwards. */
+enum { LARGEST_STACK_COPY = 8 << 20 };
 
 void inspection_open_readers(struct inspection *inspection)
 {
@@ -60,12 +60,12 @@ static void copy_stacks(void *context)
 	struct vm_reader *vm = inspection->process->vm;
 	snapshot_memory_refresh(&inspection->memory);
 	vector_each (thread, &inspection->snapshot.threads) {
-		uint64_t sp = thread->registers[USER_REGISTER_SP];
+		uint64_t sp = registers_get(&thread->registers, REGISTER_SP);
 		const struct perf_mapping *stack =
-			thread->has_registers ? snapshot_mapping(&inspection->snapshot, sp) : NULL;
+			thread->registers.known ? snapshot_mapping(&inspection->snapshot, sp) : NULL;
 		if (!stack)
 			continue;
-		uint64_t start = MAX(sp - RED_ZONE, stack->start),
+		uint64_t start = MAX(sp - inspection->snapshot.architecture->red_zone, stack->start),
 			 end = MIN(start + LARGEST_STACK_COPY, stack->start + stack->size);
 		snapshot_memory_hold(&inspection->memory, start, end - start);
 		if (vm && vm->ops->hold)
@@ -86,11 +86,11 @@ struct error *inspection_pause(struct inspection *inspection)
 		return error;
 	map_snapshot_files(&inspection->space, inspection->process, &inspection->memory);
 	vector_each (thread, &inspection->snapshot.threads)
-		if (!thread->has_registers)
+		if (!thread->registers.known)
 			warnings_add(
 				&inspection->warnings,
-				"thread %d has no stack: it has ended, is in an uninterruptible wait, or is not x86-64 code",
-				thread->tid);
+				"thread %d has no stack: it has ended, is in an uninterruptible wait, or is not %s code",
+				thread->tid, inspection->snapshot.architecture->name);
 	return NULL;
 }
 

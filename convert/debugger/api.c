@@ -1,5 +1,6 @@
 #include "convert/debugger/api.h"
 
+#include "common/arch/host.h"
 #include "convert/backtrace/print.h"
 #include "convert/debugger/machine_frames.h"
 #include "convert/debugger/symbol_files.h"
@@ -30,6 +31,21 @@ static struct stopped_thread *find_thread(struct jitstack_target *target, int32_
 const char *jitstack_target_ordinary_signals(const char *module)
 {
 	return runtime_table[runtime_of_module(module)]->ordinary_signals ?: "";
+}
+
+static struct registers given_registers(const struct jitstack_target *target, const uint64_t *values)
+{
+	struct registers registers = {0};
+	for (unsigned number = 0; number < target->inspection.snapshot.architecture->register_count; number++)
+		registers_set(&registers, number, values[number]);
+	return registers;
+}
+
+const char *jitstack_target_check_architecture(const char *name)
+{
+	return architecture_by_debugger_name(name) ? NULL
+	                                           : "only " UNWOUND_ARCHITECTURES
+	                                             " programs have mixed stacks";
 }
 
 struct jitstack_target *jitstack_target_open(const char *core, int32_t pid, const char *symfs)
@@ -76,13 +92,22 @@ void jitstack_target_close(struct jitstack_target *target)
 	free(target);
 }
 
+const char *jitstack_target_register_names(struct jitstack_target *target)
+{
+	const struct architecture *architecture = target->inspection.snapshot.architecture;
+	struct buffer *text = new_text(target);
+	for (unsigned number = 0; number < architecture->register_count; number++) {
+		buffer_put_text(text, architecture->registers[number].name);
+		buffer_put_u8(text, '\n');
+	}
+	return buffer_string(text);
+}
+
 void jitstack_target_set_registers(struct jitstack_target *target, int32_t tid, const uint64_t *registers)
 {
 	struct stopped_thread *thread = find_thread(target, tid);
-	if (!thread)
-		return;
-	memcpy(thread->registers, registers, (USER_REGISTER_SP + 1) * sizeof(*registers));
-	thread->has_registers = true;
+	if (thread)
+		thread->registers = given_registers(target, registers);
 }
 
 void jitstack_target_restore_byte(struct jitstack_target *target, uint64_t address, uint8_t byte)
@@ -129,9 +154,9 @@ const char *jitstack_target_machine_frames(struct jitstack_target *target, int32
                                            const uint64_t *registers)
 {
 	const struct stopped_thread unknown = {tid}, *thread = find_thread(target, tid) ?: &unknown;
-	struct registers start = registers_from_status(architecture_default(), registers);
-	bool is_top = registers[USER_REGISTER_PC] == thread->registers[USER_REGISTER_PC] &&
-	              registers[USER_REGISTER_SP] == thread->registers[USER_REGISTER_SP];
+	struct registers start = given_registers(target, registers);
+	bool is_top = registers[REGISTER_PC] == registers_get(&thread->registers, REGISTER_PC) &&
+	              registers[REGISTER_SP] == registers_get(&thread->registers, REGISTER_SP);
 	if (is_top)
 		jitstack_target_set_registers(target, tid, registers);
 	CLEANUP(backtrace_free)

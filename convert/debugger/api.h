@@ -15,6 +15,9 @@ struct jitstack_target;
  * spaces. The text is constant, and usually empty. */
 const char *jitstack_target_ordinary_signals(const char *module);
 
+/* Why programs of the architecture that gdb or lldb calls `name` cannot be read, or NULL. A constant. */
+const char *jitstack_target_check_architecture(const char *name);
+
 /* A core, or with NULL a process. `symfs` may be NULL. Close the result even if it has an error. */
 struct jitstack_target *jitstack_target_open(const char *core, int32_t pid, const char *symfs);
 /* Why it could not be opened, or NULL. */
@@ -24,7 +27,10 @@ int32_t jitstack_target_pid(struct jitstack_target *target);
 const char *jitstack_target_warnings(struct jitstack_target *target);
 void jitstack_target_close(struct jitstack_target *target);
 
-/* `registers` is the start of the kernel's user_regs_struct, up to the stack pointer. */
+/* The names of the registers that the library takes, a line each. The pc is first and the stack pointer
+ * second. */
+const char *jitstack_target_register_names(struct jitstack_target *target);
+/* Here and below, `registers` has a value for each of those names. */
 void jitstack_target_set_registers(struct jitstack_target *target, int32_t tid, const uint64_t *registers);
 /* What a debugger's breakpoint has overwritten. */
 void jitstack_target_restore_byte(struct jitstack_target *target, uint64_t address, uint8_t byte);

@@ -8,7 +8,7 @@ from typing import Any, Dict, Optional, Set, Tuple
 import gdb
 import gdb.unwinder
 from jitstack_gdb_frames import FrameFilter, Unwinder, Walk, Walks, read_register
-from jitstack_library import PC, Error, SymbolFiles, Target, check_architecture, ordinary_signals
+from jitstack_library import Error, SymbolFiles, Target, check_architecture, ordinary_signals
 
 
 def quietly(command: str) -> str:
@@ -37,6 +37,7 @@ class Session:
         self._symbols_are_current = False
         self._said: Set[str] = set()
         self._return_addresses: Set[int] = set()
+        self._pc_name = ""
 
     def say_once(self, message: str) -> None:
         if message not in self._said:
@@ -46,6 +47,7 @@ class Session:
     def forget(self, _event: Any = None) -> None:
         if self._walks:
             self._return_addresses = self._walks.generated_return_addresses()
+            self._pc_name = self._walks.target.pc_name
             self._walks.target.close()
         self._walks, self._opened_for, self._symbols_are_current = None, None, False
 
@@ -68,7 +70,7 @@ class Session:
         walks = self.walks()
         if walks:
             return walks.through(frame)
-        is_awaited = self._return_addresses and read_register(frame, PC) in self._return_addresses
+        is_awaited = self._return_addresses and read_register(frame, self._pc_name) in self._return_addresses
         if is_awaited and gdb.selected_inferior().connection.type == "native":
             with contextlib.suppress(Error), contextlib.closing(open_target(gdb.selected_inferior())) as target:
                 return Walks(target).through(frame)

@@ -7,7 +7,7 @@ from typing import Any, Callable, Dict, Iterable, Iterator, List, NamedTuple, Op
 import gdb
 import gdb.unwinder
 from gdb.FrameDecorator import FrameDecorator
-from jitstack_library import PC, SP, MachineFrame, ManagedFrame, Target
+from jitstack_library import MachineFrame, ManagedFrame, Target
 
 Place = Tuple[int, int]
 
@@ -17,16 +17,17 @@ def read_register(frame: Any, name: str) -> int:
     return 0 if value.is_optimized_out else int(value) % 2**64
 
 
-def place_of(frame: Any) -> Place:
-    return read_register(frame, PC), read_register(frame, SP)
+def place_of(target: Target, frame: Any) -> Place:
+    return read_register(frame, target.pc_name), read_register(frame, target.sp_name)
 
 
 class Walk:
     """The machine frames from one frame outward."""
 
-    def __init__(self, frames: List[MachineFrame]) -> None:
-        self.frames = frames
-        self.depths = {(frame["registers"][PC], frame["registers"][SP]): depth for depth, frame in enumerate(frames)}
+    def __init__(self, target: Target, frames: List[MachineFrame]) -> None:
+        self.target, self.frames = target, frames
+        self.depths = {(frame["registers"][target.pc_name], frame["registers"][target.sp_name]): depth
+                       for depth, frame in enumerate(frames)}
 
 
 class Walks:
@@ -38,16 +39,16 @@ class Walks:
 
     def through(self, frame: Any) -> Walk:
         """`frame` is one of the selected thread's."""
-        tid, place = gdb.selected_thread().ptid[1], place_of(frame)
+        tid, place = gdb.selected_thread().ptid[1], place_of(self.target, frame)
         walks = self._by_thread.setdefault(tid, [])
         for walk in walks:
             if place in walk.depths:
                 return walk
-        walks.append(Walk(self.target.machine_frames(tid, lambda name: read_register(frame, name))))
+        walks.append(Walk(self.target, self.target.machine_frames(tid, lambda name: read_register(frame, name))))
         return walks[-1]
 
     def generated_return_addresses(self) -> Set[int]:
-        return {frame["registers"][PC] for walks in self._by_thread.values() for walk in walks
+        return {frame["registers"][self.target.pc_name] for walks in self._by_thread.values() for walk in walks
                 for frame in walk.frames[1:] if frame["start"]}
 
 
@@ -65,11 +66,11 @@ class Unwinder(gdb.unwinder.Unwinder):
         walk = self._walk_through(pending)
         if not walk:
             return None
-        depth = walk.depths[place_of(pending)]
+        depth = walk.depths[place_of(walk.target, pending)]
         if not walk.frames[depth]["start"]:
             return None
         caller = walk.frames[depth + 1]["registers"] if depth + 1 < len(walk.frames) else {}
-        word = pending.read_register(SP).type
+        word = pending.read_register(walk.target.sp_name).type
         # The generated symbols give a frame the same id, which gdb relies on while it steps.
         info = pending.create_unwind_info(FrameId(gdb.Value(walk.frames[depth]["end"]).cast(word),
                                                   gdb.Value(walk.frames[depth]["start"]).cast(word)))
@@ -134,7 +135,7 @@ def in_generated_frame(frames: List[ManagedFrame], group: List[Any]) -> Iterator
 
 def mix(walk: Walk, decorators: Iterable[Any]) -> Iterator[Any]:
     previous, done = None, 0
-    for place, same_place in itertools.groupby(decorators, lambda decorator: place_of(decorator.inferior_frame())):
+    for place, same_place in itertools.groupby(decorators, lambda each: place_of(walk.target, each.inferior_frame())):
         group, depth = list(same_place), walk.depths.get(place, -1)
         before: List[ManagedFrame] = []
         inside: List[ManagedFrame] = []

@@ -9,21 +9,18 @@ from ctypes import c_bool, c_char_p, c_int32, c_uint8, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any, Callable, Dict, List, Optional, Set, Tuple, TypedDict
 
-# The kernel's order, in which the library takes them. It has no use for those without a name.
-REGISTERS = ("r15", "r14", "r13", "r12", "rbp", "rbx", "r11", "r10", "r9", "r8", "rax", "rcx", "rdx", "rsi", "rdi", "",
-             "rip", "", "", "rsp")
-PC, SP = "rip", "rsp"
-
-Registers = c_uint64 * len(REGISTERS)
+Registers = ctypes.POINTER(c_uint64)
 RegisterReader = Callable[[str], int]
 
 _SIGNATURES: Dict[str, Tuple[Any, ...]] = {
     "ordinary_signals": (c_char_p, c_char_p),
+    "check_architecture": (c_char_p, c_char_p),
     "open": (c_void_p, c_char_p, c_int32, c_char_p),
     "error": (c_char_p, c_void_p),
     "pid": (c_int32, c_void_p),
     "warnings": (c_char_p, c_void_p),
     "close": (None, c_void_p),
+    "register_names": (c_char_p, c_void_p),
     "set_registers": (None, c_void_p, c_int32, Registers),
     "restore_byte": (None, c_void_p, c_uint64, c_uint8),
     "backtrace": (c_char_p, c_void_p, c_bool, c_int32, c_uint64, c_uint64),
@@ -62,16 +59,13 @@ class MachineFrame(TypedDict):
 
 def check_architecture(name: str) -> None:
     """Takes gdb's name for it, or lldb's."""
-    if "x86-64" not in name and "x86_64" not in name:
-        raise Error(f"only x86-64 programs have mixed stacks, and this one is for {name}")
+    refusal: Optional[bytes] = _functions["check_architecture"](name.encode())
+    if refusal:
+        raise Error(f"{refusal.decode()}, and this one is for {name}")
 
 
 def _path(path: Optional[str]) -> Optional[bytes]:
     return os.fsencode(path) if path else None
-
-
-def _registers(read: RegisterReader) -> "ctypes.Array[c_uint64]":
-    return Registers(*(read(name) if name else 0 for name in REGISTERS))
 
 
 class Target:
@@ -84,6 +78,11 @@ class Target:
             self.close()
             raise Error(error)
         self.pid: int = _functions["pid"](self._handle)
+        self._register_names = self._text("register_names").splitlines()
+        self.pc_name, self.sp_name = self._register_names[:2]
+
+    def _registers(self, read: RegisterReader) -> "ctypes.Array[c_uint64]":
+        return (c_uint64 * len(self._register_names))(*map(read, self._register_names))
 
     def _text(self, function: str, *arguments: object) -> str:
         text: Optional[bytes] = _functions[function](self._handle, *arguments)
@@ -96,7 +95,7 @@ class Target:
         return self._text("warnings").splitlines()
 
     def set_registers(self, tid: int, read: RegisterReader) -> None:
-        _functions["set_registers"](self._handle, tid, _registers(read))
+        _functions["set_registers"](self._handle, tid, self._registers(read))
 
     def restore_byte(self, address: int, byte: int) -> None:
         _functions["restore_byte"](self._handle, address, byte)
@@ -108,7 +107,7 @@ class Target:
         return self._text("side_backtrace", tid, context)
 
     def machine_frames(self, tid: int, read: RegisterReader) -> List[MachineFrame]:
-        frames: List[MachineFrame] = json.loads(self._text("machine_frames", tid, _registers(read)))
+        frames: List[MachineFrame] = json.loads(self._text("machine_frames", tid, self._registers(read)))
         return frames
 
     def write_symbols(self, folder: str) -> List[str]:

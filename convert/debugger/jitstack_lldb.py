@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Callable, Dict, Iterator, List, Optional, Set
 
 import lldb
-from jitstack_library import PC, SP, Error, SymbolFiles, Target, check_architecture, ordinary_signals
+from jitstack_library import Error, SymbolFiles, Target, check_architecture, ordinary_signals
 
 _symbols: Dict[int, SymbolFiles] = {}
 _said: Set[str] = set()
@@ -122,7 +122,7 @@ def jitbt(words: List[str], context: Any, result: Any) -> None:
     if words not in ([], ["all"]):
         raise Error("usage: jitbt [all] [--symfs DIR]")
     with opened(context.process, result, symfs) as target:
-        pc, sp = read_register(context.frame, PC), read_register(context.frame, SP)
+        pc, sp = read_register(context.frame, target.pc_name), read_register(context.frame, target.sp_name)
         result.AppendMessage(target.backtrace(bool(words), context.thread.GetThreadID(), pc, sp))
 
 

@@ -48,7 +48,7 @@ static struct json_object *machine_frame(struct inspection *inspection, const st
 	struct json_object *object = json_object_new_object(), *known = json_object_new_object();
 	for (unsigned i = 0; i < REGISTER_LIMIT; i++)
 		if (registers_have(registers, i))
-			json_object_object_add(known, architecture_default()->registers[i].name,
+			json_object_object_add(known, inspection->snapshot.architecture->registers[i].name,
 			                       json_object_new_uint64(registers->values[i]));
 	json_object_object_add(object, "registers", known);
 	uint64_t address = registers_get(registers, REGISTER_PC) - !!depth;

@@ -27,7 +27,7 @@ static void add_one_place(struct shard *shard, struct inspection *inspection, co
 	AUTO_FREE uint8_t *bytes = snapshot_memory_copy(&inspection->memory, symbol->start, symbol->size);
 	struct machine_code machine = {symbol->start, bytes, symbol->size};
 	add_source_row(&shard->lines, table, frame, symbol->start);
-	architecture_default()->put_fixed_frame_rule(
+	inspection->snapshot.architecture->put_fixed_frame_rule(
 		&shard->frame_rules, &machine,
 		(struct frame_layout){symbol->saves_frame_pointer, symbol->frame_size});
 	add_function(shard, table, frame, &machine);
@@ -56,9 +56,9 @@ static void add_code(struct shard *shard, struct inspection *inspection, const s
 	struct machine_code machine = {symbol->start, place.code->bytes + place.offset,
 	                               MIN(symbol->size, place.code->size - place.offset)};
 	struct frame function = symbolize_function(&inspection->symbolizer, place.code);
-	add_source_tables(&shard->lines, &inspection->symbolizer, place.code, architecture_default(),
-	                  &machine);
-	add_frame_rules(shard, architecture_default(), &machine, place.code);
+	const struct architecture *architecture = inspection->snapshot.architecture;
+	add_source_tables(&shard->lines, &inspection->symbolizer, place.code, architecture, &machine);
+	add_frame_rules(shard, architecture, &machine, place.code);
 	add_function(shard, &inspection->symbolizer.table, &function, &machine);
 }
 
@@ -70,7 +70,7 @@ static struct error *write_file(struct inspection *inspection, const char *path,
 	CLEANUP(output_close) struct output output = {0};
 	for (const struct symbol *symbol = first; symbol < end; symbol++)
 		(symbol->is_one_place ? add_one_place : add_code)(&shard, inspection, symbol);
-	shard_finish(&shard, architecture_default()->elf_machine, &image);
+	shard_finish(&shard, inspection->snapshot.architecture->elf_machine, &image);
 	struct error *error = output_open(&output, path, S_IRUSR | S_IWUSR);
 	if (error)
 		return error;

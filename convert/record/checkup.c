@@ -168,11 +168,11 @@ static void add_architecture_limits(struct findings *findings)
 	const char *last = "the debuggers' scripts";
 	CLEANUP(buffer_free) struct buffer others = {0};
 	for (const struct agent *const *agent = agents; *agent; agent++) {
-		if (!(*agent)->x86_64_only_name)
+		if (!(*agent)->name_if_unportable)
 			continue;
 		buffer_put_text(&others, ", ");
 		buffer_put_text(&others, last);
-		last = (*agent)->x86_64_only_name;
+		last = (*agent)->name_if_unportable;
 	}
 	add(findings, "architecture",
 	    xformat("`record`, `bt -p`%s and %s are for " UNWOUND_ARCHITECTURES " only",

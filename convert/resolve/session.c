@@ -1,5 +1,6 @@
 #include "convert/resolve/session.h"
 
+#include "common/arch/host.h"
 #include "common/base/text.h"
 #include "convert/resolve/sample_stack.h"
 
@@ -68,7 +69,8 @@ static void resolve_sample(struct session *session, const struct perf_record *re
 	if (!sp && cursor_left(&fields->stack))
 		warnings_add(
 			&session->warnings,
-			"only x86-64 stack copies can be unwound, so some samples have just their top frame; record with `perf record -g`");
+			"only " UNWOUND_ARCHITECTURES
+			" stack copies can be unwound, so some samples have just their top frame; record with `perf record -g`");
 
 	const char *thread = intern_text(&session->space.names,
 	                                 space_thread_name(&session->space, fields->pid, fields->tid));

@@ -123,9 +123,8 @@ static size_t read_stacks(struct inspection *inspection, bool lists_all_code)
 	size_t frames = 0;
 	start_afresh(inspection);
 	vector_each (thread, &inspection->snapshot.threads) {
-		struct registers registers = registers_from_status(architecture_default(), thread->registers);
 		CLEANUP(backtrace_free)
-		struct backtrace backtrace = backtrace_walk(inspection, thread, &registers, false);
+		struct backtrace backtrace = backtrace_walk(inspection, thread, &thread->registers, false);
 		backtrace_name(inspection, &backtrace, true);
 		frames += backtrace.frames.count;
 	}

@@ -1,14 +1,13 @@
 #include "agent/core/linking/imports.h"
 
 #include "agent/core/linking/loaded_file.h"
+#include "common/arch/host.h"
 #include "common/base/alloc.h"
 #include "common/base/text.h"
 
-/* Neither architecture has a use for the other's numbers. */
 static bool is_import(uint64_t type)
 {
-	return type == R_X86_64_GLOB_DAT || type == R_X86_64_JUMP_SLOT || type == R_AARCH64_GLOB_DAT ||
-	       type == R_AARCH64_JUMP_SLOT;
+	return type == HOST_DATA_IMPORT || type == HOST_FUNCTION_IMPORT;
 }
 
 /* Chooses imports by their name, or else by their present value. */

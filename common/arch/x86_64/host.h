@@ -9,6 +9,8 @@
 #include "common/arch/x86_64/registers.h"
 
 #define HOST_MACHINE EM_X86_64
+#define HOST_DATA_IMPORT R_X86_64_GLOB_DAT
+#define HOST_FUNCTION_IMPORT R_X86_64_JUMP_SLOT
 #define HOST_CAN_UNWIND true
 
 /* A sample has its registers in the order of their bits. */

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdio.h>
 
+#include "common/arch/host.h"
 #include "common/base/sort.h"
 #include "convert/read/elf_file.h"
 #include "convert/read/mapping_names.h"
@@ -35,8 +36,10 @@ static void read_thread(struct snapshot *snapshot, struct cursor note)
 	struct cursor signal = from_offset(note, STATUS_SIGNAL), tid = from_offset(note, STATUS_TID),
 		      registers = from_offset(note, STATUS_REGISTERS);
 	struct stopped_thread thread = {(int32_t)cursor_u32(&tid)};
-	cursor_copy(&registers, thread.registers, sizeof(thread.registers));
-	thread.has_registers = !registers.failed;
+	uint64_t status[STATUS_WORD_LIMIT];
+	cursor_copy(&registers, status, snapshot->architecture->status_words * WORD_SIZE);
+	if (!registers.failed)
+		snapshot_set_registers(snapshot, &thread, status);
 	if (!snapshot->threads.count)
 		snapshot->signal.number = cursor_u16(&signal);
 	vector_push(&snapshot->threads, thread);
@@ -144,15 +147,16 @@ static void merge_mappings(struct core_reader *reader)
 	vector_free(&reader->segments);
 }
 
-static struct error *check_header(const struct elf_file *core, const char *path)
+static struct error *read_header(struct snapshot *snapshot, const struct elf_file *core, const char *path)
 {
 	GElf_Ehdr header;
 	if (!core || !gelf_getehdr(core->elf, &header) || header.e_type != ET_CORE)
 		return error_with_remedy(
 			error_new(path, "not a core file"),
 			"a compressed one must be unpacked first, as by `coredumpctl dump -o core`, and a running process is named with -p");
-	if (header.e_machine != EM_X86_64 || header.e_ident[EI_CLASS] != ELFCLASS64)
-		return error_new(path, "only the cores of x86-64 processes can be read");
+	snapshot->architecture = architecture_by_elf_machine(header.e_machine);
+	if (!architecture_can_unwind(snapshot->architecture) || header.e_ident[EI_CLASS] != ELFCLASS64)
+		return error_new(path, "only the cores of " UNWOUND_ARCHITECTURES " processes can be read");
 	return NULL;
 }
 
@@ -162,7 +166,7 @@ struct error *core_open(struct snapshot *snapshot, const char *path, struct warn
 	struct core_reader reader = {snapshot};
 	struct error *error = file_open(&snapshot->file, path);
 	struct elf_file *core = error ? NULL : elf_file_open(path);
-	error = error ?: check_header(core, path);
+	error = error ?: read_header(snapshot, core, path);
 	if (!error)
 		read_segments(&reader, core);
 	elf_file_close(core);

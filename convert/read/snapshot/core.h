@@ -1,4 +1,4 @@
-/* Reads the core of an x86-64 process, as the kernel or a debugger writes it. */
+/* Reads the core of a process, as the kernel or a debugger writes it. */
 #pragma once
 
 #include "convert/read/snapshot/snapshot.h"

@@ -55,8 +55,9 @@ static void read_mappings(struct snapshot *snapshot)
 struct error *live_open(struct snapshot *snapshot, int32_t pid)
 {
 	struct proc_status status;
-	*snapshot = (struct snapshot){.is_live = true};
-	if (!HOST_CAN_UNWIND)
+	*snapshot =
+		(struct snapshot){.architecture = architecture_by_elf_machine(HOST_MACHINE), .is_live = true};
+	if (!architecture_can_unwind(snapshot->architecture))
 		return error_new(NULL, "the stacks of a running process can be read on " UNWOUND_ARCHITECTURES
 		                       " only");
 	if (!proc_read_status(pid, &status) || !proc_is_alive(pid))
@@ -112,16 +113,18 @@ static void seize_new_threads(struct pause *pause)
 }
 
 /* WNOWAIT leaves a signal that has stopped the thread where it is, for the kernel to deliver as we detach. */
-static void wait_for_stop(struct stopped_thread *thread, uint64_t deadline)
+static void wait_for_stop(const struct snapshot *snapshot, struct stopped_thread *thread, uint64_t deadline)
 {
 	siginfo_t info = {0};
 	struct timespec nap = clock_timespec(POLLING_INTERVAL);
 	while (!waitid(P_PID, thread->tid, &info, WSTOPPED | WEXITED | WNOWAIT | WNOHANG | __WALL) &&
 	       !info.si_pid && clock_now() < deadline)
 		nanosleep(&nap, NULL);
-	struct iovec room = {thread->registers, sizeof(thread->registers)};
-	thread->has_registers = !ptrace(PTRACE_GETREGSET, thread->tid, (void *)NT_PRSTATUS, &room) &&
-	                        room.iov_len == sizeof(thread->registers);
+	uint64_t status[STATUS_WORD_LIMIT], size = snapshot->architecture->status_words * WORD_SIZE;
+	struct iovec room = {status, size};
+	/* A 32-bit program has a smaller set. */
+	if (!ptrace(PTRACE_GETREGSET, thread->tid, (void *)NT_PRSTATUS, &room) && room.iov_len == size)
+		snapshot_set_registers(snapshot, thread, status);
 }
 
 /* When this thread ends, in whatever way, the kernel lets go of all that it traces. */
@@ -135,7 +138,7 @@ static void *trace(void *argument)
 		for (size_t i = done; i < snapshot->threads.count; i++)
 			ptrace(PTRACE_INTERRUPT, snapshot->threads.items[i].tid, NULL, NULL);
 		for (; done < snapshot->threads.count; done++)
-			wait_for_stop(&snapshot->threads.items[done], pause->start + LONGEST_WAIT);
+			wait_for_stop(snapshot, &snapshot->threads.items[done], pause->start + LONGEST_WAIT);
 	}
 	if (!pause->error) {
 		read_mappings(snapshot);
@@ -184,7 +187,7 @@ static uint64_t find_thread_pointer(const struct snapshot *snapshot, int32_t tid
 	return 0;
 }
 
-/* The line ends with the two, unless the thread is running. */
+/* The line ends with the stack pointer and the pc, unless the thread is running. */
 static void read_top_of_stack(const struct snapshot *snapshot, struct stopped_thread *thread)
 {
 	AUTO_FREE char *file = xformat("task/%d/syscall", thread->tid),
@@ -192,17 +195,15 @@ static void read_top_of_stack(const struct snapshot *snapshot, struct stopped_th
 	char *pc = line ? strrchr(line, ' ') : NULL, *sp = pc ? memrchr(line, ' ', pc - line) : NULL;
 	if (!sp)
 		return;
-	thread->registers[USER_REGISTER_PC] = strtoull(pc, NULL, 0);
-	thread->registers[USER_REGISTER_SP] = strtoull(sp, NULL, 0);
-	thread->has_registers = true;
+	registers_set(&thread->registers, REGISTER_PC, strtoull(pc, NULL, 0));
+	registers_set(&thread->registers, REGISTER_SP, strtoull(sp, NULL, 0));
 }
 
 void live_add_stopped_threads(struct snapshot *snapshot)
 {
 	CLEANUP(id_list_free) struct id_list threads = proc_threads(snapshot->pid);
 	vector_each (tid, &threads) {
-		struct stopped_thread thread = {*tid, .registers[USER_REGISTER_THREAD_POINTER] =
-		                                              find_thread_pointer(snapshot, *tid)};
+		struct stopped_thread thread = {*tid, .thread_pointer = find_thread_pointer(snapshot, *tid)};
 		read_name(snapshot, &thread);
 		read_top_of_stack(snapshot, &thread);
 		vector_push(&snapshot->threads, thread);

@@ -2,21 +2,14 @@
 #pragma once
 
 #include "common/base/range_map.h"
+#include "convert/arch/architecture.h"
 #include "convert/read/proc.h"
-
-/* Places in the kernel's user_regs_struct for x86-64. */
-enum {
-	USER_REGISTER_PC = 16,
-	USER_REGISTER_SP = 19,
-	USER_REGISTER_THREAD_POINTER = 21,
-	USER_REGISTER_COUNT = 27
-};
 
 struct stopped_thread {
 	int32_t tid;
 	char name[PROC_NAME_SIZE];
-	bool has_registers; /* a live thread may not stop in time */
-	uint64_t registers[USER_REGISTER_COUNT];
+	struct registers registers; /* none is known if a live thread did not stop in time */
+	uint64_t thread_pointer;    /* where its thread-local storage is; 0 if not known */
 };
 
 struct signal_report {
@@ -31,6 +24,7 @@ struct stored_memory {
 };
 
 struct snapshot {
+	const struct architecture *architecture; /* once it is open, one that can be unwound */
 	bool is_live;
 	int32_t pid;
 	char name[PROC_NAME_SIZE];
@@ -56,6 +50,14 @@ enum stored_outcome snapshot_read(const struct snapshot *snapshot, uint64_t addr
 bool snapshot_is_untouched(const struct snapshot *snapshot, uint64_t address, size_t size);
 /* NULL if nothing is mapped there. */
 const struct perf_mapping *snapshot_mapping(const struct snapshot *snapshot, uint64_t address);
+/* Gives a thread the registers of an NT_PRSTATUS register set. */
+static inline void snapshot_set_registers(const struct snapshot *snapshot, struct stopped_thread *thread,
+                                          const uint64_t *status)
+{
+	thread->registers = registers_from_status(snapshot->architecture, status);
+	thread->thread_pointer = status[snapshot->architecture->thread_pointer_index];
+}
+
 /* From the bytes of a siginfo_t. */
 struct signal_report signal_report_parse(struct cursor info);
 /* As in "SIGSEGV", for the caller to free. */

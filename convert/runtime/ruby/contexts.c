@@ -90,7 +90,7 @@ static struct context_identity identify(struct side_reader *reader, uint64_t con
 static uint64_t context_of(struct side_reader *reader, const struct stopped_thread *thread)
 {
 	struct ruby_contexts *ruby = contexts_of(reader);
-	uint64_t pointer = thread->registers[USER_REGISTER_THREAD_POINTER];
+	uint64_t pointer = thread->thread_pointer;
 	if (!ruby->memory || !pointer)
 		return 0;
 	ruby->slot = ruby->slot ?: cruby_find_context_slot(&ruby->vm, pointer);
@@ -116,9 +116,7 @@ static void hold(struct side_reader *reader)
 		return;
 	vector_each (thread, &ruby->memory->snapshot->threads) {
 		hold_context(ruby, context_of(reader, thread));
-		snapshot_memory_hold(ruby->memory,
-		                     thread->registers[USER_REGISTER_THREAD_POINTER] - ruby->slot,
-		                     sizeof(uint64_t));
+		snapshot_memory_hold(ruby->memory, thread->thread_pointer - ruby->slot, sizeof(uint64_t));
 	}
 	vector_each (context, &ruby->found)
 		hold_context(ruby, *context);
