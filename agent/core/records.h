@@ -55,7 +55,7 @@ struct journal_fact {
 	uint64_t value;
 };
 
-/* A load of which nothing more is known yet. */
+/* A load with only these fields set, and all others marked as unknown. */
 struct code_load code_load_of(const void *start, size_t size, const char *name, enum journal_code_role role);
 /* Points a load at three arrays. */
 void code_load_use_tables(struct code_load *load, const struct buffer *rows, const struct buffer *scopes,

@@ -31,13 +31,14 @@ struct recorded_events {
 /* `name` is one of perf's, and may end in :u or :k. */
 struct error *event_describe(struct perf_event_attr *attr, const char *name, uint64_t frequency);
 bool event_is_cpu_time(const struct perf_event_attr *attr);
-/* False too if it leaves out the time in user code or in the kernel. */
+/* True if the event samples CPU time, and excludes neither user code nor the kernel. */
 bool event_is_all_cpu_time(const struct perf_event_attr *attr);
 /* True if it can only happen in the kernel's own code, as a context switch does. */
 bool event_is_in_kernel(const struct perf_event_attr *attr);
 /* For CPU time: the nanoseconds from one sample to the next. */
 uint64_t event_period(const struct perf_event_attr *attr);
-/* The two halves of an event: its records of mappings, threads and switches, and its samples. */
+/* These split an event in two: one that only records mappings, threads and context switches, and one that
+ * only samples. */
 struct perf_event_attr event_for_tracking(const struct perf_event_attr *attr);
 struct perf_event_attr event_without_tracking(const struct perf_event_attr *attr);
 /* Tries the event on a process, or with 0 on ourselves. Sets errno if it fails. */

@@ -13,6 +13,7 @@
 #include "convert/record/store/copying.h"
 #include "convert/record/target.h"
 #include "convert/space/kept_files.h"
+#include "convert/space/runtime.h"
 
 /* Samples wait in their buffers meanwhile. */
 #define WORKING_TIME (5 * MILLISECOND)
@@ -34,7 +35,8 @@ void source_map_cache_follow(struct source_map_cache *cache, int32_t pid, const 
 	                               (int)(strrchr(dump_name, '.') - dump_name), dump_name);
 	struct followed_journal journal = {.last_seen_alive = clock_now()};
 	error_free(framed_file_open(&journal.file, path, &journal_format));
-	if (journal.file.subject != JOURNAL_RUNTIME_V8 || !journal.file.file.path) {
+	if (!runtime_table[runtime_of_journal(journal.file.subject)]->has_source_maps ||
+	    !journal.file.file.path) {
 		file_close(&journal.file.file);
 		return;
 	}
