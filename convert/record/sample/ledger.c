@@ -41,7 +41,7 @@ struct process_account {
 	VECTOR(struct thread_account *) threads;
 	uint64_t read_pass, end;
 	uint64_t owed_at_audit, paid_at_audit;
-	bool has_timers, is_gone, had_many_threads;
+	bool has_timers, had_timers, is_gone, had_many_threads;
 };
 
 void ledger_init(struct ledger *ledger, const struct recorded_event *event, bool uses_perf)
@@ -130,8 +130,11 @@ void ledger_join(struct ledger *ledger, int32_t pid)
 
 void ledger_note_timers(struct ledger *ledger, int32_t pid, bool has_timers)
 {
-	if (ledger->period && (has_timers || int_map_get(&ledger->processes, pid)))
-		process_account(ledger, pid)->has_timers = has_timers;
+	if (!ledger->period || (!has_timers && !int_map_get(&ledger->processes, pid)))
+		return;
+	struct process_account *process = process_account(ledger, pid);
+	process->has_timers = has_timers;
+	process->had_timers |= has_timers;
 }
 
 bool ledger_has_timers(const struct ledger *ledger, int32_t pid)
@@ -299,7 +302,7 @@ static enum stack_mark likely_cause(const struct ledger *ledger, const struct pr
 	 * as ended. */
 	if (!process->threads.count && !process->is_gone && proc_is_alive(process->pid))
 		return MARK_UNSAMPLED_PRIVILEGED;
-	return thread && !ledger->sees_kernel && !process->has_timers ? MARK_UNSAMPLED_KERNEL
+	return thread && !ledger->sees_kernel && !process->had_timers ? MARK_UNSAMPLED_KERNEL
 	                                                              : MARK_UNSAMPLED;
 }
 
@@ -329,18 +332,18 @@ static void settle_thread(struct ledger *ledger, struct thread_account *thread)
 	struct process_account *process = thread->process;
 	read_thread(thread);
 	uint64_t rest = MIN(owed(&thread->time), owed(&process->time));
-	if (thread->held.size && (ledger->sees_kernel || process->has_timers) &&
+	if (thread->held.size && (ledger->sees_kernel || process->had_timers) &&
 	    rest <= FEW_PERIODS * thread->held_period)
 		pay(ledger, thread, rest);
 	uint64_t excess = thread->time.paid - MIN(thread->time.used, thread->time.paid);
-	if (!process->has_timers && excess < thread->held_weight) {
+	if (!process->had_timers && excess < thread->held_weight) {
 		book(ledger, process, thread, -excess);
 		thread->held_weight -= excess;
 	}
 	release_held(ledger, thread);
 	/* With timers, the time of a short thread that has ended is left for another short thread's sample:
 	 * see with_missed_ticks. */
-	if (!thread->end || !process->has_timers || owed(&thread->time) > ledger->period)
+	if (!thread->end || !process->had_timers || owed(&thread->time) > ledger->period)
 		label(ledger, process, thread, owed(&thread->time));
 }
 
