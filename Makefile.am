@@ -191,6 +191,7 @@ libconvert_la_SOURCES =
 include convert/io/sources.am
 include convert/read/sources.am
 include convert/arch/sources.am
+include convert/source/sources.am
 include convert/space/sources.am
 include convert/unwind/sources.am
 include convert/symbol/sources.am

@@ -51,3 +51,30 @@ void sort_by_key(void *items, size_t count, size_t size, size_t key_offset)
 	if (from != items)
 		memcpy(items, from, count * size);
 }
+
+static bool comes_after(const char *a, const char *b)
+{
+	return key_at(a) != key_at(b) ? key_at(a) > key_at(b)
+	                              : key_at(a + sizeof(uint64_t)) > key_at(b + sizeof(uint64_t));
+}
+
+size_t sort_appended(void *items, size_t sorted, size_t count, size_t size)
+{
+	char *all = items;
+	size_t appended = count - sorted;
+	if (!appended)
+		return sorted;
+	sort_by_key(all + sorted * size, appended, size, sizeof(uint64_t));
+	sort_by_key(all + sorted * size, appended, size, 0);
+	if (!sorted)
+		return 0;
+	/* Merge from the end, so that only the appended items need a copy. */
+	AUTO_FREE char *tail = xmemdup(all + sorted * size, appended * size);
+	while (appended) {
+		char *place = all + (sorted + appended - 1) * size;
+		bool old_is_last =
+			sorted && comes_after(all + (sorted - 1) * size, tail + (appended - 1) * size);
+		memcpy(place, old_is_last ? all + --sorted * size : tail + --appended * size, size);
+	}
+	return sorted;
+}

@@ -151,7 +151,7 @@ char *version_name_target(const struct version *version, uint64_t address)
 unsigned version_machine(const struct version *version)
 {
 	if (version->start.code)
-		return version->start.code->source->dump.framed.subject;
+		return version->start.code->source->machine;
 	return elf_file_machine(module_file(version->start.module));
 }
 

@@ -19,7 +19,7 @@ static void add_project(struct sources *sources, const char *folder)
 static uint64_t find_earliest_start(const struct input *input)
 {
 	uint64_t earliest = UINT64_MAX;
-	vector_each (opened, &input->session.space.files.sources)
+	vector_each (opened, &input->session.resolver.space.files.sources)
 		if (opened->source)
 			earliest =
 				MIN(earliest, vm_fact(opened->source->description, JOURNAL_FACT_PROCESS_START)
@@ -37,18 +37,19 @@ void sources_init(struct sources *sources, const struct source_options *options,
 	add_project(sources, ".");
 	if (input->kind != INPUT_RECORDING)
 		return;
-	AUTO_FREE char *above = xformat("%s/..", input->session.reader.folder);
+	AUTO_FREE char *above = xformat("%s/..", input->session.source->folder);
 	add_project(sources,
-	            input->session.health.maker == MADE_BY_JITSTACK ? above : input->session.reader.folder);
+	            input->session.health.maker == MADE_BY_JITSTACK ? above : input->session.source->folder);
 	sources->loaded_after = find_earliest_start(input);
 }
 
 static bool is_named_by_package(const char *path)
 {
 	for (enum runtime_id id = 0; id < RUNTIME_COUNT; id++)
-		text_list_each (extension, presentation_of(id)->packaged_sources)
-			if (text_ends_with(path, *extension))
-				return true;
+		text_list_each(
+			extension,
+			presentation_of(id)->packaged_sources) if (text_ends_with(path,
+		                                                                  *extension)) return true;
 	return false;
 }
 
@@ -128,7 +129,7 @@ static const struct source_versions *find_versions(const struct sources *sources
 {
 	const struct input *input = sources->input;
 	uint32_t string = intern_string(&input->table->strings, profile_text(sources->profile, file));
-	return original_sources_versions(&input->session.symbolizer.originals, string);
+	return original_sources_versions(&input->session.resolver.symbolizer.originals, string);
 }
 
 const struct source_text *sources_find(struct sources *sources, uint32_t file)

@@ -35,7 +35,7 @@ void inspection_close_readers(struct inspection *inspection)
 struct error *inspection_open(struct inspection *inspection, const char *core, int32_t pid, const char *symfs)
 {
 	*inspection = (struct inspection){.search.symfs = symfs, .folder = path_folder(core ?: "/")};
-	inspection->origin = (struct origin){&inspection->search, inspection->folder, &inspection->no_header,
+	inspection->origin = (struct origin){&inspection->search, inspection->folder, &inspection->provenance,
 	                                     &inspection->warnings};
 	space_init(&inspection->space, &inspection->origin);
 	symbolizer_init(&inspection->symbolizer, &inspection->space,
@@ -61,7 +61,7 @@ static void copy_stacks(void *context)
 	snapshot_memory_refresh(&inspection->memory);
 	vector_each (thread, &inspection->snapshot.threads) {
 		uint64_t sp = registers_get(&thread->registers, REGISTER_SP);
-		const struct perf_mapping *stack =
+		const struct mapped_region *stack =
 			thread->registers.known ? snapshot_mapping(&inspection->snapshot, sp) : NULL;
 		if (!stack)
 			continue;
@@ -102,7 +102,7 @@ void inspection_close(struct inspection *inspection)
 	inspection_close_readers(inspection);
 	snapshot_memory_free(&inspection->memory);
 	space_free(&inspection->space);
-	perf_header_free(&inspection->no_header);
+	provenance_free(&inspection->provenance);
 	snapshot_free(&inspection->snapshot);
 	warnings_free(&inspection->warnings);
 	free(inspection->folder);

@@ -12,7 +12,7 @@ struct inspection {
 	struct snapshot snapshot;
 	struct snapshot_memory memory;
 	struct search_options search;
-	struct perf_header no_header;
+	struct provenance provenance; /* it says nothing: a snapshot has its build IDs with its mappings */
 	char *folder;
 	struct origin origin;
 	struct space space;

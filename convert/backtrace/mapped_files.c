@@ -12,7 +12,7 @@ struct file_head {
 	uint64_t hash;
 };
 
-static struct file_head read_head(const struct snapshot *snapshot, const struct perf_mapping *mapping)
+static struct file_head read_head(const struct snapshot *snapshot, const struct mapped_region *mapping)
 {
 	uint8_t page[SNAPSHOT_PAGE_SIZE];
 	struct file_head head = {.is_known = snapshot_read(snapshot, mapping->start, page, sizeof(page)) ==
@@ -26,13 +26,13 @@ static struct file_head read_head(const struct snapshot *snapshot, const struct 
 }
 
 /* Reading a device's memory could have effects. */
-static bool is_file(const struct perf_mapping *mapping)
+static bool is_file(const struct mapped_region *mapping)
 {
 	return !is_anonymous(mapping->path) && (*mapping->path == '/' ? !text_after(mapping->path, "/dev/")
 	                                                              : text_equal(mapping->path, "[vdso]"));
 }
 
-static void find_sources(struct module *module, const struct perf_mapping *mapping,
+static void find_sources(struct module *module, const struct mapped_region *mapping,
                          const struct snapshot_memory *memory)
 {
 	if (*module->path == '[' && !module->file_sought && mapping->size < LARGEST_VDSO) {
@@ -59,7 +59,7 @@ void map_snapshot_files(struct space *space, struct process *process, struct sna
 	vector_each (listed, &memory->snapshot->mappings) {
 		uint32_t path = intern_string(&paths, listed->path);
 		const struct file_head *head = vector_slot(&heads, path);
-		struct perf_mapping mapping = *listed;
+		struct mapped_region mapping = *listed;
 		mapping.pid = process->pid;
 		mapping.build_id = head->build_id;
 		if (mapping.executable)

@@ -21,10 +21,10 @@ static const char help[] =
 static void report_files(const struct session *session, const struct shard_folder *folder,
                          struct inject_totals totals)
 {
-	vector_each (opened, &session->space.files.sources)
+	vector_each (opened, &session->resolver.space.files.sources)
 		if (opened->source && opened->source->claimed)
-			say("read %s, with %zu entr%s", opened->source->path, opened->source->slot_count,
-			    opened->source->slot_count == 1 ? "y" : "ies");
+			say("read %s, with %zu entr%s", opened->source->path, opened->source->entry_count,
+			    opened->source->entry_count == 1 ? "y" : "ies");
 	say("wrote %zu sampled function%s to %zu ELF file%s in %s", totals.functions,
 	    plural(totals.functions), totals.shards, plural(totals.shards), folder->path);
 }
@@ -37,7 +37,7 @@ static struct error *run_inject(const char *input, const char *output_path,
 	CLEANUP(shard_folder_close) struct shard_folder folder = {0};
 	struct inject_totals totals = {0};
 	struct error *error = session_open(&session, input, options);
-	error = error ?: refuse_to_replace(output_path, session.reader.streams.items->file.fd);
+	error = error ?: refuse_to_replace(output_path, session.source->file->fd);
 	error = error ?: output_open(&output, output_path, S_IRUSR | S_IWUSR);
 	error = error ?: output_refuse_terminal(&output);
 	error = error ?: shard_folder_open(&folder, &output);

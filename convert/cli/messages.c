@@ -52,6 +52,6 @@ void report_warnings(const struct warnings *warnings)
 void report_session(const struct session *session)
 {
 	report_warnings(&session->warnings);
-	AUTO_FREE char *summary = health_describe(&session->health, &session->symbolizer.table);
+	AUTO_FREE char *summary = health_describe(&session->health, &session->resolver.symbolizer.table);
 	say_lines(summary);
 }

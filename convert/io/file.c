@@ -58,6 +58,17 @@ int file_duplicate(const struct file *file)
 	return is_same ? open(file->path, READING_FLAGS) : -1;
 }
 
+bool file_refresh(struct file *file)
+{
+	struct stat status;
+	if (file->fd < 0)
+		file->fd = file_duplicate(file);
+	if (fstat(file->fd, &status))
+		return false;
+	file->size = MAX(file->size, (uint64_t)status.st_size);
+	return true;
+}
+
 bool file_read_at(const struct file *file, uint64_t offset, void *target, size_t size)
 {
 	AUTO_CLOSE int reopened = file->fd < 0 ? file_duplicate(file) : -1;

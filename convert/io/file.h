@@ -37,6 +37,9 @@ void file_close(struct file *file);
 void file_spare_descriptor(struct file *file);
 /* A further descriptor, for the caller to close. -1 if a file without one has been removed or replaced. */
 int file_duplicate(const struct file *file);
+/* For a file that is being appended to: brings its size up to date, and gives it a descriptor again if it had
+ * spared its own. False if it has been removed or replaced while it had none. */
+bool file_refresh(struct file *file);
 bool file_read_at(const struct file *file, uint64_t offset, void *target, size_t size);
 struct file_times file_times(const struct file *file);
 /* Refuses a file of more than `most_mebibytes` as too large for `what`, such as "a perf map". */

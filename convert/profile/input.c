@@ -43,9 +43,9 @@ static struct error *open_recording(struct input *input, const char *path)
 	struct error *error = session_open(&input->session, path, input->session.options);
 	if (error)
 		return error;
-	input->fd = input->session.reader.streams.items->file.fd;
-	input->table = &input->session.symbolizer.table;
-	input->events = &input->session.events;
+	input->fd = input->session.source->file->fd;
+	input->table = &input->session.resolver.symbolizer.table;
+	input->events = &input->session.resolver.events;
 	return NULL;
 }
 
@@ -64,7 +64,7 @@ struct error *input_open(struct input *input, const char *path, const struct inp
 
 void input_match_folded(struct input *input)
 {
-	input->session.symbolizer.native.detail = DETAIL_EMBEDDED;
+	input->session.resolver.symbolizer.native.detail = DETAIL_EMBEDDED;
 	input->shaping.options.plumbing =
 		MIN(input->shaping.options.plumbing, PLUMBING_FOLDED_IN_SIDE_STACKS);
 }
@@ -107,7 +107,7 @@ const struct sample *input_next_sample(struct input *input)
 
 struct error *input_finish(struct input *input)
 {
-	input->session.health.advice_on_jit_files = input->session.space.files.advice;
+	input->session.health.advice_on_jit_files = input->session.resolver.space.files.advice;
 	struct error *error = input->stored.file.error;
 	input->stored.file.error = NULL;
 	AUTO_FREE char *left_out =

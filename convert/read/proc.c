@@ -117,9 +117,9 @@ void id_list_free(struct id_list *list)
 }
 
 /* "START-END rwxp OFFSET MAJOR:MINOR INODE PATH" */
-static struct perf_mapping parse_mapping(int32_t pid, char *at)
+static struct mapped_region parse_mapping(int32_t pid, char *at)
 {
-	struct perf_mapping mapping = {.pid = pid, .start = strtoull(at, &at, 16)};
+	struct mapped_region mapping = {.pid = pid, .start = strtoull(at, &at, 16)};
 	mapping.size = strtoull(at + 1, &at, 16) - mapping.start;
 	mapping.writable = at[2] == 'w';
 	mapping.executable = at[3] == 'x';
@@ -147,7 +147,7 @@ void proc_mappings_free(struct proc_mappings *mappings)
 	free(mappings->text);
 }
 
-char *proc_mapped_file_path(const struct perf_mapping *mapping)
+char *proc_mapped_file_path(const struct mapped_region *mapping)
 {
 	return xformat("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, mapping->pid, mapping->start,
 	               mapping->start + mapping->size);

@@ -1,9 +1,14 @@
 /* What /proc says of a live process. Once the process is gone, each function finds nothing. */
 #pragma once
 
+#include <string.h>
 #include <sys/types.h>
 
-#include "convert/read/perf/perf_record.h"
+#include "common/base/int_map.h"
+#include "common/base/vector.h"
+#include "common/base/warnings.h"
+#include "convert/io/file.h"
+#include "convert/read/mapped_region.h"
 
 enum { PROC_MOST_GROUPS = 64, PROC_NAME_SIZE = 64 };
 
@@ -28,7 +33,7 @@ struct id_list {
 
 /* Paths point into `text`. */
 struct proc_mappings {
-	struct perf_mapping *items;
+	struct mapped_region *items;
 	size_t count, capacity;
 	char *text;
 };
@@ -47,7 +52,7 @@ void id_list_free(struct id_list *list);
 struct proc_mappings proc_mappings(int32_t pid);
 void proc_mappings_free(struct proc_mappings *mappings);
 /* The link by which root reaches a mapping's file even if that is deleted. The caller frees it. */
-char *proc_mapped_file_path(const struct perf_mapping *mapping);
+char *proc_mapped_file_path(const struct mapped_region *mapping);
 /* Whether the process's namespace of a kind, such as "net", is another than ours. */
 bool proc_is_in_other_namespace(int32_t pid, const char *kind);
 /* A number under /proc/sys, or `otherwise`. */

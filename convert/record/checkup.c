@@ -94,7 +94,7 @@ static void check_locked_memory(struct findings *findings)
 
 static void check_kernel_symbols(struct findings *findings)
 {
-	struct perf_mapping kernel;
+	struct mapped_region kernel;
 	bool readable = kernel_mapping(&kernel);
 	add(findings, "kernel symbols",
 	    xstrdup(readable ? "readable" : "hidden, so kernel frames have no names"),

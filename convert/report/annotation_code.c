@@ -103,7 +103,7 @@ static void add_frames(struct listing *listing, uint64_t offset)
 	struct input *input = listing->annotation->input;
 	struct physical_frame physical = {.place = listing->version->start};
 	physical.place.offset += offset;
-	struct expansion expansion = symbolize(&input->session.symbolizer, &physical);
+	struct expansion expansion = symbolize(&input->session.resolver.symbolizer, &physical);
 	size_t known = listing->frames.count;
 	for (size_t depth = 0; depth < expansion.count; depth++) {
 		uint32_t id = expansion.frames[expansion.count - 1 - depth],

@@ -1,10 +1,10 @@
 #include "convert/resolve/idle.h"
 
-void idle_note_switch(struct idle_times *idle, const struct perf_record *record)
+void idle_note_switch(struct idle_times *idle, const struct source_record *record)
 {
-	uint32_t tid = perf_record_tid(record);
+	uint32_t tid = record->task.tid;
 	uint64_t since = int_map_get(&idle->since, tid);
-	bool stops = record->misc & PERF_RECORD_MISC_SWITCH_OUT;
+	bool stops = record->kind == RECORD_SWITCH_OUT;
 	if (!stops && since && record->time > since) {
 		idle->ended_total += record->time - since;
 		if (idle->keeps_periods)

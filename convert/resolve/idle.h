@@ -1,7 +1,8 @@
 /* When threads were not running, from a recording's context switches. A zeroed struct has seen none. */
 #pragma once
 
-#include "convert/read/perf/perf_record.h"
+#include "common/base/int_map.h"
+#include "convert/source/records.h"
 
 struct idle_period {
 	uint64_t start, end;
@@ -16,7 +17,7 @@ struct idle_times {
 	VECTOR(struct idle_period) ended; /* if it does */
 };
 
-void idle_note_switch(struct idle_times *idle, const struct perf_record *record);
+void idle_note_switch(struct idle_times *idle, const struct source_record *record);
 /* In nanoseconds, over all threads. */
 uint64_t idle_total(const struct idle_times *idle);
 /* Visits the periods that were kept, and then those that are not over. */

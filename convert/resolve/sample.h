@@ -1,7 +1,7 @@
 /* One sample with its stack resolved: what every writer consumes. */
 #pragma once
 
-#include "convert/resolve/event.h"
+#include "convert/source/event.h"
 #include "convert/symbol/frame.h"
 #include "convert/unwind/walk.h"
 

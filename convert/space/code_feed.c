@@ -30,7 +30,7 @@ static uint64_t start_time(const struct jitdump *dump)
  */
 static bool is_shifted(const struct code_source *source, uint64_t born, uint64_t marked)
 {
-	const struct jitdump *dump = &source->dump;
+	const struct jitdump *dump = source->dump;
 	uint64_t start = start_time(dump);
 	bool is_start = start == dump->framed.time || jitdump_is_written_by_v8(dump);
 	return marked && !source->journal && is_start &&
@@ -54,33 +54,45 @@ static uint64_t estimate_shift(const struct jitdump *dump, uint64_t marked)
 	return marked - start_time(dump);
 }
 
-struct code_feed code_feed_start(struct code_source *source, const struct origin *origin, uint64_t born,
-                                 uint64_t marked)
+void code_feed_choose_clock(struct code_feed *feed, const struct origin *origin, uint64_t born)
 {
-	const struct jitdump *dump = &source->dump;
-	struct code_feed feed = {.source = source, .exact = true};
-	if (!dump->entries.count || source->is_map)
-		return feed;
-	if ((dump->flags & JITDUMP_FLAG_ARCH_TIMESTAMP) && origin->header->time_conversion.multiplier) {
-		feed.conversion = &origin->header->time_conversion;
+	const struct jitdump *dump = feed->source->dump;
+	uint64_t marked = feed->marked;
+	if (feed->has_clock || !dump || !dump->entries.count)
+		return;
+	feed->has_clock = true;
+	if ((dump->flags & JITDUMP_FLAG_ARCH_TIMESTAMP) && origin->provenance->time_conversion.multiplier) {
+		feed->conversion = &origin->provenance->time_conversion;
 	} else if (!origin_has_monotonic_clock(origin) || !has_monotonic_times(dump, born, marked) ||
-	           is_shifted(source, born, marked)) {
-		feed.exact = false;
-		feed.shift = estimate_shift(dump, marked);
+	           is_shifted(feed->source, born, marked)) {
+		feed->exact = false;
+		feed->shift = estimate_shift(dump, marked);
 		warnings_add(
 			origin->warnings,
 			"%s: its times are not in the recording's clock, so frames at reused addresses are approximate; %s",
-			source->path,
+			feed->source->path,
 			origin_has_monotonic_clock(origin)
 				? "its producer should use CLOCK_MONOTONIC, outside any time namespace"
 				: "record with `perf record -k 1`");
-		return feed;
+		return;
 	}
 	/* What is older than the process belongs to an earlier one with the same pid. */
-	while (!marked && feed.next_entry < dump->entries.count &&
-	       code_feed_time(&feed, dump->entries.items[feed.next_entry].time) < born)
-		feed.next_entry++;
+	while (!marked && feed->next_entry < dump->entries.count &&
+	       code_feed_time(feed, dump->entries.items[feed->next_entry].time) < born)
+		feed->next_entry++;
+}
+
+struct code_feed code_feed_start(struct code_source *source, const struct origin *origin, uint64_t born,
+                                 uint64_t marked)
+{
+	struct code_feed feed = {.source = source, .exact = true, .marked = marked};
+	code_feed_choose_clock(&feed, origin, born);
 	return feed;
+}
+
+static bool has_several_writers(const struct code_source *source)
+{
+	return source->dump && source->dump->has_several_writers;
 }
 
 struct code_feed code_feed_fork(const struct code_feed *feed, int32_t child)
@@ -88,16 +100,16 @@ struct code_feed code_feed_fork(const struct code_feed *feed, int32_t child)
 	struct code_feed copy = *feed;
 	copy.only_pid = child;
 	copy.next_unload = SIZE_MAX;
-	if (!feed->source->dump.has_several_writers)
-		copy.next_entry = feed->source->dump.entries.count;
+	if (!has_several_writers(feed->source))
+		copy.next_entry = feed->source->entry_count;
 	return copy;
 }
 
 static uint64_t next_entry_time(const struct code_feed *feed)
 {
-	const struct jitdump *dump = &feed->source->dump;
-	return feed->next_entry < dump->entries.count
-	               ? code_feed_time(feed, dump->entries.items[feed->next_entry].time)
+	const struct jitdump_entries *timeline = feed->source->timeline;
+	return feed->next_entry < timeline->count
+	               ? code_feed_time(feed, timeline->items[feed->next_entry].time)
 	               : UINT64_MAX;
 }
 
@@ -115,8 +127,7 @@ static uint64_t stage_time(const struct code_feed *feed, enum feed_stage stage)
 	const struct code_source *source = feed->source;
 	uint64_t time =
 		stage == FEED_HAS_LOST_RECORDS ? MIN(source->lost_from, source->end.time) : source->end.time;
-	if (time == UINT64_MAX || stage > FEED_LONG_ENDED ||
-	    (feed->only_pid && !source->dump.has_several_writers))
+	if (time == UINT64_MAX || stage > FEED_LONG_ENDED || (feed->only_pid && !has_several_writers(source)))
 		return UINT64_MAX;
 	return code_feed_time(feed, time) +
 	       (stage == FEED_LONG_ENDED && source->end.cause != JOURNAL_END_CAP ? FEED_RESTART_TIME : 0);
@@ -131,10 +142,10 @@ uint64_t code_feed_next_time(const struct code_feed *feed)
 
 static bool is_ours(const struct code_feed *feed, const struct jitdump_entry *entry)
 {
-	const struct jitdump *dump = &feed->source->dump;
+	const struct jitdump *dump = feed->source->dump;
 	if (feed->only_pid)
 		return entry->pid == (uint32_t)feed->only_pid;
-	return !dump->has_several_writers || entry->pid == dump->framed.pid ||
+	return !has_several_writers(feed->source) || entry->pid == dump->framed.pid ||
 	       entry->pid == dump->entries.items[0].pid;
 }
 
@@ -147,7 +158,7 @@ void code_feed_advance(struct code_feed *feed, uint64_t time, struct range_map *
 			const struct journal_unload *unload =
 				&feed->source->journal->unloads.items[feed->next_unload++];
 			range_map_evict(live, unload->address, range_end(unload->address, unload->size ?: 1));
-		} else if (is_ours(feed, &feed->source->dump.entries.items[feed->next_entry++])) {
+		} else if (is_ours(feed, &feed->source->timeline->items[feed->next_entry++])) {
 			code_source_apply(feed->source, feed->next_entry - 1, live);
 		}
 	}
@@ -155,13 +166,13 @@ void code_feed_advance(struct code_feed *feed, uint64_t time, struct range_map *
 
 struct code_slot *code_feed_upcoming(const struct code_feed *feed, uint64_t address, uint64_t until)
 {
-	const struct jitdump *dump = &feed->source->dump;
-	size_t end = MIN(dump->entries.count, feed->next_entry + UPCOMING_ENTRIES_TRIED);
-	for (size_t i = feed->next_entry;
-	     i < end && code_feed_time(feed, dump->entries.items[i].time) <= until; i++) {
-		const struct jitdump_entry *entry = &dump->entries.items[i];
+	const struct jitdump_entries *timeline = feed->source->timeline;
+	size_t end = MIN(timeline->count, feed->next_entry + UPCOMING_ENTRIES_TRIED);
+	for (size_t i = feed->next_entry; i < end && code_feed_time(feed, timeline->items[i].time) <= until;
+	     i++) {
+		const struct jitdump_entry *entry = &timeline->items[i];
 		if (address - entry->address < entry->size && is_ours(feed, entry))
-			return entry->is_move ? NULL : &feed->source->slots[i];
+			return entry->is_move ? NULL : code_source_slot(feed->source, i);
 	}
 	return NULL;
 }

@@ -1,4 +1,4 @@
-/* Plays a jitdump's loads, moves and unloads into a process's map of live code, in step with the samples.
+/* Plays a source's loads, moves and unloads into a process's map of live code, in step with the samples.
  * That needs the dump's times in the recording's clock, which the feed works out. */
 #pragma once
 
@@ -22,14 +22,19 @@ struct code_feed {
 	const struct time_conversion *conversion; /* if the dump counts processor cycles */
 	uint64_t shift;                           /* added to the dump's times; it wraps */
 	bool exact;                               /* else the order of loads and samples is an estimate */
+	bool has_clock;                           /* the three above are chosen, which takes a first entry */
+	uint64_t marked;                          /* when the process mapped the dump, or 0 */
 	int32_t only_pid;                         /* a forked child reads just its own entries; else 0 */
 	size_t next_entry, next_unload;
 	enum feed_stage stage;
 };
 
-/* `born` is when the process began, and `marked` when it mapped the dump; either is 0 if unknown. */
+/* The source must have a timeline. `born` is when the process began, and `marked` when it mapped the dump;
+ * either is 0 if unknown. */
 struct code_feed code_feed_start(struct code_source *source, const struct origin *origin, uint64_t born,
                                  uint64_t marked);
+/* For a source that has grown, and may have been empty before. */
+void code_feed_choose_clock(struct code_feed *feed, const struct origin *origin, uint64_t born);
 /* The feed for a child that is forked now. */
 struct code_feed code_feed_fork(const struct code_feed *feed, int32_t child);
 

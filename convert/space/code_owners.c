@@ -1,22 +1,10 @@
 /* Which of a source's code owns an address: as its entries are played, or whatever the time. */
-#include "common/base/text.h"
 #include "convert/space/code.h"
-
-/* Where an entry puts code, and which. */
-static struct range placement(struct code_source *source, size_t index, const struct range_map *live)
-{
-	if (source->is_map) {
-		const struct perf_map_entry *line = &source->map.entries.items[index];
-		return (struct range){line->address, range_end(line->address, line->size),
-		                      &source->slots[index]};
-	}
-	return jitdump_entry_range(&source->dump.entries.items[index], &source->slots[index], live);
-}
 
 void code_source_apply(struct code_source *source, size_t index, struct range_map *live)
 {
-	const struct jitdump_entry *entry = &source->dump.entries.items[index];
-	struct range range = placement(source, index, live);
+	const struct jitdump_entry *entry = &source->timeline->items[index];
+	struct range range = source->ops->place(code_source_slot(source, index), live);
 	/* Moved code keeps its old place too, until that is reused: frames point there until the collection
 	 * ends. */
 	if (entry->is_move && !range.owner)
@@ -30,29 +18,14 @@ void code_source_apply(struct code_source *source, size_t index, struct range_ma
 static bool is_same_function(const struct code_source *source, const struct code_slot *a,
                              const struct code_slot *b)
 {
-	const struct perf_map_entry *lines = source->map.entries.items;
-	return a == b ||
-	       (source->is_map && text_equal(lines[a - source->slots].name, lines[b - source->slots].name));
-}
-
-/* A half-written line that starts like the name which its address has already is no new function. */
-static bool repeats_owner_in_part(const struct code_source *source, size_t index)
-{
-	const struct perf_map_entry *lines = source->map.entries.items;
-	const struct range *old = source->is_map && lines[index].looks_cut
-	                                  ? range_map_find(&source->last_owners, lines[index].address)
-	                                  : NULL;
-	return old && text_after(lines[(const struct code_slot *)old->owner - source->slots].name,
-	                         lines[index].name);
+	return a == b || (source->ops->is_same_function && source->ops->is_same_function(a, b));
 }
 
 static void list_owners(struct code_source *source)
 {
-	if (source->owners_listed)
-		return;
-	source->owners_listed = true;
-	for (size_t i = 0; i < source->slot_count; i++) {
-		struct range range = placement(source, i, &source->last_owners);
+	while (source->owners_listed < source->entry_count) {
+		struct code_slot *slot = code_source_slot(source, source->owners_listed++);
+		struct range range = source->ops->place(slot, &source->last_owners);
 		const struct range *old;
 		for (uint64_t at = range.start;
 		     (old = range_map_overlap(&source->last_owners, at, range.end)); at = old->end)
@@ -60,10 +33,10 @@ static void list_owners(struct code_source *source)
 				range_map_overlay(&source->contested,
 				                  (struct range){MAX(old->start, range.start),
 				                                 MIN(old->end, range.end), source});
-		if (repeats_owner_in_part(source, i))
+		if (source->ops->is_partial_repeat &&
+		    source->ops->is_partial_repeat(slot, &source->last_owners))
 			continue;
-		/* What the newcomer leaves uncovered had its owner at some time, and samples may date from
-		 * then. */
+		/* Keep what the new range does not cover: samples may date from when that was live. */
 		range_map_overlay(&source->last_owners, range);
 	}
 }

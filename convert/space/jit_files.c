@@ -25,9 +25,14 @@ static struct opened_source *find_file(struct jit_files *files, const char *path
 static struct code_source *open_once(struct jit_files *files, const char *path)
 {
 	struct opened_source *opened = find_file(files, path);
+	if (opened && opened->source && opened->source->is_retired) {
+		vector_push(&files->replaced, opened->source);
+		opened->tried = false;
+	}
 	if (opened && !opened->tried)
-		*opened = (struct opened_source){
-			true, code_source_open(path, &files->next_code_id, files->origin->warnings)};
+		*opened = (struct opened_source){true,
+		                                 code_source_open(path, files->may_grow, &files->next_code_id,
+		                                                  files->origin->warnings)};
 	return opened ? opened->source : NULL;
 }
 
@@ -39,8 +44,11 @@ static struct code_source *open_first(struct jit_files *files, struct path_list 
 		path_list_add(looked, xstrdup(paths->items[i]));
 		source = open_once(files, paths->items[i]);
 	}
-	if (source)
+	if (source && !source->claimed) {
+		/* It may have been opened a while ago, as a guess for another process. */
+		code_source_catch_up(source, files->may_grow);
 		source->claimed = true;
+	}
 	path_list_free(paths);
 	return source;
 }
@@ -192,7 +200,8 @@ struct code_source *jit_files_stray(struct jit_files *files, uint64_t address)
 		                status.st_size > LARGEST_STRAY_IN_TMP))
 			continue;
 		if (!opened->source)
-			opened->source = code_source_open(path, &files->next_code_id, &unheard);
+			opened->source =
+				code_source_open(path, files->may_grow, &files->next_code_id, &unheard);
 		opened->tried |= opened->source != NULL;
 		if (opened->source)
 			opened->source->warnings = files->origin->warnings;
@@ -205,8 +214,31 @@ struct code_source *jit_files_stray(struct jit_files *files, uint64_t address)
 	return NULL;
 }
 
+void jit_files_catch_up(struct jit_files *files, bool may_grow)
+{
+	files->may_grow = may_grow;
+	vector_each (opened, &files->sources) {
+		if (!opened->source || !opened->source->claimed)
+			continue;
+		opened->source->is_in_use = false;
+		code_source_catch_up(opened->source, may_grow);
+	}
+}
+
+void jit_files_retire_unused(struct jit_files *files)
+{
+	vector_each (opened, &files->sources) {
+		struct code_source *source = opened->source;
+		if (source && source->claimed && !source->is_in_use && !source->is_retired)
+			code_source_retire(source);
+	}
+}
+
 void jit_files_free(struct jit_files *files)
 {
+	vector_each (source, &files->replaced)
+		code_source_free(*source);
+	vector_free(&files->replaced);
 	vector_each (opened, &files->sources)
 		code_source_free(opened->source);
 	vector_free(&files->sources);

@@ -12,7 +12,7 @@
 #include "convert/read/mapping_names.h"
 #include "convert/space/kept_files.h"
 
-struct module *module_new(uint32_t id, const struct perf_mapping *mapping, const struct origin *origin)
+struct module *module_new(uint32_t id, const struct mapped_region *mapping, const struct origin *origin)
 {
 	struct module *module = xcalloc(1, sizeof(*module));
 	size_t length = strlen(mapping->path) -
@@ -21,7 +21,7 @@ struct module *module_new(uint32_t id, const struct perf_mapping *mapping, const
 		.id = id,
 		.path = xmemdup(mapping->path, length),
 		.build_id = mapping->build_id.size ? mapping->build_id
-	                                           : perf_header_build_id(origin->header, mapping->path),
+	                                           : provenance_build_id(origin->provenance, mapping->path),
 		.major = mapping->major,
 		.minor = mapping->minor,
 		.inode = mapping->inode,

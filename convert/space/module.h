@@ -2,7 +2,7 @@
 #pragma once
 
 #include "convert/read/elf_file.h"
-#include "convert/read/perf/perf_record.h"
+#include "convert/read/mapped_region.h"
 #include "convert/space/origin.h"
 
 #define SYSTEM_DEBUG_ROOT "/usr/lib/debug"
@@ -25,7 +25,7 @@ struct module {
 	bool changed; /* the file at its path is no longer the one that ran */
 };
 
-struct module *module_new(uint32_t id, const struct perf_mapping *mapping, const struct origin *origin);
+struct module *module_new(uint32_t id, const struct mapped_region *mapping, const struct origin *origin);
 void module_free(struct module *module);
 
 enum { MODULE_HEAD_SIZE = 1024 };

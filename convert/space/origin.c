@@ -4,6 +4,7 @@
 
 #include <sys/utsname.h>
 
+#include "common/base/buffer.h"
 #include "common/base/text.h"
 #include "convert/read/proc.h"
 
@@ -35,32 +36,28 @@ char *path_list_join(const struct path_list *list)
 	return xstrdup(buffer_string(&text));
 }
 
-/* A recording that was cut short has lost these features. It is most likely converted where it was made. */
-static bool feature_agrees(const struct origin *origin, int feature, const char *ours)
+/* A recording that was cut short does not say where it was made. That is most likely where it is read. */
+static bool agrees(const char *theirs, const char *ours)
 {
-	const char *theirs = perf_header_text(origin->header, feature);
-	return !*theirs || text_equal(theirs, ours);
+	return !theirs || !*theirs || text_equal(theirs, ours);
 }
 
 bool origin_is_this_host(const struct origin *origin)
 {
 	struct utsname host;
-	return !uname(&host) && feature_agrees(origin, PERF_FEATURE_HOSTNAME, host.nodename);
+	return !uname(&host) && agrees(origin->provenance->host_name, host.nodename);
 }
 
 bool origin_is_this_kernel(const struct origin *origin)
 {
 	struct utsname host;
-	return !uname(&host) && feature_agrees(origin, PERF_FEATURE_OS_RELEASE, host.release) &&
-	       feature_agrees(origin, PERF_FEATURE_ARCH, host.machine);
+	return !uname(&host) && agrees(origin->provenance->kernel_release, host.release) &&
+	       agrees(origin->provenance->machine, host.machine);
 }
 
 bool origin_has_monotonic_clock(const struct origin *origin)
 {
-	vector_each (event, &origin->header->events)
-		if (!(*event)->monotonic_clock || !((*event)->sample_type & PERF_SAMPLE_TIME))
-			return false;
-	return true;
+	return !origin->provenance->has_other_clock;
 }
 
 void origin_add_views(const struct origin *origin, int32_t pid, const char *path, struct path_list *list)

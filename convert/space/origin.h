@@ -1,10 +1,11 @@
-/* Where a recording was made, and where its files may be now. Shared by everything that looks for one. */
+/* Where a recording or a snapshot was made, and where its files may be now. Shared by everything that looks
+ * for one. */
 #pragma once
 
 #include <stdbool.h>
 
 #include "common/base/warnings.h"
-#include "convert/read/perf/perf_header.h"
+#include "convert/read/provenance.h"
 
 /* What the user says. */
 struct search_options {
@@ -15,7 +16,7 @@ struct search_options {
 struct origin {
 	const struct search_options *search;
 	const char *folder; /* the recording's own */
-	struct perf_header *header;
+	struct provenance *provenance;
 	struct warnings *warnings;
 };
 

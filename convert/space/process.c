@@ -30,7 +30,7 @@ static void warn_of_end(struct process *process, const struct code_feed *ended)
 {
 	vector_each (feed, &process->feeds)
 		if (feed > ended && feed->source->journal &&
-		    feed->source->dump.framed.time < ended->source->end.time + FEED_RESTART_TIME)
+		    feed->source->dump->framed.time < ended->source->end.time + FEED_RESTART_TIME)
 			return;
 	process->files->advice = journal_end_advice(&ended->source->end);
 	journal_end_warn(&ended->source->end, process->pid, process->files->origin->warnings);
@@ -97,12 +97,12 @@ static void adopt(struct process *process, struct code_source *source, uint64_t 
 		return;
 	}
 
-	if (source->is_map) {
+	if (source->ops->has_only_names) {
 		vector_push(&process->maps, source);
 		*vector_last(&process->maps) = process->maps.items[0];
 		process->maps.items[0] = source;
 	}
-	if (!source->is_map || source->map_times.count) {
+	if (source->timeline) {
 		vector_push(&process->feeds,
 		            code_feed_start(source, process->files->origin, process->born, marked));
 	}
@@ -133,7 +133,7 @@ static void open_marked_dumps(struct process *process)
 static bool has_own_dump(const struct process *process, bool with_journal)
 {
 	vector_each (feed, &process->feeds)
-		if (!feed->only_pid && !feed->source->is_map && (feed->source->journal || !with_journal))
+		if (!feed->only_pid && feed->source->dump && (feed->source->journal || !with_journal))
 			return true;
 	return false;
 }
@@ -157,6 +157,20 @@ void process_advance(struct process *process, uint64_t time)
 		open_marked_dumps(process);
 	if (process->time >= process->next_change)
 		play_feeds(process);
+}
+
+void process_catch_up(struct process *process)
+{
+	vector_each (map, &process->maps)
+		(*map)->is_in_use = true;
+	vector_each (feed, &process->feeds) {
+		feed->source->is_in_use = true;
+		if (!feed->source->has_grown)
+			continue;
+		code_feed_choose_clock(feed, process->files->origin, process->born);
+		process->next_change = 0;
+		process_note_change(process, false);
+	}
 }
 
 struct process *process_fork(struct process *parent, int32_t pid, uint64_t time)
@@ -217,8 +231,8 @@ enum runtime_id process_runtime(const struct process *process)
 void process_note_unknown_code(struct process *process)
 {
 	vector_each (feed, &process->feeds) {
-		const struct framed_file *dump = &feed->source->dump.framed;
-		if (dump->is_cut && feed->source->lost_from == UINT64_MAX &&
+		const struct framed_file *dump = feed->source->dump ? &feed->source->dump->framed : NULL;
+		if (dump && dump->is_cut && feed->source->lost_from == UINT64_MAX &&
 		    code_feed_time(feed, dump->lost_from) <= process->time) {
 			feed->source->lost_from = dump->lost_from;
 			play_feeds(process);

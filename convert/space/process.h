@@ -61,6 +61,8 @@ void process_free(struct process *process);
 void process_map(struct process *process, struct mapping *mapping, uint64_t size);
 void process_note_marker(struct process *process, const char *path, uint64_t time);
 void process_advance(struct process *process, uint64_t time);
+/* After jit_files_catch_up: takes in what its sources have gained, and marks them as in use. */
+void process_catch_up(struct process *process);
 
 /* For a return address, pass the address less one. */
 struct place process_locate(struct process *process, uint64_t address);

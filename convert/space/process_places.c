@@ -80,7 +80,7 @@ static bool find_late_code(struct process *process, uint64_t address, struct pla
 		if (!slot || feed->stage >= FEED_ENDED)
 			continue;
 		const struct jitdump_entry *entry = code_slot_entry(slot);
-		bool sure = feed->exact && !feed->source->is_map
+		bool sure = feed->exact && !feed->source->ops->has_only_names
 		                    ? is_usual && code_feed_time(feed, entry->time) <= soon
 		                    : !code_source_is_contested(feed->source, address);
 		return claim(process, place, slot, address - entry->address, !sure);

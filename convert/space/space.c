@@ -53,7 +53,7 @@ uint32_t space_thread_name(const struct space *space, int32_t pid, int32_t tid)
 	               ?: int_map_get(&space->thread_names, (uint32_t)pid);
 }
 
-struct module *space_module(struct space *space, const struct perf_mapping *mapping)
+struct module *space_module(struct space *space, const struct mapped_region *mapping)
 {
 	CLEANUP(buffer_free) struct buffer key = {0};
 	buffer_put_string(&key, mapping->path);
@@ -67,7 +67,7 @@ struct module *space_module(struct space *space, const struct perf_mapping *mapp
 	return space->modules.items[id];
 }
 
-static void note_kernel(struct space *space, const struct perf_mapping *mapping)
+static void note_kernel(struct space *space, const struct mapped_region *mapping)
 {
 	const char *symbol = text_after(mapping->path, KERNEL_MAPPING);
 	if (!symbol || space->kernel_reference_symbol)
@@ -76,39 +76,33 @@ static void note_kernel(struct space *space, const struct perf_mapping *mapping)
 	space->kernel_reference_address = mapping->file_offset;
 	space->kernel_build_id = mapping->build_id.size
 	                                 ? mapping->build_id
-	                                 : perf_header_build_id(space->origin->header, KERNEL_MAPPING);
+	                                 : provenance_build_id(space->origin->provenance, KERNEL_MAPPING);
 }
 
-void space_map(struct space *space, struct process *process, const struct perf_mapping *event, uint64_t time)
+void space_map(struct space *space, struct process *process, const struct mapped_region *region,
+               uint64_t time)
 {
 	struct mapping mapping;
 	memset(&mapping, 0, sizeof(mapping)); /* its padding is part of the key */
-	mapping.start = event->start;
-	mapping.shared = event->shared;
-	mapping.may_hold_jit_code = is_anonymous(event->path) || is_scratch_file(event->path);
-	if (!is_anonymous(event->path)) {
-		mapping.module = space_module(space, event);
-		mapping.file_offset = event->file_offset;
+	mapping.start = region->start;
+	mapping.shared = region->shared;
+	mapping.may_hold_jit_code = is_anonymous(region->path) || is_scratch_file(region->path);
+	if (!is_anonymous(region->path)) {
+		mapping.module = space_module(space, region);
+		mapping.file_offset = region->file_offset;
 		mapping.time = mapping.may_hold_jit_code ? 0 : time;
 	}
 	uint32_t id = intern(&space->mappings, &mapping, sizeof(mapping));
-	process_map(process, (struct mapping *)intern_key(&space->mappings, id).bytes, event->size);
+	process_map(process, (struct mapping *)intern_key(&space->mappings, id).bytes, region->size);
 }
 
-static void apply_mapping(struct space *space, const struct perf_record *record,
-                          const struct perf_mapping *event)
+static void apply_mapping(struct space *space, const struct mapped_region *region, uint64_t time)
 {
-	if (perf_record_mode(record) == PERF_RECORD_MISC_KERNEL) {
-		note_kernel(space, event);
-		return;
-	}
-	struct process *process = space_process(space, event->pid);
-	if (is_dump_marker(event->path)) {
-		process_note_marker(process, event->path, record->time);
-		return;
-	}
-	if (event->executable)
-		space_map(space, process, event, record->time);
+	struct process *process = space_process(space, region->pid);
+	if (is_dump_marker(region->path))
+		process_note_marker(process, region->path, time);
+	else if (region->executable)
+		space_map(space, process, region, time);
 }
 
 static void cancel_exit(struct space *space, int32_t tid)
@@ -118,32 +112,37 @@ static void cancel_exit(struct space *space, int32_t tid)
 			space->exited[i] = (struct exited_task){0};
 }
 
-static void apply_fork(struct space *space, const struct perf_record *record, const struct perf_task *task)
+static void add_task(struct space *space, const struct task *task)
 {
-	/* perf invents forks for the tasks that ran before it did. Their mappings follow. */
-	bool invented = !record->time || (record->misc & PERF_RECORD_MISC_FORK_EXEC);
 	cancel_exit(space, task->tid);
-	if (!invented)
-		int_map_set(&space->thread_names, (uint32_t)task->tid,
-		            space_thread_name(space, task->parent_pid, task->parent_tid));
-	if (task->pid != task->parent_pid && !(record->misc & PERF_RECORD_MISC_FORK_EXEC) &&
-	    (!invented || !find_process(space, task->pid)))
-		replace_process(
-			space, task->pid,
-			process_fork(space_process(space, task->parent_pid), task->pid, record->time));
 	space_process(space, task->pid)->threads += task->tid != task->pid;
 }
 
-static void apply_name(struct space *space, const struct perf_record *record, const struct perf_task *task)
+/* A fork with no time was made up for a task that is older than the recording, which may be known already. */
+static void apply_fork(struct space *space, const struct task *task, uint64_t time)
 {
-	int_map_set(&space->thread_names, (uint32_t)task->tid, intern_string(&space->names, task->name));
-	if (!(record->misc & PERF_RECORD_MISC_COMM_EXEC))
-		return;
-	cancel_exit(space, task->tid);
-	replace_process(space, task->pid, process_new(task->pid, record->time, &space->files, space->cache));
+	if (time)
+		int_map_set(&space->thread_names, (uint32_t)task->tid,
+		            space_thread_name(space, task->parent_pid, task->parent_tid));
+	if (task->pid != task->parent_pid && (time || !find_process(space, task->pid)))
+		replace_process(space, task->pid,
+		                process_fork(space_process(space, task->parent_pid), task->pid, time));
+	add_task(space, task);
 }
 
-static void apply_exit(struct space *space, const struct perf_task *task)
+static void apply_name(struct space *space, const struct task *task)
+{
+	int_map_set(&space->thread_names, (uint32_t)task->tid, intern_string(&space->names, task->name));
+}
+
+static void apply_exec(struct space *space, const struct task *task, uint64_t time)
+{
+	apply_name(space, task);
+	cancel_exit(space, task->tid);
+	replace_process(space, task->pid, process_new(task->pid, time, &space->files, space->cache));
+}
+
+static void apply_exit(struct space *space, const struct task *task)
 {
 	struct process *process = find_process(space, task->pid);
 	if (process && process->threads && task->tid != task->pid)
@@ -158,29 +157,40 @@ static void apply_exit(struct space *space, const struct perf_task *task)
 	*oldest = (struct exited_task){task->pid, task->tid};
 }
 
-void space_apply(struct space *space, const struct perf_record *record)
+void space_apply(struct space *space, const struct source_record *record)
 {
-	struct perf_mapping mapping;
-	struct perf_task task;
-	switch (record->type) {
-	case PERF_RECORD_MMAP:
-	case PERF_RECORD_MMAP2:
-		if (perf_parse_mapping(record, &mapping))
-			apply_mapping(space, record, &mapping);
+	switch (record->kind) {
+	case RECORD_MAPPING:
+		apply_mapping(space, &record->mapping, record->time);
 		break;
-	case PERF_RECORD_FORK:
-		if (perf_parse_task(record, &task))
-			apply_fork(space, record, &task);
+	case RECORD_KERNEL_MAPPING:
+		note_kernel(space, &record->mapping);
 		break;
-	case PERF_RECORD_COMM:
-		if (perf_parse_task(record, &task))
-			apply_name(space, record, &task);
+	case RECORD_FORK:
+		apply_fork(space, &record->task, record->time);
 		break;
-	case PERF_RECORD_EXIT:
-		if (perf_parse_task(record, &task))
-			apply_exit(space, &task);
+	case RECORD_EXISTING_TASK:
+		add_task(space, &record->task);
+		break;
+	case RECORD_NAME:
+		apply_name(space, &record->task);
+		break;
+	case RECORD_EXEC:
+		apply_exec(space, &record->task, record->time);
+		break;
+	case RECORD_EXIT:
+		apply_exit(space, &record->task);
 		break;
 	default:
 		break;
 	}
+}
+
+void space_catch_up(struct space *space, bool may_grow)
+{
+	jit_files_catch_up(&space->files, may_grow);
+	for (size_t i = 0; i < space->processes.capacity; i++)
+		if (space->processes.entries[i].value)
+			process_catch_up(find_process(space, (int32_t)space->processes.entries[i].key));
+	jit_files_retire_unused(&space->files);
 }

@@ -1,6 +1,7 @@
 /* Every process and thread of a recording, kept up to date as its records go by. */
 #pragma once
 
+#include "convert/source/records.h"
 #include "convert/space/process.h"
 
 enum { EXITED_TASKS_KEPT = 256 };
@@ -33,10 +34,15 @@ void space_init(struct space *space, const struct origin *origin);
 void space_free(struct space *space);
 
 /* Takes note of a mapping, a fork, an exec, a new name or an exit. Other records change nothing. */
-void space_apply(struct space *space, const struct perf_record *record);
-/* The same for a mapping of code that comes from no record. */
-void space_map(struct space *space, struct process *process, const struct perf_mapping *event, uint64_t time);
-struct module *space_module(struct space *space, const struct perf_mapping *mapping);
+void space_apply(struct space *space, const struct source_record *record);
+/* For a recording that is being made: takes in what has been appended to the processes' dumps and journals,
+ * and retires those that no process uses any longer. `may_grow` is false once nothing more will be written.
+ */
+void space_catch_up(struct space *space, bool may_grow);
+/* Takes note of a mapping of code that comes from no record. */
+void space_map(struct space *space, struct process *process, const struct mapped_region *region,
+               uint64_t time);
+struct module *space_module(struct space *space, const struct mapped_region *mapping);
 /* The process with that pid now; one that was never announced starts out empty. Valid until the next
  * apply. */
 struct process *space_process(struct space *space, int32_t pid);

@@ -6,7 +6,7 @@ void jit_lines_decode(struct jit_lines *lines, const struct code *code, jit_row_
                       void *context)
 {
 	CLEANUP(buffer_free) struct buffer storage = {0};
-	const struct jitdump *dump = &code->source->dump;
+	const struct jitdump *dump = code->source->dump;
 	struct record record;
 	struct jitdump_rows rows;
 	if (!code->entry || !code_read_record(code, code->entry->lines_offset, &storage, &record) ||

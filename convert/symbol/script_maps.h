@@ -3,6 +3,7 @@
  * however many processes loaded its script. */
 #pragma once
 
+#include "common/base/int_map.h"
 #include "convert/read/source/script.h"
 #include "convert/read/source/script_text.h"
 #include "convert/read/source/source_map.h"

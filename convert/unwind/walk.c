@@ -34,7 +34,7 @@ static bool read_watched(void *context, uint64_t address, void *target, size_t s
 static enum runtime_id code_owner(const struct process *process, const struct place *place)
 {
 	bool is_generated = place->mapped && !place->module;
-	if (is_generated && (!place->code || place->code->source->is_map))
+	if (is_generated && (!place->code || place->code->source->ops->has_only_names))
 		for (enum runtime_id id = 0; process->runtimes >> id; id++)
 			if (process_has_runtime(process, id) && runtime_table[id]->steps_unreported_code)
 				return id;

@@ -118,11 +118,11 @@ static void write_library(const char *path)
 
 static void map(uint64_t start, const char *path)
 {
-	struct perf_mapping mapping = {.pid = made_up.process->pid,
-	                               .start = start,
-	                               .size = MAPPING_SIZE,
-	                               .executable = true,
-	                               .path = path};
+	struct mapped_region mapping = {.pid = made_up.process->pid,
+	                                .start = start,
+	                                .size = MAPPING_SIZE,
+	                                .executable = true,
+	                                .path = path};
 	space_map(&made_up.space, made_up.process, &mapping, 0);
 }
 
@@ -132,7 +132,7 @@ int make_up_process(void **state)
 		return -1;
 	AUTO_FREE char *library = xformat("%s/library.so", (char *)*state);
 	write_library(library);
-	made_up.origin = (struct origin){&made_up.search, ".", &made_up.header, &made_up.warnings};
+	made_up.origin = (struct origin){&made_up.search, ".", &made_up.provenance, &made_up.warnings};
 	space_init(&made_up.space, &made_up.origin);
 	/* No real process has this pid, so there are no files of its own to find. */
 	made_up.process = space_process(&made_up.space, INT32_MAX);
@@ -145,7 +145,7 @@ int free_made_up_process(void **state)
 {
 	space_free(&made_up.space);
 	warnings_free(&made_up.warnings);
-	perf_header_free(&made_up.header);
+	provenance_free(&made_up.provenance);
 	made_up = (struct made_up_process){0};
 	return leave_scratch_folder(state);
 }

@@ -27,7 +27,7 @@ enum { LIBRARY_AT = 0x400000, GENERATED_AT = 0x600000, UNMAPPED_AT = 0x700000 };
 
 struct made_up_process {
 	struct search_options search;
-	struct perf_header header;
+	struct provenance provenance;
 	struct warnings warnings;
 	struct origin origin;
 	struct space space;

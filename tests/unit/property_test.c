@@ -167,10 +167,11 @@ TEST(what_the_writer_writes_the_reader_reads)
 		}
 		finish_files(&files);
 		CLEANUP(warnings_free) struct warnings warnings = {0};
-		struct code_source *source = code_source_open("jit-5000000.dump", &(uint32_t){0}, &warnings);
-		assert_int_equal(source->slot_count, RECORDS);
+		struct code_source *source =
+			code_source_open("jit-5000000.dump", false, &(uint32_t){0}, &warnings);
+		assert_int_equal(source->entry_count, RECORDS);
 		for (size_t i = 0; i < RECORDS; i++) {
-			const struct code *code = code_slot_code(&source->slots[i]);
+			const struct code *code = code_slot_code(code_source_slot(source, i));
 			assert_same_load(code, &made[i].load);
 			assert_same_facts(code->facts, &made[i].load);
 			assert_same_method(code_method(code, i), &made[i].method);
@@ -232,8 +233,8 @@ static void assert_agrees(struct process *process, const struct piece *bytes)
 static void replay_beside_model(uint64_t *seed, struct piece (*model)[SPAN])
 {
 	CLEANUP(warnings_free) struct warnings warnings = {0};
-	CLEANUP(perf_header_free) struct perf_header header = {0};
-	struct origin origin = {&(struct search_options){.symfs = NULL}, ".", &header, &warnings};
+	CLEANUP(provenance_free) struct provenance provenance = {0};
+	struct origin origin = {&(struct search_options){.symfs = NULL}, ".", &provenance, &warnings};
 	CLEANUP(space_free) struct space space;
 	space_init(&space, &origin);
 	struct process *parent = space_process(&space, PID), *child = NULL;

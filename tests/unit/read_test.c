@@ -3,6 +3,7 @@
 #include "agent/core/own_memory.h"
 #include "agent/core/records.h"
 #include "common/vm/hotspot/hotspot_code.h"
+#include "convert/read/jit/perf_map.h"
 #include "convert/read/perf/perf_order.h"
 #include "convert/space/code.h"
 
@@ -55,8 +56,8 @@ TEST(a_load_is_read_back_with_its_code_and_rows)
 	jitdump_put_header(&file, 1);
 	put_load(&file, 2, "only");
 	write_file("jit-1.dump", file.data, file.size);
-	struct code_source *source = code_source_open("jit-1.dump", &next_id, &warnings);
-	const struct code *code = code_slot_code(source->slots);
+	struct code_source *source = code_source_open("jit-1.dump", false, &next_id, &warnings);
+	const struct code *code = code_slot_code(code_source_slot(source, 0));
 	assert_string_equal(code->name, "only");
 	assert_memory_equal(code->bytes, machine_code, sizeof(machine_code));
 

@@ -19,7 +19,7 @@ static bool header_is_mangled(const struct jitdump *dump)
 
 struct error *jitdump_open(struct jitdump *dump, const char *path)
 {
-	*dump = (struct jitdump){0};
+	*dump = (struct jitdump){.pairing.lowest_first_row = UINT64_MAX};
 	struct error *error = framed_file_open(&dump->framed, path, &jitdump_format);
 	uint8_t bytes[sizeof(uint64_t)];
 	if (error || !file_read_at(&dump->framed.file, FLAGS_OFFSET, bytes, sizeof(bytes)))
@@ -40,6 +40,7 @@ void jitdump_close(struct jitdump *dump)
 {
 	file_close(&dump->framed.file);
 	vector_free(&dump->entries);
+	int_map_free(&dump->pairing.overtaken);
 }
 
 bool jitdump_parse_load(const struct record *record, struct jitdump_load *load)

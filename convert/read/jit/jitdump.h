@@ -4,6 +4,7 @@
  * read from the file when a sample first needs them. */
 #pragma once
 
+#include "common/base/int_map.h"
 #include "common/base/range_map.h"
 #include "common/base/vector.h"
 #include "common/base/warnings.h"
@@ -30,11 +31,32 @@ struct jitdump_entry {
 	uint32_t pid;
 };
 
+struct jitdump_entries {
+	struct jitdump_entry *items;
+	size_t count, capacity;
+};
+
+/* What indexing carries from one record to the next. */
+struct jitdump_pairing {
+	struct jitdump_line_table {
+		uint64_t address, offset;
+		uint64_t first_row; /* relative to the code */
+		bool is_lent;       /* the load before it has it, unless the next load claims it */
+	} waiting;
+	/* From address to offset: the tables whose load comes after another thread's records. */
+	struct int_map overtaken;
+	uint64_t unwinding_offset;
+	size_t skipped;
+	uint64_t lowest_first_row;
+	bool rows_pass_the_end;
+};
+
 struct jitdump {
 	struct framed_file framed;
 	uint64_t flags;
 	/* From jitdump_index: */
-	VECTOR(struct jitdump_entry) entries; /* in time order */
+	struct jitdump_entries entries;
+	struct jitdump_pairing pairing;
 	uint64_t row_bias;
 	bool has_several_writers; /* forked children wrote to it too */
 };
@@ -77,6 +99,8 @@ struct jitdump_rows {
 };
 
 struct error *jitdump_open(struct jitdump *dump, const char *path);
+/* Indexes the records that it has not seen yet. Their entries are added in time order, after any earlier
+ * call's, which keep their numbers. Faults are reported by the call that finds `framed.may_grow` clear. */
 void jitdump_index(struct jitdump *dump, struct warnings *warnings);
 void jitdump_close(struct jitdump *dump);
 

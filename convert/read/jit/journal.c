@@ -122,11 +122,15 @@ static void note_record(struct journal *journal, struct record *record)
 
 /* `starts` maps a key to its run of versions: the first one's place in the upper half, the count in the
  * lower. */
-static void finish_index(struct method_index *index)
+static void sort_index(struct method_index *index)
 {
-	vector_sort_by(index, time);
-	vector_sort_by(index, key);
-	for (size_t first = 0, next = 0; first < index->count; first = next) {
+	if (index->sorted == index->count)
+		return;
+	size_t start = vector_sort_appended(index, index->sorted);
+	index->sorted = index->count;
+	while (start && index->items[start - 1].key == index->items[start].key)
+		start--;
+	for (size_t first = start, next = start; first < index->count; first = next) {
 		while (next < index->count && index->items[next].key == index->items[first].key)
 			next++;
 		int_map_set(&index->starts, index->items[first].key, (uint64_t)first << 32 | (next - first));
@@ -135,20 +139,32 @@ static void finish_index(struct method_index *index)
 
 void journal_index(struct journal *journal, struct warnings *warnings)
 {
-	struct record_scan scan = record_scan_start(&journal->framed);
+	size_t unloads = journal->unloads.count;
+	struct record_scan scan = record_scan_resume(&journal->framed);
 	for (struct record record; record_scan_next(&scan, &record);)
 		note_record(journal, &record);
 	warnings_add_error(warnings, record_scan_finish(&scan));
+	if (!journal->framed.may_grow)
+		int_map_free(&journal->handle_owners);
+	vector_sort_tail_by(&journal->unloads, unloads, time);
+	sort_index(&journal->by_id);
+	sort_index(&journal->by_handle);
+	sort_index(&journal->by_first_id);
+	stack_index_sort(&journal->stacks);
+}
+
+void journal_retire(struct journal *journal)
+{
+	vector_free(&journal->unloads);
+	vector_free(&journal->by_handle);
+	int_map_free(&journal->by_handle.starts);
 	int_map_free(&journal->handle_owners);
-	vector_sort_by(&journal->unloads, time);
-	finish_index(&journal->by_id);
-	finish_index(&journal->by_handle);
-	finish_index(&journal->by_first_id);
-	stack_index_finish(&journal->stacks);
+	stack_index_free(&journal->stacks);
 }
 
 void journal_close(struct journal *journal)
 {
+	journal_retire(journal);
 	file_close(&journal->framed.file);
 	vector_each (version, &journal->methods)
 		method_free(version->decoded);
@@ -157,14 +173,10 @@ void journal_close(struct journal *journal)
 	vector_free(&journal->scripts);
 	vector_free(&journal->by_first_id);
 	int_map_free(&journal->by_first_id.starts);
-	vector_free(&journal->unloads);
 	vector_free(&journal->methods);
 	vector_free(&journal->by_id);
-	vector_free(&journal->by_handle);
 	int_map_free(&journal->by_id.starts);
-	int_map_free(&journal->by_handle.starts);
 	int_map_free(&journal->code_offsets);
-	stack_index_free(&journal->stacks);
 	vm_description_free(&journal->description);
 }
 

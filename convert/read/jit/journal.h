@@ -1,5 +1,6 @@
-/* Reads the journal that our agents write beside a jitdump. As with the dump, one pass makes an index, and a
- * record is decoded when a sample first needs it. What is decoded lives as long as the journal. */
+/* Reads the journal that our agents write beside a jitdump. As with the dump, indexing only notes where the
+ * records are, and a record is decoded when a sample first needs it. What is decoded lives as long as the
+ * journal. */
 #pragma once
 
 #include "common/base/int_map.h"
@@ -27,22 +28,27 @@ struct method_key {
 
 struct journal {
 	struct framed_file framed;
-	VECTOR(struct journal_unload) unloads; /* in time order */
+	VECTOR(struct journal_unload) unloads; /* in time order, among those of one journal_index */
 	struct vm_description description;
 	struct int_map code_offsets;
 	struct stack_index stacks;
-	struct int_map handle_owners; /* while indexing: each handle's latest version, plus one */
+	struct int_map handle_owners; /* while it may grow: each handle's latest version, plus one */
 	VECTOR(struct method_version) methods;
 	VECTOR(struct script_version) scripts;
 	struct method_index {
 		struct method_key *items; /* by key, then time */
 		size_t count, capacity;
+		size_t sorted; /* the items after these are still to be put in order */
 		struct int_map starts;
 	} by_id, by_handle, by_first_id; /* the last is of the scripts */
 };
 
 struct error *journal_open(struct journal *journal, const char *path);
+/* Indexes the records that it has not seen yet, as jitdump_index does. */
 void journal_index(struct journal *journal, struct warnings *warnings);
+/* Frees what only unwinding and lookups by address need. Methods can still be found by id, and code by index.
+ */
+void journal_retire(struct journal *journal);
 void journal_close(struct journal *journal);
 
 /* The facts of a load, for the caller to free; NULL if there are none or, with a warning, if they are

@@ -4,7 +4,7 @@
 #include "common/base/sort.h"
 #include "jitstack/journal.h"
 
-/* Two of the slowest kernel's ticks, which is how often the hook's own timer fires. */
+/* Two of the slowest kernel's ticks, which is how often the agent's own timer fires. */
 #define NEAR_ENOUGH (20 * MILLISECOND)
 
 /* A system call that will be restarted has its pc moved back to its instruction. */
@@ -72,12 +72,16 @@ void stack_index_add(struct stack_index *index, const struct record *record)
 		                                 stack.flags & JOURNAL_STACK_IS_UNPAIRED ? 0 : stack.pc});
 }
 
-void stack_index_finish(struct stack_index *index)
+void stack_index_sort(struct stack_index *index)
 {
-	vector_sort_by(&index->by_thread, time);
-	vector_sort_by(&index->by_thread, key);
+	if (index->sorted == index->by_thread.count)
+		return;
+	uint64_t first_new_offset = index->by_thread.items[index->sorted].offset;
+	size_t sorted_by_sp = index->by_sp.count;
+	vector_sort_appended(&index->by_thread, index->sorted);
+	index->sorted = index->by_thread.count;
 	vector_each (entry, &index->by_thread) {
-		if (!entry->pc)
+		if (!entry->pc || entry->offset < first_new_offset)
 			continue;
 		struct stack_entry paired = *entry;
 		paired.key = entry->sp;
@@ -85,8 +89,7 @@ void stack_index_finish(struct stack_index *index)
 			entry > index->by_thread.items && entry[-1].key == entry->key ? entry[-1].time : 0;
 		vector_push(&index->by_sp, paired);
 	}
-	vector_sort_by(&index->by_sp, time);
-	vector_sort_by(&index->by_sp, key);
+	vector_sort_appended(&index->by_sp, sorted_by_sp);
 }
 
 /* How many entries come before that key and time. */
@@ -104,7 +107,7 @@ static size_t count_before(const struct stack_entry *entries, size_t count, uint
 }
 
 /* The signal comes when the thread next returns from the kernel, with the registers that the sample has. The
- * stack pointer tells the thread, whose id the hook may know by another number. */
+ * stack pointer tells the thread, whose id the agent may know by another number. */
 static uint64_t find_paired(const struct stack_index *index, struct stack_query query)
 {
 	size_t at = count_before(index->by_sp.items, index->by_sp.count, query.sp, query.time);

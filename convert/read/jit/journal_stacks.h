@@ -1,5 +1,5 @@
-/* The stacks that the Ruby hook journals, one for each sample, and finding the one that goes with a
- * sample. The hook also journals the bases of machine stacks that no copy can reach. */
+/* The side stacks that an agent journals, one for each sample, and finding the one that goes with a
+ * sample. The agent also journals the bases of machine stacks that no copy can reach. */
 #pragma once
 
 #include "common/base/range_map.h"
@@ -29,6 +29,7 @@ struct stack_entry;
 /* A zeroed index is empty. */
 struct stack_index {
 	VECTOR(struct stack_entry) by_thread, by_sp;
+	size_t sorted;          /* of `by_thread`; the entries after these are not in `by_sp` either */
 	struct range_map bases; /* each owner is a copy of the bytes */
 	VECTOR(void *) base_copies;
 };
@@ -45,7 +46,8 @@ bool journal_parse_stack_base(const struct record *record, struct journalled_bas
 
 void stack_index_add(struct stack_index *index, const struct record *record);
 void stack_index_add_base(struct stack_index *index, const struct record *record);
-void stack_index_finish(struct stack_index *index);
+/* After adding stacks, and before finding any. */
+void stack_index_sort(struct stack_index *index);
 /* The offset of the record of that very instant, else of the thread's nearest, which is then approximate; or
  * 0. */
 uint64_t stack_index_find(const struct stack_index *index, struct stack_query query, bool *is_approximate);

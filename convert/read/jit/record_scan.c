@@ -81,16 +81,24 @@ bool framed_file_read(const struct framed_file *framed, uint64_t offset, struct 
 
 struct record_scan record_scan_start(struct framed_file *framed)
 {
-	return (struct record_scan){
-		framed, window_over_file(framed->file.fd, framed->header_size, framed->file.size)};
+	framed->scanned = framed->latest_time = 0;
+	return record_scan_resume(framed);
+}
+
+struct record_scan record_scan_resume(struct framed_file *framed)
+{
+	uint64_t start = MAX(framed->scanned, framed->header_size);
+	return (struct record_scan){framed, window_over_file(framed->file.fd, start, framed->file.size)};
 }
 
 static bool stop(struct record_scan *scan, enum scan_end end)
 {
+	if (end == SCAN_CUT && scan->source->may_grow)
+		end = SCAN_CLEAN;
 	scan->end = end;
 	scan->source->is_cut = end == SCAN_CUT;
 	if (end != SCAN_CLEAN)
-		scan->source->lost_from = MAX(scan->latest_time, 1);
+		scan->source->lost_from = MAX(scan->source->latest_time, 1);
 	return false;
 }
 
@@ -103,7 +111,7 @@ bool record_scan_next(struct record_scan *scan, struct record *record)
 	/* A producer that writes through a mapping leaves zeros after its last record. */
 	if (!parse_frame(bytes, scan->source->swap, window->offset, record))
 		return stop(scan, record->kind || record->size || record->time ? SCAN_DAMAGED : SCAN_CLEAN);
-	scan->latest_time = MAX(scan->latest_time, record->time);
+	scan->source->latest_time = MAX(scan->source->latest_time, record->time);
 	bytes = record->size <= window->limit - window->offset ? window_peek(window, record->size) : NULL;
 	if (!bytes)
 		return stop(scan, SCAN_CUT);
@@ -117,7 +125,8 @@ struct error *record_scan_finish(struct record_scan *scan)
 {
 	uint64_t offset = scan->window.offset, left = scan->window.limit - offset;
 	window_free(&scan->window);
-	if (scan->end == SCAN_CLEAN)
+	scan->source->scanned = offset;
+	if (scan->end == SCAN_CLEAN || scan->source->may_grow)
 		return NULL;
 	return error_at(error_new(scan->source->file.path, "%s, so the last %" PRIu64 " bytes are skipped",
 	                          scan->end == SCAN_CUT ? "the last record is cut short"

@@ -21,6 +21,11 @@ struct framed_file {
 	uint32_t subject; /* the ELF machine in a jitdump, the runtime in a journal */
 	uint32_t pad, pid;
 	uint64_t time;
+	/* Set by the caller while the producer may still append. A last record that is not whole is then no
+	 * fault: the next scan takes it up again. */
+	bool may_grow;
+	/* How far the scans have got, and the latest time that they saw. */
+	uint64_t scanned, latest_time;
 	/* After a scan that met a cut or damaged record: the time from which records are lost, as near as is
 	 * known. Else 0. */
 	uint64_t lost_from;
@@ -39,7 +44,6 @@ struct record_scan {
 	struct framed_file *source;
 	struct window window;
 	enum scan_end end;
-	uint64_t latest_time;
 };
 
 bool framed_file_has_magic(const struct file *file, const struct framed_format *format);
@@ -50,7 +54,10 @@ bool framed_file_read(const struct framed_file *framed, uint64_t offset, struct 
                       struct record *record);
 
 struct record_scan record_scan_start(struct framed_file *framed);
+/* Scans the records that no earlier scan has given, up to the file's present size. */
+struct record_scan record_scan_resume(struct framed_file *framed);
 /* The record's body is valid until the next call. */
 bool record_scan_next(struct record_scan *scan, struct record *record);
-/* Frees the scan, and describes the tail that it could not read, if any. */
+/* Frees the scan, and describes the tail that it could not read, if there is one and the file can
+ * no longer grow. */
 struct error *record_scan_finish(struct record_scan *scan);

@@ -59,6 +59,8 @@ static void add_event(struct perf_header *header, struct cursor attr, struct cur
 		vector_push(&event->ids, cursor_u64(&ids));
 		int_map_set_pointer(&header->events_by_id, *vector_last(&event->ids), event);
 	}
+	header->provenance.has_other_clock |=
+		!event->monotonic_clock || !(event->sample_type & PERF_SAMPLE_TIME);
 	vector_push(&header->events, event);
 }
 
@@ -103,9 +105,7 @@ static void read_build_ids(struct perf_header *header, struct cursor records)
 		id.size = misc & PERF_MISC_BUILD_ID_HAS_SIZE ? MIN(stated_size, sizeof(id.bytes))
 		                                             : sizeof(id.bytes);
 		cursor_take(&body, PERF_BUILD_ID_FIELD_SIZE - sizeof(id.bytes) - 1);
-		uint32_t path = intern_string(&header->build_id_paths, cursor_string(&body));
-		if (path)
-			*vector_slot(&header->build_ids, path) = id;
+		provenance_add_build_id(&header->provenance, cursor_string(&body), id);
 	}
 }
 
@@ -123,6 +123,12 @@ static void add_feature(struct perf_header *header, uint64_t number, struct curs
 		read_event_names(header, bytes);
 	else if (number == PERF_FEATURE_BUILD_ID)
 		read_build_ids(header, bytes);
+	else if (number == PERF_FEATURE_HOSTNAME)
+		header->provenance.host_name = perf_header_text(header, PERF_FEATURE_HOSTNAME);
+	else if (number == PERF_FEATURE_OS_RELEASE)
+		header->provenance.kernel_release = perf_header_text(header, PERF_FEATURE_OS_RELEASE);
+	else if (number == PERF_FEATURE_ARCH)
+		header->provenance.machine = perf_header_text(header, PERF_FEATURE_ARCH);
 }
 
 static struct section parse_section(struct cursor *cursor)
@@ -278,7 +284,7 @@ bool perf_header_absorb(struct perf_header *header, uint32_t type, struct cursor
 		}
 		return false;
 	case PERF_TOOL_TIME_CONV:
-		absorb_time_conversion(&header->time_conversion, body);
+		absorb_time_conversion(&header->provenance.time_conversion, body);
 		return false;
 	default:
 		return false;
@@ -296,9 +302,8 @@ void perf_header_free(struct perf_header *header)
 	for (size_t i = 0; i < PERF_FEATURE_COUNT; i++)
 		buffer_free(&header->features[i].bytes);
 	vector_free(&header->events);
-	vector_free(&header->build_ids);
 	int_map_free(&header->events_by_id);
-	intern_free(&header->build_id_paths);
+	provenance_free(&header->provenance);
 }
 
 const char *perf_header_text(const struct perf_header *header, int feature)
@@ -306,17 +311,4 @@ const char *perf_header_text(const struct perf_header *header, int feature)
 	const struct buffer *bytes = &header->features[feature].bytes;
 	struct cursor cursor = cursor_over(bytes->data, bytes->size, header->swap);
 	return sized_string(&cursor);
-}
-
-struct build_id perf_header_build_id(struct perf_header *header, const char *path)
-{
-	uint32_t id = intern_string(&header->build_id_paths, path);
-	return id < header->build_ids.count ? header->build_ids.items[id] : (struct build_id){0};
-}
-
-uint64_t time_conversion_apply(const struct time_conversion *conversion, uint64_t counter)
-{
-	uint64_t cycles = conversion->cycles + ((counter - conversion->cycles) & conversion->mask);
-	return conversion->zero +
-	       (uint64_t)((unsigned __int128)cycles * conversion->multiplier >> conversion->shift);
 }

@@ -8,8 +8,8 @@
 #include "common/base/vector.h"
 #include "common/base/warnings.h"
 #include "convert/io/file.h"
-#include "convert/read/build_id.h"
 #include "convert/read/perf/perf_format.h"
+#include "convert/read/provenance.h"
 
 struct perf_event {
 	char *name;
@@ -26,11 +26,6 @@ static inline bool perf_event_is_cpu_time(const struct perf_event *event)
 	return event->type == PERF_TYPE_SOFTWARE && event->config <= PERF_COUNT_SW_TASK_CLOCK;
 }
 
-/* Turns the processor's counter into perf's clock. The multiplier is 0 if the recording does not say how. */
-struct time_conversion {
-	uint64_t shift, multiplier, zero, cycles, mask;
-};
-
 struct perf_header {
 	bool swap;
 	VECTOR(struct perf_event *) events;
@@ -39,9 +34,7 @@ struct perf_header {
 		bool present;
 		struct buffer bytes;
 	} features[PERF_FEATURE_COUNT];
-	struct intern_table build_id_paths;
-	VECTOR(struct build_id) build_ids; /* by the path's id */
-	struct time_conversion time_conversion;
+	struct provenance provenance; /* kept up to date as events and features arrive */
 };
 
 /* Where a file's records are. */
@@ -59,6 +52,3 @@ void perf_header_free(struct perf_header *header);
 
 /* A feature that is one string; "" if it is absent. Valid while the header is. */
 const char *perf_header_text(const struct perf_header *header, int feature);
-/* The build ID that the header has for a path; its size is 0 if there is none. */
-struct build_id perf_header_build_id(struct perf_header *header, const char *path);
-uint64_t time_conversion_apply(const struct time_conversion *conversion, uint64_t counter);

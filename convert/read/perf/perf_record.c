@@ -164,7 +164,7 @@ struct perf_span perf_record_unused(const struct perf_record *record)
 	return (struct perf_span){sample.stack.end - record->bytes, sample.user_state_span.end - WORD};
 }
 
-static void parse_file_identity(struct cursor *body, uint16_t misc, struct perf_mapping *mapping)
+static void parse_file_identity(struct cursor *body, uint16_t misc, struct mapped_region *mapping)
 {
 	if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
 		uint8_t size = cursor_u8(body);
@@ -179,10 +179,10 @@ static void parse_file_identity(struct cursor *body, uint16_t misc, struct perf_
 	mapping->generation = cursor_u64(body);
 }
 
-bool perf_parse_mapping(const struct perf_record *record, struct perf_mapping *mapping)
+bool perf_parse_mapping(const struct perf_record *record, struct mapped_region *mapping)
 {
 	struct cursor body = body_of(record);
-	*mapping = (struct perf_mapping){.executable = !(record->misc & PERF_RECORD_MISC_MMAP_DATA)};
+	*mapping = (struct mapped_region){.executable = !(record->misc & PERF_RECORD_MISC_MMAP_DATA)};
 	mapping->pid = (int32_t)cursor_u32(&body);
 	cursor_u32(&body);
 	mapping->start = cursor_u64(&body);
@@ -197,10 +197,10 @@ bool perf_parse_mapping(const struct perf_record *record, struct perf_mapping *m
 	return !body.failed;
 }
 
-bool perf_parse_task(const struct perf_record *record, struct perf_task *task)
+bool perf_parse_task(const struct perf_record *record, struct task *task)
 {
 	struct cursor body = body_of(record);
-	*task = (struct perf_task){.pid = (int32_t)cursor_u32(&body), .name = ""};
+	*task = (struct task){.pid = (int32_t)cursor_u32(&body), .name = ""};
 	if (record->type == PERF_RECORD_COMM) {
 		task->tid = (int32_t)cursor_u32(&body);
 		task->name = cursor_string(&body);

@@ -1,7 +1,9 @@
 /* The records of a perf.data, and their fields. Parsed records borrow the record's bytes. */
 #pragma once
 
+#include "convert/read/mapped_region.h"
 #include "convert/read/perf/perf_header.h"
+#include "convert/read/task.h"
 
 struct perf_record {
 	uint32_t type;
@@ -29,23 +31,6 @@ struct perf_sample {
 	struct perf_span callchain_span, user_state_span;
 };
 
-struct perf_mapping {
-	int32_t pid;
-	uint64_t start, size, file_offset;
-	uint32_t major, minor;
-	uint64_t inode, generation;
-	struct build_id build_id;
-	bool executable, shared;
-	bool writable; /* known for a live process or a core */
-	const char *path;
-};
-
-/* FORK, EXIT and COMM. */
-struct perf_task {
-	int32_t pid, tid, parent_pid, parent_tid;
-	const char *name;
-};
-
 /* Fills in the record's event and time. */
 void perf_record_identify(struct perf_record *record, const struct perf_header *header);
 
@@ -55,8 +40,8 @@ struct perf_span perf_record_unused(const struct perf_record *record);
 
 /* False if the record is too short. A sample still has the fields that came before the fault. */
 bool perf_parse_sample(const struct perf_record *record, struct perf_sample *sample);
-bool perf_parse_mapping(const struct perf_record *record, struct perf_mapping *mapping);
-bool perf_parse_task(const struct perf_record *record, struct perf_task *task);
+bool perf_parse_mapping(const struct perf_record *record, struct mapped_region *mapping);
+bool perf_parse_task(const struct perf_record *record, struct task *task);
 /* The thread that a record other than a sample is about; -1 if it does not say. */
 int32_t perf_record_tid(const struct perf_record *record);
 /* The count in a LOST or LOST_SAMPLES record. */

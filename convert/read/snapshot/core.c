@@ -21,7 +21,7 @@ enum {
 
 struct core_reader {
 	struct snapshot *snapshot;
-	VECTOR(struct perf_mapping) segments;
+	VECTOR(struct mapped_region) segments;
 	uint64_t vdso, whole_size;
 };
 
@@ -62,7 +62,7 @@ static void read_files(struct snapshot *snapshot, struct cursor note)
 	uint64_t count = cursor_u64(&note), page_size = cursor_u64(&note);
 	for (struct cursor ranges = cursor_slice(&note, count, 3 * sizeof(uint64_t)); cursor_left(&ranges);) {
 		/* A debugger writes no segment for the code that it leaves out. */
-		struct perf_mapping mapping = {.start = cursor_u64(&ranges), .executable = true};
+		struct mapped_region mapping = {.start = cursor_u64(&ranges), .executable = true};
 		mapping.size = cursor_u64(&ranges) - mapping.start;
 		mapping.file_offset = cursor_u64(&ranges) * page_size;
 		mapping.path = keep_path(snapshot, cursor_string(&note));
@@ -111,10 +111,10 @@ static void read_segments(struct core_reader *reader, const struct elf_file *cor
 			read_notes(reader, core, &segment);
 		if (segment.p_type != PT_LOAD || segment.p_vaddr + segment.p_memsz <= segment.p_vaddr)
 			continue;
-		vector_push(&reader->segments, (struct perf_mapping){.start = segment.p_vaddr,
-		                                                     .size = segment.p_memsz,
-		                                                     .executable = segment.p_flags & PF_X,
-		                                                     .writable = segment.p_flags & PF_W});
+		vector_push(&reader->segments, (struct mapped_region){.start = segment.p_vaddr,
+		                                                      .size = segment.p_memsz,
+		                                                      .executable = segment.p_flags & PF_X,
+		                                                      .writable = segment.p_flags & PF_W});
 		if (segment.p_filesz)
 			vector_push(&reader->snapshot->stored,
 			            (struct stored_memory){segment.p_vaddr,
@@ -131,8 +131,8 @@ static void merge_mappings(struct core_reader *reader)
 	size_t kept = 0;
 	vector_sort_by(&snapshot->mappings, start);
 	vector_each (segment, &reader->segments) {
-		struct perf_mapping *of_file =
-			(struct perf_mapping *)snapshot_mapping(snapshot, segment->start);
+		struct mapped_region *of_file =
+			(struct mapped_region *)snapshot_mapping(snapshot, segment->start);
 		if (of_file) {
 			of_file->executable = segment->executable;
 			of_file->writable = segment->writable;

@@ -47,10 +47,10 @@ bool snapshot_is_untouched(const struct snapshot *snapshot, uint64_t address, si
 	return data >= 0 && (uint64_t)data >= offset + size;
 }
 
-const struct perf_mapping *snapshot_mapping(const struct snapshot *snapshot, uint64_t address)
+const struct mapped_region *snapshot_mapping(const struct snapshot *snapshot, uint64_t address)
 {
 	size_t count = vector_count_up_to(&snapshot->mappings, start, address);
-	const struct perf_mapping *mapping = count ? &snapshot->mappings.items[count - 1] : NULL;
+	const struct mapped_region *mapping = count ? &snapshot->mappings.items[count - 1] : NULL;
 	return mapping && address - mapping->start < mapping->size ? mapping : NULL;
 }
 

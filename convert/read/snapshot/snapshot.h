@@ -49,7 +49,7 @@ enum stored_outcome snapshot_read(const struct snapshot *snapshot, uint64_t addr
 /* Whether some anonymous memory is known never to have been used. */
 bool snapshot_is_untouched(const struct snapshot *snapshot, uint64_t address, size_t size);
 /* NULL if nothing is mapped there. */
-const struct perf_mapping *snapshot_mapping(const struct snapshot *snapshot, uint64_t address);
+const struct mapped_region *snapshot_mapping(const struct snapshot *snapshot, uint64_t address);
 /* Gives a thread the registers of an NT_PRSTATUS register set. */
 static inline void snapshot_set_registers(const struct snapshot *snapshot, struct stopped_thread *thread,
                                           const uint64_t *status)

@@ -77,7 +77,7 @@ static struct error *follow_exec(struct sampler *base, int32_t pid)
 static void follow_run(struct perf_sampler *sampler, struct current_run *run,
                        const struct perf_record *record)
 {
-	struct perf_task writer = record_writer(record);
+	struct task writer = record_writer(record);
 	bool is_switch = record->type == PERF_RECORD_SWITCH;
 	bool stops =
 		is_switch ? record->misc & PERF_RECORD_MISC_SWITCH_OUT : record->type == PERF_RECORD_EXIT;
@@ -106,7 +106,7 @@ static void take_sample(struct perf_sampler *sampler, const struct perf_record *
 
 static void follow_task(struct perf_sampler *sampler, const struct perf_record *record)
 {
-	struct perf_task task;
+	struct task task;
 	if (!perf_parse_task(record, &task))
 		return;
 	if (record->type == PERF_RECORD_EXIT) {

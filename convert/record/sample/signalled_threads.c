@@ -109,7 +109,7 @@ void signalled_remove_process(struct signalled_threads *signalled, int32_t pid)
 			end_events(thread);
 }
 
-void signalled_note_fork(struct signalled_threads *signalled, const struct perf_task *task)
+void signalled_note_fork(struct signalled_threads *signalled, const struct task *task)
 {
 	if (int_map_get(&signalled->processes, task->pid))
 		add_thread(signalled, task->pid, task->tid);

@@ -33,7 +33,7 @@ void signalled_init(struct signalled_threads *signalled, const struct perf_event
 void signalled_add_process(struct signalled_threads *signalled, int32_t pid, uint64_t time);
 /* No signal is sent after this. */
 void signalled_remove_process(struct signalled_threads *signalled, int32_t pid);
-void signalled_note_fork(struct signalled_threads *signalled, const struct perf_task *task);
+void signalled_note_fork(struct signalled_threads *signalled, const struct task *task);
 void signalled_note_exit(struct signalled_threads *signalled, int32_t tid);
 /* True if the thread had signalling events at that time. */
 bool signalled_at(const struct signalled_threads *signalled, int32_t tid, uint64_t time);

@@ -63,7 +63,7 @@ static void take_sample(void *context, const struct timer_sample *sample, bool i
 	uint64_t name = hash_bytes(sample->thread_name, strlen(sample->thread_name), 0) | 1;
 	if (int_map_get(&process->thread_names, sample->tid) != name)
 		recording_add_name(process->sampler->recording,
-		                   &(struct perf_task){pid, sample->tid, .name = sample->thread_name}, false,
+		                   &(struct task){pid, sample->tid, .name = sample->thread_name}, false,
 		                   sample->time - 1);
 	int_map_set(&process->thread_names, sample->tid, name);
 	process->earliest_time = MIN(process->earliest_time, sample->time);
@@ -114,7 +114,7 @@ static struct error *invite(struct sampler *base, struct agent_process agent, st
 	proc_read_status(agent.pid, &status);
 	if (agent.parent)
 		recording_add_fork(sampler->recording, agent.parent, agent.pid, agent.since);
-	recording_add_name(sampler->recording, &(struct perf_task){agent.pid, agent.pid, .name = status.name},
+	recording_add_name(sampler->recording, &(struct task){agent.pid, agent.pid, .name = status.name},
 	                   agent.since && !agent.parent, agent.since);
 	report_mappings(process, agent.since);
 	return NULL;

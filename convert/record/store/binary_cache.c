@@ -54,7 +54,7 @@ static void add_job(struct binary_cache *cache, struct elf_file *source, char *p
 }
 
 /* An overlay file system may use an inode number's upper half for its own ends. */
-static int if_mapped_file(int fd, const struct perf_mapping *mapping)
+static int if_mapped_file(int fd, const struct mapped_region *mapping)
 {
 	struct stat status;
 	if (fd >= 0 && (fstat(fd, &status) || (uint32_t)status.st_ino != (uint32_t)mapping->inode))
@@ -64,7 +64,7 @@ static int if_mapped_file(int fd, const struct perf_mapping *mapping)
 
 /* A file that has been replaced is still to be had through /proc: any by root, and the program by its
  * user. */
-static int open_mapped_file(const struct target *target, const struct perf_mapping *mapping)
+static int open_mapped_file(const struct target *target, const struct mapped_region *mapping)
 {
 	AUTO_FREE char *by_address = proc_mapped_file_path(mapping);
 	AUTO_FREE char *program = xformat("/proc/%d/exe", mapping->pid);
@@ -99,7 +99,7 @@ static struct kept_file describe(const struct elf_file *file, uint64_t code_offs
 }
 
 static struct kept_file add_file(struct binary_cache *cache, const struct target *target,
-                                 const struct perf_mapping *mapping, int fd)
+                                 const struct mapped_region *mapping, int fd)
 {
 	const char *folder = cache->folder->held_path;
 	struct elf_file *file = elf_file_open_fd(fd);
@@ -126,7 +126,7 @@ static struct kept_file add_vdso(struct binary_cache *cache)
 	return (struct kept_file){id};
 }
 
-struct kept_file binary_cache_add(struct binary_cache *cache, const struct perf_mapping *mapping)
+struct kept_file binary_cache_add(struct binary_cache *cache, const struct mapped_region *mapping)
 {
 	/* A 32-bit process has another vDSO than ours. */
 	if (text_equal(mapping->path, "[vdso]") && mapping->start > UINT32_MAX)

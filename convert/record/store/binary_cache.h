@@ -26,7 +26,7 @@ struct binary_cache {
 	VECTOR(struct binary_cache_job) jobs;
 };
 
-struct kept_file binary_cache_add(struct binary_cache *cache, const struct perf_mapping *mapping);
+struct kept_file binary_cache_add(struct binary_cache *cache, const struct mapped_region *mapping);
 /* Copies the next part of a file. Returns false once there is nothing left to copy. */
 bool binary_cache_work(struct binary_cache *cache);
 void binary_cache_free(struct binary_cache *cache);

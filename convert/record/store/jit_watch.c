@@ -100,7 +100,7 @@ static void hold_unmarked_dump(struct watched_process *process)
 	}
 }
 
-void jit_watch_note_mapping(struct jit_watch *watch, const struct perf_mapping *mapping)
+void jit_watch_note_mapping(struct jit_watch *watch, const struct mapped_region *mapping)
 {
 	if (is_dump_marker(mapping->path))
 		hold_dump(find_or_add(watch, mapping->pid), mapping->path, path_last_part(mapping->path));

@@ -17,7 +17,7 @@ struct jit_watch {
 	bool has_maps;         /* so it wants frequent updates */
 };
 
-void jit_watch_note_mapping(struct jit_watch *watch, const struct perf_mapping *mapping);
+void jit_watch_note_mapping(struct jit_watch *watch, const struct mapped_region *mapping);
 void jit_watch_note_fork(struct jit_watch *watch, int32_t parent, int32_t child);
 void jit_watch_update(struct jit_watch *watch);
 /* Copies what is left, and frees the watch. */

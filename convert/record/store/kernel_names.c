@@ -28,16 +28,16 @@ static uint64_t reference_address(void)
 	return address;
 }
 
-bool kernel_mapping(struct perf_mapping *mapping)
+bool kernel_mapping(struct mapped_region *mapping)
 {
 	uint64_t start = reference_address();
-	*mapping = (struct perf_mapping){.pid = -1,
-	                                 .start = start,
-	                                 .size = UINT64_MAX - start,
-	                                 .file_offset = start,
-	                                 .build_id = running_kernel_build_id(),
-	                                 .executable = true,
-	                                 .path = KERNEL_MAPPING REFERENCE_SYMBOL};
+	*mapping = (struct mapped_region){.pid = -1,
+	                                  .start = start,
+	                                  .size = UINT64_MAX - start,
+	                                  .file_offset = start,
+	                                  .build_id = running_kernel_build_id(),
+	                                  .executable = true,
+	                                  .path = KERNEL_MAPPING REFERENCE_SYMBOL};
 	return start;
 }
 
@@ -62,9 +62,9 @@ static void print_line(FILE *out, uint64_t address, struct frame frame, const st
 
 void kernel_keep_names(const struct int_map *addresses, const char *folder)
 {
-	struct perf_header no_header = {0};
+	struct provenance this_machine = {0};
 	const struct search_options no_options = {0};
-	struct origin origin = {&no_options, folder, &no_header};
+	struct origin origin = {&no_options, folder, &this_machine};
 	struct space space = {.origin = &origin};
 	CLEANUP(kernel_symbols_free) struct kernel_symbols kernel = {.space = &space};
 	CLEANUP(intern_free) struct intern_table strings = {0};

@@ -25,7 +25,7 @@ static void end_with_identity(struct buffer *out, size_t start, int32_t pid, int
 	perf_record_end(out, start);
 }
 
-void put_mapping_record(struct buffer *out, const struct perf_mapping *mapping, uint16_t mode, uint64_t time)
+void put_mapping_record(struct buffer *out, const struct mapped_region *mapping, uint16_t mode, uint64_t time)
 {
 	const struct build_id *id = &mapping->build_id;
 	int32_t tid = MAX(mapping->pid, 0);
@@ -51,7 +51,7 @@ void put_mapping_record(struct buffer *out, const struct perf_mapping *mapping, 
 	end_with_identity(out, start, mapping->pid, tid, time);
 }
 
-void put_name_record(struct buffer *out, const struct perf_task *task, bool is_exec, uint64_t time)
+void put_name_record(struct buffer *out, const struct task *task, bool is_exec, uint64_t time)
 {
 	size_t start = perf_record_begin(out, PERF_RECORD_COMM, is_exec ? PERF_RECORD_MISC_COMM_EXEC : 0);
 	put_task(out, task->pid, task->tid);
@@ -149,12 +149,12 @@ void set_sample_weight(struct buffer *sample, uint64_t weight)
 	buffer_patch(sample, SAMPLE_WEIGHT_OFFSET, &weight, sizeof(weight));
 }
 
-struct perf_task record_writer(const struct perf_record *record)
+struct task record_writer(const struct perf_record *record)
 {
 	struct cursor fields = cursor_over(record->bytes, record->size, false);
 	cursor_take(&fields,
 	            record->type == PERF_RECORD_SAMPLE ? SAMPLE_TASK_OFFSET : record->size - IDENTITY_SIZE);
-	struct perf_task task = {(int32_t)cursor_u32(&fields)};
+	struct task task = {(int32_t)cursor_u32(&fields)};
 	task.tid = (int32_t)cursor_u32(&fields);
 	return task;
 }

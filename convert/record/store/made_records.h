@@ -22,8 +22,9 @@ struct unsampled_time {
 };
 
 /* With its build ID if it has one, and else its inode. */
-void put_mapping_record(struct buffer *out, const struct perf_mapping *mapping, uint16_t mode, uint64_t time);
-void put_name_record(struct buffer *out, const struct perf_task *task, bool is_exec, uint64_t time);
+void put_mapping_record(struct buffer *out, const struct mapped_region *mapping, uint16_t mode,
+                        uint64_t time);
+void put_name_record(struct buffer *out, const struct task *task, bool is_exec, uint64_t time);
 void put_fork_record(struct buffer *out, int32_t parent, int32_t child, uint64_t time);
 void put_loss_record(struct buffer *out, uint64_t count, uint64_t time);
 void put_timer_sample(struct buffer *out, const struct timed_sample *timed);
@@ -38,4 +39,4 @@ void set_record_event(struct buffer *record, uint64_t id);
 /* For a buffer that holds one sample. */
 void set_sample_weight(struct buffer *sample, uint64_t weight);
 /* The process and thread that ran as the kernel wrote a record. */
-struct perf_task record_writer(const struct perf_record *record);
+struct task record_writer(const struct perf_record *record);

@@ -33,7 +33,7 @@ struct error *recording_open(struct recording *recording, struct folder *folder,
 	data_file_start(&recording->data, fd, events, command_line);
 	if (fd < 0)
 		recording->data.failure = cause;
-	struct perf_mapping kernel;
+	struct mapped_region kernel;
 	bool samples_kernel = false;
 	vector_each (event, events)
 		samples_kernel |= !event->attr.exclude_kernel;
@@ -77,8 +77,8 @@ static void add_as_it_is(struct recording *recording, const struct perf_record *
 
 void recording_add(struct recording *recording, const struct perf_record *record)
 {
-	struct perf_mapping mapping;
-	struct perf_task task;
+	struct mapped_region mapping;
+	struct task task;
 	if (record->type == PERF_RECORD_MMAP2 && perf_parse_mapping(record, &mapping))
 		recording_add_mapping(recording, &mapping, record->time);
 	else
@@ -87,15 +87,15 @@ void recording_add(struct recording *recording, const struct perf_record *record
 		jit_watch_note_fork(&recording->watch, task.parent_pid, task.pid);
 }
 
-void recording_add_mapping(struct recording *recording, const struct perf_mapping *mapping, uint64_t time)
+void recording_add_mapping(struct recording *recording, const struct mapped_region *mapping, uint64_t time)
 {
 	struct kept_file file = binary_cache_add(&recording->binaries, mapping);
-	struct perf_mapping code = *mapping;
+	struct mapped_region code = *mapping;
 	code.build_id = file.build_id;
 	jit_watch_note_mapping(&recording->watch, mapping);
 	/* Stock perf unwinds through a file only if it sees the mappings of its data too. */
 	if (file.image_size) {
-		struct perf_mapping image = code;
+		struct mapped_region image = code;
 		image.start -= mapping->file_offset + file.padding;
 		image.size = file.image_size;
 		image.file_offset = 0;
@@ -106,8 +106,7 @@ void recording_add_mapping(struct recording *recording, const struct perf_mappin
 	write_record(recording);
 }
 
-void recording_add_name(struct recording *recording, const struct perf_task *task, bool is_exec,
-                        uint64_t time)
+void recording_add_name(struct recording *recording, const struct task *task, bool is_exec, uint64_t time)
 {
 	put_name_record(&recording->record, task, is_exec, time);
 	write_record(recording);
@@ -125,7 +124,7 @@ void recording_add_marker(struct recording *recording, int32_t pid, const char *
 	AUTO_FREE char *path = xformat("%s/%s", recording->folder->path, name);
 	put_mapping_record(
 		&recording->record,
-		&(struct perf_mapping){.pid = pid, .start = 1, .size = 1, .executable = true, .path = path},
+		&(struct mapped_region){.pid = pid, .start = 1, .size = 1, .executable = true, .path = path},
 		PERF_RECORD_MISC_USER, time);
 	write_record(recording);
 	int_map_set(&recording->watch.served, pid, 1);
@@ -146,8 +145,8 @@ void recording_add_process(struct recording *recording, int32_t pid)
 	struct proc_status status;
 	vector_each (tid, &threads)
 		if (proc_read_status(*tid, &status))
-			recording_add_name(recording, &(struct perf_task){pid, *tid, .name = status.name},
-			                   false, 0);
+			recording_add_name(recording, &(struct task){pid, *tid, .name = status.name}, false,
+			                   0);
 	vector_each (mapping, &mappings)
 		if (mapping->executable)
 			recording_add_mapping(recording, mapping, 0);

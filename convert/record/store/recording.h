@@ -34,9 +34,8 @@ void recording_add_sample(struct recording *recording, uint64_t event_id, struct
 void recording_add(struct recording *recording, const struct perf_record *record);
 
 /* These add synthesised records. A time of 0 sorts before every other record. */
-void recording_add_mapping(struct recording *recording, const struct perf_mapping *mapping, uint64_t time);
-void recording_add_name(struct recording *recording, const struct perf_task *task, bool is_exec,
-                        uint64_t time);
+void recording_add_mapping(struct recording *recording, const struct mapped_region *mapping, uint64_t time);
+void recording_add_name(struct recording *recording, const struct task *task, bool is_exec, uint64_t time);
 void recording_add_fork(struct recording *recording, int32_t parent, int32_t child, uint64_t time);
 /* Adds the mapping record by which readers find a jitdump. The dump must be in the folder already. */
 void recording_add_marker(struct recording *recording, int32_t pid, const char *name, uint64_t time);

@@ -155,9 +155,7 @@ uint32_t *c2_correct_positions(const struct code *code)
 	const struct code_facts *facts = code->facts;
 	struct correction correction = {facts};
 	struct positions *positions = &correction.positions;
-	const struct architecture *architecture =
-		code->source->vm ? architecture_default()
-				 : architecture_by_elf_machine(code->source->dump.framed.subject);
+	const struct architecture *architecture = architecture_by_elf_machine(code->source->machine);
 	const struct hotspot_architecture *hotspot = hotspot_on(architecture);
 	/* Without the instructions, only the stale position is corrected, and loops are not told apart. */
 	struct machine_code bytes = {0, code->bytes, hotspot && code->bytes ? code->size : 0};

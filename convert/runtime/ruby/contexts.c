@@ -35,16 +35,16 @@ static struct ruby_contexts *contexts_of(struct side_reader *reader)
 }
 
 /* The stacks of threads and fibers are large, mostly untouched, and lie above a guard page. */
-static bool may_be_heap(const struct snapshot *snapshot, const struct perf_mapping *mapping)
+static bool may_be_heap(const struct snapshot *snapshot, const struct mapped_region *mapping)
 {
-	const struct perf_mapping *below = snapshot_mapping(snapshot, mapping->start - 1);
+	const struct mapped_region *below = snapshot_mapping(snapshot, mapping->start - 1);
 	return mapping->writable && !mapping->shared && is_anonymous(mapping->path) &&
 	       !(below && !below->writable && below->size <= LARGEST_GUARD && is_anonymous(below->path));
 }
 
 /* Reads keep to their own pages: in a live process, reading an untouched page makes it look used. The words
  * that a context may start in at the end of one read are carried over to the next. */
-static void search_mapping(struct ruby_contexts *ruby, const struct perf_mapping *mapping, uint64_t *words)
+static void search_mapping(struct ruby_contexts *ruby, const struct mapped_region *mapping, uint64_t *words)
 {
 	const struct snapshot *snapshot = ruby->memory->snapshot;
 	size_t carried = 0;

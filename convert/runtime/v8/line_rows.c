@@ -7,14 +7,14 @@
 
 struct v8_function_start {
 	uint64_t file_and_line;
-	uint32_t column;
+	uint32_t column, code_size;
+	uint64_t sparkplug_lines; /* the offset of a table with the function's own positions, or 0 */
 	const struct jitdump *dump;
-	const struct jitdump_entry *sparkplug; /* whose table has the function's own positions; or NULL */
 };
 
 /* Where the functions of V8's dumps start. A zeroed table is empty. */
 struct v8_functions {
-	struct int_map listed_sources;
+	struct int_map listed_sources; /* for each, how many of its entries have been looked at */
 	VECTOR(struct v8_function_start) starts;
 };
 
@@ -27,14 +27,16 @@ static void list_functions(struct v8_functions *functions, const struct code_sou
                            struct intern_table *strings)
 {
 	CLEANUP(buffer_free) struct buffer storage = {0};
-	if (int_map_get(&functions->listed_sources, (uintptr_t)source))
+	size_t listed = int_map_get(&functions->listed_sources, (uintptr_t)source);
+	if (listed >= source->entry_count)
 		return;
-	int_map_set(&functions->listed_sources, (uintptr_t)source, true);
-	vector_each (entry, &source->dump.entries) {
+	int_map_set(&functions->listed_sources, (uintptr_t)source, source->entry_count);
+	for (size_t i = listed; i < source->entry_count; i++) {
+		const struct jitdump_entry *entry = &source->dump->entries.items[i];
 		struct record record;
 		struct jitdump_load load;
 		if (entry->is_move ||
-		    !framed_file_read(&source->dump.framed, entry->offset, &storage, &record) ||
+		    !framed_file_read(&source->dump->framed, entry->offset, &storage, &record) ||
 		    !jitdump_parse_load(&record, &load))
 			continue;
 		AUTO_FREE char *name = xmemdup(load.name, load.name_length);
@@ -44,8 +46,9 @@ static void list_functions(struct v8_functions *functions, const struct code_sou
 		if (function.file)
 			vector_push(&functions->starts,
 			            (struct v8_function_start){pair(function.file, function.start_line),
-			                                       function.start_column, &source->dump,
-			                                       has_positions ? entry : NULL});
+			                                       function.start_column, entry->size,
+			                                       has_positions ? entry->lines_offset : 0,
+			                                       source->dump});
 	}
 	vector_sort_by(&functions->starts, file_and_line);
 }
@@ -56,10 +59,10 @@ static void read_own_positions(const struct v8_function_start *start, struct int
 	CLEANUP(buffer_free) struct buffer storage = {0};
 	struct record record;
 	struct jitdump_rows rows;
-	if (!framed_file_read(&start->dump->framed, start->sparkplug->lines_offset, &storage, &record) ||
+	if (!framed_file_read(&start->dump->framed, start->sparkplug_lines, &storage, &record) ||
 	    !jitdump_parse_rows(&record, &rows))
 		return;
-	jitdump_rows_expect(&rows, start->dump, start->sparkplug->size);
+	jitdump_rows_expect(&rows, start->dump, start->code_size);
 	for (const struct jitdump_row *row; (row = jitdump_rows_next(&rows));)
 		int_map_set(positions, pair(row->line, row->discriminator), true);
 }
@@ -73,10 +76,10 @@ static void keep_own_rows(struct v8_functions *functions, const struct code *cod
 	list_functions(functions, code->source, strings);
 	const struct v8_function_start *starts = functions->starts.items;
 	size_t next = vector_count_up_to(&functions->starts, file_and_line, key);
-	for (size_t i = next; !own.count && jitdump_is_written_by_v8(&code->source->dump) && i-- > 0 &&
+	for (size_t i = next; !own.count && jitdump_is_written_by_v8(code->source->dump) && i-- > 0 &&
 	                      starts[i].file_and_line == key;)
-		if (starts[i].sparkplug && starts[i].column == function->start_column &&
-		    starts[i].dump == &code->source->dump)
+		if (starts[i].sparkplug_lines && starts[i].column == function->start_column &&
+		    starts[i].dump == code->source->dump)
 			read_own_positions(&starts[i], &own);
 	/* Failing those, the function ends no later than the next one starts, and the rows left are only
 	 * likely. */
@@ -118,7 +121,7 @@ static void decode_row(void *context, const struct jitdump_row *stored, struct j
 void v8_read_lines(void **cache, struct jit_lines *lines, const struct code *code,
                    const struct frame *function, struct intern_table *strings)
 {
-	bool is_written_by_v8 = jitdump_is_written_by_v8(&code->source->dump);
+	bool is_written_by_v8 = code->source->dump && jitdump_is_written_by_v8(code->source->dump);
 	bool is_optimised = is_optimised_javascript(function, strings);
 	/* V8's own rows for unoptimised code hold bytecode offsets in place of addresses, and are skipped. */
 	if (!is_written_by_v8)

@@ -119,7 +119,7 @@ static struct code *add_heap_code(struct v8_reader *own, uint64_t start, const s
 /* Nothing leads from an instruction to its code's header, except that it is the nearest one before. */
 static struct code *read_heap_code(struct v8_reader *own, uint64_t address)
 {
-	const struct perf_mapping *mapping = snapshot_mapping(own->reader.memory->snapshot, address);
+	const struct mapped_region *mapping = snapshot_mapping(own->reader.memory->snapshot, address);
 	uint64_t lowest = address - MIN(address - (mapping ? mapping->start : address), LARGEST_CODE);
 	struct v8_code found;
 	for (uint64_t start = address - address % V8_CODE_ALIGNMENT; start > lowest;

@@ -176,7 +176,7 @@ static void name_interpreted_frame(struct step *step, const struct code_source *
 static void introduce_closure(const struct step *step)
 {
 	struct code *code = step->frame->place.code;
-	if (!code->source->vm)
+	if (!code->source->ops->introduce)
 		return;
 	code_introduce(code, memory_word(step->stack,
 	                                 registers_get(step->registers, REGISTER_FP) - V8_CLOSURE_SLOT));

@@ -16,7 +16,7 @@ struct cached_page {
 /* A file's last page is filled up with zeros. */
 static bool read_from_file(const struct snapshot_memory *memory, uint64_t page, uint8_t *bytes)
 {
-	const struct perf_mapping *mapping = snapshot_mapping(memory->snapshot, page);
+	const struct mapped_region *mapping = snapshot_mapping(memory->snapshot, page);
 	const struct range *mapped = range_map_find(&memory->files, page);
 	const struct file *file = mapping && mapped ? module_contents(mapped->owner) : NULL;
 	uint64_t offset = file ? page - mapping->start + mapping->file_offset : 0;
@@ -74,7 +74,7 @@ void snapshot_memory_free(struct snapshot_memory *memory)
 
 void snapshot_memory_hold(struct snapshot_memory *memory, uint64_t start, uint64_t size)
 {
-	const struct perf_mapping *mapping = snapshot_mapping(memory->snapshot, start);
+	const struct mapped_region *mapping = snapshot_mapping(memory->snapshot, start);
 	uint64_t end = mapping ? MIN(range_end(start, size), mapping->start + mapping->size) : 0;
 	for (start -= start % SNAPSHOT_PAGE_SIZE; start < end && int_map_get(&memory->held, start);)
 		start += SNAPSHOT_PAGE_SIZE;

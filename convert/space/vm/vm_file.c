@@ -2,7 +2,7 @@
 
 #include <fnmatch.h>
 
-static bool place_file(struct vm_file *file, const struct perf_mapping *first)
+static bool place_file(struct vm_file *file, const struct mapped_region *first)
 {
 	const struct elf_segment *head = file->elf->segments.items;
 	if (!file->elf->segments.count)
@@ -24,7 +24,7 @@ static bool is_loaded(const struct vm_file *file, const struct snapshot *snapsho
 {
 	vector_each (segment, &file->elf->segments) {
 		uint64_t last = file->bias + segment->address + segment->size - 1;
-		const struct perf_mapping *data = snapshot_mapping(snapshot, last);
+		const struct mapped_region *data = snapshot_mapping(snapshot, last);
 		if ((segment->flags & PF_W) && data && data->writable &&
 		    last - data->start + data->file_offset == segment->offset + segment->size - 1)
 			return true;

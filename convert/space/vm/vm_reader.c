@@ -12,11 +12,39 @@ struct vm_reader *vm_reader_open(struct snapshot_memory *memory, struct warnings
 	return reader;
 }
 
+static struct vm_reader *reader_of(const struct code_source *source)
+{
+	return (struct vm_reader *)source;
+}
+
+static const struct method *find_method(const struct code *code, uint64_t id)
+{
+	return vm_reader_method(reader_of(code->source), id);
+}
+
+static const struct method *find_running_method(const struct code_source *source,
+                                                const struct method_query *query)
+{
+	return reader_of(source)->ops->running_method(reader_of(source), query);
+}
+
+static void introduce(struct code *code, uint64_t closure)
+{
+	struct vm_reader *reader = reader_of(code->source);
+	if (reader->ops->introduce && !code->facts->method_id)
+		reader->ops->introduce(reader, code, closure);
+}
+
 void vm_reader_init(struct vm_reader *reader, const struct vm_reader_ops *ops, enum runtime_id runtime,
                     struct snapshot_memory *memory, const struct vm_file *file)
 {
-	*reader = (struct vm_reader){
-		ops, memory, *file, {.runtime = runtime, .vm = reader, .description = &reader->description}};
+	static const struct code_source_ops source_ops = {
+		.method = find_method, .running_method = find_running_method, .introduce = introduce};
+	*reader = (struct vm_reader){code_source_empty(), ops, memory, *file};
+	reader->source.ops = &source_ops;
+	reader->source.runtime = runtime;
+	reader->source.machine = elf_file_machine(file->elf);
+	reader->source.description = &reader->description;
 }
 
 static void release_method(void *method)
@@ -31,9 +59,7 @@ void vm_reader_free(struct vm_reader *reader)
 		return;
 	if (reader->ops->release)
 		reader->ops->release(reader);
-	vector_each (code, &reader->codes)
-		code_free(*code);
-	vector_free(&reader->codes);
+	code_source_free_codes(&reader->source);
 	int_map_free_pointers(&reader->methods, release_method);
 	range_map_free(&reader->code_by_address);
 	vm_description_free(&reader->description);
@@ -73,14 +99,14 @@ struct code *vm_reader_add_code(struct vm_reader *reader, uint64_t start, uint64
 	struct code_facts facts = unknown_code_facts;
 	facts.role = role;
 	facts.tier = xstrdup("");
-	struct code code = {.id = reader->codes.count,
+	struct code code = {.id = reader->source.codes.count,
 	                    .source = &reader->source,
 	                    .name = xstrdup(name),
 	                    .address = start,
 	                    .size = size,
 	                    .bytes = snapshot_memory_copy(reader->memory, start, size),
 	                    .facts = xmemdup(&facts, sizeof(facts))};
-	struct code *added = vector_push(&reader->codes, xmemdup(&code, sizeof(code)));
+	struct code *added = vector_push(&reader->source.codes, xmemdup(&code, sizeof(code)));
 	range_map_replace(&reader->code_by_address, (struct range){start, range_end(start, size), added});
 	return added;
 }

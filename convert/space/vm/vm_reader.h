@@ -28,13 +28,12 @@ struct vm_reader_ops {
 
 /* The first member of each runtime's own reader. */
 struct vm_reader {
+	struct code_source source; /* it has no entries */
 	const struct vm_reader_ops *ops;
 	struct snapshot_memory *memory;
 	struct vm_file file;
-	struct code_source source;
 	struct vm_description description;
 	struct range_map code_by_address;
-	VECTOR(struct code *) codes;
 	struct int_map methods;
 };
 

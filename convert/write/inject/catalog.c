@@ -92,7 +92,7 @@ struct shard_mapping catalog_code(struct catalog *catalog, const struct place *p
 		add_function(catalog, &catalog->code.shard, &function, code->bytes, size);
 		catalog->function_count++;
 		if (code->bytes)
-			catalog->dumps_machine = code->source->dump.framed.subject;
+			catalog->dumps_machine = code->source->machine;
 	}
 	return (struct shard_mapping){address - place->offset + first, size, placed % (1ULL << OFFSET_BITS),
 	                              placed >> OFFSET_BITS};

@@ -1,6 +1,6 @@
 #include "convert/write/inject/inject.h"
 
-#include "convert/resolve/sample_stack.h"
+#include "convert/source/perf_source.h"
 #include "convert/write/inject/perf_view.h"
 
 struct needed_mapping {
@@ -9,7 +9,8 @@ struct needed_mapping {
 };
 
 struct injector {
-	struct session *session;
+	struct resolver *resolver;
+	const struct perf_source *input;
 	struct perf_writer writer;
 	struct catalog catalog;
 	struct perf_view view;
@@ -37,14 +38,14 @@ static void add_jit_frame(struct injector *injector, const struct physical_frame
 	/* Without a journal nothing is inlined or interpreted. */
 	bool is_plain = !frame->gap && !frame->place.code->facts;
 	struct expansion expansion =
-		is_plain ? (struct expansion){0} : symbolize(&injector->session->symbolizer, frame);
+		is_plain ? (struct expansion){0} : symbolize(&injector->resolver->symbolizer, frame);
 	uint64_t address = frame->pc - frame->is_caller;
 	injector->has_jit_frames = true;
 	for (size_t i = 0; i + 1 < expansion.count; i++)
 		add_stand_in(injector, expansion.frames[i]);
 	if (!is_plain && (frame->method || frame->gap)) {
 		address = add_stand_in(injector, expansion.frames[expansion.count - 1]);
-		injector->ip = frame == injector->session->stack.frames.items ? address : injector->ip;
+		injector->ip = frame == injector->resolver->stack.frames.items ? address : injector->ip;
 		return;
 	}
 	vector_push(
@@ -55,12 +56,12 @@ static void add_jit_frame(struct injector *injector, const struct physical_frame
 
 static void build_chain(struct injector *injector, struct sample_stamp stamp)
 {
-	const struct session *session = injector->session;
+	const struct resolver *resolver = injector->resolver;
 	uint64_t context = 0;
 	injector->chain.count = injector->needed.count = 0;
 	injector->has_jit_frames = false;
-	injector->ip = session->fields.ip;
-	vector_each (frame, &session->stack.frames) {
+	injector->ip = injector->input->translator.fields.ip;
+	vector_each (frame, &resolver->stack.frames) {
 		uint64_t wanted = frame->in_kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER;
 		if (context != wanted)
 			vector_push(&injector->chain, context = wanted);
@@ -69,7 +70,7 @@ static void build_chain(struct injector *injector, struct sample_stamp stamp)
 			continue;
 		}
 		vector_push(&injector->chain,
-		            frame->pc - (frame->is_caller && session->was_unwound && !frame->in_kernel));
+		            frame->pc - (frame->is_caller && resolver->was_unwound && !frame->in_kernel));
 		if (!frame->in_kernel && !frame->place.module)
 			perf_view_hide(&injector->view, stamp, *vector_last(&injector->chain));
 	}
@@ -93,7 +94,7 @@ static void show_mappings(struct injector *injector, struct sample_stamp stamp)
 /* The sample with our callchain in place of its own, and without a stack copy that we have unwound. */
 static void write_with_chain(struct injector *injector, const struct perf_record *record, bool drops_copy)
 {
-	const struct perf_sample *fields = &injector->session->fields;
+	const struct perf_sample *fields = &injector->input->translator.fields;
 	struct perf_span chain = fields->callchain_span,
 			 dropped = drops_copy ? fields->user_state_span
 	                                      : (struct perf_span){chain.end, chain.end};
@@ -119,15 +120,16 @@ static void write_with_chain(struct injector *injector, const struct perf_record
 
 static void write_sample(struct injector *injector, const struct perf_record *record)
 {
-	const struct session *session = injector->session;
-	struct sample_stamp stamp = {record->event, &session->fields};
+	const struct perf_sample *fields = &injector->input->translator.fields;
+	struct sample_stamp stamp = {record->event, fields};
 	build_chain(injector, stamp);
 	show_mappings(injector, stamp);
-	bool drops_copy = event_can_be_unwound(&session->reader.header, record->event);
+	bool is_whole = !injector->input->translator.record.sample.is_malformed;
+	bool drops_copy = perf_unwound_architecture(&injector->input->reader.header, record->event);
 	/* perf unwinds another architecture's copy by itself, and would then show the top frame twice. */
 	bool has_chain = (record->event->sample_type & PERF_SAMPLE_CALLCHAIN) &&
-	                 (cursor_left(&session->fields.callchain) || !cursor_left(&session->fields.stack));
-	if (session->fields_are_whole && (drops_copy || (injector->has_jit_frames && has_chain)))
+	                 (cursor_left(&fields->callchain) || !cursor_left(&fields->stack));
+	if (is_whole && (drops_copy || (injector->has_jit_frames && has_chain)))
 		write_with_chain(injector, record, drops_copy);
 	else
 		perf_writer_add(&injector->writer, record->bytes, record->size);
@@ -157,29 +159,31 @@ static void injector_free(struct injector *injector)
 struct error *inject(struct session *session, struct output *output, struct shard_folder *folder,
                      struct inject_totals *totals)
 {
-	struct perf_header *header = &session->reader.header;
+	struct perf_source *input = perf_source_of(session->source);
+	const struct perf_record *record = &input->record;
+	struct perf_header *header = &input->reader.header;
 	CLEANUP(injector_free)
-	struct injector injector = {.session = session, .catalog = {folder, &session->symbolizer, header}};
+	struct injector injector = {&session->resolver, input,
+	                            .catalog = {folder, &session->resolver.symbolizer, header}};
 	injector.view = (struct perf_view){.writer = &injector.writer, .folder = folder};
 	if (header->swap)
 		return error_with_remedy(
-			error_new(session->reader.streams.items->file.path,
-		                  "the recording is in the other byte order"),
+			error_new(input->source.file->path, "the recording is in the other byte order"),
 			"`jitstack convert` reads it, and inject does on a machine of its own kind");
 	struct error *error = perf_writer_open(&injector.writer, output);
 	if (error)
 		return error;
-	for (struct perf_record record; !output->failure && session_next_record(session, &record);) {
-		perf_view_follow(&injector.view, &record);
-		if (record.type == PERF_RECORD_SAMPLE)
-			write_sample(&injector, &record);
+	while (!output->failure && session_next_record(session)) {
+		perf_view_follow(&injector.view, record);
+		if (record->type == PERF_RECORD_SAMPLE)
+			write_sample(&injector, record);
 		else
-			perf_writer_add(&injector.writer, record.bytes, record.size);
+			perf_writer_add(&injector.writer, record->bytes, record->size);
 	}
 	catalog_flush(&injector.catalog);
 	*totals = (struct inject_totals){injector.catalog.function_count, injector.catalog.shard_count};
 	vector_each (event, &header->events)
-		if (event_can_be_unwound(header, *event))
+		if (perf_unwound_architecture(header, *event))
 			describe_plain_callchains(*event);
 	return perf_writer_finish(&injector.writer, header);
 }

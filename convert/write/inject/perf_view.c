@@ -19,7 +19,7 @@ static void free_mappings(void *mappings)
 }
 
 /* perf gives a child its parent's mappings, and keeps a process's own across an exec. */
-static void follow_fork(struct perf_view *view, const struct perf_task *task)
+static void follow_fork(struct perf_view *view, const struct task *task)
 {
 	const struct range_map *parent = int_map_get_pointer(&view->processes, (uint32_t)task->parent_pid);
 	free_mappings(int_map_get_pointer(&view->processes, (uint32_t)task->pid));
@@ -38,8 +38,8 @@ static void cover(struct perf_view *view, struct range_map *mappings, struct ran
 
 void perf_view_follow(struct perf_view *view, const struct perf_record *record)
 {
-	struct perf_mapping mapping;
-	struct perf_task task;
+	struct mapped_region mapping;
+	struct task task;
 	if (record->type == PERF_RECORD_FORK && perf_parse_task(record, &task) && task.pid != task.parent_pid)
 		follow_fork(view, &task);
 	if ((record->type != PERF_RECORD_MMAP && record->type != PERF_RECORD_MMAP2) ||

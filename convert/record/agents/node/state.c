@@ -56,7 +56,7 @@ static uint64_t find_main_loop(const struct node_view *view)
 	const char *program = NULL;
 	uint64_t loop = 0;
 	for (size_t i = 0; !loop && i + 1 < mappings->count; i++) {
-		const struct perf_mapping *data = &mappings->items[i], *next = data + 1;
+		const struct mapped_region *data = &mappings->items[i], *next = data + 1;
 		program = program ?: data->inode ? data->path : NULL;
 		bool has_bss = !next->inode && next->writable && next->start == data->start + data->size &&
 		               next->size < LARGEST_STATIC_DATA - data->size;

@@ -1,4 +1,4 @@
-#include "convert/resolve/event.h"
+#include "convert/source/event.h"
 
 #include "common/base/text.h"
 

@@ -1,0 +1,137 @@
+#include "convert/resolve/resolver.h"
+
+#include "common/arch/host.h"
+#include "convert/resolve/sample_stack.h"
+
+void resolver_init(struct resolver *resolver, const struct origin *origin, struct health *health,
+                   struct resolver_options options)
+{
+	*resolver = (struct resolver){options, health};
+	health->jit_frames_only = options.jit_frames_only;
+	space_init(&resolver->space, origin);
+	symbolizer_init(&resolver->symbolizer, &resolver->space, options.needs);
+}
+
+void resolver_free(struct resolver *resolver)
+{
+	vector_free(&resolver->sample.frames);
+	vector_free(&resolver->stack.frames);
+	int_map_free(&resolver->known_strings);
+	events_free(&resolver->events);
+	symbolizer_free(&resolver->symbolizer);
+	side_joiner_free(&resolver->side_joiner);
+	walk_cache_free(&resolver->walk_cache);
+	space_free(&resolver->space);
+	record_queue_free(&resolver->fed);
+}
+
+/* Interns the text once for each `owner`, whose text must therefore never change. */
+static uint32_t known_string(struct resolver *resolver, const void *owner, const char *text)
+{
+	uint32_t string = int_map_get(&resolver->known_strings, (uintptr_t)owner);
+	if (!string && *text)
+		int_map_set(&resolver->known_strings, (uintptr_t)owner,
+		            string = intern_string(&resolver->symbolizer.table.strings, text));
+	return string;
+}
+
+static void name_frames(struct resolver *resolver)
+{
+	resolver->sample.frames.count = 0;
+	vector_each (physical, &resolver->stack.frames) {
+		if (resolver->options.jit_frames_only && (physical->in_kernel || physical->place.module))
+			continue;
+		struct expansion expansion = symbolize(&resolver->symbolizer, physical);
+		for (size_t i = 0; i < expansion.count; i++)
+			vector_push(&resolver->sample.frames,
+			            (struct sample_frame){expansion.frames[i], .address = physical->pc,
+			                                  .physical = physical});
+	}
+}
+
+/* Returns the user stack pointer if the sample was unwound, else 0. */
+static uint64_t find_physical_frames(struct resolver *resolver, const struct raw_sample *raw, uint64_t time)
+{
+	struct process *process = space_process(&resolver->space, raw->pid);
+	process_advance(process, time);
+	uint64_t sp = sample_stack_read(&resolver->stack, raw, process, &resolver->walk_cache);
+	if (!resolver->options.machine_frames_only)
+		join_side_stack(&resolver->side_joiner, process, raw->tid, sp, &resolver->stack);
+	if (!sp && raw->stack_size)
+		warnings_add(
+			resolver->space.origin->warnings,
+			"only " UNWOUND_ARCHITECTURES
+			" stack copies can be unwound, so some samples have just their top frame; record with `perf record -g`");
+	return sp;
+}
+
+static struct sample *resolve_sample(struct resolver *resolver, const struct raw_sample *raw, uint64_t time)
+{
+	struct sample *sample = &resolver->sample;
+	uint64_t sp = find_physical_frames(resolver, raw, time);
+	const char *thread =
+		intern_text(&resolver->space.names, space_thread_name(&resolver->space, raw->pid, raw->tid));
+	resolver->was_unwound = sp;
+	sample->pid = raw->pid;
+	sample->tid = raw->tid;
+	sample->cpu = raw->cpu;
+	sample->thread = known_string(resolver, thread, thread);
+	sample->event = known_string(resolver, raw->event, raw->event->name);
+	events_add(&resolver->events, sample->event, raw->event->kind);
+	sample->time = time;
+	sample->weight = raw->weight;
+	sample->count = 1;
+	sample->end = resolver->stack.end;
+	name_frames(resolver);
+
+	resolver->health->malformed_samples += raw->is_malformed;
+	if (sp)
+		health_add_walk(resolver->health, sample,
+		                (struct walk_extent){sp, resolver->stack.last_sp, raw->event->stack_copy_size,
+		                                     raw->stack_is_full});
+	health_add(resolver->health, sample, &resolver->symbolizer.table);
+	return sample;
+}
+
+struct sample *resolver_apply(struct resolver *resolver, const struct source_record *record)
+{
+	struct health *health = resolver->health;
+	health->idle.latest_time = MAX(health->idle.latest_time, record->time);
+	if (record->kind == RECORD_SAMPLE)
+		return resolve_sample(resolver, &record->sample, record->time);
+	if (record->kind == RECORD_LOST_RECORDS)
+		health->lost_in_buffers += record->lost;
+	else if (record->kind == RECORD_LOST_SAMPLES)
+		health->lost_samples += record->lost;
+	else if (record->kind == RECORD_SWITCH_IN || record->kind == RECORD_SWITCH_OUT)
+		idle_note_switch(&health->idle, record);
+	else
+		space_apply(&resolver->space, record);
+	return NULL;
+}
+
+void resolver_feed(struct resolver *resolver, const struct source_record *record)
+{
+	record_queue_add(&resolver->fed, record);
+}
+
+struct flush {
+	struct resolver *resolver;
+	sample_visitor *visit;
+	void *context;
+};
+
+static void apply_fed_record(void *context, const struct source_record *record)
+{
+	const struct flush *flush = context;
+	struct sample *sample = resolver_apply(flush->resolver, record);
+	if (sample)
+		flush->visit(flush->context, sample);
+}
+
+void resolver_flush(struct resolver *resolver, uint64_t until, sample_visitor *visit, void *context)
+{
+	space_catch_up(&resolver->space, until != END_OF_RECORDING);
+	record_queue_drain(&resolver->fed, until, apply_fed_record,
+	                   &(struct flush){resolver, visit, context});
+}

@@ -1,0 +1,20 @@
+/* The inside of a source that reads a perf recording. It is for `inject`, which rewrites perf's own records;
+ * everything else uses record_source.h. */
+#pragma once
+
+#include "convert/read/perf/perf_reader.h"
+#include "convert/source/perf_translation.h"
+#include "convert/source/record_source.h"
+
+struct perf_source {
+	struct record_source source;
+	struct perf_reader reader;
+	struct perf_record record; /* the latest, as it is stored */
+	struct perf_translator translator;
+};
+
+/* The source must come from perf_source_open. */
+static inline struct perf_source *perf_source_of(struct record_source *source)
+{
+	return (struct perf_source *)source;
+}
