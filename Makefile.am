@@ -49,6 +49,7 @@ libvm_la_SOURCES = \
 	common/vm/cruby/cruby_objects.c common/vm/cruby/cruby_objects.h \
 	common/vm/hotspot/hotspot_code.c common/vm/hotspot/hotspot_code.h \
 	common/vm/hotspot/hotspot_flags.c common/vm/hotspot/hotspot_flags.h \
+	common/vm/hotspot/hotspot_frames_x86_64.h \
 	common/vm/hotspot/hotspot_methods.c common/vm/hotspot/hotspot_methods.h \
 	common/vm/hotspot/hotspot_smap.c common/vm/hotspot/hotspot_smap.h \
 	common/vm/hotspot/hotspot_structs.c common/vm/hotspot/hotspot_structs.h \
@@ -120,11 +121,12 @@ libjitagent_la_SOURCES = \
 	agent/jvm/agent.c \
 	agent/jvm/classes.c agent/jvm/classes.h \
 	agent/jvm/compiled.c agent/jvm/compiled.h \
+	agent/jvm/frames.h agent/jvm/frames_x86_64.c \
 	agent/jvm/internals.c agent/jvm/internals.h \
 	agent/jvm/method_cache.c agent/jvm/method_cache.h \
 	agent/jvm/methods.c agent/jvm/methods.h \
 	agent/jvm/redefinition.c agent/jvm/redefinition.h \
-	agent/jvm/stubs.c agent/jvm/stubs.h agent/jvm/stubs_x86_64.c \
+	agent/jvm/stubs.c agent/jvm/stubs.h \
 	agent/jvm/transitions.c agent/jvm/transitions.h
 libjitagent_la_CPPFLAGS = $(AM_CPPFLAGS) $(JDK_CPPFLAGS)
 libjitagent_la_LDFLAGS = $(agent_ldflags)

@@ -6,6 +6,7 @@
 #include "agent/core/log.h"
 #include "agent/core/own_memory.h"
 #include "agent/core/writer.h"
+#include "agent/jvm/frames.h"
 #include "common/arch/host.h"
 #include "common/base/alloc.h"
 #include "common/base/text.h"
@@ -106,7 +107,7 @@ static void put_codelet(void *records, uint64_t start, uint64_t size, const char
 
 static void journal_frame_facts(void)
 {
-	struct hotspot_frame_slots slots = hotspot_frame_slots(&direct_vm);
+	struct hotspot_frame_slots slots = interpreter_frame_slots(&direct_vm);
 	const struct journal_fact facts[] = {
 		{JOURNAL_FACT_SENDER_SP_SLOT, slots.sender_sp},
 		{JOURNAL_FACT_METHOD_SLOT, slots.method},

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "agent/core/writer.h"
+#include "agent/jvm/frames.h"
 #include "agent/jvm/internals.h"
 #include "common/arch/host.h"
 #include "common/base/text.h"

@@ -145,15 +145,6 @@ struct hotspot_bytecode hotspot_read_bytecode(const struct hotspot *vm, uint64_t
 	};
 }
 
-struct hotspot_frame_slots hotspot_frame_slots(const struct hotspot *vm)
-{
-	/* VMStructs omits these. JDK 9, which split the code cache, also added a slot for the class's
-	 * mirror. */
-	bool has_mirror_slot = hotspot_has(vm, HOTSPOT_CODE_HEAPS);
-	return (struct hotspot_frame_slots){
-		.sender_sp = 1 * WORD, .method = 3 * WORD, .bytecode = has_mirror_slot ? 8 * WORD : 7 * WORD};
-}
-
 void hotspot_each_codelet(const struct hotspot *vm, hotspot_code_visitor *visit, void *context)
 {
 	uint64_t queue = hotspot_get(vm, 0, HOTSPOT_INTERPRETER_CODE);

@@ -22,7 +22,7 @@ struct hotspot_bytecode {
 	uint32_t size;
 };
 
-/* Byte offsets below an interpreted frame's frame pointer, on x86-64. */
+/* Byte offsets below an interpreted frame's frame pointer. They depend on the architecture. */
 struct hotspot_frame_slots {
 	uint32_t sender_sp, method, bytecode;
 };
@@ -40,7 +40,6 @@ bool hotspot_is_coarse(const struct hotspot_nmethod *nmethod, uint64_t position_
 uint64_t hotspot_verified_entry(const struct hotspot *vm, const struct hotspot_blob *blob);
 /* `method` is a Method*. The start is 0 if it cannot be read. */
 struct hotspot_bytecode hotspot_read_bytecode(const struct hotspot *vm, uint64_t method);
-struct hotspot_frame_slots hotspot_frame_slots(const struct hotspot *vm);
 /* Visits the interpreter's codelets in address order. */
 void hotspot_each_codelet(const struct hotspot *vm, hotspot_code_visitor *visit, void *context);
 void hotspot_each_blob(const struct hotspot *vm,

@@ -4,6 +4,7 @@
 
 #include <elf.h>
 
+#include "common/vm/hotspot/hotspot_code.h"
 #include "convert/arch/architecture.h"
 
 struct hotspot_architecture {
@@ -13,6 +14,7 @@ struct hotspot_architecture {
 	/* How far below the frame pointer an interpreted frame has its caller's stack pointer, for when there
 	 * is no journal to say so. */
 	uint64_t usual_sender_sp_slot;
+	struct hotspot_frame_slots (*frame_slots)(const struct hotspot *vm);
 	/* Whether the interpreter, on its straight way to `address`, has removed its frame. */
 	bool (*has_left_frame)(const struct machine_code *code, uint64_t address);
 	/* Whether the instruction at `*address` loads from the thread's own data. Advances past it. */

@@ -2,6 +2,7 @@
 #include "common/base/text.h"
 #include "common/vm/hotspot/hotspot_smap.h"
 #include "common/vm/hotspot/hotspot_stubs.h"
+#include "convert/runtime/jvm/architecture.h"
 #include "convert/runtime/jvm/hooks.h"
 
 enum { LONGEST_BLOB_NAME = 128 };
@@ -184,9 +185,10 @@ static void release(struct vm_reader *reader)
 	vm_description_free(&((struct hotspot_reader *)reader)->stubs);
 }
 
-static void describe_interpreter(const struct hotspot *vm, struct vm_description *description)
+static void describe_interpreter(const struct hotspot *vm, const struct architecture *architecture,
+                                 struct vm_description *description)
 {
-	struct hotspot_frame_slots slots = hotspot_frame_slots(vm);
+	struct hotspot_frame_slots slots = hotspot_on(architecture)->frame_slots(vm);
 	vm_description_add_fact(description, JOURNAL_FACT_SENDER_SP_SLOT, slots.sender_sp);
 	vm_description_add_fact(description, JOURNAL_FACT_METHOD_SLOT, slots.method);
 	vm_description_add_fact(description, JOURNAL_FACT_BYTECODE_SLOT, slots.bytecode);
@@ -212,6 +214,6 @@ struct vm_reader *hotspot_reader_open(struct snapshot_memory *memory, struct war
 	vm_reader_init(&own->reader, &ops, RUNTIME_JVM, memory, &file);
 	own->layout = layout;
 	own->vm = (struct hotspot){&own->layout, &memory->memory};
-	describe_interpreter(&own->vm, &own->reader.description);
+	describe_interpreter(&own->vm, memory->snapshot->architecture, &own->reader.description);
 	return &own->reader;
 }

@@ -1,5 +1,6 @@
 /* HotSpot's registers and instruction patterns on x86-64. */
 #include "common/base/alloc.h"
+#include "common/vm/hotspot/hotspot_frames_x86_64.h"
 #include "convert/arch/x86_64/decode.h"
 #include "convert/runtime/jvm/architecture.h"
 
@@ -45,6 +46,7 @@ const struct hotspot_architecture hotspot_x86_64 = {
 	.bytecode_register = X86_R13,
 	.throwing_pc_register = X86_RDX,
 	.usual_sender_sp_slot = WORD_SIZE,
+	.frame_slots = hotspot_x86_64_frame_slots,
 	.has_left_frame = has_left_frame,
 	.loads_from_thread = loads_from_thread,
 };

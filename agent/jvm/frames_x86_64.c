@@ -1,6 +1,8 @@
-#include "agent/jvm/stubs.h"
+#include "agent/jvm/frames.h"
 
 #include <string.h>
+
+#include "common/vm/hotspot/hotspot_frames_x86_64.h"
 
 enum frame_style stub_frame_style(const struct code_load *load)
 {
@@ -11,4 +13,9 @@ enum frame_style stub_frame_style(const struct code_load *load)
 		return FRAME_SIZED;
 	return load->size >= sizeof(enter) && !memcmp(load->start, enter, sizeof(enter)) ? FRAME_POINTER
 	                                                                                 : FRAME_NONE;
+}
+
+struct hotspot_frame_slots interpreter_frame_slots(const struct hotspot *vm)
+{
+	return hotspot_x86_64_frame_slots(vm);
 }
