@@ -57,12 +57,13 @@ static uint64_t owner_number(struct symbolizer *symbolizer, const struct physica
 {
 	enum { NOTHING, CODE, MODULE, OTHER, KINDS };
 	const void *other = frame->gap ? (const void *)frame->gap : frame->method;
-	if (!other && is_side_frame(frame))
-		other = runtime_table[frame->side_runtime];
 	if (!other && frame->place.code)
 		return (uint64_t)frame->place.code->id * KINDS + CODE;
-	if (!other)
-		return frame->place.module ? (uint64_t)frame->place.module->id * KINDS + MODULE : NOTHING;
+	if (!other && frame->place.module)
+		return (uint64_t)frame->place.module->id * KINDS + MODULE;
+	if (!other && !is_side_frame(frame))
+		return NOTHING;
+	other = other ?: runtime_table[frame->side_runtime];
 	uint64_t number = int_map_get(&symbolizer->owner_numbers, (uintptr_t)other);
 	if (!number)
 		int_map_set(&symbolizer->owner_numbers, (uintptr_t)other,

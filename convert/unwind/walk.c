@@ -30,21 +30,20 @@ static bool read_watched(void *context, uint64_t address, void *target, size_t s
 	return false;
 }
 
-/* The runtime that generated the code at a place, or RUNTIME_NATIVE. */
+/* The runtime that generated the code at a place, or RUNTIME_NATIVE if that is not known. */
 static enum runtime_id code_owner(const struct process *process, const struct place *place)
 {
-	bool is_generated = place->mapped && !place->module;
-	if (is_generated && (!place->code || place->code->source->ops->has_only_names))
+	if (!place->code || place->code->source->ops->has_only_names)
 		for (enum runtime_id id = 0; process->runtimes >> id; id++)
 			if (process_has_runtime(process, id) && runtime_table[id]->steps_unreported_code)
 				return id;
-	if (place->code)
-		return place->code->source->runtime;
-	return is_generated ? process_runtime(process) : RUNTIME_NATIVE;
+	return place->code ? place->code->source->runtime : process_runtime(process);
 }
 
 static stepper_function *choose_stepper(const struct process *process, const struct place *place)
 {
+	if (!place->code && (place->module || !place->mapped))
+		return step_native;
 	return runtime_table[code_owner(process, place)]->step ?: step_native;
 }
 
