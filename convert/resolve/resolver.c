@@ -37,16 +37,19 @@ static uint32_t known_string(struct resolver *resolver, const void *owner, const
 
 static void name_frames(struct resolver *resolver)
 {
-	resolver->sample.frames.count = 0;
-	vector_each (physical, &resolver->stack.frames) {
-		if (resolver->options.jit_frames_only && (physical->in_kernel || physical->place.module))
+	struct sample *sample = &resolver->sample;
+	bool jit_frames_only = resolver->options.jit_frames_only;
+	size_t count = 0, depth = resolver->stack.frames.count;
+	for (const struct physical_frame *physical = resolver->stack.frames.items; depth--; physical++) {
+		if (jit_frames_only && (physical->in_kernel || physical->place.module))
 			continue;
 		struct expansion expansion = symbolize(&resolver->symbolizer, physical);
+		vector_reserve(&sample->frames, count + expansion.count);
 		for (size_t i = 0; i < expansion.count; i++)
-			vector_push(&resolver->sample.frames,
-			            (struct sample_frame){expansion.frames[i], .address = physical->pc,
-			                                  .physical = physical});
+			sample->frames.items[count++] = (struct sample_frame){
+				expansion.frames[i], .address = physical->pc, .physical = physical};
 	}
+	sample->frames.count = count;
 }
 
 /* Returns the user stack pointer if the sample was unwound, else 0. */

@@ -32,14 +32,21 @@ static bool read_copy(void *context, uint64_t address, void *target, size_t size
 	return true;
 }
 
-static void add_frame(struct physical_stack *stack, struct process *process, const struct chain_entry *entry)
+/* sample_stack_read has reserved the room, so that each frame is built in place. */
+static struct physical_frame *next_frame(struct physical_stack *stack)
 {
-	struct physical_frame frame = {.pc = entry->address,
-	                               .is_caller = entry->is_caller,
-	                               .in_kernel = entry->kind == ADDRESS_KERNEL};
+	return &stack->frames.items[stack->frames.count++];
+}
+
+static inline void add_frame(struct physical_stack *stack, struct process *process,
+                             const struct chain_entry *entry)
+{
+	struct physical_frame *frame = next_frame(stack);
+	*frame = (struct physical_frame){.pc = entry->address,
+	                                 .is_caller = entry->is_caller,
+	                                 .in_kernel = entry->kind == ADDRESS_KERNEL};
 	if (entry->kind == ADDRESS_USER)
-		frame.place = process_locate(process, entry->address - entry->is_caller);
-	vector_push(&stack->frames, frame);
+		frame->place = process_locate(process, entry->address - entry->is_caller);
 }
 
 static void add_mark(struct physical_stack *stack, enum stack_mark mark)
@@ -83,6 +90,7 @@ uint64_t sample_stack_read(struct physical_stack *stack, const struct raw_sample
 	uint64_t sp = has_pc ? registers_get(&sample->registers, REGISTER_SP) : 0;
 
 	stack->frames.count = 0;
+	vector_reserve(&stack->frames, sample->callchain_length + 1);
 	stack->end = sample->has_callchain ? END_CALLCHAIN : END_NO_UNWIND_INFO;
 	add_callchain(stack, process, sample, !sp);
 	if (!stack->frames.count && sample->top.address && (!sp || sample->top.kind != ADDRESS_USER))

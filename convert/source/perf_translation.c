@@ -59,18 +59,20 @@ static void translate_callchain(struct perf_translator *translator, struct raw_s
 	struct cursor chain = translator->fields.callchain;
 	size_t words = cursor_left(&chain) / sizeof(uint64_t), length = 0;
 	vector_reserve(&translator->callchain, words);
-	struct chain_entry *entries = translator->callchain.items, next = {.kind = sample->top.kind};
-	for (size_t i = 0; i < words; i++) {
-		next.address = cursor_u64(&chain);
-		if (next.address == PERF_CALLCHAIN_USER_DEFERRED)
-			break;
-		if (next.address >= (uint64_t)PERF_CONTEXT_MAX) {
-			next = (struct chain_entry){.kind = kind_in_context(next.address)};
-		} else if (stack_mark_at(next.address) != MARK_COUNT) {
-			entries[length++] = (struct chain_entry){next.address, ADDRESS_MARK};
-		} else if (next.address) {
-			entries[length++] = next;
-			next.is_caller = true;
+	struct chain_entry *entries = translator->callchain.items;
+	enum address_kind kind = sample->top.kind;
+	for (bool is_caller = false; cursor_left(&chain) >= sizeof(uint64_t);) {
+		uint64_t word = cursor_u64(&chain);
+		if (word >= (uint64_t)PERF_CONTEXT_MAX) {
+			if (word == PERF_CALLCHAIN_USER_DEFERRED)
+				break;
+			kind = kind_in_context(word);
+			is_caller = false;
+		} else if (stack_mark_at(word) != MARK_COUNT) {
+			entries[length++] = (struct chain_entry){word, ADDRESS_MARK};
+		} else if (word) {
+			entries[length++] = (struct chain_entry){word, kind, is_caller};
+			is_caller = true;
 		}
 	}
 	sample->has_callchain = words;
