@@ -88,13 +88,20 @@ struct machine_code native_code_before(const struct place *place, uint64_t addre
 	               : (struct machine_code){0};
 }
 
+/* Kept out of line, because a scan asks about many words and most of them are in no code. */
+__attribute__((noinline)) static bool follows_call(const struct architecture *architecture,
+                                                   const struct place *place, uint64_t address)
+{
+	uint8_t bytes[LONGEST_CALL];
+	struct machine_code code = place->module ? native_code_before(place, address, bytes)
+	                                         : jit_machine_code(place, address - 1);
+	return code.bytes ? architecture->follows_call(&code, address) : place->mapped;
+}
+
 bool could_be_return_address(const struct step *step, uint64_t address)
 {
 	struct place place = process_locate(step->process, address - 1);
-	uint8_t bytes[LONGEST_CALL];
-	struct machine_code code = place.module ? native_code_before(&place, address, bytes)
-	                                        : jit_machine_code(&place, address - 1);
-	return code.bytes ? step->architecture->follows_call(&code, address) : place.mapped;
+	return place.module || place.code ? follows_call(step->architecture, &place, address) : place.mapped;
 }
 
 bool is_past_cut(uint64_t cut_at, uint64_t address)
