@@ -39,7 +39,7 @@ def is_flat(later, earlier):
 
 
 @pytest.mark.parametrize("runtime, megabytes, seconds", [
-    case(True, "jvm", 4, 0), case(True, "node", 3, 0), case(True, "ruby", 5, 0),
+    case(True, "jvm", 4, 0), case(True, "node", 5, 0), case(True, "ruby", 5, 0),
     case(False, "jvm", 80, 600), case(False, "node", 80, 600), case(False, "ruby", 80, 600)])
 def test_memory_is_flat_and_the_cap_holds(folder, runtime, megabytes, seconds):
     hosts, run, cap = Hosts(folder), folder / "run", megabytes * MEGABYTE

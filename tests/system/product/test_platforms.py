@@ -72,9 +72,9 @@ TABLE_FINDER = r"""
 const char exported[300] = "a";
 __attribute__((visibility("hidden"))) const char hidden[400] = "b";
 int main(void) {
-    size_t sizes[] = {1000, 1000};
-    return find_data_symbol(main, "exported", &sizes[0]) != exported || sizes[0] != 300 ||
-           find_data_symbol(main, "hidden", &sizes[1]) != hidden || sizes[1] != 400;
+    size_t sizes[2];
+    return find_symbol(main, "exported", &sizes[0]) != exported || sizes[0] != 300 ||
+           find_symbol(main, "hidden", &sizes[1]) != hidden || sizes[1] != 400;
 }
 """
 with_musl = pytest.mark.xdist_group("musl")
@@ -125,7 +125,8 @@ def test_an_agent_serves_the_recorder_and_samples_by_timer_with_musl(folder, mus
 
 @with_musl
 def test_v8s_tables_are_found_with_musl_whether_exported_or_not(folder, musl):
-    run(musl_program(folder, TABLE_FINDER, ROOT / "agent/v8/symbols.c", ROOT / "agent/core/linking/loaded_file.c"))
+    sources = ["agent/v8/symbols.c", "agent/core/linking/loaded_file.c", "agent/core/own_memory.c"]
+    run(musl_program(folder, TABLE_FINDER, *(ROOT / source for source in sources)))
 
 
 # aarch64's files, on any machine

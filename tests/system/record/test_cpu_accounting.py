@@ -5,13 +5,12 @@ import re
 import shutil
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 import support
 from support import JITSTACK, case, names, ruby, run, samples_of
-from support.recorder import NOBODY, compile_c, copy_of_build, record, running
+from support.recorder import NOBODY, compile_c, copy_of_build, cpu_time, record, running
 
 pytestmark = pytest.mark.usefixtures("sampling")
 
@@ -22,11 +21,6 @@ def weight(samples, name=None):
 
 def unsampled(samples):
     return weight([sample for sample in samples if names(sample)[0].startswith("[unsampled")])
-
-
-def cpu_time(pid):
-    """By the process's own CPU-time clock."""
-    return time.clock_gettime_ns(~pid << 3 | 2)
 
 
 def record_timed(folder, options, script, **how):

@@ -15,7 +15,8 @@ import time
 import pytest
 import support
 from support import JITSTACK, PROGRAMS, case, convert, jitstack, names, run, samples_of, share
-from support.recorder import NOBODY, children_of, compile_c, copy_of_build, record, running, truth_program, wait_for
+from support.recorder import (NOBODY, children_of, compile_c, copy_of_build, cpu_time, record, running, truth_program,
+                              wait_for)
 
 pytestmark = pytest.mark.usefixtures("sampling")
 
@@ -176,8 +177,9 @@ def test_kernel_frames_keep_their_names(folder):
 def test_what_a_killed_recorder_wrote_converts_and_the_command_runs_on(folder):
     with running(JITSTACK, "record", "--", *truth_program("js", folder), 60, cwd=folder) as recorder:
         wait_for((folder / "truth/window.json").exists)
-        time.sleep(1.5)
         [node] = children_of(recorder.pid)
+        start = cpu_time(node)
+        wait_for(lambda: cpu_time(node) > start + 1.2e9)
         recorder.kill()
         recorder.wait()
         wait_for(lambda: jitstack("ctl", node, "status", check=False).stdout == "paused\n")

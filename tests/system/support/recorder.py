@@ -49,6 +49,11 @@ def wait_for(condition, seconds=30):
     return result
 
 
+def cpu_time(pid):
+    """In nanoseconds, by the process's own CPU-time clock."""
+    return time.clock_gettime_ns(~pid << 3 | 2)
+
+
 def children_of(pid):
     return [int(child) for task in Path(f"/proc/{pid}/task").iterdir() for child in (task / "children").read_text().split()]
 
