@@ -77,9 +77,16 @@ struct registers registers_from_perf(const struct architecture *architecture, ui
                                      struct cursor dump)
 {
 	uint64_t by_bit[64], present = 0;
-	for (; mask && cursor_left(&dump) >= WORD_SIZE; mask &= mask - 1) {
-		by_bit[__builtin_ctzll(mask)] = cursor_u64(&dump);
-		present |= mask & -mask;
+	/* A mask has its bits in one or two runs, so each run is copied whole. Recordings of the other byte
+	 * order are never unwound. */
+	while (mask && cursor_left(&dump) >= WORD_SIZE) {
+		unsigned first = __builtin_ctzll(mask);
+		uint64_t gaps = ~(mask >> first);
+		size_t count = MIN(gaps ? (size_t)__builtin_ctzll(gaps) : 64, cursor_left(&dump) / WORD_SIZE);
+		uint64_t run = UINT64_MAX >> (64 - count) << first;
+		cursor_copy(&dump, &by_bit[first], count * WORD_SIZE);
+		present |= run;
+		mask &= ~run;
 	}
 	struct registers registers = {0};
 	for (unsigned number = 0; number < architecture->register_count; number++) {

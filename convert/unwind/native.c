@@ -51,7 +51,10 @@ static bool keeps_frame_pointer(const struct step *step)
 
 static bool step_by_trampoline(struct step *step)
 {
-	for (enum runtime_id id = 0; step->frame->place.code && id < RUNTIME_COUNT; id++)
+	if (!step->frame->place.code)
+		return false;
+#pragma GCC unroll 8 /* Every frame of a JIT without rules comes this way. */
+	for (enum runtime_id id = 0; id < RUNTIME_COUNT; id++)
 		if (runtime_table[id]->step_trampoline && runtime_table[id]->step_trampoline(step))
 			return true;
 	return false;
