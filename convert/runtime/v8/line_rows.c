@@ -121,7 +121,10 @@ static void decode_row(void *context, const struct jitdump_row *stored, struct j
 void v8_read_lines(void **cache, struct jit_lines *lines, const struct code *code,
                    const struct frame *function, struct intern_table *strings)
 {
-	bool is_written_by_v8 = code->source->dump && jitdump_is_written_by_v8(code->source->dump);
+	/* Only a jitdump has line tables. */
+	if (!code->source->dump)
+		return;
+	bool is_written_by_v8 = jitdump_is_written_by_v8(code->source->dump);
 	bool is_optimised = is_optimised_javascript(function, strings);
 	/* V8's own rows for unoptimised code hold bytecode offsets in place of addresses, and are skipped. */
 	if (!is_written_by_v8)
