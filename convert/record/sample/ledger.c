@@ -233,9 +233,10 @@ void ledger_add_perf_sample(struct ledger *ledger, const struct perf_record *rec
 	if (!is_fine || thread->held_period >= ledger->period ||
 	    thread->held_weight + sample->period / 2 >= ledger->period)
 		release_held(ledger, thread);
-	/* A thread's last period is never completed, and is half a period on average. */
-	pay(ledger, thread,
-	    sample->period + (is_fine && !thread->ran_at_fine_sample ? sample->period / 2 : 0));
+	/* A sample stands for half a period on each side. In a thread that ran before the recording, the half
+	 * period before that is of the same work, where in a new thread it is its start. */
+	bool is_first_of_joined = is_fine && !thread->ran_at_fine_sample && thread->time.before;
+	pay(ledger, thread, sample->period + (is_first_of_joined ? sample->period / 2 : 0));
 	thread->held_period = sample->period;
 	if (is_fine)
 		thread->ran_at_fine_sample = thread->time.ran | 1;
@@ -249,21 +250,20 @@ void ledger_add_perf_sample(struct ledger *ledger, const struct perf_record *rec
 
 /* Returns the weight for a timer sample. CPU timers fire only at scheduler ticks, and on a busy processor
  * short time slices tend to fall between ticks. So if the process is owed time, the sample also stands for
- * what its own thread is owed or, if it is the thread's first, for a few short threads that were never
- * sampled. When perf events sample user code, a thread's later timer samples are of kernel time alone, and
- * are not scaled. */
+ * what its own thread is owed or, if the thread is young, for a few short threads that no tick hit.
+ * When perf events sample user code, what is owed beyond their unfinished periods is kernel time. */
 static uint64_t with_missed_ticks(const struct ledger *ledger, struct thread_account *thread, uint64_t weight)
 {
 	enum { MOST_THREADS = 3 };
-	uint64_t slack = ledger->period;
+	uint64_t slack = ledger->period, unfinished = ledger->uses_perf ? 2 * ledger->period : 0;
 	read_process(ledger, thread->process);
 	if (owed(&thread->process->time) <= weight + slack)
 		return weight;
 	uint64_t most = weight;
-	if (!thread->time.paid && thread->time.ran < MOST_THREADS * ledger->period)
+	if (ledger->uses_perf ? thread->time.ran < MOST_THREADS * ledger->period : !thread->time.paid)
 		most = MOST_THREADS * weight;
-	else if (!ledger->uses_perf && read_thread(thread))
-		most = MAX(weight, owed(&thread->time));
+	else if (read_thread(thread))
+		most = MAX(weight + unfinished, owed(&thread->time)) - unfinished;
 	return MIN(most, owed(&thread->process->time) - slack);
 }
 
@@ -323,17 +323,23 @@ static void label(struct ledger *ledger, struct process_account *process, struct
 		thread->was_throttled = false;
 }
 
-/* Closes a thread's account. A small remainder is the unfinished period on each of a few processors, and goes
- * to the last sample. That does not hold if kernel time is not sampled, since the remainder may then be
- * kernel time. */
-static void settle_thread(struct ledger *ledger, struct thread_account *thread)
+/* A small remainder is the unfinished period on each of a few processors, unless it may be kernel time that
+ * nothing sampled. With timers, that is so of a short thread's start and exit. */
+static bool is_rest_of_period(const struct ledger *ledger, const struct thread_account *thread, uint64_t rest)
 {
 	enum { FEW_PERIODS = 4 };
+	bool is_covered =
+		thread->process->had_timers ? thread->held_period >= ledger->period : ledger->sees_kernel;
+	return thread->held.size && is_covered && rest <= FEW_PERIODS * thread->held_period;
+}
+
+/* Closes a thread's account. The rest of a period goes to its last sample, and any more is labelled. */
+static void settle_thread(struct ledger *ledger, struct thread_account *thread)
+{
 	struct process_account *process = thread->process;
 	read_thread(thread);
 	uint64_t rest = MIN(owed(&thread->time), owed(&process->time));
-	if (thread->held.size && (ledger->sees_kernel || process->had_timers) &&
-	    rest <= FEW_PERIODS * thread->held_period)
+	if (is_rest_of_period(ledger, thread, rest))
 		pay(ledger, thread, rest);
 	uint64_t excess = thread->time.paid - MIN(thread->time.used, thread->time.paid);
 	if (!process->had_timers && excess < thread->held_weight) {
