@@ -21,8 +21,7 @@ struct ledger {
 	struct int_map processes, threads; /* to their accounts */
 	uint64_t paid;                     /* the weights of all samples */
 	int32_t command;
-	uint64_t
-		time_before_command; /* of the children that this process had before it became the recorder */
+	uint64_t time_before_command; /* of this process's earlier children */
 	uint64_t pass, next_review;
 	uint64_t latest_loss; /* when a ring was last full */
 	struct buffer scratch;

@@ -1,0 +1,85 @@
+#include "convert/record/sample/accounts.h"
+
+#include "common/base/clock.h"
+#include "convert/record/sample/cpu_time.h"
+
+struct process_account *account_of_process(struct ledger *ledger, int32_t pid)
+{
+	struct process_account *process = int_map_get_pointer(&ledger->processes, pid);
+	if (!process) {
+		process = xmemdup(&(struct process_account){pid}, sizeof(*process));
+		int_map_set_pointer(&ledger->processes, pid, process);
+	}
+	return process;
+}
+
+struct thread_account *account_of_thread(struct ledger *ledger, int32_t pid, int32_t tid)
+{
+	struct thread_account *thread = int_map_get_pointer(&ledger->threads, tid);
+	if (thread && thread->process->pid == pid)
+		return thread;
+	struct process_account *process = account_of_process(ledger, pid);
+	thread = xmemdup(&(struct thread_account){process, tid}, sizeof(*thread));
+	int_map_set_pointer(&ledger->threads, tid, thread);
+	vector_push(&process->threads, thread);
+	process->had_many_threads |= tid != pid;
+	return thread;
+}
+
+static void take_reading(struct account *account, bool is_there, uint64_t reading)
+{
+	account->used = is_there ? reading - MIN(account->before, reading) : MAX(account->used, account->ran);
+}
+
+void account_read_process(const struct ledger *ledger, struct process_account *process)
+{
+	uint64_t reading = 0;
+	if (process->read_pass == ledger->pass && !process->is_gone)
+		return;
+	process->read_pass = ledger->pass;
+	process->is_gone = process->is_gone || !cpu_time_of_process(process->pid, &reading);
+	take_reading(&process->time, !process->is_gone, reading);
+}
+
+bool account_read_thread(struct thread_account *thread)
+{
+	uint64_t reading = 0;
+	bool is_there = !thread->end && cpu_time_of_thread(thread->process->pid, thread->tid, &reading);
+	take_reading(&thread->time, is_there, reading);
+	thread->ran_at_audit = thread->time.ran;
+	return is_there;
+}
+
+void account_book(struct ledger *ledger, struct process_account *process, struct thread_account *thread,
+                  uint64_t weight)
+{
+	ledger->paid += weight;
+	process->time.paid += weight;
+	if (thread)
+		thread->time.paid += weight;
+}
+
+/* Samples can add up to more CPU time than was used: timer samples by chance, and perf samples when a
+ * hypervisor steals time. Their weights are then reduced, by at most half, until the account balances again.
+ */
+void account_pay(struct ledger *ledger, struct thread_account *thread, uint64_t weight)
+{
+	struct process_account *process = thread->process;
+	account_read_process(ledger, process);
+	uint64_t limit = process->time.used + process->time.used / 100 + 2 * ledger->period;
+	if (process->time.paid + weight > limit && (ledger->uses_perf || !process->is_gone))
+		weight = MAX(limit - MIN(process->time.paid, limit), (weight + 1) / 2);
+	account_book(ledger, process, thread, weight);
+	if (!thread->held_weight)
+		thread->held_since = clock_now();
+	thread->held_weight += weight;
+}
+
+void account_release_sample(struct ledger *ledger, struct thread_account *thread)
+{
+	if (!thread->held.size)
+		return;
+	set_sample_weight(&thread->held, thread->held_weight);
+	recording_add_sample(ledger->recording, ledger->event_id, &thread->held);
+	thread->held_weight = 0;
+}
