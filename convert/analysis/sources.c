@@ -46,10 +46,9 @@ void sources_init(struct sources *sources, const struct source_options *options,
 static bool is_named_by_package(const char *path)
 {
 	for (enum runtime_id id = 0; id < RUNTIME_COUNT; id++)
-		text_list_each(
-			extension,
-			presentation_of(id)->packaged_sources) if (text_ends_with(path,
-		                                                                  *extension)) return true;
+		text_list_each (extension, presentation_of(id)->packaged_sources)
+			if (text_ends_with(path, *extension))
+				return true;
 	return false;
 }
 

@@ -56,8 +56,7 @@ struct json_object *field_row(struct json_object *object, const char *key)
 static void put_scalars(struct buffer *out, struct json_object *object)
 {
 	const char *separator = "";
-	json_object_object_foreach(object, key, value)
-	{
+	json_object_object_foreach (object, key, value) {
 		if (json_object_is_type(value, json_type_array))
 			continue;
 		const char *text = json_object_get_string(value);
@@ -75,8 +74,7 @@ static void put_scalars(struct buffer *out, struct json_object *object)
 static void put_text(struct buffer *out, struct json_object *object)
 {
 	put_scalars(out, object);
-	json_object_object_foreach(object, key, value)
-	{
+	json_object_object_foreach (object, key, value) {
 		for (size_t i = 0;
 		     json_object_is_type(value, json_type_array) && i < json_object_array_length(value);
 		     i++) {
