@@ -120,18 +120,20 @@ void ledger_add_perf_sample(struct ledger *ledger, const struct perf_record *rec
 
 /* Returns the weight for a timer sample. CPU timers fire only at scheduler ticks, and on a busy processor
  * short time slices tend to fall between ticks. So if the process is owed time, the sample also stands for
- * what its own thread is owed or, if the thread is young, for a few short threads that no tick hit.
+ * what its own thread is owed or, if the thread is young, for some short threads that no tick hit.
  * When perf events sample user code, what is owed beyond their unfinished periods is kernel time. */
-static uint64_t with_missed_ticks(const struct ledger *ledger, struct thread_account *thread, uint64_t weight)
+static uint64_t with_missed_ticks(const struct ledger *ledger, struct thread_account *thread,
+                                  const struct timed_sample *timed)
 {
-	enum { MOST_THREADS = 3 };
-	uint64_t slack = ledger->period, unfinished = ledger->uses_perf ? 2 * ledger->period : 0;
+	enum { YOUNG_AGE = 3, MOST_THREADS = 10, MOST_THREADS_FOR_KERNEL = 3 };
+	uint64_t weight = timed->sample->weight, slack = ledger->period;
+	uint64_t unfinished = ledger->uses_perf ? 2 * ledger->period : 0;
 	account_read_process(ledger, thread->process);
 	if (account_owed(&thread->process->time) <= weight + slack)
 		return weight;
 	uint64_t most = weight;
-	if (ledger->uses_perf ? thread->time.ran < MOST_THREADS * ledger->period : !thread->time.paid)
-		most = MOST_THREADS * weight;
+	if (ledger->uses_perf ? thread->time.ran < YOUNG_AGE * ledger->period : !thread->time.paid)
+		most *= timed->in_kernel ? MOST_THREADS_FOR_KERNEL : MOST_THREADS;
 	else if (account_read_thread(thread))
 		most = MAX(weight + unfinished, account_owed(&thread->time)) - unfinished;
 	return MIN(most, account_owed(&thread->process->time) - slack);
@@ -147,7 +149,7 @@ void ledger_add_timer_sample(struct ledger *ledger, const struct timed_sample *t
 	}
 	struct thread_account *thread = account_of_thread(ledger, timed->pid, sample->tid);
 	account_release_sample(ledger, thread);
-	account_pay(ledger, thread, with_missed_ticks(ledger, thread, sample->weight));
+	account_pay(ledger, thread, with_missed_ticks(ledger, thread, timed));
 	thread->held_period = ledger->period;
 	put_timer_sample(&thread->held, timed);
 }

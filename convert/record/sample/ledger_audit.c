@@ -12,6 +12,8 @@
  * command. */
 #define LEAST_UNSAMPLED MILLISECOND
 
+#define LONGEST_WAIT_FOR_TICK (100 * MILLISECOND)
+
 enum { NO_THREAD = -1 };
 
 static void write_unsampled(struct ledger *ledger, struct unsampled_time time)
@@ -146,7 +148,9 @@ static void audit(struct ledger *ledger, struct process_account *process)
 			label(ledger, process, thread, account_owed(&thread->time));
 		threads_owed += account_owed(&thread->time);
 	}
-	if (account_owed(&process->time) > threads_owed + allowed)
+	/* With timers, what the ended threads are owed waits for another short thread's sample. */
+	if (account_owed(&process->time) >
+	    threads_owed + allowed + (process->has_timers ? LONGEST_WAIT_FOR_TICK : 0))
 		label(ledger, process, NULL, account_owed(&process->time) - threads_owed);
 	process->owed_at_audit = account_owed(&process->time);
 	process->paid_at_audit = process->time.paid;

@@ -4,9 +4,12 @@
 #include <inttypes.h>
 #include <limits.h>
 
+#include "common/base/clock.h"
 #include "convert/record/event.h"
 #include "convert/record/store/made_records.h"
 #include "convert/symbol/presentation.h"
+
+#define LONGEST_USUAL_PASS (10 * MILLISECOND)
 
 enum { JOINING_PASSES = 8 };
 
@@ -157,9 +160,8 @@ static void report_lost_samples(struct perf_sampler *sampler)
 	sampler->lost_samples = lost;
 }
 
-static void drain(struct sampler *base)
+static void drain_once(struct perf_sampler *sampler)
 {
-	struct perf_sampler *sampler = (struct perf_sampler *)base;
 	if (rings_drain(&sampler->rings, take_record, sampler) || sampler->has_new_loss) {
 		report_lost_samples(sampler);
 		ledger_note_loss(&sampler->ledger);
@@ -169,6 +171,16 @@ static void drain(struct sampler *base)
 	fine_sampling_update(&sampler->fine, &sampler->rings);
 	signalled_update(&sampler->signalled);
 	perf_agents_drain(sampler);
+}
+
+/* If we were stopped meanwhile, the ledger must not take what waits in the rings for missing. */
+static void drain(struct sampler *base)
+{
+	struct perf_sampler *sampler = (struct perf_sampler *)base;
+	uint64_t start = clock_now();
+	drain_once(sampler);
+	if (clock_now() - start > LONGEST_USUAL_PASS)
+		drain_once(sampler);
 	ledger_end_pass(&sampler->ledger);
 }
 

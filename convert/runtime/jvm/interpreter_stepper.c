@@ -111,6 +111,8 @@ enum step_result hotspot_step_interpreter(struct step *step)
 	                                  registers_get(step->registers, REGISTER_SP),
 	                                  registers_get(step->registers, REGISTER_FP),
 	                                  hotspot_on(step->architecture)};
+	if (!interpreter.hotspot)
+		return STEP_NO_INFO;
 	if (callee_is_java(step))
 		return step_standing_frame(&interpreter);
 

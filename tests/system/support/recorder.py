@@ -67,16 +67,24 @@ def listening_ports(pid):
     return [int(row[1].split(":")[1], 16) for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in own]
 
 
+def remove_attach_socket(pid):
+    """A killed JVM leaves it behind, and another user's JVM that gets the same pid cannot replace it."""
+    with contextlib.suppress(FileNotFoundError, PermissionError):
+        os.unlink(f"/tmp/.java_pid{pid}")
+
+
 @contextlib.contextmanager
 def running(*command, **options):
     """A process in a group of its own, all of which is ended afterwards."""
     options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "text": True} | options
     with subprocess.Popen([str(word) for word in command], start_new_session=True, **options) as process:
+        remove_attach_socket(process.pid)
         try:
             yield process
         finally:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, 9)
+            remove_attach_socket(process.pid)
 
 
 def wait_until_warm(folder, seconds=1):

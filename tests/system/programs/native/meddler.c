@@ -52,7 +52,7 @@ __attribute__((destructor)) static void report(void)
 
 __attribute__((constructor)) static void meddle(void)
 {
-	const char *how = getenv("MEDDLE");
+	const char *how = getenv("MEDDLE") ?: "";
 	sigset_t all;
 	sigemptyset(&all);
 	for (int number = 1; number <= SIGRTMAX; number++) {
