@@ -5,10 +5,9 @@
 #include "common/base/clock.h"
 #include "convert/record/event.h"
 
-/* The period is chosen at random, and changed often. Otherwise threads that do the same work would all be
- * sampled at the same few points. */
-#define SHORTEST_PERIOD (150 * MICROSECOND)
-#define LONGEST_PERIOD (450 * MICROSECOND)
+#define FINE_PERIOD (300 * MICROSECOND)
+/* How long a period that was drawn at random stays in force. */
+#define DRAW_TIME (10 * MILLISECOND)
 
 /* Times in ordinary periods, and young threads' share of recent time in percent. */
 enum { YOUNG_AGE = 20, RECENT_TIME = 100, FIRST_TIME_TO_START = 6, SHARE_TO_START = 10, SHARE_TO_GO_ON = 5 };
@@ -16,7 +15,7 @@ enum { LEAST_POOL_SIZE = 32, MOST_DESCRIPTORS = 1 << 15 };
 
 struct fine_root {
 	struct thread_events events;
-	uint64_t next_draw;
+	uint64_t drawn_until; /* 0 while it has FINE_PERIOD */
 };
 
 void fine_sampling_init(struct fine_sampling *fine, const struct perf_event_attr *ordinary)
@@ -26,13 +25,20 @@ void fine_sampling_init(struct fine_sampling *fine, const struct perf_event_attr
 	*fine = (struct fine_sampling){*ordinary, event_period(ordinary), .next_pause = SECOND / 4,
 	                               .spare_descriptors = MIN(open_files.rlim_cur / 8, MOST_DESCRIPTORS)};
 	fine->attr.freq = false;
-	if (fine->ordinary_period < 2 * LONGEST_PERIOD)
+	fine->attr.sample_period = FINE_PERIOD;
+	if (fine->ordinary_period < 3 * FINE_PERIOD)
 		fine->spare_descriptors = 0;
 }
 
+/* New threads inherit a random period, or those that do the same work would all be sampled at the same few
+ * points. The thread that starts them gets it too, yet its samples go on stating the first. So the rate is
+ * right on average, and is put back once that thread starts no more. */
 static uint64_t draw_period(void)
 {
-	return SHORTEST_PERIOD + hash_word(clock_now()) % (LONGEST_PERIOD - SHORTEST_PERIOD);
+	enum { LEAST_RATE_PERCENT = 65, MOST_RATE_PERCENT = 135 };
+	uint64_t percent =
+		LEAST_RATE_PERCENT + hash_word(clock_now()) % (MOST_RATE_PERCENT - LEAST_RATE_PERCENT + 1);
+	return FINE_PERIOD * 100 / percent;
 }
 
 static void want(struct fine_sampling *fine, int32_t tid)
@@ -72,9 +78,9 @@ void fine_sampling_note_fork(struct fine_sampling *fine, int32_t parent, int32_t
 	struct fine_root *root = int_map_get_pointer(&fine->roots, parent);
 	int_map_set(&fine->covered, child, since < time ? since : 0);
 	want(fine, parent);
-	if (root && time > root->next_draw) {
+	if (root && time > root->drawn_until) {
 		thread_events_set_period(&root->events, draw_period());
-		root->next_draw = clock_now() + fine->ordinary_period;
+		root->drawn_until = clock_now() + DRAW_TIME;
 	}
 }
 
@@ -98,7 +104,6 @@ static void cover(struct fine_sampling *fine, int32_t tid, const struct rings *r
 	    fine->spare_descriptors < rings->count)
 		return;
 	struct thread_events events = {0};
-	fine->attr.sample_period = draw_period();
 	thread_events_open(&events, &fine->attr, tid, rings);
 	if (!events.count)
 		return;
@@ -126,6 +131,12 @@ void fine_sampling_update(struct fine_sampling *fine, const struct rings *rings)
 	vector_each (tid, &fine->wanted)
 		cover(fine, *tid, rings);
 	fine->wanted.count = 0;
+	int_map_each (struct fine_root, root, &fine->roots) {
+		if (root->drawn_until && clock_now() > root->drawn_until + DRAW_TIME) {
+			thread_events_set_period(&root->events, FINE_PERIOD);
+			root->drawn_until = 0;
+		}
+	}
 }
 
 /* Closing an event also ends it for every thread that has inherited it. */
