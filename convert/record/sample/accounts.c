@@ -66,7 +66,7 @@ void account_pay(struct ledger *ledger, struct thread_account *thread, uint64_t 
 {
 	struct process_account *process = thread->process;
 	account_read_process(ledger, process);
-	uint64_t limit = process->time.used + process->time.used / 100 + 2 * ledger->period;
+	uint64_t limit = process->time.used + process->time.used / 200 + 2 * ledger->period;
 	if (process->time.paid + weight > limit && (ledger->uses_perf || !process->is_gone))
 		weight = MAX(limit - MIN(process->time.paid, limit), (weight + 1) / 2);
 	account_book(ledger, process, thread, weight);

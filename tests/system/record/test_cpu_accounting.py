@@ -60,6 +60,7 @@ def test_an_attached_service_has_its_time_where_it_spent_it(recorder, load):
             used = cpu_time(service.pid) - before
             assert recording.wait() == 0
     samples = samples_of(folder)
+    print(f"weights: {weight(samples) / used:.1%} in all, {weight(samples, 'Workloads.measured') / spent:.0%} of the work")
     assert weight(samples) == pytest.approx(used, rel=0.03)
     # Timers take 200 samples of it, at the kernel's ticks, so chance moves the figure by 7%.
     assert weight(samples, "Workloads.measured") == pytest.approx(spent, rel=0.25)
@@ -70,6 +71,7 @@ def test_a_parallel_build_has_all_of_its_time(recorder):
     folder, options, how = recorder
     (folder / "Makefile").write_text("all: $(shell seq 40)\n%:\n\t@echo 'int f(void) { return 1; }' | cc -c -xc - -o $@.o\n")
     samples, used = record_timed(folder, options, "make -s -j4", **how)
+    print(f"weights: {weight(samples) / used:.1%} in all, {unsampled(samples) / used:.0%} unsampled")
     assert weight(samples) == pytest.approx(used, rel=0.03)
     if "timer" in options:
         assert weight(samples, "[unsampled: no agent]") == weight(samples)
