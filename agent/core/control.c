@@ -20,6 +20,7 @@ enum {
 	/* How long the control thread sleeps. Nothing wakes it when the host closes its descriptors. */
 	BUSY_SLEEP_MS = 20,
 	PAUSED_SLEEP_MS = 1000,
+	CLOSING_TIME_MS = 10,
 	REQUEST_TIMEOUT_MS = 5000,
 	HOSTS_LONGEST_WAIT_MS = 3,
 	SOCKET_TYPE = SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK
@@ -142,6 +143,10 @@ static void accept_caller(void)
 /* A daemon closes all the descriptors that it does not know. We then begin again, in fresh files. */
 static void replace_lost_descriptors(void)
 {
+	if (!own_fd_is_lost(&listener) && !own_fd_is_lost(&recorder) && !activity_has_lost_files())
+		return;
+	/* The host may be amid a list of descriptors to close, which must not change under it. */
+	poll(NULL, 0, CLOSING_TIME_MS);
 	if (own_fd_is_lost(&listener))
 		open_listener();
 	if (recorder.open && (own_fd_is_lost(&recorder) || activity_has_lost_files())) {

@@ -35,7 +35,7 @@ struct thread_timer {
 	int id;
 	unsigned last_seen; /* the number of a refresh */
 	/* These are for the thread's own signal handler. */
-	uint64_t all_time, user_time, unsampled_time;
+	_Atomic uint64_t all_time, user_time, unsampled_time;
 };
 
 static struct {
