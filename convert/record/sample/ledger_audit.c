@@ -140,8 +140,9 @@ static void audit(struct ledger *ledger, struct process_account *process)
 		list_threads(ledger, process->pid);
 	vector_each (entry, &process->threads) {
 		struct thread_account *thread = *entry;
-		bool may_have_run =
-			!ledger->uses_perf || ledger->latest_loss || thread->time.ran != thread->ran_at_audit;
+		/* A thread that stays in a hidden kernel leaves no record of its running. */
+		bool may_have_run = !ledger->uses_perf || !ledger->sees_kernel || ledger->latest_loss ||
+		                    thread->time.ran != thread->ran_at_audit;
 		if (may_have_run && !account_read_thread(thread) && !thread->end && !ledger->uses_perf)
 			ledger_note_exit(ledger, thread->tid, clock_now());
 		if (account_owed(&thread->time) > allowed)
