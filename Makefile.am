@@ -44,31 +44,10 @@ libbase_la_SOURCES = \
 
 libvm_la_SOURCES = \
 	common/vm/code_tables.c common/vm/code_tables.h \
-	common/vm/memory.h \
-	common/vm/cruby/cruby_frames.c common/vm/cruby/cruby_frames.h \
-	common/vm/cruby/cruby_objects.c common/vm/cruby/cruby_objects.h \
-	common/vm/hotspot/hotspot_code.c common/vm/hotspot/hotspot_code.h \
-	common/vm/hotspot/hotspot_flags.c common/vm/hotspot/hotspot_flags.h \
-	common/vm/hotspot/hotspot_frames_x86_64.h \
-	common/vm/hotspot/hotspot_methods.c common/vm/hotspot/hotspot_methods.h \
-	common/vm/hotspot/hotspot_smap.c common/vm/hotspot/hotspot_smap.h \
-	common/vm/hotspot/hotspot_structs.c common/vm/hotspot/hotspot_structs.h \
-	common/vm/hotspot/hotspot_stubs.c common/vm/hotspot/hotspot_stubs.h \
-	common/vm/hotspot/java_names.c common/vm/hotspot/java_names.h \
-	common/vm/hotspot/java_smap.c common/vm/hotspot/java_smap.h \
-	common/vm/v8/v8_alignment.c common/vm/v8/v8_alignment.h \
-	common/vm/v8/v8_bytecodes.c common/vm/v8/v8_bytecodes.h \
-	common/vm/v8/v8_code.c common/vm/v8/v8_code.h \
-	common/vm/v8/v8_code_map.c common/vm/v8/v8_code_map.h \
-	common/vm/v8/v8_landmarks_x86_64.c common/vm/v8/v8_landmarks_x86_64.h \
-	common/vm/v8/v8_maglev_x86_64.c \
-	common/vm/v8/v8_names.h \
-	common/vm/v8/v8_objects.c common/vm/v8/v8_objects.h \
-	common/vm/v8/v8_roots.c common/vm/v8/v8_roots.h \
-	common/vm/v8/v8_scripts.c common/vm/v8/v8_scripts.h \
-	common/vm/v8/v8_strings.c common/vm/v8/v8_strings.h \
-	common/vm/v8/v8_tiers.c common/vm/v8/v8_tiers.h \
-	common/vm/v8/v8_translation.c common/vm/v8/v8_translation.h
+	common/vm/memory.h
+include common/vm/cruby/sources.am
+include common/vm/hotspot/sources.am
+include common/vm/v8/sources.am
 
 libcontrol_la_SOURCES = \
 	common/control/environment.h \
@@ -115,60 +94,9 @@ libjitstack_writer_la_LDFLAGS = -version-info 0:0:0 $(guest_ldflags) \
 libjitstack_writer_la_DEPENDENCIES = $(agent_dependencies) agent/library/libjitstack-writer.map
 EXTRA_DIST += agent/library/libjitstack-writer.map
 
-if HAVE_JDK
-lib_LTLIBRARIES += libjitagent.la
-libjitagent_la_SOURCES = \
-	agent/jvm/agent.c \
-	agent/jvm/classes.c agent/jvm/classes.h \
-	agent/jvm/compiled.c agent/jvm/compiled.h \
-	agent/jvm/frames.h agent/jvm/frames_x86_64.c \
-	agent/jvm/internals.c agent/jvm/internals.h \
-	agent/jvm/method_cache.c agent/jvm/method_cache.h \
-	agent/jvm/methods.c agent/jvm/methods.h \
-	agent/jvm/redefinition.c agent/jvm/redefinition.h \
-	agent/jvm/stubs.c agent/jvm/stubs.h \
-	agent/jvm/transitions.c agent/jvm/transitions.h
-libjitagent_la_CPPFLAGS = $(AM_CPPFLAGS) $(JDK_CPPFLAGS)
-libjitagent_la_LDFLAGS = $(agent_ldflags)
-libjitagent_la_DEPENDENCIES = $(agent_dependencies)
-endif
-
-pkglib_LTLIBRARIES = agent/v8/jitagent.la
-agent_v8_jitagent_la_SOURCES = \
-	agent/v8/agent.c \
-	agent/v8/event.h \
-	agent/v8/existing.c agent/v8/existing.h \
-	agent/v8/host.c agent/v8/host.h \
-	agent/v8/isolates.c agent/v8/isolates.h \
-	agent/v8/listing.c agent/v8/listing.h \
-	agent/v8/load_indexes.c agent/v8/load_indexes.h \
-	agent/v8/public_lines.c agent/v8/public_lines.h \
-	agent/v8/recorder.c agent/v8/recorder.h \
-	agent/v8/scripts.c agent/v8/scripts.h \
-	agent/v8/symbols.c agent/v8/symbols.h \
-	agent/v8/workers.c agent/v8/workers.h
-agent_v8_jitagent_la_LDFLAGS = $(agent_ldflags) -shrext .node
-agent_v8_jitagent_la_DEPENDENCIES = $(agent_dependencies)
-
-# Libtool would install two files named jitagent.la, so the hook is installed by its shared object alone.
-noinst_LTLIBRARIES += agent/ruby/jitagent.la
-if HOST_IS_X86_64
-agent_ruby_jitagent_la_SOURCES = \
-	agent/ruby/agent.c agent/ruby/agent.h \
-	agent/ruby/careful_memory.h \
-	agent/ruby/careful_memory_x86_64.c \
-	agent/ruby/code_loads.h \
-	agent/ruby/code_loads_x86_64.c \
-	agent/ruby/code_watch.c agent/ruby/code_watch.h \
-	agent/ruby/functions.c agent/ruby/functions.h \
-	agent/ruby/host.c agent/ruby/host.h \
-	agent/ruby/signals.c agent/ruby/signals.h \
-	agent/ruby/stacks.c agent/ruby/stacks.h
-else
-agent_ruby_jitagent_la_SOURCES = agent/ruby/agent_elsewhere.c agent/ruby/agent.h
-endif
-agent_ruby_jitagent_la_LDFLAGS = $(agent_ldflags) -rpath $(pkglibdir)
-agent_ruby_jitagent_la_DEPENDENCIES = $(agent_dependencies)
+include agent/jvm/sources.am
+include agent/v8/sources.am
+include agent/ruby/sources.am
 
 install-exec-local: agent/ruby/jitagent.la
 	$(MKDIR_P) '$(DESTDIR)$(pkglibdir)'
