@@ -1,4 +1,4 @@
-/* The journal, jit-PID.journal: what an agent knows and jitdump cannot say. docs/formats.md gives each
+/* The journal, jit-PID.journal: what an agent knows and jitdump cannot say. docs/journal.md gives each
  * record's fields.
  *
  * Records are framed as in jitdump. A reader skips kinds that it does not know, and bytes after the fields
