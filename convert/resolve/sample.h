@@ -24,6 +24,11 @@ struct sample {
 	uint64_t count;    /* a line of folded stacks stands for many samples, and anything else for one */
 	bool is_accounted; /* its weight comes from the kernel's accounting, so chance has no part in it */
 	enum walk_end end;
+	enum wait_kind wait;
+	/* For allocations: how many objects the sample stands for, which need not be whole, and their type.
+	 */
+	double objects;
+	uint32_t type;                      /* a string, which may be 0 */
 	VECTOR(struct sample_frame) frames; /* leaf first */
 	VECTOR(struct sample_label) labels;
 };

@@ -9,6 +9,15 @@ static const struct {
 } kinds[EVENT_KIND_COUNT] = {
 	[EVENT_COUNTER] = {UNIT_COUNT},
 	[EVENT_CPU_TIME] = {UNIT_NANOSECONDS, "CPU time", {"cpu-clock", "task-clock"}},
+	[EVENT_OFF_CPU] = {UNIT_NANOSECONDS, "waiting time", {"off-cpu"}},
+	[EVENT_ALLOC] = {UNIT_BYTES, "allocations", {"alloc"}},
+	[EVENT_LIVE] = {UNIT_BYTES, "live objects", {"live"}},
+};
+
+const char *const wait_kind_names[WAIT_KIND_COUNT] = {
+	[WAIT_NONE] = "",       [WAIT_LOCK] = "lock", [WAIT_SLEEP] = "sleep",       [WAIT_IO] = "io",
+	[WAIT_GVL] = "gvl",     [WAIT_GC] = "gc",     [WAIT_RUNNABLE] = "runnable", [WAIT_IDLE] = "idle",
+	[WAIT_OTHER] = "other",
 };
 
 enum event_kind event_kind_by_name(const char *name)
@@ -27,7 +36,9 @@ const char *event_kind_noun(enum event_kind kind)
 
 const char *event_unit_name(enum event_unit unit)
 {
-	return unit == UNIT_NANOSECONDS ? "nanoseconds" : "count";
+	static const char *const names[] = {
+		[UNIT_COUNT] = "count", [UNIT_NANOSECONDS] = "nanoseconds", [UNIT_BYTES] = "bytes"};
+	return names[unit];
 }
 
 static size_t count_up_to(const struct events *events, uint32_t name)

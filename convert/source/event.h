@@ -7,10 +7,30 @@
 enum event_kind {
 	EVENT_COUNTER, /* any event that is merely counted, such as page faults */
 	EVENT_CPU_TIME,
+	EVENT_OFF_CPU, /* a sample's time is the start of a wait */
+	EVENT_ALLOC,
+	EVENT_LIVE, /* allocations that are still alive at the end */
 	EVENT_KIND_COUNT,
 };
 
-enum event_unit { UNIT_COUNT, UNIT_NANOSECONDS };
+enum event_unit { UNIT_COUNT, UNIT_NANOSECONDS, UNIT_BYTES };
+
+/* What a thread was waiting for. */
+enum wait_kind {
+	WAIT_NONE, /* the sample is not of a wait */
+	WAIT_LOCK,
+	WAIT_SLEEP,
+	WAIT_IO,
+	WAIT_GVL,
+	WAIT_GC,
+	WAIT_RUNNABLE, /* a processor */
+	WAIT_IDLE,     /* work: it is a pool's worker or an event loop with nothing to do */
+	WAIT_OTHER,
+	WAIT_KIND_COUNT,
+};
+
+/* As JSON Lines has them. That of WAIT_NONE is empty. */
+extern const char *const wait_kind_names[WAIT_KIND_COUNT];
 
 struct event {
 	uint32_t name; /* a string, which is 0 if the input names no event */

@@ -11,14 +11,17 @@ enum frame_kind { KIND_UNKNOWN, KIND_COMPILED, KIND_INLINED, KIND_INTERPRETED, K
 struct frame {
 	uint32_t name, signature, file, module, tier; /* strings */
 	uint32_t type;                                /* a string: its type in backtraces, such as "block" */
+	uint32_t origin; /* a string: the jar or directory that its class was loaded from */
 	uint32_t line, column;
 	uint32_t start_line, start_column; /* where the function is defined */
 	uint32_t bytecode_plus_one;
 	uint8_t runtime;
-	uint8_t kind : 7;
-	bool is_library : 1; /* its source map says so */
+	uint8_t kind;
+	bool is_library; /* its source map says so */
 	bool approximate;
-	bool is_jit; /* generated code, named or not */
+	bool is_jit;  /* generated code, named or not */
+	bool is_main; /* it is from the same origin as the program's main class */
+	uint8_t unused[2];
 	/* A JavaScript frame's, until its source map has been applied. It is NULL in a frame table. */
 	const struct script *script;
 };
