@@ -55,6 +55,11 @@ static int64_t number(struct fields *fields, const char *key, int64_t otherwise)
 	return value ? json_object_get_int64(value) : otherwise;
 }
 
+static bool flag(struct fields *fields, const char *key)
+{
+	return json_object_get_boolean(field(fields, key, json_type_boolean));
+}
+
 static const char *text(struct fields *fields, const char *key)
 {
 	return json_object_get_string(field(fields, key, json_type_string)) ?: "";
@@ -85,14 +90,16 @@ static struct error *parse_frame(struct stored *stored, struct intern_key spelli
 		.module = string(&fields, "module"),
 		.tier = string(&fields, "tier"),
 		.type = string(&fields, "type"),
+		.origin = string(&fields, "origin"),
 		.line = number(&fields, "line", 0),
 		.column = number(&fields, "column", 0),
 		.start_line = number(&fields, "start_line", 0),
 		.bytecode_plus_one = (uint32_t)number(&fields, "bytecode", -1) + 1,
 		.runtime = *runtime ? runtime_find(runtime) : RUNTIME_NATIVE,
 		.kind = choice(text(&fields, "kind"), frame_kind_names, KIND_COUNT, KIND_UNKNOWN),
-		.is_library = json_object_get_boolean(field(&fields, "library", json_type_boolean)),
-		.approximate = json_object_get_boolean(field(&fields, "approximate", json_type_boolean)),
+		.is_library = flag(&fields, "library"),
+		.is_main = flag(&fields, "main"),
+		.approximate = flag(&fields, "approximate"),
 	};
 	frame.is_jit = runtime_is_managed(frame.runtime) && !runtime_table[frame.runtime]->side_stack &&
 	               !frame.module;
@@ -172,6 +179,16 @@ static void take_labels(struct stored *stored, struct json_object *sample)
 		                              intern_string(strings, json_object_get_string(value) ?: "")});
 }
 
+static void take_wait_or_allocation(struct fields *fields, struct sample *sample)
+{
+	sample->wait = choice(text(fields, "wait"), wait_kind_names, WAIT_KIND_COUNT, WAIT_OTHER);
+	sample->type = string(fields, "type");
+	sample->objects = json_object_get_double(field(fields, "objects", json_type_int));
+	if (!(sample->objects >= 0 && sample->objects < (double)INT64_MAX))
+		fields->error = text_file_fault(&fields->stored->file,
+		                                "its count of objects is negative, or over 2^63");
+}
+
 struct error *parse_json_line(struct stored *stored, char *line)
 {
 	struct sample *sample = &stored->sample;
@@ -189,6 +206,7 @@ struct error *parse_json_line(struct stored *stored, char *line)
 	sample->event = string(&fields, "event");
 	events_add(&stored->events, sample->event, event_kind_by_name(text(&fields, "event")));
 	take_labels(stored, fields.object);
+	take_wait_or_allocation(&fields, sample);
 	sample->time = number(&fields, "time", 0);
 	sample->weight = number(&fields, "weight", 0);
 	sample->end = choice(text(&fields, "end"), walk_end_names, END_COUNT, END_CALLCHAIN);

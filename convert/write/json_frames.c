@@ -37,6 +37,9 @@ void put_json_frame_start(struct buffer *out, const struct frame_table *table, u
 	put_text_field(out, ", \"tier\": ", table, frame->tier);
 	put_number_field(out, ", \"bytecode\": ", frame->bytecode_plus_one - 1, frame->bytecode_plus_one);
 	put_text_field(out, ", \"module\": ", table, frame->module);
+	put_text_field(out, ", \"origin\": ", table, frame->origin);
+	if (frame->is_main)
+		buffer_put_text(out, ", \"main\": true");
 	if (frame->is_library)
 		buffer_put_text(out, ", \"library\": true");
 	if (frame->approximate)

@@ -70,9 +70,8 @@ void json_put_fixed(struct json_stream *json, const char *key, uint64_t value, u
 
 void json_put_double(struct json_stream *json, const char *key, double value)
 {
-	char text[32];
-	snprintf(text, sizeof(text), "%.15g", value);
-	json_put_raw(json, key, text);
+	json_start_value(json, key);
+	put_double(json->text, value);
 }
 
 void json_put_bool(struct json_stream *json, const char *key, bool value)

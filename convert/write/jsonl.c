@@ -33,6 +33,24 @@ static void put_labels(struct writing *writing, const struct sample *sample)
 		buffer_put_u8(&writing->text, '}');
 }
 
+static void put_wait_or_allocation(struct writing *writing, const struct sample *sample)
+{
+	struct jsonl *jsonl = writing->state;
+	struct buffer *out = &writing->text;
+	if (sample->wait) {
+		buffer_put_text(out, ", \"wait\": ");
+		put_json_string(out, wait_kind_names[sample->wait]);
+	}
+	if (sample->objects > 0) {
+		buffer_put_text(out, ", \"objects\": ");
+		put_double(out, sample->objects);
+	}
+	if (sample->type) {
+		buffer_put_text(out, ", \"type\": ");
+		put_rendered(writing, &jsonl->strings, sample->type, render_string);
+	}
+}
+
 static void add(struct writing *writing, const struct sample *sample)
 {
 	struct jsonl *jsonl = writing->state;
@@ -47,6 +65,7 @@ static void add(struct writing *writing, const struct sample *sample)
 	bool is_recorded = writing->input->kind == INPUT_RECORDING;
 	put_number_field(out, ", \"time\": ", (int64_t)sample->time, is_recorded || sample->time);
 	put_number_field(out, ", \"weight\": ", (int64_t)sample->weight, is_recorded || sample->weight);
+	put_wait_or_allocation(writing, sample);
 	put_labels(writing, sample);
 	buffer_put_text(out, ", \"end\": \"");
 	buffer_put_text(out, walk_end_names[sample->end]);

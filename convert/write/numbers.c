@@ -1,5 +1,7 @@
 #include "convert/write/numbers.h"
 
+#include <stdio.h>
+
 static inline void put_digits(struct buffer *out, uint64_t value, unsigned base)
 {
 	char digits[20], *first = digits + sizeof(digits);
@@ -19,4 +21,11 @@ void put_decimal(struct buffer *out, int64_t value)
 void put_hex(struct buffer *out, uint64_t value)
 {
 	put_digits(out, value, 16);
+}
+
+void put_double(struct buffer *out, double value)
+{
+	char text[32];
+	snprintf(text, sizeof(text), "%.15g", value);
+	buffer_put_text(out, text);
 }

@@ -67,7 +67,8 @@ def test_a_file_as_people_save_it_gives_the_same(folder, save):
     (STACKS.encode("utf-16"), "not UTF-8"), (b"a 1\rb 2\r", "carriage return"), (b"\n\n", "only blank lines"),
     (gzip.compress(STACKS.encode() * 999)[:-20], "gzip data is damaged"), (b'{"frames": []}\n{"fra\n{}\n', "line 2"),
     (b'{\n "frames": []\n}\n', "jq -c"), (b'{"frames": [{"line": "7"}]}\n', '"line" is of type string'),
-    (b'{"frames": [{"a": ' + b"[" * 9999 + b"]" * 9999 + b"}]}\n", "nesting too deep")], ids=range(10))
+    (b'{"frames": [], "objects": -1}\n', "count of objects"), (b'{"frames": [], "objects": NaN}\n', "count of objects"),
+    (b'{"frames": [{"a": ' + b"[" * 9999 + b"]" * 9999 + b"}]}\n", "nesting too deep")], ids=range(12))
 def test_a_faulty_file_is_refused_with_its_cause(folder, data, cause):
     (folder / "bad").write_bytes(data)
     done = jitstack("convert", "-o", "out", "bad", cwd=folder, check=False)
@@ -92,3 +93,13 @@ def test_a_samples_labels_stay_with_it(folder):
     labelled = {"event": "cpu-clock", "labels": {"route": 'GET "/cart"', "tenant": "7"}, "frames": [{"name": "f"}]}
     (folder / "in.jsonl").write_text(f"{json.dumps(labelled)}\n{json.dumps(labelled | {'labels': {}})}\n")
     assert [sample.get("labels") for sample in samples_of(folder, "in.jsonl")] == [labelled["labels"], None]
+
+
+@pytest.mark.parametrize("fields", [
+    {"event": "off-cpu", "wait": "lock"}, {"event": "alloc", "objects": 2.5, "type": 'Map<"a">[]'},
+    {"event": "live", "objects": 16384}], ids=lambda fields: fields["event"])
+def test_a_wait_an_allocation_and_a_frames_origin_come_back(folder, fields):
+    frame = java_frame("a.B.c", 1) | {"origin": "/srv/shop.jar", "main": True}
+    [sample] = samples_of(folder, write_jsonl(folder / "in.jsonl", [fields | {"frames": [frame]}]))
+    assert {key: sample[key] for key in ("event", "wait", "objects", "type") if key in sample} == fields
+    assert frame.items() <= sample["frames"][0].items()
