@@ -25,7 +25,9 @@ uint64_t backtrace_thread_context(struct inspection *inspection, const struct st
 struct backtrace backtrace_walk(struct inspection *inspection, const struct stopped_thread *thread,
                                 const struct registers *registers, bool is_caller)
 {
-	struct backtrace backtrace = {thread->tid, thread->name, .physical.end = END_UNREADABLE};
+	const struct thread_note *note = thread_notes_find(&inspection->notes, thread->tid);
+	struct backtrace backtrace = {thread->tid, note && note->name ? note->name : thread->name,
+	                              .note = note, .physical.end = END_UNREADABLE};
 	struct walk_target target = {inspection->process, &inspection->memory.memory,
 	                             .starts_at_caller = is_caller, .states = &backtrace.states,
 	                             .architecture = inspection->snapshot.architecture};

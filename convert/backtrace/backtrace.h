@@ -13,8 +13,9 @@ struct backtrace_frame {
 struct backtrace {
 	int32_t tid; /* -1 for a fiber of no thread that we know */
 	const char *thread;
-	uint64_t context; /* of its side stack, or 0 */
-	bool is_parked;   /* it has only side frames */
+	uint64_t context;               /* of its side stack, or 0 */
+	bool is_parked;                 /* it has only side frames */
+	const struct thread_note *note; /* NULL if the VM says nothing of the thread */
 	struct signal_report signal,
 		handled_fault; /* what ended the process, and what that was the answer to */
 	struct physical_stack physical;

@@ -32,6 +32,14 @@ void inspection_close_readers(struct inspection *inspection)
 	}
 }
 
+static void describe_threads(struct inspection *inspection)
+{
+	struct vm_reader *vm = inspection->process->vm;
+	if (vm && vm->ops->describe_threads)
+		vm->ops->describe_threads(vm, &inspection->notes);
+	thread_notes_find_deadlocks(&inspection->notes);
+}
+
 struct error *inspection_open(struct inspection *inspection, const char *core, int32_t pid, const char *symfs)
 {
 	*inspection = (struct inspection){.search.symfs = symfs, .folder = path_folder(core ?: "/")};
@@ -51,6 +59,8 @@ struct error *inspection_open(struct inspection *inspection, const char *core, i
 	inspection->process->is_snapshot = true;
 	map_snapshot_files(&inspection->space, inspection->process, &inspection->memory);
 	inspection_open_readers(inspection);
+	if (core)
+		describe_threads(inspection);
 	return NULL;
 }
 
@@ -73,6 +83,7 @@ static void copy_stacks(void *context)
 	}
 	if (inspection->side)
 		inspection->side->ops->hold(inspection->side);
+	describe_threads(inspection);
 }
 
 struct error *inspection_pause(struct inspection *inspection)
@@ -99,6 +110,7 @@ void inspection_close(struct inspection *inspection)
 	symbolizer_free(&inspection->symbolizer);
 	interleaver_free(&inspection->interleaver);
 	walk_cache_free(&inspection->walk_cache);
+	thread_notes_free(&inspection->notes);
 	inspection_close_readers(inspection);
 	snapshot_memory_free(&inspection->memory);
 	space_free(&inspection->space);

@@ -17,7 +17,8 @@ struct inspection {
 	struct origin origin;
 	struct space space;
 	struct process *process;
-	struct side_reader *side; /* NULL if no runtime in the process has side stacks */
+	struct side_reader *side;  /* NULL if no runtime in the process has side stacks */
+	struct thread_notes notes; /* of a core once it is open, and of a live process once it was paused */
 	struct walk_cache walk_cache;
 	struct interleaver interleaver;
 	struct symbolizer symbolizer;

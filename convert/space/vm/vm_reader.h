@@ -4,6 +4,7 @@
 #pragma once
 
 #include "convert/space/code.h"
+#include "convert/space/vm/thread_notes.h"
 #include "convert/space/vm/vm_file.h"
 
 /* A piece of generated code that there is now, from its entry on. `identity` differs if other code comes to
@@ -24,6 +25,8 @@ struct vm_reader_ops {
 	/* Holds what a stopped thread's stack points at, if that may soon be moved. */
 	void (*hold)(struct vm_reader *reader, uint64_t stack_start, uint64_t stack_end);
 	void (*release)(struct vm_reader *reader);
+	/* A live process is stopped meanwhile, so it must be quick. */
+	void (*describe_threads)(struct vm_reader *reader, struct thread_notes *notes);
 };
 
 /* The first member of each runtime's own reader. */
