@@ -2,6 +2,7 @@
  * A stored profile must not be moved. */
 #pragma once
 
+#include "convert/read/provenance.h"
 #include "convert/read/text_file.h"
 #include "convert/resolve/sample.h"
 
@@ -12,6 +13,7 @@ struct stored {
 	struct warnings *warnings;
 	struct frame_table table;
 	struct events events;
+	struct run_facts run; /* as of the latest sample */
 	struct sample sample;
 	uint64_t samples, weight; /* so far */
 

@@ -189,6 +189,13 @@ static void take_wait_or_allocation(struct fields *fields, struct sample *sample
 		                                "its count of objects is negative, or over 2^63");
 }
 
+static void take_run(struct fields *fields, struct run_facts *run, uint64_t time)
+{
+	uint64_t unix_time = number(fields, "unix_time", 0);
+	run->wall_clock_offset = time && unix_time ? (int64_t)(unix_time - time) : 0;
+	run->extent = choice(text(fields, "run"), run_extent_names, RUN_EXTENT_COUNT, RUN_UNKNOWN);
+}
+
 struct error *parse_json_line(struct stored *stored, char *line)
 {
 	struct sample *sample = &stored->sample;
@@ -208,6 +215,7 @@ struct error *parse_json_line(struct stored *stored, char *line)
 	take_labels(stored, fields.object);
 	take_wait_or_allocation(&fields, sample);
 	sample->time = number(&fields, "time", 0);
+	take_run(&fields, &stored->run, sample->time);
 	sample->weight = number(&fields, "weight", 0);
 	sample->end = choice(text(&fields, "end"), walk_end_names, END_COUNT, END_CALLCHAIN);
 	sample->count = 1;

@@ -1,5 +1,8 @@
 #include "convert/read/provenance.h"
 
+const char *const run_extent_names[RUN_EXTENT_COUNT] = {
+	[RUN_UNKNOWN] = "", [RUN_WHOLE] = "whole", [RUN_PART] = "part"};
+
 void provenance_add_build_id(struct provenance *provenance, const char *path, struct build_id id)
 {
 	uint32_t number = intern_string(&provenance->paths, path);
