@@ -50,6 +50,7 @@ include common/vm/hotspot/sources.am
 include common/vm/v8/sources.am
 
 libcontrol_la_SOURCES = \
+	common/control/allocation_pool.h \
 	common/control/environment.h \
 	common/control/handover.c common/control/handover.h \
 	common/control/message.c common/control/message.h \
@@ -74,7 +75,9 @@ libagent_la_SOURCES = \
 	agent/core/linking/imports.c agent/core/linking/imports.h \
 	agent/core/linking/interposition.c agent/core/linking/interposition.h \
 	agent/core/linking/loaded_file.c agent/core/linking/loaded_file.h \
+	agent/core/sampling/allocations.c agent/core/sampling/allocations.h \
 	agent/core/sampling/host_action.h \
+	agent/core/sampling/pool_writer.c agent/core/sampling/pool_writer.h \
 	agent/core/sampling/sample_signal.c agent/core/sampling/sample_signal.h \
 	agent/core/sampling/sampler.c agent/core/sampling/sampler.h \
 	agent/core/sampling/thread_starts.c agent/core/sampling/thread_starts.h \

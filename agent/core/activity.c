@@ -56,6 +56,7 @@ static void settle_sampling(void)
 
 static void stop_writing(void)
 {
+	allocations_stop();
 	sampler_stop();
 	if (activity.is_following)
 		activity.runtime->stop();
@@ -107,6 +108,10 @@ static const char *start_recording(const struct control_message *request, struct
 	activity_tick();
 	if (!failure && !start_timers(request, files))
 		failure = "it cannot set timers, for which it needs /proc";
+	if (!failure && (request->flags & CONTROL_ALLOCATIONS) && files->count)
+		allocations_start(activity.runtime->allocations, activity.runtime->on_sample,
+		                  control_files_take(files, files->count - 1),
+		                  request->flags & CONTROL_LIVE_OBJECTS);
 	activity.has_recorder = true;
 	if (failure)
 		activity_end_recording();
@@ -139,6 +144,7 @@ void activity_handle(const struct control_message *request, struct control_files
 	answer->flags |= writer_is_active() ? CONTROL_WRITING : 0;
 	answer->flags |= activity.writes_for_recorder ? CONTROL_FOR_RECORDER : 0;
 	answer->flags |= activity.takes_signals ? CONTROL_SIGNALS : 0;
+	answer->flags |= request->flags & CONTROL_ALLOCATIONS;
 	answer->number = writer_describe(answer->text, sizeof(answer->text));
 	if (failure)
 		snprintf(answer->text, sizeof(answer->text), "%s", failure);
@@ -169,6 +175,7 @@ void activity_start_early(struct control_files *files)
 
 void activity_end_recording(void)
 {
+	allocations_stop();
 	sampler_stop();
 	if (activity.writes_for_recorder)
 		stop_writing();
@@ -184,7 +191,8 @@ bool activity_is_busy(void)
 
 bool activity_has_lost_files(void)
 {
-	return sampler_has_lost_pool() || (activity.is_following && writer_has_lost_files());
+	return sampler_has_lost_pool() || allocations_have_lost_pool() ||
+	       (activity.is_following && writer_has_lost_files());
 }
 
 void activity_tick(void)
@@ -197,6 +205,7 @@ void activity_tick(void)
 		thread_timers_refresh();
 		activity.next_listing = clock_now() + LISTING_INTERVAL;
 	}
+	allocations_tick();
 	writer_flush();
 	if (!writer_is_active() && !activity.has_recorder)
 		sampler_stop();

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "agent/core/options.h"
-#include "agent/core/sampling/sampler.h"
+#include "agent/core/sampling/allocations.h"
 #include "common/control/message.h"
 #include "jitstack/journal.h"
 
@@ -20,6 +20,8 @@ struct agent_runtime {
 	sample_companion *on_sample;
 	/* Runs in each forked child, and must be async-signal-safe. See control_resume_in_child. */
 	void (*on_fork)(void);
+
+	const struct allocation_source *allocations; /* NULL if it cannot sample them */
 };
 
 /* `runtime` must stay valid. `announce_thread` runs on each new thread while a recorder's events signal. */

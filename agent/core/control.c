@@ -198,6 +198,7 @@ static void leave_parents_sockets(void)
 {
 	own_fd_close(&listener);
 	thread_timers_forget();
+	allocations_note_fork();
 	awaits_request = false;
 	if (!on_fork) {
 		own_fd_close(&recorder);

@@ -222,6 +222,14 @@ void journal_put_unload(struct buffer *out, uint64_t time, uint64_t address)
 	record_end(out, start);
 }
 
+void journal_put_thread_name(struct buffer *out, uint64_t time, int32_t tid, const char *name)
+{
+	size_t start = record_begin(out, JOURNAL_THREAD_NAME, time);
+	buffer_put_u32(out, tid);
+	buffer_put_string(out, name);
+	record_end(out, start);
+}
+
 void journal_put_range_unload(struct buffer *out, uint64_t time, uint64_t address, uint64_t size)
 {
 	size_t start = record_begin(out, JOURNAL_UNLOAD, time);

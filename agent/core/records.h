@@ -79,6 +79,7 @@ void journal_put_script(struct buffer *out, uint64_t time, uint64_t first_method
 void journal_put_unload(struct buffer *out, uint64_t time, uint64_t address);
 void journal_put_range_unload(struct buffer *out, uint64_t time, uint64_t address, uint64_t size);
 void journal_put_handle_move(struct buffer *out, uint64_t time, uint64_t from, uint64_t to);
+void journal_put_thread_name(struct buffer *out, uint64_t time, int32_t tid, const char *name);
 void journal_put_facts(struct buffer *out, uint64_t time, const struct journal_fact *facts, size_t count);
 /* One entry of a JOURNAL_REGIONS record. */
 void journal_put_region(struct buffer *out, uint64_t start, uint64_t size, const char *name);

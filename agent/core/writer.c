@@ -421,6 +421,16 @@ void writer_unload(const void *start)
 	unlock();
 }
 
+void writer_thread_name(int32_t tid, const char *name)
+{
+	lock_for_writing();
+	if (writer.active) {
+		journal_put_thread_name(&writer.scratch, clock_now(), tid, name);
+		append(&writer.journal, &writer.scratch);
+	}
+	unlock();
+}
+
 void writer_facts(const struct journal_fact *facts, size_t count)
 {
 	lock_for_writing();

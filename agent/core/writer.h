@@ -41,6 +41,9 @@ uint64_t writer_load(const struct code_load *load, struct buffer *records);
 uint64_t writer_next_index(void);
 void writer_move(uint64_t from, uint64_t to, uint64_t size, uint64_t index);
 void writer_unload(const void *start);
+/* What the runtime calls a thread from now on, in place of the kernel's 15 bytes. An empty name brings the
+ * kernel's back. Each new set of files needs the names again. */
+void writer_thread_name(int32_t tid, const char *name);
 /* One JOURNAL_FACTS record. */
 void writer_facts(const struct journal_fact *facts, size_t count);
 /* Appends whole records to the journal, and empties the buffer. */

@@ -11,6 +11,7 @@
  *   SAMPLE_REGISTER_PC, _SP   the indexes of two of them
  *   sample_is_at_system_call  whether a sample's registers are those of the return from a system call
  *   context_pc, context_sp    registers of a thread that a signal has interrupted
+ *   context_capture           makes such a context of the calling function
  *   context_copy_registers    all of a sample's registers, from the same
  *
  * The functions are async-signal-safe. Test the constants with `if` where both branches compile

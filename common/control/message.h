@@ -57,9 +57,13 @@ enum control_flag {
 	/* Only an agent that accepts CONTROL_SIGNALS needs timers. */
 	CONTROL_TIMERS_WITH_SIGNALS = 1 << 6,
 	CONTROL_TIMERS = 1 << 7, /* the agent's timers run */
+	/* The request's last file is a pool for allocations, as in allocation_pool.h. The agent accepts. */
+	CONTROL_ALLOCATIONS = 1 << 8,
+	CONTROL_LIVE_OBJECTS = 1 << 9, /* it is also to track the objects that it samples */
 };
 
-enum control_file { CONTROL_DUMP, CONTROL_JOURNAL, CONTROL_SPOOLS, CONTROL_SAMPLES, CONTROL_MOST_FILES };
+enum control_file { CONTROL_DUMP, CONTROL_JOURNAL, CONTROL_SPOOLS, CONTROL_SAMPLES };
+enum { CONTROL_MOST_FILES = 6 };
 
 struct control_message {
 	uint32_t kind, flags;

@@ -29,6 +29,7 @@ struct sample_pool {
 	_Atomic uint64_t lost;
 	_Atomic uint32_t states[SAMPLE_SLOT_COUNT];
 	struct timer_sample samples[SAMPLE_SLOT_COUNT];
+	uint64_t samples_per_second; /* at most, for allocations. The recorder sets it */
 };
 
 /* Where a slot's stack copy is in the file. For SAMPLE_SLOT_COUNT, the file's size. */

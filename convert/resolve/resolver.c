@@ -72,8 +72,8 @@ static struct sample *resolve_sample(struct resolver *resolver, const struct raw
 {
 	struct sample *sample = &resolver->sample;
 	uint64_t sp = find_physical_frames(resolver, raw, time);
-	const char *thread =
-		intern_text(&resolver->space.names, space_thread_name(&resolver->space, raw->pid, raw->tid));
+	const char *thread = thread_names_get(&resolver->space.thread_names,
+	                                      space_process(&resolver->space, raw->pid), raw->tid);
 	resolver->was_unwound = sp;
 	sample->pid = raw->pid;
 	sample->tid = raw->tid;

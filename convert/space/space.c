@@ -19,8 +19,7 @@ void space_free(struct space *space)
 	vector_each (module, &space->modules)
 		module_free(*module);
 	vector_free(&space->modules);
-	int_map_free(&space->thread_names);
-	intern_free(&space->names);
+	thread_names_free(&space->thread_names);
 	intern_free(&space->module_keys);
 	intern_free(&space->mappings);
 	jit_files_free(&space->files);
@@ -45,12 +44,6 @@ struct process *space_process(struct space *space, int32_t pid)
 	if (!process)
 		replace_process(space, pid, process = process_new(pid, 0, &space->files, space->cache));
 	return process;
-}
-
-uint32_t space_thread_name(const struct space *space, int32_t pid, int32_t tid)
-{
-	return int_map_get(&space->thread_names, (uint32_t)tid)
-	               ?: int_map_get(&space->thread_names, (uint32_t)pid);
 }
 
 struct module *space_module(struct space *space, const struct mapped_region *mapping)
@@ -122,8 +115,7 @@ static void add_task(struct space *space, const struct task *task)
 static void apply_fork(struct space *space, const struct task *task, uint64_t time)
 {
 	if (time)
-		int_map_set(&space->thread_names, (uint32_t)task->tid,
-		            space_thread_name(space, task->parent_pid, task->parent_tid));
+		thread_names_note_birth(&space->thread_names, task, time);
 	if (task->pid != task->parent_pid && (time || !find_process(space, task->pid)))
 		replace_process(space, task->pid,
 		                process_fork(space_process(space, task->parent_pid), task->pid, time));
@@ -132,7 +124,7 @@ static void apply_fork(struct space *space, const struct task *task, uint64_t ti
 
 static void apply_name(struct space *space, const struct task *task)
 {
-	int_map_set(&space->thread_names, (uint32_t)task->tid, intern_string(&space->names, task->name));
+	thread_names_set(&space->thread_names, task->tid, task->name);
 }
 
 static void apply_exec(struct space *space, const struct task *task, uint64_t time)
@@ -149,7 +141,7 @@ static void apply_exit(struct space *space, const struct task *task)
 		process->threads--;
 	struct exited_task *oldest = &space->exited[space->exit_count++ % EXITED_TASKS_KEPT];
 	if (oldest->tid) {
-		int_map_set(&space->thread_names, (uint32_t)oldest->tid, 0);
+		thread_names_forget(&space->thread_names, oldest->tid);
 		process = oldest->tid == oldest->pid ? find_process(space, oldest->pid) : NULL;
 		if (process && !process->threads)
 			replace_process(space, oldest->pid, NULL);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "convert/source/records.h"
-#include "convert/space/process.h"
+#include "convert/space/thread_names.h"
 
 enum { EXITED_TASKS_KEPT = 256 };
 
@@ -11,8 +11,7 @@ struct space {
 	struct jit_files files;
 	struct place_cache *cache;
 	struct int_map processes;
-	struct int_map thread_names; /* tid to an id in `names` */
-	struct intern_table names;
+	struct thread_names thread_names;
 	struct intern_table module_keys;
 	VECTOR(struct module *) modules;
 	struct intern_table
@@ -46,5 +45,3 @@ struct module *space_module(struct space *space, const struct mapped_region *map
 /* The process with that pid now; one that was never announced starts out empty. Valid until the next
  * apply. */
 struct process *space_process(struct space *space, int32_t pid);
-/* An id in `names`; 0 if the name is unknown. */
-uint32_t space_thread_name(const struct space *space, int32_t pid, int32_t tid);

@@ -1,6 +1,6 @@
 #include "convert/symbol/frame.h"
 
-_Static_assert(sizeof(struct frame) == 14 * sizeof(uint32_t) + sizeof(void *), "a frame has no padding");
+_Static_assert(sizeof(struct frame) == 16 * sizeof(uint32_t) + sizeof(void *), "a frame has no padding");
 
 const char *const frame_kind_names[KIND_COUNT] = {
 	[KIND_UNKNOWN] = "unknown",         [KIND_COMPILED] = "compiled", [KIND_INLINED] = "inlined",

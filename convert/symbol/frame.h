@@ -11,7 +11,8 @@ enum frame_kind { KIND_UNKNOWN, KIND_COMPILED, KIND_INLINED, KIND_INTERPRETED, K
 struct frame {
 	uint32_t name, signature, file, module, tier; /* strings */
 	uint32_t type;                                /* a string: its type in backtraces, such as "block" */
-	uint32_t origin; /* a string: the jar or directory that its class was loaded from */
+	uint32_t origin;       /* a string: the jar or directory that its class was loaded from */
+	uint32_t main_package; /* a string, if is_main: the package of the main class */
 	uint32_t line, column;
 	uint32_t start_line, start_column; /* where the function is defined */
 	uint32_t bytecode_plus_one;
@@ -21,7 +22,7 @@ struct frame {
 	bool approximate;
 	bool is_jit;  /* generated code, named or not */
 	bool is_main; /* it is from the same origin as the program's main class */
-	uint8_t unused[2];
+	uint8_t unused[6];
 	/* A JavaScript frame's, until its source map has been applied. It is NULL in a frame table. */
 	const struct script *script;
 };

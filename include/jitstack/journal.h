@@ -30,8 +30,17 @@ enum journal_record_kind {
 	JOURNAL_END = 8, /* when and why the agent stopped. It comes first, and is filled in at that time */
 	JOURNAL_SCRIPT =
 		10, /* the fingerprint of a script of V8's, and its text if that names a source map */
-	JOURNAL_STACK_BASE = 12, /* the outermost bytes of a thread's machine stack */
+	JOURNAL_STACK_BASE = 12,  /* the outermost bytes of a thread's machine stack */
+	JOURNAL_THREAD_NAME = 13, /* what the runtime calls a thread */
+	JOURNAL_ORIGIN = 14,      /* a jar or directory that classes were loaded from */
+	JOURNAL_MAIN_CLASS = 15,  /* the class whose main method the launcher calls */
+	JOURNAL_SURVIVOR = 18,    /* a sampled object has outlived a collection, or such an object is gone */
+	JOURNAL_THINNING = 19,    /* fewer of the sampled objects are tracked */
+	JOURNAL_OBJECT_TYPE = 20, /* of a sampled object that had none yet when it was allocated */
 };
+
+/* A sampled object's id has a count below this bit, and from it on the number of the recording. */
+enum { JOURNAL_OBJECT_ROUND_SHIFT = 40 };
 
 enum journal_end_cause {
 	JOURNAL_END_NONE = 0, /* the agent is still at work, or was until its runtime ended */

@@ -36,3 +36,9 @@ static inline void context_copy_registers(const ucontext_t *context, uint64_t *r
 	registers[SAMPLE_REGISTER_SP] = context_sp(context);
 	registers[SAMPLE_REGISTER_PC] = context_pc(context);
 }
+
+static inline void context_capture(ucontext_t *context)
+{
+	context->uc_mcontext.pc = (uintptr_t)__builtin_return_address(0);
+	context->uc_mcontext.sp = (uintptr_t)__builtin_dwarf_cfa();
+}

@@ -39,6 +39,20 @@ static inline uint64_t context_sp(const ucontext_t *context)
 	return context->uc_mcontext.gregs[X86_CONTEXT_RSP];
 }
 
+/* Fills in what unwinding from the calling function needs. getcontext would make a system call, and musl
+ * lacks it. */
+__attribute__((always_inline)) static inline void context_capture(ucontext_t *context)
+{
+	greg_t *saved = context->uc_mcontext.gregs;
+	__asm__ volatile("lea 0(%%rip), %%rax; mov %%rax, %0; mov %%rsp, %1; mov %%rbp, %2; mov %%rbx, %3;"
+	                 "mov %%r12, %4; mov %%r13, %5; mov %%r14, %6; mov %%r15, %7"
+	                 : "=m"(saved[REG_RIP]), "=m"(saved[REG_RSP]), "=m"(saved[REG_RBP]),
+	                   "=m"(saved[REG_RBX]), "=m"(saved[REG_R12]), "=m"(saved[REG_R13]),
+	                   "=m"(saved[REG_R14]), "=m"(saved[REG_R15])
+	                 :
+	                 : "rax");
+}
+
 #define X86_COPY_REGISTER(constant, name, dwarf, perf, status, index) \
 	registers[X86_SAMPLE_INDEX(perf)] = context->uc_mcontext.gregs[index];
 

@@ -109,6 +109,14 @@ static void note_record(struct journal *journal, struct record *record)
 	case JOURNAL_STACK_BASE:
 		stack_index_add_base(&journal->stacks, record);
 		break;
+	case JOURNAL_THREAD_NAME:
+		thread_index_add(&journal->threads, record);
+		break;
+	case JOURNAL_SURVIVOR:
+	case JOURNAL_THINNING:
+	case JOURNAL_OBJECT_TYPE:
+		object_index_add(&journal->objects, record);
+		break;
 	case JOURNAL_FACTS:
 		note_facts(journal, &record->body);
 		break;
@@ -151,6 +159,7 @@ void journal_index(struct journal *journal, struct warnings *warnings)
 	sort_index(&journal->by_handle);
 	sort_index(&journal->by_first_id);
 	stack_index_sort(&journal->stacks);
+	thread_index_sort(&journal->threads);
 }
 
 void journal_retire(struct journal *journal)
@@ -160,6 +169,8 @@ void journal_retire(struct journal *journal)
 	int_map_free(&journal->by_handle.starts);
 	int_map_free(&journal->handle_owners);
 	stack_index_free(&journal->stacks);
+	thread_index_free(&journal->threads);
+	object_index_free(&journal->objects);
 }
 
 void journal_close(struct journal *journal)

@@ -6,7 +6,9 @@
 #include "common/base/int_map.h"
 #include "common/base/warnings.h"
 #include "convert/read/jit/code_facts.h"
+#include "convert/read/jit/journal_objects.h"
 #include "convert/read/jit/journal_stacks.h"
+#include "convert/read/jit/journal_threads.h"
 #include "convert/read/jit/record_scan.h"
 #include "convert/read/jit/vm_description.h"
 
@@ -32,6 +34,8 @@ struct journal {
 	struct vm_description description;
 	struct int_map code_offsets;
 	struct stack_index stacks;
+	struct thread_index threads;
+	struct object_index objects;
 	struct int_map handle_owners; /* while it may grow: each handle's latest version, plus one */
 	VECTOR(struct method_version) methods;
 	VECTOR(struct script_version) scripts;

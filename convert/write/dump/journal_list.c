@@ -129,6 +129,35 @@ static bool describe_stack_base(struct record *record, struct json_object *field
 	return true;
 }
 
+static bool describe_thread_name(struct record *record, struct json_object *fields)
+{
+	field_number(fields, "tid", cursor_u32(&record->body));
+	field_text(fields, "name", cursor_string(&record->body));
+	return !record->body.failed;
+}
+
+static bool describe_tracking(struct record *record, struct json_object *fields)
+{
+	field_address(fields, "id", cursor_u64(&record->body));
+	field_number(fields, record->kind == JOURNAL_SURVIVOR ? "alive" : "halvings",
+	             cursor_u8(&record->body));
+	return !record->body.failed;
+}
+
+static bool describe_object_type(struct record *record, struct json_object *fields)
+{
+	field_address(fields, "id", cursor_u64(&record->body));
+	field_text(fields, "name", cursor_string(&record->body));
+	return !record->body.failed;
+}
+
+static bool describe_origin(struct record *record, struct json_object *fields)
+{
+	field_number(fields, "origin", cursor_uleb(&record->body));
+	field_text(fields, record->kind == JOURNAL_ORIGIN ? "name" : "package", cursor_string(&record->body));
+	return !record->body.failed;
+}
+
 static bool describe_end(struct record *record, struct json_object *fields)
 {
 	struct journal_end end;
@@ -155,6 +184,12 @@ static const struct kind {
 	[JOURNAL_STACK] = {"stack", describe_stack},
 	[JOURNAL_END] = {"end", describe_end},
 	[JOURNAL_STACK_BASE] = {"stack_base", describe_stack_base},
+	[JOURNAL_THREAD_NAME] = {"thread_name", describe_thread_name},
+	[JOURNAL_SURVIVOR] = {"survivor", describe_tracking},
+	[JOURNAL_THINNING] = {"thinning", describe_tracking},
+	[JOURNAL_OBJECT_TYPE] = {"object_type", describe_object_type},
+	[JOURNAL_ORIGIN] = {"origin", describe_origin},
+	[JOURNAL_MAIN_CLASS] = {"main_class", describe_origin},
 };
 
 static struct json_object *describe(struct record *record, bool *well_formed)
