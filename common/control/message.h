@@ -60,6 +60,9 @@ enum control_flag {
 	/* The request's last file is a pool for allocations, as in allocation_pool.h. The agent accepts. */
 	CONTROL_ALLOCATIONS = 1 << 8,
 	CONTROL_LIVE_OBJECTS = 1 << 9, /* it is also to track the objects that it samples */
+	/* The request has a socket on which the recorder asks for the side stacks of blocked threads. It is
+	 * the last file, or the one before the pool for allocations. The agent accepts. */
+	CONTROL_BLOCKED_THREADS = 1 << 10,
 };
 
 enum control_file { CONTROL_DUMP, CONTROL_JOURNAL, CONTROL_SPOOLS, CONTROL_SAMPLES };

@@ -34,9 +34,12 @@ enum journal_record_kind {
 	JOURNAL_THREAD_NAME = 13, /* what the runtime calls a thread */
 	JOURNAL_ORIGIN = 14,      /* a jar or directory that classes were loaded from */
 	JOURNAL_MAIN_CLASS = 15,  /* the class whose main method the launcher calls */
-	JOURNAL_SURVIVOR = 18,    /* a sampled object has outlived a collection, or such an object is gone */
-	JOURNAL_THINNING = 19,    /* fewer of the sampled objects are tracked */
-	JOURNAL_OBJECT_TYPE = 20, /* of a sampled object that had none yet when it was allocated */
+	JOURNAL_SHARED_STACK =
+		16, /* a thread's side stack at one instant, as a frame of JOURNAL_STACK_FRAMES */
+	JOURNAL_STACK_FRAMES = 17, /* frames that stacks share, each with its caller */
+	JOURNAL_SURVIVOR = 18,     /* a sampled object has outlived a collection, or such an object is gone */
+	JOURNAL_THINNING = 19,     /* fewer of the sampled objects are tracked */
+	JOURNAL_OBJECT_TYPE = 20,  /* of a sampled object that had none yet when it was allocated */
 };
 
 /* A sampled object's id has a count below this bit, and from it on the number of the recording. */
@@ -52,6 +55,9 @@ enum journal_end_cause {
 enum journal_stack_flag {
 	JOURNAL_STACK_IS_CUT = 1 << 0,
 	JOURNAL_STACK_IS_UNPAIRED = 1 << 1, /* by the agent's own timer: no sample is of that instant */
+	JOURNAL_STACK_IS_OF_WAIT =
+		1 << 2, /* the thread was blocked, and the stack holds until its next one */
+	JOURNAL_STACK_IS_COLLECTING = 1 << 3, /* the thread was in the garbage collector */
 };
 
 enum journal_frame_flag {

@@ -104,6 +104,8 @@ static void note_record(struct journal *journal, struct record *record)
 		note_handle_move(journal, record);
 		break;
 	case JOURNAL_STACK:
+	case JOURNAL_SHARED_STACK:
+	case JOURNAL_STACK_FRAMES:
 		stack_index_add(&journal->stacks, record);
 		break;
 	case JOURNAL_STACK_BASE:
