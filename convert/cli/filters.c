@@ -50,6 +50,21 @@ static void take_ids(const struct command *command, struct wanted_ids *ids)
 		vector_push(ids, pid_argument(command, id));
 }
 
+static void take_waits(const struct command *command, struct selection_options *selection)
+{
+	for (char *rest = optarg, *name; (name = strsep(&rest, ","));) {
+		enum wait_kind kind = WAIT_NONE + 1;
+		while (kind < WAIT_KIND_COUNT && !text_equal(name, wait_kind_names[kind]))
+			kind++;
+		if (kind == WAIT_KIND_COUNT)
+			exit(bad_usage(
+				command,
+				"--wait takes lock, sleep, io, gvl, gc, runnable, idle or other, not '%s'",
+				name));
+		selection->waits |= 1U << kind;
+	}
+}
+
 bool take_selection_option(const struct command *command, struct selection_options *selection, int option)
 {
 	if (option == OPTION_PID)
@@ -61,6 +76,10 @@ bool take_selection_option(const struct command *command, struct selection_optio
 		vector_push(option == OPTION_THREAD ? &selection->threads : &selection->events, optarg);
 	else if (option == OPTION_TIME)
 		take_range(command, selection);
+	else if (option == OPTION_WAIT)
+		take_waits(command, selection);
+	else if (option == OPTION_IDLE)
+		selection->hides_idle = false;
 	else if (option == OPTION_INCLUDE || option == OPTION_EXCLUDE)
 		take_pattern(command, option == OPTION_INCLUDE ? &selection->includes : &selection->excludes);
 	else

@@ -14,6 +14,7 @@ struct reading reading_begin(void)
 	allow_many_files();
 	return (struct reading){
 		.input = {.session = {.needs = {true, DETAIL_DEBUG_FILES}, .on_progress = show_progress},
+	                  .selection.hides_idle = true,
 	                  .shaping.plumbing = PLUMBING_FOLDED}};
 }
 

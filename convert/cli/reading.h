@@ -9,6 +9,8 @@ enum {
 	OPTION_THREAD,
 	OPTION_EVENT,
 	OPTION_TIME,
+	OPTION_WAIT,
+	OPTION_IDLE,
 	OPTION_INCLUDE,
 	OPTION_EXCLUDE,
 	OPTION_MANAGED,
@@ -27,6 +29,8 @@ enum {
 	{"thread", required_argument, NULL, OPTION_THREAD}, \
 	{"event", required_argument, NULL, OPTION_EVENT}, \
 	{"time", required_argument, NULL, OPTION_TIME}, \
+	{"wait", required_argument, NULL, OPTION_WAIT}, \
+	{"idle", no_argument, NULL, OPTION_IDLE}, \
 	{"include", required_argument, NULL, OPTION_INCLUDE}, \
 	{"exclude", required_argument, NULL, OPTION_EXCLUDE}, \
 	{"managed", no_argument, NULL, OPTION_MANAGED}, \
@@ -49,7 +53,9 @@ enum {
 	"\nFilters; those that take a name or a pattern may be repeated:\n" \
 	"      --pid PID        only these processes, with commas between them\n" \
 	"      --thread NAME    only this thread, by its id or its name, which may have wildcards\n" \
-	"      --event NAME     only this event\n" \
+	"      --event NAME     only this event; wall is CPU time and waits together\n" \
+	"      --wait KIND      of waits, only lock, sleep, io, gvl, gc, runnable, idle or other\n" \
+	"      --idle           also the waits of threads that had nothing to do\n" \
 	"      --time FROM-TO   only these seconds, counted from the first sample; either may be left out\n" \
 	"      --include PATTERN\n" \
 	"                       only the samples with a function that matches this regular expression\n" \
@@ -67,8 +73,8 @@ struct reading {
 	bool plumbing_is_chosen;
 };
 
-/* Prepares this process for reading a profile, and returns the default options: with lines, and with plumbing
- * folded away. */
+/* Prepares this process for reading a profile, and returns the default options: with lines, with plumbing
+ * folded away, and without idle waits. */
 struct reading reading_begin(void);
 /* Takes one of READING_OPTIONS. Exits if its value makes no sense. */
 void take_reading_option(const struct command *command, struct reading *reading, int option);

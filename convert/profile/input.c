@@ -33,6 +33,7 @@ static struct error *open_stored(struct input *input, int fd)
 	input->fd = fd;
 	input->table = &input->stored.table;
 	input->events = &input->stored.events;
+	input->run = &input->stored.run;
 	input->stored_size = fstat(fd, &status) ? 0 : status.st_size;
 	input->session.health.maker = input->stored.is_folded ? STORED_AS_FOLDED : STORED_AS_JSONL;
 	return error;
@@ -46,6 +47,7 @@ static struct error *open_recording(struct input *input, const char *path)
 	input->fd = input->session.source->file->fd;
 	input->table = &input->session.resolver.symbolizer.table;
 	input->events = &input->session.resolver.events;
+	input->run = &input->session.source->provenance->run;
 	return NULL;
 }
 
@@ -59,6 +61,7 @@ struct error *input_open(struct input *input, const char *path, const struct inp
 	struct error *error = fd >= 0 && !starts_like_recording(fd) ? open_stored(input, fd_take(&fd))
 	                                                            : open_recording(input, path);
 	input->selection.table = input->shaping.table = input->table;
+	input->selection.events = input->events;
 	return error;
 }
 
@@ -90,6 +93,15 @@ static bool is_unsampled_time(const struct sample *sample, const struct frame_ta
 	                  UNSAMPLED_LABEL);
 }
 
+static void count_as_wall_time(struct input *input, struct sample *sample)
+{
+	if (!selection_wants_wall_time(input->selection.options) ||
+	    !event_is_wall_time(events_find(input->events, sample->event).kind))
+		return;
+	sample->event = intern_string(&input->table->strings, WALL_EVENT);
+	events_add(input->events, sample->event, EVENT_OFF_CPU);
+}
+
 const struct sample *input_next_sample(struct input *input)
 {
 	for (;;) {
@@ -99,6 +111,8 @@ const struct sample *input_next_sample(struct input *input)
 			return NULL;
 		if (selection_keeps(&input->selection, sample)) {
 			sample->is_accounted = is_unsampled_time(sample, input->table);
+			input->work = work_find(&input->work_finder, input->table, sample);
+			count_as_wall_time(input, sample);
 			shape_sample(&input->shaping, sample);
 			return sample;
 		}
@@ -126,6 +140,7 @@ void input_close(struct input *input)
 {
 	selection_free(&input->selection);
 	shaping_free(&input->shaping);
+	work_finder_free(&input->work_finder);
 	session_close(&input->session);
 	stored_close(&input->stored);
 	if (input->kind != INPUT_RECORDING)

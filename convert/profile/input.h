@@ -5,6 +5,7 @@
 #include "convert/profile/selection.h"
 #include "convert/profile/shaping.h"
 #include "convert/profile/stored.h"
+#include "convert/profile/work.h"
 #include "convert/resolve/session.h"
 
 struct input_options {
@@ -21,7 +22,9 @@ struct input {
 	/* Known once it is open. */
 	int fd;
 	struct frame_table *table;
-	const struct events *events; /* of the samples so far */
+	struct events *events;       /* of the samples so far */
+	const struct run_facts *run; /* a stored profile tells them with its samples */
+	enum work work;              /* of the last sample */
 
 	/* A stored profile uses only the session's options, warnings and health. */
 	struct session session;
@@ -29,6 +32,7 @@ struct input {
 	uint64_t stored_size;
 	struct selection selection;
 	struct shaping shaping;
+	struct work_finder work_finder;
 };
 
 /* `path` may be "-". Close the input whether or not this succeeds. The path and the options must outlive

@@ -1,10 +1,11 @@
 #include "convert/profile/profile.h"
 
 #include "convert/profile/frame_label.h"
+#include "convert/profile/naming.h"
 #include "convert/profile/user_code.h"
 #include "convert/symbol/presentation.h"
 
-_Static_assert(sizeof(struct site) == 5 * sizeof(uint32_t), "a site has no padding");
+_Static_assert(sizeof(struct site) == 6 * sizeof(uint32_t), "a site has no padding");
 
 struct known_frame {
 	uint32_t sites_plus_one[2]; /* as work, and as plumbing */
@@ -13,8 +14,7 @@ struct known_frame {
 
 /* What finds things that were added before. */
 struct profile_index {
-	struct intern_table functions, sites, tracks;
-	struct int_map entries;
+	struct intern_table functions, sites, tracks, entries;
 	/* These are of the current input. */
 	VECTOR(struct known_frame) by_frame;
 	VECTOR(uint32_t) by_string;
@@ -38,6 +38,7 @@ static uint32_t find_function(struct profile *profile, const struct frame_table 
 		.signature = copy_string(profile, table, frame->signature),
 		.file = copy_string(profile, table, frame->file),
 		.module = runtime_is_managed(frame->runtime) ? 0 : copy_string(profile, table, frame->module),
+		.origin = copy_string(profile, table, frame->origin),
 		.start_line = frame->start_line,
 		.runtime = frame->runtime,
 	};
@@ -49,6 +50,8 @@ static uint32_t find_function(struct profile *profile, const struct frame_table 
 	if (!known->label)
 		*known = function;
 	known->file = known->file ?: function.file;
+	known->origin = known->origin ?: function.origin;
+	known->is_main |= frame->is_main;
 	return id;
 }
 
@@ -61,6 +64,7 @@ static uint32_t find_site(struct profile *profile, const struct frame_table *tab
 		.file = copy_string(profile, table, frame->file),
 		.tier = intern_string(&profile->strings, frame_tier_label(table, frame)),
 		.line = frame->line,
+		.column = profile->keeps_columns ? frame->column : 0,
 		.kind = frame->kind,
 		.is_approximate = frame->approximate,
 		.is_plumbing = is_plumbing,
@@ -125,18 +129,20 @@ static uint32_t add_stand_in(struct profile *profile, struct frame_table *table,
 	return site;
 }
 
-static uint32_t find_entry(struct profile *profile, uint32_t stack, struct track track)
+static uint32_t find_entry(struct profile *profile, const struct input *input, const struct sample *sample,
+                           uint32_t stack)
 {
 	struct profile_index *index = profile->index;
-	uint32_t track_index = intern(&index->tracks, &track, sizeof(track)) - 1;
-	*vector_slot(&profile->tracks, track_index) = track;
-	uint64_t key = (uint64_t)stack << 32 | track_index;
-	uint32_t count = int_map_get(&index->entries, key);
-	if (!count) {
-		vector_push(&profile->entries, (struct entry){stack, track_index});
-		int_map_set(&index->entries, key, count = profile->entries.count);
-	}
-	return count - 1;
+	struct track track = {sample->pid, sample->tid, copy_string(profile, input->table, sample->thread),
+	                      copy_string(profile, input->table, sample->event), profile->sides};
+	struct entry entry = {stack, intern(&index->tracks, &track, sizeof(track)) - 1,
+	                      copy_string(profile, input->table, sample->type), sample->wait, input->work};
+	*vector_slot(&profile->tracks, entry.track) = track;
+	uint32_t key[] = {stack, entry.track, entry.type, entry.wait << 8 | entry.work};
+	uint32_t id = intern(&index->entries, key, sizeof(key)) - 1;
+	if (id == profile->entries.count)
+		vector_push(&profile->entries, entry);
+	return id;
 }
 
 void profile_add(struct profile *profile, const struct input *input, const struct sample *sample)
@@ -153,10 +159,7 @@ void profile_add(struct profile *profile, const struct input *input, const struc
 			add_frame(profile, table, &sample->frames.items[i], sample->pid);
 	uint32_t stack =
 		intern(&profile->stacks, profile->path.items, profile->path.count * sizeof(uint32_t)) - 1;
-	uint32_t id = find_entry(profile, stack,
-	                         (struct track){sample->pid, sample->tid,
-	                                        copy_string(profile, table, sample->thread),
-	                                        copy_string(profile, table, sample->event), profile->sides});
+	uint32_t id = find_entry(profile, input, sample, stack);
 	struct entry *entry = &profile->entries.items[id];
 	sum_add_sample(&entry->sum, sample);
 	profile->last_track = entry->track;
@@ -173,10 +176,12 @@ void profile_end_input(struct profile *profile, const struct input *input)
 	profile->lacks_runtimes |= input->kind == INPUT_FOLDED;
 	profile->first_time = input->selection.first_time;
 	profile->last_time = input->selection.last_time;
+	profile->wall_clock_offset = input->run->wall_clock_offset;
+	name_functions(profile);
+	name_pools(profile);
+	user_code_settle(profile);
 	if (profile->lacks_times)
 		vector_free(&profile->moments);
-	vector_each (moment, &profile->moments)
-		profile->first_time = MIN(profile->first_time, moment->time);
 	if (!index)
 		return;
 	vector_each (event, input->events)
@@ -200,16 +205,28 @@ char *function_whole_name(const struct profile *profile, const struct function *
 	               profile_text(profile, function->signature));
 }
 
+/* The lower, the more it says about a program's speed. */
+static unsigned rank_of_event(const struct profile *profile, uint32_t event)
+{
+	enum event_kind kind = profile_event(profile, event).kind;
+	return kind == EVENT_CPU_TIME ? EVENT_COUNTER : kind;
+}
+
 uint32_t profile_main_event(const struct profile *profile, uint32_t side, uint32_t preferred)
 {
 	AUTO_FREE uint64_t *samples = xcalloc(intern_count(&profile->strings) + 1, sizeof(*samples));
-	uint32_t largest = 0;
+	uint32_t best = 0;
 	vector_each (entry, &profile->entries) {
 		const struct track *track = &profile->tracks.items[entry->track];
 		samples[track->event] += track->side == side ? entry->sum.samples : 0;
-		largest = samples[track->event] > samples[largest] ? track->event : largest;
 	}
-	return preferred && samples[preferred] ? preferred : largest;
+	vector_each (track, &profile->tracks) {
+		int order = COMPARE(rank_of_event(profile, best), rank_of_event(profile, track->event))
+		                    ?: COMPARE(samples[track->event], samples[best]);
+		if (track->side == side && (!samples[best] || order > 0))
+			best = track->event;
+	}
+	return preferred && samples[preferred] ? preferred : best;
 }
 
 void profile_free(struct profile *profile)
@@ -218,9 +235,10 @@ void profile_free(struct profile *profile)
 		intern_free(&profile->index->functions);
 		intern_free(&profile->index->sites);
 		intern_free(&profile->index->tracks);
-		int_map_free(&profile->index->entries);
+		intern_free(&profile->index->entries);
 	}
 	free(profile->index);
+	free(profile->own_rule);
 	intern_free(&profile->strings);
 	intern_free(&profile->stacks);
 	events_free(&profile->events);

@@ -8,12 +8,16 @@
 #include "convert/profile/weight.h"
 
 struct function {
-	uint32_t label;                         /* a string: see frame_label */
+	uint32_t label; /* a string: see frame_label */
+	/* A string, which views show: the label, with the signature or the place if it has a namesake. */
+	uint32_t title;
 	uint32_t name, signature, file, module; /* strings */
+	uint32_t origin;                        /* a string, as in a frame */
 	uint32_t start_line;
 	uint32_t versions; /* how many compilations of it were sampled in one process, at most; 0 if not
 	                    * known */
 	uint8_t runtime;
+	bool is_main;       /* as in a frame */
 	bool is_truncation; /* it stands for the frames that a stack has lost */
 };
 
@@ -22,6 +26,7 @@ struct site {
 	uint32_t function;
 	uint32_t file, tier; /* strings; for the tier, see frame_tier_label */
 	uint32_t line;
+	uint32_t column; /* 0 unless the profile keeps columns */
 	uint8_t kind;
 	bool is_approximate, is_plumbing, is_own;
 };
@@ -31,11 +36,15 @@ struct track {
 	int32_t pid, tid;
 	uint32_t name, event; /* strings */
 	uint32_t side;        /* which of the inputs it comes from, counting from 0 */
+	uint32_t pool; /* a string: see thread_pool.h. It is 0 unless another thread is of the same pool */
 };
 
-/* The samples of one track that have one stack. */
+/* The samples of one track that have one stack, and are of one kind. */
 struct entry {
 	uint32_t stack, track;
+	uint32_t type; /* a string: that of allocated objects */
+	uint8_t wait;  /* an enum wait_kind */
+	uint8_t work;  /* an enum work */
 	struct sample_sum sum;
 };
 
@@ -59,6 +68,7 @@ struct profile {
 	/* Set these before adding samples. */
 	bool keeps_moments;
 	const struct patterns *own; /* names or files that overrule frame_is_own; may be NULL */
+	bool keeps_columns;
 
 	struct intern_table strings, stacks;
 	struct events events;
@@ -69,6 +79,8 @@ struct profile {
 	VECTOR(struct moment) moments;           /* empty unless every sample has a time */
 	VECTOR(struct native_file) native_files; /* by the string of a function's module */
 	uint64_t first_time, last_time;          /* of the last input, before its filters */
+	int64_t wall_clock_offset;               /* likewise: see struct run_facts */
+	char *own_rule; /* what counted as the user's own code and how to change that, in one line */
 	bool lacks_times, lacks_runtimes;
 	uint32_t sides;
 
@@ -78,15 +90,16 @@ struct profile {
 	struct profile_index *index;
 };
 
-/* Adds samples one by one: all of one input, and then profile_end_input. */
+/* Adds samples one by one: all of one input, and then profile_end_input, which settles titles, pools and
+ * whose code is whose. */
 void profile_add(struct profile *profile, const struct input *input, const struct sample *sample);
 void profile_end_input(struct profile *profile, const struct input *input);
 /* Adds every sample of an input, and ends the input. */
 void profile_read(struct profile *profile, struct input *input);
 void profile_free(struct profile *profile);
 
-/* The side's event with the most samples, unless it has `preferred`. Weights of different events must not be
- * added up. */
+/* The side's event with the most samples, unless it has `preferred`. Waits and allocations come after all
+ * others. Weights of different events must not be added up. */
 uint32_t profile_main_event(const struct profile *profile, uint32_t side, uint32_t preferred);
 /* Its label and its signature, for the caller to free. */
 char *function_whole_name(const struct profile *profile, const struct function *function);

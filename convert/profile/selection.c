@@ -7,6 +7,7 @@
 #include "common/base/text.h"
 #include "convert/io/text_stream.h"
 #include "convert/profile/frame_label.h"
+#include "convert/profile/thread_pool.h"
 
 enum { KERNEL_NAME_LENGTH = 15, REFUSED_SHOWN = 12 };
 /* What is remembered of a frame or a string. */
@@ -15,7 +16,8 @@ enum { JUDGED = 1, INCLUDED = 2, EXCLUDED = 4 };
 /* The kernel keeps only the start of a thread's name. */
 static bool is_thread(const char *wanted, const char *name)
 {
-	return text_equal(wanted, name) || !fnmatch(wanted, name, 0) ||
+	AUTO_FREE char *pool = thread_pool_name(name);
+	return text_equal(wanted, name) || text_equal(wanted, pool) || !fnmatch(wanted, name, 0) ||
 	       (strlen(name) == KERNEL_NAME_LENGTH && text_after(wanted, name));
 }
 
@@ -60,8 +62,45 @@ static unsigned judge_frames(struct selection *selection, const struct sample *s
 	return all;
 }
 
+bool selection_wants_wall_time(const struct selection_options *options)
+{
+	vector_each (event, &options->events)
+		if (text_equal(*event, WALL_EVENT))
+			return true;
+	return false;
+}
+
+static bool has_wanted_event(struct selection *selection, const struct sample *sample)
+{
+	const struct selection_options *options = selection->options;
+	return is_listed(vector_slot(&selection->by_event, sample->event), &options->events,
+	                 frame_table_text(selection->table, sample->event), is_event) ||
+	       (selection_wants_wall_time(options) &&
+	        event_is_wall_time(events_find(selection->events, sample->event).kind));
+}
+
+static uint64_t sample_end(const struct sample *sample)
+{
+	return sample->time + (sample->wait && sample->time ? sample->weight : 0);
+}
+
+static bool fit_into_range(const struct selection *selection, struct sample *sample)
+{
+	const struct selection_options *options = selection->options;
+	uint64_t from = options->from ? selection->origin + options->from : 0,
+		 to = options->to ? selection->origin + options->to : UINT64_MAX;
+	if (!sample->wait)
+		return sample->time && sample->time >= from && sample->time < to;
+	uint64_t start = MAX(sample->time, from), end = MIN(sample_end(sample), to);
+	if (start >= end)
+		return false;
+	sample->time = start;
+	sample->weight = end - start;
+	return true;
+}
+
 /* The first filter that the sample does not pass, or FILTER_COUNT. */
-static enum filter judge(struct selection *selection, const struct sample *sample)
+static enum filter judge(struct selection *selection, struct sample *sample)
 {
 	const struct selection_options *options = selection->options;
 	if (options->pids.count && !has_id(&options->pids, sample->pid))
@@ -70,14 +109,12 @@ static enum filter judge(struct selection *selection, const struct sample *sampl
 	    !is_listed(vector_slot(&selection->by_thread, sample->thread), &options->threads,
 	               frame_table_text(selection->table, sample->thread), is_thread))
 		return FILTER_THREAD;
-	if (options->events.count &&
-	    !is_listed(vector_slot(&selection->by_event, sample->event), &options->events,
-	               frame_table_text(selection->table, sample->event), is_event))
+	if (options->events.count && !has_wanted_event(selection, sample))
 		return FILTER_EVENT;
-	uint64_t elapsed = MAX(sample->time, selection->first_time) - selection->first_time;
-	if ((options->from || options->to) &&
-	    (!sample->time || elapsed < options->from || (options->to && elapsed >= options->to)))
+	if ((options->from || options->to) && !fit_into_range(selection, sample))
 		return FILTER_TIME;
+	if (sample->wait && options->waits && !(options->waits & 1U << sample->wait))
+		return FILTER_WAIT;
 	if (!options->includes.count && !options->excludes.count)
 		return FILTER_COUNT;
 	unsigned verdict = judge_frames(selection, sample);
@@ -100,11 +137,18 @@ static void note_refused(struct selection *selection, enum filter filter, const 
 	              filter == FILTER_PID ? pid : frame_table_text(selection->table, name));
 }
 
-bool selection_keeps(struct selection *selection, const struct sample *sample)
+bool selection_keeps(struct selection *selection, struct sample *sample)
 {
-	selection->first_time = selection->first_time ?: sample->time;
-	selection->last_time = MAX(selection->last_time, sample->time);
+	selection->origin = selection->origin ?: sample->time;
+	if (sample->time)
+		selection->first_time = MIN(selection->first_time ?: sample->time, sample->time);
+	selection->last_time = MAX(selection->last_time, sample_end(sample));
 	enum filter filter = judge(selection, sample);
+	if (filter == FILTER_COUNT && sample->wait == WAIT_IDLE && selection->options->hides_idle &&
+	    !selection->options->waits) {
+		selection->hidden_idle_time += sample->weight;
+		return false;
+	}
 	if (filter == FILTER_COUNT) {
 		selection->kept += sample->count;
 		return true;
@@ -129,13 +173,19 @@ static void put_choices(FILE *out, const struct selection *selection, enum filte
 		        id < count ? ", " : ")");
 }
 
-char *selection_describe(const struct selection *selection)
+uint64_t selection_left_out(const struct selection *selection)
 {
-	static const char *const flags[FILTER_COUNT] = {"pid",  "thread",  "event",
-	                                                "time", "include", "exclude"};
 	uint64_t left_out = 0;
 	for (enum filter filter = 0; filter < FILTER_COUNT; filter++)
 		left_out += selection->left_out[filter];
+	return left_out;
+}
+
+char *selection_describe(const struct selection *selection)
+{
+	static const char *const flags[FILTER_COUNT] = {"pid",  "thread",  "event",  "time",
+	                                                "wait", "include", "exclude"};
+	uint64_t left_out = selection_left_out(selection);
 	if (!left_out)
 		return NULL;
 	struct text_stream text;

@@ -20,7 +20,18 @@ struct selection_options {
 	struct name_list threads, events; /* shell wildcards */
 	uint64_t from, to;                /* nanoseconds after the first sample; `to` is 0 for no end */
 	struct patterns includes, excludes;
+	unsigned waits; /* a bit for each kind of wait that passes, or 0 for all. Other samples pass anyway */
+	bool hides_idle; /* unless `waits` has it */
 };
+
+/* Asking for this event selects CPU time and waits, and the input makes one event of them. */
+#define WALL_EVENT "wall"
+bool selection_wants_wall_time(const struct selection_options *options);
+
+static inline bool event_is_wall_time(enum event_kind kind)
+{
+	return kind == EVENT_CPU_TIME || kind == EVENT_OFF_CPU;
+}
 
 void selection_options_free(struct selection_options *options);
 
@@ -29,6 +40,7 @@ enum filter {
 	FILTER_THREAD,
 	FILTER_EVENT,
 	FILTER_TIME,
+	FILTER_WAIT,
 	FILTER_INCLUDE,
 	FILTER_EXCLUDE,
 	FILTER_COUNT
@@ -37,13 +49,19 @@ enum filter {
 struct selection {
 	const struct selection_options *options;
 	const struct frame_table *table;
-	uint64_t first_time, last_time; /* of all samples */
+	const struct events *events;
+	uint64_t first_time, last_time; /* of all samples; a wait counts to its end */
+	uint64_t origin;           /* the time of the sample that was read first, from which ranges count */
+	uint64_t hidden_idle_time; /* it is no filter's doing, and so is not in `left_out` */
 	uint64_t kept, left_out[FILTER_COUNT];
 	struct intern_table refused[FILTER_TIME]; /* the processes, threads and events that did not pass */
 	VECTOR(uint8_t) by_frame, by_thread, by_event;
 };
 
-bool selection_keeps(struct selection *selection, const struct sample *sample);
+/* It cuts a wait down to the part that is in the chosen time. */
+bool selection_keeps(struct selection *selection, struct sample *sample);
+/* How many samples the filters have left out. */
+uint64_t selection_left_out(const struct selection *selection);
 /* What was left out and why, for the caller to free; NULL if nothing was. */
 char *selection_describe(const struct selection *selection);
 void selection_free(struct selection *selection);

@@ -4,19 +4,11 @@
 #include "convert/profile/frame_label.h"
 #include "convert/symbol/presentation.h"
 
-static bool starts_with_any(const char *text, text_list prefixes)
-{
-	text_list_each (prefix, prefixes)
-		if (text_after(text, *prefix))
-			return true;
-	return false;
-}
-
 bool path_is_library(const char *path)
 {
 	for (enum runtime_id id = 0; id < RUNTIME_COUNT; id++) {
 		const struct library_names *libraries = &presentation_of(id)->libraries;
-		if (starts_with_any(path, libraries->path_prefixes))
+		if (text_list_has_prefix_of(libraries->path_prefixes, path))
 			return true;
 		text_list_each (part, libraries->path_parts)
 			if (strstr(path, *part))
@@ -49,9 +41,18 @@ bool frame_is_own(const struct frame_table *table, const struct frame *frame)
 	const struct presentation *presentation = presentation_of(frame->runtime);
 	if (presentation->has_packages)
 		return strchr(frame_name(table, frame), '.') &&
-		       !starts_with_any(frame_name(table, frame), presentation->libraries.packages);
+		       !text_list_has_prefix_of(presentation->libraries.packages, frame_name(table, frame));
 	/* Distributions build with relative paths, so only an absolute path can be the user's. */
 	if (!runtime_is_managed(frame->runtime))
 		return *file == '/' && !is_runtime_module(module);
 	return *file || frame->runtime == RUNTIME_JIT;
+}
+
+void user_code_settle(struct profile *profile)
+{
+	free(profile->own_rule);
+	profile->own_rule =
+		xstrdup(profile->own && profile->own->count
+	                        ? "Your code is what --own matches."
+	                        : "Your code is all but known libraries; --own PATTERN changes that.");
 }

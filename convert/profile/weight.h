@@ -8,9 +8,11 @@
 /* Some samples of one event. A zeroed sum is empty. */
 struct sample_sum {
 	uint64_t samples, weight;
-	double squares;   /* of each sample's weight, which tell how far chance may have moved the sum */
-	bool has_periods; /* without them, as in folded stacks, each sample weighs 1 */
-	bool is_uneven;   /* its samples do not all weigh the same */
+	double squares;    /* of each sample's weight, which tell how far chance may have moved the sum */
+	double objects;    /* that samples of allocations stand for */
+	uint64_t heaviest; /* the largest weight of one sample */
+	bool has_periods;  /* without them, as in folded stacks, each sample weighs 1 */
+	bool is_uneven;    /* its samples do not all weigh the same */
 };
 
 /* A sample's weight, which is never 0. */
@@ -28,3 +30,10 @@ double weight_percent(uint64_t weight, const struct sample_sum *all);
 double weight_in_samples(uint64_t weight, const struct sample_sum *all);
 /* Rounded to the nearest. */
 uint64_t weight_in_whole_samples(uint64_t weight, const struct sample_sum *all);
+
+struct amount_text {
+	char text[32];
+};
+
+/* A weight for a person to read, such as "640 ms", "1.25 s", "12.3 MB" or "4711". */
+struct amount_text format_amount(uint64_t weight, enum event_unit unit);

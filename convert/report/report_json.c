@@ -103,7 +103,7 @@ static void put_health(struct json_stream *json, const struct input *input)
 	AUTO_FREE char *text = input_describe(input);
 	json_open(json, "health", '{');
 	json_put_count(json, "samples", health->samples);
-	json_put_count(json, "left_out_by_filters", health->samples - input->selection.kept);
+	json_put_count(json, "left_out_by_filters", selection_left_out(&input->selection));
 	json_put_count(json, "lost_events", health_lost(health));
 	json_put_count(json, "frames", health->frames);
 	json_put_count(json, "named_frames", health->named_frames);

@@ -1,7 +1,26 @@
 #include "convert/symbol/presentation.h"
 
+#include <fnmatch.h>
+
 #include "common/base/alloc.h"
 #include "common/base/buffer.h"
+#include "common/base/text.h"
+
+bool text_list_matches(text_list wildcards, const char *text)
+{
+	text_list_each (wildcard, wildcards)
+		if (!fnmatch(*wildcard, text, 0))
+			return true;
+	return false;
+}
+
+bool text_list_has_prefix_of(text_list prefixes, const char *text)
+{
+	text_list_each (prefix, prefixes)
+		if (text_after(text, *prefix))
+			return true;
+	return false;
+}
 
 char *list_languages(bool (*is_wanted)(const struct runtime *runtime))
 {

@@ -15,6 +15,10 @@ typedef const char *const *text_list;
 #define TEXT_LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define text_list_each(text, list) for (text_list text = (list); (text) && *(text); (text)++)
 
+/* Whether one of the shell wildcards matches the text. */
+bool text_list_matches(text_list wildcards, const char *text);
+bool text_list_has_prefix_of(text_list prefixes, const char *text);
+
 struct runtime_colours {
 	const char *firefox; /* one of the Firefox Profiler's colour names */
 	/* The viewer's colours for managed code, in CSS. The light one is for inlined frames and
@@ -35,6 +39,15 @@ struct plumbing_names {
 	text_list interpreter;
 };
 
+/* convert/profile/work.h says what these are. */
+enum work { WORK_PROGRAM, WORK_COLLECTION, WORK_COMPILATION, WORK_LOADING, WORK_KERNEL, WORK_COUNT };
+
+/* What shows a runtime at one kind of work. Each list is of shell wildcards for names. */
+struct work_names {
+	text_list managed, native; /* functions; all that they call is part of the work */
+	text_list threads;         /* that do nothing else, for a runtime without symbols */
+};
+
 /* What marks code as a library's or the runtime's, and not the user's. */
 struct library_names {
 	text_list packages; /* prefixes of this runtime's function names, if it has packages */
@@ -49,6 +62,7 @@ struct presentation {
 	struct runtime_colours colours;
 	struct plumbing_names plumbing;
 	struct library_names libraries;
+	struct work_names work[WORK_COUNT];
 	/* The tier of frames that stand for functions written in C, which the viewer's legend lists apart. */
 	const char *c_function_tier;
 	/* A C++ namespace of the VM's own, which the viewer leaves out of short names. */
@@ -59,6 +73,8 @@ struct presentation {
 	bool has_packages;
 	/* Names are not unique, so a function is identified by its file and first line as well. */
 	bool identifies_functions_by_place;
+	/* A whole program may run under a loader, so only the runtime's own code there counts as loading. */
+	bool runs_what_it_loads;
 	/* The compiler emits one load for each basic block; these are not recompilations. */
 	bool compiles_in_pieces;
 	/* Even compiled code is entered through the interpreter, which can be most of a short function's

@@ -34,6 +34,22 @@ static const char *const library_packages[] = {"java.",
                                                "io.grpc.",
                                                NULL};
 
+/* JDK 8 does not tell the kernel its threads' names, so the functions at their roots are listed too. */
+static const char *const collector[] = {
+	"GCTaskThread::run",   "GangWorker::*",           "WorkerThread::run",     "Concurrent*Thread::run*",
+	"VM_*Collect*::doit*", "VM_*GC*::doit*",          "VM_G1*::doit*",         "VM_CGC_Operation::doit*",
+	"VM_CMS_*::doit*",     "VM_[XZ]Operation::doit*", "VM_Shenandoah*::doit*", NULL};
+static const char *const collector_threads[] = {
+	"GC Thread#*", "GC task thread*", "ParGC Thread#*", "Gang worker#*", "G1 *", "CMS *",
+	"[XZ]Worker*", "[XZ]Driver*",     "[XZ]Director",   "Shenandoah *",  NULL};
+static const char *const compiler[] = {"CompileBroker::*", "NMethodSweeper::*", NULL};
+static const char *const compiler_threads[] = {"C[12] CompilerThre*", "JVMCI*", "Sweeper thread", NULL};
+static const char *const class_loaders[] = {"java.lang.ClassLoader.defineClass*", "*Loader.loadClass",
+                                            "*LoaderBase.loadClass",
+                                            "java.lang.ClassLoader.findBootstrapClass*", NULL};
+static const char *const class_loading[] = {"SystemDictionary::resolve_*", "InstanceKlass::link_class*",
+                                            "JVM_DefineClass*", "JVM_LookupDefineClass", NULL};
+
 const struct presentation jvm_presentation = {
 	.title = "JVM",
 	.language = "Java",
@@ -41,6 +57,9 @@ const struct presentation jvm_presentation = {
 	.plumbing = {.stubs = stubs, .functions = hidden_methods, .entries = entries},
 	.libraries.packages = library_packages,
 	.libraries.modules = TEXT_LIST("java", "libjava", "libjli", "libjvm"),
+	.work[WORK_COLLECTION] = {.native = collector, .threads = collector_threads},
+	.work[WORK_COMPILATION] = {.native = compiler, .threads = compiler_threads},
+	.work[WORK_LOADING] = {.managed = class_loaders, .native = class_loading},
 	.packaged_sources = TEXT_LIST(".java", ".kt", ".scala", ".groovy", ".clj"),
 	.has_packages = true,
 };

@@ -6,6 +6,20 @@ static const char *const interpreter[] = {
 	"rb_call0*",   "invoke_*",   "*call_cfunc*",     "rb_ensure*", "rb_ec_ensure*",
 	"rb_protect*", "rb_rescue*", "rb_vrescue*",      "jit_exec*",  NULL};
 
+static const char *const collector[] = {"garbage_collect*", "gc_start*", "gc_rest*", "gc_continue*",
+                                        "gc_mark*",         "gc_sweep*", NULL};
+static const char *const compiler[] = {"[yz]jit::*",
+                                       "rb_[yz]jit_*gen_entry_point",
+                                       "rb_[yz]jit_compile_iseq",
+                                       "rb_iseq_new*",
+                                       "rb_iseq_compile*",
+                                       "rb_parser_load_file",
+                                       "ruby_yyparse",
+                                       "pm_iseq_new*",
+                                       "pm_parse*",
+                                       "rb_parser_compile*",
+                                       NULL};
+
 const struct presentation ruby_presentation = {
 	.title = "Ruby",
 	.language = "Ruby",
@@ -14,6 +28,10 @@ const struct presentation ruby_presentation = {
 	.libraries.path_prefixes = TEXT_LIST("<internal:"),
 	.libraries.path_parts = TEXT_LIST("/gems/", "/lib/ruby/"),
 	.libraries.modules = TEXT_LIST("ruby", "libruby"),
+	.work[WORK_COLLECTION] = {.managed = TEXT_LIST("GC.start", "GC.compact"), .native = collector},
+	.work[WORK_COMPILATION].native = compiler,
+	.work[WORK_LOADING].managed = TEXT_LIST("Kernel[#.]require*", "Kernel[#.]load"),
+	.runs_what_it_loads = true,
 	.c_function_tier = "c",
 	.identifies_functions_by_place = true,
 	.compiles_in_pieces = true,
