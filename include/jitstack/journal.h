@@ -36,10 +36,17 @@ enum journal_record_kind {
 	JOURNAL_MAIN_CLASS = 15,  /* the class whose main method the launcher calls */
 	JOURNAL_SHARED_STACK =
 		16, /* a thread's side stack at one instant, as a frame of JOURNAL_STACK_FRAMES */
-	JOURNAL_STACK_FRAMES = 17, /* frames that stacks share, each with its caller */
-	JOURNAL_SURVIVOR = 18,     /* a sampled object has outlived a collection, or such an object is gone */
-	JOURNAL_THINNING = 19,     /* fewer of the sampled objects are tracked */
-	JOURNAL_OBJECT_TYPE = 20,  /* of a sampled object that had none yet when it was allocated */
+	JOURNAL_STACK_FRAMES = 17,     /* frames that stacks share, each with its caller */
+	JOURNAL_OBJECT_FATE = 18,      /* what has become of a sampled object that outlived a collection */
+	JOURNAL_THINNING = 19,         /* fewer of the sampled objects are tracked */
+	JOURNAL_OBJECT_TYPE = 20,      /* of a sampled object that had none yet when it was allocated */
+	JOURNAL_OBJECT_IS_MERGED = 21, /* a compiler has folded several lines' allocations into it */
+};
+
+enum journal_object_fate {
+	JOURNAL_OBJECT_FREED = 1,
+	JOURNAL_OBJECT_PROMOTED = 2, /* only a collection of the old generation can judge it */
+	JOURNAL_OBJECT_SURVIVED = 3,
 };
 
 /* A sampled object's id has a count below this bit, and from it on the number of the recording. */
@@ -54,10 +61,8 @@ enum journal_end_cause {
 
 enum journal_stack_flag {
 	JOURNAL_STACK_IS_CUT = 1 << 0,
-	JOURNAL_STACK_IS_UNPAIRED = 1 << 1, /* by the agent's own timer: no sample is of that instant */
-	JOURNAL_STACK_IS_OF_WAIT =
-		1 << 2, /* the thread was blocked, and the stack holds until its next one */
-	JOURNAL_STACK_IS_COLLECTING = 1 << 3, /* the thread was in the garbage collector */
+	JOURNAL_STACK_IS_UNPAIRED = 1 << 1,   /* by the agent's own timer: no sample is of that instant */
+	JOURNAL_STACK_IS_COLLECTING = 1 << 2, /* the thread was in the garbage collector */
 };
 
 enum journal_frame_flag {

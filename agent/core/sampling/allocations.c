@@ -105,10 +105,22 @@ void allocation_note_type(uint64_t id, const char *type)
 		journal_object(JOURNAL_OBJECT_TYPE, id, type, '\0');
 }
 
+void allocation_note_merged(uint64_t id)
+{
+	if (is_of_this_round(id))
+		journal_object(JOURNAL_OBJECT_IS_MERGED, id, "", true);
+}
+
+void allocation_promoted(uint64_t id)
+{
+	if (allocation_is_tracked(id))
+		journal_object(JOURNAL_OBJECT_FATE, id, "", JOURNAL_OBJECT_PROMOTED);
+}
+
 void allocation_survived(uint64_t id)
 {
 	if (allocation_is_tracked(id))
-		journal_object(JOURNAL_SURVIVOR, id, "", true);
+		journal_object(JOURNAL_OBJECT_FATE, id, "", JOURNAL_OBJECT_SURVIVED);
 }
 
 void allocation_forget(uint64_t id, bool had_survived)
@@ -116,7 +128,7 @@ void allocation_forget(uint64_t id, bool had_survived)
 	if (!is_of_this_round(id))
 		return;
 	if (had_survived && allocation_is_tracked(id))
-		journal_object(JOURNAL_SURVIVOR, id, "", false);
+		journal_object(JOURNAL_OBJECT_FATE, id, "", JOURNAL_OBJECT_FREED);
 	if (--state.tracked < THINNING_IS_DONE)
 		state.is_thinning = false;
 }

@@ -48,12 +48,18 @@ struct allocation allocation_of_size(uint64_t size, uint64_t interval);
 struct sampled_object allocation_sample(const struct allocation *allocation);
 /* For an object that had no type yet when it was sampled. */
 void allocation_note_type(uint64_t id, const char *type);
-/* A tracked object is long-lived: a collection that could have freed it did not. Only such objects count as
- * live. Call it at most once for an object. */
+/* A compiler has folded several lines' allocations into this one, so its line is marked as approximate. */
+void allocation_note_merged(uint64_t id);
+/* A tracked object has outlived the young collections, and only one of the old generation can judge it. Until
+ * then it counts as live unless most of its line's judged objects were garbage. */
+void allocation_promoted(uint64_t id);
+/* A tracked object is long-lived: a collection that could have freed it did not. An object that has neither
+ * survived nor been promoted never counts as live. Call each of the two at most once for an object. */
 void allocation_survived(uint64_t id);
 /* False once fewer objects are being tracked, to keep their number bounded. Then forget this one soon. */
 bool allocation_is_tracked(uint64_t id);
-/* A tracked object has been freed, or is no longer tracked. Do not call it for those that remain on stopping.
+/* A tracked object has been freed, or is no longer tracked. `had_survived` is true if either of the two above
+ * was called. Do not call it for those that remain on stopping.
  */
 void allocation_forget(uint64_t id, bool had_survived);
 /* Gives the recorder's user a sentence, such as "JDK 8 cannot sample allocations; that takes JDK 11". */

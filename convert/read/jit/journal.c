@@ -114,7 +114,8 @@ static void note_record(struct journal *journal, struct record *record)
 	case JOURNAL_THREAD_NAME:
 		thread_index_add(&journal->threads, record);
 		break;
-	case JOURNAL_SURVIVOR:
+	case JOURNAL_OBJECT_FATE:
+	case JOURNAL_OBJECT_IS_MERGED:
 	case JOURNAL_THINNING:
 	case JOURNAL_OBJECT_TYPE:
 		object_index_add(&journal->objects, record);

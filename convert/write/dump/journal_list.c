@@ -139,8 +139,7 @@ static bool describe_thread_name(struct record *record, struct json_object *fiel
 static bool describe_tracking(struct record *record, struct json_object *fields)
 {
 	field_address(fields, "id", cursor_u64(&record->body));
-	field_number(fields, record->kind == JOURNAL_SURVIVOR ? "alive" : "halvings",
-	             cursor_u8(&record->body));
+	field_number(fields, "value", cursor_u8(&record->body));
 	return !record->body.failed;
 }
 
@@ -185,7 +184,8 @@ static const struct kind {
 	[JOURNAL_END] = {"end", describe_end},
 	[JOURNAL_STACK_BASE] = {"stack_base", describe_stack_base},
 	[JOURNAL_THREAD_NAME] = {"thread_name", describe_thread_name},
-	[JOURNAL_SURVIVOR] = {"survivor", describe_tracking},
+	[JOURNAL_OBJECT_FATE] = {"object_fate", describe_tracking},
+	[JOURNAL_OBJECT_IS_MERGED] = {"object_is_merged", describe_tracking},
 	[JOURNAL_THINNING] = {"thinning", describe_tracking},
 	[JOURNAL_OBJECT_TYPE] = {"object_type", describe_object_type},
 	[JOURNAL_ORIGIN] = {"origin", describe_origin},
