@@ -120,6 +120,12 @@ static void note_record(struct journal *journal, struct record *record)
 	case JOURNAL_OBJECT_TYPE:
 		object_index_add(&journal->objects, record);
 		break;
+	case JOURNAL_ORIGIN:
+		vm_description_read_origin(&journal->description, &record->body);
+		break;
+	case JOURNAL_MAIN_CLASS:
+		vm_description_read_main_class(&journal->description, &record->body);
+		break;
 	case JOURNAL_FACTS:
 		note_facts(journal, &record->body);
 		break;
