@@ -6,7 +6,7 @@
 #include "common/base/text.h"
 #include "convert/cli/cli.h"
 #include "convert/read/perf/stack_marks.h"
-#include "convert/record/event.h"
+#include "convert/record/event_list.h"
 #include "convert/record/recorder.h"
 #include "convert/write/numbers.h"
 
@@ -14,14 +14,15 @@ enum { OPTION_SAMPLER = OPTION_FIRST_OWN, MOST_FREQUENCY = 1000000, NOTABLE_PART
 #define LEAST_NOTABLE_TIME (50 * MILLISECOND)
 
 static const char help[] =
-	"Usage: jitstack record [-o DIR] [-e EVENT] [-F HZ] [-d SECONDS] [--sampler perf|timer]\n"
+	"Usage: jitstack record [-o DIR] [-e EVENT,...] [-F HZ] [-d SECONDS] [--sampler perf|timer]\n"
 	"                       (-p PID | -- COMMAND...)\n\n"
 	"Samples a command and all that it starts, or a process that is running already. It needs no perf, no\n"
 	"runtime flags and no root. It returns the command's exit status.\n\n"
 	"  -o, --output DIR        the recording's folder (default: " DEFAULT_RECORDING
 	"); an earlier one is renamed\n"
-	"  -e, --event EVENT       one of perf's events, such as cycles or page-faults (default: " DEFAULT_EVENT
-	")\n"
+	"  -e, --event EVENT,...   what to sample: CPU time (" DEFAULT_EVENT
+	", the default), waits (off-cpu), both\n"
+	"                          (wall), or one of perf's events, such as cycles or page-faults\n"
 	"  -F, --frequency HZ      samples a second for each busy thread (default: 199)\n"
 	"  -d, --duration SECONDS  stop recording after this long; a command runs on to its end\n"
 	"  -p, --pid PID           a running process, or several with commas between them\n"
@@ -31,13 +32,19 @@ static const char help[] =
 	"  jitstack record -d 30 -p 4242\n"
 	"  jitstack record -o tests.rec -- npm test\n";
 
-static void take_option(struct record_options *options, int option, const char **event_name,
+static void add_to_list(struct buffer *list, const char *names)
+{
+	buffer_put_text(list, list->size ? "," : "");
+	buffer_put_text(list, names);
+}
+
+static void take_option(struct record_options *options, int option, struct buffer *events,
                         uint64_t *frequency)
 {
 	if (option == 'o')
 		options->folder = optarg;
 	else if (option == 'e')
-		*event_name = optarg;
+		add_to_list(events, optarg);
 	else if (option == 'F')
 		*frequency =
 			(uint64_t)number_argument(&record_command, "the rate", optarg, 1, MOST_FREQUENCY);
@@ -68,19 +75,20 @@ static void read_options(struct record_options *options, int argc, char **argv)
 		{0},
 	};
 	uint64_t frequency = DEFAULT_FREQUENCY;
-	struct recorded_event event = {DEFAULT_EVENT};
+	CLEANUP(buffer_free) struct buffer events = {0};
 	*options = (struct record_options){DEFAULT_RECORDING, .own_command_line = argv - 1};
 	for (int option; (option = next_option(&record_command, argc, argv, "+:ho:e:F:d:p:", known)) != -1;)
-		take_option(options, option, &event.name, &frequency);
+		take_option(options, option, &events, &frequency);
 	options->command = optind < argc ? argv + optind : NULL;
 	if (!options->command == !options->pids.count)
 		exit(bad_usage(&record_command, "name either a command or, with -p, a process"));
-	struct error *error = event_describe(&event.attr, event.name, frequency);
+	struct error *error =
+		event_list_parse(&options->events, events.size ? buffer_string(&events) : NULL, frequency);
 	if (error)
 		exit(bad_usage(&record_command, "%s", error_into_text(error)));
-	if (options->sampler == SAMPLER_TIMER && !event_is_cpu_time(&event.attr))
-		exit(bad_usage(&record_command, "the timer sampler measures CPU time, not %s", event.name));
-	vector_push(&options->events, event);
+	const struct recorded_event *first = options->events.items;
+	if (options->sampler == SAMPLER_TIMER && !event_suits_timers(&first->attr))
+		exit(bad_usage(&record_command, "the timer sampler measures CPU time, not %s", first->name));
 }
 
 static void report_start(struct recorder *recorder)

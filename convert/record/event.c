@@ -7,6 +7,7 @@
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/control/sample_pool.h"
+#include "convert/read/perf/perf_header.h"
 
 static const struct named_event {
 	const char *name;
@@ -24,6 +25,7 @@ static const struct named_event {
 	{"migrations", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_MIGRATIONS},
 	{"alignment-faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_ALIGNMENT_FAULTS},
 	{"emulation-faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_EMULATION_FAULTS},
+	{TRACKING_EVENT, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY},
 	{"cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES},
 	{"cpu-cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES},
 	{"ref-cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_REF_CPU_CYCLES},
@@ -72,7 +74,9 @@ static bool find_cache_event(const char *name, struct perf_event_attr *attr)
 /* rNNNN, in hex. */
 static bool find_raw_event(const char *name, struct perf_event_attr *attr)
 {
-	if (*name != 'r' || !name[1] || name[1 + strspn(name + 1, "0123456789abcdefABCDEF")])
+	enum { MOST_DIGITS = 16 };
+	if (*name != 'r' || !name[1] || strlen(name + 1) > MOST_DIGITS ||
+	    name[1 + strspn(name + 1, "0123456789abcdefABCDEF")])
 		return false;
 	attr->type = PERF_TYPE_RAW;
 	attr->config = strtoull(name + 1, NULL, 16);
@@ -111,18 +115,21 @@ struct error *event_describe(struct perf_event_attr *attr, const char *name, uin
 	};
 	if (find_named_event(bare, attr) || find_cache_event(bare, attr) || find_raw_event(bare, attr))
 		return NULL;
-	return error_new(NULL, "unknown event %s: the events are those of `perf list hw sw cache`, and rNNNN",
-	                 name);
+	return error_new(
+		NULL,
+		"unknown event %s: the events are wall, off-cpu, alloc, live, all, those of `perf list hw sw cache`, and rNNNN",
+		name);
 }
 
-bool event_is_cpu_time(const struct perf_event_attr *attr)
+bool event_suits_timers(const struct perf_event_attr *attr)
 {
-	return attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+	return perf_event_is_cpu_time(attr) ||
+	       (attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY);
 }
 
 bool event_is_all_cpu_time(const struct perf_event_attr *attr)
 {
-	return event_is_cpu_time(attr) && !attr->exclude_kernel && !attr->exclude_user;
+	return perf_event_is_cpu_time(attr) && !attr->exclude_kernel && !attr->exclude_user;
 }
 
 bool event_is_in_kernel(const struct perf_event_attr *attr)

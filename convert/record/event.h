@@ -7,18 +7,22 @@
 
 #include "common/base/error.h"
 #include "common/base/vector.h"
+#include "convert/source/event.h"
 
 #define DEFAULT_EVENT "cpu-clock"
+/* It has no samples, and only records threads and mappings. */
+#define TRACKING_EVENT "dummy"
 /* What to do instead of `jitstack record` on a machine whose stacks cannot be unwound. */
 #define RECORD_ELSEWHERE "run the program with its agent under `perf record -g -k 1`, and convert that"
 
-enum { DEFAULT_FREQUENCY = 199 };
+enum { DEFAULT_FREQUENCY = 199, EVENT_NAME_SIZE = 32 };
 /* The id in a record that is no sample. Readers take it for the first event's. */
 enum { ANY_EVENT = 0 };
 
 /* All have the same fields in their records, so that one reader and one writer serve. */
 struct recorded_event {
-	const char *name;
+	char name[EVENT_NAME_SIZE];
+	enum event_kind kind;
 	struct perf_event_attr attr;
 	uint64_t id; /* in its samples: its place in the recording's list, from 1 */
 };
@@ -30,7 +34,8 @@ struct recorded_events {
 
 /* `name` is one of perf's, and may end in :u or :k. */
 struct error *event_describe(struct perf_event_attr *attr, const char *name, uint64_t frequency);
-bool event_is_cpu_time(const struct perf_event_attr *attr);
+/* True if the agents' timers can take the place of the event. */
+bool event_suits_timers(const struct perf_event_attr *attr);
 /* True if the event samples CPU time, and excludes neither user code nor the kernel. */
 bool event_is_all_cpu_time(const struct perf_event_attr *attr);
 /* True if it can only happen in the kernel's own code, as a context switch does. */

@@ -21,10 +21,9 @@ struct perf_event {
 	VECTOR(uint64_t) ids;
 };
 
-static inline bool perf_event_is_cpu_time(const struct perf_event *event)
-{
-	return event->type == PERF_TYPE_SOFTWARE && event->config <= PERF_COUNT_SW_TASK_CLOCK;
-}
+/* Of a struct perf_event, or of the kernel's perf_event_attr. */
+#define perf_event_is_cpu_time(event) \
+	((event)->type == PERF_TYPE_SOFTWARE && (event)->config <= PERF_COUNT_SW_TASK_CLOCK)
 
 struct perf_header {
 	bool swap;

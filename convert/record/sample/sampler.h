@@ -46,6 +46,10 @@ struct sampler_ops {
 	/* Stops, and hands over the rest. Only `release` and `free` may follow. */
 	void (*finish)(struct sampler *sampler);
 	void (*free)(struct sampler *sampler);
+
+	/* For the first sampler, which tracks threads and mappings for all. Another one is about to hand over
+	 * a stack that it took at `time`. NULL if the kernel does the tracking. */
+	void (*track)(struct sampler *sampler, const struct task *thread, uint64_t time);
 };
 
 /* The first member of each sampler's own struct. */

@@ -22,7 +22,7 @@ struct timed_process {
 	/* The executable mappings that have been reported, and the signs that there are new ones. */
 	struct range_map code;
 	uint64_t library_size, next_full_look;
-	/* Of the samples in the present pass. */
+	/* Of the samples since the last pass. */
 	uint64_t earliest_time;
 	bool has_unknown_pc;
 };
@@ -56,17 +56,29 @@ static void refresh_mappings(struct timed_process *process)
 	report_mappings(process, process->earliest_time - 1);
 }
 
+static void note_sampled_thread(struct timed_process *process, const struct task *thread, uint64_t time)
+{
+	uint64_t name = hash_bytes(thread->name, strlen(thread->name), 0) | 1;
+	if (int_map_get(&process->thread_names, thread->tid) != name)
+		recording_add_name(process->sampler->recording, thread, false, time - 1);
+	int_map_set(&process->thread_names, thread->tid, name);
+	process->earliest_time = MIN(process->earliest_time, time);
+}
+
+static void track(struct sampler *base, const struct task *thread, uint64_t time)
+{
+	struct timed_process *process =
+		int_map_get_pointer(&((struct timer_sampler *)base)->processes, thread->pid);
+	if (process)
+		note_sampled_thread(process, thread, time);
+}
+
 static void take_sample(void *context, const struct timer_sample *sample, bool in_kernel, const void *stack)
 {
 	struct timed_process *process = context;
 	int32_t pid = process->pool.pid;
-	uint64_t name = hash_bytes(sample->thread_name, strlen(sample->thread_name), 0) | 1;
-	if (int_map_get(&process->thread_names, sample->tid) != name)
-		recording_add_name(process->sampler->recording,
-		                   &(struct task){pid, sample->tid, .name = sample->thread_name}, false,
-		                   sample->time - 1);
-	int_map_set(&process->thread_names, sample->tid, name);
-	process->earliest_time = MIN(process->earliest_time, sample->time);
+	note_sampled_thread(process, &(struct task){pid, sample->tid, .name = sample->thread_name},
+	                    sample->time);
 	process->has_unknown_pc |= !range_map_find(&process->code, sample->registers[SAMPLE_REGISTER_PC]);
 	ledger_add_timer_sample(&process->sampler->ledger,
 	                        &(struct timed_sample){pid, sample, stack, in_kernel});
@@ -74,11 +86,11 @@ static void take_sample(void *context, const struct timer_sample *sample, bool i
 
 static void drain_process(struct timed_process *process)
 {
-	process->earliest_time = UINT64_MAX;
-	process->has_unknown_pc = false;
 	timer_pool_drain(&process->pool, process->sampler->recording, take_sample, process);
 	if (process->earliest_time != UINT64_MAX)
 		refresh_mappings(process);
+	process->earliest_time = UINT64_MAX;
+	process->has_unknown_pc = false;
 }
 
 static void start(struct sampler *base, struct recording *recording)
@@ -105,11 +117,12 @@ static struct error *invite(struct sampler *base, struct agent_process agent, st
 	struct timer_sampler *sampler = (struct timer_sampler *)base;
 	struct timer_pool pool;
 	struct proc_status status;
-	struct error *error =
-		timer_pool_open(&pool, agent.pid, event_period(&base->event.attr), request, files);
+	uint64_t period = base->event.kind == EVENT_CPU_TIME ? event_period(&base->event.attr) : 0;
+	struct error *error = timer_pool_open(&pool, agent.pid, period, request, files);
 	if (error)
 		return error;
-	struct timed_process *process = xmemdup(&(struct timed_process){sampler, pool}, sizeof(*process));
+	struct timed_process *process = xmemdup(
+		&(struct timed_process){sampler, pool, .earliest_time = UINT64_MAX}, sizeof(*process));
 	int_map_set_pointer(&sampler->processes, agent.pid, process);
 	proc_read_status(agent.pid, &status);
 	if (agent.parent)
@@ -174,8 +187,8 @@ static void free_sampler(struct sampler *base)
 
 struct sampler *timer_sampler_new(const struct recorded_event *event)
 {
-	static const struct sampler_ops ops = {start,   follow_exec, join,  invite, engage,
-	                                       release, NULL,        drain, finish, free_sampler};
+	static const struct sampler_ops ops = {start, follow_exec, join,   invite,       engage, release,
+	                                       NULL,  drain,       finish, free_sampler, track};
 	struct timer_sampler *sampler = xcalloc(1, sizeof(*sampler));
 	sampler->base = (struct sampler){&ops, *event, .needs_agents = true};
 	sampler->base.event.attr.exclude_kernel = true;

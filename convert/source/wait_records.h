@@ -1,0 +1,48 @@
+/* How `jitstack record` stores waits in a perf.data. The numbers here are stored: never reuse one.
+ *
+ * A wait's stack is copied as it begins, and its length is known only at its end, so each is a sample of its
+ * own. The first kind puts a stack into one of its thread's slots. The second has a weight, and names the
+ * slot that holds its stack. Both have a `struct wait_fields` as their raw data. */
+#pragma once
+
+#include <stdint.h>
+
+/* The name of a cpu-clock event that is sampled only to fill SLOT_RUNNING. */
+#define RUNNING_STACKS_EVENT "off-cpu:running"
+
+enum stack_slot {
+	SLOT_FIRST = 0,
+	SLOT_SECOND = 1,
+	SLOT_RUNNING = 2, /* each sample of CPU time fills it */
+	SLOT_NONE = 3,
+};
+
+enum wait_flag {
+	WAIT_FIELDS_ARE_OF_STACK = 1 << 0,
+	WAIT_STACK_IS_BORROWED = 1 << 1, /* from another moment of the thread's */
+	WAIT_IS_FOR_PROCESSOR = 1 << 2,
+	WAIT_IS_FOR_GLOBAL_LOCK = 1 << 3,
+};
+
+/* What kind of system call a thread is blocked in. */
+enum blocking_call {
+	CALL_UNKNOWN = 0,
+	CALL_FUTEX = 1,
+	CALL_SLEEP = 2,
+	CALL_POLL = 3,
+	CALL_ACCEPT = 4,
+	CALL_IO = 5, /* also a page fault */
+	CALL_FILE_LOCK = 6,
+	CALL_SIGNAL = 7,
+	CALL_OTHER = 8,
+	CALL_COUNT,
+};
+
+struct wait_fields {
+	uint64_t start; /* of a wait */
+	uint8_t slot, flags;
+	uint8_t call; /* of a stack */
+};
+
+/* They are stored in that order, and padded as perf pads raw data. */
+enum { WAIT_FIELDS_SIZE = 12 };
