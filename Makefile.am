@@ -51,6 +51,7 @@ include common/vm/v8/sources.am
 
 libcontrol_la_SOURCES = \
 	common/control/allocation_pool.h \
+	common/control/blocked_threads.h \
 	common/control/environment.h \
 	common/control/handover.c common/control/handover.h \
 	common/control/message.c common/control/message.h \
@@ -76,6 +77,7 @@ libagent_la_SOURCES = \
 	agent/core/linking/interposition.c agent/core/linking/interposition.h \
 	agent/core/linking/loaded_file.c agent/core/linking/loaded_file.h \
 	agent/core/sampling/allocations.c agent/core/sampling/allocations.h \
+	agent/core/sampling/blocked_threads.c agent/core/sampling/blocked_threads.h \
 	agent/core/sampling/host_action.h \
 	agent/core/sampling/pool_writer.c agent/core/sampling/pool_writer.h \
 	agent/core/sampling/sample_signal.c agent/core/sampling/sample_signal.h \

@@ -112,6 +112,10 @@ static const char *start_recording(const struct control_message *request, struct
 		allocations_start(activity.runtime->allocations, activity.runtime->on_sample,
 		                  control_files_take(files, files->count - 1),
 		                  request->flags & CONTROL_LIVE_OBJECTS);
+	size_t later_files = request->flags & CONTROL_ALLOCATIONS ? 1 : 0;
+	if ((request->flags & CONTROL_BLOCKED_THREADS) && files->count > later_files)
+		blocked_threads_start(control_files_take(files, files->count - later_files - 1),
+		                      activity.runtime->on_blocked_thread);
 	activity.has_recorder = true;
 	if (failure)
 		activity_end_recording();
@@ -145,6 +149,7 @@ void activity_handle(const struct control_message *request, struct control_files
 	answer->flags |= activity.writes_for_recorder ? CONTROL_FOR_RECORDER : 0;
 	answer->flags |= activity.takes_signals ? CONTROL_SIGNALS : 0;
 	answer->flags |= request->flags & CONTROL_ALLOCATIONS;
+	answer->flags |= blocked_threads_socket() >= 0 ? CONTROL_BLOCKED_THREADS : 0;
 	answer->number = writer_describe(answer->text, sizeof(answer->text));
 	if (failure)
 		snprintf(answer->text, sizeof(answer->text), "%s", failure);
@@ -175,6 +180,7 @@ void activity_start_early(struct control_files *files)
 
 void activity_end_recording(void)
 {
+	blocked_threads_stop();
 	allocations_stop();
 	sampler_stop();
 	if (activity.writes_for_recorder)

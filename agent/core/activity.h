@@ -4,6 +4,7 @@
 
 #include "agent/core/options.h"
 #include "agent/core/sampling/allocations.h"
+#include "agent/core/sampling/blocked_threads.h"
 #include "common/control/message.h"
 #include "jitstack/journal.h"
 
@@ -22,6 +23,7 @@ struct agent_runtime {
 	void (*on_fork)(void);
 
 	const struct allocation_source *allocations; /* NULL if it cannot sample them */
+	blocked_thread_handler *on_blocked_thread;   /* for a runtime with a side stack */
 };
 
 /* `runtime` must stay valid. `announce_thread` runs on each new thread while a recorder's events signal. */

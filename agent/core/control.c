@@ -159,16 +159,24 @@ static void replace_lost_descriptors(void)
 static void *run(void *unused)
 {
 	prctl(PR_SET_NAME, "jitagent");
-	while (listener.open || recorder.open || activity_is_busy()) {
-		struct pollfd fds[] = {{own_fd_get(&recorder), POLLIN}, {own_fd_get(&listener), POLLIN}};
+	for (uint64_t next_tick = 0; listener.open || recorder.open || activity_is_busy();) {
+		struct pollfd fds[] = {{own_fd_get(&recorder), POLLIN},
+		                       {own_fd_get(&listener), POLLIN},
+		                       {blocked_threads_socket(), POLLIN}};
 		poll(fds, ARRAY_SIZE(fds),
 		     recorder.open || activity_is_busy() ? BUSY_SLEEP_MS : PAUSED_SLEEP_MS);
 		if (fds[0].revents && !own_fd_is_lost(&recorder))
 			hear_recorder();
 		if (fds[1].revents && !own_fd_is_lost(&listener))
 			accept_caller();
+		if (fds[2].revents)
+			blocked_threads_serve();
+		/* Questions about blocked threads come much more often than ticks are needed. */
+		if (fds[2].revents && clock_now() < next_tick)
+			continue;
 		replace_lost_descriptors();
 		activity_tick();
+		next_tick = clock_now() + BUSY_SLEEP_MS * MILLISECOND;
 	}
 	return NULL;
 }
@@ -199,6 +207,7 @@ static void leave_parents_sockets(void)
 	own_fd_close(&listener);
 	thread_timers_forget();
 	allocations_note_fork();
+	blocked_threads_stop();
 	awaits_request = false;
 	if (!on_fork) {
 		own_fd_close(&recorder);

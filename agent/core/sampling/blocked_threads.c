@@ -1,0 +1,71 @@
+#include "agent/core/sampling/blocked_threads.h"
+
+#include <errno.h>
+#include <stddef.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "agent/core/own_fd.h"
+
+static struct own_fd recorder;
+static blocked_thread_handler *handle;
+
+/* 0 if the thread has none. A `tid` of 0 is the caller. */
+static uint64_t robust_list_of(int32_t tid)
+{
+	void *head = NULL;
+	size_t size;
+	syscall(SYS_get_robust_list, tid, &head, &size);
+	return (uintptr_t)head;
+}
+
+/* The kernel tells no other thread's pointer. But libc registers a list of robust mutexes for each thread,
+ * and that lies at the same distance from every thread's pointer. */
+static uint64_t thread_pointer_of(int32_t tid)
+{
+	uint64_t ours = robust_list_of(0), theirs = robust_list_of(tid);
+	return ours && theirs ? theirs - ours + (uintptr_t)__builtin_thread_pointer() : 0;
+}
+
+static enum blocked_state answer(const struct blocked_question *question)
+{
+	struct blocked_thread thread = {question->tid, thread_pointer_of(question->tid), question->pc,
+	                                question->sp};
+	if (thread.thread_pointer == (uintptr_t)__builtin_thread_pointer())
+		return BLOCKED_IS_AGENT;
+	return thread.thread_pointer ? handle(&thread) : BLOCKED_WITHOUT_SIDE_STACK;
+}
+
+void blocked_threads_start(int socket, blocked_thread_handler *handler)
+{
+	blocked_threads_stop();
+	handle = handler;
+	if (own_fd_adopt(&recorder, socket) && !handler)
+		blocked_threads_stop();
+}
+
+int blocked_threads_socket(void)
+{
+	return own_fd_get(&recorder);
+}
+
+void blocked_threads_serve(void)
+{
+	struct blocked_packet packet;
+	int socket = own_fd_get(&recorder);
+	ssize_t size = recv(socket, &packet, sizeof(packet), MSG_DONTWAIT);
+	if (size < (ssize_t)sizeof(packet.number)) {
+		if (size >= 0 || errno != EAGAIN)
+			blocked_threads_stop();
+		return;
+	}
+	for (size_t i = 0; i < (size - sizeof(packet.number)) / sizeof(*packet.questions); i++)
+		packet.questions[i].state = answer(&packet.questions[i]);
+	send(socket, &packet, size, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+void blocked_threads_stop(void)
+{
+	own_fd_close(&recorder);
+}
