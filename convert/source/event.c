@@ -10,6 +10,7 @@ static const struct {
 	[EVENT_COUNTER] = {UNIT_COUNT},
 	[EVENT_CPU_TIME] = {UNIT_NANOSECONDS, "CPU time", {"cpu-clock", "task-clock"}},
 	[EVENT_OFF_CPU] = {UNIT_NANOSECONDS, "waiting time", {"off-cpu"}},
+	[EVENT_WALL] = {UNIT_NANOSECONDS, "wall-clock time", {"wall"}},
 	[EVENT_ALLOC] = {UNIT_BYTES, "allocations", {"alloc"}},
 	[EVENT_LIVE] = {UNIT_BYTES, "live objects", {"live"}},
 };

@@ -8,6 +8,7 @@ enum event_kind {
 	EVENT_COUNTER, /* any event that is merely counted, such as page faults */
 	EVENT_CPU_TIME,
 	EVENT_OFF_CPU, /* a sample's time is the start of a wait */
+	EVENT_WALL,    /* the two above as one; only a reader makes it */
 	EVENT_ALLOC,
 	EVENT_LIVE, /* allocations that are still alive at the end */
 	EVENT_KIND_COUNT,
