@@ -19,6 +19,7 @@ void resolver_free(struct resolver *resolver)
 	int_map_free(&resolver->known_strings);
 	events_free(&resolver->events);
 	symbolizer_free(&resolver->symbolizer);
+	line_verdicts_free(&resolver->line_verdicts);
 	side_joiner_free(&resolver->side_joiner);
 	walk_cache_free(&resolver->walk_cache);
 	space_free(&resolver->space);
@@ -85,7 +86,12 @@ static struct sample *resolve_sample(struct resolver *resolver, const struct raw
 	sample->weight = raw->weight;
 	sample->count = 1;
 	sample->end = resolver->stack.end;
+	sample->objects = sample->type = 0;
 	name_frames(resolver);
+	if ((raw->event->kind == EVENT_ALLOC || raw->event->kind == EVENT_LIVE) &&
+	    !allocation_complete(&resolver->line_verdicts, space_process(&resolver->space, raw->pid), raw,
+	                         sample, &resolver->symbolizer.table))
+		return NULL;
 
 	resolver->health->malformed_samples += raw->is_malformed;
 	if (sp)

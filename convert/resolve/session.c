@@ -33,15 +33,15 @@ const struct source_record *session_next_record(struct session *session)
 	const struct source_record *record =
 		may_go_on(session) ? session->source->ops->next(session->source) : NULL;
 	if (record)
-		resolver_apply(&session->resolver, record);
+		session->sample = resolver_apply(&session->resolver, record);
 	return record;
 }
 
 struct sample *session_next_sample(struct session *session)
 {
-	for (const struct source_record *record; (record = session_next_record(session));)
-		if (record->kind == RECORD_SAMPLE)
-			return &session->resolver.sample;
+	while (session_next_record(session))
+		if (session->sample)
+			return session->sample;
 	return NULL;
 }
 

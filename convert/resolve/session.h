@@ -26,6 +26,7 @@ struct session {
 	struct warnings warnings;
 	struct health health;
 	uint64_t record_count;
+	struct sample *sample; /* that the latest record gave, or NULL */
 	struct record_source *source;
 	struct origin origin;
 	struct resolver resolver;

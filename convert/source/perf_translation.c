@@ -20,6 +20,14 @@ const struct architecture *perf_unwound_architecture(const struct perf_header *h
 	return architecture_of_perf_registers(header->provenance.machine ?: "", event->user_registers);
 }
 
+/* The events that jitstack measures itself are stored as perf's dummy event, under their own names. */
+static enum event_kind kind_of_event(const struct perf_event *event)
+{
+	if (event->type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_DUMMY)
+		return event_kind_by_name(event->name);
+	return perf_event_is_cpu_time(event) ? EVENT_CPU_TIME : EVENT_COUNTER;
+}
+
 /* A pipe tells an event's name and the architecture after the event itself, but before its first sample. */
 static const struct translated_event *translate_event(struct perf_translator *translator,
                                                       const struct perf_event *event)
@@ -30,9 +38,7 @@ static const struct translated_event *translate_event(struct perf_translator *tr
 	size_t name_size = strlen(event->name) + 1;
 	known = xcalloc(1, sizeof(*known) + name_size);
 	memcpy(known->name, event->name, name_size);
-	known->event = (struct sampled_event){known->name,
-	                                      perf_event_is_cpu_time(event) ? EVENT_CPU_TIME : EVENT_COUNTER,
-	                                      event->stack_copy_size};
+	known->event = (struct sampled_event){known->name, kind_of_event(event), event->stack_copy_size};
 	known->architecture = perf_unwound_architecture(translator->header, event);
 	int_map_set_pointer(&translator->events, (uintptr_t)event, known);
 	return known;
@@ -92,6 +98,7 @@ static void translate_sample(struct perf_translator *translator, const struct pe
 	sample->tid = fields->tid;
 	sample->cpu = fields->cpu;
 	sample->weight = fields->period;
+	sample->fields = fields->raw;
 	sample->top = (struct chain_entry){fields->ip, kind_in_mode(perf_record_mode(record))};
 	translate_callchain(translator, sample);
 

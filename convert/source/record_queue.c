@@ -27,12 +27,15 @@ static struct source_record *copy_record(struct source_record record)
 	size_t text_size = text ? strlen(*text) + 1 : 0,
 	       stack_size = is_sample ? record.sample.stack_size : 0,
 	       chain_size = is_sample ? record.sample.callchain_length * sizeof(struct chain_entry) : 0;
+	size_t fields_size = is_sample ? cursor_left(&record.sample.fields) : 0;
 	struct source_record *copy =
-		xreallocarray(NULL, sizeof(record) + chain_size + stack_size + text_size, 1);
+		xreallocarray(NULL, sizeof(record) + chain_size + stack_size + fields_size + text_size, 1);
 	char *room = (char *)(copy + 1);
 	if (is_sample) {
 		record.sample.callchain = place(&room, record.sample.callchain, chain_size);
 		record.sample.stack = place(&room, record.sample.stack, stack_size);
+		record.sample.fields = cursor_over(place(&room, record.sample.fields.at, fields_size),
+		                                   fields_size, record.sample.fields.swap);
 	} else if (text) {
 		*text = place(&room, *text, text_size);
 	}

@@ -2,6 +2,7 @@
  * these records. A record borrows everything that it points to from its source. */
 #pragma once
 
+#include "common/base/cursor.h"
 #include "convert/arch/architecture.h"
 #include "convert/read/mapped_region.h"
 #include "convert/read/task.h"
@@ -27,6 +28,8 @@ struct chain_entry {
 	bool is_caller; /* it is a return address, and not where the code was interrupted */
 };
 
+enum { ALLOCATION_PARTS_OF_OBJECT = 1 << 16 };
+
 /* A sample before its stack is unwound and named. */
 struct raw_sample {
 	const struct sampled_event *event;
@@ -34,6 +37,9 @@ struct raw_sample {
 	uint64_t weight;
 	bool is_malformed;      /* some of its fields were unreadable, and are empty */
 	struct chain_entry top; /* its address is 0 if not recorded */
+	/* What else its event stores. For an allocation: u64 id, u64 objects in ALLOCATION_PARTS_OF_OBJECT,
+	 * and the type as a string. */
+	struct cursor fields;
 
 	/* The frames that the sampler found by itself, leaf first. */
 	bool has_callchain; /* the sampler tried, though it may have found none */

@@ -133,8 +133,13 @@ bool perf_parse_sample(const struct perf_record *record, struct perf_sample *sam
 {
 	const struct perf_event *event = record->event;
 	struct cursor body = body_of(record), none = cursor_over(NULL, 0, false);
-	*sample = (struct perf_sample){
-		.pid = -1, .tid = -1, .cpu = -1, .callchain = none, .registers = none, .stack = none};
+	*sample = (struct perf_sample){.pid = -1,
+	                               .tid = -1,
+	                               .cpu = -1,
+	                               .callchain = none,
+	                               .raw = none,
+	                               .registers = none,
+	                               .stack = none};
 	if (!event)
 		return false;
 	sample->ip_at = PERF_RECORD_HEADER_SIZE + (event->sample_type & PERF_SAMPLE_IDENTIFIER ? WORD : 0);
@@ -145,7 +150,7 @@ bool perf_parse_sample(const struct perf_record *record, struct perf_sample *sam
 		sample->callchain = cursor_slice(&body, cursor_u64(&body), WORD);
 	sample->callchain_span.end = body.at - record->bytes;
 	if (event->sample_type & PERF_SAMPLE_RAW)
-		cursor_slice(&body, cursor_u32(&body), 1);
+		sample->raw = cursor_slice(&body, cursor_u32(&body), 1);
 	if (event->sample_type & PERF_SAMPLE_BRANCH_STACK)
 		skip_branches(&body, event->branch_sample_type);
 

@@ -23,7 +23,7 @@ struct perf_span {
 struct perf_sample {
 	uint64_t ip, time, period, id, stream_id;
 	int32_t pid, tid, cpu; /* -1 if not recorded */
-	struct cursor callchain;
+	struct cursor callchain, raw;
 	uint64_t register_abi; /* PERF_SAMPLE_REGS_ABI_NONE if there are no user registers */
 	struct cursor registers, stack;
 	/* Where these fields are, or would be. For writers that replace them. */

@@ -26,6 +26,10 @@ static struct error *choose(const struct samplers *earlier, const struct recorde
 {
 	if (!earlier->count)
 		return choose_for_perf_event(event, choice, warnings, sampler);
+	if (event->kind == EVENT_ALLOC || event->kind == EVENT_LIVE) {
+		*sampler = allocation_sampler_new(event, earlier);
+		return NULL;
+	}
 	return error_new(NULL, "%s cannot be recorded", event->name);
 }
 

@@ -73,3 +73,4 @@ void samplers_free(struct samplers *samplers);
 /* For sampler.c. `denied` tells that the machine allows no perf events at all, from a fault of this one. */
 struct error *perf_sampler_new(const struct recorded_event *event, struct sampler **sampler, bool *denied);
 struct sampler *timer_sampler_new(const struct recorded_event *event);
+struct sampler *allocation_sampler_new(const struct recorded_event *event, const struct samplers *earlier);

@@ -6,8 +6,7 @@
 
 #include "convert/read/proc.h"
 
-struct error *timer_pool_open(struct timer_pool *pool, int32_t pid, uint64_t period,
-                              struct control_message *request, struct control_files *files)
+struct error *timer_pool_create(struct timer_pool *pool, int32_t pid)
 {
 	/* Sealed, since a pool that shrank under our mapping would kill us. */
 	AUTO_CLOSE int fd = memfd_create("jitstack-samples", MFD_CLOEXEC | MFD_ALLOW_SEALING);
@@ -18,6 +17,15 @@ struct error *timer_pool_open(struct timer_pool *pool, int32_t pid, uint64_t per
 	if (shared == MAP_FAILED)
 		return error_from_errno(NULL, "cannot make a pool for its samples");
 	*pool = (struct timer_pool){pid, proc_is_in_other_namespace(pid, "pid"), fd_take(&fd), shared};
+	return NULL;
+}
+
+struct error *timer_pool_open(struct timer_pool *pool, int32_t pid, uint64_t period,
+                              struct control_message *request, struct control_files *files)
+{
+	struct error *error = timer_pool_create(pool, pid);
+	if (error)
+		return error;
 	request->number = period;
 	files->fds[CONTROL_SAMPLES] = pool->fd;
 	files->count = CONTROL_SAMPLES + 1;

@@ -19,6 +19,7 @@ struct timer_pool {
 typedef void timer_consumer(void *context, const struct timer_sample *sample, bool in_kernel,
                             const void *stack);
 
+struct error *timer_pool_create(struct timer_pool *pool, int32_t pid);
 /* Creates the pool, and adds its descriptor and the timers' period to a request to the agent. */
 struct error *timer_pool_open(struct timer_pool *pool, int32_t pid, uint64_t period,
                               struct control_message *request, struct control_files *files);

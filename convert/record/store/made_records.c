@@ -107,6 +107,14 @@ static void put_kernel_callchain(struct buffer *out, const struct buffer *borrow
 	buffer_put_u64(out, stack_mark_address(mark));
 }
 
+/* The padding counts as data, so that the next field is aligned. */
+static void put_raw_data(struct buffer *out, const struct buffer *fields)
+{
+	buffer_put_u32(out, ALIGN_UP(sizeof(uint32_t) + fields->size, WORD) - sizeof(uint32_t));
+	buffer_put(out, fields->data, fields->size);
+	buffer_align(out, WORD);
+}
+
 void put_timer_sample(struct buffer *out, const struct timed_sample *timed)
 {
 	const struct timer_sample *sample = timed->sample;
@@ -119,6 +127,8 @@ void put_timer_sample(struct buffer *out, const struct timed_sample *timed)
 		put_kernel_callchain(out, borrowed, borrowed ? MARK_BORROWED : MARK_KERNEL);
 	else
 		buffer_put_u64(out, 0);
+	if (timed->fields)
+		put_raw_data(out, timed->fields);
 	buffer_put_u64(out, PERF_SAMPLE_REGS_ABI_64);
 	buffer_put(out, sample->registers, sizeof(sample->registers));
 	/* The copy stands between its room and its size, and the callchain may take some of that room. */

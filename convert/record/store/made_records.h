@@ -12,6 +12,7 @@ struct timed_sample {
 	const void *stack;
 	bool in_kernel;
 	const struct buffer *borrowed_callchain; /* for time in the kernel; may be NULL */
+	const struct buffer *fields; /* its raw data, if its event has PERF_SAMPLE_RAW; else NULL */
 };
 
 /* CPU time that no sample has seen. */

@@ -1,0 +1,102 @@
+#include "convert/resolve/allocations.h"
+
+static struct journalled_object find_object(const struct process *process, uint64_t id)
+{
+	/* An agent that begins anew has new files, and goes on to new ids. */
+	vector_each (feed, &process->feeds) {
+		if (!feed->source->journal || feed->only_pid)
+			continue;
+		struct journalled_object object = object_index_find(&feed->source->journal->objects, id);
+		if (object.fate || object.is_merged || *object.type)
+			return object;
+	}
+	return (struct journalled_object){""};
+}
+
+/* The stack was taken in the agent, which the VM had called from its allocator. Neither tells the user
+ * anything. */
+static void drop_sampling_frames(struct sample *sample, const struct frame_table *table)
+{
+	uint32_t agent = frame_table_get(table, sample->frames.items->id)->module;
+	size_t count = 0;
+	for (; count < sample->frames.count; count++) {
+		const struct frame *frame = frame_table_get(table, sample->frames.items[count].id);
+		bool is_vm = runtime_of_module(frame_table_text(table, frame->module)) != RUNTIME_NATIVE;
+		if (frame->runtime != RUNTIME_NATIVE || (frame->module != agent && !is_vm))
+			break;
+	}
+	if (count == sample->frames.count)
+		return;
+	sample->frames.count -= count;
+	memmove(sample->frames.items, sample->frames.items + count,
+	        sample->frames.count * sizeof(*sample->frames.items));
+}
+
+/* The innermost managed frame that has a line, or else the top one. */
+static struct sample_frame *allocating_frame(const struct sample *sample, const struct frame_table *table)
+{
+	vector_each (item, &sample->frames) {
+		const struct frame *frame = frame_table_get(table, item->id);
+		if (frame->line && frame->runtime != RUNTIME_NATIVE)
+			return item;
+	}
+	return sample->frames.items;
+}
+
+static void mark_as_approximate(struct sample_frame *item, struct frame_table *table)
+{
+	struct frame frame = *frame_table_get(table, item->id);
+	frame.approximate = true;
+	item->id = intern(&table->frames, &frame, sizeof(frame));
+}
+
+/* Tiers and inlining differ between the objects of one line, so only its place counts. */
+static uint64_t line_key(const struct frame *frame)
+{
+	return hash_word((uint64_t)frame->name << 32 | frame->line) ^ frame->file;
+}
+
+/* Samples come in the order of their allocation. A promoted object that no full collection has judged is
+ * younger than all that have been, so its line's verdicts are complete by now. */
+static bool stays_alive(struct line_verdicts *verdicts, uint64_t line, enum journal_object_fate fate,
+                        struct warnings *warnings)
+{
+	uint64_t survived = int_map_get(&verdicts->survived, line),
+		 freed = int_map_get(&verdicts->freed, line);
+	if (fate == JOURNAL_OBJECT_SURVIVED)
+		int_map_set(&verdicts->survived, line, survived + 1);
+	if (fate == JOURNAL_OBJECT_FREED)
+		int_map_set(&verdicts->freed, line, freed + 1);
+	if (fate == JOURNAL_OBJECT_PROMOTED && !survived && !freed)
+		warnings_add(warnings,
+		             "some live objects have outlived young collections only, and may be garbage; "
+		             "a recording that spans a full collection tells");
+	return fate == JOURNAL_OBJECT_SURVIVED || (fate == JOURNAL_OBJECT_PROMOTED && survived >= freed);
+}
+
+bool allocation_complete(struct line_verdicts *verdicts, const struct process *process,
+                         const struct raw_sample *raw, struct sample *sample, struct frame_table *table)
+{
+	struct cursor fields = raw->fields;
+	struct journalled_object object = find_object(process, cursor_u64(&fields));
+	sample->objects = (double)cursor_u64(&fields) / ALLOCATION_PARTS_OF_OBJECT;
+	sample->type = intern_string(&table->strings, *object.type ? object.type : cursor_string(&fields));
+	if (!sample->frames.count)
+		return raw->event->kind != EVENT_LIVE;
+	drop_sampling_frames(sample, table);
+	struct sample_frame *top = allocating_frame(sample, table);
+	if (object.is_merged)
+		mark_as_approximate(top, table);
+	if (raw->event->kind != EVENT_LIVE)
+		return true;
+	sample->weight *= object.stands_for;
+	sample->objects *= (double)object.stands_for;
+	return stays_alive(verdicts, line_key(frame_table_get(table, top->id)), object.fate,
+	                   process->files->origin->warnings);
+}
+
+void line_verdicts_free(struct line_verdicts *verdicts)
+{
+	int_map_free(&verdicts->survived);
+	int_map_free(&verdicts->freed);
+}
