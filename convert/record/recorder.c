@@ -1,6 +1,7 @@
 #include "convert/record/recorder.h"
 
 #include <sys/signalfd.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/arch/host.h"
@@ -35,6 +36,7 @@ static void handle_signals(struct recorder *recorder)
 		bool is_from_terminal = info.ssi_code == SI_KERNEL && info.ssi_signo != SIGHUP;
 		if (info.ssi_signo == SIGCHLD)
 			continue;
+		recorder->has_forwarded_signal |= info.ssi_signo != SIGUSR1 && info.ssi_signo != SIGUSR2;
 		if (!recorder->options->command)
 			recorder->was_interrupted = true;
 		else if (recorder->launch.pid && !is_from_terminal)
@@ -185,6 +187,20 @@ static void finish_sampling(struct recorder *recorder)
 	agent_connections_finish(&recorder->agents);
 }
 
+/* A command that handles a signal by exiting says so in its status, as `timeout` does with 124. */
+static enum run_extent find_extent(struct recorder *recorder)
+{
+	enum { STATUS_TIMED_OUT = 124, STATUS_SIGNALLED = 128 };
+	if (!recorder->options->command || recorder->has_forwarded_signal ||
+	    !launch_has_ended(&recorder->launch))
+		return RUN_PART;
+	int status = recorder->launch.status;
+	return WIFEXITED(status) && WEXITSTATUS(status) != STATUS_TIMED_OUT &&
+	                       WEXITSTATUS(status) <= STATUS_SIGNALLED
+	               ? RUN_WHOLE
+	               : RUN_PART;
+}
+
 struct error *recorder_run(struct recorder *recorder)
 {
 	struct recording *recording = &recorder->recording;
@@ -197,8 +213,9 @@ struct error *recorder_run(struct recorder *recorder)
 		uint64_t tick = recording_tick(recording);
 		wait_for_work(recorder, (int)MIN(tick, (end - now) / MILLISECOND + 1));
 	}
+	enum run_extent extent = find_extent(recorder);
 	finish_sampling(recorder);
-	recording_finish(recording);
+	recording_finish(recording, extent);
 	if (samplers_need_agents(&recorder->samplers) && !recorder->agents.served)
 		warnings_add(
 			&recorder->warnings,

@@ -28,6 +28,7 @@ struct recorder {
 	struct launch launch;
 	struct id_list pids; /* of the processes that were joined */
 	bool was_interrupted;
+	bool has_forwarded_signal; /* one that asks the command to end */
 };
 
 /* If it fails, nothing is left behind. Close the recorder either way. */

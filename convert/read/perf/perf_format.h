@@ -40,6 +40,7 @@ enum {
 	PERF_FEATURE_BUILD_ID = 2,
 	PERF_FEATURE_HOSTNAME = 3,
 	PERF_FEATURE_OS_RELEASE = 4,
+	PERF_FEATURE_VERSION = 5,
 	PERF_FEATURE_ARCH = 6,
 	PERF_FEATURE_CPU_COUNT = 7,
 	PERF_FEATURE_COMMAND_LINE = 11,
@@ -47,7 +48,14 @@ enum {
 	PERF_FEATURE_AUXTRACE = 18,
 	PERF_FEATURE_DIR_FORMAT = 24,
 	PERF_FEATURE_COMPRESSED = 27,
+	PERF_FEATURE_CLOCK_DATA = 29,
 };
+
+enum { PERF_CLOCK_DATA_VERSION = 1 };
+
+/* In place of perf's version, our recorder writes this and the name of an enum run_extent. A feature of our
+ * own would not survive `perf inject`. */
+#define RECORDER_VERSION_PREFIX "jitstack, extent: "
 
 /* Bit numbers in perf_event_attr's word of flags. */
 enum {

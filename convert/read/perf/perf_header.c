@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <time.h>
 
+#include "common/base/text.h"
+
 enum { SECTION_SIZE_LIMIT = 256 << 20, FEATURE_WORDS = PERF_FEATURE_COUNT / 64, EVENT_UPDATE_NAME = 2 };
 
 struct section {
@@ -109,6 +111,23 @@ static void read_build_ids(struct perf_header *header, struct cursor records)
 	}
 }
 
+static void read_clock_data(struct run_facts *run, struct cursor feature)
+{
+	uint32_t version = cursor_u32(&feature);
+	cursor_u32(&feature); /* the clock's id */
+	uint64_t wall_time = cursor_u64(&feature), clock_time = cursor_u64(&feature);
+	if (version == PERF_CLOCK_DATA_VERSION && !feature.failed)
+		run->wall_clock_offset = (int64_t)(wall_time - clock_time);
+}
+
+static void read_extent(struct run_facts *run, const char *version)
+{
+	const char *name = text_after(version, RECORDER_VERSION_PREFIX);
+	for (enum run_extent extent = 0; name && extent < RUN_EXTENT_COUNT; extent++)
+		if (text_equal(name, run_extent_names[extent]))
+			run->extent = extent;
+}
+
 static void add_feature(struct perf_header *header, uint64_t number, struct cursor bytes)
 {
 	if (number >= PERF_FEATURE_COUNT)
@@ -129,6 +148,10 @@ static void add_feature(struct perf_header *header, uint64_t number, struct curs
 		header->provenance.kernel_release = perf_header_text(header, PERF_FEATURE_OS_RELEASE);
 	else if (number == PERF_FEATURE_ARCH)
 		header->provenance.machine = perf_header_text(header, PERF_FEATURE_ARCH);
+	else if (number == PERF_FEATURE_CLOCK_DATA)
+		read_clock_data(&header->provenance.run, bytes);
+	else if (number == PERF_FEATURE_VERSION)
+		read_extent(&header->provenance.run, perf_header_text(header, PERF_FEATURE_VERSION));
 }
 
 static struct section parse_section(struct cursor *cursor)

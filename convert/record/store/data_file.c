@@ -4,6 +4,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "common/base/clock.h"
+
 enum {
 	/* A stack copy is best matched in its thread's earlier ones, so reach matters more than the level. */
 	ZSTD_LEVEL = -1,
@@ -47,6 +49,17 @@ static void describe_machine(struct data_file *file, char *const *command_line)
 	buffer_put_u32(feature(file, PERF_FEATURE_COMMAND_LINE), count);
 	for (uint32_t i = 0; i < count; i++)
 		put_sized_string(feature(file, PERF_FEATURE_COMMAND_LINE), command_line[i]);
+}
+
+static void describe_clock(struct data_file *file)
+{
+	struct buffer *out = feature(file, PERF_FEATURE_CLOCK_DATA);
+	struct timespec wall;
+	clock_gettime(CLOCK_REALTIME, &wall);
+	buffer_put_u32(out, PERF_CLOCK_DATA_VERSION);
+	buffer_put_u32(out, CLOCK_MONOTONIC);
+	buffer_put_u64(out, clock_nanoseconds(wall));
+	buffer_put_u64(out, clock_now());
 }
 
 /* Older perf refuses the bit of read_format that we use. */
@@ -136,6 +149,7 @@ void data_file_start(struct data_file *file, int fd, const struct recorded_event
 	ZSTD_CCtx_setParameter(file->zstd, ZSTD_c_windowLog, ZSTD_WINDOW_LOG);
 	ZSTD_CCtx_setParameter(file->zstd, ZSTD_c_hashLog, ZSTD_HASH_LOG);
 	describe_machine(file, command_line);
+	describe_clock(file);
 	describe_events(file, events);
 	describe_compression(file);
 	write_head(file, events);
@@ -188,10 +202,12 @@ void data_file_end_round(struct data_file *file)
 		flush(file, true);
 }
 
-void data_file_finish(struct data_file *file)
+void data_file_finish(struct data_file *file, enum run_extent extent)
 {
+	AUTO_FREE char *version = xformat(RECORDER_VERSION_PREFIX "%s", run_extent_names[extent]);
 	CLEANUP(buffer_free) struct buffer tail = {0}, head = {0};
 	flush(file, true);
+	put_sized_string(feature(file, PERF_FEATURE_VERSION), version);
 	perf_put_features(&tail, &file->header, &file->layout);
 	perf_put_file_header(&head, &file->layout);
 	append(file, &tail);

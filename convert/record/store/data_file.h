@@ -25,5 +25,5 @@ void data_file_add(struct data_file *file, const void *records, size_t size);
  * previous call has been added. */
 void data_file_end_round(struct data_file *file);
 /* Completes the file with what stock perf needs in order to read it. */
-void data_file_finish(struct data_file *file);
+void data_file_finish(struct data_file *file, enum run_extent extent);
 void data_file_close(struct data_file *file);

@@ -171,9 +171,9 @@ struct error *recording_check(const struct recording *recording)
 	return failure ? error_new(recording->folder->path, "cannot write: %s", strerror(failure)) : NULL;
 }
 
-void recording_finish(struct recording *recording)
+void recording_finish(struct recording *recording, enum run_extent extent)
 {
-	data_file_finish(&recording->data);
+	data_file_finish(&recording->data, extent);
 	jit_watch_finish(&recording->watch);
 	journals_warn_of_ends(recording->folder->held_path, recording->warnings);
 	kernel_keep_names(&recording->kernel_addresses, recording->folder->held_path);

@@ -47,5 +47,5 @@ void recording_add_process(struct recording *recording, int32_t pid);
 int recording_tick(struct recording *recording);
 /* Returns the error that keeps the recording from being written, or NULL. */
 struct error *recording_check(const struct recording *recording);
-void recording_finish(struct recording *recording);
+void recording_finish(struct recording *recording, enum run_extent extent);
 void recording_close(struct recording *recording);
