@@ -29,7 +29,8 @@ static struct {
 	enum journal_runtime runtime;
 	struct record_file dump, journal, perf_map;
 	struct spools *spools; /* once a recorder has given them */
-	bool is_for_recorder, has_lost_files;
+	atomic_bool is_for_recorder;
+	bool has_lost_files;
 	unsigned own_rounds; /* how often this process has made files of its own */
 	void *marker;
 	_Atomic uint64_t written;
@@ -87,6 +88,12 @@ static void give_up(const char *action, const char *path, int cause)
 	shut_down(JOURNAL_END_FAILURE, cause);
 }
 
+/* A recorder keeps only what its samples need, so its files have no cap. */
+static uint64_t size_cap(void)
+{
+	return writer.spools ? UINT64_MAX : writer.options.max_size;
+}
+
 static void stop_at_cap(void)
 {
 	agent_log("the files have reached the cap of %" PRIu64
@@ -104,7 +111,7 @@ static void append(struct record_file *file, struct buffer *records)
 		return;
 	if (records->failed) {
 		give_up("write", file->path, ENOMEM);
-	} else if (writer.written + size > writer.options.max_size) {
+	} else if (writer.written + size > size_cap()) {
 		stop_at_cap();
 	} else if (!record_file_append(file, records->data, size)) {
 		give_up("write", file->path, errno);
@@ -310,7 +317,7 @@ void writer_flush(void)
 {
 	lock();
 	flush();
-	if (writer.active && writer.written > writer.options.max_size)
+	if (writer.active && writer.written > size_cap())
 		stop_at_cap();
 	if (writer.active && writer.handlers_failure)
 		give_up("write", writer.journal.path, writer.handlers_failure);
@@ -350,6 +357,11 @@ void writer_finish(void)
 bool writer_is_active(void)
 {
 	return writer.active;
+}
+
+bool writer_is_for_recorder(void)
+{
+	return writer.is_for_recorder;
 }
 
 static void put_map_line(struct buffer *out, const struct code_load *load)
@@ -445,7 +457,7 @@ void writer_journal_from_handler(struct buffer *records)
 {
 	writer.running_handlers++;
 	if (records->size && !records->failed && writer.is_open_to_handlers && !writer.handlers_failure &&
-	    atomic_fetch_add(&writer.written, records->size) + records->size <= writer.options.max_size &&
+	    atomic_fetch_add(&writer.written, records->size) + records->size <= size_cap() &&
 	    !record_file_append_now(&writer.journal, records->data, records->size))
 		writer.handlers_failure = errno;
 	writer.running_handlers--;

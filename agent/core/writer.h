@@ -33,6 +33,9 @@ void writer_finish(void);
 uint64_t writer_describe(char *dump_path, size_t size);
 /* False if calls are being ignored, so that a caller can skip the work of preparing them. */
 bool writer_is_active(void);
+/* True if only jitstack will read the files, so that what is for other readers of a jitdump may be left out.
+ */
+bool writer_is_for_recorder(void);
 
 /* Returns the load's index, for writer_move. `records` may be NULL, or hold journal records that go out in
  * the same write as the load's own; it is emptied. */
