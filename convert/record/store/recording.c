@@ -60,6 +60,7 @@ void recording_add_sample(struct recording *recording, uint64_t event_id, struct
 	set_record_event(sample, event_id);
 	struct perf_record record = recording_identify(recording, (const void *)sample->data);
 	perf_parse_sample(&record, &fields);
+	thread_ids_note(&recording->thread_ids, recording->folder, fields.pid, fields.tid);
 	kernel_note_addresses(&recording->kernel_addresses, fields.callchain);
 	data_file_add(&recording->data, sample->data, sample->size);
 	sample->size = 0;
@@ -190,5 +191,6 @@ void recording_close(struct recording *recording)
 	source_map_cache_free(&recording->maps);
 	data_file_close(&recording->data);
 	int_map_free(&recording->kernel_addresses);
+	thread_ids_free(&recording->thread_ids);
 	buffer_free(&recording->record);
 }

@@ -6,6 +6,7 @@
 #include "convert/record/store/data_file.h"
 #include "convert/record/store/jit_watch.h"
 #include "convert/record/store/source_map_cache.h"
+#include "convert/record/store/thread_ids.h"
 
 struct recording {
 	struct folder *folder;
@@ -15,6 +16,7 @@ struct recording {
 	struct source_map_cache maps;
 	struct jit_watch watch;
 	struct int_map kernel_addresses;
+	struct thread_ids thread_ids;
 	struct buffer record;
 	uint64_t samples, lost;
 	uint64_t weight, unsampled_weight; /* of all samples, and of those for time that no sample saw */
