@@ -56,6 +56,9 @@ struct runtime {
 	bool maps_builtins_twice;
 	/* True for code that the VM generates once, and never frees or moves. */
 	bool (*is_permanent)(const struct code *code);
+	/* Set if its agent names threads by what they are for. True for a name that the kernel has for them
+	 * unless the program sets another, which is then preferred. */
+	bool (*is_default_thread_name)(const char *name);
 	/* Reads code and methods from a core or a live process. Returns NULL if the process has no such VM
 	 * or, with a warning, if its layout is unknown. */
 	struct vm_reader *(*open_reader)(struct snapshot_memory *memory, struct warnings *warnings);

@@ -14,14 +14,16 @@ static uint32_t kernels_name(const struct thread_names *names, int32_t pid, int3
 
 void thread_names_note_birth(struct thread_names *names, const struct task *task, uint64_t time)
 {
-	int_map_set(&names->by_kernel, (uint32_t)task->tid,
-	            kernels_name(names, task->parent_pid, task->parent_tid));
+	uint32_t name = kernels_name(names, task->parent_pid, task->parent_tid);
+	int_map_set(&names->by_kernel, (uint32_t)task->tid, name);
+	int_map_set(&names->inherited, (uint32_t)task->tid, name);
 	int_map_set(&names->births, (uint32_t)task->tid, time);
 }
 
 void thread_names_forget(struct thread_names *names, int32_t tid)
 {
 	int_map_set(&names->by_kernel, (uint32_t)tid, 0);
+	int_map_set(&names->inherited, (uint32_t)tid, 0);
 	int_map_set(&names->births, (uint32_t)tid, 0);
 }
 
@@ -47,6 +49,16 @@ static int32_t own_id(struct thread_names *names, const struct process *process,
 	return tid == process->pid ? own_pid : (int32_t)int_map_get(&names->own_ids, (uint32_t)tid);
 }
 
+/* True if the program itself has given the kernel a name for a thread that the runtime merely describes. */
+static bool is_named_by_program(const struct thread_names *names, const struct process *process,
+                                const struct runtime *runtime, int32_t tid)
+{
+	uint32_t name = kernels_name(names, process->pid, tid);
+	return runtime->is_default_thread_name && name != int_map_get(&names->inherited, (uint32_t)tid) &&
+	       (tid == process->pid || name != kernels_name(names, process->pid, process->pid)) &&
+	       !runtime->is_default_thread_name(intern_text(&names->texts, name));
+}
+
 const char *thread_names_get(struct thread_names *names, const struct process *process, int32_t tid)
 {
 	uint32_t name = kernels_name(names, process->pid, tid);
@@ -59,7 +71,10 @@ const char *thread_names_get(struct thread_names *names, const struct process *p
 			continue;
 		query.tid = own_id(names, process, journal, tid);
 		query.time = process_source_time(process, feed->source);
-		name = intern_string(&names->texts, thread_index_find(&journal->threads, query)) ?: name;
+		const char *whole = thread_index_find(&journal->threads, query);
+		if (text_after(whole, query.short_name) ||
+		    !is_named_by_program(names, process, runtime_table[feed->source->runtime], tid))
+			name = intern_string(&names->texts, whole) ?: name;
 	}
 	return intern_text(&names->texts, name);
 }
@@ -68,6 +83,7 @@ void thread_names_free(struct thread_names *names)
 {
 	intern_free(&names->texts);
 	int_map_free(&names->by_kernel);
+	int_map_free(&names->inherited);
 	int_map_free(&names->births);
 	int_map_free(&names->own_ids);
 }

@@ -11,6 +11,7 @@
 struct thread_names {
 	struct intern_table texts;
 	struct int_map by_kernel; /* from a tid to its text */
+	struct int_map inherited; /* the same, at its birth */
 	struct int_map births;
 	struct int_map own_ids;
 	bool has_read_own_ids;
