@@ -9,6 +9,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "system"))
 
 import accuracy  # noqa: E402
+import allocations  # noqa: E402
 import answers  # noqa: E402
 import attaching  # noqa: E402
 import backtraces  # noqa: E402
@@ -21,7 +22,7 @@ from measuring import show  # noqa: E402
 
 def main():
     benchmarks = {function.__name__: function
-                  for module in (accuracy, conversion, answers, attaching, backtraces, overhead, jvm_agent)
+                  for module in (accuracy, conversion, answers, attaching, backtraces, overhead, allocations, jvm_agent)
                   for function in module.BENCHMARKS}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(benchmarks)}; the default is all")
