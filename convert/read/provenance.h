@@ -34,6 +34,8 @@ struct provenance {
 	bool has_other_clock; /* some samples have no time, or not that of CLOCK_MONOTONIC */
 	struct time_conversion time_conversion;
 	struct run_facts run;
+	/* Not 0 if our recorder has unwound the samples. The file of their stacks carries the same number. */
+	uint64_t stacks_id;
 	/* For the files whose mappings carry no build ID of their own. */
 	struct intern_table paths;
 	VECTOR(struct build_id) build_ids; /* by the path's id */
