@@ -31,6 +31,11 @@ static void on_sample(const ucontext_t *context, bool is_unpaired)
 	journal_ruby_stack(&host, context, is_unpaired);
 }
 
+static enum blocked_state on_blocked_thread(const struct blocked_thread *thread)
+{
+	return journal_blocked_stack(&host, thread);
+}
+
 static void go_on_in_child(void *unused)
 {
 	stacks_note_fork();
@@ -48,7 +53,12 @@ static void on_fork(void)
 
 void Init_jitagent(void)
 {
-	static const struct agent_runtime runtime = {JOURNAL_RUNTIME_RUBY, start, stop, on_sample, on_fork};
+	static const struct agent_runtime runtime = {JOURNAL_RUNTIME_RUBY,
+	                                             start,
+	                                             stop,
+	                                             on_sample,
+	                                             on_fork,
+	                                             .on_blocked_thread = on_blocked_thread};
 	static atomic_flag loaded = ATOMIC_FLAG_INIT;
 	struct agent_options options;
 	if (atomic_flag_test_and_set(&loaded))

@@ -1,10 +1,8 @@
 #include <string.h>
 
 #include "agent/core/writer.h"
-#include "agent/ruby/careful_memory.h"
 #include "agent/ruby/code_loads.h"
 #include "agent/ruby/functions.h"
-#include "agent/ruby/signals.h"
 #include "common/base/alloc.h"
 
 /* `mov reg, imm64` and `jcc rel32`. */
@@ -80,19 +78,16 @@ static void find_rows(const struct cruby *vm, const struct cruby_frame *frame, c
 void code_load_fresh(const struct ruby_host *host, const uint8_t *start, size_t size)
 {
 	CLEANUP(buffer_free) struct buffer text = {0}, rows = {0}, records = {0};
-	CLEANUP(careful_reader_close)
-	struct careful_reader reader = careful_reader_open(signals_catch_faults(NULL));
-	struct memory memory = careful_memory(&reader);
-	struct cruby vm = host->vm;
-	vm.memory = &memory;
-	struct cruby_frames frames = ruby_current_frames(host, &vm);
+	CLEANUP(ruby_view_close) struct ruby_view view;
+	ruby_view_open(&view, host, NULL);
+	struct cruby_frames frames = cruby_frames_of(&view.vm, ruby_context_at(&view, own_thread_pointer()));
 	struct cruby_frame frame;
 	struct code_load load = plain_load(host, start, size);
 	if (cruby_frames_next(&frames, &frame) && frame.body &&
-	    (load.method = function_note(&vm, &frame, &text, &records))) {
+	    (load.method = function_note(&view.vm, &frame, &text, &records))) {
 		load.role = JOURNAL_CODE_METHOD;
 		load.name = buffer_string(&text);
-		find_rows(&vm, &frame, &load, load.name + strlen(load.name) + 1, &rows);
+		find_rows(&view.vm, &frame, &load, load.name + strlen(load.name) + 1, &rows);
 		load.rows = BUFFER_ITEMS(rows, struct line_row);
 		load.row_count = BUFFER_COUNT(rows, struct line_row);
 	}

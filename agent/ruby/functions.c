@@ -9,6 +9,7 @@
 enum { JOURNALLED_SLOTS = 1 << 16, ID_BITS = 49 };
 
 static _Atomic uint64_t journalled[JOURNALLED_SLOTS];
+static _Atomic uint64_t generation; /* part of each cache's keys, so that a new one empties them all */
 
 uint64_t function_note(const struct cruby *vm, const struct cruby_frame *frame, struct buffer *text,
                        struct buffer *records)
@@ -33,8 +34,19 @@ uint64_t function_note(const struct cruby *vm, const struct cruby_frame *frame, 
 	return id;
 }
 
+uint64_t function_find(struct function_cache *cache, const struct cruby *vm, const struct cruby_frame *frame,
+                       struct buffer *text, struct buffer *records)
+{
+	uint64_t key = cruby_function_key(vm, frame) + generation;
+	typeof(*cache->slots) *slot = &cache->slots[key % FUNCTION_CACHE_SLOTS];
+	if (slot->key != key || !slot->id)
+		*slot = (typeof(*slot)){key, function_note(vm, frame, text, records)};
+	return slot->id;
+}
+
 void functions_forget(void)
 {
+	generation++;
 	for (size_t i = 0; i < JOURNALLED_SLOTS; i++)
 		if (journalled[i])
 			journalled[i] = 0;

@@ -11,5 +11,18 @@ enum { FUNCTION_TEXT_SIZE = 5 << 10 };
  * frame has no name. */
 uint64_t function_note(const struct cruby *vm, const struct cruby_frame *frame, struct buffer *text,
                        struct buffer *records);
+
+enum { FUNCTION_CACHE_SLOTS = 1 << 12 };
+
+/* The ids of functions that were seen lately, for one thread at a time. A zeroed cache is empty. */
+struct function_cache {
+	struct {
+		uint64_t key, id;
+	} slots[FUNCTION_CACHE_SLOTS];
+};
+
+/* Like function_note, but mostly without reading the name. `text` is only room to work in. */
+uint64_t function_find(struct function_cache *cache, const struct cruby *vm, const struct cruby_frame *frame,
+                       struct buffer *text, struct buffer *records);
 /* For fresh files. */
 void functions_forget(void);

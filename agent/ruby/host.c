@@ -1,12 +1,27 @@
 #include "agent/ruby/host.h"
 
 #include <dlfcn.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "agent/core/linking/loaded_file.h"
 #include "agent/core/log.h"
 #include "agent/core/own_memory.h"
+#include "agent/ruby/signals.h"
 #include "common/base/alloc.h"
+#include "common/vm/cruby/cruby_threads.h"
+
+static atomic_bool has_ended;
+
+static void note_end(void *vm)
+{
+	has_ended = true;
+}
+
+bool ruby_has_ended(void)
+{
+	return has_ended;
+}
 
 static void place_file(const struct dl_phdr_info *file, struct cruby_anchors *anchors)
 {
@@ -24,11 +39,6 @@ static void place_file(const struct dl_phdr_info *file, struct cruby_anchors *an
 	}
 }
 
-static uint64_t thread_pointer(void)
-{
-	return (uintptr_t)__builtin_thread_pointer();
-}
-
 static bool confirm_layout(struct ruby_host *host)
 {
 	struct cruby_anchors anchors = {(uintptr_t)dlsym(RTLD_DEFAULT, "ruby_api_version"),
@@ -39,10 +49,12 @@ static bool confirm_layout(struct ruby_host *host)
 	struct cruby vm;
 	if (!pages || !cruby_identify(&vm, &memory, &anchors))
 		return false;
-	host->context_slot = cruby_find_context_slot(&vm, thread_pointer());
-	if (!host->context_slot ||
-	    !cruby_confirm_frames(&vm, memory_word(&memory, thread_pointer() - host->context_slot)))
+	host->context_slot = cruby_find_context_slot(&vm, own_thread_pointer());
+	uint64_t context = memory_word(&memory, own_thread_pointer() - host->context_slot);
+	if (!host->context_slot || !cruby_confirm_frames(&vm, context))
 		return false;
+	uint64_t thread = cruby_context_thread(&vm, context);
+	host->knows_gvl = cruby_holds_gvl(&vm, thread) && !cruby_waits_for_gvl(&vm, thread);
 	host->vm = vm;
 	host->vm.memory = NULL;
 	return true;
@@ -51,21 +63,38 @@ static bool confirm_layout(struct ruby_host *host)
 bool ruby_host_find(struct ruby_host *host)
 {
 	const char *version = dlsym(RTLD_DEFAULT, "ruby_version");
+	const uint64_t *initial_stack = dlsym(RTLD_DEFAULT, "__libc_stack_end");
+	void (*at_exit)(void (*)(void *vm)) = dlsym(RTLD_DEFAULT, "ruby_vm_at_exit");
 	*host = (struct ruby_host){
 		.is_collecting = dlsym(RTLD_DEFAULT, "rb_during_gc"),
 		.postpone = dlsym(RTLD_DEFAULT, "rb_postponed_job_register_one"),
 		.zjit_entry = dlsym(RTLD_DEFAULT, "rb_zjit_entry"),
 		.eval_main = (uintptr_t)dlsym(RTLD_DEFAULT, "rb_iseq_eval_main"),
+		.initial_stack = initial_stack ? *initial_stack : 0,
 	};
-	if (host->is_collecting && host->postpone && loaded_file_find(&host->file, host->eval_main) &&
-	    confirm_layout(host))
+	if (host->is_collecting && host->postpone && at_exit &&
+	    loaded_file_find(&host->file, host->eval_main) && confirm_layout(host)) {
+		at_exit(note_end);
 		return true;
+	}
 	agent_log("cannot confirm the layout of Ruby %s, so its stacks have native frames alone",
 	          version ?: "here");
 	return false;
 }
 
-struct cruby_frames ruby_current_frames(const struct ruby_host *host, const struct cruby *vm)
+void ruby_view_open(struct ruby_view *view, const struct ruby_host *host, const ucontext_t *interrupted)
 {
-	return cruby_frames_of(vm, memory_word(vm->memory, thread_pointer() - host->context_slot));
+	*view = (struct ruby_view){host, host->vm, careful_reader_open(signals_catch_faults(interrupted))};
+	view->memory = careful_memory(&view->reader);
+	view->vm.memory = &view->memory;
+}
+
+void ruby_view_close(struct ruby_view *view)
+{
+	careful_reader_close(&view->reader);
+}
+
+uint64_t ruby_context_at(const struct ruby_view *view, uint64_t thread_pointer)
+{
+	return memory_word(&view->memory, thread_pointer - view->host->context_slot);
 }

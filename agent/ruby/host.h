@@ -3,6 +3,7 @@
 
 #include <link.h>
 
+#include "agent/ruby/careful_memory.h"
 #include "common/vm/cruby/cruby_frames.h"
 
 struct ruby_host {
@@ -13,9 +14,31 @@ struct ruby_host {
 	uint64_t eval_main;      /* a function that calls rb_vm_exec */
 	struct cruby vm;         /* with no memory: each user brings its own */
 	uint64_t context_slot;   /* how far below a thread's pointer its context is */
+	uint64_t initial_stack;  /* see cruby_put_process_title; 0 if libc does not tell */
+	bool knows_gvl;          /* the layout of its scheduler is confirmed too */
+};
+
+/* The VM, read with care by one thread for a moment. It must not be copied. Async-signal-safe. */
+struct ruby_view {
+	const struct ruby_host *host;
+	struct cruby vm;
+	struct careful_reader reader;
+	struct memory memory;
 };
 
 /* Call on Ruby's main thread. Says why if it fails. */
 bool ruby_host_find(struct ruby_host *host);
-/* The innermost frames of the calling thread, read through `vm`. Async-signal-safe. */
-struct cruby_frames ruby_current_frames(const struct ruby_host *host, const struct cruby *vm);
+/* True once the VM is being freed, as the process exits. None of its functions may be called then.
+ * Async-signal-safe. */
+bool ruby_has_ended(void);
+
+/* `interrupted` is NULL outside a signal handler. */
+void ruby_view_open(struct ruby_view *view, const struct ruby_host *host, const ucontext_t *interrupted);
+void ruby_view_close(struct ruby_view *view);
+/* The execution context of the thread with that thread pointer, which may be no context at all. */
+uint64_t ruby_context_at(const struct ruby_view *view, uint64_t thread_pointer);
+
+static inline uint64_t own_thread_pointer(void)
+{
+	return (uintptr_t)__builtin_thread_pointer();
+}

@@ -60,3 +60,17 @@ bool signals_catch_faults(const ucontext_t *interrupted)
 	return !sigismember(interrupted ? &interrupted->uc_sigmask : &blocked, SIGSEGV) &&
 	       !sigaction(SIGSEGV, NULL, &action) && action.sa_sigaction == on_signal;
 }
+
+sigset_t signals_unblock_faults(void)
+{
+	sigset_t faults, mask;
+	sigemptyset(&faults);
+	sigaddset(&faults, SIGSEGV);
+	pthread_sigmask(SIG_UNBLOCK, &faults, &mask);
+	return mask;
+}
+
+void signals_restore_mask(const sigset_t *mask)
+{
+	pthread_sigmask(SIG_SETMASK, mask, NULL);
+}

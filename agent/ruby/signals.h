@@ -4,6 +4,7 @@
 #pragma once
 
 #include <link.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <ucontext.h>
 
@@ -13,3 +14,6 @@ void signals_note_fork(void);
 /* Whether a fault in careful_memory.h's copying would reach us now. `interrupted` is NULL outside a handler.
  * Async-signal-safe. */
 bool signals_catch_faults(const ucontext_t *interrupted);
+/* For the control thread, which blocks every signal. Returns its mask, for signals_restore_mask. */
+sigset_t signals_unblock_faults(void);
+void signals_restore_mask(const sigset_t *mask);

@@ -1,5 +1,24 @@
 #include "convert/unwind/journalled_stacks.h"
 
+/* Twice what an agent writes. A damaged journal's frames may call each other in a circle. */
+enum { MOST_SHARED_FRAMES = 1 << 15 };
+
+static void add_frame(struct side_stack *side, struct journal *journal, const struct journalled_frame *frame,
+                      uint64_t time)
+{
+	vector_push(&side->frames, (struct side_frame){journal_method(journal, frame->method_id, time),
+	                                               frame->line, frame->flags});
+}
+
+static void add_shared_frames(struct side_stack *side, struct journal *journal, uint64_t id, uint64_t time)
+{
+	for (const struct shared_frame *shared;
+	     side->frames.count < MOST_SHARED_FRAMES && (shared = stack_index_frame(&journal->stacks, id));
+	     id = shared->caller)
+		add_frame(side, journal, &shared->frame, time);
+	side->is_cut |= id != 0;
+}
+
 static bool read_stack(struct side_joiner *joiner, struct journal *journal, struct stack_query query)
 {
 	struct side_stack *side = &joiner->stack;
@@ -11,10 +30,10 @@ static bool read_stack(struct side_joiner *joiner, struct journal *journal, stru
 		return false;
 	side->frames.count = 0;
 	side->is_cut = stored.flags & JOURNAL_STACK_IS_CUT;
+	side->is_collecting = stored.flags & JOURNAL_STACK_IS_COLLECTING;
 	for (struct journalled_frame frame; journalled_stack_next(&stored, &frame);)
-		vector_push(&side->frames,
-		            (struct side_frame){journal_method(journal, frame.method_id, record.time),
-		                                frame.line, frame.flags});
+		add_frame(side, journal, &frame, record.time);
+	add_shared_frames(side, journal, stored.leaf, record.time);
 	return true;
 }
 

@@ -53,11 +53,23 @@ static struct physical_frame running_frame(const struct merge *merge, struct phy
 	return frame;
 }
 
+static void place_collection_label(struct merge *merge, uint32_t depth)
+{
+	const struct gap *label = runtime_table[merge->side->runtime]->side_stack->collection;
+	if (merge->side->is_collecting && label)
+		vector_push(&merge->out->frames,
+		            (struct physical_frame){.place.approximate = merge->side->is_approximate,
+		                                    .depth = depth,
+		                                    .gap = label});
+}
+
 /* Outputs the next segment. A C function in it stays with the frame that called it. */
 static void place_segment(struct merge *merge, uint32_t depth)
 {
 	const struct side_frame *frame;
 	size_t first = merge->placed;
+	if (!first)
+		place_collection_label(merge, depth);
 	do {
 		frame = &merge->side->frames.items[merge->placed++];
 		bool is_c_function = frame->flags & JOURNAL_FRAME_IS_C_FUNCTION;
@@ -128,8 +140,11 @@ void interleave(struct interleaver *interleaver, struct side_join join, const st
 	}
 	/* What is left goes outside the root: the frames past the cut in a truncated stack, and the C
 	 * functions that a thread begins with. */
+	uint32_t depth = stack->frames.count ? vector_last(&stack->frames)->depth : 0;
+	if (!side->frames.count)
+		place_collection_label(&merge, depth);
 	while (merge.placed < side->frames.count)
-		place_segment(&merge, stack->frames.count ? vector_last(&stack->frames)->depth : 0);
+		place_segment(&merge, depth);
 	typeof(stack->frames) native = stack->frames;
 	stack->frames = merge.out->frames;
 	merge.out->frames = native;

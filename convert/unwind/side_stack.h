@@ -16,6 +16,7 @@ struct side_reader;
 /* What a runtime says about its side stacks. Only `name_frame` is required. */
 struct side_stack_kind {
 	struct frame (*name_frame)(const struct physical_frame *frame, struct intern_table *strings);
+	const struct gap *collection; /* the label for a stack that is collecting */
 	/* The anchor is an address in the VM's own file, from which the entry function can be found. This is
 	 * the journal's fact that holds it. */
 	const char *anchor_fact;
@@ -38,6 +39,7 @@ struct side_stack {
 	enum runtime_id runtime;
 	VECTOR(struct side_frame) frames; /* leaf first */
 	bool is_cut, is_approximate;
+	bool is_collecting; /* its innermost frame has set off the garbage collector, which is running */
 };
 
 /* Where a side stack joins the machine's. With a zeroed one, all of its frames go outside the root. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/base/alloc.h"
+#include "common/base/hash.h"
 #include "jitstack/journal.h"
 
 #define WORD ((uint64_t)8)
@@ -185,6 +186,26 @@ uint8_t cruby_frame_flags(const struct cruby_frame *frame)
 	       (frame->is_compiled ? JOURNAL_FRAME_IS_COMPILED : 0);
 }
 
+static uint64_t method_id(const struct cruby *vm, uint64_t entry)
+{
+	return cruby_field(vm, cruby_field(vm, entry, ENTRY_DEFINITION), DEFINITION_ID);
+}
+
+/* The collector may give the addresses of a body and a method entry to others, so what they hold counts too.
+ */
+uint64_t cruby_function_key(const struct cruby *vm, const struct cruby_frame *frame)
+{
+	struct {
+		uint64_t body, method_entry, owner;
+		uint64_t names[(BODY_FIRST_LINE - BODY_PATH) / WORD + 1];
+	} key = {frame->body, frame->method_entry, cruby_field(vm, frame->method_entry, ENTRY_OWNER)};
+	if (frame->body)
+		memory_read(vm->memory, frame->body + BODY_PATH, key.names, sizeof(key.names));
+	else
+		key.names[0] = method_id(vm, frame->method_entry);
+	return hash_bytes(&key, sizeof(key), 0);
+}
+
 /* The enclosing bytecode is the first that the body points at after its line information. */
 static uint64_t enclosing_body(const struct cruby *vm, uint64_t body)
 {
@@ -206,11 +227,11 @@ static uint64_t naming_body(const struct cruby *vm, uint64_t body)
 /* The label is as in "block in total", and ends in the base label. The owner goes in before that. */
 void cruby_put_frame_name(const struct cruby *vm, const struct cruby_frame *frame, struct buffer *out)
 {
-	uint64_t entry = frame->method_entry, owner = entry ? word(vm, entry + ENTRY_OWNER) : 0;
+	uint64_t entry = frame->method_entry, owner = cruby_field(vm, entry, ENTRY_OWNER);
 	if (frame->type == CRUBY_C_FUNCTION && entry) {
 		size_t start = out->size;
 		cruby_put_owner(vm, owner, out);
-		if (!cruby_put_id(vm, word(vm, word(vm, entry + ENTRY_DEFINITION) + DEFINITION_ID), out))
+		if (!cruby_put_id(vm, method_id(vm, entry), out))
 			out->size = start;
 	}
 	if (!frame->body)

@@ -56,6 +56,9 @@ bool cruby_frames_next(struct cruby_frames *frames, struct cruby_frame *frame);
 
 /* Of enum journal_frame_flag. */
 uint8_t cruby_frame_flags(const struct cruby_frame *frame);
+/* A hash of the addresses that a frame's name, path and first line are read from, which is much quicker to
+ * get than those. */
+uint64_t cruby_function_key(const struct cruby *vm, const struct cruby_frame *frame);
 /* As in "block in Cart#total". */
 void cruby_put_frame_name(const struct cruby *vm, const struct cruby_frame *frame, struct buffer *out);
 void cruby_put_frame_path(const struct cruby *vm, const struct cruby_frame *frame, struct buffer *out);

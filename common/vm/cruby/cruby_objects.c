@@ -26,24 +26,24 @@ enum {
 };
 
 static const struct cruby_version versions[] = {
-	{3, 1, .frame_size = 64, .line_info = 120, .singleton_bit = 12, .has_small_slots = true},
-	{3, 2, .frame_size = 64, .line_info = 112, .singleton_bit = 12},
-	{3, 3, .frame_size = 56, .line_info = 112, .singleton_bit = 12},
-	{3, 4, .frame_size = 56, .line_info = 112, .singleton_bit = 13},
-	{4, 0, .frame_size = 56, .line_info = 112, .singleton_bit = 13},
+	{3, 1, .frame_size = 64, .line_info = 120, .singleton_bit = 12, .has_small_slots = true,
+         .thread_name = 352, .ready_node = 104, .gvl_owner = 336},
+	{3, 2, .frame_size = 64, .line_info = 112, .singleton_bit = 12, .thread_name = 304, .ready_node = 56,
+         .gvl_owner = 336},
+	{3, 3, .frame_size = 56, .line_info = 112, .singleton_bit = 12, .thread_name = 432, .ready_node = 72,
+         .gvl_owner = 328},
+	{3, 4, .frame_size = 56, .line_info = 112, .singleton_bit = 13, .thread_name = 448, .ready_node = 72,
+         .gvl_owner = 328},
+	{4, 0, .frame_size = 56, .line_info = 112, .singleton_bit = 13, .thread_name = 448, .ready_node = 72,
+         .gvl_owner = 256},
 };
-
-static uint64_t field(const struct cruby *vm, uint64_t address, uint64_t offset)
-{
-	return address ? memory_word(vm->memory, address + offset) : 0;
-}
 
 uint64_t cruby_object(const struct cruby *vm, uint64_t value, enum cruby_type type, uint64_t *flags)
 {
-	uint64_t found = value >= LOWEST_OBJECT && value % WORD == 0 ? field(vm, value, 0) : 0;
+	uint64_t found = value >= LOWEST_OBJECT && value % WORD == 0 ? cruby_field(vm, value, 0) : 0;
 	if ((found & TYPE_MASK) == MOVED) {
-		value = field(vm, value, MOVED_DESTINATION);
-		found = field(vm, value, 0);
+		value = cruby_field(vm, value, MOVED_DESTINATION);
+		found = cruby_field(vm, value, 0);
 	}
 	if (flags)
 		*flags = found;
@@ -56,18 +56,20 @@ uint64_t cruby_element(const struct cruby *vm, uint64_t array, uint64_t index)
 	array = cruby_object(vm, array, CRUBY_ARRAY, &flags);
 	if (array && (flags & EMBEDDING_FLAG))
 		return index < (flags >> ARRAY_LENGTH_SHIFT & length_mask)
-		               ? field(vm, array, LENGTH + index * WORD)
+		               ? cruby_field(vm, array, LENGTH + index * WORD)
 		               : 0;
-	return index < field(vm, array, LENGTH) ? field(vm, field(vm, array, ARRAY_ITEMS), index * WORD) : 0;
+	return index < cruby_field(vm, array, LENGTH)
+	               ? cruby_field(vm, cruby_field(vm, array, ARRAY_ITEMS), index * WORD)
+	               : 0;
 }
 
 /* For a string the flag means the opposite of what it does for an array. */
 bool cruby_put_string(const struct cruby *vm, uint64_t value, struct buffer *out)
 {
 	uint64_t flags, string = cruby_object(vm, value, CRUBY_STRING, &flags);
-	uint64_t length = field(vm, string, LENGTH), start = string + STRING_BYTES;
+	uint64_t length = cruby_field(vm, string, LENGTH), start = string + STRING_BYTES;
 	if (flags & EMBEDDING_FLAG) {
-		start = field(vm, string, STRING_BYTES);
+		start = cruby_field(vm, string, STRING_BYTES);
 	} else if (string && vm->version->has_small_slots) {
 		length = flags >> SMALL_STRING_SHIFT & SMALL_STRING_MASK;
 		start = string + LENGTH;
@@ -99,28 +101,28 @@ static uint64_t id_string(const struct cruby *vm, uint64_t table, uint64_t id)
 
 bool cruby_put_id(const struct cruby *vm, uint64_t id, struct buffer *out)
 {
-	return cruby_put_string(vm, id_string(vm, field(vm, vm->id_table, 0), id), out);
+	return cruby_put_string(vm, id_string(vm, cruby_field(vm, vm->id_table, 0), id), out);
 }
 
 /* In 3.1, a class's variables are in a hash table. Gives the address of entry `index`, or 0. */
 static uint64_t table_entry(const struct cruby *vm, uint64_t class, uint64_t index)
 {
-	uint64_t table = field(vm, field(vm, class, CLASS_EXTENSION), EXTENSION_TABLE);
-	return index < MOST_ENTRIES && index < field(vm, table, TABLE_END)
-	               ? field(vm, table, TABLE_ENTRIES) + index * ENTRY_SIZE
+	uint64_t table = cruby_field(vm, cruby_field(vm, class, CLASS_EXTENSION), EXTENSION_TABLE);
+	return index < MOST_ENTRIES && index < cruby_field(vm, table, TABLE_END)
+	               ? cruby_field(vm, table, TABLE_ENTRIES) + index * ENTRY_SIZE
 	               : 0;
 }
 
 static uint64_t attribute_of(const struct cruby *vm, uint64_t class, struct cruby_attribute attribute)
 {
 	if (attribute.place == CRUBY_IN_SLOT)
-		return field(vm, class, attribute.key);
+		return cruby_field(vm, class, attribute.key);
 	if (attribute.place == CRUBY_IN_FIRST_VARIABLE)
-		return field(vm, field(vm, class, attribute.key), 0);
+		return cruby_field(vm, cruby_field(vm, class, attribute.key), 0);
 	for (uint64_t i = 0, entry; attribute.place == CRUBY_IN_TABLE && (entry = table_entry(vm, class, i));
 	     i++)
-		if (field(vm, entry, ENTRY_KEY) == attribute.key)
-			return field(vm, entry, ENTRY_VALUE);
+		if (cruby_field(vm, entry, ENTRY_KEY) == attribute.key)
+			return cruby_field(vm, entry, ENTRY_VALUE);
 	return 0;
 }
 
@@ -156,14 +158,15 @@ static struct cruby_attribute find_attribute(const struct cruby *vm, uint64_t cl
 {
 	if (vm->version->has_small_slots) {
 		for (uint64_t i = 0, entry; (entry = table_entry(vm, class, i)); i++)
-			if (is_wanted(vm, field(vm, entry, ENTRY_VALUE), wanted_object))
-				return (struct cruby_attribute){CRUBY_IN_TABLE, field(vm, entry, ENTRY_KEY)};
+			if (is_wanted(vm, cruby_field(vm, entry, ENTRY_VALUE), wanted_object))
+				return (struct cruby_attribute){CRUBY_IN_TABLE,
+				                                cruby_field(vm, entry, ENTRY_KEY)};
 		return (struct cruby_attribute){0};
 	}
 	for (uint64_t offset = 2 * (uint64_t)WORD; offset < LARGEST_CLASS_SLOT; offset += WORD) {
-		if (is_wanted(vm, field(vm, class, offset), wanted_object))
+		if (is_wanted(vm, cruby_field(vm, class, offset), wanted_object))
 			return (struct cruby_attribute){CRUBY_IN_SLOT, offset};
-		if (is_wanted(vm, field(vm, field(vm, class, offset), 0), wanted_object))
+		if (is_wanted(vm, cruby_field(vm, cruby_field(vm, class, offset), 0), wanted_object))
 			return (struct cruby_attribute){CRUBY_IN_FIRST_VARIABLE, offset};
 	}
 	return (struct cruby_attribute){0};
@@ -173,7 +176,7 @@ static struct cruby_attribute find_attribute(const struct cruby *vm, uint64_t cl
 static uint64_t find_id_table(const struct cruby *vm, const struct cruby_anchors *anchors)
 {
 	for (uint64_t at = ALIGN_UP(anchors->data_start, WORD); at < anchors->data_end; at += WORD) {
-		uint64_t value = field(vm, at, 0);
+		uint64_t value = cruby_field(vm, at, 0);
 		bool is_in_file = value >= anchors->file_start && value < anchors->data_end;
 		if (!is_in_file && is_string(vm, id_string(vm, value, '+'), "+"))
 			return at;
@@ -190,11 +193,12 @@ bool cruby_identify(struct cruby *vm, const struct memory *memory, const struct 
 		if (versions[i].major == number[0] && versions[i].minor == number[1])
 			vm->version = &versions[i];
 	uint64_t array =
-		vm->version ? cruby_object(vm, field(vm, anchors->array_class, 0), CRUBY_CLASS, NULL) : 0;
+		vm->version ? cruby_object(vm, cruby_field(vm, anchors->array_class, 0), CRUBY_CLASS, NULL)
+			    : 0;
 	if (!array)
 		return false;
 	vm->class_path = find_attribute(vm, array, 0);
-	vm->attached_object = find_attribute(vm, field(vm, array, OBJECT_CLASS), array);
+	vm->attached_object = find_attribute(vm, cruby_field(vm, array, OBJECT_CLASS), array);
 	vm->id_table = find_id_table(vm, anchors);
 	return vm->id_table && vm->class_path.place && vm->attached_object.place;
 }

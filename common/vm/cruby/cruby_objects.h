@@ -22,6 +22,9 @@ struct cruby_version {
 	uint8_t singleton_bit;
 	bool has_small_slots; /* strings and arrays are embedded the old way, and a first line is a Ruby
 	                         number */
+	/* Offsets: a thread's name and its node in the queue for the GVL, and a Ractor's holder of the GVL.
+	 */
+	uint16_t thread_name, ready_node, gvl_owner;
 };
 
 /* Where a class keeps a value. */
@@ -45,6 +48,12 @@ struct cruby_anchors {
 
 /* False if the version is not known, or if its objects are not as we expect. */
 bool cruby_identify(struct cruby *vm, const struct memory *memory, const struct cruby_anchors *anchors);
+
+/* A word of a structure; 0 if the structure's address is 0, or cannot be read. */
+static inline uint64_t cruby_field(const struct cruby *vm, uint64_t address, uint64_t offset)
+{
+	return address ? memory_word(vm->memory, address + offset) : 0;
+}
 
 /* The object, followed to its new place if the collector has just moved it. `flags` may be NULL. */
 uint64_t cruby_object(const struct cruby *vm, uint64_t value, enum cruby_type type, uint64_t *flags);

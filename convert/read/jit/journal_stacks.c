@@ -12,13 +12,28 @@ enum { SYSTEM_CALL_SIZE = 2 };
 
 struct stack_entry {
 	uint64_t key, time, offset;
-	uint64_t sp, pc;        /* the pc is 0 if no sample goes with it */
 	uint64_t previous_time; /* of the thread's entry before */
+	uint32_t sp;
+	uint16_t pc;
+	bool is_paired; /* a sample goes with it */
 };
+
+static bool parse_shared_stack(struct cursor body, struct journalled_stack *stack)
+{
+	stack->tid = cursor_uleb(&body);
+	stack->flags = cursor_u8(&body);
+	stack->sp = cursor_u32(&body);
+	stack->pc = cursor_u16(&body);
+	stack->leaf = cursor_u64(&body);
+	stack->frames = cursor_slice(&body, 0, 1);
+	return !body.failed;
+}
 
 bool journal_parse_stack(const struct record *record, struct journalled_stack *stack)
 {
-	stack->frames = record->body;
+	if (record->kind == JOURNAL_SHARED_STACK)
+		return parse_shared_stack(record->body, stack);
+	*stack = (struct journalled_stack){.frames = record->body};
 	stack->tid = cursor_u32(&stack->frames);
 	stack->pc = cursor_u64(&stack->frames);
 	stack->sp = cursor_u64(&stack->frames);
@@ -27,12 +42,33 @@ bool journal_parse_stack(const struct record *record, struct journalled_stack *s
 	return !stack->frames.failed;
 }
 
+static bool parse_frame(struct cursor *cursor, struct journalled_frame *frame)
+{
+	frame->flags = cursor_u8(cursor);
+	frame->method_id = cursor_uleb(cursor);
+	frame->line = cursor_uleb(cursor);
+	return !cursor->failed;
+}
+
 bool journalled_stack_next(struct journalled_stack *stack, struct journalled_frame *frame)
 {
-	frame->flags = cursor_u8(&stack->frames);
-	frame->method_id = cursor_uleb(&stack->frames);
-	frame->line = cursor_uleb(&stack->frames);
-	return !stack->frames.failed;
+	return parse_frame(&stack->frames, frame);
+}
+
+struct shared_frame_list journal_parse_shared_frames(const struct record *record)
+{
+	struct shared_frame_list list = {.rest = record->body};
+	list.current.id = cursor_u64(&list.rest);
+	return list;
+}
+
+bool shared_frame_list_next(struct shared_frame_list *list)
+{
+	if (!cursor_left(&list->rest))
+		return false;
+	list->current.caller = list->current.id;
+	list->current.id = cursor_u64(&list->rest);
+	return parse_frame(&list->rest, &list->current.frame);
 }
 
 bool journal_parse_stack_base(const struct record *record, struct journalled_base *base)
@@ -63,13 +99,34 @@ bool stack_index_read_base(const struct stack_index *index, uint64_t address, vo
 	return true;
 }
 
+const struct shared_frame *stack_index_frame(const struct stack_index *index, uint64_t id)
+{
+	uint64_t number = int_map_get(&index->frame_numbers, id);
+	return number ? &index->frames.items[number - 1] : NULL;
+}
+
+/* The agent may repeat a frame. */
+static void add_shared_frames(struct stack_index *index, const struct record *record)
+{
+	for (struct shared_frame_list list = journal_parse_shared_frames(record);
+	     shared_frame_list_next(&list);) {
+		if (!list.current.id || stack_index_frame(index, list.current.id))
+			continue;
+		vector_push(&index->frames, list.current);
+		int_map_set(&index->frame_numbers, list.current.id, index->frames.count);
+	}
+}
+
 void stack_index_add(struct stack_index *index, const struct record *record)
 {
 	struct journalled_stack stack;
-	if (journal_parse_stack(record, &stack))
+	if (record->kind == JOURNAL_STACK_FRAMES)
+		add_shared_frames(index, record);
+	else if (journal_parse_stack(record, &stack))
 		vector_push(&index->by_thread,
-		            (struct stack_entry){stack.tid, record->time, record->offset, stack.sp,
-		                                 stack.flags & JOURNAL_STACK_IS_UNPAIRED ? 0 : stack.pc});
+		            (struct stack_entry){stack.tid, record->time, record->offset,
+		                                 .sp = (uint32_t)stack.sp, .pc = (uint16_t)stack.pc,
+		                                 .is_paired = !(stack.flags & JOURNAL_STACK_IS_UNPAIRED)});
 }
 
 void stack_index_sort(struct stack_index *index)
@@ -81,7 +138,7 @@ void stack_index_sort(struct stack_index *index)
 	vector_sort_appended(&index->by_thread, index->sorted);
 	index->sorted = index->by_thread.count;
 	vector_each (entry, &index->by_thread) {
-		if (!entry->pc || entry->offset < first_new_offset)
+		if (!entry->is_paired || entry->offset < first_new_offset)
 			continue;
 		struct stack_entry paired = *entry;
 		paired.key = entry->sp;
@@ -90,6 +147,25 @@ void stack_index_sort(struct stack_index *index)
 		vector_push(&index->by_sp, paired);
 	}
 	vector_sort_appended(&index->by_sp, sorted_by_sp);
+}
+
+/* Returns how many are left. */
+static size_t keep_from(struct stack_entry *entries, size_t count, uint64_t time)
+{
+	size_t kept = 0;
+	for (size_t i = 0; i < count; i++)
+		if (entries[i].time >= time)
+			entries[kept++] = entries[i];
+	return kept;
+}
+
+void stack_index_forget(struct stack_index *index, uint64_t before_time)
+{
+	uint64_t oldest = before_time - MIN(before_time, NEAR_ENOUGH);
+	stack_index_sort(index);
+	index->sorted = index->by_thread.count =
+		keep_from(index->by_thread.items, index->by_thread.count, oldest);
+	index->by_sp.count = keep_from(index->by_sp.items, index->by_sp.count, oldest);
 }
 
 /* How many entries come before that key and time. */
@@ -110,9 +186,10 @@ static size_t count_before(const struct stack_entry *entries, size_t count, uint
  * stack pointer tells the thread, whose id the agent may know by another number. */
 static uint64_t find_paired(const struct stack_index *index, struct stack_query query)
 {
-	size_t at = count_before(index->by_sp.items, index->by_sp.count, query.sp, query.time);
+	uint32_t sp = (uint32_t)query.sp;
+	size_t at = count_before(index->by_sp.items, index->by_sp.count, sp, query.time);
 	const struct stack_entry *next = at < index->by_sp.count ? &index->by_sp.items[at] : NULL;
-	return next && next->key == query.sp && query.pc - next->pc <= SYSTEM_CALL_SIZE &&
+	return next && next->key == sp && (uint16_t)(query.pc - next->pc) <= SYSTEM_CALL_SIZE &&
 	                       next->previous_time < query.time
 	               ? next->offset
 	               : 0;
@@ -144,6 +221,8 @@ void stack_index_free(struct stack_index *index)
 {
 	vector_free(&index->by_thread);
 	vector_free(&index->by_sp);
+	vector_free(&index->frames);
+	int_map_free(&index->frame_numbers);
 	range_map_free(&index->bases);
 	vector_each (copy, &index->base_copies)
 		free(*copy);

@@ -11,8 +11,11 @@ static bool owns_module(const char *name)
 
 extern const struct presentation ruby_presentation;
 
+static const struct gap collection = {"[garbage collection]", RUNTIME_RUBY};
+
 static const struct side_stack_kind side_stack = {
 	.name_frame = ruby_name_frame,
+	.collection = &collection,
 	.anchor_fact = JOURNAL_FACT_RUBY_EVAL_MAIN,
 	.find_entry = cruby_find_entry,
 	.covers_generated_code = true,

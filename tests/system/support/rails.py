@@ -33,8 +33,9 @@ def planted(name, application=APPLICATION):
 def service(folder, *prefix, threads=4, workers=0, application=APPLICATION, **options):
     """Runs Puma in the folder, behind a prefix such as `jitstack record --`. Gives the process, with its `port`."""
     puma = shutil.which("puma")
-    if not puma or support.run(support.ruby(), "-e", "gem 'railties'; gem 'activerecord'; gem 'sqlite3'", check=False).returncode:
-        raise support.Missing("Rails is not installed: Debian has it as puma, ruby-railties, ruby-activerecord and ruby-sqlite3")
+    gems = "gem 'railties'; gem 'activerecord'; gem 'sqlite3'"
+    if not puma or support.run(support.ruby(), "-e", gems, check=False).returncode:
+        raise support.Missing("Rails is not installed: Debian has puma, ruby-railties, ruby-activerecord and ruby-sqlite3")
     command = [puma, "--environment", "production", "--threads", f"{threads}:{threads}", "--bind", "tcp://127.0.0.1:0",
                *(["--workers", workers, "--preload"] if workers else []), application / "config.ru"]
     with running(*prefix, *command, cwd=folder, **options) as process:
