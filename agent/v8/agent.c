@@ -6,6 +6,7 @@
 #include "agent/core/log.h"
 #include "agent/core/writer.h"
 #include "agent/v8/isolates.h"
+#include "agent/v8/thread_names.h"
 #include "agent/v8/workers.h"
 #include "common/arch/host.h"
 #include "common/base/alloc.h"
@@ -29,6 +30,7 @@ static bool start(void)
 {
 	if (HOST_CAN_UNWIND && host.bytecode_data > 0)
 		journal_frame_facts();
+	thread_names_record();
 	isolates_follow(true);
 	return true;
 }
@@ -62,8 +64,10 @@ static bool load(bool is_node, bool paused)
 		has_v8 = v8_host_find(&host, !options.public_api_only);
 		if (has_v8 && options.trampolines)
 			ask_for_trampolines(is_node);
-		if (has_v8 && is_node)
+		if (has_v8 && is_node) {
 			workers_watch(&host);
+			thread_names_watch(&host);
+		}
 		if (has_v8)
 			control_begin(&runtime, &options);
 		else

@@ -6,6 +6,7 @@
 #include "convert/read/source/script.h"
 #include "convert/runtime/v8/builtins.h"
 #include "convert/runtime/v8/hooks.h"
+#include "convert/runtime/v8/threads.h"
 
 #define VERSION_SYMBOL "_ZN2v88internal7Version15version_string_E"
 
@@ -223,6 +224,11 @@ static void hold(struct vm_reader *reader, uint64_t stack_start, uint64_t stack_
 	}
 }
 
+static void describe_threads(struct vm_reader *reader, struct thread_notes *notes)
+{
+	v8_describe_threads(reader, ((struct v8_reader *)reader)->vm.version, notes);
+}
+
 static void release_buffer(void *buffer)
 {
 	buffer_free(buffer);
@@ -281,9 +287,14 @@ static bool identify(struct v8 *vm, const struct vm_file *file, struct warnings 
 
 struct vm_reader *v8_reader_open(struct snapshot_memory *memory, struct warnings *warnings)
 {
-	static const struct vm_reader_ops ops = {
-		read_code,    read_method,       running_method, each_code, .introduce = introduce,
-		.hold = hold, .release = release};
+	static const struct vm_reader_ops ops = {read_code,
+	                                         read_method,
+	                                         running_method,
+	                                         each_code,
+	                                         .introduce = introduce,
+	                                         .hold = hold,
+	                                         .release = release,
+	                                         .describe_threads = describe_threads};
 	struct vm_file file;
 	struct v8 vm = {&memory->memory, .count_lines = count_lines};
 	if (!vm_file_find(&file, memory, "lib@(node|v8)*", VERSION_SYMBOL) || !identify(&vm, &file, warnings))

@@ -1,5 +1,6 @@
 /* What the generic layers know about V8. */
 #include "common/base/text.h"
+#include "common/vm/v8/node_threads.h"
 #include "convert/runtime/v8/hooks.h"
 #include "convert/runtime/v8/line_rows.h"
 
@@ -7,6 +8,11 @@ static bool is_permanent(const struct code *code)
 {
 	static const char *const builtins[] = {"Builtin:", "BytecodeHandler:"};
 	return text_starts_with_any(code->name, builtins, ARRAY_SIZE(builtins));
+}
+
+static bool is_default_thread_name(const char *name)
+{
+	return node_main_thread_name(name) || text_equal(name, NODE_UNNAMED_WORKER);
 }
 
 extern const struct presentation v8_presentation;
@@ -18,6 +24,7 @@ const struct runtime v8_runtime = {
 	/* The second view is near the code that calls them, and V8 11.3 reports only the first. */
 	.maps_builtins_twice = true,
 	.is_permanent = is_permanent,
+	.is_default_thread_name = is_default_thread_name,
 	.open_reader = v8_reader_open,
 	.step = step_v8,
 	.keeps_frame_pointer = true,
