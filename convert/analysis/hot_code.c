@@ -34,7 +34,8 @@ static struct hit describe_hit(const struct profile *profile, const struct sampl
 		outermost++;
 	const struct site *sites = profile->sites.items;
 	bool calls = innermost && frames[index].physical->is_caller;
-	return (struct hit){sites[site_of_frame(profile, index)].function, profile->last_track,
+	return (struct hit){sites[site_of_frame(profile, index)].function,
+	                    profile->entries.items[profile->last_entry].track,
 	                    site_of_frame(profile, outermost),
 	                    calls ? sites[site_of_frame(profile, innermost - 1)].function + 1 : 0,
 	                    frames[index].physical->place};

@@ -1,19 +1,10 @@
 #include "convert/analysis/sources.h"
 
 #include <fcntl.h>
-#include <glob.h>
 
 #include "common/base/text.h"
 #include "convert/analysis/source_check.h"
-#include "convert/analysis/source_search.h"
-#include "convert/symbol/presentation.h"
-
-static void add_project(struct sources *sources, const char *folder)
-{
-	char *real = realpath(folder, NULL);
-	if (real)
-		path_list_add(&sources->projects, real);
-}
+#include "convert/profile/source_search.h"
 
 /* Without a journal that says more, the time is that of the recording's end. */
 static uint64_t find_earliest_start(const struct input *input)
@@ -34,47 +25,9 @@ void sources_init(struct sources *sources, const struct source_options *options,
 	if (options->is_off)
 		return;
 	search_source_folders(profile, &options->folders, &sources->found);
-	add_project(sources, ".");
-	if (input->kind != INPUT_RECORDING)
-		return;
-	AUTO_FREE char *above = xformat("%s/..", input->session.source->folder);
-	add_project(sources,
-	            input->session.health.maker == MADE_BY_JITSTACK ? above : input->session.source->folder);
-	sources->loaded_after = find_earliest_start(input);
-}
-
-static bool is_named_by_package(const char *path)
-{
-	for (enum runtime_id id = 0; id < RUNTIME_COUNT; id++)
-		text_list_each (extension, presentation_of(id)->packaged_sources)
-			if (text_ends_with(path, *extension))
-				return true;
-	return false;
-}
-
-static char *quote_for_glob(const char *text)
-{
-	CLEANUP(buffer_free) struct buffer quoted = {0};
-	for (; *text; text++) {
-		if (strchr("*?[\\", *text))
-			buffer_put_u8(&quoted, '\\');
-		buffer_put_u8(&quoted, *text);
-	}
-	return xstrdup(buffer_string(&quoted));
-}
-
-/* A class names its file by its package, which lies in one of the places that build tools use. */
-static char *find_in_project(const char *project, const char *path)
-{
-	static const char *const layouts[] = {".", "src", "src/*/*", "*", "*/src/*/*", "*/*/src/*/*"};
-	AUTO_FREE char *start = quote_for_glob(project), *end = quote_for_glob(path);
-	for (size_t i = 0; i < (is_named_by_package(path) ? ARRAY_SIZE(layouts) : 1); i++) {
-		AUTO_FREE char *pattern = xformat("%s/%s/%s", start, layouts[i], end);
-		CLEANUP(globfree) glob_t matches = {0};
-		if (!glob(pattern, GLOB_NOSORT, NULL, &matches))
-			return matches.gl_pathc == 1 ? realpath(matches.gl_pathv[0], NULL) : NULL;
-	}
-	return NULL;
+	sources->projects = list_projects(input);
+	if (input->kind == INPUT_RECORDING)
+		sources->loaded_after = find_earliest_start(input);
 }
 
 static char *find_as_named(const struct sources *sources, const char *path)

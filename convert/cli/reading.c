@@ -5,6 +5,7 @@
 #include "common/base/text.h"
 #include "convert/io/file.h"
 #include "convert/record/store/folder.h"
+#include "convert/write/numbers.h"
 
 enum { USUAL_ROWS = 10 };
 
@@ -38,9 +39,10 @@ void take_reading_option(const struct command *command, struct reading *reading,
 		shaping->plumbing = option == OPTION_PLUMBING ? PLUMBING_SHOWN : PLUMBING_FOLDED;
 		reading->plumbing_is_chosen = true;
 	} else if (option == OPTION_OWN) {
-		take_pattern(command, &reading->own);
+		take_pattern(command, &reading->own.patterns);
 	} else if (option == OPTION_SOURCE_DIR) {
 		vector_push(&reading->sources.folders, folder_argument(optarg));
+		vector_push(&reading->own.source_folders, *vector_last(&reading->sources.folders));
 	} else if (option == OPTION_NO_SOURCE) {
 		reading->sources.is_off = true;
 	} else if (!take_selection_option(command, &reading->input.selection, option)) {
@@ -52,7 +54,8 @@ void reading_free(struct reading *reading)
 {
 	input_options_free(&reading->input);
 	vector_free(&reading->sources.folders);
-	patterns_free(&reading->own);
+	patterns_free(&reading->own.patterns);
+	vector_free(&reading->own.source_folders);
 }
 
 const char *input_argument(const struct command *command, char **words)
@@ -88,6 +91,13 @@ void report_input(const struct input *input)
 	AUTO_FREE char *summary = input_describe(input);
 	report_warnings(&input->session.warnings);
 	say_lines(summary);
+}
+
+void report_sources_in_page(const struct sources *sources)
+{
+	if (sources->texts.count)
+		say("the page has source code from %zu file%s; --no-source leaves it out",
+		    sources->texts.count, plural(sources->texts.count));
 }
 
 size_t limit_argument(const struct command *command, const char *text)

@@ -69,7 +69,7 @@ enum {
 struct reading {
 	struct input_options input;
 	struct source_options sources;
-	struct patterns own;
+	struct own_options own;
 	bool plumbing_is_chosen;
 };
 
@@ -93,6 +93,8 @@ struct error *finish_reading(struct input *input);
 void report_input(const struct input *input);
 /* The same without the health summary. */
 void report_input_briefly(const struct input *input);
+/* Says that a page which has been written holds source code, if it does. */
+void report_sources_in_page(const struct sources *sources);
 /* The argument of -n. */
 size_t limit_argument(const struct command *command, const char *text);
 /* How many rows of each list to show. `limit` is 0 if there was no -n. */

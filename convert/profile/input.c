@@ -99,7 +99,7 @@ static void count_as_wall_time(struct input *input, struct sample *sample)
 	    !event_is_wall_time(events_find(input->events, sample->event).kind))
 		return;
 	sample->event = intern_string(&input->table->strings, WALL_EVENT);
-	events_add(input->events, sample->event, EVENT_OFF_CPU);
+	events_add(input->events, sample->event, EVENT_WALL);
 }
 
 const struct sample *input_next_sample(struct input *input)
@@ -127,6 +127,21 @@ struct error *input_finish(struct input *input)
 	AUTO_FREE char *left_out =
 		error || input->selection.kept ? NULL : selection_describe(&input->selection);
 	return left_out ? error_new(input->name, "%s", left_out) : error;
+}
+
+struct time_range input_time_range(const struct input *input)
+{
+	const struct selection *selection = &input->selection;
+	uint64_t end = MIN(selection->last_time - selection->first_time,
+	                   selection->options->to ?: UINT64_MAX),
+		 start = MIN(selection->options->from, end);
+	return (struct time_range){selection->first_time + start, end - start};
+}
+
+enum run_extent input_extent(const struct input *input)
+{
+	const struct selection_options *options = input->selection.options;
+	return options->from || options->to ? RUN_PART : input->run->extent;
 }
 
 char *input_describe(const struct input *input)

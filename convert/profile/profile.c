@@ -51,14 +51,15 @@ static uint32_t find_function(struct profile *profile, const struct frame_table 
 		*known = function;
 	known->file = known->file ?: function.file;
 	known->origin = known->origin ?: function.origin;
+	known->main_package = known->main_package ?: copy_string(profile, table, frame->main_package);
 	known->is_main |= frame->is_main;
+	known->is_library |= frame->is_library;
 	return id;
 }
 
 static uint32_t find_site(struct profile *profile, const struct frame_table *table, const struct frame *frame,
                           bool is_plumbing)
 {
-	const struct patterns *own = profile->own;
 	struct site site = {
 		.function = find_function(profile, table, frame),
 		.file = copy_string(profile, table, frame->file),
@@ -68,10 +69,6 @@ static uint32_t find_site(struct profile *profile, const struct frame_table *tab
 		.kind = frame->kind,
 		.is_approximate = frame->approximate,
 		.is_plumbing = is_plumbing,
-		.is_own = own && own->count
-	                          ? patterns_match(own, frame_name(table, frame)) ||
-	                                    patterns_match(own, frame_table_text(table, frame->file))
-	                          : frame_is_own(table, frame),
 	};
 	uint32_t id = intern(&profile->index->sites, &site, sizeof(site)) - 1;
 	*vector_slot(&profile->sites, id) = site;
@@ -162,7 +159,7 @@ void profile_add(struct profile *profile, const struct input *input, const struc
 	uint32_t id = find_entry(profile, input, sample, stack);
 	struct entry *entry = &profile->entries.items[id];
 	sum_add_sample(&entry->sum, sample);
-	profile->last_track = entry->track;
+	profile->last_entry = id;
 	profile->lacks_times |= !sample->time;
 	if (profile->keeps_moments && !profile->lacks_times)
 		vector_push(&profile->moments,
@@ -179,7 +176,7 @@ void profile_end_input(struct profile *profile, const struct input *input)
 	profile->wall_clock_offset = input->run->wall_clock_offset;
 	name_functions(profile);
 	name_pools(profile);
-	user_code_settle(profile);
+	user_code_settle(profile, input);
 	if (profile->lacks_times)
 		vector_free(&profile->moments);
 	if (!index)

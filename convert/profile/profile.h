@@ -12,13 +12,13 @@ struct function {
 	/* A string, which views show: the label, with the signature or the place if it has a namesake. */
 	uint32_t title;
 	uint32_t name, signature, file, module; /* strings */
-	uint32_t origin;                        /* a string, as in a frame */
+	uint32_t origin, main_package;          /* strings, as in a frame */
 	uint32_t start_line;
 	uint32_t versions; /* how many compilations of it were sampled in one process, at most; 0 if not
 	                    * known */
 	uint8_t runtime;
-	bool is_main;       /* as in a frame */
-	bool is_truncation; /* it stands for the frames that a stack has lost */
+	bool is_main, is_library; /* as in a frame */
+	bool is_truncation;       /* it stands for the frames that a stack has lost */
 };
 
 /* A function at one line in one tier. It has no padding, so that its bytes can be its key. */
@@ -64,10 +64,16 @@ struct stack {
 	size_t depth;
 };
 
+/* What the user has said about which code is theirs. */
+struct own_options {
+	struct patterns patterns; /* for names and files; they overrule all else */
+	struct name_list source_folders;
+};
+
 struct profile {
 	/* Set these before adding samples. */
 	bool keeps_moments;
-	const struct patterns *own; /* names or files that overrule frame_is_own; may be NULL */
+	const struct own_options *own; /* may be NULL */
 	bool keeps_columns;
 
 	struct intern_table strings, stacks;
@@ -86,7 +92,7 @@ struct profile {
 
 	/* Of the sample that was added last. */
 	VECTOR(uint32_t) path;
-	uint32_t last_track;
+	uint32_t last_entry;
 	struct profile_index *index;
 };
 
@@ -107,6 +113,11 @@ char *function_whole_name(const struct profile *profile, const struct function *
 static inline const char *profile_text(const struct profile *profile, uint32_t string)
 {
 	return intern_text(&profile->strings, string);
+}
+
+static inline const char *function_title(const struct profile *profile, uint32_t function)
+{
+	return profile_text(profile, profile->functions.items[function].title);
 }
 
 static inline struct event profile_event(const struct profile *profile, uint32_t name)

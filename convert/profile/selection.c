@@ -87,8 +87,8 @@ static uint64_t sample_end(const struct sample *sample)
 static bool fit_into_range(const struct selection *selection, struct sample *sample)
 {
 	const struct selection_options *options = selection->options;
-	uint64_t from = options->from ? selection->origin + options->from : 0,
-		 to = options->to ? selection->origin + options->to : UINT64_MAX;
+	uint64_t from = options->from ? selection->first_time + options->from : 0,
+		 to = options->to ? selection->first_time + options->to : UINT64_MAX;
 	if (!sample->wait)
 		return sample->time && sample->time >= from && sample->time < to;
 	uint64_t start = MAX(sample->time, from), end = MIN(sample_end(sample), to);
@@ -139,7 +139,7 @@ static void note_refused(struct selection *selection, enum filter filter, const 
 
 bool selection_keeps(struct selection *selection, struct sample *sample)
 {
-	selection->origin = selection->origin ?: sample->time;
+	/* A wait is read when it ends, so it may have begun before the samples that were read first. */
 	if (sample->time)
 		selection->first_time = MIN(selection->first_time ?: sample->time, sample->time);
 	selection->last_time = MAX(selection->last_time, sample_end(sample));

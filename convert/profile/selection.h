@@ -51,8 +51,7 @@ struct selection {
 	const struct frame_table *table;
 	const struct events *events;
 	uint64_t first_time, last_time; /* of all samples; a wait counts to its end */
-	uint64_t origin;           /* the time of the sample that was read first, from which ranges count */
-	uint64_t hidden_idle_time; /* it is no filter's doing, and so is not in `left_out` */
+	uint64_t hidden_idle_time;      /* it is no filter's doing, and so is not in `left_out` */
 	uint64_t kept, left_out[FILTER_COUNT];
 	struct intern_table refused[FILTER_TIME]; /* the processes, threads and events that did not pass */
 	VECTOR(uint8_t) by_frame, by_thread, by_event;

@@ -3,6 +3,7 @@
 #include "common/base/text.h"
 #include "convert/profile/frame_label.h"
 #include "convert/profile/plumbing.h"
+#include "convert/profile/work.h"
 
 /* What shaping needs to know of a frame. It is computed once for each distinct frame. */
 struct frame_shape {
@@ -10,7 +11,7 @@ struct frame_shape {
 	uint32_t unnamed_module; /* a string, if the frame has no name */
 	uint8_t role;
 	bool is_side_frame; /* it comes from a runtime's side stack */
-	bool is_wanted;
+	bool is_managed, is_work_label, is_wanted;
 };
 
 static uint32_t rename_frame(struct shaping *shaping, uint32_t id)
@@ -41,17 +42,53 @@ static const struct frame_shape *find_shape(struct shaping *shaping, uint32_t id
 		.unnamed_module = frame->name ? 0 : frame->module,
 		.role = plumbing_role(shaping->table, frame),
 		.is_side_frame = runtime_table[frame->runtime]->side_stack,
+		.is_managed = runtime_is_managed(frame->runtime),
+		.is_work_label = work_of_label(frame_name(shaping->table, frame)),
 		.is_wanted = !shaping->options.managed_only ||
 	                     (runtime_is_managed(frame->runtime) && frame->kind != KIND_STUB),
 	};
 	return shape;
 }
 
+static const struct frame_shape *shape_at(const struct shaping *shaping, const struct sample *sample,
+                                          size_t index)
+{
+	return &shaping->by_frame.items[sample->frames.items[index].id];
+}
+
+/* Under a label such as "[garbage collection]", a stripped runtime's few named frames say less than the
+ * label. */
+static void fold_into_work_label(const struct shaping *shaping, struct sample *sample, size_t label)
+{
+	bool is_stripped = false;
+	for (size_t i = 0; i < label; i++)
+		is_stripped |= shape_at(shaping, sample, i)->unnamed_module &&
+		               shape_at(shaping, sample, i)->role != ROLE_WORK;
+	for (size_t i = 0; is_stripped && i < label; i++)
+		sample->frames.items[i].is_plumbing |= shape_at(shaping, sample, i)->role != ROLE_WORK;
+}
+
+/* Plumbing at the leaf runs the managed function above it, which therefore has its time. A native function
+ * has not spent the time of what it calls, so there the leaf stays. */
+static void keep_leaf_under_native_code(const struct shaping *shaping, struct sample *sample)
+{
+	size_t heir = 0;
+	while (heir < sample->frames.count && sample->frames.items[heir].is_plumbing)
+		heir++;
+	if (!heir)
+		return;
+	const struct frame_shape *shape =
+		heir < sample->frames.count ? shape_at(shaping, sample, heir) : NULL;
+	sample->frames.items->is_plumbing =
+		shape && (shape->is_managed ||
+	                  (shape->unnamed_module &&
+	                   shape->unnamed_module == shape_at(shaping, sample, 0)->unnamed_module));
+}
+
 /* Unnamed frames of one file look alike, so all but the outermost of a run count as plumbing too. */
 static void mark_plumbing(struct shaping *shaping, struct sample *sample, size_t innermost_side_frame)
 {
-	bool has_side_frames = innermost_side_frame < sample->frames.count, has_side_caller = false,
-	     has_work = false;
+	bool has_side_frames = innermost_side_frame < sample->frames.count, has_side_caller = false;
 	uint32_t caller_module = 0;
 	for (size_t i = sample->frames.count; i-- > 0;) {
 		struct sample_frame *frame = &sample->frames.items[i];
@@ -63,10 +100,10 @@ static void mark_plumbing(struct shaping *shaping, struct sample *sample, size_t
 		                      i > innermost_side_frame) ||
 		                     (shape->unnamed_module && shape->unnamed_module == caller_module);
 		caller_module = frame->is_plumbing ? caller_module : shape->unnamed_module;
-		has_work |= !frame->is_plumbing;
 	}
-	if (!has_work && sample->frames.count)
-		sample->frames.items->is_plumbing = false;
+	if (has_side_frames && shape_at(shaping, sample, innermost_side_frame)->is_work_label)
+		fold_into_work_label(shaping, sample, innermost_side_frame);
+	keep_leaf_under_native_code(shaping, sample);
 }
 
 static struct sample_frame stand_in(struct frame_table *table)

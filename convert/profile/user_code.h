@@ -1,10 +1,9 @@
-/* Tells the user's own code, where a fix can be made, from that of libraries and runtimes. It goes by where
- * code is installed and by well-known packages, so that a stored profile gives the same answer anywhere. */
+/* Tells the user's own code, where a fix can be made, from that of libraries and runtimes. Scripts and native
+ * code are judged by where their files are installed, and classes as user_classes.h says. */
 #pragma once
 
 #include "convert/profile/profile.h"
 
-bool frame_is_own(const struct frame_table *table, const struct frame *frame);
-/* Sets the profile's `own_rule`. */
-void user_code_settle(struct profile *profile);
+/* Sets each site's `is_own`, and the profile's `own_rule`. */
+void user_code_settle(struct profile *profile, const struct input *input);
 bool path_is_library(const char *path);

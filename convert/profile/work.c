@@ -13,16 +13,17 @@ const char *const work_names[WORK_COUNT] = {
  * 1. */
 enum { ASK_CALLERS = WORK_COUNT };
 
-/* An agent that sees the runtime at such work says so with a frame such as "[garbage collection]". */
-static bool is_label_of(const char *name, enum work work)
+enum work work_of_label(const char *name)
 {
-	const char *rest = *name == '[' ? text_after(name + 1, work_names[work]) : NULL;
-	return rest && text_equal(rest, "]");
+	for (enum work work = WORK_COLLECTION; *name == '[' && work < WORK_KERNEL; work++)
+		if (text_equal(text_after(name + 1, work_names[work]) ?: "", "]"))
+			return work;
+	return WORK_PROGRAM;
 }
 
 static bool shows_work(const struct frame *frame, const char *name, enum work work)
 {
-	if (is_label_of(name, work) ||
+	if (work_of_label(name) == work ||
 	    text_list_matches(presentation_of(frame->runtime)->work[work].managed, name))
 		return true;
 	for (enum runtime_id id = 0; frame->runtime == RUNTIME_NATIVE && id < RUNTIME_COUNT; id++)

@@ -9,6 +9,10 @@
 /* Such as "garbage collection". */
 extern const char *const work_names[WORK_COUNT];
 
+/* An agent that sees the runtime at such work says so with a frame such as "[garbage collection]". This gives
+ * WORK_PROGRAM for any other name. */
+enum work work_of_label(const char *name);
+
 /* It remembers what each frame and thread of one input tells. A zeroed one is new. */
 struct work_finder {
 	VECTOR(uint8_t) by_frame, by_thread;

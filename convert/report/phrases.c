@@ -40,12 +40,6 @@ char *describe_origin(const struct profile *profile, const struct function *func
 	return describe_place(profile, function->module ?: function->file, function->start_line);
 }
 
-const char *name_beside_place(const struct profile *profile, uint32_t index)
-{
-	const struct function *function = &profile->functions.items[index];
-	return profile_text(profile, function->name ?: function->label);
-}
-
 char *describe_tiers(const struct profile *profile, struct tier_counts tiers)
 {
 	struct text_stream text;

@@ -13,10 +13,6 @@ char *describe_origin(const struct profile *profile, const struct function *func
 /* Such as "c2 91%, interpreted 9%". */
 char *describe_tiers(const struct profile *profile, struct tier_counts tiers);
 
-/* The function's name for a row that shows its file and line anyway, so without the place that an anonymous
- * function's label has. Do not free it. */
-const char *name_beside_place(const struct profile *profile, uint32_t function);
-
 /* The members that say which function an object is about. */
 void json_put_function(struct json_stream *json, const struct profile *profile, uint32_t function);
 /* Writes a weight as a number of whole samples and, if the input has weights, also as the weight itself. */

@@ -33,7 +33,7 @@ static size_t print_lines(const struct report *report, const struct terminal *te
 		table_add_samples(&table, STYLE_PLAIN, weight, &report->tally->all);
 		table_add(&table, STYLE_COOL, "%s%s", place,
 		          table_mark(&table, line_is_mostly_inferred(line)));
-		table_add(&table, STYLE_PLAIN, "%s", name_beside_place(report->profile, line->function));
+		table_add(&table, STYLE_PLAIN, "%s", function_title(report->profile, line->function));
 		table_add(&table, STYLE_FAINT, "%s", report_source_line(report, line));
 	}
 	table_print(&table, terminal, heading);

@@ -7,6 +7,7 @@ const struct presentation native_presentation = {
 	.libraries.path_prefixes = TEXT_LIST("/usr/lib", "/usr/include/", "/usr/share/", "/rustc/"),
 	.libraries.path_parts = TEXT_LIST("/.cargo/"),
 	.libraries.modules = TEXT_LIST("jitagent", "libjitagent", "jitstack-preload"),
+	.libraries.the_rest = "native code with debug information",
 };
 
 const struct presentation kernel_presentation = {.title = "Kernel", .colours.firefox = "brown"};
@@ -16,4 +17,5 @@ const struct presentation other_jit_presentation = {
 	.colours = {"lightblue", "#58b89c", "#b4e6d6"},
 	.libraries.path_parts = TEXT_LIST("/lib/python", "/site-packages/", "/share/julia/"),
 	.libraries.modules = TEXT_LIST("python", "libpython", "julia", "libjulia"),
+	.libraries.the_rest = "JIT code outside the directories of libraries",
 };

@@ -50,10 +50,15 @@ struct work_names {
 
 /* What marks code as a library's or the runtime's, and not the user's. */
 struct library_names {
-	text_list packages; /* prefixes of this runtime's function names, if it has packages */
+	text_list packages;           /* prefixes of this runtime's function names, if it has packages */
+	text_list generated_packages; /* prefixes among those, for classes made from the user's templates */
+	text_list relocated_packages; /* wildcards for libraries that were moved into the user's packages */
+	text_list archives, application_origins; /* wildcards for where classes were loaded from */
 	/* These apply to the frames of every runtime, since a library may have native code too. */
 	text_list path_prefixes, path_parts;
 	text_list modules; /* file names, without version or extension */
+	const char
+		*the_rest; /* a phrase for what is then left as the user's, in a runtime without packages */
 };
 
 struct presentation {

@@ -28,6 +28,7 @@ const struct presentation ruby_presentation = {
 	.libraries.path_prefixes = TEXT_LIST("<internal:"),
 	.libraries.path_parts = TEXT_LIST("/gems/", "/lib/ruby/"),
 	.libraries.modules = TEXT_LIST("ruby", "libruby"),
+	.libraries.the_rest = "the Ruby outside gems and the standard library",
 	.work[WORK_COLLECTION] = {.managed = TEXT_LIST("GC.start", "GC.compact"), .native = collector},
 	.work[WORK_COMPILATION].native = compiler,
 	.work[WORK_LOADING].managed = TEXT_LIST("Kernel[#.]require*", "Kernel[#.]load"),

@@ -74,6 +74,7 @@ const struct presentation v8_presentation = {
 	.libraries.path_prefixes = TEXT_LIST("node:"),
 	.libraries.path_parts = TEXT_LIST("/node_modules/"),
 	.libraries.modules = TEXT_LIST("node", "libnode", "libv8", "libuv"),
+	.libraries.the_rest = "the JavaScript outside node_modules",
 	.work[WORK_COLLECTION].native = collector,
 	.work[WORK_COMPILATION].native = compiler,
 	.work[WORK_LOADING].managed = module_loaders,

@@ -1,6 +1,7 @@
-#include "convert/analysis/source_search.h"
+#include "convert/profile/source_search.h"
 
 #include <fts.h>
+#include <glob.h>
 
 #include "common/base/text.h"
 #include "convert/profile/user_code.h"
@@ -104,4 +105,74 @@ void search_source_folders(const struct profile *profile, const struct name_list
 	intern_free(&search.names);
 	vector_free(&search.first_by_name);
 	vector_free(&search.wanted);
+}
+
+static void add_project(struct path_list *projects, const char *folder)
+{
+	char *real = realpath(folder, NULL);
+	if (real)
+		path_list_add(projects, real);
+}
+
+struct path_list list_projects(const struct input *input)
+{
+	struct path_list projects = {0};
+	add_project(&projects, ".");
+	if (input->kind == INPUT_RECORDING) {
+		const char *folder = input->session.source->folder;
+		AUTO_FREE char *above = xformat("%s/..", folder);
+		add_project(&projects, input->session.health.maker == MADE_BY_JITSTACK ? above : folder);
+	}
+	return projects;
+}
+
+static bool is_named_by_package(const char *path)
+{
+	for (enum runtime_id id = 0; id < RUNTIME_COUNT; id++)
+		text_list_each (extension, presentation_of(id)->packaged_sources)
+			if (text_ends_with(path, *extension))
+				return true;
+	return false;
+}
+
+static char *quote_for_glob(const char *text)
+{
+	CLEANUP(buffer_free) struct buffer quoted = {0};
+	for (; *text; text++) {
+		if (strchr("*?[\\", *text))
+			buffer_put_u8(&quoted, '\\');
+		buffer_put_u8(&quoted, *text);
+	}
+	return xstrdup(buffer_string(&quoted));
+}
+
+/* Where build tools keep the directories of packages. */
+static const char *const layouts[] = {".", "src", "src/*/*", "*", "*/src/*/*", "*/*/src/*/*"};
+
+static glob_t match_layout(const char *project, const char *layout, const char *path)
+{
+	AUTO_FREE char *start = quote_for_glob(project), *end = quote_for_glob(path),
+		       *pattern = xformat("%s/%s/%s", start, layout, end);
+	glob_t matches = {0};
+	glob(pattern, GLOB_NOSORT, NULL, &matches);
+	return matches;
+}
+
+char *find_in_project(const char *project, const char *path)
+{
+	for (size_t i = 0; i < (is_named_by_package(path) ? ARRAY_SIZE(layouts) : 1); i++) {
+		CLEANUP(globfree) glob_t matches = match_layout(project, layouts[i], path);
+		if (matches.gl_pathc)
+			return matches.gl_pathc == 1 ? realpath(matches.gl_pathv[0], NULL) : NULL;
+	}
+	return NULL;
+}
+
+void list_source_roots(const char *project, const char *directory, struct path_list *roots)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(layouts); i++) {
+		CLEANUP(globfree) glob_t matches = match_layout(project, layouts[i], directory);
+		for (char **match = matches.gl_pathv; match < matches.gl_pathv + matches.gl_pathc; match++)
+			vector_push(roots, xmemdup(*match, strlen(*match) - strlen(directory)));
+	}
 }
