@@ -65,6 +65,7 @@ libagent_la_SOURCES = \
 	agent/core/activity.c agent/core/activity.h \
 	agent/core/control.c agent/core/control.h \
 	agent/core/eh_frame_x86_64.c agent/core/eh_frame.h \
+	agent/core/labels.c agent/core/labels.h \
 	agent/core/log.c agent/core/log.h \
 	agent/core/options.c agent/core/options.h \
 	agent/core/own_fd.c agent/core/own_fd.h \

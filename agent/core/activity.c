@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "agent/core/labels.h"
 #include "agent/core/sampling/sample_signal.h"
 #include "agent/core/sampling/sampler.h"
 #include "agent/core/sampling/thread_starts.h"
@@ -116,6 +117,7 @@ static const char *start_recording(const struct control_message *request, struct
 	if ((request->flags & CONTROL_BLOCKED_THREADS) && files->count > later_files)
 		blocked_threads_start(control_files_take(files, files->count - later_files - 1),
 		                      activity.runtime->on_blocked_thread);
+	labels_start();
 	activity.has_recorder = true;
 	if (failure)
 		activity_end_recording();
@@ -180,6 +182,7 @@ void activity_start_early(struct control_files *files)
 
 void activity_end_recording(void)
 {
+	labels_stop();
 	blocked_threads_stop();
 	allocations_stop();
 	sampler_stop();

@@ -15,6 +15,7 @@ void resolver_init(struct resolver *resolver, const struct origin *origin, struc
 void resolver_free(struct resolver *resolver)
 {
 	vector_free(&resolver->sample.frames);
+	vector_free(&resolver->sample.labels);
 	vector_free(&resolver->stack.frames);
 	int_map_free(&resolver->known_strings);
 	events_free(&resolver->events);
@@ -53,6 +54,24 @@ static void name_frames(struct resolver *resolver)
 	sample->frames.count = count;
 }
 
+static void find_labels(struct resolver *resolver, struct sample *sample)
+{
+	struct intern_table *strings = &resolver->symbolizer.table.strings;
+	struct code_source *source;
+	const struct label_switch *change = thread_names_find_labels(
+		&resolver->space.thread_names, space_process(&resolver->space, sample->pid), sample->tid,
+		sample->time, &source);
+	sample->labels.count = 0;
+	if (!change)
+		return;
+	for (struct cursor pairs = label_index_pairs(&source->journal->labels, change->set);
+	     cursor_left(&pairs);) {
+		uint32_t key = intern_string(strings, cursor_string(&pairs));
+		vector_push(&sample->labels,
+		            (struct sample_label){key, intern_string(strings, cursor_string(&pairs))});
+	}
+}
+
 /* Returns the user stack pointer if the sample was unwound, else 0. */
 static uint64_t find_physical_frames(struct resolver *resolver, const struct raw_sample *raw, uint64_t time)
 {
@@ -87,6 +106,7 @@ static struct sample *resolve_sample(struct resolver *resolver, const struct raw
 	sample->count = 1;
 	sample->end = resolver->stack.end;
 	sample->objects = sample->type = 0;
+	find_labels(resolver, sample);
 	name_frames(resolver);
 	if ((raw->event->kind == EVENT_ALLOC || raw->event->kind == EVENT_LIVE) &&
 	    !allocation_complete(&resolver->line_verdicts, space_process(&resolver->space, raw->pid), raw,

@@ -79,6 +79,25 @@ const char *thread_names_get(struct thread_names *names, const struct process *p
 	return intern_text(&names->texts, name);
 }
 
+const struct label_switch *thread_names_find_labels(struct thread_names *names, const struct process *process,
+                                                    int32_t tid, uint64_t time, struct code_source **source)
+{
+	const struct label_switch *latest = NULL;
+	vector_each (feed, &process->feeds) {
+		const struct journal *journal = feed->source->journal;
+		if (!journal || !journal->labels.threads.count || feed->only_pid ||
+		    time >= feed->source->end.time)
+			continue;
+		const struct label_switch *change =
+			label_index_find(&journal->labels, own_id(names, process, journal, tid), time);
+		if (change && change->time >= int_map_get(&names->births, (uint32_t)tid)) {
+			latest = change;
+			*source = feed->source;
+		}
+	}
+	return latest;
+}
+
 void thread_names_free(struct thread_names *names)
 {
 	intern_free(&names->texts);

@@ -41,7 +41,12 @@ enum journal_record_kind {
 	JOURNAL_THINNING = 19,         /* fewer of the sampled objects are tracked */
 	JOURNAL_OBJECT_TYPE = 20,      /* of a sampled object that had none yet when it was allocated */
 	JOURNAL_OBJECT_IS_MERGED = 21, /* a compiler has folded several lines' allocations into it */
+	JOURNAL_LABELS = 22,           /* a set of labels, and its number */
+	JOURNAL_LABEL_SWITCH = 23,     /* the set that a thread's samples have from now on */
 };
+
+/* In JOURNAL_LABEL_SWITCH, when labels are no longer followed. */
+enum { JOURNAL_EVERY_THREAD = 0 };
 
 enum journal_object_fate {
 	JOURNAL_OBJECT_FREED = 1,

@@ -126,6 +126,10 @@ static void note_record(struct journal *journal, struct record *record)
 	case JOURNAL_MAIN_CLASS:
 		vm_description_read_main_class(&journal->description, &record->body);
 		break;
+	case JOURNAL_LABELS:
+	case JOURNAL_LABEL_SWITCH:
+		label_index_add(&journal->labels, record);
+		break;
 	case JOURNAL_FACTS:
 		note_facts(journal, &record->body);
 		break;
@@ -180,6 +184,7 @@ void journal_retire(struct journal *journal)
 	stack_index_free(&journal->stacks);
 	thread_index_free(&journal->threads);
 	object_index_free(&journal->objects);
+	label_index_free(&journal->labels);
 }
 
 void journal_close(struct journal *journal)

@@ -6,6 +6,7 @@
 #include "common/base/int_map.h"
 #include "common/base/warnings.h"
 #include "convert/read/jit/code_facts.h"
+#include "convert/read/jit/journal_labels.h"
 #include "convert/read/jit/journal_objects.h"
 #include "convert/read/jit/journal_stacks.h"
 #include "convert/read/jit/journal_threads.h"
@@ -36,6 +37,7 @@ struct journal {
 	struct stack_index stacks;
 	struct thread_index threads;
 	struct object_index objects;
+	struct label_index labels;
 	struct int_map handle_owners; /* while it may grow: each handle's latest version, plus one */
 	VECTOR(struct method_version) methods;
 	VECTOR(struct script_version) scripts;

@@ -157,6 +157,24 @@ static bool describe_origin(struct record *record, struct json_object *fields)
 	return !record->body.failed;
 }
 
+static bool describe_labels(struct record *record, struct json_object *fields)
+{
+	field_number(fields, "set", cursor_uleb(&record->body));
+	while (cursor_left(&record->body)) {
+		struct json_object *entry = field_row(fields, "labels");
+		field_text(entry, "key", cursor_string(&record->body));
+		field_text(entry, "value", cursor_string(&record->body));
+	}
+	return !record->body.failed;
+}
+
+static bool describe_label_switch(struct record *record, struct json_object *fields)
+{
+	field_number(fields, "tid", cursor_u32(&record->body));
+	field_number(fields, "set", cursor_uleb(&record->body));
+	return !record->body.failed;
+}
+
 static bool describe_end(struct record *record, struct json_object *fields)
 {
 	struct journal_end end;
@@ -188,6 +206,8 @@ static const struct kind {
 	[JOURNAL_OBJECT_IS_MERGED] = {"object_is_merged", describe_tracking},
 	[JOURNAL_THINNING] = {"thinning", describe_tracking},
 	[JOURNAL_OBJECT_TYPE] = {"object_type", describe_object_type},
+	[JOURNAL_LABELS] = {"labels", describe_labels},
+	[JOURNAL_LABEL_SWITCH] = {"label_switch", describe_label_switch},
 	[JOURNAL_ORIGIN] = {"origin", describe_origin},
 	[JOURNAL_MAIN_CLASS] = {"main_class", describe_origin},
 };
