@@ -100,6 +100,15 @@ static bool describe_regions(struct record *record, struct json_object *fields)
 	return !record->body.failed;
 }
 
+static struct json_object *add_frame_row(struct json_object *fields, const struct journalled_frame *frame)
+{
+	struct json_object *entry = field_row(fields, "frames");
+	field_address(entry, "method", frame->method_id);
+	field_number(entry, "line", frame->line);
+	field_number(entry, "flags", frame->flags);
+	return entry;
+}
+
 static bool describe_stack(struct record *record, struct json_object *fields)
 {
 	struct journalled_stack stack;
@@ -109,14 +118,21 @@ static bool describe_stack(struct record *record, struct json_object *fields)
 	field_address(fields, "pc", stack.pc);
 	field_address(fields, "sp", stack.sp);
 	field_number(fields, "flags", stack.flags);
+	if (record->kind == JOURNAL_SHARED_STACK)
+		field_address(fields, "leaf", stack.leaf);
 	for (struct journalled_frame frame;
-	     cursor_left(&stack.frames) && journalled_stack_next(&stack, &frame);) {
-		struct json_object *entry = field_row(fields, "frames");
-		field_address(entry, "method", frame.method_id);
-		field_number(entry, "line", frame.line);
-		field_number(entry, "flags", frame.flags);
-	}
+	     cursor_left(&stack.frames) && journalled_stack_next(&stack, &frame);)
+		add_frame_row(fields, &frame);
 	return !stack.frames.failed;
+}
+
+static bool describe_stack_frames(struct record *record, struct json_object *fields)
+{
+	struct shared_frame_list list = journal_parse_shared_frames(record);
+	field_address(fields, "caller", list.current.id);
+	while (shared_frame_list_next(&list))
+		field_address(add_frame_row(fields, &list.current.frame), "id", list.current.id);
+	return !list.rest.failed;
 }
 
 static bool describe_stack_base(struct record *record, struct json_object *fields)
@@ -200,6 +216,8 @@ static const struct kind {
 	[JOURNAL_SCRIPT] = {"script", describe_script},
 	[JOURNAL_STACK] = {"stack", describe_stack},
 	[JOURNAL_END] = {"end", describe_end},
+	[JOURNAL_SHARED_STACK] = {"shared_stack", describe_stack},
+	[JOURNAL_STACK_FRAMES] = {"stack_frames", describe_stack_frames},
 	[JOURNAL_STACK_BASE] = {"stack_base", describe_stack_base},
 	[JOURNAL_THREAD_NAME] = {"thread_name", describe_thread_name},
 	[JOURNAL_OBJECT_FATE] = {"object_fate", describe_tracking},
