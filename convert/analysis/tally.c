@@ -4,6 +4,8 @@
 #include "convert/profile/frame_label.h"
 #include "convert/symbol/presentation.h"
 
+enum { MOST_EVENTS = 8 };
+
 /* Which line each site is of, and which entry last counted for each function's and line's total. */
 struct counting {
 	struct tally *tally;
@@ -45,7 +47,7 @@ static bool is_native(const struct profile *profile, const uint32_t *site)
 }
 
 /* Native code with debug information is the user's own only where no managed code of theirs calls it. */
-static const uint32_t *find_own_site(const struct profile *profile, struct stack stack)
+const uint32_t *find_own_site(const struct profile *profile, struct stack stack)
 {
 	const uint32_t *native = NULL;
 	for (const uint32_t *site = stack.sites + stack.depth; site-- > stack.sites;) {
@@ -103,6 +105,7 @@ static void count_entry(struct counting *counting, const struct entry *entry)
 	const uint32_t *innermost = count_totals(counting, entry, stack),
 		       *own = find_own_site(counting->profile, stack);
 	sum_add(&tally->all, &entry->sum);
+	tally->work[entry->work] += entry->sum.weight;
 	tally->tracks.items[entry->track].weight += entry->sum.weight;
 	uint32_t leaf = stack.sites[stack.depth - 1];
 	counting->self_of_site[leaf] += entry->sum.weight;
@@ -221,7 +224,8 @@ void tally_count(struct tally *tally, const struct profile *profile, uint32_t si
 	AUTO_FREE uint64_t *self_of_site = xcalloc(sites, sizeof(uint64_t));
 	AUTO_FREE const struct entry **stamps = xcalloc(sites + profile->functions.count, sizeof(void *));
 	struct counting counting = {tally, profile, line_of_site, self_of_site, stamps + sites, stamps};
-	*tally = (struct tally){profile_main_event(profile, side, preferred_event), side};
+	struct event event = profile_event(profile, profile_main_event(profile, side, preferred_event));
+	*tally = (struct tally){event.name, side, event.kind, event.unit};
 	for (uint32_t i = 0; i < profile->functions.count; i++)
 		vector_push(&tally->functions, (struct function_count){i});
 	for (uint32_t i = 0; i < profile->tracks.count; i++)
@@ -239,6 +243,39 @@ void tally_count(struct tally *tally, const struct profile *profile, uint32_t si
 		count_site(&counting, site);
 	link_tiers(tally);
 	join_lines(tally);
+}
+
+struct tallies tally_each_event(const struct profile *profile)
+{
+	CLEANUP(int_map_free) struct int_map sampled = {0};
+	struct tallies tallies = {0};
+	vector_each (track, &profile->tracks)
+		int_map_set(&sampled, track->event, true);
+	tally_count(vector_slot(&tallies, 0), profile, 0, 0);
+	for (enum event_kind kind = 0; kind < EVENT_KIND_COUNT; kind++) {
+		vector_each (event, &profile->events) {
+			size_t next = tallies.count;
+			if (event->kind == kind && event->name && event->name != tallies.items->event &&
+			    int_map_get(&sampled, event->name) && next < MOST_EVENTS)
+				tally_count(vector_slot(&tallies, next), profile, 0, event->name);
+		}
+	}
+	return tallies;
+}
+
+void tallies_free(struct tallies *tallies)
+{
+	vector_each (tally, tallies)
+		tally_free(tally);
+	vector_free(tallies);
+}
+
+struct amount_text tally_amount(const struct tally *tally, uint64_t weight)
+{
+	if (tally_has_amounts(tally))
+		return format_amount(weight, tally->unit);
+	uint64_t samples = weight_in_whole_samples(weight, &tally->all);
+	return weight && !samples ? (struct amount_text){"<1"} : format_amount(samples, UNIT_COUNT);
 }
 
 bool tally_is_stuck(const struct tally *tally, const struct profile *profile,

@@ -51,6 +51,8 @@ struct track_count {
 
 struct tally {
 	uint32_t event, side;
+	enum event_kind kind;
+	enum event_unit unit;
 	struct sample_sum all;
 	uint64_t samples_of_other_events;
 	VECTOR(struct function_count) functions; /* by the function's index */
@@ -60,13 +62,34 @@ struct tally {
 	VECTOR(struct line_count) whole_lines;
 	VECTOR(struct track_count) tracks; /* by the track's index */
 	struct runtime_count runtimes[RUNTIME_COUNT];
+	uint64_t work[WORK_COUNT];
 	VECTOR(struct tier_count) function_tiers, runtime_tiers;
 };
 
-/* It counts the side's event that has the most samples, unless the side has `preferred_event`. */
+/* One for each event of a profile, or for the first few. The main event's is the first. */
+struct tallies {
+	struct tally *items;
+	size_t count, capacity;
+};
+
+/* It counts the side's main event, unless the side has `preferred_event`. */
 void tally_count(struct tally *tally, const struct profile *profile, uint32_t side, uint32_t preferred_event);
 void tally_free(struct tally *tally);
 bool tally_has_entry(const struct tally *tally, const struct profile *profile, const struct entry *entry);
+
+struct tallies tally_each_event(const struct profile *profile);
+void tallies_free(struct tallies *tallies);
+/* The site that has the stack's own time; NULL if there is none. */
+const uint32_t *find_own_site(const struct profile *profile, struct stack stack);
+
+/* True for waits and memory, which are told in their unit and not in samples. */
+static inline bool tally_has_amounts(const struct tally *tally)
+{
+	return tally->kind != EVENT_CPU_TIME && tally->kind != EVENT_COUNTER;
+}
+
+/* A weight in the event's unit, or as a number of samples. */
+struct amount_text tally_amount(const struct tally *tally, uint64_t weight);
 
 /* True if most of a row's weight has an inferred name or line. Every table marks such rows. */
 static inline bool is_mostly_inferred(uint64_t approximate, uint64_t weight)

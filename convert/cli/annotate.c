@@ -22,10 +22,20 @@ struct request {
 	bool shows_all, in_intel_syntax, without_code;
 };
 
+/* Every function that has samples, by its total of the main event. */
+static struct ranking rank_functions(const struct tallies *tallies)
+{
+	struct ranking ranking = vector_rank_by(&tallies->items->functions, total);
+	vector_each (count, &tallies->items->functions)
+		if (!count->total)
+			vector_push(&ranking, count);
+	return ranking;
+}
+
 /* Sets the annotation's function, or lists those that may be meant. Returns the exit status. */
 static int choose_function(struct annotation *annotation, const char *query)
 {
-	AUTO_RANKING by_total = vector_rank_by(&annotation->tally->functions, total);
+	AUTO_RANKING by_total = rank_functions(annotation->tallies);
 	CLEANUP(free_indirect) VECTOR(const struct function *) best = {0};
 	unsigned best_match = 1;
 	vector_each (item, &by_total) {
@@ -55,9 +65,8 @@ static int show(const struct request *request, struct input *input, struct profi
                 struct hot_code *hot)
 {
 	CLEANUP(output_close) struct output output;
-	CLEANUP(tally_free) struct tally tally;
+	CLEANUP(tallies_free) struct tallies tallies = tally_each_event(profile);
 	CLEANUP(sources_free) struct sources sources;
-	tally_count(&tally, profile, 0, 0);
 	sources_init(&sources, &request->reading.sources, profile, input);
 	report_input_briefly(input);
 	struct error *error = output_open(&output, NULL, 0);
@@ -67,15 +76,19 @@ static int show(const struct request *request, struct input *input, struct profi
 	                                input,
 	                                profile,
 	                                &profile->strings,
-	                                &tally,
+	                                &tallies,
+	                                tallies.items,
 	                                &sources,
 	                                .shows_all = request->shows_all,
 	                                request->in_intel_syntax};
 	if (choose_function(&annotation, request->query) != STATUS_DONE)
 		return STATUS_FAILED;
+	while (annotation.tally < vector_last(&tallies) &&
+	       !annotation.tally->functions.items[annotation.function].total)
+		annotation.tally++;
 	annotate_source(&annotation);
 	if (!request->without_code) {
-		hot_code_find_versions(hot, profile, annotation.function, tally.event);
+		hot_code_find_versions(hot, profile, annotation.function, annotation.tally->event);
 		annotate_code(&annotation, hot);
 	}
 	return report(output_commit(&output));

@@ -1,6 +1,7 @@
 #include "convert/profile/frame_label.h"
 
 #include "common/base/text.h"
+#include "convert/profile/work.h"
 #include "convert/symbol/names.h"
 
 char *frame_label(const struct frame_table *table, const struct frame *frame)
@@ -16,7 +17,7 @@ char *frame_label(const struct frame_table *table, const struct frame *frame)
 
 const char *frame_tier_label(const struct frame_table *table, const struct frame *frame)
 {
-	if (!runtime_is_managed(frame->runtime))
+	if (!runtime_is_managed(frame->runtime) || work_of_label(frame_name(table, frame)))
 		return "";
 	if (frame->tier && frame->kind != KIND_INTERPRETED)
 		return frame_table_text(table, frame->tier);

@@ -15,5 +15,6 @@ static inline bool runtime_is_managed(enum runtime_id runtime)
 /* The frame's name. An anonymous function also gets its file and line, and an unnamed native frame is called
  * after its module. The caller frees the text. */
 char *frame_label(const struct frame_table *table, const struct frame *frame);
-/* How it ran: "interpreted", a compiler's name, or else its kind. Empty for native and kernel code. */
+/* How it ran: "interpreted", a compiler's name, or else its kind. Empty for native and kernel code, and for
+ * labels. */
 const char *frame_tier_label(const struct frame_table *table, const struct frame *frame);

@@ -12,12 +12,18 @@ struct known_frame {
 	uint32_t last_code_plus_one;
 };
 
+struct last_wait {
+	uint32_t entry;
+	struct time_range time;
+};
+
 /* What finds things that were added before. */
 struct profile_index {
 	struct intern_table functions, sites, tracks, entries;
 	/* These are of the current input. */
 	VECTOR(struct known_frame) by_frame;
 	VECTOR(uint32_t) by_string;
+	VECTOR(struct last_wait) by_track;
 	struct int_map seen_versions, versions_by_process;
 };
 
@@ -142,6 +148,25 @@ static uint32_t find_entry(struct profile *profile, const struct input *input, c
 	return id;
 }
 
+/* A long wait comes in pieces that adjoin. Waits too short to be seen are summed up under a borrowed stack,
+ * whose every frame is approximate. */
+static void note_wait(struct profile *profile, uint32_t id, const struct sample *sample)
+{
+	struct entry *entry = &profile->entries.items[id];
+	struct last_wait *last = vector_slot(&profile->index->by_track, entry->track);
+	bool is_borrowed = true;
+	vector_each (site, &profile->path)
+		is_borrowed &= profile->sites.items[*site].is_approximate ||
+		               profile_function_at(profile, *site)->is_truncation;
+	if (is_borrowed || sample->is_accounted)
+		return;
+	if (last->entry != id || last->time.start + last->time.length != sample->time)
+		*last = (struct last_wait){id, {sample->time}};
+	last->time.length += sample->weight;
+	if (last->time.length > entry->longest_wait.length)
+		entry->longest_wait = last->time;
+}
+
 void profile_add(struct profile *profile, const struct input *input, const struct sample *sample)
 {
 	struct frame_table *table = input->table;
@@ -159,6 +184,10 @@ void profile_add(struct profile *profile, const struct input *input, const struc
 	uint32_t id = find_entry(profile, input, sample, stack);
 	struct entry *entry = &profile->entries.items[id];
 	sum_add_sample(&entry->sum, sample);
+	entry->first_time = MIN(entry->first_time ?: sample->time, sample->time);
+	entry->last_time = MAX(entry->last_time, sample->time);
+	if (sample->wait && sample->time)
+		note_wait(profile, id, sample);
 	profile->last_entry = id;
 	profile->lacks_times |= !sample->time;
 	if (profile->keeps_moments && !profile->lacks_times)
@@ -185,6 +214,7 @@ void profile_end_input(struct profile *profile, const struct input *input)
 		events_add(&profile->events, copy_string(profile, input->table, event->name), event->kind);
 	vector_free(&index->by_frame);
 	vector_free(&index->by_string);
+	vector_free(&index->by_track);
 	int_map_free(&index->seen_versions);
 	int_map_free(&index->versions_by_process);
 }

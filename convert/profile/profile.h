@@ -46,6 +46,8 @@ struct entry {
 	uint8_t wait;  /* an enum wait_kind */
 	uint8_t work;  /* an enum work */
 	struct sample_sum sum;
+	uint64_t first_time, last_time; /* of its samples */
+	struct time_range longest_wait; /* samples that stand for many short waits do not count */
 };
 
 struct moment {

@@ -11,7 +11,8 @@ struct annotation {
 	struct input *input;
 	const struct profile *profile;
 	struct intern_table *strings; /* the profile's, which gain the files of unsampled instructions */
-	const struct tally *tally;
+	const struct tallies *tallies;
+	const struct tally *tally; /* the first of them that has the function */
 	struct sources *sources;
 	uint32_t function;
 	bool shows_all; /* every instruction of every version, and not just those near samples */

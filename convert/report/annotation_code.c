@@ -121,16 +121,15 @@ static void add_frames(struct listing *listing, uint64_t offset)
 static void add_instruction(struct listing *listing, const struct listed_instruction *instruction)
 {
 	const struct profile *profile = listing->annotation->profile;
-	const struct sample_sum *all = &listing->annotation->tally->all;
+	const struct tally *tally = listing->annotation->tally;
 	bool is_hot = (instruction->self + instruction->calls) * 10 >=
 	              listing->version->self + listing->version->calls;
 	const struct hit *call = instruction->call;
-	AUTO_FREE char *callee =
-		call ? xstrdup(profile_text(profile, profile->functions.items[call->callee - 1].label))
-		     : version_name_target(listing->version, instruction->target);
+	AUTO_FREE char *callee = call ? xstrdup(function_title(profile, call->callee - 1))
+	                              : version_name_target(listing->version, instruction->target);
 	add_frames(listing, instruction->offset);
-	table_add_samples(&listing->table, is_hot ? STYLE_HOT : STYLE_PLAIN, instruction->self, all);
-	table_add_samples(&listing->table, is_hot ? STYLE_HOT : STYLE_PLAIN, instruction->calls, all);
+	table_add_amount(&listing->table, is_hot ? STYLE_HOT : STYLE_PLAIN, instruction->self, tally);
+	table_add_amount(&listing->table, is_hot ? STYLE_HOT : STYLE_PLAIN, instruction->calls, tally);
 	table_add(&listing->table, STYLE_FAINT, "+0x%" PRIx64, instruction->offset);
 	table_add(&listing->table, is_hot ? STYLE_TITLE : STYLE_PLAIN, "%s%s%s", instruction->text,
 	          callee ? "  \u2192 " : "", callee ?: "");
@@ -160,14 +159,15 @@ static void print_title(const struct annotation *annotation, const struct versio
 	const struct function *host = &profile->functions.items[site->function];
 	bool is_inlined = site->function != annotation->function;
 	const char *unit = presentation_of(host->runtime)->compiles_in_pieces ? "Piece" : "Version";
-	uint64_t self = weight_in_whole_samples(version->self, &annotation->tally->all),
-		 calls = weight_in_whole_samples(version->calls, &annotation->tally->all);
+	const struct tally *tally = annotation->tally;
+	bool is_one = weight_in_whole_samples(version->self, &tally->all) == 1;
+	const char *noun = is_one ? " sample" : " samples";
 	AUTO_FREE char *title = xformat(
-		"%s %zu of %zu: %s%s%s, %" PRIu64 " bytes at 0x%" PRIx64 ", %" PRIu64
-		" sample%s here and %" PRIu64 " in calls",
-		unit, number, count, profile_text(profile, site->tier ?: host->module),
-		is_inlined ? ", inlined into " : "", is_inlined ? profile_text(profile, host->label) : "",
-		version->size, version->address, self, plural(self), calls);
+		"%s %zu of %zu: %s%s%s, %" PRIu64 " bytes at 0x%" PRIx64 ", %s%s here and %s in calls", unit,
+		number, count, profile_text(profile, site->tier ?: host->module),
+		is_inlined ? ", inlined into " : "", is_inlined ? profile_text(profile, host->title) : "",
+		version->size, version->address, tally_amount(tally, version->self).text,
+		tally_has_amounts(tally) ? "" : noun, tally_amount(tally, version->calls).text);
 	terminal_heading(&annotation->terminal, title);
 }
 

@@ -5,7 +5,7 @@
 #include "convert/report/table.h"
 
 /* A gap between sampled lines is left out if it is longer than the second. */
-enum { CONTEXT_LINES = 2, LONGEST_GAP = 24, CALLEES_SHOWN = 4, TAB_WIDTH = 4 };
+enum { CONTEXT_LINES = 2, LONGEST_GAP = 24, CALLEES_SHOWN = 4, TAB_WIDTH = 4, MOST_OTHER_EVENTS = 3 };
 
 /* What one line calls. */
 struct call {
@@ -17,7 +17,9 @@ struct call {
 struct listing {
 	const struct annotation *annotation;
 	struct table table;
-	VECTOR(struct call) calls; /* by place, the most sampled first */
+	VECTOR(struct call) calls;                     /* by place, the most sampled first */
+	const struct tally *others[MOST_OTHER_EVENTS]; /* waits and memory, which get a column each */
+	size_t other_count;
 	const struct source_text *source;
 	uint64_t next_line; /* 0 before a file's first */
 };
@@ -55,15 +57,19 @@ static void list_calls(struct listing *listing)
 	vector_sort(&listing->calls, compare_calls);
 }
 
-static void add_row(struct listing *listing, const struct line_count *count, uint64_t number,
-                    enum style style, const char *text)
+/* `other_totals` has one for each of the other events, or is NULL. */
+static void add_row(struct listing *listing, const struct line_count *count, const uint64_t *other_totals,
+                    uint64_t number, enum style style, const char *text)
 {
 	const struct tally *tally = listing->annotation->tally;
 	const struct function_count *function = &tally->functions.items[listing->annotation->function];
 	bool is_hot = count->line && count->total * 10 >= function->total;
 	size_t tabs = strspn(text, "\t");
-	table_add_samples(&listing->table, is_hot ? STYLE_HOT : style, count->self, &tally->all);
-	table_add_samples(&listing->table, is_hot ? STYLE_HOT : style, count->total, &tally->all);
+	table_add_amount(&listing->table, is_hot ? STYLE_HOT : style, count->self, tally);
+	table_add_amount(&listing->table, is_hot ? STYLE_HOT : style, count->total, tally);
+	for (size_t i = 0; i < listing->other_count; i++)
+		table_add_amount(&listing->table, style, other_totals ? other_totals[i] : 0,
+		                 listing->others[i]);
 	if (is_mostly_inferred(count->approximate_total, count->total))
 		table_add(&listing->table, STYLE_FAINT, "%" PRIu64 "%s", number,
 		          table_mark(&listing->table, true));
@@ -83,12 +89,11 @@ static const struct call *add_calls(struct listing *listing, const struct call *
 	       (call->file < line->file || (call->file == line->file && call->line < line->line)))
 		call++;
 	for (size_t shown = 0; call < end && call->file == line->file && call->line == line->line; call++) {
-		AUTO_FREE char *text =
-			xformat("        \u21b3 %s%s",
-		                profile_text(profile, profile->functions.items[call->callee].label),
-		                call->is_inlined ? " (inlined)" : "");
+		AUTO_FREE char *text = xformat("        \u21b3 %s%s", function_title(profile, call->callee),
+		                               call->is_inlined ? " (inlined)" : "");
 		if (shown++ < CALLEES_SHOWN || listing->annotation->shows_all)
-			add_row(listing, &(struct line_count){.total = call->weight}, 0, STYLE_COOL, text);
+			add_row(listing, &(struct line_count){.total = call->weight}, NULL, 0, STYLE_COOL,
+			        text);
 	}
 	return call;
 }
@@ -99,7 +104,7 @@ static void add_quiet_lines(struct listing *listing, uint64_t end)
 	for (const char *text;
 	     listing->next_line < end && (text = source_text_line(listing->source, listing->next_line));
 	     listing->next_line++)
-		add_row(listing, &(struct line_count){0}, listing->next_line, STYLE_PLAIN, text);
+		add_row(listing, &(struct line_count){0}, NULL, listing->next_line, STYLE_PLAIN, text);
 }
 
 static void add_lead_up(struct listing *listing, uint64_t line)
@@ -112,7 +117,7 @@ static void add_lead_up(struct listing *listing, uint64_t line)
 		                             : MAX(line, CONTEXT_LINES + 1) - CONTEXT_LINES;
 	if (listing->source && line - listing->next_line > LONGEST_GAP) {
 		add_quiet_lines(listing, listing->next_line + CONTEXT_LINES);
-		add_row(listing, &(struct line_count){0}, 0, STYLE_FAINT, "...");
+		add_row(listing, &(struct line_count){0}, NULL, 0, STYLE_FAINT, "...");
 		listing->next_line = line - CONTEXT_LINES;
 	}
 	add_quiet_lines(listing, line);
@@ -138,10 +143,108 @@ static void finish_file(struct listing *listing, uint32_t file)
 	listing->next_line = 0;
 }
 
+/* A line of the function that has samples of any event. */
+struct listed_line {
+	struct line_count count;
+	uint64_t other_totals[MOST_OTHER_EVENTS];
+	struct breakdown breakdowns[EVENT_KIND_COUNT];
+};
+
+struct listed_lines {
+	struct listed_line *items;
+	size_t count, capacity;
+};
+
 static int compare_lines(const void *left, const void *right)
 {
 	const struct line_count *a = left, *b = right;
 	return COMPARE(a->file, b->file) ?: COMPARE(a->line, b->line);
+}
+
+/* All tallies of a profile have the same lines in the same order. */
+static struct listed_lines list_lines(const struct listing *listing)
+{
+	const struct annotation *annotation = listing->annotation;
+	struct listed_lines lines = {0};
+	for (size_t index = 0; index < annotation->tally->lines.count; index++) {
+		struct listed_line line = {annotation->tally->lines.items[index]};
+		bool has_samples = line.count.total;
+		for (size_t i = 0; i < listing->other_count; i++) {
+			line.other_totals[i] = listing->others[i]->lines.items[index].total;
+			has_samples |= line.other_totals[i] != 0;
+		}
+		if (line.count.function == annotation->function && has_samples)
+			vector_push(&lines, line);
+	}
+	vector_sort(&lines, compare_lines);
+	return lines;
+}
+
+/* Of a function that is on the stack several times, the innermost activation's line counts. */
+static void break_down_lines(const struct annotation *annotation, const struct tally *tally,
+                             const struct listed_lines *lines)
+{
+	const struct profile *profile = annotation->profile;
+	vector_each (entry, &profile->entries) {
+		struct stack stack = profile_stack(profile, entry->stack);
+		size_t depth = tally_has_entry(tally, profile, entry) ? stack.depth : 0;
+		while (depth && profile->sites.items[stack.sites[depth - 1]].function != annotation->function)
+			depth--;
+		if (!depth)
+			continue;
+		const struct site *site = &profile->sites.items[stack.sites[depth - 1]];
+		struct line_count key = {.file = site->file, .line = site->line};
+		struct listed_line *line =
+			bsearch(&key, lines->items, lines->count, sizeof(*line), compare_lines);
+		if (line)
+			breakdown_add(&line->breakdowns[tally->kind], profile, entry, entry->sum.weight);
+	}
+}
+
+/* What the line waits for, and the types that it allocates. It empties the breakdowns. */
+static void add_breakdowns(struct listing *listing, struct listed_line *line)
+{
+	for (enum event_kind kind = 0; kind < EVENT_KIND_COUNT; kind++) {
+		breakdown_settle(&line->breakdowns[kind]);
+		AUTO_FREE char *parts = describe_breakdown(&line->breakdowns[kind]),
+			       *text = *parts ? xformat("        %s: %s", event_kind_noun(kind), parts)
+		                              : NULL;
+		if (text)
+			add_row(listing, &(struct line_count){0}, NULL, 0, STYLE_NOTE, text);
+		vector_free(&line->breakdowns[kind]);
+	}
+}
+
+/* Returns how many there are. */
+static size_t choose_columns(struct listing *listing, struct column *columns)
+{
+	static const char *const titles[EVENT_KIND_COUNT] = {
+		[EVENT_OFF_CPU] = "Waiting", [EVENT_ALLOC] = "Allocated", [EVENT_LIVE] = "Live"};
+	size_t count = 0;
+	columns[count++] = (struct column){"Self"};
+	columns[count++] = (struct column){"Total"};
+	vector_each (tally, listing->annotation->tallies) {
+		if (tally == listing->annotation->tally || !titles[tally->kind] ||
+		    listing->other_count == MOST_OTHER_EVENTS)
+			continue;
+		listing->others[listing->other_count++] = tally;
+		columns[count++] = (struct column){titles[tally->kind]};
+	}
+	columns[count++] = (struct column){"Line"};
+	columns[count++] = (struct column){"Source", COLUMN_KEEPS_START};
+	return count;
+}
+
+static void print_share(const struct annotation *annotation, const struct tally *tally)
+{
+	const struct function_count *count = &tally->functions.items[annotation->function];
+	struct tally alone = *tally;
+	alone.samples_of_other_events = 0;
+	AUTO_FREE char *all = describe_samples(annotation->profile, &alone);
+	terminal_paragraph(
+		&annotation->terminal, STYLE_PLAIN, "  self %s (%.1f%%) and total %s (%.1f%%) of %s",
+		tally_amount(tally, count->self).text, weight_percent(count->self, &tally->all),
+		tally_amount(tally, count->total).text, weight_percent(count->total, &tally->all), all);
 }
 
 static void print_summary(const struct annotation *annotation)
@@ -149,41 +252,40 @@ static void print_summary(const struct annotation *annotation)
 	const struct terminal *terminal = &annotation->terminal;
 	const struct function *function = &annotation->profile->functions.items[annotation->function];
 	const struct function_count *count = &annotation->tally->functions.items[annotation->function];
-	const struct sample_sum *sum = &annotation->tally->all;
 	AUTO_FREE char *name = function_whole_name(annotation->profile, function),
 		       *origin = describe_origin(annotation->profile, function),
-		       *all = describe_samples(annotation->profile, annotation->tally),
 		       *tiers = describe_tiers(annotation->profile, count->tiers);
 	terminal_paragraph(terminal, STYLE_TITLE, "%s%s%s", name, *origin ? " in " : "", origin);
-	terminal_paragraph(
-		terminal, STYLE_PLAIN, "  self %" PRIu64 " (%.1f%%) and total %" PRIu64 " (%.1f%%) of %s",
-		weight_in_whole_samples(count->self, sum), weight_percent(count->self, sum),
-		weight_in_whole_samples(count->total, sum), weight_percent(count->total, sum), all);
-	if (*tiers)
+	print_share(annotation, annotation->tally);
+	if (*tiers && !tally_has_amounts(annotation->tally))
 		terminal_paragraph(terminal, STYLE_PLAIN, "  self time by tier: %s", tiers);
+	vector_each (tally, annotation->tallies)
+		if (tally != annotation->tally && tally->functions.items[annotation->function].total)
+			print_share(annotation, tally);
 }
 
 void annotate_source(const struct annotation *annotation)
 {
-	static const struct column columns[] = {
-		{"Self"}, {"Total"}, {"Line"}, {"Source", COLUMN_KEEPS_START}};
-	struct listing listing = {annotation, TABLE_OF(columns)};
-	VECTOR(struct line_count) lines = {0};
+	struct column columns[MOST_OTHER_EVENTS + 4];
+	struct listing listing = {annotation, {columns}};
+	listing.table.column_count = choose_columns(&listing, columns);
+	struct listed_lines lines = list_lines(&listing);
 	print_summary(annotation);
 	list_calls(&listing);
-	vector_each (line, &annotation->tally->lines)
-		if (line->function == annotation->function && line->total)
-			vector_push(&lines, *line);
-	vector_sort(&lines, compare_lines);
+	vector_each (tally, annotation->tallies)
+		if (tally_has_amounts(tally) && lines.count)
+			break_down_lines(annotation, tally, &lines);
 	const struct call *call = listing.calls.items;
 	vector_each (line, &lines) {
-		listing.source = sources_find(annotation->sources, line->file);
-		add_lead_up(&listing, line->line);
-		add_row(&listing, line, line->line, STYLE_PLAIN,
-		        source_text_line(listing.source, line->line) ?: "");
-		call = call ? add_calls(&listing, call, line) : NULL;
-		if (line == vector_last(&lines) || line[1].file != line->file)
-			finish_file(&listing, line->file);
+		const struct line_count *count = &line->count;
+		listing.source = sources_find(annotation->sources, count->file);
+		add_lead_up(&listing, count->line);
+		add_row(&listing, count, line->other_totals, count->line, STYLE_PLAIN,
+		        source_text_line(listing.source, count->line) ?: "");
+		add_breakdowns(&listing, line);
+		call = call ? add_calls(&listing, call, count) : NULL;
+		if (line == vector_last(&lines) || line[1].count.file != count->file)
+			finish_file(&listing, count->file);
 	}
 	if (!lines.count && call) {
 		add_calls(&listing, call, &(struct line_count){call->file});

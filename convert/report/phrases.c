@@ -8,6 +8,8 @@
 #include "convert/io/text_stream.h"
 #include "convert/write/numbers.h"
 
+enum { PARTS_NAMED = 3, NOTABLE_PART = 5 };
+
 char *describe_samples(const struct profile *profile, const struct tally *tally)
 {
 	struct text_stream text;
@@ -18,6 +20,9 @@ char *describe_samples(const struct profile *profile, const struct tally *tally)
 	struct event event = profile_event(profile, tally->event);
 	if (tally->all.has_periods && event.unit == UNIT_NANOSECONDS)
 		fprintf(out, ", %.2f s of %s", (double)tally->all.weight / SECOND,
+		        event_kind_noun(event.kind));
+	else if (tally->all.has_periods && event.unit == UNIT_BYTES)
+		fprintf(out, ", %s of %s", format_amount(tally->all.weight, UNIT_BYTES).text,
 		        event_kind_noun(event.kind));
 	else if (tally->all.has_periods)
 		fprintf(out, ", %" PRIu64 " event%s", tally->all.weight, plural(tally->all.weight));
@@ -54,6 +59,25 @@ char *describe_tiers(const struct profile *profile, struct tier_counts tiers)
 			fputs(name, out);
 		else if (percent >= 0.5)
 			fprintf(out, "%s%s %.0f%%", tier == tiers.items ? "" : ", ", name, percent);
+	}
+	return text_stream_close(&text);
+}
+
+char *describe_breakdown(const struct breakdown *breakdown)
+{
+	struct text_stream text;
+	FILE *out = text_stream_open(&text);
+	struct sample_sum all = {0};
+	vector_each (part, breakdown)
+		all.weight += part->weight;
+	for (size_t i = 0; i < MIN(breakdown->count, PARTS_NAMED); i++) {
+		const struct part *part = &breakdown->items[i];
+		double percent = weight_percent(part->weight, &all);
+		if (percent > 100 - NOTABLE_PART)
+			fputs(part->name, out);
+		else if (!i || percent >= NOTABLE_PART)
+			fprintf(out, "%s%s %.0f%%", i ? ", " : "", *part->name ? part->name : "unknown",
+			        percent);
 	}
 	return text_stream_close(&text);
 }

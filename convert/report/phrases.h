@@ -1,6 +1,7 @@
 /* What the report, the annotation and the comparison say in the same words. The caller frees each text. */
 #pragma once
 
+#include "convert/analysis/breakdown.h"
 #include "convert/analysis/tally.h"
 #include "convert/write/json_stream.h"
 
@@ -12,6 +13,8 @@ char *describe_place(const struct profile *profile, uint32_t file, uint32_t line
 char *describe_origin(const struct profile *profile, const struct function *function);
 /* Such as "c2 91%, interpreted 9%". */
 char *describe_tiers(const struct profile *profile, struct tier_counts tiers);
+/* Such as "lock 80%, sleep 20%": its largest parts. */
+char *describe_breakdown(const struct breakdown *breakdown);
 
 /* The members that say which function an object is about. */
 void json_put_function(struct json_stream *json, const struct profile *profile, uint32_t function);

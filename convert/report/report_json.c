@@ -16,7 +16,7 @@ static void put_tiers(struct json_stream *json, const struct report *report, str
 
 static void put_lines(struct json_stream *json, const struct report *report, bool is_own)
 {
-	AUTO_RANKING lines = report_rank_lines(report, is_own);
+	AUTO_RANKING lines = report_rank_lines(report->tally, is_own, report->limit);
 	vector_each (item, &lines) {
 		const struct line_count *line = *item;
 		json_open(json, NULL, '{');
@@ -27,7 +27,7 @@ static void put_lines(struct json_stream *json, const struct report *report, boo
 		json_put_weight(json, "samples", "weight", is_own ? line->own : line->called, report->tally);
 		json_put_weight(json, "self", "self_weight", line->self, report->tally);
 		json_put_weight(json, "approximate", "approximate_weight", line->approximate, report->tally);
-		json_put_known_text(json, "source", report_source_line(report, line));
+		json_put_known_text(json, "source", report_source_line(report, line->file, line->line));
 		json_close(json, '}');
 	}
 }
@@ -91,9 +91,159 @@ static void put_threads(struct json_stream *json, const struct report *report)
 		json_put_int(json, "pid", track->pid);
 		json_put_int(json, "tid", track->tid);
 		json_put_text(json, "thread", profile_text(report->profile, track->name));
+		json_put_known_text(json, "pool", profile_text(report->profile, track->pool));
 		json_put_weight(json, "samples", "weight", count->weight, report->tally);
 		json_close(json, '}');
 	}
+	json_close(json, ']');
+}
+
+static void put_pools(struct json_stream *json, const struct report *report)
+{
+	CLEANUP(free_indirect) struct thread_groups groups = report_group_threads(report, true);
+	size_t rows = 0;
+	json_open(json, "pools", '[');
+	vector_each (group, &groups) {
+		if (!group->track->pool || rows++ >= report->limit)
+			continue;
+		json_open(json, NULL, '{');
+		json_put_text(json, "pool", profile_text(report->profile, group->track->pool));
+		json_put_count(json, "threads", group->threads);
+		json_put_weight(json, "samples", "weight", group->weight, report->tally);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+}
+
+static void put_work(struct json_stream *json, const struct report *report)
+{
+	json_open(json, "work", '[');
+	for (enum work work = 0; work < WORK_COUNT; work++) {
+		json_open(json, NULL, '{');
+		json_put_text(json, "work", work_names[work]);
+		json_put_weight(json, "samples", "weight", report->tally->work[work], report->tally);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+}
+
+static void put_site(struct json_stream *json, const struct profile *profile, uint32_t index)
+{
+	const struct site *site = &profile->sites.items[index];
+	json_put_known_text(json, "file", profile_text(profile, site->file));
+	if (site->line)
+		json_put_int(json, "line", site->line);
+	json_put_function(json, profile, site->function);
+	json_put_bool(json, "is_own", site->is_own);
+}
+
+static void put_cause(struct json_stream *json, const struct report *report, const struct cause *cause,
+                      enum event_unit unit)
+{
+	const struct site *site = &report->profile->sites.items[cause->site];
+	put_site(json, report->profile, cause->site);
+	json_put_count(json, "weight", cause->sum.weight);
+	json_put_count(json, "approximate_weight", cause->approximate);
+	json_put_known_text(json, "source", report_source_line(report, site->file, site->line));
+	json_open(json, unit == UNIT_BYTES ? "types" : "kinds", '[');
+	vector_each (part, &cause->breakdown) {
+		json_open(json, NULL, '{');
+		json_put_known_text(json, unit == UNIT_BYTES ? "type" : "kind", part->name);
+		json_put_count(json, "weight", part->weight);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+}
+
+static void put_stretch(struct json_stream *json, const struct profile *profile, struct time_range time,
+                        uint32_t track)
+{
+	json_put_count(json, "start", time.start - profile->first_time);
+	json_put_count(json, "length", time.length);
+	json_put_int(json, "tid", profile->tracks.items[track].tid);
+	json_put_text(json, "thread", profile_text(profile, profile->tracks.items[track].name));
+}
+
+static void put_details(struct json_stream *json, const struct report *report, const struct cause *cause,
+                        const struct tally *tally)
+{
+	const struct profile *profile = report->profile;
+	if (cause->longest_wait.length) {
+		const struct entry *entry = &profile->entries.items[cause->entry_of_longest_wait];
+		json_open(json, "longest", '{');
+		put_stretch(json, profile, cause->longest_wait, entry->track);
+		json_put_text(json, "kind", wait_kind_names[entry->wait]);
+		json_close(json, '}');
+	}
+	if (tally->unit == UNIT_BYTES)
+		json_put_double(json, "objects", cause->sum.objects);
+	if (tally->kind == EVENT_ALLOC)
+		json_put_count(json, "bytes_per_second", report_rate(report, cause->sum.weight));
+	if (tally->kind == EVENT_LIVE && !profile->lacks_times) {
+		json_put_count(json, "youngest", profile->last_time - cause->last_time);
+		json_put_count(json, "oldest", profile->last_time - cause->first_time);
+		json_put_bool(json, "is_growing", cause_keeps_growing(cause, profile));
+	}
+}
+
+/* The user's come first. */
+static void put_causes(struct json_stream *json, const struct report *report, const struct tally *tally)
+{
+	CLEANUP(causes_free) struct causes causes = causes_of_tally(tally, report->profile);
+	json_open(json, "lines", '[');
+	for (int is_own = true; is_own >= false; is_own--) {
+		size_t rows = 0;
+		vector_each (cause, &causes) {
+			if (cause_is_own(cause, report->profile) != is_own || rows++ >= report->limit)
+				continue;
+			json_open(json, NULL, '{');
+			put_cause(json, report, cause, tally->unit);
+			put_details(json, report, cause, tally);
+			json_close(json, '}');
+		}
+	}
+	json_close(json, ']');
+}
+
+static void put_events(struct json_stream *json, const struct report *report)
+{
+	json_open(json, "events", '[');
+	vector_each (tally, report->tallies) {
+		json_open(json, NULL, '{');
+		json_put_text(json, "event", profile_text(report->profile, tally->event));
+		json_put_count(json, "samples", tally->all.samples);
+		json_put_count(json, "weight", tally->all.weight);
+		if (tally_has_amounts(tally))
+			put_causes(json, report, tally);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+}
+
+static void put_stall(struct json_stream *json, const struct report *report, const struct stall *stall)
+{
+	const struct profile *profile = report->profile;
+	CLEANUP(causes_free) struct causes causes = causes_of_stall(stall, profile);
+	struct stack stack = profile_stack(profile, profile->entries.items[causes.items->entry].stack);
+	json_open(json, NULL, '{');
+	put_stretch(json, profile, stall->time, stall->moments.items->track);
+	put_cause(json, report, causes.items, UNIT_NANOSECONDS);
+	json_open(json, "frames", '[');
+	for (size_t i = stack.depth; i-- > 0;) {
+		json_open(json, NULL, '{');
+		put_site(json, profile, stack.sites[i]);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+	json_close(json, '}');
+}
+
+static void put_stalls(struct json_stream *json, const struct report *report)
+{
+	const struct stalls *stalls = &report->notes->stalls;
+	json_open(json, "stalls", '[');
+	for (size_t i = 0; i < MIN(stalls->longest.count, report->limit); i++)
+		put_stall(json, report, &stalls->longest.items[i]);
 	json_close(json, ']');
 }
 
@@ -125,13 +275,18 @@ void report_write_json(const struct report *report, struct output *output)
 	json_put_text(&json, "input", report->input->name);
 	json_put_totals(&json, report->profile, report->tally);
 	json_put_count(&json, "duration", report->profile->last_time - report->profile->first_time);
+	json_put_text(&json, "own_rule", report->profile->own_rule);
 	json_open(&json, "lines", '[');
 	put_lines(&json, report, true);
 	put_lines(&json, report, false);
 	json_close(&json, ']');
 	put_functions(&json, report);
 	put_runtimes(&json, report);
+	put_work(&json, report);
 	put_threads(&json, report);
+	put_pools(&json, report);
+	put_events(&json, report);
+	put_stalls(&json, report);
 	put_health(&json, report->input);
 	json_close(&json, '}');
 	json_finish(&json);

@@ -3,41 +3,81 @@
 #include "common/base/clock.h"
 #include "convert/report/phrases.h"
 #include "convert/report/report.h"
-#include "convert/report/table.h"
 
 static void add_function(struct table *table, const struct report *report, const struct function_count *count)
 {
-	table_add(table, STYLE_PLAIN, "%s%s",
-	          profile_text(report->profile, report->profile->functions.items[count->function].label),
+	table_add(table, STYLE_PLAIN, "%s%s", function_title(report->profile, count->function),
 	          table_mark(table, is_mostly_inferred(count->approximate_self, count->self)));
 }
 
-/* Returns how many there are. Those with a smaller share than `least_percent` are not worth a row. */
-static size_t print_lines(const struct report *report, const struct terminal *terminal, bool is_own,
-                          unsigned least_percent, const char *heading)
+static struct column amount_column(const struct tally *tally)
 {
-	static const struct column columns[] = {{"Share"},
-	                                        {"Samples", .is_optional = true},
-	                                        {"Line", COLUMN_KEEPS_END},
-	                                        {"Function", COLUMN_KEEPS_END},
-	                                        {"Source", COLUMN_KEEPS_START, true}};
-	AUTO_RANKING lines = report_rank_lines(report, is_own);
+	const char *title = tally->unit == UNIT_BYTES ? "Bytes" : "Time";
+	return (struct column){tally_has_amounts(tally) ? title : "Samples", .is_optional = true};
+}
+
+static bool has_own_lines(const struct tally *tally)
+{
+	AUTO_RANKING lines = report_rank_lines(tally, true, 1);
+	return lines.count;
+}
+
+static void print_lines(const struct report *report, const struct terminal *terminal,
+                        const struct tally *tally, bool is_own, const char *heading)
+{
+	const struct column columns[] = {{"Share"},
+	                                 amount_column(tally),
+	                                 {"Line", COLUMN_KEEPS_END},
+	                                 {"Function", COLUMN_KEEPS_END},
+	                                 {"Source", COLUMN_KEEPS_START, true}};
+	bool is_first_list = is_own || !has_own_lines(tally),
+	     shows_all = is_first_list || report->limit == SIZE_MAX;
+	AUTO_RANKING lines =
+		report_rank_lines(tally, is_own, is_first_list ? report->first_limit : report->limit);
 	struct table table = TABLE_OF(columns);
 	vector_each (item, &lines) {
 		const struct line_count *line = *item;
 		uint64_t weight = is_own ? line->own : line->called;
-		if (weight_percent(weight, &report->tally->all) < least_percent)
+		if (!shows_all && weight_percent(weight, &tally->all) < NOTABLE_PERCENT)
 			break;
 		AUTO_FREE char *place = describe_place(report->profile, line->file, line->line);
-		table_add_share(&table, weight, &report->tally->all);
-		table_add_samples(&table, STYLE_PLAIN, weight, &report->tally->all);
+		table_add_share(&table, weight, &tally->all);
+		table_add_amount(&table, STYLE_PLAIN, weight, tally);
 		table_add(&table, STYLE_COOL, "%s%s", place,
 		          table_mark(&table, line_is_mostly_inferred(line)));
 		table_add(&table, STYLE_PLAIN, "%s", function_title(report->profile, line->function));
-		table_add(&table, STYLE_FAINT, "%s", report_source_line(report, line));
+		table_add(&table, STYLE_FAINT, "%s", report_source_line(report, line->file, line->line));
 	}
 	table_print(&table, terminal, heading);
-	return lines.count;
+}
+
+static void print_first_lines(const struct report *report, const struct terminal *terminal,
+                              const struct tally *tally)
+{
+	bool has_own = has_own_lines(tally);
+	AUTO_FREE char *event = xformat(" by %s", profile_text(report->profile, tally->event)),
+		       *heading =
+			       xformat("Hottest lines%s%s%s", has_own ? " of your code" : "",
+	                               tally == report->tally ? "" : event,
+	                               has_own ? ", with the libraries and native code that they call" : "");
+	print_lines(report, terminal, tally, has_own, heading);
+}
+
+static void print_work(const struct report *report, const struct terminal *terminal)
+{
+	const struct column columns[] = {
+		{"Share"}, amount_column(report->tally), {"Work", COLUMN_KEEPS_START}};
+	const uint64_t *work = report->tally->work;
+	AUTO_RANKING ranking =
+		rank_items(work + WORK_COLLECTION, WORK_COUNT - WORK_COLLECTION, sizeof(*work), 0);
+	struct table table = TABLE_OF(columns);
+	vector_each (item, &ranking) {
+		const uint64_t *weight = *item;
+		table_add_share(&table, *weight, &report->tally->all);
+		table_add_amount(&table, STYLE_PLAIN, *weight, report->tally);
+		table_add(&table, STYLE_PLAIN, "%s", work_names[weight - work]);
+	}
+	table_print(&table, terminal, "What the runtime and the kernel cost");
 }
 
 static void print_functions(const struct report *report, const struct terminal *terminal)
@@ -61,7 +101,7 @@ static void print_functions(const struct report *report, const struct terminal *
 		table_add(&table, STYLE_COOL, "%s", origin);
 		table_add(&table, STYLE_FAINT, "%s", tiers);
 	}
-	table_print(&table, terminal, "Hottest functions");
+	table_print(&table, terminal, tally_has_amounts(report->tally) ? "Functions" : "Hottest functions");
 }
 
 static void print_notable(const struct report *report, const struct terminal *terminal)
@@ -90,44 +130,57 @@ static void print_notable(const struct report *report, const struct terminal *te
 
 static void print_runtimes(const struct report *report, const struct terminal *terminal)
 {
-	static const struct column columns[] = {{"Self"},
-	                                        {"Samples", .is_optional = true},
-	                                        {"Runtime", COLUMN_KEEPS_START},
-	                                        {"Tier", COLUMN_KEEPS_START}};
+	const struct column columns[] = {{"Self"},
+	                                 amount_column(report->tally),
+	                                 {"Runtime", COLUMN_KEEPS_START},
+	                                 {"Tier", COLUMN_KEEPS_START}};
 	AUTO_RANKING runtimes = report_rank_runtimes(report);
 	struct table table = TABLE_OF(columns);
 	vector_each (item, &runtimes) {
 		const struct runtime_count *count = *item;
 		AUTO_FREE char *tiers = describe_tiers(report->profile, count->tiers);
 		table_add_share(&table, count->weight, &report->tally->all);
-		table_add_samples(&table, STYLE_PLAIN, count->weight, &report->tally->all);
+		table_add_amount(&table, STYLE_PLAIN, count->weight, report->tally);
 		table_add(&table, STYLE_PLAIN, "%s", runtime_name(count->runtime));
 		table_add(&table, STYLE_PLAIN, "%s", tiers);
 	}
 	table_print(&table, terminal, "Runtimes and tiers");
 }
 
+/* Naming threads opens their pools. */
 static void print_threads(const struct report *report, const struct terminal *terminal)
 {
-	static const struct column columns[] = {{"Share"},
-	                                        {"Samples", .is_optional = true},
-	                                        {"Pid", .is_optional = true},
-	                                        {"Tid"},
-	                                        {"Thread", COLUMN_KEEPS_START}};
-	AUTO_RANKING tracks = vector_rank_by(&report->tally->tracks, weight);
+	const struct column columns[] = {{"Share"},
+	                                 amount_column(report->tally),
+	                                 {"Pid", .is_optional = true},
+	                                 {"Tid"},
+	                                 {"Thread", COLUMN_KEEPS_END}};
+	CLEANUP(free_indirect)
+	struct thread_groups groups =
+		report_group_threads(report, !report->input->selection.options->threads.count);
 	struct table table = TABLE_OF(columns);
-	for (size_t i = 0; i < MIN(tracks.count, report->limit); i++) {
-		const struct track_count *count = tracks.items[i];
-		const struct track *track = &report->profile->tracks.items[count->track];
-		table_add_share(&table, count->weight, &report->tally->all);
-		table_add_samples(&table, STYLE_PLAIN, count->weight, &report->tally->all);
-		table_add_count(&table, STYLE_PLAIN, MAX(track->pid, 0));
-		table_add_count(&table, STYLE_PLAIN, MAX(track->tid, 0));
-		table_add(&table, STYLE_PLAIN, "%s", profile_text(report->profile, track->name));
+	const char *first_pool = NULL;
+	for (size_t i = 0; i < MIN(groups.count, report->limit); i++) {
+		const struct thread_group *group = &groups.items[i];
+		const char *pool =
+			group->threads > 1 ? profile_text(report->profile, group->track->pool) : NULL;
+		table_add_share(&table, group->weight, &report->tally->all);
+		table_add_amount(&table, STYLE_PLAIN, group->weight, report->tally);
+		table_add_count(&table, STYLE_PLAIN, group->spans_processes ? 0 : MAX(group->track->pid, 0));
+		table_add_count(&table, STYLE_PLAIN, pool ? 0 : MAX(group->track->tid, 0));
+		if (pool)
+			table_add(&table, STYLE_PLAIN, "%s (%zu threads)", pool, group->threads);
+		else
+			table_add(&table, STYLE_PLAIN, "%s",
+			          profile_text(report->profile, group->track->name));
+		first_pool = first_pool ?: pool;
 	}
 	table_print(&table, terminal, "Threads");
-	if (tracks.count > report->limit)
-		terminal_line(terminal, STYLE_FAINT, "  and %zu more", tracks.count - report->limit);
+	if (groups.count > report->limit)
+		terminal_line(terminal, STYLE_FAINT, "  and %zu more", groups.count - report->limit);
+	if (first_pool)
+		terminal_paragraph(terminal, STYLE_FAINT, "  --thread '%s' lists a pool's threads.",
+		                   first_pool);
 }
 
 static void print_health(const struct report *report, const struct terminal *terminal)
@@ -138,24 +191,54 @@ static void print_health(const struct report *report, const struct terminal *ter
 		terminal_paragraph(terminal, STYLE_PLAIN, "  %s", line);
 }
 
-void report_write_text(const struct report *report, struct output *output)
+static void print_title(const struct report *report, const struct terminal *terminal)
 {
 	const struct profile *profile = report->profile;
-	struct terminal terminal = terminal_over(output->stream);
-	AUTO_FREE char *samples = describe_samples(profile, report->tally),
+	struct tally shown = *report->tally;
+	for (size_t i = 1; i < report->tallies->count; i++)
+		shown.samples_of_other_events -= report->tallies->items[i].all.samples;
+	AUTO_FREE char *samples = describe_samples(profile, &shown),
 		       *span = xformat(", over %.2f s",
 	                               (double)(profile->last_time - profile->first_time) / SECOND);
-	terminal_paragraph(&terminal, STYLE_TITLE, "%s: %s%s", report->input->name, samples,
+	terminal_paragraph(terminal, STYLE_TITLE, "%s: %s%s", report->input->name, samples,
 	                   profile->last_time > profile->first_time ? span : "");
-	bool has_own =
-		print_lines(report, &terminal, true, 0,
-	                    "Hottest lines of your code, with the libraries and native code that they call");
+}
+
+/* The answer for each event. */
+static void print_first_screen(const struct report *report, const struct terminal *terminal)
+{
+	print_title(report, terminal);
+	vector_each (tally, report->tallies)
+		(tally_has_amounts(tally) ? print_first_causes : print_first_lines)(report, terminal, tally);
+	if (report->tally->all.samples)
+		terminal_paragraph(terminal, STYLE_FAINT, "  %s", report->profile->own_rule);
+}
+
+void report_write_text(const struct report *report, struct output *output)
+{
+	const struct tally *first = report->tally;
+	struct terminal terminal = terminal_over(output->stream);
+	print_first_screen(report, &terminal);
+	print_stalls(report, &terminal);
+	vector_each (tally, report->tallies)
+		if (tally_has_amounts(tally))
+			print_further_causes(report, &terminal, tally);
+	if (report->tallies->count > 1) {
+		fputc('\n', terminal.out);
+		terminal_paragraph(&terminal, STYLE_NOTE,
+		                   "The rest is about %s: choose another event with --event.",
+		                   profile_text(report->profile, first->event));
+	}
+	if (!tally_has_amounts(first))
+		print_work(report, &terminal);
 	print_functions(report, &terminal);
-	print_lines(report, &terminal, false, has_own && report->limit != SIZE_MAX ? NOTABLE_PERCENT : 0,
-	            has_own ? "Hottest lines of libraries" : "Hottest lines");
-	print_notable(report, &terminal);
-	print_runtimes(report, &terminal);
-	if (!profile->lacks_runtimes)
+	if (!tally_has_amounts(first)) {
+		if (has_own_lines(first))
+			print_lines(report, &terminal, first, false, "Hottest lines of libraries");
+		print_notable(report, &terminal);
+		print_runtimes(report, &terminal);
+	}
+	if (!report->profile->lacks_runtimes)
 		print_threads(report, &terminal);
 	print_health(report, &terminal);
 }

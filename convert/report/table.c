@@ -34,13 +34,9 @@ void table_add_count(struct table *table, enum style style, uint64_t count)
 	table_add(table, style, "%.0" PRIu64, count);
 }
 
-void table_add_samples(struct table *table, enum style style, uint64_t weight, const struct sample_sum *all)
+void table_add_amount(struct table *table, enum style style, uint64_t weight, const struct tally *tally)
 {
-	uint64_t samples = weight_in_whole_samples(weight, all);
-	if (weight && !samples)
-		table_add(table, style, "<1");
-	else
-		table_add_count(table, style, samples);
+	table_add(table, style, "%s", weight ? tally_amount(tally, weight).text : "");
 }
 
 /* The table's width if no text is wider than `limit`. */

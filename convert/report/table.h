@@ -2,7 +2,7 @@
  * text. */
 #pragma once
 
-#include "convert/profile/weight.h"
+#include "convert/analysis/tally.h"
 #include "convert/report/terminal.h"
 
 enum column_kind { COLUMN_NUMBER, COLUMN_KEEPS_START, COLUMN_KEEPS_END };
@@ -25,8 +25,8 @@ struct table {
 PRINTF_LIKE(3) void table_add(struct table *table, enum style style, const char *format, ...);
 /* A cell such as "12.5%". */
 void table_add_share(struct table *table, uint64_t weight, const struct sample_sum *all);
-/* A weight as a number of samples, or an empty cell for none. */
-void table_add_samples(struct table *table, enum style style, uint64_t weight, const struct sample_sum *all);
+/* A weight as tally_amount has it, or an empty cell for none. */
+void table_add_amount(struct table *table, enum style style, uint64_t weight, const struct tally *tally);
 /* A count, or an empty cell for 0. */
 void table_add_count(struct table *table, enum style style, uint64_t count);
 /* What to put after a name or line that is mostly inferred: a mark, which the table then explains. */

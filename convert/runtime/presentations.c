@@ -4,9 +4,11 @@
 const struct presentation native_presentation = {
 	.title = "Native",
 	.colours.firefox = "orange",
-	.libraries.path_prefixes = TEXT_LIST("/usr/lib", "/usr/include/", "/usr/share/", "/rustc/"),
+	.libraries.path_prefixes =
+		TEXT_LIST("/usr/bin/", "/usr/lib", "/usr/include/", "/usr/share/", "/rustc/"),
 	.libraries.path_parts = TEXT_LIST("/.cargo/"),
-	.libraries.modules = TEXT_LIST("jitagent", "libjitagent", "jitstack-preload"),
+	.libraries.modules = TEXT_LIST("jitagent", "libjitagent", "jitstack-preload", "libc", "libm",
+                                       "libstdc++", "libgcc_s"),
 	.libraries.the_rest = "native code with debug information",
 };
 

@@ -80,6 +80,8 @@ struct presentation {
 	bool identifies_functions_by_place;
 	/* A whole program may run under a loader, so only the runtime's own code there counts as loading. */
 	bool runs_what_it_loads;
+	/* Each thread that runs its code serves events one at a time, and is idle in between. */
+	bool has_event_loop;
 	/* The compiler emits one load for each basic block; these are not recompilations. */
 	bool compiles_in_pieces;
 	/* Even compiled code is entered through the interpreter, which can be most of a short function's

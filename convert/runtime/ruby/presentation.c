@@ -20,13 +20,18 @@ static const char *const compiler[] = {"[yz]jit::*",
                                        "rb_parser_compile*",
                                        NULL};
 
+/* The scripts that start a gem's program are installed outside the gem. */
+static const char *const library_paths[] = {"/gems/",       "/lib/ruby/", "/bundle/bin/", "/bin/bundle",
+                                            "/bin/puma",    "/bin/rails", "/bin/rake",    "/bin/sidekiq",
+                                            "/bin/unicorn", NULL};
+
 const struct presentation ruby_presentation = {
 	.title = "Ruby",
 	.language = "Ruby",
 	.colours = {"purple", "#a08cf0", "#d8cffc", TEXT_LIST("c")},
 	.plumbing.interpreter = interpreter,
 	.libraries.path_prefixes = TEXT_LIST("<internal:"),
-	.libraries.path_parts = TEXT_LIST("/gems/", "/lib/ruby/"),
+	.libraries.path_parts = library_paths,
 	.libraries.modules = TEXT_LIST("ruby", "libruby"),
 	.libraries.the_rest = "the Ruby outside gems and the standard library",
 	.work[WORK_COLLECTION] = {.managed = TEXT_LIST("GC.start", "GC.compact"), .native = collector},

@@ -79,6 +79,7 @@ const struct presentation v8_presentation = {
 	.work[WORK_COMPILATION].native = compiler,
 	.work[WORK_LOADING].managed = module_loaders,
 	.runs_what_it_loads = true,
+	.has_event_loop = true,
 	.native_namespace = "v8::internal::",
 	.identifies_functions_by_place = true,
 };
