@@ -1,6 +1,5 @@
 #include "convert/cli/reading.h"
 #include "convert/write/format.h"
-#include "convert/write/numbers.h"
 
 enum { OPTION_DEBUG_FILES = OPTION_FIRST_OF_COMMAND };
 /* Folded stacks may count nanoseconds or bytes, and a line for each of those would fill a disk. */
@@ -22,6 +21,7 @@ static const char help[] =
 struct conversion {
 	struct reading reading;
 	struct shaping_options view;
+	bool shows_idle;
 	const struct format *format;
 	const char *input_path, *output_path;
 };
@@ -51,7 +51,9 @@ static struct error *write_whole(struct input *input, const struct conversion *c
                                  struct writing *writing)
 {
 	CLEANUP(profile_free)
-	struct profile profile = {conversion->format->needs_moments, &conversion->reading.own};
+	struct profile profile = {.keeps_moments = conversion->format->needs_moments,
+	                          .keeps_columns = conversion->format->needs_columns,
+	                          .own = &conversion->reading.own};
 	CLEANUP(sources_free) struct sources sources = {0};
 	profile_read(&profile, input);
 	struct error *error = finish_reading(input);
@@ -63,9 +65,7 @@ static struct error *write_whole(struct input *input, const struct conversion *c
 	whole.sources = &sources;
 	conversion->format->write(&whole);
 	buffer_free(&whole.text);
-	if (sources.texts.count)
-		say("the page has source code from %zu file%s; --no-source leaves it out",
-		    sources.texts.count, plural(sources.texts.count));
+	report_sources_in_page(&sources);
 	return finish_progress();
 }
 
@@ -89,8 +89,13 @@ static struct error *convert(const struct conversion *conversion)
 	if (error)
 		return error;
 	AUTO_FREE void *state = xcalloc(1, MAX(format->state_size, 1));
-	struct writing writing = {&output,    &input,         input.table,
-	                          input.name, .state = state, .view = conversion->view};
+	struct writing writing = {&output,
+	                          &input,
+	                          input.table,
+	                          input.name,
+	                          .state = state,
+	                          .view = conversion->view,
+	                          .shows_idle = conversion->shows_idle};
 	error = format->write ? write_whole(&input, conversion, &writing)
 	                      : stream_samples(&input, format, &writing);
 	buffer_free(&writing.text);
@@ -106,11 +111,13 @@ static void suit_to_format(struct conversion *conversion, bool debug_files)
 	const struct format *format = conversion->format;
 	struct input_options *input = &conversion->reading.input;
 	conversion->view = input->shaping;
+	conversion->shows_idle = !input->selection.hides_idle;
 	input->session.needs.lines = format->needs.lines || input->shaping.by_line;
 	input->session.needs.native_detail = debug_files ? DETAIL_DEBUG_FILES : format->needs.native_detail;
 	input->session.keeps_idle_periods = format->needs_idle_periods;
 	if (!conversion->reading.plumbing_is_chosen || format->plumbing == PLUMBING_MARKED)
 		input->shaping.plumbing = format->plumbing;
+	input->selection.hides_idle &= !format->keeps_idle_waits;
 	if (format->has_lines_and_tiers)
 		input->shaping.by_line = input->shaping.by_tier = false;
 }

@@ -91,6 +91,7 @@ static struct error *parse_frame(struct stored *stored, struct intern_key spelli
 		.tier = string(&fields, "tier"),
 		.type = string(&fields, "type"),
 		.origin = string(&fields, "origin"),
+		.main_package = string(&fields, "main_package"),
 		.line = number(&fields, "line", 0),
 		.column = number(&fields, "column", 0),
 		.start_line = number(&fields, "start_line", 0),

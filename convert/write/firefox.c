@@ -1,16 +1,15 @@
 /* The Firefox Profiler's processed format, in version 60: the first whose threads share their tables. The
  * profiler upgrades older versions as it loads them. Each table is an object of columns. */
+#include <limits.h>
+
 #include "common/base/clock.h"
 #include "convert/profile/frame_label.h"
 #include "convert/profile/stack_tree.h"
-#include "convert/profile/timeline.h"
 #include "convert/symbol/presentation.h"
+#include "convert/write/firefox_threads.h"
 #include "convert/write/format.h"
-#include "convert/write/json_stream.h"
 #include "convert/write/numbers.h"
 
-/* Times are in milliseconds, and written to the microsecond. */
-enum { TIME_DECIMALS = 3 };
 enum { CATEGORY_OTHER, CATEGORY_INTERPRETED, CATEGORY_FIRST_RUNTIME };
 
 /* The distinct strings of one use, in the order that they came in. */
@@ -19,30 +18,20 @@ struct numbering {
 	VECTOR(uint32_t) strings;
 };
 
+/* A row of the frame table. One site may be inlined at several depths. */
+struct frame_row {
+	const struct site *site;
+	uint8_t inline_depth;
+};
+
 struct firefox {
 	struct json_stream json;
 	const struct profile *profile;
-	struct timeline timeline;
+	struct firefox_threads threads;
 	struct numbering tiers, sources, resources;
-	uint32_t *node_of_stack;
+	VECTOR(struct frame_row) frames;
+	struct int_map frame_numbers; /* counting from 1, by site and depth */
 };
-
-/* A column with one value for each item of a vector. */
-#define PUT_COLUMN(json, key, item, vector, put_value) \
-	do {                                           \
-		json_open(json, key, '[');             \
-		vector_each (item, vector)             \
-			put_value;                     \
-		json_close(json, ']');                 \
-	} while (0)
-
-static void put_constant_column(struct json_stream *json, const char *key, const char *value, size_t count)
-{
-	json_open(json, key, '[');
-	while (count--)
-		json_put_raw(json, NULL, value);
-	json_close(json, ']');
-}
 
 static void number_string(struct numbering *numbering, uint32_t string)
 {
@@ -81,17 +70,21 @@ static void put_category(struct firefox *firefox, const char *name, const char *
 static void put_meta(struct firefox *firefox, const char *title)
 {
 	struct json_stream *json = &firefox->json;
-	const struct lane *busiest = firefox->timeline.lanes.items;
-	uint64_t interval =
-		busiest && busiest->is_clock ? busiest->all.weight / busiest->all.samples / MICROSECOND : 0;
+	const struct profile *profile = firefox->profile;
+	uint64_t start = profile->wall_clock_offset && !profile->lacks_times
+	                         ? profile->first_time + profile->wall_clock_offset
+	                         : 0;
 	json_open(json, "meta", '{');
 	json_put_text(json, "product", title);
-	json_put_fixed(json, "interval", interval ?: MILLISECOND / MICROSECOND, TIME_DECIMALS);
+	json_put_fixed(json, "interval", MAX((uint64_t)firefox->threads.interval / MICROSECOND, 1),
+	               TIME_DECIMALS);
+	json_put_fixed(json, "startTime", start / MICROSECOND, TIME_DECIMALS);
+	firefox_put_marker_schema(json);
 	json_put_raw(
 		json, NULL,
-		"\"version\":33,\"preprocessedProfileVersion\":60,\"startTime\":0,\"processType\":0,\"stackwalk\":1,"
+		"\"version\":33,\"preprocessedProfileVersion\":60,\"processType\":0,\"stackwalk\":1,"
 		"\"importedFrom\":\"jitstack\",\"symbolicated\":true,\"symbolicationNotSupported\":true,"
-		"\"sourceCodeIsNotOnSearchfox\":true,\"markerSchema\":[],"
+		"\"sourceCodeIsNotOnSearchfox\":true,"
 		"\"sampleUnits\":{\"time\":\"ms\",\"eventDelay\":\"ms\",\"threadCPUDelta\":\"\u00b5s\"}");
 	json_open(json, "categories", '[');
 	put_category(firefox, "Other", "grey");
@@ -122,20 +115,22 @@ static void put_frames(struct firefox *firefox)
 {
 	struct json_stream *json = &firefox->json;
 	const struct profile *profile = firefox->profile;
-	const typeof(profile->sites) *sites = &profile->sites;
+	const typeof(firefox->frames) *all = &firefox->frames;
 	json_open(json, "frameTable", '{');
-	json_put_count(json, "length", sites->count);
-	PUT_COLUMN(json, "func", site, sites, json_put_int(json, NULL, site->function));
-	PUT_COLUMN(json, "line", site, sites,
-	           json_put_int_or_null(json, NULL, site->line, has_line(profile, site)));
-	PUT_COLUMN(json, "category", site, sites, json_put_int(json, NULL, category_of(profile, site)));
-	PUT_COLUMN(json, "subcategory", site, sites,
-	           json_put_int(json, NULL, number_of(&firefox->tiers, site->tier)));
-	PUT_COLUMN(json, "inlineDepth", site, sites, json_put_int(json, NULL, site->kind == KIND_INLINED));
-	put_constant_column(json, "address", "-1", sites->count);
-	put_constant_column(json, "nativeSymbol", "null", sites->count);
-	put_constant_column(json, "innerWindowID", "0", sites->count);
-	put_constant_column(json, "column", "null", sites->count);
+	json_put_count(json, "length", all->count);
+	PUT_COLUMN(json, "func", one, all, json_put_int(json, NULL, one->site->function));
+	PUT_COLUMN(json, "line", one, all,
+	           json_put_int_or_null(json, NULL, one->site->line, has_line(profile, one->site)));
+	PUT_COLUMN(json, "column", one, all,
+	           json_put_int_or_null(json, NULL, one->site->column,
+	                                one->site->column && has_line(profile, one->site)));
+	PUT_COLUMN(json, "category", one, all, json_put_int(json, NULL, category_of(profile, one->site)));
+	PUT_COLUMN(json, "subcategory", one, all,
+	           json_put_int(json, NULL, number_of(&firefox->tiers, one->site->tier)));
+	PUT_COLUMN(json, "inlineDepth", one, all, json_put_int(json, NULL, one->inline_depth));
+	put_constant_column(json, "address", "-1", all->count);
+	put_constant_column(json, "nativeSymbol", "null", all->count);
+	put_constant_column(json, "innerWindowID", "0", all->count);
 	json_close(json, '}');
 }
 
@@ -178,6 +173,23 @@ static void put_files(struct firefox *firefox)
 	             "{\"length\":0,\"libIndex\":[],\"address\":[],\"name\":[],\"functionSize\":[]}");
 }
 
+/* The profiler keeps a depth in a byte. */
+static uint32_t find_frame(struct firefox *firefox, struct stack stack, size_t depth)
+{
+	const struct site *sites = firefox->profile->sites.items;
+	uint8_t inline_depth = 0;
+	while (inline_depth < MIN(depth + 1, UINT8_MAX) &&
+	       sites[stack.sites[depth - inline_depth]].kind == KIND_INLINED)
+		inline_depth++;
+	uint64_t key = (uint64_t)stack.sites[depth] << CHAR_BIT | inline_depth;
+	uint32_t number = int_map_get(&firefox->frame_numbers, key);
+	if (!number) {
+		vector_push(&firefox->frames, (struct frame_row){&sites[stack.sites[depth]], inline_depth});
+		int_map_set(&firefox->frame_numbers, key, number = firefox->frames.count);
+	}
+	return number - 1;
+}
+
 /* A row is a node of the tree of stacks, and its prefix is its parent. */
 static void put_stacks(struct firefox *firefox)
 {
@@ -190,7 +202,7 @@ static void put_stacks(struct firefox *firefox)
 	json_open(json, "frame", '[');
 	for (const struct branch *branch = branches; branch < end; branch++)
 		for (size_t depth = branch->shared; depth < branch->stack.depth; depth++)
-			json_put_int(json, NULL, branch->stack.sites[depth]);
+			json_put_int(json, NULL, find_frame(firefox, branch->stack, depth));
 	json_close(json, ']');
 	json_open(json, "prefix", '[');
 	for (const struct branch *branch = branches; branch < end; branch++) {
@@ -198,7 +210,7 @@ static void put_stacks(struct firefox *firefox)
 			json_put_int_or_null(json, NULL, depth ? *vector_slot(&path, depth - 1) : 0, depth);
 			*vector_slot(&path, depth) = nodes++;
 		}
-		firefox->node_of_stack[branch->index] = nodes - 1;
+		firefox->threads.node_of_stack[branch->index] = nodes - 1;
 	}
 	json_close(json, ']');
 	json_put_int(json, "length", nodes);
@@ -206,60 +218,12 @@ static void put_stacks(struct firefox *firefox)
 	vector_free(&path);
 }
 
-static void put_samples(struct firefox *firefox, const struct lane *lane)
-{
-	struct json_stream *json = &firefox->json;
-	const struct timeline *timeline = &firefox->timeline;
-	const struct entry *entries = firefox->profile->entries.items;
-	const struct {
-		const struct moment *items;
-		size_t count;
-	} all = {lane->moments, lane->count};
-	json_open(json, "samples", '{');
-	json_put_count(json, "length", all.count);
-	json_put_text(json, "weightType", "samples");
-	PUT_COLUMN(json, "stack", one, &all,
-	           json_put_int(json, NULL, firefox->node_of_stack[entries[one->entry].stack]));
-	PUT_COLUMN(json, "time", one, &all,
-	           json_put_fixed(json, NULL, (one->time - timeline->start) / MICROSECOND, TIME_DECIMALS));
-	if (timeline->made_up_length || lane->all.is_uneven)
-		PUT_COLUMN(json, "weight", one, &all,
-		           json_put_double(json, NULL, weight_in_samples(one->weight, &lane->all)));
-	else
-		json_put_raw(json, "weight", "null");
-	if (lane->is_clock)
-		PUT_COLUMN(json, "threadCPUDelta", one, &all,
-		           json_put_count(json, NULL, moment_length(timeline, lane, one) / MICROSECOND));
-	json_close(json, '}');
-}
-
-static void put_thread(struct firefox *firefox, const struct lane *lane)
-{
-	struct json_stream *json = &firefox->json;
-	AUTO_FREE char *name = lane_name(&firefox->timeline, lane),
-		       *pid = xformat("%d", MAX(lane->track->pid, 1));
-	json_open(json, NULL, '{');
-	json_put_text(json, "name", name);
-	json_put_text(json, "processName", profile_text(firefox->profile, lane->process_name));
-	json_put_text(json, "pid", pid);
-	json_put_int(json, "tid", lane->unique_tid);
-	json_put_bool(json, "isMainThread", lane->unique_tid == lane->track->pid);
-	json_put_raw(
-		json, NULL,
-		"\"processType\":\"default\",\"processStartupTime\":0,\"processShutdownTime\":null,"
-		"\"registerTime\":0,\"unregisterTime\":null,\"pausedRanges\":[],\"markers\":{\"length\":0,"
-		"\"data\":[],\"name\":[],\"startTime\":[],\"endTime\":[],\"phase\":[],\"category\":[]}");
-	put_samples(firefox, lane);
-	json_close(json, '}');
-}
-
 static void write_firefox(struct writing *writing)
 {
 	const struct profile *profile = writing->profile;
-	AUTO_FREE uint32_t *node_of_stack = xcalloc(intern_count(&profile->stacks) + 1, sizeof(uint32_t));
-	struct firefox firefox = {{&writing->text, writing->output}, profile, .node_of_stack = node_of_stack};
+	struct firefox firefox = {{&writing->text, writing->output}, profile};
 	struct json_stream *json = &firefox.json;
-	timeline_init(&firefox.timeline, writing->profile);
+	firefox_threads_init(&firefox.threads, json, writing->profile);
 	vector_each (site, &profile->sites)
 		number_string(&firefox.tiers, site->tier);
 	vector_each (function, &profile->functions) {
@@ -273,13 +237,15 @@ static void write_firefox(struct writing *writing)
 	json_put_strings(json, "stringArray", &profile->strings);
 	put_files(&firefox);
 	put_functions(&firefox);
-	put_frames(&firefox);
 	put_stacks(&firefox);
+	put_frames(&firefox);
 	json_close(json, '}');
-	PUT_COLUMN(json, "threads", lane, &firefox.timeline.lanes, put_thread(&firefox, lane));
+	firefox_put_threads(&firefox.threads);
 	json_close(json, '}');
 	json_finish(json);
-	timeline_free(&firefox.timeline);
+	firefox_threads_free(&firefox.threads);
+	vector_free(&firefox.frames);
+	int_map_free(&firefox.frame_numbers);
 	numbering_free(&firefox.tiers);
 	numbering_free(&firefox.sources);
 	numbering_free(&firefox.resources);
@@ -291,5 +257,6 @@ const struct format firefox_format = {
 	.needs = {true, DETAIL_DEBUG_FILES},
 	.plumbing = PLUMBING_FOLDED,
 	.needs_moments = true,
+	.needs_columns = true,
 	.write = write_firefox,
 };

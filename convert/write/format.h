@@ -17,6 +17,7 @@ struct writing {
 	struct profile *profile;
 	struct sources *sources;
 	struct shaping_options view; /* as the user asked for it */
+	bool shows_idle;             /* likewise */
 };
 
 struct format {
@@ -27,7 +28,8 @@ struct format {
 	bool prints_each_sample;
 	bool is_always_gzipped;
 	bool has_lines_and_tiers; /* as fields, so that --split need not put them into the names */
-	bool needs_moments, needs_idle_periods;
+	bool needs_moments, needs_columns, needs_idle_periods;
+	bool keeps_idle_waits; /* without being asked to, since its readers can leave them out */
 	size_t state_size;
 
 	/* A streaming format has `add`, which is called for each sample, and `finish`. */

@@ -40,6 +40,7 @@ void put_json_frame_start(struct buffer *out, const struct frame_table *table, u
 	put_text_field(out, ", \"origin\": ", table, frame->origin);
 	if (frame->is_main)
 		buffer_put_text(out, ", \"main\": true");
+	put_text_field(out, ", \"main_package\": ", table, frame->main_package);
 	if (frame->is_library)
 		buffer_put_text(out, ", \"library\": true");
 	if (frame->approximate)

@@ -41,13 +41,26 @@ static void put_wait_or_allocation(struct writing *writing, const struct sample 
 		buffer_put_text(out, ", \"wait\": ");
 		put_json_string(out, wait_kind_names[sample->wait]);
 	}
-	if (sample->objects > 0) {
+	if (events_find(writing->input->events, sample->event).unit == UNIT_BYTES) {
 		buffer_put_text(out, ", \"objects\": ");
 		put_double(out, sample->objects);
 	}
 	if (sample->type) {
 		buffer_put_text(out, ", \"type\": ");
 		put_rendered(writing, &jsonl->strings, sample->type, render_string);
+	}
+}
+
+/* On each line, so that they survive whatever is done to the lines. */
+static void put_run_facts(struct writing *writing, const struct sample *sample)
+{
+	int64_t offset = writing->input->run->wall_clock_offset;
+	enum run_extent extent = input_extent(writing->input);
+	put_number_field(&writing->text, ", \"unix_time\": ", (int64_t)(sample->time + offset),
+	                 sample->time && offset);
+	if (extent) {
+		buffer_put_text(&writing->text, ", \"run\": ");
+		put_json_string(&writing->text, run_extent_names[extent]);
 	}
 }
 
@@ -65,6 +78,7 @@ static void add(struct writing *writing, const struct sample *sample)
 	bool is_recorded = writing->input->kind == INPUT_RECORDING;
 	put_number_field(out, ", \"time\": ", (int64_t)sample->time, is_recorded || sample->time);
 	put_number_field(out, ", \"weight\": ", (int64_t)sample->weight, is_recorded || sample->weight);
+	put_run_facts(writing, sample);
 	put_wait_or_allocation(writing, sample);
 	put_labels(writing, sample);
 	buffer_put_text(out, ", \"end\": \"");
@@ -92,6 +106,7 @@ const struct format jsonl_format = {
 	.needs = {true, DETAIL_DEBUG_FILES},
 	.prints_each_sample = true,
 	.has_lines_and_tiers = true,
+	.keeps_idle_waits = true,
 	.state_size = sizeof(struct jsonl),
 	.add = add,
 	.finish = finish,

@@ -1,6 +1,7 @@
 #include "convert/write/labels.h"
 
 #include "convert/profile/frame_label.h"
+#include "convert/write/waits.h"
 
 static uint32_t intern_label(struct labels *labels, const char *text)
 {
@@ -33,6 +34,10 @@ void labels_of_sample(struct labels *labels, const struct frame_table *table, co
 		*label = *label ?: make_frame_label(labels, table, frame_table_get(table, id));
 		vector_push(&labels->path, *label);
 	}
+	AUTO_FREE char *wait = sample->wait ? wait_label(sample->wait) : NULL;
+	if (wait || sample->type)
+		vector_push(&labels->path,
+		            intern_label(labels, wait ?: frame_table_text(table, sample->type)));
 }
 
 void labels_free(struct labels *labels)

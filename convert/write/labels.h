@@ -16,6 +16,6 @@ struct labels {
 };
 
 /* Adds the sample to `sums`, and sets `path`. After the event comes "[truncated]" if the root is missing, and
- * then a label for each frame. */
+ * then a label for each frame, and one for the kind of a wait or the type of an allocation. */
 void labels_of_sample(struct labels *labels, const struct frame_table *table, const struct sample *sample);
 void labels_free(struct labels *labels);

@@ -1,5 +1,7 @@
 /* pprof's profile.proto. A location is a physical frame with its inlined functions. The profile is symbolized
  * already, so locations have no addresses, which keeps the stacks that differ only in those together. */
+#include <math.h>
+
 #include "convert/write/escape.h"
 #include "convert/write/format.h"
 #include "convert/write/rendered.h"
@@ -12,7 +14,8 @@ enum {
 	PROFILE_LOCATION,
 	PROFILE_FUNCTION,
 	PROFILE_STRING,
-	PROFILE_DURATION = 10,
+	PROFILE_TIME = 9,
+	PROFILE_DURATION,
 	PROFILE_PERIOD_TYPE,
 	PROFILE_PERIOD,
 	PROFILE_DEFAULT_TYPE = 14
@@ -30,14 +33,23 @@ enum {
 	MAPPING_HAS_INLINES
 };
 enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_LINE = 4 };
-enum { LINE_FUNCTION = 1, LINE_NUMBER };
+enum { LINE_FUNCTION = 1, LINE_NUMBER, LINE_COLUMN };
 enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE, FUNCTION_START_LINE };
 enum { WIRE_VARINT = 0, WIRE_BYTES = 2, WIRE_TYPE_BITS = 3 };
 
 /* Each sample has a value in each column, which is 0 in those of other events. */
 struct value_column {
 	uint32_t event;
-	bool is_weight; /* or else the count of samples */
+	bool is_weight; /* or else the count of samples, or of the objects that they stand for */
+};
+
+/* The names of a kind's columns, as Go's profiles and Pyroscope have them. The latter refuses a "-". */
+static const struct {
+	const char *count, *weight;
+} column_names[EVENT_KIND_COUNT] = {
+	[EVENT_OFF_CPU] = {"off_cpu_samples", "off_cpu"},
+	[EVENT_ALLOC] = {"alloc_objects", "alloc_space"},
+	[EVENT_LIVE] = {"inuse_objects", "inuse_space"},
 };
 
 struct pprof {
@@ -154,6 +166,7 @@ static uint32_t find_location(struct pprof *pprof, const uint32_t *sites, size_t
 		uint32_t function = find_function(pprof, site);
 		put_number(&pprof->part, LINE_FUNCTION, function);
 		put_number(&pprof->part, LINE_NUMBER, site->line);
+		put_number(&pprof->part, LINE_COLUMN, site->column);
 		put_message(&pprof->message, LOCATION_LINE, &pprof->part);
 	}
 	put_message(&pprof->out, PROFILE_LOCATION, &pprof->message);
@@ -209,18 +222,41 @@ static void render_labels(struct buffer *out, const struct writing *writing, uin
 	put_label(out, writing->state, "tid", LABEL_NUMBER, track->tid);
 }
 
+static struct event event_of(const struct pprof *pprof, uint32_t name)
+{
+	return profile_event(pprof->profile, name);
+}
+
+/* In a heap profile of Go's, the label "bytes" is the size of one object. */
+static void put_entry_labels(struct buffer *out, struct pprof *pprof, const struct entry *entry)
+{
+	put_label(out, pprof, "wait", LABEL_TEXT, string(pprof, wait_kind_names[entry->wait]));
+	put_label(out, pprof, "type", LABEL_TEXT, entry->type);
+	if (entry->sum.objects >= 1)
+		put_label(out, pprof, "bytes", LABEL_NUMBER,
+		          llround((double)entry->sum.weight / entry->sum.objects));
+}
+
+static uint64_t value_of(const struct pprof *pprof, const struct entry *entry,
+                         const struct value_column *column)
+{
+	if (column->event != pprof->profile->tracks.items[entry->track].event)
+		return 0;
+	if (column->is_weight)
+		return entry->sum.weight;
+	return event_of(pprof, column->event).unit == UNIT_BYTES ? (uint64_t)llround(entry->sum.objects)
+	                                                         : entry->sum.samples;
+}
+
 /* Messages of different fields may come in any order, so what a sample is the first to use goes before it. */
 static void write_sample(struct writing *writing, const struct entry *entry)
 {
 	struct pprof *pprof = writing->state;
 	put_rendered(writing, &pprof->stacks, entry->stack, render_locations);
 	put_rendered(writing, &pprof->labels, entry->track, render_labels);
-	vector_each (column, &pprof->columns) {
-		uint64_t value = column->is_weight ? entry->sum.weight : entry->sum.samples;
-		buffer_put_uleb(&pprof->part,
-		                column->event == pprof->profile->tracks.items[entry->track].event ? value
-		                                                                                  : 0);
-	}
+	put_entry_labels(&writing->text, pprof, entry);
+	vector_each (column, &pprof->columns)
+		buffer_put_uleb(&pprof->part, value_of(pprof, entry, column));
 	put_message(&writing->text, SAMPLE_VALUES, &pprof->part);
 	put_message(&pprof->out, PROFILE_SAMPLE, &writing->text);
 	output_drain(writing->output, &pprof->out);
@@ -233,23 +269,50 @@ static void put_value_type(struct pprof *pprof, unsigned field, uint32_t type, c
 	put_message(&pprof->out, field, &pprof->message);
 }
 
-/* Returns the column's name. Those of the first event are "samples" and, for a clock, "cpu". */
-static uint32_t put_column_type(struct pprof *pprof, unsigned field, const struct value_column *column)
+/* Those of the first event are "samples" and, for a clock, "cpu". */
+static uint32_t column_name(struct pprof *pprof, const struct value_column *column)
 {
 	bool is_first = column->event == pprof->columns.items->event;
-	struct event measured = profile_event(pprof->profile, column->event);
+	enum event_kind kind = event_of(pprof, column->event).kind;
 	const char *event = column->event ? profile_text(pprof->profile, column->event) : "weight";
-	AUTO_FREE char *name = column->is_weight
-	                               ? xstrdup(measured.kind == EVENT_CPU_TIME && is_first ? "cpu" : event)
-	                       : is_first ? xstrdup("samples")
-	                                  : xformat("%s_samples", event);
-	put_value_type(pprof, field, string(pprof, name),
-	               event_unit_name(column->is_weight ? measured.unit : UNIT_COUNT));
+	if (column_names[kind].weight)
+		return string(pprof,
+		              column->is_weight ? column_names[kind].weight : column_names[kind].count);
+	AUTO_FREE char *name = column->is_weight ? xstrdup(kind == EVENT_CPU_TIME && is_first ? "cpu" : event)
+	                       : is_first        ? xstrdup("samples")
+	                                         : xformat("%s_samples", event);
 	return string(pprof, name);
 }
 
-/* The first event's count of samples, each event's weight, and then the other events' counts. A clock is
- * first. */
+static void put_column_type(struct pprof *pprof, unsigned field, const struct value_column *column)
+{
+	put_value_type(pprof, field, column_name(pprof, column),
+	               event_unit_name(column->is_weight ? event_of(pprof, column->event).unit : UNIT_COUNT));
+}
+
+static int compare_events(const void *left, const void *right, void *pprof)
+{
+	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+	enum event_kind kind = event_of(pprof, a).kind, other = event_of(pprof, b).kind;
+	return COMPARE(other == EVENT_CPU_TIME, kind == EVENT_CPU_TIME) ?: COMPARE(kind, other) ?: COMPARE(a, b);
+}
+
+/* The first event's count of samples, each event's weight, and then the other events' counts. But a count of
+ * objects goes right before its bytes, as in Go. */
+static void list_columns(struct pprof *pprof, const uint32_t *events, size_t count,
+                         const struct sample_sum *sums)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (!i || event_of(pprof, events[i]).unit == UNIT_BYTES)
+			vector_push(&pprof->columns, (struct value_column){events[i]});
+		if (sums[events[i]].has_periods)
+			vector_push(&pprof->columns, (struct value_column){events[i], true});
+	}
+	for (size_t i = 1; i < count; i++)
+		if (event_of(pprof, events[i]).unit != UNIT_BYTES)
+			vector_push(&pprof->columns, (struct value_column){events[i]});
+}
+
 static void put_sample_types(struct pprof *pprof)
 {
 	const struct profile *profile = pprof->profile;
@@ -257,36 +320,33 @@ static void put_sample_types(struct pprof *pprof)
 	CLEANUP(free_indirect) VECTOR(uint32_t) events = {0};
 	vector_each (entry, &profile->entries) {
 		uint32_t event = profile->tracks.items[entry->track].event;
-		if (!sums[event].samples) {
+		if (!sums[event].samples)
 			vector_push(&events, event);
-			if (profile_event(profile, event).kind == EVENT_CPU_TIME) {
-				*vector_last(&events) = *events.items;
-				*events.items = event;
-			}
-		}
 		sum_add(&sums[event], &entry->sum);
 	}
-	uint32_t first = *vector_slot(&events, 0);
-	vector_push(&pprof->columns, (struct value_column){first});
-	vector_each (event, &events)
-		if (sums[*event].has_periods)
-			vector_push(&pprof->columns, (struct value_column){*event, true});
-	for (size_t i = 1; i < events.count; i++)
-		vector_push(&pprof->columns, (struct value_column){events.items[i]});
+	vector_slot(&events, 0); /* even an empty profile needs a column */
+	qsort_r(events.items, events.count, sizeof(*events.items), compare_events, pprof);
+	list_columns(pprof, events.items, events.count, sums);
 	vector_each (column, &pprof->columns)
 		put_column_type(pprof, PROFILE_SAMPLE_TYPE, column);
+	uint32_t first = *events.items;
 	const struct value_column shown = {first, sums[first].has_periods};
-	put_number(&pprof->out, PROFILE_DEFAULT_TYPE, put_column_type(pprof, PROFILE_PERIOD_TYPE, &shown));
+	if (event_of(pprof, first).unit == UNIT_BYTES)
+		put_value_type(pprof, PROFILE_PERIOD_TYPE, string(pprof, "space"),
+		               event_unit_name(UNIT_BYTES));
+	else
+		put_column_type(pprof, PROFILE_PERIOD_TYPE, &shown);
+	put_number(&pprof->out, PROFILE_DEFAULT_TYPE, column_name(pprof, &shown));
 	put_number(&pprof->out, PROFILE_PERIOD, sums[first].weight / MAX(sums[first].samples, 1));
 }
 
-/* pprof gives the CPU time as a share of this, so it must not count the seconds that --time leaves out. */
-static uint64_t chosen_duration(const struct writing *writing)
+/* pprof gives the CPU time as a share of the duration, so that must not count what --time leaves out. */
+static void put_times(struct pprof *pprof, const struct input *input)
 {
-	const struct selection_options *range = writing->input->selection.options;
-	uint64_t end =
-		MIN(writing->profile->last_time - writing->profile->first_time, range->to ?: UINT64_MAX);
-	return end - MIN(range->from, end);
+	struct time_range range = input_time_range(input);
+	int64_t offset = input->run->wall_clock_offset;
+	put_number(&pprof->out, PROFILE_TIME, offset ? range.start + offset : 0);
+	put_number(&pprof->out, PROFILE_DURATION, range.length);
 }
 
 static void pprof_free(struct pprof *pprof)
@@ -311,7 +371,7 @@ static void write_pprof(struct writing *writing)
 	struct pprof *pprof = writing->state;
 	pprof->profile = profile;
 	put_sample_types(pprof);
-	put_number(&pprof->out, PROFILE_DURATION, chosen_duration(writing));
+	put_times(pprof, writing->input);
 	note_details(pprof);
 	put_first_mapping(pprof);
 	vector_each (entry, &profile->entries)
@@ -331,6 +391,7 @@ const struct format pprof_format = {
 	.needs = {true, DETAIL_DEBUG_FILES},
 	.plumbing = PLUMBING_FOLDED,
 	.is_always_gzipped = true,
+	.needs_columns = true,
 	.state_size = sizeof(struct pprof),
 	.write = write_pprof,
 };

@@ -5,6 +5,7 @@ import io
 import json
 import re
 import shutil
+import time
 from collections import Counter
 from xml.etree import ElementTree
 
@@ -107,6 +108,38 @@ def test_the_first_mapping_in_pprof_is_the_programs(folder):
 def test_pprof_has_the_duration_of_the_chosen_range(folder, seconds, duration):
     jitstack("convert", "--time", seconds, "-o", "p.pprof", write_shop(folder), cwd=folder)
     assert f"Duration: {duration}," in consumers.go_pprof(folder / "p.pprof", "-top")
+
+
+@pytest.mark.parametrize("recorder", ["jitstack", "perf"])
+def test_pprof_and_firefox_have_the_time_of_day_also_from_json_lines(folder, minijit, recorder):
+    command, start = [minijit, 20, 5, 0.1], time.time_ns()
+    jitstack("record", "--", *command, cwd=folder) if recorder == "jitstack" else record(folder, command)
+    end = time.time_ns()
+    jitstack("convert", "-o", "p.jsonl", cwd=folder)
+    for source in ([], ["p.jsonl"]):
+        message = gzip.decompress(jitstack("convert", "-f", "pprof", *source, cwd=folder, text=False).stdout)
+        time_nanos = dict(protobuf_fields(message))[9]
+        meta = json.loads(jitstack("convert", "-f", "firefox", *source, cwd=folder).stdout)["meta"]
+        assert start < time_nanos < end and meta["startTime"] == pytest.approx(time_nanos / 1e6, abs=0.01)
+
+
+def test_pprof_and_firefox_have_columns(folder):
+    frames = [{"name": "f", "file": "a.js", "line": 3, "column": column, "runtime": "v8"} for column in (7, 20)]
+    write_jsonl(folder / "p.jsonl", [sample for frame in frames for sample in profiles.samples(1, frame)])
+    message = gzip.decompress(jitstack("convert", "-f", "pprof", "p.jsonl", cwd=folder, text=False).stdout)
+    # Locations are field 4, and so are a location's lines. A line has its number in field 2, and its column in 3.
+    lines = [dict(protobuf_fields(dict(protobuf_fields(value))[4])) for number, value in protobuf_fields(message) if number == 4]
+    assert [(line[2], line[3]) for line in lines] == [(3, 7), (3, 20)]
+    table = json.loads(jitstack("convert", "-f", "firefox", "p.jsonl", cwd=folder).stdout)["shared"]["frameTable"]
+    assert sorted(table["column"]) == [7, 20]
+
+
+def test_firefox_has_the_depth_of_each_inlined_frame(folder):
+    host, outer, inner = (profiles.java_frame(f"a.B.f{line}", line, kind)
+                          for line, kind in enumerate(("compiled", "inlined", "inlined"), 1))
+    write_jsonl(folder / "p.jsonl", profiles.samples(1, host, outer, inner, host, inner))
+    shared = json.loads(jitstack("convert", "-f", "firefox", "p.jsonl", cwd=folder).stdout)["shared"]
+    assert [shared["frameTable"]["inlineDepth"][frame] for frame in shared["stackTable"]["frame"]] == [0, 1, 2, 0, 1]
 
 
 def test_firefox_has_threads_categories_and_lines(folder):

@@ -97,9 +97,9 @@ def test_a_samples_labels_stay_with_it(folder):
 
 @pytest.mark.parametrize("fields", [
     {"event": "off-cpu", "wait": "lock"}, {"event": "alloc", "objects": 2.5, "type": 'Map<"a">[]'},
-    {"event": "live", "objects": 16384}], ids=lambda fields: fields["event"])
+    {"event": "live", "objects": 0}], ids=lambda fields: fields["event"])
 def test_a_wait_an_allocation_and_a_frames_origin_come_back(folder, fields):
-    frame = java_frame("a.B.c", 1) | {"origin": "/srv/shop.jar", "main": True}
+    frame = java_frame("a.B.c", 1) | {"origin": "/srv/shop.jar", "main": True, "main_package": "a"}
     [sample] = samples_of(folder, write_jsonl(folder / "in.jsonl", [fields | {"frames": [frame]}]))
     assert {key: sample[key] for key in ("event", "wait", "objects", "type") if key in sample} == fields
     assert frame.items() <= sample["frames"][0].items()
