@@ -9,7 +9,8 @@
 #define DRIFT_OF_SHARES 0.10
 #define DRIFT_OF_TIMES 0.15
 #define BURST_SECONDS 0.1
-#define LARGEST_BURST_PERCENT 3.0
+#define LARGEST_BURST_OF_SHARES 3.0
+#define LARGEST_BURST_OF_TIMES 10.0
 /* For a profile that does not tell its time: that of `jitstack record`. */
 #define USUAL_SAMPLES_A_SECOND 199
 
@@ -41,10 +42,16 @@ struct change comparison_judge(const struct comparison *comparison, const struct
 	double rest = comparison->is_absolute ? 1 : fmax(1 - both / all, 0);
 	double grain = both > 0 ? squares / both : 1;
 	double variance = rest * rest * squares + pow(1 - rest, 2) * fmax(all_squares - squares, 0);
-	double sampling = NOISE_STANDARD_ERRORS * sqrt(variance * unit[BEFORE] * unit[AFTER]);
-	double drift = comparison->drift * rest * (change.percent[BEFORE] + change.percent[AFTER]) / 2;
+	double mean = (change.percent[BEFORE] + change.percent[AFTER]) / 2;
+	variance *= unit[BEFORE] * unit[AFTER];
+	grain *= fmax(unit[BEFORE], unit[AFTER]);
+	if (comparison->nominal_grain) {
+		grain = comparison->nominal_grain;
+		variance = 2 * rest * mean * grain;
+	}
 	change.growth = change.percent[AFTER] - change.percent[BEFORE];
-	change.noise = hypot(sampling, comparison->burst) + drift + grain * fmax(unit[BEFORE], unit[AFTER]);
+	change.noise = hypot(NOISE_STANDARD_ERRORS * sqrt(variance), comparison->burst) +
+	               comparison->drift * rest * mean + grain;
 	change.is_real = fabs(change.growth) > change.noise;
 	return change;
 }
@@ -119,13 +126,59 @@ static bool are_alike(const struct profile *profile, uint32_t one, uint32_t othe
 	       (kind != EVENT_COUNTER && kind == profile_event(profile, other).kind);
 }
 
-static double burst_percent(const struct profile *profile, const struct tally *tally)
+static double seconds_of(const struct profile *profile, const struct tally *tally)
 {
-	double seconds =
-		tally->all.has_periods && profile_event(profile, tally->event).unit == UNIT_NANOSECONDS
-			? (double)tally->all.weight / SECOND
-			: (double)tally->all.samples / USUAL_SAMPLES_A_SECOND;
-	return fmin(100 * BURST_SECONDS / seconds, LARGEST_BURST_PERCENT);
+	return tally->all.has_periods && profile_event(profile, tally->event).unit == UNIT_NANOSECONDS
+	               ? (double)tally->all.weight / SECOND
+	               : (double)tally->all.samples / USUAL_SAMPLES_A_SECOND;
+}
+
+/* Figures are percentages of `base`. */
+static void set_allowances(struct comparison *comparison, const struct tally *base)
+{
+	const struct profile *profile = comparison->profile;
+	double before = seconds_of(profile, &comparison->tallies[BEFORE]),
+	       after = seconds_of(profile, &comparison->tallies[AFTER]);
+	enum event_kind kind = profile_event(profile, base->event).kind;
+	bool has_waits = kind == EVENT_OFF_CPU || kind == EVENT_WALL;
+	double whole = comparison->is_absolute ? seconds_of(profile, base) : fmax(before, after);
+	comparison->drift = comparison->is_absolute ? DRIFT_OF_TIMES : DRIFT_OF_SHARES;
+	comparison->nominal_grain = has_waits ? 100.0 / USUAL_SAMPLES_A_SECOND / whole : 0;
+	if (has_waits)
+		comparison->burst = 100 * BURST_SECONDS / whole;
+	else if (comparison->is_absolute)
+		comparison->burst = fmin(100 * BURST_SECONDS / whole, LARGEST_BURST_OF_TIMES);
+	else
+		comparison->burst = fmin(100 * BURST_SECONDS / fmin(before, after), LARGEST_BURST_OF_SHARES);
+}
+
+static void set_scale(struct comparison *comparison)
+{
+	const struct tally *tallies = comparison->tallies,
+			   *base = &tallies[tallies[BEFORE].all.samples ? BEFORE : AFTER];
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		const struct sample_sum *all = tallies[side].all.samples ? &tallies[side].all : &base->all;
+		double ratio = base->all.has_periods && all->has_periods
+		                       ? (double)all->weight / (double)base->all.weight
+		                       : (double)all->samples / (double)base->all.samples;
+		comparison->percent_per_sample[side] =
+			100 / (double)all->samples * (comparison->is_absolute ? ratio : 1);
+	}
+	set_allowances(comparison, base);
+}
+
+static void compare_tallies(struct comparison *comparison)
+{
+	struct comparison of_totals = *comparison;
+	of_totals.is_absolute = true;
+	set_scale(&of_totals);
+	comparison->total =
+		comparison_judge(&of_totals, (struct sample_sum[]){comparison->tallies[BEFORE].all,
+	                                                           comparison->tallies[AFTER].all});
+	set_scale(comparison);
+	comparison->self = list_changes(comparison, false);
+	if (!comparison->profile->lacks_runtimes)
+		comparison->own = list_changes(comparison, true);
 }
 
 struct error *compare_sides(struct comparison *comparison, struct profile *profile, bool is_absolute)
@@ -141,26 +194,36 @@ struct error *compare_sides(struct comparison *comparison, struct profile *profi
 	if (!are_alike(profile, before->event, after->event))
 		return error_new(NULL, "the profiles are of different events, %s and %s",
 		                 profile_text(profile, before->event), profile_text(profile, after->event));
-	double ratio = before->all.has_periods && after->all.has_periods
-	                       ? (double)after->all.weight / (double)before->all.weight
-	                       : (double)after->all.samples / (double)before->all.samples;
-	comparison->percent_per_sample[BEFORE] = 100 / (double)before->all.samples;
-	comparison->percent_per_sample[AFTER] = 100 / (double)after->all.samples * (is_absolute ? ratio : 1);
-	comparison->drift = is_absolute ? DRIFT_OF_TIMES : DRIFT_OF_SHARES;
-	comparison->burst = fmax(burst_percent(profile, before), burst_percent(profile, after));
-	comparison->self = list_changes(comparison, false);
-	if (!profile->lacks_runtimes)
-		comparison->own = list_changes(comparison, true);
+	compare_tallies(comparison);
 	return NULL;
+}
+
+struct comparison compare_other_event(const struct comparison *main, uint32_t event)
+{
+	struct comparison comparison = {main->profile, main->is_absolute};
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		/* A side without the event would give its main one instead, so count a side that is not
+		 * there. */
+		bool has_samples = profile_main_event(main->profile, side, event) == event;
+		tally_count(&comparison.tallies[side], main->profile, has_samples ? side : SIDE_COUNT, event);
+		comparison.tallies[side].event = event;
+	}
+	compare_tallies(&comparison);
+	return comparison;
+}
+
+static bool grew_above(const struct change *change, double points)
+{
+	return change->is_real && change->growth > points;
 }
 
 const struct change *comparison_growth_above(const struct comparison *comparison, double points)
 {
 	const struct change_list *lists[] = {&comparison->own, &comparison->self};
 	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
-		if (lists[i]->count && lists[i]->items->is_real && lists[i]->items->growth > points)
+		if (lists[i]->count && grew_above(lists[i]->items, points))
 			return lists[i]->items;
-	return NULL;
+	return comparison->is_absolute && grew_above(&comparison->total, points) ? &comparison->total : NULL;
 }
 
 void comparison_free(struct comparison *comparison)

@@ -3,23 +3,25 @@
 #include "convert/report/difference.h"
 #include "convert/write/format.h"
 
-enum { OPTION_JSON = OPTION_FIRST_OF_COMMAND, OPTION_ABSOLUTE, OPTION_FAIL_ABOVE };
+enum { OPTION_JSON = OPTION_FIRST_OF_COMMAND, OPTION_ABSOLUTE, OPTION_SHARES, OPTION_FAIL_ABOVE };
 enum { MOST_PERCENT = 1000000 };
 
 static const char help[] =
-	"Usage: jitstack diff [-o FILE] [--absolute] [--fail-above PERCENT] [--json] [FILTER]... BEFORE AFTER\n\n"
-	"Shows which functions grew and which shrank, as shares of each profile, and which changes are noise.\n"
+	"Usage: jitstack diff [-o FILE] [--absolute | --shares] [--fail-above PERCENT] [--json] [FILTER]... BEFORE AFTER\n\n"
+	"Shows how the total changed, which functions grew and which shrank, and which changes are noise.\n"
+	"Two commands that ran to their end are compared by time, and other recordings by shares.\n"
 	"BEFORE and AFTER are recordings, stored JSON Lines or folded stacks.\n\n"
 	"  -o, --output FILE    also write a differential flame graph (.html, .svg) or the table (.json, .txt)\n"
-	"      --absolute       compare times, not shares: for two runs of the same amount of work\n"
+	"      --absolute       compare times, or bytes: for two runs of the same amount of work\n"
+	"      --shares         compare shares of each profile: for runs that did more or less work\n"
 	"      --fail-above PERCENT\n"
-	"                       exit with 1 if a function grew beyond noise, and by more than this many points\n"
+	"                       exit with 1 if anything compared grew beyond noise, and by over this many points\n"
 	"  -n, --limit ROWS     of each list; 0 for all (default: 10, and all in JSON)\n"
 	"      --json           write one JSON document in place of the table\n" READING_OPTIONS_HELP
 	"\nExamples:\n"
 	"  jitstack diff jitstack.rec.1 jitstack.rec\n"
 	"  jitstack diff -o diff.html main.jsonl branch.jsonl\n"
-	"  jitstack diff --absolute --fail-above 5 baseline.jsonl.gz jitstack.rec\n";
+	"  jitstack diff --fail-above 5 baseline.jsonl.gz jitstack.rec\n";
 
 typedef void form_writer(const struct difference *difference, struct output *output);
 
@@ -29,7 +31,7 @@ struct request {
 	const char *output_path;
 	form_writer *write_file, *write_table;
 	size_t limit;
-	bool is_absolute;
+	enum { BY_EXTENT, BY_AMOUNTS, BY_SHARES } measure;
 	double allowed_growth; /* negative for any */
 };
 
@@ -60,8 +62,24 @@ static struct error *write_form(const struct request *request, struct difference
 	return error ?: finish_progress() ?: output_commit(&output);
 }
 
+/* Returns the time that threads waited for a processor, which says more of the machine than of the code, and
+ * is left out unless it was asked for. */
+static uint64_t read_side(struct profile *profile, struct input *input)
+{
+	uint64_t runnable = 0;
+	for (const struct sample *sample; (sample = input_next_sample(input));) {
+		if (sample->wait == WAIT_RUNNABLE && !input->selection.options->waits)
+			runnable += sample->weight;
+		else
+			profile_add(profile, input, sample);
+	}
+	profile_end_input(profile, input);
+	return runnable;
+}
+
 /* Folded stacks lack some of the frames that another kind of input has, which must not pass for a change. */
-static struct error *read_both(const struct request *request, struct input *inputs, struct profile *profile)
+static struct error *read_both(const struct request *request, struct input *inputs,
+                               struct difference *difference)
 {
 	struct error *error = NULL;
 	for (enum side side = 0; side < SIDE_COUNT && !error; side++) {
@@ -71,7 +89,7 @@ static struct error *read_both(const struct request *request, struct input *inpu
 	for (enum side side = 0; side < SIDE_COUNT && !error; side++) {
 		if (inputs[!side].kind == INPUT_FOLDED)
 			input_match_folded(&inputs[side]);
-		profile_read(profile, &inputs[side]);
+		difference->runnable_time[side] = read_side(difference->profile, &inputs[side]);
 		error = finish_reading(&inputs[side]);
 		if (!error)
 			report_input_briefly(&inputs[side]);
@@ -79,30 +97,91 @@ static struct error *read_both(const struct request *request, struct input *inpu
 	return error;
 }
 
-static struct error *check_growth(const struct request *request, const struct comparison *comparison)
+/* A side that does not tell its extent is taken to be like the other, if it has weights to compare. */
+static bool compares_amounts(const struct request *request, const struct input *inputs)
+{
+	if (request->measure != BY_EXTENT)
+		return request->measure == BY_AMOUNTS;
+	bool has_whole_run = false;
+	for (const struct input *input = inputs; input < inputs + SIDE_COUNT; input++) {
+		if (input_extent(input) == RUN_PART ||
+		    (input->kind != INPUT_RECORDING && !input->stored.weight))
+			return false;
+		has_whole_run |= input_extent(input) == RUN_WHOLE;
+	}
+	return has_whole_run;
+}
+
+static bool has_recorded(const struct input *input, const char *name)
+{
+	vector_each (event, input->events)
+		if (text_equal(frame_table_text(input->table, event->name), name))
+			return true;
+	return false;
+}
+
+static void compare_other_events(struct difference *difference)
+{
+	const struct profile *profile = difference->profile;
+	vector_each (event, &profile->events) {
+		const char *name = profile_text(profile, event->name);
+		bool has_samples = profile_main_event(profile, BEFORE, event->name) == event->name ||
+		                   profile_main_event(profile, AFTER, event->name) == event->name;
+		if (has_samples && event->name != difference->comparison->tallies[BEFORE].event &&
+		    has_recorded(&difference->inputs[BEFORE], name) &&
+		    has_recorded(&difference->inputs[AFTER], name))
+			vector_push(&difference->others,
+			            compare_other_event(difference->comparison, event->name));
+	}
+}
+
+static struct error *check_growth(const struct comparison *comparison, double allowed)
 {
 	const struct profile *profile = comparison->profile;
-	const struct change *worst = comparison_growth_above(comparison, request->allowed_growth);
-	if (request->allowed_growth < 0 || !worst)
+	const struct change *worst = comparison_growth_above(comparison, allowed);
+	if (allowed < 0 || !worst)
 		return NULL;
-	return error_new(NULL, "%s grew from %.1f%% to %.1f%%, by more than the %g that --fail-above allows",
-	                 profile_text(profile, profile->functions.items[worst->function].label),
-	                 worst->percent[BEFORE], worst->percent[AFTER], request->allowed_growth);
+	enum event_kind kind = profile_event(profile, comparison->tallies[BEFORE].event).kind;
+	return error_new(
+		NULL, "%s grew from %.1f%% to %.1f%% of the %s, by more than the %g that --fail-above allows",
+		worst == &comparison->total ? "the total" : function_title(profile, worst->function),
+		worst->percent[BEFORE], worst->percent[AFTER], event_kind_noun(kind) ?: "samples", allowed);
+}
+
+static struct error *write_and_check(const struct request *request, const struct difference *difference)
+{
+	struct error *error = request->write_file ? write_form(request, *difference, request->write_file,
+	                                                       request->output_path)
+	                                          : NULL;
+	if (!error)
+		report_sources_in_page(difference->sources);
+	error = error ?: write_form(request, *difference, request->write_table, NULL)
+	              ?: check_growth(difference->comparison, request->allowed_growth);
+	vector_each (other, &difference->others)
+		error = error ?: check_growth(other, request->allowed_growth);
+	return error;
 }
 
 static struct error *compare(const struct request *request, struct input *inputs)
 {
 	CLEANUP(profile_free) struct profile profile = {.own = &request->reading.own};
 	CLEANUP(comparison_free) struct comparison comparison = {0};
-	struct error *error = read_both(request, inputs, &profile)
-	                              ?: compare_sides(&comparison, &profile, request->is_absolute);
+	CLEANUP(sources_free) struct sources sources = {0};
+	struct difference difference = {&comparison, &profile, inputs, .sources = &sources};
+	struct error *error =
+		read_both(request, inputs, &difference)
+			?: compare_sides(&comparison, &profile, compares_amounts(request, inputs));
 	if (error)
 		return error;
 	AUTO_FREE char *title = xformat("%s \u2192 %s", inputs[BEFORE].name, inputs[AFTER].name);
-	struct difference difference = {&comparison, &profile, inputs, title};
-	if (request->write_file)
-		error = write_form(request, difference, request->write_file, request->output_path);
-	return error ?: write_form(request, difference, request->write_table, NULL) ?: check_growth(request, &comparison);
+	difference.title = title;
+	sources_init(&sources, &request->reading.sources, &profile, &inputs[AFTER]);
+	compare_other_events(&difference);
+	error = write_and_check(request, &difference);
+	vector_each (other, &difference.others)
+		comparison_free(other);
+	vector_free(&difference.others);
+	return error;
 }
 
 static void take_option(struct request *request, int option)
@@ -117,8 +196,8 @@ static void take_option(struct request *request, int option)
 		request->limit = limit_argument(&diff_command, optarg);
 	} else if (option == OPTION_JSON) {
 		request->write_table = difference_write_json;
-	} else if (option == OPTION_ABSOLUTE) {
-		request->is_absolute = true;
+	} else if (option == OPTION_ABSOLUTE || option == OPTION_SHARES) {
+		request->measure = option == OPTION_SHARES ? BY_SHARES : BY_AMOUNTS;
 	} else if (option == OPTION_FAIL_ABOVE) {
 		AUTO_FREE char *number = xmemdup(optarg, strlen(optarg) - text_ends_with(optarg, "%"));
 		request->allowed_growth =
@@ -140,6 +219,7 @@ static int run(int argc, char **argv)
 		{"limit", required_argument, NULL, 'n'},
 		{"json", no_argument, NULL, OPTION_JSON},
 		{"absolute", no_argument, NULL, OPTION_ABSOLUTE},
+		{"shares", no_argument, NULL, OPTION_SHARES},
 		{"fail-above", required_argument, NULL, OPTION_FAIL_ABOVE},
 		READING_OPTIONS,
 		{0},

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "convert/analysis/comparison.h"
+#include "convert/analysis/sources.h"
 #include "convert/io/output.h"
 
 struct difference {
@@ -9,8 +10,15 @@ struct difference {
 	struct profile *profile;
 	const struct input *inputs; /* one for each side */
 	const char *title;
-	size_t limit; /* of the rows of each list */
+	struct sources *sources; /* of the later side */
+	/* The other events that both sides recorded. Only the tables have them. */
+	VECTOR(struct comparison) others;
+	uint64_t runnable_time[SIDE_COUNT]; /* that was left out */
+	size_t limit;                       /* of the rows of each list */
 };
+
+/* A sentence on how the main event's total has changed, for the caller to free. */
+char *difference_describe_total(const struct difference *difference);
 
 void difference_write_text(const struct difference *difference, struct output *output);
 void difference_write_json(const struct difference *difference, struct output *output);

@@ -110,17 +110,24 @@ TEST(a_function_that_an_edit_or_a_new_folder_has_moved_is_still_the_same)
 	assert_near(comparison.self.items->growth, 0);
 }
 
-TEST(anonymous_functions_are_told_apart_by_their_lines_unless_those_have_moved)
+#define ANONYMOUS(start) SCRIPT("(anonymous)", "/a.js", start)
+
+TEST(anonymous_functions_stay_apart_when_their_lines_move_onto_each_other)
 {
-	const struct samples *before =
-		SAMPLES({50, SCRIPT("(anonymous)", "/a.js", 1)}, {50, SCRIPT("(anonymous)", "/a.js", 5)});
-	assert_null(compare(before, before, false));
+	const struct samples *before = SAMPLES({900, ANONYMOUS(1)}, {100, ANONYMOUS(5)});
+	assert_null(compare(before, SAMPLES({900, ANONYMOUS(5)}, {400, ANONYMOUS(9)}), true));
 	assert_int_equal(comparison.self.count, 2);
-	assert_null(compare(
-		before,
-		SAMPLES({50, SCRIPT("(anonymous)", "/a.js", 5)}, {50, SCRIPT("(anonymous)", "/a.js", 9)}),
-		false));
-	assert_int_equal(comparison.self.count, 1);
+	assert_near(change_of("(anonymous) a.js:5").growth, 0);
+	assert_near(change_of("(anonymous) a.js:9").growth, 30);
+}
+
+TEST(an_anonymous_function_that_is_gone_leaves_the_others_alone)
+{
+	assert_null(compare(SAMPLES({300, ANONYMOUS(1)}, {400, ANONYMOUS(5)}, {300, ANONYMOUS(9)}),
+	                    SAMPLES({300, ANONYMOUS(1)}, {300, ANONYMOUS(9)}), true));
+	assert_near(change_of("(anonymous) a.js:1").growth, 0);
+	assert_near(change_of("(anonymous) a.js:5").growth, -40);
+	assert_near(change_of("(anonymous) a.js:9").growth, 0);
 }
 
 TEST(only_alike_events_are_compared)
@@ -145,7 +152,8 @@ int main(void)
 		IN_SCRATCH_FOLDER(a_few_heavy_samples_prove_less_than_many_light_ones),
 		IN_SCRATCH_FOLDER(real_growth_is_listed_first_then_real_shrinking_then_noise),
 		IN_SCRATCH_FOLDER(a_function_that_an_edit_or_a_new_folder_has_moved_is_still_the_same),
-		IN_SCRATCH_FOLDER(anonymous_functions_are_told_apart_by_their_lines_unless_those_have_moved),
+		IN_SCRATCH_FOLDER(anonymous_functions_stay_apart_when_their_lines_move_onto_each_other),
+		IN_SCRATCH_FOLDER(an_anonymous_function_that_is_gone_leaves_the_others_alone),
 		IN_SCRATCH_FOLDER(only_alike_events_are_compared),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

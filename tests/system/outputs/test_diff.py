@@ -5,8 +5,8 @@ from collections import Counter
 from xml.etree import ElementTree
 
 import pytest
-from support import jitstack
-from support.profiles import document, samples, shop_samples, write_jsonl, write_shop
+from support import jitstack, node
+from support.profiles import document, java_frame, samples, shop_samples, write_jsonl, write_shop
 
 
 def real_changes(*arguments, key="self"):
@@ -74,3 +74,79 @@ def test_the_differential_flame_graph(folder, pair):
     verdicts = {title.split()[0]: title.rsplit(", ", 1)[-1] for title in titles}
     assert [verdicts[f"shop.Cart.{name}"] for name in ("parse", "total", "label")] == [
         "doubled or new", "halved or gone", "within noise"]
+
+
+def write_run(path, all_samples, run):
+    return write_jsonl(path, [sample | ({"run": run} if run else {}) for sample in all_samples])
+
+
+@pytest.mark.parametrize("before, after, options, by_time", [
+    ("whole", "whole", [], True), (None, "whole", [], True), (None, None, [], False), ("part", "whole", [], False),
+    ("whole", "whole", ["--shares"], False), ("whole", "whole", ["--time", "0.1-"], False),
+    ("part", "part", ["--absolute"], True)])
+def test_whole_runs_are_compared_by_time_and_the_totals_always_lead(folder, before, after, options, by_time):
+    pair = write_run(folder / "a", shop_samples(), before), write_run(folder / "b", shop_samples() * 3, after)
+    done = jitstack("diff", "--fail-above", 5, *options, *pair, check=False)
+    assert done.returncode == by_time and done.stdout.splitlines()[2].startswith("Total CPU time: ")
+    changes = document("diff", *options, *pair)
+    assert changes["absolute"] == by_time and changes["total"]["beyond_noise"]
+    assert changes["total"]["change"] == pytest.approx(200, abs=5)
+
+
+def test_folded_stacks_have_no_times_to_compare(folder):
+    whole = write_run(folder / "a", shop_samples(), "whole")
+    jitstack("convert", "-o", folder / "a.folded", whole)
+    assert not document("diff", folder / "a.folded", whole)["absolute"]
+
+
+def test_growth_that_is_spread_over_many_functions_fails_the_gate_by_the_total(folder):
+    def write(name, count):
+        return write_run(folder / name, [each for number in range(300) for each in samples(count, java_frame(f"a.B.f{number}", 1))],
+                         "whole")
+
+    done = jitstack("diff", "--fail-above", 5, write("a", 2), write("b", 4), check=False)
+    assert done.returncode == 1 and "the total grew from 100.0% to 200.0%" in done.stderr
+    assert "spread over many functions" in done.stdout
+
+
+def test_three_times_the_work_fails_the_gate_also_against_a_stored_baseline(folder, sampling):
+    (folder / "b.js").write_text("function work() { let h = 0; for (let i = 0; i < 2e6; i++) h += Math.sqrt(i); return h; }\n"
+                                 "while (process.cpuUsage().user < process.argv[2] * 1e6) work();\n")
+    for name, seconds in (("a", 0.5), ("again", 0.5), ("b", 1.5)):
+        jitstack("record", "-o", name, "--", node(), "b.js", seconds, cwd=folder)
+    jitstack("convert", "-o", "a.jsonl.gz", "a", cwd=folder)
+    for baseline in ("a", "a.jsonl.gz"):
+        assert "Nothing changed beyond noise." in jitstack("diff", "--fail-above", 0, baseline, "again", cwd=folder).stdout
+        done = jitstack("diff", "--fail-above", 5, baseline, "b", cwd=folder, check=False)
+        assert done.returncode == 1 and "work grew" in done.stderr
+
+
+def waits(count, milliseconds, kind, name="a.B.lock"):
+    return samples(count, java_frame(name, 7), event="off-cpu", wait=kind, weight=milliseconds * 10**6)
+
+
+def allocations(count, event, name="a.B.make"):
+    return samples(count, java_frame(name, 9), event=event, weight=500_000, objects=100.0)
+
+
+@pytest.mark.parametrize("before, after, row", [
+    (waits(1, 100, "lock"), waits(1, 2000, "lock"), "grew 100 ms 2.00 s a.B.lock"),
+    (waits(1, 9000, "idle"), waits(1, 9000, "idle") + waits(3, 500, "io"), "grew 0 ns 1.50 s a.B.lock"),
+    (allocations(100, "alloc"), allocations(400, "alloc"), "grew 50.0 MB 200 MB a.B.make"),
+    (allocations(2, "live", "a.B.start"), allocations(2, "live", "a.B.start") + allocations(60, "live"),
+     "grew 0 B 30.0 MB a.B.make")], ids=["longer wait", "new wait", "garbage", "leak"])
+def test_waits_and_bytes_are_compared_beside_cpu_time(folder, before, after, row):
+    pair = write_run(folder / "a", shop_samples() + before, "whole"), write_run(folder / "b", shop_samples() + after, "whole")
+    done = jitstack("diff", "--fail-above", 5, *pair, check=False)
+    assert done.returncode == 1 and row in " ".join(done.stdout.split())
+    [other] = document("diff", *pair)["other_events"]
+    assert other["after"]["event"] == after[0]["event"] and other["total"]["beyond_noise"]
+
+
+@pytest.mark.parametrize("before, after", [
+    (waits(1, 2, "io"), waits(1, 60, "io")), (waits(1, 100, "runnable"), waits(90, 100, "runnable")),
+    (waits(1, 100, "idle"), waits(1, 9000, "idle")), ([], waits(9, 900, "lock"))],
+    ids=["a short wait", "a busy machine", "idleness", "waits on one side alone"])
+def test_waits_that_say_nothing_of_the_code_raise_no_alarm(folder, before, after):
+    pair = write_run(folder / "a", shop_samples() + before, "whole"), write_run(folder / "b", shop_samples() + after, "whole")
+    assert "Nothing changed beyond noise." in jitstack("diff", "--fail-above", 0, *pair).stdout
