@@ -1,34 +1,138 @@
 #include "convert/resolve/health.h"
 
-static uint32_t frame_flaws(struct health *health, const struct frame *frame, enum walk_end end)
+#include "common/base/text.h"
+#include "convert/read/perf/stack_marks.h"
+#include "convert/symbol/remedies.h"
+
+/* What a frame's name says, which is looked at once. */
+enum role { ROLE_UNSEEN, ROLE_ORDINARY, ROLE_INTERPRETER, ROLE_UNSAMPLED };
+
+static enum role role_of(struct health *health, const struct frame_table *table, uint32_t id)
 {
-	uint32_t flaws = frame->approximate << FLAW_APPROXIMATE;
-	if (end == END_CALLCHAIN && runtime_table[frame->runtime]->needs_stack_copies)
-		flaws |= 1 << FLAW_NEEDS_STACK_COPY;
+	uint8_t *role = vector_slot(&health->roles, id);
+	if (*role)
+		return *role;
+	const char *name = frame_name(table, frame_table_get(table, id));
+	return *role = remedy_for_missing_frames(name)     ? ROLE_INTERPRETER
+	               : text_after(name, UNSAMPLED_LABEL) ? ROLE_UNSAMPLED
+	                                                   : ROLE_ORDINARY;
+}
+
+/* Code that no agent saw being compiled has no positions, or only approximate ones. */
+static bool predates_agent(const struct code *code)
+{
+	return code && code->facts && (!code->facts->ends.count || code->facts->ends.items->approximate);
+}
+
+/* A side stack that is another sample's is approximate all through, and generated code only at the top. */
+static bool has_exact_side_frame(const struct sample *sample)
+{
+	vector_each (frame, &sample->frames)
+		if (frame->physical && is_side_frame(frame->physical) && !frame->physical->place.approximate)
+			return true;
+	return false;
+}
+
+static enum flaw doubt_of_place(const struct sample *sample, const struct physical_frame *physical)
+{
+	if (sample->wait)
+		return FLAW_BORROWED_WAIT;
+	if (physical->in_kernel)
+		return FLAW_BORROWED_KERNEL_FRAMES;
+	if (is_side_frame(physical))
+		return has_exact_side_frame(sample) ? FLAW_LATE_AGENT : FLAW_UNPAIRED_SIDE_STACK;
+	return physical->place.code ? FLAW_DOUBTFUL_CODE : FLAW_GUESSED_CALLER;
+}
+
+static enum flaw doubt_of_frame(struct health *health, const struct sample *sample,
+                                const struct physical_frame *physical, const char *tier)
+{
+	if (physical->place.approximate)
+		return doubt_of_place(sample, physical);
+	if (!remedy_for_tier(tier))
+		return predates_agent(physical->place.code) ? FLAW_LATE_AGENT : FLAW_INFERRED_LINE;
+	health->remedies[FLAW_TIER_LACKS_POSITIONS] = remedy_for_tier(tier);
+	return FLAW_TIER_LACKS_POSITIONS;
+}
+
+/* The innermost approximate frame gives the cause. */
+static uint32_t doubts(struct health *health, const struct sample *sample, const struct frame_table *table)
+{
+	vector_each (entry, &sample->frames) {
+		const struct frame *frame = frame_table_get(table, entry->id);
+		if (!frame->approximate)
+			continue;
+		enum flaw cause = entry->physical ? doubt_of_frame(health, sample, entry->physical,
+		                                                   frame_table_text(table, frame->tier))
+		                                  : FLAW_APPROXIMATE;
+		return 1U << FLAW_APPROXIMATE | 1U << cause;
+	}
+	return 0;
+}
+
+static uint32_t flaws_of_frame(const struct frame *frame, enum walk_end end)
+{
+	uint32_t flaws = (end == END_CALLCHAIN && runtime_table[frame->runtime]->needs_stack_copies)
+	                 << FLAW_NEEDS_STACK_COPY;
 	if (frame->name)
 		return flaws;
 	if (frame->is_jit)
 		return flaws | 1 << FLAW_UNNAMED_JIT;
 	if (frame->runtime == RUNTIME_KERNEL)
 		return flaws | 1 << FLAW_UNNAMED_KERNEL;
-	if (!frame->module)
-		return flaws | (end == END_CALLCHAIN) << FLAW_BROKEN_CALLCHAIN;
-	++*vector_slot(&health->unnamed_by_module, frame->module);
-	return flaws | 1 << FLAW_UNNAMED_NATIVE;
+	return flaws | (!frame->module && end == END_CALLCHAIN) << FLAW_BROKEN_CALLCHAIN;
+}
+
+/* An unnamed caller hides no time, so only the function that was running counts. */
+static uint32_t flaws_of_top(struct health *health, const struct sample *sample,
+                             const struct frame_table *table)
+{
+	vector_each (entry, &sample->frames) {
+		const struct frame *frame = frame_table_get(table, entry->id);
+		if (frame->runtime == RUNTIME_KERNEL)
+			continue;
+		if (frame->name || frame->is_jit || !frame->module || sample->wait)
+			break;
+		++*vector_slot(&health->unnamed_by_module, frame->module);
+		return 1 << FLAW_UNNAMED_NATIVE;
+	}
+	return 0;
+}
+
+static uint32_t flaws_of_end(const struct health *health, enum walk_end end)
+{
+	if (end != END_NO_UNWIND_INFO && end != END_UNREADABLE)
+		return 0;
+	return 1 << (health->copy_size || health->maker == MADE_BY_JITSTACK ? FLAW_BROKEN_WALK
+	                                                                    : FLAW_NO_STACK);
 }
 
 void health_add(struct health *health, const struct sample *sample, const struct frame_table *table)
 {
-	uint32_t flaws = 0;
+	uint32_t flaws = flaws_of_end(health, sample->end) | flaws_of_top(health, sample, table) |
+	                 doubts(health, sample, table);
 	uint64_t named = 0, jit = 0, named_jit = 0;
-	if (sample->end == END_NO_UNWIND_INFO && !health->copy_size)
-		flaws |= 1 << FLAW_NO_STACK;
+	const struct frame *interpreter = NULL;
+	bool is_managed = false, is_unsampled = false;
 	vector_each (entry, &sample->frames) {
 		const struct frame *frame = frame_table_get(table, entry->id);
+		enum role role = role_of(health, table, entry->id);
+		interpreter = role == ROLE_INTERPRETER ? frame : interpreter;
+		is_unsampled |= role == ROLE_UNSAMPLED;
+		is_managed |= frame->runtime != RUNTIME_NATIVE && frame->runtime != RUNTIME_KERNEL;
 		named += frame->name != 0;
 		jit += frame->is_jit;
 		named_jit += frame->is_jit && frame->name;
-		flaws |= frame_flaws(health, frame, sample->end);
+		flaws |= flaws_of_frame(frame, sample->end);
+	}
+	if (interpreter && !is_managed) {
+		flaws |= 1 << FLAW_MISSING_FRAMES;
+		health->remedies[FLAW_MISSING_FRAMES] =
+			remedy_for_missing_frames(frame_name(table, interpreter));
+	}
+	if (event_kind_by_name(frame_table_text(table, sample->event)) == EVENT_CPU_TIME) {
+		health->cpu_time += sample->weight;
+		health->unsampled_time += is_unsampled * sample->weight;
 	}
 	health->samples += sample->count;
 	health->frames += sample->count * sample->frames.count;
@@ -57,6 +161,7 @@ void health_add_walk(struct health *health, const struct sample *sample, struct 
 void health_free(struct health *health)
 {
 	vector_free(&health->unnamed_by_module);
+	vector_free(&health->roles);
 	idle_times_free(&health->idle);
 	int_map_free(&health->stack_roots);
 	int_map_free(&health->deepest_cuts);

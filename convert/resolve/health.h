@@ -4,15 +4,30 @@
 #include "convert/resolve/idle.h"
 #include "convert/resolve/sample.h"
 
+/* What can be wrong with a sample. health_text.c describes each. */
 enum flaw {
 	FLAW_NO_STACK,
-	FLAW_UNNAMED_JIT,
+	FLAW_UNSAMPLED,
+	FLAW_LOST,
+	FLAW_MISSING_FRAMES,
 	FLAW_NEEDS_STACK_COPY,
 	FLAW_TRUNCATED,
-	FLAW_APPROXIMATE,
+	FLAW_CUT_EARLY,
+	FLAW_BROKEN_CALLCHAIN,
+	FLAW_BROKEN_WALK,
+	FLAW_UNNAMED_JIT,
 	FLAW_UNNAMED_KERNEL,
 	FLAW_UNNAMED_NATIVE,
-	FLAW_BROKEN_CALLCHAIN,
+	/* The causes of an approximate frame, which only a recording tells. */
+	FLAW_DOUBTFUL_CODE,
+	FLAW_GUESSED_CALLER,
+	FLAW_UNPAIRED_SIDE_STACK,
+	FLAW_BORROWED_KERNEL_FRAMES,
+	FLAW_BORROWED_WAIT,
+	FLAW_LATE_AGENT,
+	FLAW_TIER_LACKS_POSITIONS,
+	FLAW_INFERRED_LINE,
+	FLAW_APPROXIMATE, /* for any cause */
 	FLAW_COUNT,
 };
 
@@ -27,7 +42,10 @@ struct health {
 	uint64_t frames, named_frames, jit_frames, named_jit_frames;
 	uint64_t ends[END_COUNT];
 	uint64_t flawed[FLAW_COUNT];        /* samples */
-	VECTOR(uint64_t) unnamed_by_module; /* frames, by the module's string */
+	const char *remedies[FLAW_COUNT];   /* where a language or a compiler has one of its own */
+	VECTOR(uint64_t) unnamed_by_module; /* samples, by the string of their innermost frame's module */
+	uint64_t cpu_time, unsampled_time;  /* the second is part of the first */
+	VECTOR(uint8_t) roles;              /* by frame: see health.c */
 
 	/* To tell how large a copy the truncated stacks need. */
 	struct int_map stack_roots;  /* by thread: the stack pointer in its outermost frame */

@@ -7,6 +7,17 @@
 #include "convert/resolve/health.h"
 
 enum { LARGEST_COPY = 65528, COPY_STEP = 4096, ROOT_FRAME_ALLOWANCE = 256 };
+/* A flaw's percentage times its weight. */
+enum { NOTABLE_HARM = 10 };
+/* An interpreter runs some code before anything can report its frames. */
+enum { STARTING_PERCENT = 10 };
+
+/* Rounded down, so that 100% means all. */
+static double percent(uint64_t part, uint64_t whole)
+{
+	uint64_t tenths = whole ? (unsigned __int128)part * 1000 / whole : 0;
+	return (double)tenths / 10;
+}
 
 /* A thread's depth is known if some other sample of it reached the root. If none did, `certain` is
  * cleared. */
@@ -56,67 +67,118 @@ static const char *least_named_module(const struct health *health, const struct 
 	return frame_table_text(table, worst);
 }
 
-#define ADVICE_FOR_BOTH(text) \
-	{                     \
-		text, text    \
-	}
-
 /* The weights say how much a flaw spoils a sample: a lost caller matters more than a nameless one. */
 static const struct {
 	unsigned weight;
-	const char *advice[MADE_BY_JITSTACK + 1]; /* by the recording's maker; NULL if it has no cure */
-} cures[FLAW_COUNT] = {
+	const char *defect;                   /* follows a percentage */
+	const char *remedy, *remedy_for_perf; /* the second, if it is another for a recording of perf's */
+} flaws[FLAW_COUNT] = {
 	[FLAW_NO_STACK] =
-		{8,
-                 {"record stacks, with `jitstack record`, or with `perf record -g` or `--call-graph dwarf`"}},
-	[FLAW_UNNAMED_JIT] =
-		{16,
-                 {"name the generated code: use `jitstack record`, load the runtime's agent (`jitstack path --help`), or have it write a jitdump or perf map",
-                  "name the generated code: see whether `jitstack doctor` finds the runtime's agent, or have the runtime write a jitdump or perf map"}},
+		{8, "of the samples have no stack",
+                 "record stacks, with `jitstack record`, or with `perf record -g` or `--call-graph dwarf`"},
+	[FLAW_UNSAMPLED] =
+		{1, "of the CPU time is unsampled, and so has no stack",
+                 "allow perf events and their kernel samples, as `jitstack doctor` describes; for many short processes, raise -F"},
+	[FLAW_LOST] = {8, "of the events were lost", "lose fewer events, with a lower rate (-F)",
+                       "lose fewer events, with a lower rate (-F) or larger buffers (-m)"},
+	[FLAW_MISSING_FRAMES] =
+		{16, "of the samples are in an interpreter, and lack the frames of the program that it runs"},
 	[FLAW_NEEDS_STACK_COPY] =
-		{4,
-                 {"record with `jitstack record`, or with `--call-graph dwarf,32768` and the JVM agent, which names interpreted methods and needs no frame pointers"}},
-	[FLAW_TRUNCATED] = {8, {"copy more of each stack"}},
-	[FLAW_APPROXIMATE] =
-		{2,
-                 {"record with `jitstack record`, or with `perf record -k 1` and an agent or a jitdump, so that frames are known by time"}},
-	[FLAW_UNNAMED_KERNEL] =
-		{1,
-                 ADVICE_FOR_BOTH("make /proc/kallsyms readable, and convert on the machine that recorded")},
-	[FLAW_UNNAMED_NATIVE] = {1, ADVICE_FOR_BOTH("install the matching file or debug symbols for ")},
+		{4, "of the samples have frames that the kernel cannot walk",
+                 "record with `jitstack record`, or with `--call-graph dwarf,32768` and the JVM agent, which names interpreted methods and needs no frame pointers"},
+	[FLAW_TRUNCATED] =
+		{12, "of the stacks are truncated, and lack their outer callers",
+                 "see whole stacks with `jitstack bt -p PID`, since no recording holds deeper ones; self times and innermost callers are right"},
+	[FLAW_CUT_EARLY] =
+		{4, "of the stacks are truncated, though their copies had room",
+                 "see whole stacks with `jitstack bt -p PID`; self times and innermost callers are right"},
 	[FLAW_BROKEN_CALLCHAIN] =
-		{4,
-                 {"record with `jitstack record` or `--call-graph dwarf`: some code keeps no frame pointers"}},
+		{4, "of the stacks pass through code that keeps no frame pointers",
+                 "record with `jitstack record` or `--call-graph dwarf`, which need no frame pointers"},
+	[FLAW_BROKEN_WALK] =
+		{4, "of the stacks end in code with no unwind information",
+                 "build that code with unwind tables or frame pointers, or pass its files with --symfs; it is the last frame of those stacks in `-f jsonl`"},
+	[FLAW_UNNAMED_JIT] =
+		{10, "of the samples have generated code with no name",
+                 "name the generated code: see whether `jitstack doctor` finds the runtime's agent, or have the runtime write a jitdump or perf map",
+                 "name the generated code: use `jitstack record`, load the runtime's agent (`jitstack path --help`), or have it write a jitdump or perf map"},
+	[FLAW_UNNAMED_KERNEL] = {1, "of the samples have kernel frames with no name",
+                                 "make /proc/kallsyms readable, and convert on the machine that recorded"},
+	[FLAW_UNNAMED_NATIVE] = {1, "of the samples are in a native function with no name",
+                                 "install the matching file or debug symbols for "},
+	[FLAW_DOUBTFUL_CODE] =
+		{2,
+                 "of the samples have approximate names, since the code at their addresses is not known by time",
+                 "have the runtime write a jitdump in place of a perf map, and heed any warning about its files",
+                 "record with `jitstack record`, or with `perf record -k 1` and an agent or a jitdump, so that frames are known by time"},
+	[FLAW_GUESSED_CALLER] =
+		{2, "of the samples have an approximate caller, found by searching the stack",
+                 "have the generated code keep frame pointers or write a jitdump, and pass any missing library with --symfs"},
+	[FLAW_UNPAIRED_SIDE_STACK] =
+		{2, "of the samples have approximate frames, which are those of a nearby moment",
+                 "record CPU time, on Linux 5.10 or later",
+                 "record with `jitstack record`, whose agents take those frames at the sample itself"},
+	[FLAW_BORROWED_KERNEL_FRAMES] =
+		{1,
+                 "of the samples have approximate kernel frames, which are those of another sample at the same call",
+                 "for exact kernel frames, use `perf record -g`; the program's own frames are exact here"},
+	[FLAW_BORROWED_WAIT] =
+		{1,
+                 "of the samples are short waits, or waits for a processor, with the approximate stack of a nearby sample",
+                 "raise -F, which brings those samples nearer; the lengths of the waits are exact"},
+	[FLAW_LATE_AGENT] =
+		{2, "of the samples have approximate lines, in code that was compiled before the agent came",
+                 "start the program with `jitstack record -- COMMAND`, or with a paused agent (`jitstack path --help`)"},
+	[FLAW_TIER_LACKS_POSITIONS] =
+		{1, "of the samples have approximate lines, inferred from the machine code"},
+	[FLAW_INFERRED_LINE] =
+		{1,
+                 "of the samples have approximate lines, where the compiler or a source map gives no sure one",
+                 "check those lines against the machine code, with `jitstack annotate`; no option makes them exact"},
 };
 
-static char *describe_advice(const struct health *health, const struct frame_table *table)
+/* In percent. */
+static double extent_of(const struct health *health, enum flaw flaw)
 {
-	size_t worst = 0;
-	uint64_t harm[FLAW_COUNT];
-	for (size_t i = 0; i < FLAW_COUNT; i++) {
-		bool curable = cures[i].advice[health->maker] &&
-		               (i != FLAW_TRUNCATED || health->copy_size < LARGEST_COPY);
-		harm[i] = curable ? health->flawed[i] * cures[i].weight : 0;
-		worst = harm[i] > harm[worst] ? i : worst;
-	}
-	if (!health->samples)
-		return xstrdup("record for longer, or while the program is busy");
-	if (health->advice_on_jit_files)
-		return xstrdup(health->advice_on_jit_files);
-	if (health_lost(health) * cures[FLAW_NO_STACK].weight > harm[worst])
-		return xformat("lose fewer events, with a lower rate (-F)%s",
-		               health->maker == MADE_BY_PERF ? " or larger buffers (-m)" : "");
-	if (harm[worst] * 100 < health->samples)
-		return xstrdup("nothing stands out");
-	return xformat("%s%s", cures[worst].advice[health->maker],
-	               worst == FLAW_UNNAMED_NATIVE ? least_named_module(health, table) : "");
+	if (flaw == FLAW_UNSAMPLED)
+		return percent(health->unsampled_time, health->cpu_time);
+	if (flaw == FLAW_LOST)
+		return percent(health_lost(health), health->samples + health_lost(health));
+	if (flaw == FLAW_CUT_EARLY)
+		return percent(health->ends[END_TRUNCATED] - health->flawed[FLAW_TRUNCATED], health->samples);
+	double extent = percent(health->flawed[flaw], health->samples);
+	return flaw == FLAW_MISSING_FRAMES && extent < STARTING_PERCENT ? 0 : extent;
 }
 
-/* Rounded down, so that 100% means all. */
-static double percent(uint64_t part, uint64_t whole)
+static double harm_of(const struct health *health, enum flaw flaw)
 {
-	uint64_t tenths = whole ? (unsigned __int128)part * 1000 / whole : 0;
-	return (double)tenths / 10;
+	return extent_of(health, flaw) * flaws[flaw].weight;
+}
+
+static const char *remedy_for(const struct health *health, enum flaw flaw)
+{
+	bool is_perfs = health->maker == MADE_BY_PERF;
+	if (flaw == FLAW_TRUNCATED && is_perfs && health->copy_size < LARGEST_COPY)
+		return "copy more of each stack";
+	return health->remedies[flaw] ?: (is_perfs ? flaws[flaw].remedy_for_perf : NULL) ?: flaws[flaw].remedy;
+}
+
+static void put_advice(FILE *out, const struct health *health, const struct frame_table *table)
+{
+	static const char lead[] = "\nto improve it most: ";
+	enum flaw worst = 0;
+	for (enum flaw flaw = 0; flaw < FLAW_COUNT; flaw++)
+		worst = harm_of(health, flaw) > harm_of(health, worst) ? flaw : worst;
+	if (!health->samples)
+		fprintf(out, "%srecord for longer, or while the program is busy", lead);
+	else if (health->advice_on_jit_files)
+		fprintf(out, "%s%s", lead, health->advice_on_jit_files);
+	else if (harm_of(health, worst) < NOTABLE_HARM)
+		fprintf(out, "%snothing stands out", lead);
+	else
+		fprintf(out, "\nits largest defect: %.1f%% %s%s%s%s", extent_of(health, worst),
+		        flaws[worst].defect, lead, remedy_for(health, worst),
+		        worst == FLAW_UNNAMED_NATIVE ? least_named_module(health, table) : "");
 }
 
 char *health_describe(const struct health *health, const struct frame_table *table)
@@ -150,11 +212,10 @@ char *health_describe(const struct health *health, const struct frame_table *tab
 		fprintf(out, "\n%" PRIu64 " stacks (%.1f%%) are truncated", truncated,
 		        percent(truncated, samples));
 	if (is_recording) {
-		AUTO_FREE char *cure = describe_cure_for_cuts(health),
-			       *advice = describe_advice(health, table);
+		AUTO_FREE char *cure = describe_cure_for_cuts(health);
 		if (truncated)
 			fprintf(out, "; %s", cure);
-		fprintf(out, "\nto improve it most: %s", advice);
+		put_advice(out, health, table);
 	}
 	return text_stream_close(&text);
 }

@@ -1,7 +1,8 @@
-/* The table of runtimes. */
+/* The table of runtimes, and what the health summary advises for each. */
 #include "common/base/text.h"
 #include "convert/runtime/python/trampolines.h"
 #include "convert/space/runtime.h"
+#include "convert/symbol/remedies.h"
 
 extern const struct runtime jvm_runtime, v8_runtime, ruby_runtime;
 extern const struct presentation native_presentation, kernel_presentation, other_jit_presentation;
@@ -45,4 +46,31 @@ enum runtime_id runtime_of_module(const char *name)
 		if (runtime_table[id]->owns_module && runtime_table[id]->owns_module(name))
 			return id;
 	return RUNTIME_NATIVE;
+}
+
+/* Each of these functions is exported, so a stripped interpreter has its name too. */
+const char *remedy_for_missing_frames(const char *function)
+{
+	static const struct {
+		const char *function, *remedy;
+	} interpreters[] = {
+		{"_PyEval_EvalFrameDefault",
+	         "get Python's frames: run Python 3.12 or later with `-X perf` or PYTHONPERFSUPPORT=1; earlier versions cannot give them"},
+		{"rb_vm_exec",
+	         "get Ruby's frames: use `jitstack record`, and see whether `jitstack doctor` finds Ruby's agent"},
+		{"Perl_runops_standard", "use a profiler for Perl, whose frames jitstack cannot read"},
+		{"execute_ex", "use a profiler for PHP, whose frames jitstack cannot read"},
+		{"lua_pcallk", "use a profiler for Lua, whose frames jitstack cannot read"},
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(interpreters); i++)
+		if (text_equal(function, interpreters[i].function))
+			return interpreters[i].remedy;
+	return NULL;
+}
+
+const char *remedy_for_tier(const char *tier)
+{
+	return text_equal(tier, "maglev")
+	               ? "for exact lines, run Node with `--no-maglev`, which may change its speed: that compiler keeps no positions"
+	               : NULL;
 }
