@@ -5,6 +5,9 @@
 #include "agent/core/control.h"
 #include "agent/core/log.h"
 #include "agent/core/writer.h"
+#include "agent/v8/heap/folding.h"
+#include "agent/v8/heap/heap_api.h"
+#include "agent/v8/heap/tracked_objects.h"
 #include "agent/v8/isolates.h"
 #include "agent/v8/thread_names.h"
 #include "agent/v8/workers.h"
@@ -40,6 +43,27 @@ static void stop(void)
 	isolates_follow(false);
 }
 
+static const char *start_allocations(bool tracks_objects)
+{
+	if (!host.is_node || !host.vm.version || !heap_api_find())
+		return "allocations can be sampled only in Node 18, 20, 22, 24 and 26, and not with the option publicapi";
+	folding_suspend(&host);
+	isolates_sample_heaps(true);
+	return NULL;
+}
+
+static void stop_allocations(void)
+{
+	isolates_sample_heaps(false);
+	folding_resume();
+}
+
+static const struct allocation_source allocations = {.least_interval = 64 << 10,
+                                                     .most_interval = 64 << 20,
+                                                     .start = start_allocations,
+                                                     .tick = tracked_objects_forget_orphans,
+                                                     .stop = stop_allocations};
+
 /* V8 freezes its flags once it is initialised, and aborts if one changes then. Node turns that off. */
 static void ask_for_trampolines(bool is_node)
 {
@@ -53,7 +77,8 @@ static void ask_for_trampolines(bool is_node)
 /* False if there is nothing to record. */
 static bool load(bool is_node, bool paused)
 {
-	static const struct agent_runtime runtime = {JOURNAL_RUNTIME_V8, start, stop};
+	static const struct agent_runtime runtime = {JOURNAL_RUNTIME_V8, start, stop,
+	                                             .allocations = &allocations};
 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 	static bool loaded, has_v8;
 	struct agent_options options;

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "agent/v8/heap/heap_sampler.h"
 #include "agent/v8/listing.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
@@ -23,6 +24,8 @@ struct known_isolate {
 	/* For the isolate's thread alone. */
 	unsigned begun_order;
 	struct listing listing;
+	unsigned heap_order;
+	struct heap_sampler *heap_sampler;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -30,6 +33,8 @@ static struct known_isolate *known;
 static const struct v8_host *_Atomic host;
 /* Twice the number of orders so far, plus one if the last was to follow. */
 static atomic_uint order;
+/* The same for sampling allocations. */
+static atomic_uint heap_order;
 /* Set while isolates_follow is there to ask for the next slice. */
 static atomic_bool is_slicing;
 
@@ -43,11 +48,22 @@ static struct known_isolate *find(const void *isolate)
 	return entry;
 }
 
+static void comply_for_heap(struct known_isolate *entry)
+{
+	unsigned latest = heap_order;
+	if (entry->heap_order == latest)
+		return;
+	entry->heap_order = latest;
+	heap_sampler_stop(entry->heap_sampler);
+	entry->heap_sampler = latest & 1 ? heap_sampler_start(host, entry->isolate) : NULL;
+}
+
 /* On the isolate's thread, which alone frees its entry, and inside a HandleScope. */
 static void comply(struct known_isolate *entry, uint64_t deadline)
 {
 	if (!entry->environment)
 		entry->environment = host->environment_of(host->current_context(entry->isolate));
+	comply_for_heap(entry);
 	unsigned latest = order;
 	if (entry->applied_order == latest)
 		return;
@@ -99,6 +115,7 @@ static void forget(void *argument)
 		link = &(*link)->next;
 	*link = entry->next;
 	pthread_mutex_unlock(&lock);
+	heap_sampler_end_with_isolate(entry->heap_sampler);
 	if (entry->begun_order & 1)
 		listing_retract(&entry->listing);
 	free(entry);
@@ -180,4 +197,13 @@ void isolates_follow(bool wanted)
 		continue;
 	is_slicing = false;
 	urge_isolates(0, &last_progress);
+}
+
+void isolates_sample_heaps(bool wanted)
+{
+	heap_order = (heap_order | 1) + 1 + wanted;
+	pthread_mutex_lock(&lock);
+	for (struct known_isolate *entry = known; entry; entry = entry->next)
+		interrupt(entry);
+	pthread_mutex_unlock(&lock);
 }

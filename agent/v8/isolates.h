@@ -18,3 +18,5 @@ void isolates_add_unmanaged(const struct v8_host *host, void *isolate);
 
 /* Returns when every isolate has complied, or has been stuck for a few seconds; that one complies later. */
 void isolates_follow(bool wanted);
+/* Starts or stops the sampling of allocations. Each isolate complies before it runs any more JavaScript. */
+void isolates_sample_heaps(bool wanted);

@@ -19,6 +19,7 @@ struct step {
 
 struct way {
 	struct v8_aligner *aligner;
+	const struct v8_place *from;
 	size_t bytecodes_left;
 	uint16_t wanted; /* the operations that some landmark has */
 };
@@ -44,6 +45,11 @@ static void add_steps(struct way *way, const struct v8_place *place, uint32_t de
 		struct v8_bytecode bytecode = decode_at(vm, bytecodes, offset);
 		if (!bytecode.size)
 			return;
+		/* A bytecode that made a call, or that has an inlined one under way, has done its allocating.
+		 */
+		if (offset == start && place == way->from &&
+		    (!place->is_checkpoint || depth + 1 < place->count))
+			bytecode.operations &= ~(V8_ALLOCATES | V8_CALLS);
 		if (bytecode.operations & way->wanted)
 			buffer_put(&way->aligner->steps,
 			           &(struct step){place, depth, offset, bytecode.operations},
@@ -80,6 +86,8 @@ static void list_steps(struct way *way, const struct v8_place *from, const struc
 /* Many branches are within one bytecode's code, so they count for least. */
 static uint16_t score_of(const struct v8_landmark *landmark, const struct step *step)
 {
+	if (landmark->operation == V8_ALLOCATES && step->operations == V8_CALLS)
+		return 1;
 	if (!(landmark->operation & step->operations))
 		return 0;
 	return landmark->operation == V8_BRANCHES ? 1 : 3;
@@ -91,9 +99,10 @@ void v8_align(struct v8_aligner *aligner, const struct v8_place *from, const str
 	aligner->steps.size = aligner->scores.size = 0;
 	if (!count || !from->count)
 		return;
-	struct way way = {aligner, SPARE_BYTECODES + count * BYTECODES_PER_LANDMARK};
+	struct way way = {aligner, from, SPARE_BYTECODES + count * BYTECODES_PER_LANDMARK};
 	for (size_t i = 0; i < count; i++)
 		way.wanted |= landmarks[i].operation;
+	way.wanted |= way.wanted & V8_ALLOCATES ? V8_CALLS : 0;
 	list_steps(&way, from, to);
 	const struct step *steps = BUFFER_ITEMS(aligner->steps, struct step);
 	size_t step_count = BUFFER_COUNT(aligner->steps, struct step), width = step_count + 1;

@@ -6,6 +6,7 @@
 enum { PREFIX_COUNT = 4 };
 /* Counting from the jump that ends a loop. Two unconditional jumps lie between. */
 enum { FIRST_BRANCH = 3, BRANCH_COUNT = 22 };
+enum { CONSTRUCT_COUNT = 3 };
 
 const struct v8_bytecode_set v8_13_6_bytecodes = {
 	.sizes = "111112345562121111124442222322211123334242244424443443533444545333333333"
@@ -19,6 +20,9 @@ const struct v8_bytecode_set v8_13_6_bytecodes = {
 	.add = 0x3f,
 	.add_constant = 0x4b,
 	.increment = 0x57,
+	.call = 0x62,
+	.construct = 0x70,
+	.create = 0x81,
 	.jump_loop = 0x92,
 };
 
@@ -34,6 +38,9 @@ const struct v8_bytecode_set v8_14_6_bytecodes = {
 	.add = 0x40,
 	.add_constant = 0x4d,
 	.increment = 0x59,
+	.call = 0x64,
+	.construct = 0x72,
+	.create = 0x83,
 	.jump_loop = 0x95,
 };
 
@@ -68,6 +75,10 @@ static uint16_t operations_of(const struct v8_bytecode_set *set, unsigned opcode
 	for (size_t i = 0; i < ARRAY_SIZE(runs); i++)
 		if (opcode - runs[i].first < runs[i].count)
 			return runs[i].operations[opcode - runs[i].first];
+	if (opcode >= set->call && opcode < set->construct)
+		return V8_CALLS;
+	if (opcode - set->construct < CONSTRUCT_COUNT || (opcode >= set->create && opcode < set->jump_loop))
+		return V8_ALLOCATES;
 	return opcode - set->jump_loop - FIRST_BRANCH < BRANCH_COUNT ? V8_BRANCHES : 0;
 }
 

@@ -17,13 +17,15 @@ enum v8_operation {
 	V8_CHECKS_MAP = 1 << 7,
 	V8_CHECKS_BOUNDS = 1 << 8,
 	V8_BRANCHES = 1 << 9,
+	V8_ALLOCATES = 1 << 10,
+	V8_CALLS = 1 << 11, /* in bytecode only: an inlined callee may allocate */
 };
 
 struct v8_bytecode_set {
 	/* A digit for each bytecode: its size, and how many of its operands a prefix widens. */
 	const char *sizes, *scalable_operands;
 	/* Opcodes, each the first of a run. */
-	uint8_t get_named, set_named, add, add_constant, increment, jump_loop;
+	uint8_t get_named, set_named, add, add_constant, increment, call, construct, create, jump_loop;
 };
 
 extern const struct v8_bytecode_set v8_13_6_bytecodes, v8_14_6_bytecodes;

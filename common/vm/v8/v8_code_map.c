@@ -131,14 +131,35 @@ void code_map_mark(struct code_map *map, uint32_t offset, uint32_t scope, bool a
 	buffer_put(&map->marks, &(struct mark){offset, scope, approximate}, sizeof(struct mark));
 }
 
-uint32_t code_map_scope_at(const struct code_map *map, uint32_t offset)
+static size_t count_marks_up_to(const struct code_map *map, uint32_t offset)
 {
 	struct {
 		const struct mark *items;
 		size_t count;
 	} marks = {BUFFER_ITEMS(map->marks, struct mark), BUFFER_COUNT(map->marks, struct mark)};
-	size_t passed = vector_count_up_to(&marks, offset, offset);
-	return passed ? marks.items[passed - 1].scope : 0;
+	return vector_count_up_to(&marks, offset, offset);
+}
+
+uint32_t code_map_scope_at(const struct code_map *map, uint32_t offset)
+{
+	size_t passed = count_marks_up_to(map, offset);
+	return passed ? BUFFER_ITEMS(map->marks, struct mark)[passed - 1].scope : 0;
+}
+
+void code_map_copy_mark(struct code_map *map, uint32_t model, uint32_t start, uint32_t end)
+{
+	size_t up_to_model = count_marks_up_to(map, model), before = count_marks_up_to(map, start - 1),
+	       up_to_end = count_marks_up_to(map, end),
+	       after = BUFFER_COUNT(map->marks, struct mark) - up_to_end;
+	if (!up_to_model || !up_to_end || !buffer_extend(&map->marks, 2 * sizeof(struct mark)))
+		return;
+	struct mark *marks = BUFFER_ITEMS(map->marks, struct mark);
+	struct mark pair[] = {marks[up_to_model - 1], marks[up_to_end - 1]};
+	pair[0].offset = start;
+	pair[1].offset = end;
+	memmove(marks + before + 2, marks + up_to_end, after * sizeof(*marks));
+	memcpy(marks + before, pair, sizeof(pair));
+	map->marks.size = (before + 2 + after) * sizeof(*marks);
 }
 
 static void add_row(struct code_map *map, uint32_t offset, uint32_t scope_number)

@@ -121,6 +121,9 @@ static int64_t point_with_exit(const struct anchor_mapper *mapper, int64_t offse
 static uint16_t follow_jump(struct anchor_mapper *mapper, uint32_t start, struct x86_landmark jump)
 {
 	int64_t target = (int64_t)start + jump.size + jump.distance, point = point_with_exit(mapper, target);
+	struct x86_allocation allocation;
+	if (x86_allocation_at(mapper->compiled->instructions, mapper->compiled->size, start, &allocation))
+		return V8_ALLOCATES;
 	if (point < 0)
 		return target > start && target < mapper->first_exit ? V8_BRANCHES : 0;
 	note_check(mapper, start, point);
@@ -166,6 +169,7 @@ void map_deoptimization_points(struct code_map *map, const struct compiled_funct
 	scan_up_to(&mapper, mapper.first_exit);
 	mark_landmarks_up_to(&mapper, &(struct v8_place){0});
 	map_trampolines(map, compiled);
+	map_allocations(map, compiled);
 	v8_aligner_free(&mapper.aligner);
 	buffer_free(&mapper.landmarks);
 }

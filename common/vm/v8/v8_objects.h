@@ -32,6 +32,15 @@ enum v8_type {
 	V8_SCOPE_INFO,
 	V8_WEAK_ARRAY_LIST,
 	V8_ASM_JS_DATA,
+	V8_MAP,
+	V8_SYMBOL,
+	V8_HEAP_NUMBER,
+	V8_FIXED_DOUBLE_ARRAY,
+	V8_PROPERTY_ARRAY,
+	V8_ALLOCATION_MEMENTO,
+	V8_FIRST_CONTEXT,
+	V8_LAST_CONTEXT,
+	V8_PROXY, /* about the first of the objects that JavaScript can see */
 	V8_TYPE_COUNT,
 };
 
@@ -49,6 +58,7 @@ struct v8_version {
 	bool runs_both_copies_of_builtins; /* the binary's, and the one in the code range */
 	bool maglev_lacks_positions; /* its table is empty (13.6), or wrong in peeled loops and at some calls
 	                                (14.6) */
+	bool allocations_lack_positions;            /* in TurboFan's code */
 	const struct v8_bytecode_set *bytecode_set; /* or NULL */
 };
 

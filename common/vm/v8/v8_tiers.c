@@ -71,6 +71,8 @@ static void map_positions(struct code_map *map, const struct compiled_function *
 			              position_scope(&mapper, position, 0), false);
 	if (mapper.deoptimization_data.count)
 		map_trampolines(map, compiled);
+	if (compiled->tier == V8_TURBOFAN && map->vm->version->allocations_lack_positions)
+		map_allocations(map, compiled);
 }
 
 bool map_compiled_function(struct code_map *map, const struct compiled_function *compiled)

@@ -1,0 +1,60 @@
+// node allocating.js MODE ROUNDS [worker]. A comment "@tag" marks a line that allocates. With 0 rounds it goes on for good.
+const { Worker, isMainThread } = require('worker_threads');
+
+const [mode, rounds, where] = process.argv.slice(2);
+const box = { record: null, point: null, list: null };
+const sessions = [];
+const recent = new Array(20000).fill(null);
+let next = 0;
+
+class Point {
+  constructor(i) { this.x = i; }
+}
+
+class Session {
+  constructor(i) { this.id = i; this.user = i; this.start = i; this.end = i; }
+}
+
+function makePoint(i) {
+  return new Point(i); // @point
+}
+
+// Each turn takes 96, 32 and 80 bytes, which TurboFan would fold into one allocation.
+function neighbours(count, leaks) {
+  for (let i = 0; i < count; i++) {
+    box.record = { a: i, b: i, c: i, d: i, e: i, f: i, g: i, h: i, i }; // @record
+    box.point = makePoint(i);
+    box.list = [i, i, i, i]; // @list
+    if (leaks && i % 25 === 0) sessions.push(new Session(i)); // @leak
+  }
+}
+
+// These live long enough to be promoted, but do not stay.
+function cache(count) {
+  for (let i = 0; i < count; i++) recent[next++ % recent.length] = new Array(250).fill(i); // @cached
+}
+
+// V8 shifts by moving the start of the elements.
+function queues(count) {
+  for (let i = 0; i < count; i++) {
+    const queue = (recent[next++ % 200] = Array.from({ length: 2000 }, (_, j) => j));
+    for (const other of [queue, recent[(next * 7) % 200] ?? queue]) for (let j = 0; j < 100; j++) other.shift();
+  }
+}
+
+const modes = {
+  garbage: () => neighbours(100000, false),
+  leak: () => neighbours(100000, true),
+  cache: () => cache(10000),
+  queues: () => queues(100),
+};
+
+function runForGood() {
+  modes[mode]();
+  if (next++ === 100) console.log('warm');
+  setImmediate(runForGood);
+}
+
+if (where && isMainThread) new Worker(__filename, { argv: [mode, rounds] });
+else if (rounds === '0') runForGood();
+else for (let round = 0; round < rounds; round++) modes[mode]();
