@@ -4,8 +4,6 @@
 #include "convert/profile/frame_label.h"
 #include "convert/symbol/presentation.h"
 
-enum { MOST_EVENTS = 8 };
-
 /* Which line each site is of, and which entry last counted for each function's and line's total. */
 struct counting {
 	struct tally *tally;
@@ -256,7 +254,7 @@ struct tallies tally_each_event(const struct profile *profile)
 		vector_each (event, &profile->events) {
 			size_t next = tallies.count;
 			if (event->kind == kind && event->name && event->name != tallies.items->event &&
-			    int_map_get(&sampled, event->name) && next < MOST_EVENTS)
+			    int_map_get(&sampled, event->name) && next < MOST_TALLIES)
 				tally_count(vector_slot(&tallies, next), profile, 0, event->name);
 		}
 	}

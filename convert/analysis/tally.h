@@ -66,7 +66,9 @@ struct tally {
 	VECTOR(struct tier_count) function_tiers, runtime_tiers;
 };
 
-/* One for each event of a profile, or for the first few. The main event's is the first. */
+enum { MOST_TALLIES = 8 };
+
+/* One for each event of a profile, up to that many. The main event's is the first. */
 struct tallies {
 	struct tally *items;
 	size_t count, capacity;

@@ -26,12 +26,22 @@ static uint64_t take_time(const char **text)
 static void take_range(const struct command *command, struct selection_options *selection)
 {
 	const char *at = optarg;
+	selection->clock = (struct clock_range){0};
+	selection->from = selection->to = 0;
+	unsigned ways = clock_range_parse(&selection->clock, optarg);
+	if (ways > 1)
+		exit(bad_usage(command, "the range %s is ambiguous: put .. between its two ends", optarg));
+	if (ways)
+		return;
 	selection->from = take_time(&at);
 	const char *second = text_after(at, "..") ?: *at && strchr("-,:", *at) ? at + 1 : NULL;
 	at = second ?: at;
 	selection->to = take_time(&at);
 	if (!second || *at)
-		exit(bad_usage(command, "'%s' is no range of seconds, such as 1.5-3, 10- or -500ms", optarg));
+		exit(bad_usage(
+			command,
+			"'%s' is no range of seconds, such as 1.5-3, 10- or -500ms, or of clock times, such as 14:02:10-14:02:30",
+			optarg));
 	if (*second && selection->to <= selection->from)
 		exit(bad_usage(command, "the range %s does not end after its start", optarg));
 }
@@ -48,6 +58,13 @@ static void take_ids(const struct command *command, struct wanted_ids *ids)
 {
 	for (char *rest = optarg, *id; (id = strsep(&rest, ","));)
 		vector_push(ids, pid_argument(command, id));
+}
+
+static void take_label(const struct command *command, struct selection_options *selection)
+{
+	if (*optarg == '=' || !strchr(optarg, '='))
+		exit(bad_usage(command, "--label takes KEY=VALUE, not '%s'", optarg));
+	vector_push(&selection->labels, optarg);
 }
 
 static void take_waits(const struct command *command, struct selection_options *selection)
@@ -76,6 +93,8 @@ bool take_selection_option(const struct command *command, struct selection_optio
 		vector_push(option == OPTION_THREAD ? &selection->threads : &selection->events, optarg);
 	else if (option == OPTION_TIME)
 		take_range(command, selection);
+	else if (option == OPTION_LABEL)
+		take_label(command, selection);
 	else if (option == OPTION_WAIT)
 		take_waits(command, selection);
 	else if (option == OPTION_IDLE)

@@ -9,6 +9,7 @@ enum {
 	OPTION_THREAD,
 	OPTION_EVENT,
 	OPTION_TIME,
+	OPTION_LABEL,
 	OPTION_WAIT,
 	OPTION_IDLE,
 	OPTION_INCLUDE,
@@ -29,6 +30,7 @@ enum {
 	{"thread", required_argument, NULL, OPTION_THREAD}, \
 	{"event", required_argument, NULL, OPTION_EVENT}, \
 	{"time", required_argument, NULL, OPTION_TIME}, \
+	{"label", required_argument, NULL, OPTION_LABEL}, \
 	{"wait", required_argument, NULL, OPTION_WAIT}, \
 	{"idle", no_argument, NULL, OPTION_IDLE}, \
 	{"include", required_argument, NULL, OPTION_INCLUDE}, \
@@ -56,7 +58,10 @@ enum {
 	"      --event NAME     only this event; wall is CPU time and waits together\n" \
 	"      --wait KIND      of waits, only lock, sleep, io, gvl, gc, runnable, idle or other\n" \
 	"      --idle           also the waits of threads that had nothing to do\n" \
-	"      --time FROM-TO   only these seconds, counted from the first sample; either may be left out\n" \
+	"      --time FROM-TO   only these seconds, counted from the first sample; either may be left out.\n" \
+	"                       Or clock times, such as 14:02:10-14:02:30 or 2026-03-01T14:02Z..14:05\n" \
+	"      --label KEY=VALUE\n" \
+	"                       only the samples that the program gave this label; VALUE may have wildcards\n" \
 	"      --include PATTERN\n" \
 	"                       only the samples with a function that matches this regular expression\n" \
 	"      --exclude PATTERN\n" \

@@ -62,6 +62,7 @@ struct error *input_open(struct input *input, const char *path, const struct inp
 	                                                            : open_recording(input, path);
 	input->selection.table = input->shaping.table = input->table;
 	input->selection.events = input->events;
+	input->selection.run = input->run;
 	return error;
 }
 
@@ -107,7 +108,7 @@ const struct sample *input_next_sample(struct input *input)
 	for (;;) {
 		struct sample *sample = input->kind == INPUT_RECORDING ? session_next_sample(&input->session)
 		                                                       : next_stored(input);
-		if (!sample)
+		if (!sample || input->selection.error)
 			return NULL;
 		if (selection_keeps(&input->selection, sample)) {
 			sample->is_accounted = is_unsampled_time(sample, input->table);
@@ -124,24 +125,18 @@ struct error *input_finish(struct input *input)
 	input->session.health.advice_on_jit_files = input->session.resolver.space.files.advice;
 	struct error *error = input->stored.file.error;
 	input->stored.file.error = NULL;
-	AUTO_FREE char *left_out =
-		error || input->selection.kept ? NULL : selection_describe(&input->selection);
-	return left_out ? error_new(input->name, "%s", left_out) : error;
+	AUTO_FREE char *cause = error ? NULL : selection_finish(&input->selection);
+	return cause ? error_new(input->name, "%s", cause) : error;
 }
 
 struct time_range input_time_range(const struct input *input)
 {
-	const struct selection *selection = &input->selection;
-	uint64_t end = MIN(selection->last_time - selection->first_time,
-	                   selection->options->to ?: UINT64_MAX),
-		 start = MIN(selection->options->from, end);
-	return (struct time_range){selection->first_time + start, end - start};
+	return selection_time_range(&input->selection);
 }
 
 enum run_extent input_extent(const struct input *input)
 {
-	const struct selection_options *options = input->selection.options;
-	return options->from || options->to ? RUN_PART : input->run->extent;
+	return selection_has_range(input->selection.options) ? RUN_PART : input->run->extent;
 }
 
 char *input_describe(const struct input *input)

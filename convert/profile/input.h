@@ -45,11 +45,6 @@ void input_match_folded(struct input *input);
 const struct sample *input_next_sample(struct input *input);
 /* Call after the last sample. Returns an error if reading failed, or if the filters kept no sample. */
 struct error *input_finish(struct input *input);
-/* In nanoseconds, on the samples' clock. */
-struct time_range {
-	uint64_t start, length;
-};
-
 /* The stretch of time that the filters have chosen, once the input has been read. */
 struct time_range input_time_range(const struct input *input);
 /* A range of time makes any run a partial one. */

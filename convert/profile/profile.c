@@ -132,16 +132,31 @@ static uint32_t add_stand_in(struct profile *profile, struct frame_table *table,
 	return site;
 }
 
+static uint32_t find_label_set(struct profile *profile, const struct frame_table *table,
+                               const struct sample *sample)
+{
+	CLEANUP(free_indirect) VECTOR(struct sample_label) labels = {0};
+	vector_each (label, &sample->labels)
+		vector_push(&labels, (struct sample_label){copy_string(profile, table, label->key),
+		                                           copy_string(profile, table, label->value)});
+	return labels.count ? intern(&profile->label_sets, labels.items, labels.count * sizeof(*labels.items))
+	                    : 0;
+}
+
 static uint32_t find_entry(struct profile *profile, const struct input *input, const struct sample *sample,
                            uint32_t stack)
 {
 	struct profile_index *index = profile->index;
 	struct track track = {sample->pid, sample->tid, copy_string(profile, input->table, sample->thread),
 	                      copy_string(profile, input->table, sample->event), profile->sides};
-	struct entry entry = {stack, intern(&index->tracks, &track, sizeof(track)) - 1,
-	                      copy_string(profile, input->table, sample->type), sample->wait, input->work};
+	struct entry entry = {stack,
+	                      intern(&index->tracks, &track, sizeof(track)) - 1,
+	                      copy_string(profile, input->table, sample->type),
+	                      find_label_set(profile, input->table, sample),
+	                      sample->wait,
+	                      input->work};
 	*vector_slot(&profile->tracks, entry.track) = track;
-	uint32_t key[] = {stack, entry.track, entry.type, entry.wait << 8 | entry.work};
+	uint32_t key[] = {stack, entry.track, entry.type, entry.labels, entry.wait << 8 | entry.work};
 	uint32_t id = intern(&index->entries, key, sizeof(key)) - 1;
 	if (id == profile->entries.count)
 		vector_push(&profile->entries, entry);
@@ -268,6 +283,7 @@ void profile_free(struct profile *profile)
 	free(profile->own_rule);
 	intern_free(&profile->strings);
 	intern_free(&profile->stacks);
+	intern_free(&profile->label_sets);
 	events_free(&profile->events);
 	vector_free(&profile->functions);
 	vector_free(&profile->sites);

@@ -42,9 +42,10 @@ struct track {
 /* The samples of one track that have one stack, and are of one kind. */
 struct entry {
 	uint32_t stack, track;
-	uint32_t type; /* a string: that of allocated objects */
-	uint8_t wait;  /* an enum wait_kind */
-	uint8_t work;  /* an enum work */
+	uint32_t type;   /* a string: that of allocated objects */
+	uint32_t labels; /* see profile_labels; 0 for none */
+	uint8_t wait;    /* an enum wait_kind */
+	uint8_t work;    /* an enum work */
 	struct sample_sum sum;
 	uint64_t first_time, last_time; /* of its samples */
 	struct time_range longest_wait; /* samples that stand for many short waits do not count */
@@ -53,6 +54,12 @@ struct entry {
 struct moment {
 	uint64_t time, weight;
 	uint32_t entry, track;
+};
+
+/* Its keys and values are the profile's strings. */
+struct label_set {
+	const struct sample_label *items;
+	size_t count;
 };
 
 struct native_file {
@@ -78,7 +85,7 @@ struct profile {
 	const struct own_options *own; /* may be NULL */
 	bool keeps_columns;
 
-	struct intern_table strings, stacks;
+	struct intern_table strings, stacks, label_sets;
 	struct events events;
 	VECTOR(struct function) functions;
 	VECTOR(struct site) sites;
@@ -131,6 +138,12 @@ static inline struct stack profile_stack(const struct profile *profile, uint32_t
 {
 	struct intern_key key = intern_key(&profile->stacks, index + 1);
 	return (struct stack){key.bytes, key.size / sizeof(uint32_t)};
+}
+
+static inline struct label_set profile_labels(const struct profile *profile, const struct entry *entry)
+{
+	struct intern_key key = intern_key(&profile->label_sets, entry->labels);
+	return (struct label_set){key.bytes, key.size / sizeof(struct sample_label)};
 }
 
 static inline const struct function *profile_function_at(const struct profile *profile, uint32_t site)

@@ -218,17 +218,15 @@ static void add_breakdowns(struct listing *listing, struct listed_line *line)
 /* Returns how many there are. */
 static size_t choose_columns(struct listing *listing, struct column *columns)
 {
-	static const char *const titles[EVENT_KIND_COUNT] = {
-		[EVENT_OFF_CPU] = "Waiting", [EVENT_ALLOC] = "Allocated", [EVENT_LIVE] = "Live"};
 	size_t count = 0;
 	columns[count++] = (struct column){"Self"};
 	columns[count++] = (struct column){"Total"};
 	vector_each (tally, listing->annotation->tallies) {
-		if (tally == listing->annotation->tally || !titles[tally->kind] ||
+		if (tally == listing->annotation->tally || !side_column_title(tally) ||
 		    listing->other_count == MOST_OTHER_EVENTS)
 			continue;
 		listing->others[listing->other_count++] = tally;
-		columns[count++] = (struct column){titles[tally->kind]};
+		columns[count++] = (struct column){side_column_title(tally)};
 	}
 	columns[count++] = (struct column){"Line"};
 	columns[count++] = (struct column){"Source", COLUMN_KEEPS_START};

@@ -63,6 +63,13 @@ char *describe_tiers(const struct profile *profile, struct tier_counts tiers)
 	return text_stream_close(&text);
 }
 
+const char *side_column_title(const struct tally *tally)
+{
+	static const char *const titles[EVENT_KIND_COUNT] = {
+		[EVENT_OFF_CPU] = "Waiting", [EVENT_ALLOC] = "Allocated", [EVENT_LIVE] = "Live"};
+	return titles[tally->kind];
+}
+
 char *describe_breakdown(const struct breakdown *breakdown)
 {
 	struct text_stream text;

@@ -13,6 +13,9 @@ char *describe_place(const struct profile *profile, uint32_t file, uint32_t line
 char *describe_origin(const struct profile *profile, const struct function *function);
 /* Such as "c2 91%, interpreted 9%". */
 char *describe_tiers(const struct profile *profile, struct tier_counts tiers);
+/* The title of a column for waits or memory beside those of another event, such as "Waiting"; NULL for other
+ * events. Do not free it. */
+const char *side_column_title(const struct tally *tally);
 /* Such as "lock 80%, sleep 20%": its largest parts. */
 char *describe_breakdown(const struct breakdown *breakdown);
 

@@ -156,9 +156,14 @@ void print_first_causes(const struct report *report, const struct terminal *term
 	             total);
 }
 
-static void add_start(struct table *table, const struct report *report, uint64_t time)
+/* As --time takes it. */
+static struct clock_text format_start(const struct profile *profile, uint64_t time)
 {
-	table_add(table, STYLE_PLAIN, "%.2f s", (double)(time - report->profile->first_time) / SECOND);
+	if (profile->wall_clock_offset)
+		return format_time_of_day((int64_t)(time + profile->wall_clock_offset));
+	struct clock_text start;
+	snprintf(start.text, sizeof(start.text), "%.2f s", (double)(time - profile->first_time) / SECOND);
+	return start;
 }
 
 static void print_longest_waits(const struct report *report, const struct terminal *terminal,
@@ -179,7 +184,7 @@ static void print_longest_waits(const struct report *report, const struct termin
 		const struct entry *entry = &profile->entries.items[cause->entry_of_longest_wait];
 		table_add(&table, STYLE_PLAIN, "%s",
 		          format_amount(cause->longest_wait.length, UNIT_NANOSECONDS).text);
-		add_start(&table, report, cause->longest_wait.start);
+		table_add(&table, STYLE_PLAIN, "%s", format_start(profile, cause->longest_wait.start).text);
 		table_add(&table, STYLE_NOTE, "%s", wait_kind_names[entry->wait]);
 		table_add(&table, STYLE_PLAIN, "%s",
 		          profile_text(profile, profile->tracks.items[entry->track].name));
@@ -229,9 +234,9 @@ static void print_stall(const struct report *report, const struct terminal *term
 	const struct site *site = &profile->sites.items[cause->site];
 	AUTO_FREE char *kinds = describe_breakdown(&cause->breakdown),
 		       *place = describe_place(profile, site->file, site->line);
-	terminal_paragraph(terminal, STYLE_PLAIN, "  %s at %.2f s in %s, with %s (%s) in %s",
+	terminal_paragraph(terminal, STYLE_PLAIN, "  %s at %s in %s, with %s (%s) in %s",
 	                   format_amount(stall->time.length, UNIT_NANOSECONDS).text,
-	                   (double)(stall->time.start - profile->first_time) / SECOND,
+	                   format_start(profile, stall->time.start).text,
 	                   profile_text(profile, profile->tracks.items[stall->moments.items->track].name),
 	                   format_amount(MIN(cause->sum.weight, stall->time.length), UNIT_NANOSECONDS).text,
 	                   kinds, site->line ? place : function_title(profile, site->function));

@@ -1,4 +1,5 @@
 /* Its fields are a contract: see docs/reports.md. */
+#include "convert/analysis/label_groups.h"
 #include "convert/report/phrases.h"
 #include "convert/report/report.h"
 
@@ -110,6 +111,26 @@ static void put_pools(struct json_stream *json, const struct report *report)
 		json_put_text(json, "pool", profile_text(report->profile, group->track->pool));
 		json_put_count(json, "threads", group->threads);
 		json_put_weight(json, "samples", "weight", group->weight, report->tally);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+}
+
+static void put_labels(struct json_stream *json, const struct report *report)
+{
+	CLEANUP(label_groups_free)
+	struct label_groups groups = group_by_labels(report->tallies, report->profile);
+	json_open(json, "labels", '[');
+	for (size_t row = 0; row < MIN(groups.count, report->limit); row++) {
+		const struct label_group *group = &groups.items[row];
+		json_open(json, NULL, '{');
+		json_put_text(json, "key", profile_text(report->profile, group->label.key));
+		json_put_text(json, "value", profile_text(report->profile, group->label.value));
+		json_put_weight(json, "samples", "weight", group->weights[0], report->tally);
+		json_open(json, "weights", '[');
+		for (size_t i = 0; i < report->tallies->count; i++)
+			json_put_count(json, NULL, group->weights[i]);
+		json_close(json, ']');
 		json_close(json, '}');
 	}
 	json_close(json, ']');
@@ -275,6 +296,9 @@ void report_write_json(const struct report *report, struct output *output)
 	json_put_text(&json, "input", report->input->name);
 	json_put_totals(&json, report->profile, report->tally);
 	json_put_count(&json, "duration", report->profile->last_time - report->profile->first_time);
+	if (report->profile->wall_clock_offset)
+		json_put_count(&json, "start_time",
+		               report->profile->first_time + report->profile->wall_clock_offset);
 	json_put_text(&json, "own_rule", report->profile->own_rule);
 	json_open(&json, "lines", '[');
 	put_lines(&json, report, true);
@@ -285,6 +309,7 @@ void report_write_json(const struct report *report, struct output *output)
 	put_work(&json, report);
 	put_threads(&json, report);
 	put_pools(&json, report);
+	put_labels(&json, report);
 	put_events(&json, report);
 	put_stalls(&json, report);
 	put_health(&json, report->input);

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "common/base/clock.h"
+#include "convert/analysis/label_groups.h"
 #include "convert/report/phrases.h"
 #include "convert/report/report.h"
 
@@ -183,6 +184,37 @@ static void print_threads(const struct report *report, const struct terminal *te
 		                   first_pool);
 }
 
+static void print_labels(const struct report *report, const struct terminal *terminal)
+{
+	const struct profile *profile = report->profile;
+	const struct tallies *tallies = report->tallies;
+	CLEANUP(label_groups_free) struct label_groups groups = group_by_labels(tallies, profile);
+	struct column columns[MOST_TALLIES + 3] = {{"Share"}, amount_column(report->tally)};
+	struct table table = {columns, 2};
+	for (size_t i = 1; i < tallies->count; i++)
+		columns[table.column_count++] =
+			(struct column){side_column_title(&tallies->items[i])
+		                                ?: profile_text(profile, tallies->items[i].event)};
+	columns[table.column_count++] = (struct column){"Label", COLUMN_KEEPS_START};
+	columns[table.column_count++] = (struct column){"Its top line", COLUMN_KEEPS_END, true};
+	for (size_t row = 0; row < MIN(groups.count, report->limit); row++) {
+		const struct label_group *group = &groups.items[row];
+		const struct site *site =
+			group->causes.count ? &profile->sites.items[group->causes.items->site] : NULL;
+		AUTO_FREE char *place =
+			site && site->line ? describe_place(profile, site->file, site->line) : NULL;
+		table_add_share(&table, group->weights[0], &report->tally->all);
+		for (size_t i = 0; i < tallies->count; i++)
+			table_add_amount(&table, STYLE_PLAIN, group->weights[i], &tallies->items[i]);
+		table_add(&table, STYLE_PLAIN, "%s=%s", profile_text(profile, group->label.key),
+		          profile_text(profile, group->label.value));
+		table_add(&table, STYLE_COOL, "%s", place ?: "");
+	}
+	table_print(&table, terminal, "Labels, of which --label KEY=VALUE chooses one");
+	if (groups.count > report->limit)
+		terminal_line(terminal, STYLE_FAINT, "  and %zu more", groups.count - report->limit);
+}
+
 static void print_health(const struct report *report, const struct terminal *terminal)
 {
 	AUTO_FREE char *text = input_describe(report->input);
@@ -197,11 +229,15 @@ static void print_title(const struct report *report, const struct terminal *term
 	struct tally shown = *report->tally;
 	for (size_t i = 1; i < report->tallies->count; i++)
 		shown.samples_of_other_events -= report->tallies->items[i].all.samples;
+	struct time_range range = input_time_range(report->input);
 	AUTO_FREE char *samples = describe_samples(profile, &shown),
-		       *span = xformat(", over %.2f s",
-	                               (double)(profile->last_time - profile->first_time) / SECOND);
-	terminal_paragraph(terminal, STYLE_TITLE, "%s: %s%s", report->input->name, samples,
-	                   profile->last_time > profile->first_time ? span : "");
+		       *span = xformat(", over %.2f s", (double)range.length / SECOND),
+		       *start = xformat(
+			       " from %s",
+			       format_date_and_time((int64_t)(range.start + profile->wall_clock_offset))
+				       .text);
+	terminal_paragraph(terminal, STYLE_TITLE, "%s: %s%s%s", report->input->name, samples,
+	                   range.length ? span : "", range.length && profile->wall_clock_offset ? start : "");
 }
 
 /* The answer for each event. */
@@ -220,6 +256,7 @@ void report_write_text(const struct report *report, struct output *output)
 	struct terminal terminal = terminal_over(output->stream);
 	print_first_screen(report, &terminal);
 	print_stalls(report, &terminal);
+	print_labels(report, &terminal);
 	vector_each (tally, report->tallies)
 		if (tally_has_amounts(tally))
 			print_further_causes(report, &terminal, tally);

@@ -7,7 +7,7 @@
 
 /* Optional columns go before any text is shortened below the fair width. Off a terminal, one long name must
  * not pad every row. */
-enum { GAP = 2, FAIR_WIDTH = 20, LEAST_WIDTH = 4, MOST_WIDTH = 120, MOST_COLUMNS = 8, HOT_PERCENT = 10 };
+enum { GAP = 2, FAIR_WIDTH = 20, LEAST_WIDTH = 4, MOST_WIDTH = 120, MOST_COLUMNS = 12, HOT_PERCENT = 10 };
 
 struct cell {
 	char *text;
