@@ -69,6 +69,9 @@ struct architecture {
 	bool (*is_plt_entry)(const struct machine_code *code, uint64_t address);
 	/* The first address in [from, to) at which the frame pointer is saved and then set, or 0. */
 	uint64_t (*find_frame_setup)(const struct machine_code *code, uint64_t from, uint64_t to);
+	/* For a function's code from its entry up to some instruction: how far above the stack pointer the
+	 * frame pointer is there. False if that is not fixed. */
+	bool (*measure_frame)(const struct machine_code *code, uint64_t *distance);
 	/* Returns true once a way out is accepted. The work is bounded. */
 	bool (*run_ahead)(const struct run_ahead *run, const struct registers *start);
 

@@ -49,6 +49,10 @@ static void parse_status_line(const char *key, char *value, struct proc_status *
 		status->library_size = strtoull(value, NULL, 10);
 	else if (text_equal(key, "Seccomp:"))
 		status->seccomp_mode = strtoul(value, NULL, 10);
+	else if (text_equal(key, "voluntary_ctxt_switches:"))
+		status->blocks = strtoull(value, NULL, 10);
+	else if (text_equal(key, "nonvoluntary_ctxt_switches:"))
+		status->preemptions = strtoull(value, NULL, 10);
 }
 
 bool proc_read_status(int32_t id, struct proc_status *status)

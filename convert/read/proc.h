@@ -24,6 +24,7 @@ struct proc_status {
 	uint64_t caught_signals; /* bit 0 is signal 1 */
 	uint64_t library_size;   /* changes when code is mapped */
 	unsigned seccomp_mode;
+	uint64_t blocks, preemptions; /* of a thread: its context switches of either kind */
 };
 
 struct id_list {

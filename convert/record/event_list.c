@@ -15,7 +15,7 @@ static const struct {
 
 /* The events that jitstack measures itself. */
 static const char *const own_events[EVENT_KIND_COUNT] = {
-	[EVENT_OFF_CPU] = "off-cpu",
+	[EVENT_OFF_CPU] = OFF_CPU_EVENT,
 	[EVENT_ALLOC] = "alloc",
 	[EVENT_LIVE] = "live",
 };

@@ -182,8 +182,7 @@ static void wait_for_work(struct recorder *recorder, int timeout_ms)
 static void finish_sampling(struct recorder *recorder)
 {
 	agent_connections_end_sampling(&recorder->agents);
-	vector_each (sampler, &recorder->samplers)
-		(*sampler)->ops->finish(*sampler);
+	samplers_finish(&recorder->samplers);
 	agent_connections_finish(&recorder->agents);
 }
 
@@ -207,8 +206,7 @@ struct error *recorder_run(struct recorder *recorder)
 	uint64_t end = recorder->options->duration ? clock_now() + recorder->options->duration : UINT64_MAX;
 	for (uint64_t now; (now = clock_now()) < end && !recorder->was_interrupted &&
 	                   !recording->data.failure && has_subjects(recorder);) {
-		vector_each (sampler, &recorder->samplers)
-			(*sampler)->ops->drain(*sampler);
+		samplers_drain(&recorder->samplers);
 		agent_connections_serve(&recorder->agents);
 		uint64_t tick = recording_tick(recording);
 		wait_for_work(recorder, (int)MIN(tick, (end - now) / MILLISECOND + 1));

@@ -43,13 +43,6 @@ static struct sample_frame *allocating_frame(const struct sample *sample, const 
 	return sample->frames.items;
 }
 
-static void mark_as_approximate(struct sample_frame *item, struct frame_table *table)
-{
-	struct frame frame = *frame_table_get(table, item->id);
-	frame.approximate = true;
-	item->id = intern(&table->frames, &frame, sizeof(frame));
-}
-
 /* Tiers and inlining differ between the objects of one line, so only its place counts. */
 static uint64_t line_key(const struct frame *frame)
 {
@@ -86,7 +79,7 @@ bool allocation_complete(struct line_verdicts *verdicts, const struct process *p
 	drop_sampling_frames(sample, table);
 	struct sample_frame *top = allocating_frame(sample, table);
 	if (object.is_merged)
-		mark_as_approximate(top, table);
+		top->id = frame_table_approximate(table, top->id);
 	if (raw->event->kind != EVENT_LIVE)
 		return true;
 	sample->weight *= object.stands_for;

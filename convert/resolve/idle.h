@@ -7,6 +7,7 @@
 struct idle_period {
 	uint64_t start, end;
 	uint32_t tid;
+	uint64_t idle; /* how much of it; all, unless the recording has only a summary of its switches */
 };
 
 struct idle_times {
@@ -15,9 +16,20 @@ struct idle_times {
 	uint64_t latest_time; /* of any record, which is how far the open periods are known to last */
 	bool keeps_periods;
 	VECTOR(struct idle_period) ended; /* if it does */
+	/* To tell whether the program mostly waited. */
+	uint64_t first_time;
+	struct int_map sampled_threads; /* to their struct sampled_thread */
+	bool has_managed_frames, has_waits;
 };
 
-void idle_note_switch(struct idle_times *idle, const struct source_record *record);
+/* Takes every record. */
+void idle_note_record(struct idle_times *idle, const struct source_record *record);
+/* For a sample of CPU time. */
+void idle_note_sample(struct idle_times *idle, int32_t tid, uint64_t time, uint64_t weight,
+                      bool has_managed_frames);
+/* True if the threads that ran the program's code spent most of their time in waits that were not recorded.
+ */
+bool idle_outweighs_running(const struct idle_times *idle);
 /* In nanoseconds, over all threads. */
 uint64_t idle_total(const struct idle_times *idle);
 /* Visits the periods that were kept, and then those that are not over. */

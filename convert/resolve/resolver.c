@@ -21,6 +21,7 @@ void resolver_free(struct resolver *resolver)
 	events_free(&resolver->events);
 	symbolizer_free(&resolver->symbolizer);
 	line_verdicts_free(&resolver->line_verdicts);
+	waits_free(&resolver->waits);
 	side_joiner_free(&resolver->side_joiner);
 	walk_cache_free(&resolver->walk_cache);
 	space_free(&resolver->space);
@@ -112,28 +113,34 @@ static struct sample *resolve_sample(struct resolver *resolver, const struct raw
 	    !allocation_complete(&resolver->line_verdicts, space_process(&resolver->space, raw->pid), raw,
 	                         sample, &resolver->symbolizer.table))
 		return NULL;
+	if (!waits_complete(&resolver->waits, raw, sample, &resolver->symbolizer.table))
+		return NULL;
 
 	resolver->health->malformed_samples += raw->is_malformed;
 	if (sp)
 		health_add_walk(resolver->health, sample,
 		                (struct walk_extent){sp, resolver->stack.last_sp, raw->event->stack_copy_size,
 		                                     raw->stack_is_full});
+	uint64_t jit_frames = resolver->health->jit_frames;
 	health_add(resolver->health, sample, &resolver->symbolizer.table);
+	if (raw->event->kind == EVENT_CPU_TIME)
+		idle_note_sample(&resolver->health->idle, raw->tid, time, raw->weight,
+		                 resolver->health->jit_frames > jit_frames);
 	return sample;
 }
 
 struct sample *resolver_apply(struct resolver *resolver, const struct source_record *record)
 {
 	struct health *health = resolver->health;
-	health->idle.latest_time = MAX(health->idle.latest_time, record->time);
+	idle_note_record(&health->idle, record);
+	if (record->kind == RECORD_EXIT)
+		waits_note_exit(&resolver->waits, record->task.tid);
 	if (record->kind == RECORD_SAMPLE)
 		return resolve_sample(resolver, &record->sample, record->time);
 	if (record->kind == RECORD_LOST_RECORDS)
 		health->lost_in_buffers += record->lost;
 	else if (record->kind == RECORD_LOST_SAMPLES)
 		health->lost_samples += record->lost;
-	else if (record->kind == RECORD_SWITCH_IN || record->kind == RECORD_SWITCH_OUT)
-		idle_note_switch(&health->idle, record);
 	else
 		space_apply(&resolver->space, record);
 	return NULL;

@@ -10,6 +10,7 @@
 
 #include "convert/resolve/allocations.h"
 #include "convert/resolve/health.h"
+#include "convert/resolve/waits.h"
 #include "convert/source/record_queue.h"
 #include "convert/symbol/symbolizer.h"
 #include "convert/unwind/journalled_stacks.h"
@@ -28,6 +29,7 @@ struct resolver {
 	struct walk_cache walk_cache;
 	struct side_joiner side_joiner;
 	struct line_verdicts line_verdicts;
+	struct waits waits;
 	struct symbolizer symbolizer; /* its table has the samples' frames and strings */
 	struct events events;         /* of the samples so far */
 	/* From an event, or a thread's name in the space, to its string in the frame table. */
@@ -50,7 +52,7 @@ void resolver_free(struct resolver *resolver);
 
 /* Takes the next record in time order. For a sample it returns the resolved one, which is valid, and the
  * caller's to change, until the next call. For any other record it returns NULL, and so it does for a tracked
- * object that has not stayed alive. */
+ * object that has not stayed alive, and for a stack that later waits refer to. */
 struct sample *resolver_apply(struct resolver *resolver, const struct source_record *record);
 
 /* Keeps a copy of the record until a flush reaches its time. */

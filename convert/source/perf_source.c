@@ -15,9 +15,12 @@ static bool made_by_jitstack(const struct perf_header *header)
 static const struct source_record *next_record(struct record_source *source)
 {
 	struct perf_source *perf = perf_source_of(source);
-	return perf_reader_next(&perf->reader, &perf->record)
-	               ? perf_translate(&perf->translator, &perf->record)
-	               : NULL;
+	if (!perf->is_at_end && perf_reader_next(&perf->reader, &perf->record))
+		return switch_waits_follow(&perf->waits, &perf->record,
+		                           perf_translate(&perf->translator, &perf->record));
+	perf->is_at_end = true;
+	perf->record = (struct perf_record){0};
+	return switch_waits_finish(&perf->waits, perf->translator.latest_time);
 }
 
 static void tell_progress(const struct record_source *source, uint64_t *done, uint64_t *total)
@@ -29,6 +32,7 @@ static void free_source(struct record_source *source)
 {
 	struct perf_source *perf = perf_source_of(source);
 	perf_translator_free(&perf->translator);
+	switch_waits_free(&perf->waits);
 	perf_reader_close(&perf->reader);
 	free(perf);
 }

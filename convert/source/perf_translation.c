@@ -1,6 +1,8 @@
 #include "convert/source/perf_translation.h"
 
+#include "common/base/range_map.h"
 #include "convert/read/perf/stack_marks.h"
+#include "convert/source/perf_waits.h"
 
 /* The kernel shortens a copy to keep its record under 64 KB, by at most the size of the other fields. */
 enum { LONGEST_OTHER_FIELDS = 4096 };
@@ -39,6 +41,11 @@ static const struct translated_event *translate_event(struct perf_translator *tr
 	known = xcalloc(1, sizeof(*known) + name_size);
 	memcpy(known->name, event->name, name_size);
 	known->event = (struct sampled_event){known->name, kind_of_event(event), event->stack_copy_size};
+	known->event.waits = perf_wait_encoding(translator->header, event);
+	if (known->event.waits) {
+		known->event.name = OFF_CPU_EVENT;
+		known->event.kind = EVENT_OFF_CPU;
+	}
 	known->architecture = perf_unwound_architecture(translator->header, event);
 	int_map_set_pointer(&translator->events, (uintptr_t)event, known);
 	return known;
@@ -93,6 +100,8 @@ static void translate_sample(struct perf_translator *translator, const struct pe
 	const struct translated_event *event = translate_event(translator, record->event);
 	struct perf_sample *fields = &translator->fields;
 	sample->is_malformed = !perf_parse_sample(record, fields);
+	if (event->event.waits)
+		perf_wait_unpack(event->event.waits, fields);
 	sample->event = &event->event;
 	sample->pid = fields->pid;
 	sample->tid = fields->tid;
@@ -110,6 +119,30 @@ static void translate_sample(struct perf_translator *translator, const struct pe
 	sample->stack_size = cursor_left(&fields->stack);
 	sample->stack_is_full = sample->stack_size >= event->event.stack_copy_size ||
 	                        sample->stack_size + LONGEST_OTHER_FIELDS >= PERF_RECORD_SIZE_LIMIT;
+	if (event->event.waits)
+		perf_wait_translate(translator, event->event.waits);
+}
+
+/* The kernel's switch records have no body, and at most six words that identify them. jitstack's summaries
+ * have three of each. */
+static enum record_kind translate_switch(const struct perf_record *record, struct source_record *out)
+{
+	enum {
+		SUMMARY_SIZE = PERF_RECORD_HEADER_SIZE + 6 * sizeof(uint64_t),
+		OTHER_IDENTITY = PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU
+	};
+	bool stops = record->misc & PERF_RECORD_MISC_SWITCH_OUT;
+	if (record->size != SUMMARY_SIZE || !record->event || (record->event->sample_type & OTHER_IDENTITY)) {
+		out->task = (struct task){.pid = -1, .tid = perf_record_tid(record)};
+		return stops ? RECORD_SWITCH_OUT : RECORD_SWITCH_IN;
+	}
+	struct cursor body = cursor_over(record->bytes + PERF_RECORD_HEADER_SIZE,
+	                                 record->size - PERF_RECORD_HEADER_SIZE, record->swap);
+	uint64_t start = cursor_u64(&body), end = range_end(start, cursor_u64(&body)),
+		 idle = cursor_u64(&body);
+	out->switches =
+		(struct summed_switches){perf_record_tid(record), start, end, MIN(idle, end - start), !stops};
+	return RECORD_SUMMED_SWITCHES;
 }
 
 static enum record_kind kind_of_task_record(const struct perf_record *record)
@@ -139,8 +172,7 @@ static enum record_kind translate_body(struct perf_translator *translator, const
 	case PERF_RECORD_EXIT:
 		return perf_parse_task(record, &out->task) ? kind_of_task_record(record) : RECORD_OTHER;
 	case PERF_RECORD_SWITCH:
-		out->task = (struct task){.pid = -1, .tid = perf_record_tid(record)};
-		return record->misc & PERF_RECORD_MISC_SWITCH_OUT ? RECORD_SWITCH_OUT : RECORD_SWITCH_IN;
+		return translate_switch(record, out);
 	case PERF_RECORD_LOST:
 	case PERF_RECORD_LOST_SAMPLES:
 		out->lost = perf_parse_lost(record);
@@ -155,6 +187,7 @@ const struct source_record *perf_translate(struct perf_translator *translator,
 {
 	translator->record.time = record->time;
 	translator->record.kind = translate_body(translator, record);
+	translator->latest_time = MAX(translator->latest_time, translator->record.time);
 	return &translator->record;
 }
 

@@ -11,6 +11,7 @@ struct perf_translator {
 	VECTOR(struct chain_entry) callchain;
 	struct perf_sample fields; /* of the latest sample */
 	struct source_record record;
+	uint64_t latest_time;
 };
 
 /* The result is valid until the next call, and no longer than the bytes of `record`. */

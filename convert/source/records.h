@@ -5,14 +5,27 @@
 #include "common/base/cursor.h"
 #include "convert/arch/architecture.h"
 #include "convert/read/mapped_region.h"
+#include "convert/read/perf/stack_marks.h"
 #include "convert/read/task.h"
 #include "convert/source/event.h"
+#include "convert/source/wait_records.h"
+
+/* How an event's samples describe waits. */
+enum wait_encoding {
+	WAITS_NONE,
+	WAITS_IN_SLOTS, /* these two as in wait_records.h */
+	WAITS_RUNNING_STACKS,
+	WAITS_AT_SWITCHES, /* each is a stack, and switch records tell for how long */
+	WAITS_BY_BPF,      /* these two are of `perf record --off-cpu` */
+	WAITS_BY_BPF_AS_RAW_DATA,
+};
 
 /* An event as its source knows it. It never changes, and must outlive the resolver. */
 struct sampled_event {
 	const char *name;
 	enum event_kind kind;
 	uint32_t stack_copy_size; /* how much of the stack each sample was to copy */
+	enum wait_encoding waits;
 };
 
 enum address_kind {
@@ -40,6 +53,7 @@ struct raw_sample {
 	/* What else its event stores. For an allocation: u64 id, u64 objects in ALLOCATION_PARTS_OF_OBJECT,
 	 * and the type as a string. */
 	struct cursor fields;
+	struct wait_fields wait; /* for EVENT_OFF_CPU */
 
 	/* The frames that the sampler found by itself, leaf first. */
 	bool has_callchain; /* the sampler tried, though it may have found none */
@@ -53,6 +67,30 @@ struct raw_sample {
 	const uint8_t *stack;
 	size_t stack_size;
 	bool stack_is_full; /* else the copy stops at the stack's end, or at a page that was not in memory */
+};
+
+/* True if it has a label in place of a stack. */
+static inline bool is_unsampled(const struct raw_sample *sample)
+{
+	return sample->callchain_length == 1 && sample->callchain->kind == ADDRESS_MARK &&
+	       stack_mark_at(sample->callchain->address) >= MARK_UNSAMPLED;
+}
+
+/* Makes it a wait whose stack is in a slot. It has a label, for the case that the slot is empty. */
+static inline void raw_sample_make_wait(struct raw_sample *sample, struct wait_fields wait)
+{
+	static const struct chain_entry label = {FIRST_MARK_ADDRESS + MARK_UNSAMPLED, ADDRESS_MARK};
+	*sample = (struct raw_sample){sample->event,        sample->pid,           sample->tid,
+	                              sample->cpu,          sample->weight,        sample->is_malformed,
+	                              .wait = wait,         .has_callchain = true, .callchain = &label,
+	                              .callchain_length = 1};
+}
+
+/* A time in which a thread ran on and off. Before and after it, the thread was idle. */
+struct summed_switches {
+	int32_t tid;
+	uint64_t start, end, idle;
+	bool has_ended; /* and so is not idle afterwards */
 };
 
 enum record_kind {
@@ -70,6 +108,7 @@ enum record_kind {
 	RECORD_EXIT,
 	RECORD_SWITCH_IN,
 	RECORD_SWITCH_OUT,
+	RECORD_SUMMED_SWITCHES, /* which has `switches` */
 	/* These have a count, `lost`. A source may report the same loss both ways. */
 	RECORD_LOST_RECORDS,
 	RECORD_LOST_SAMPLES,
@@ -82,6 +121,7 @@ struct source_record {
 		struct raw_sample sample;
 		struct mapped_region mapping;
 		struct task task;
+		struct summed_switches switches;
 		uint64_t lost;
 	};
 };

@@ -33,6 +33,7 @@ struct side_stack_kind;
 struct snapshot_memory;
 struct step;
 struct vm_reader;
+struct wait_rules;
 struct warnings;
 enum step_result;
 
@@ -43,6 +44,8 @@ struct runtime {
 	bool (*owns_module)(const char *name);
 	/* How the views treat its frames: see convert/symbol/presentation.h. */
 	const struct presentation *presentation;
+	/* What its frames say of a wait: see convert/symbol/wait_rules.h. */
+	const struct wait_rules *wait_rules;
 
 	/* What code is at an address (convert/space/). */
 

@@ -12,6 +12,13 @@ const char *frame_name(const struct frame_table *table, const struct frame *fram
 	return frame->name ? frame_table_text(table, frame->name) : "[unknown]";
 }
 
+uint32_t frame_table_approximate(struct frame_table *table, uint32_t id)
+{
+	struct frame frame = *frame_table_get(table, id);
+	frame.approximate = true;
+	return intern(&table->frames, &frame, sizeof(frame));
+}
+
 void frame_table_free(struct frame_table *table)
 {
 	intern_free(&table->strings);

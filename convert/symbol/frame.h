@@ -50,4 +50,6 @@ static inline const char *frame_table_text(const struct frame_table *table, uint
 
 /* "[unknown]" for a frame with no name. */
 const char *frame_name(const struct frame_table *table, const struct frame *frame);
+/* The id of the same frame, marked as approximate. */
+uint32_t frame_table_approximate(struct frame_table *table, uint32_t id);
 void frame_table_free(struct frame_table *table);

@@ -69,6 +69,9 @@ enum step_result step_native(struct step *step)
 		step->caller_was_interrupted = rules->is_signal_frame;
 		/* A handler returns to the trampoline's first instruction, which follows no call. */
 		step->frame->place.offset += rules->is_signal_frame && step->frame->is_caller;
+		if (rules->frame_register == REGISTER_FP && !registers_have(step->registers, REGISTER_FP) &&
+		    step_without_known_frame_pointer(step, rules))
+			return STEP_DONE;
 		return cfi_apply(rules, step->architecture, step->registers, step->stack, &step->caller)
 		               ? STEP_DONE
 		               : STEP_UNREADABLE;

@@ -28,6 +28,9 @@ enum step_result step_native(struct step *step);
 /* The last resort for code with no call frame information; see scan.c. */
 bool step_by_scanning(struct step *step);
 
+/* For rules that are based on the frame pointer; see lost_frame_pointer.c. */
+bool step_without_known_frame_pointer(struct step *step, const struct cfi_rules *rules);
+
 /* Whether call frame information or a runtime's stepper says how to leave the code at a place. */
 bool walk_has_rules(const struct step *step, const struct place *place);
 /* Follows a proposed caller for a few frames, while they have rules. Returns the stack pointer that it has

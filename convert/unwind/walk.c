@@ -161,4 +161,5 @@ void walk_cache_free(struct walk_cache *cache)
 {
 	cfi_cache_free(&cache->cfi);
 	int_map_free(&cache->standing_frames);
+	int_map_free(&cache->frame_sizes);
 }

@@ -67,6 +67,7 @@ struct walk_target {
 struct walk_cache {
 	struct cfi_cache cfi;
 	struct int_map standing_frames; /* code id and offset: running ahead found the frame complete there */
+	struct int_map frame_sizes;     /* by the address of some rules; for lost_frame_pointer.c */
 };
 
 void walk_cache_free(struct walk_cache *cache);

@@ -45,6 +45,7 @@ const struct architecture architecture_x86_64 = {
 	.direct_call_length = X86_DIRECT_CALL_LENGTH,
 	.is_plt_entry = x86_is_plt_entry,
 	.find_frame_setup = x86_find_frame_setup,
+	.measure_frame = x86_measure_frame,
 	.run_ahead = x86_run_ahead,
 	.put_frame_rules = x86_put_frame_rules,
 	.put_fixed_frame_rule = x86_put_fixed_frame_rule,

@@ -201,6 +201,30 @@ static void put_rules_by_instruction(struct buffer *section, const struct machin
 	int_map_free(&jumps.by_address);
 }
 
+/* Code that only a table of jumps leads to is taken to have the shape of the call before it. */
+bool x86_measure_frame(const struct machine_code *machine, uint64_t *distance)
+{
+	struct shapes jumps = {0};
+	struct shape shape = entry_shape, at_call = {0};
+	uint64_t at = machine->start, end = machine->start + machine->size;
+	for (struct x86_instruction instruction; at < end && (instruction = x86_decode(machine, at)).length;
+	     at += instruction.length) {
+		uint64_t jump = int_map_get(&jumps.by_address, at);
+		if (!shape.is_reached && jump)
+			shape = jumps.list.items[jump - 1];
+		else if (!shape.is_reached && instruction.action != X86_OTHER)
+			shape = at_call;
+		if (instruction.action == X86_CALL)
+			at_call = shape;
+		note_jump(&jumps, &instruction, shape);
+		shape = after(shape, &instruction);
+	}
+	vector_free(&jumps.list);
+	int_map_free(&jumps.by_address);
+	*distance = shape.depth - SAVED_FP_SLOT;
+	return at == end && shape.fp_points_at_slot && shape.depth >= SAVED_FP_SLOT;
+}
+
 void x86_put_frame_rules(struct buffer *section, const struct machine_code *machine,
                          struct frame_layout layout)
 {

@@ -56,6 +56,7 @@ static void add_event(struct perf_header *header, struct cursor attr, struct cur
 	event->by_frequency = has_flag(flags, PERF_FLAG_FREQ, header->swap);
 	event->sample_id_all = has_flag(flags, PERF_FLAG_SAMPLE_ID_ALL, header->swap);
 	event->defers_callchains = has_flag(flags, PERF_FLAG_DEFER_CALLCHAIN, header->swap);
+	event->has_switch_records = has_flag(flags, PERF_FLAG_CONTEXT_SWITCH, header->swap);
 	event->name = default_event_name(event);
 	while (cursor_left(&ids) >= sizeof(uint64_t)) {
 		vector_push(&event->ids, cursor_u64(&ids));

@@ -16,7 +16,7 @@ struct perf_event {
 	uint32_t type;
 	uint64_t config, period_or_frequency, sample_type, read_format, branch_sample_type, user_registers;
 	uint32_t stack_copy_size;
-	bool by_frequency, sample_id_all, monotonic_clock, defers_callchains;
+	bool by_frequency, sample_id_all, monotonic_clock, defers_callchains, has_switch_records;
 	struct buffer attr; /* as stored */
 	VECTOR(uint64_t) ids;
 };

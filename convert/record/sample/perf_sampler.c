@@ -142,9 +142,13 @@ static void take_record(void *context, size_t ring, const struct perf_event_head
 		follow_task(sampler, &record);
 	if (record.type == PERF_RECORD_THROTTLE)
 		ledger_note_throttle(&sampler->ledger, perf_record_tid(&record));
+	/* The other reader records waits, which say all that a summary would. */
+	if ((record.type == PERF_RECORD_SWITCH || record.type == PERF_RECORD_EXIT) &&
+	    !sampler->rings.other_reader)
+		idle_summary_note(&sampler->idle, ring, &record);
 	if (record.type == PERF_RECORD_SAMPLE)
 		take_sample(sampler, &record);
-	else
+	else if (record.type != PERF_RECORD_SWITCH)
 		recording_add(recording, &record);
 }
 
@@ -182,6 +186,7 @@ static void drain(struct sampler *base)
 	if (clock_now() - start > LONGEST_USUAL_PASS)
 		drain_once(sampler);
 	ledger_end_pass(&sampler->ledger);
+	idle_summary_write(&sampler->idle, sampler->ledger.recording, false);
 }
 
 static void watch(const struct sampler *base, struct poll_list *list)
@@ -263,6 +268,7 @@ static void finish(struct sampler *base)
 	 * unreported. */
 	report_lost_samples(sampler);
 	ledger_finish(&sampler->ledger);
+	idle_summary_write(&sampler->idle, sampler->ledger.recording, true);
 	warn_of_losses(sampler);
 	close_events(sampler);
 }
@@ -273,6 +279,7 @@ static void free_sampler(struct sampler *base)
 	close_events(sampler);
 	kernel_chains_free(&sampler->kernel_chains);
 	ledger_free(&sampler->ledger);
+	idle_summary_free(&sampler->idle);
 	vector_free(&sampler->runs);
 	free(sampler);
 }
@@ -291,7 +298,7 @@ struct error *perf_sampler_new(const struct recorded_event *event, struct sample
 		start, follow_exec, join,   perf_agents_invite, perf_agents_engage, perf_agents_release,
 		watch, drain,       finish, free_sampler};
 	struct perf_sampler *sampler = xcalloc(1, sizeof(*sampler));
-	sampler->base = (struct sampler){&ops, *event};
+	sampler->base = (struct sampler){&ops, *event, .rings = &sampler->rings};
 	ledger_init(&sampler->ledger, event, true);
 	*denied = !rings_open(&sampler->rings, event->attr.sample_freq);
 	struct error *error = *denied ? denial() : settle_event(&sampler->base.event.attr);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "convert/record/sample/fine_sampling.h"
+#include "convert/record/sample/idle_summary.h"
 #include "convert/record/sample/kernel_chains.h"
 #include "convert/record/sample/sampler.h"
 #include "convert/record/sample/signalled_threads.h"
@@ -22,6 +23,7 @@ struct perf_sampler {
 	struct fine_sampling fine;
 	struct signalled_threads signalled;
 	struct kernel_chains kernel_chains;
+	struct idle_summary idle;
 	VECTOR(struct current_run) runs; /* by ring */
 	struct int_map joined_threads;   /* while a process is being joined */
 	uint64_t lost_records, lost_samples;

@@ -1,6 +1,7 @@
 #include "convert/record/sample/rings.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
@@ -78,21 +79,40 @@ bool rings_open(struct rings *rings, uint64_t frequency)
 	return false;
 }
 
+uint64_t rings_head(const struct rings *rings, size_t ring)
+{
+	return __atomic_load_n(&rings->items[ring].page->data_head, __ATOMIC_ACQUIRE);
+}
+
+static const uint8_t *data_of(const struct rings *rings, size_t ring)
+{
+	const struct perf_event_mmap_page *page = rings->items[ring].page;
+	return (const uint8_t *)page + page->data_offset;
+}
+
+void rings_peek(const struct rings *rings, size_t ring, uint64_t position, void *target, size_t size)
+{
+	size_t start = position & (rings->data_size - 1), before_end = MIN(size, rings->data_size - start);
+	memcpy(mempcpy(target, data_of(rings, ring) + start, before_end), data_of(rings, ring),
+	       size - before_end);
+}
+
 static bool drain(struct rings *rings, size_t ring, ring_consumer *consume, void *context)
 {
 	struct perf_event_mmap_page *page = rings->items[ring].page;
-	const uint8_t *data = (const uint8_t *)page + getpagesize();
-	uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
+	const uint8_t *data = data_of(rings, ring);
+	uint64_t head = rings_head(rings, ring);
+	if (rings->before_drain)
+		rings->before_drain(rings->other_reader, ring);
 	bool was_full = head - page->data_tail > rings->data_size - SAMPLE_ROOM;
 	for (uint64_t tail = page->data_tail; tail < head;) {
 		size_t start = tail % rings->data_size, room = rings->data_size - start;
 		const struct perf_event_header *record = (const void *)(data + start);
 		if (record->size > room) {
 			rings->unwrapped.size = 0;
-			buffer_put(&rings->unwrapped, record, room);
-			buffer_put(&rings->unwrapped, data, record->size - room);
-			if (rings->unwrapped.failed)
+			if (!buffer_extend(&rings->unwrapped, record->size))
 				alloc_fail();
+			rings_peek(rings, ring, tail, rings->unwrapped.data, record->size);
 			record = (const void *)rings->unwrapped.data;
 		}
 		consume(context, ring, record);

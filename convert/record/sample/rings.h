@@ -20,6 +20,9 @@ struct rings {
 	size_t count, capacity;
 	size_t data_size; /* of each */
 	struct buffer unwrapped;
+	/* If set, it lets another reader peek at a ring's records before their room is given back. */
+	void (*before_drain)(void *other_reader, size_t ring);
+	void *other_reader;
 };
 
 /* `ring` is an index. */
@@ -31,4 +34,8 @@ bool rings_open(struct rings *rings, uint64_t frequency);
 /* Passes each new record to `consume`. Returns true if a ring was full, and so has most likely lost
  * records. */
 bool rings_drain(struct rings *rings, ring_consumer *consume, void *context);
+/* For the other reader, on any thread: where the ring's records end, and some bytes from a position before
+ * that. */
+uint64_t rings_head(const struct rings *rings, size_t ring);
+void rings_peek(const struct rings *rings, size_t ring, uint64_t position, void *target, size_t size);
 void rings_close(struct rings *rings);

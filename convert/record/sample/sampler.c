@@ -26,11 +26,10 @@ static struct error *choose(const struct samplers *earlier, const struct recorde
 {
 	if (!earlier->count)
 		return choose_for_perf_event(event, choice, warnings, sampler);
-	if (event->kind == EVENT_ALLOC || event->kind == EVENT_LIVE) {
-		*sampler = allocation_sampler_new(event, earlier);
-		return NULL;
-	}
-	return error_new(NULL, "%s cannot be recorded", event->name);
+	if (event->kind == EVENT_OFF_CPU)
+		return wait_sampler_new(event, earlier->items[0], sampler);
+	*sampler = allocation_sampler_new(event, earlier);
+	return NULL;
 }
 
 struct error *samplers_add(struct samplers *samplers, struct recorded_event event, enum sampler_choice choice,
@@ -43,6 +42,18 @@ struct error *samplers_add(struct samplers *samplers, struct recorded_event even
 	return error;
 }
 
+void samplers_drain(const struct samplers *samplers)
+{
+	for (size_t i = samplers->count; i--;)
+		samplers->items[i]->ops->drain(samplers->items[i]);
+}
+
+void samplers_finish(const struct samplers *samplers)
+{
+	for (size_t i = samplers->count; i--;)
+		samplers->items[i]->ops->finish(samplers->items[i]);
+}
+
 bool samplers_need_agents(const struct samplers *samplers)
 {
 	vector_each (sampler, samplers)
@@ -53,7 +64,7 @@ bool samplers_need_agents(const struct samplers *samplers)
 
 void samplers_free(struct samplers *samplers)
 {
-	vector_each (sampler, samplers)
-		(*sampler)->ops->free(*sampler);
+	for (size_t i = samplers->count; i--;)
+		samplers->items[i]->ops->free(samplers->items[i]);
 	vector_free(samplers);
 }

@@ -21,6 +21,7 @@ struct agent_process {
 	uint64_t since;      /* when it began anew; 0 if it ran before the recording */
 };
 
+struct rings;
 struct sampler;
 
 struct sampler_ops {
@@ -57,6 +58,7 @@ struct sampler {
 	const struct sampler_ops *ops;
 	struct recorded_event event; /* as it is really sampled, which may be less than was asked for */
 	bool needs_agents;           /* it has no samples of a process without one */
+	struct rings *rings;         /* in which its threads' context switches are, or NULL */
 };
 
 struct samplers {
@@ -67,6 +69,9 @@ struct samplers {
 /* Adds the best sampler that this machine allows for an event. */
 struct error *samplers_add(struct samplers *samplers, struct recorded_event event, enum sampler_choice choice,
                            struct warnings *warnings);
+/* These two take the first sampler last, since it tracks threads and mappings for the others. */
+void samplers_drain(const struct samplers *samplers);
+void samplers_finish(const struct samplers *samplers);
 bool samplers_need_agents(const struct samplers *samplers);
 void samplers_free(struct samplers *samplers);
 
@@ -74,3 +79,5 @@ void samplers_free(struct samplers *samplers);
 struct error *perf_sampler_new(const struct recorded_event *event, struct sampler **sampler, bool *denied);
 struct sampler *timer_sampler_new(const struct recorded_event *event);
 struct sampler *allocation_sampler_new(const struct recorded_event *event, const struct samplers *earlier);
+struct error *wait_sampler_new(const struct recorded_event *event, struct sampler *tracker,
+                               struct sampler **result);

@@ -20,10 +20,12 @@ static uint32_t *correct_positions(const struct code *code)
 }
 
 extern const struct presentation jvm_presentation;
+extern const struct wait_rules jvm_wait_rules;
 
 const struct runtime jvm_runtime = {
 	.name = "jvm",
 	.presentation = &jvm_presentation,
+	.wait_rules = &jvm_wait_rules,
 	.journal_id = JOURNAL_RUNTIME_JVM,
 	.owns_module = owns_module,
 	.owns_plain_sources = true,

@@ -21,10 +21,12 @@ static const struct side_stack_kind side_stack = {
 	.covers_generated_code = true,
 	.open_reader = ruby_contexts_open,
 };
+extern const struct wait_rules ruby_wait_rules;
 
 const struct runtime ruby_runtime = {
 	.name = "ruby",
 	.presentation = &ruby_presentation,
+	.wait_rules = &ruby_wait_rules,
 	.journal_id = JOURNAL_RUNTIME_RUBY,
 	.owns_module = owns_module,
 	/* YJIT and ZJIT write the next basic block over the jump that ended the last. */

@@ -16,10 +16,12 @@ static bool is_default_thread_name(const char *name)
 }
 
 extern const struct presentation v8_presentation;
+extern const struct wait_rules v8_wait_rules;
 
 const struct runtime v8_runtime = {
 	.name = "v8",
 	.presentation = &v8_presentation,
+	.wait_rules = &v8_wait_rules,
 	.journal_id = JOURNAL_RUNTIME_V8,
 	/* The second view is near the code that calls them, and V8 11.3 reports only the first. */
 	.maps_builtins_twice = true,

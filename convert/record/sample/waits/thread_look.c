@@ -1,0 +1,105 @@
+/* The half of watched_thread.h that reads /proc. */
+#include <stdio.h>
+
+#include "common/base/clock.h"
+#include "convert/read/proc.h"
+#include "convert/record/sample/waits/watched_thread.h"
+
+/* A wait that is hardly longer than a copy takes would never be seen, and so get none of the unseen time. So
+ * if the thread wakes during the copy, another wait at the same place may stand in for the one that was
+ * found. */
+enum { MOST_ATTEMPTS = 16 };
+#define LONGEST_ATTEMPTS (150 * MICROSECOND)
+
+struct blocked_question watched_thread_question(struct watched_thread *thread)
+{
+	struct proc_status status;
+	if (!thread->own_tid && proc_read_status(thread->probe.tid, &status))
+		thread->own_tid = status.own_pid;
+	return (struct blocked_question){.tid = thread->own_tid};
+}
+
+static bool has_not_run(const struct watched_thread *thread, struct look *look)
+{
+	uint64_t turns = look->counters.turns;
+	return thread_probe_count(&thread->probe, &look->counters) && look->counters.turns == turns;
+}
+
+/* Has the agent journal the side stack, if there is one. False if the thread has run meanwhile. */
+static bool ask_agent(struct watched_thread *thread, struct look *look, struct tick *tick)
+{
+	if (!thread->process->agent.is_open || thread->is_agent)
+		return true;
+	struct blocked_question question = watched_thread_question(thread);
+	question.pc = look->place.pc;
+	question.sp = look->place.sp;
+	tick->questions++;
+	if (!agent_line_ask(&thread->process->agent, &question, 1))
+		return false;
+	look->state = question.state;
+	thread->is_agent = question.state == BLOCKED_IS_AGENT;
+	return thread->is_agent || question.state == BLOCKED_WITHOUT_SIDE_STACK || has_not_run(thread, look);
+}
+
+static bool try_to_copy(struct watched_thread *thread, struct look *look, struct tick *tick)
+{
+	look->stack_size =
+		thread_probe_copy(&thread->probe, look->place.sp, tick->stack, sizeof(tick->stack));
+	look->time = clock_now();
+	return look->stack_size && has_not_run(thread, look) && ask_agent(thread, look, tick);
+}
+
+static void copy_stack(struct watched_thread *thread, struct look *look, struct tick *tick)
+{
+	AUTO_CLOSE int fd = thread_probe_open_place(&thread->probe);
+	if (!thread_probe_count(&thread->probe, &look->counters) || !thread_probe_place(fd, &look->place))
+		return;
+	struct blocked_place found = look->place;
+	uint64_t deadline = clock_now() + LONGEST_ATTEMPTS;
+	tick->copies++;
+	for (int attempt = 1; !try_to_copy(thread, look, tick);) {
+		do {
+			if (++attempt > MOST_ATTEMPTS || clock_now() > deadline ||
+			    !thread_probe_count(&thread->probe, &look->counters))
+				return;
+		} while (!thread_probe_place(fd, &look->place) || look->place.sp != found.sp ||
+		         look->place.pc != found.pc);
+	}
+	look->stack = xmemdup(tick->stack, look->stack_size);
+}
+
+/* For want of switches. A thread that is neither running nor blocked has been preempted or woken. */
+static void read_status(struct watched_thread *thread, struct look *look)
+{
+	const struct look *last = &thread->last_look;
+	struct proc_status status;
+	if (!proc_read_status(thread->probe.tid, &status) || status.state == 'Z' || status.state == 'X') {
+		look->has_ended = true;
+		return;
+	}
+	snprintf(thread->name, sizeof(thread->name), "%.*s", (int)sizeof(thread->name) - 1, status.name);
+	look->has_status = true;
+	look->blocks = status.blocks;
+	look->preemptions = status.preemptions;
+	look->is_running = look->counters.turns != status.blocks + status.preemptions;
+	bool is_woken =
+		!look->is_running && look->blocks > last->blocks && look->preemptions == last->preemptions;
+	look->is_blocked = status.state != 'R' || is_woken;
+}
+
+void watched_thread_look(struct watched_thread *thread, struct tick *tick)
+{
+	struct look *look = &thread->look;
+	*look = (struct look){0};
+	look->has_ended =
+		thread->process->is_released || !thread_probe_count(&thread->probe, &look->counters);
+	bool has_run = !thread->has_account || look->counters.turns != thread->account.counters.turns ||
+	               thread->last_look.is_running || thread->switches.first;
+	bool lacks_stack = has_run || wait_account_lacks_stack(&thread->account) || thread->wants_new_stack;
+	if (!look->has_ended && lacks_stack && tick->may_copy)
+		copy_stack(thread, look, tick);
+	if (!look->stack)
+		look->time = clock_now();
+	if (!look->has_ended && has_run && (!tick->has_switches || thread->switches.state == SWITCH_LOSS))
+		read_status(thread, look);
+}
