@@ -5,6 +5,7 @@
 
 #include "agent/core/control.h"
 #include "agent/core/writer.h"
+#include "agent/ruby/allocation_events.h"
 #include "agent/ruby/code_watch.h"
 #include "agent/ruby/signals.h"
 #include "agent/ruby/stacks.h"
@@ -48,6 +49,7 @@ static void go_on_in_child(void *unused)
 /* Only a child that runs Ruby code comes to the job. One that is about to exec must be left alone. */
 static void on_fork(void)
 {
+	allocation_events_note_fork();
 	host.postpone(0, go_on_in_child, NULL);
 }
 
@@ -58,6 +60,7 @@ void Init_jitagent(void)
 	                                             stop,
 	                                             on_sample,
 	                                             on_fork,
+	                                             &ruby_allocations,
 	                                             .on_blocked_thread = on_blocked_thread};
 	static atomic_flag loaded = ATOMIC_FLAG_INIT;
 	struct agent_options options;
@@ -67,6 +70,7 @@ void Init_jitagent(void)
 	if (options.public_api_only || !ruby_host_find(&host))
 		return;
 	code_watch_install(&host);
+	allocation_events_init(&host);
 	signals_share(&host.file);
 	control_begin(&runtime, &options);
 }

@@ -15,7 +15,8 @@ struct ruby_host {
 	struct cruby vm;         /* with no memory: each user brings its own */
 	uint64_t context_slot;   /* how far below a thread's pointer its context is */
 	uint64_t initial_stack;  /* see cruby_put_process_title; 0 if libc does not tell */
-	bool knows_gvl;          /* the layout of its scheduler is confirmed too */
+	uint64_t main_ractor;
+	bool knows_gvl; /* the layout of its scheduler is confirmed too */
 };
 
 /* The VM, read with care by one thread for a moment. It must not be copied. Async-signal-safe. */

@@ -12,6 +12,7 @@ enum {
 	CONTEXT_STACK = 0,
 	CONTEXT_STACK_WORDS = 1,
 	CONTEXT_FRAME = 2,
+	CONTEXT_INTERRUPTS = 4, /* those that are pending, then those that are masked */
 	CONTEXT_THREAD = 6,
 	LEAST_STACK_WORDS = 1 << 8,
 	MOST_STACK_WORDS = 1 << 28,
@@ -81,6 +82,12 @@ uint64_t cruby_values_end(const struct cruby_frames *frames)
 uint64_t cruby_context_thread(const struct cruby *vm, uint64_t context)
 {
 	return word(vm, context + CONTEXT_THREAD * WORD);
+}
+
+bool cruby_runs_postponed_job(const struct cruby *vm, uint64_t context)
+{
+	enum { POSTPONED_JOB = 0x04 };
+	return cruby_field(vm, context, CONTEXT_INTERRUPTS * WORD) >> 32 & POSTPONED_JOB;
 }
 
 bool cruby_is_context(const struct cruby *vm, uint64_t context)

@@ -42,6 +42,9 @@ bool cruby_may_be_context(const struct cruby *vm, const uint64_t *head);
 bool cruby_is_context(const struct cruby *vm, uint64_t context);
 /* The same for a Ruby thread and all of its fibers. */
 uint64_t cruby_context_thread(const struct cruby *vm, uint64_t context);
+/* Whether it is doing the VM's deferred work, such as finalizers, which no line of its stack has asked for.
+ */
+bool cruby_runs_postponed_job(const struct cruby *vm, uint64_t context);
 /* How far below a thread's pointer its thread-local storage has its context; 0 if it has none. */
 uint64_t cruby_find_context_slot(const struct cruby *vm, uint64_t thread_pointer);
 /* Checks our idea of frames and bytecode against the main thread's outermost frame. */

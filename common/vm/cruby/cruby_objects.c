@@ -4,14 +4,7 @@
 
 #include "common/base/alloc.h"
 
-enum {
-	WORD = 8,
-	TYPE_MASK = 0x1f,
-	MOVED = 0x1e,
-	OBJECT_CLASS = 8,
-	MOVED_DESTINATION = 16,
-	LOWEST_OBJECT = 4096
-};
+enum { WORD = 8, MOVED = 0x1e, OBJECT_CLASS = 8, MOVED_DESTINATION = 16, LOWEST_OBJECT = 4096 };
 enum { EMBEDDING_FLAG = 1 << 13, LENGTH = 16, STRING_BYTES = 24, ARRAY_ITEMS = 32, LONGEST_STRING = 1024 };
 enum { SMALL_STRING_SHIFT = 14, SMALL_STRING_MASK = 31, ARRAY_LENGTH_SHIFT = 15 };
 enum { IDS_PER_BLOCK = 512, ID_SCOPE_BITS = 4, OPERATOR_IDS = 256 };
@@ -41,13 +34,20 @@ static const struct cruby_version versions[] = {
 uint64_t cruby_object(const struct cruby *vm, uint64_t value, enum cruby_type type, uint64_t *flags)
 {
 	uint64_t found = value >= LOWEST_OBJECT && value % WORD == 0 ? cruby_field(vm, value, 0) : 0;
-	if ((found & TYPE_MASK) == MOVED) {
+	if ((found & CRUBY_TYPE_MASK) == MOVED) {
 		value = cruby_field(vm, value, MOVED_DESTINATION);
 		found = cruby_field(vm, value, 0);
 	}
 	if (flags)
 		*flags = found;
-	return (found & TYPE_MASK) == type ? value : 0;
+	return (found & CRUBY_TYPE_MASK) == type ? value : 0;
+}
+
+uint64_t cruby_follow_move(const struct cruby *vm, uint64_t object)
+{
+	return (cruby_field(vm, object, 0) & CRUBY_TYPE_MASK) == MOVED
+	               ? cruby_field(vm, object, MOVED_DESTINATION)
+	               : object;
 }
 
 uint64_t cruby_element(const struct cruby *vm, uint64_t array, uint64_t index)
@@ -131,21 +131,38 @@ static uint64_t class_or_module(const struct cruby *vm, uint64_t value, uint64_t
 	return cruby_object(vm, value, CRUBY_CLASS, flags) ?: cruby_object(vm, value, CRUBY_MODULE, flags);
 }
 
+/* A class inside a nameless one is called "#<Class:0x...>::Name", which would differ between runs. */
+static bool put_class_name(const struct cruby *vm, uint64_t class, struct buffer *out)
+{
+	size_t start = out->size;
+	if (cruby_put_string(vm, attribute_of(vm, class, vm->class_path), out) && out->data[start] != '#')
+		return true;
+	out->size = start;
+	return false;
+}
+
 bool cruby_put_owner(const struct cruby *vm, uint64_t class, struct buffer *out)
 {
 	uint64_t flags;
-	size_t start = out->size;
 	class = class_or_module(vm, class, &flags);
-	bool is_singleton = (flags & TYPE_MASK) == CRUBY_CLASS && (flags >> vm->version->singleton_bit & 1);
+	bool is_singleton =
+		(flags & CRUBY_TYPE_MASK) == CRUBY_CLASS && (flags >> vm->version->singleton_bit & 1);
 	if (is_singleton)
 		class = class_or_module(vm, attribute_of(vm, class, vm->attached_object), NULL);
-	/* A class inside a nameless one is called "#<Class:0x...>::Name", which would differ between runs. */
-	if (!cruby_put_string(vm, attribute_of(vm, class, vm->class_path), out) || out->data[start] == '#') {
-		out->size = start;
+	if (!put_class_name(vm, class, out))
 		return false;
-	}
 	buffer_put_u8(out, is_singleton ? '.' : '#');
 	return true;
+}
+
+/* The VM's own objects have no class, or something else in its place. */
+void cruby_put_type(const struct cruby *vm, uint64_t object, struct buffer *out)
+{
+	uint64_t class = cruby_object(vm, object, CRUBY_INTERNAL, NULL)
+	                         ? 0
+	                         : cruby_object(vm, cruby_field(vm, object, OBJECT_CLASS), CRUBY_CLASS, NULL);
+	if (!class || !put_class_name(vm, class, out))
+		buffer_put_text(out, class ? "[anonymous class]" : "[internal]");
 }
 
 static bool is_wanted(const struct cruby *vm, uint64_t value, uint64_t wanted_object)

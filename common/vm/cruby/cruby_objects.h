@@ -13,8 +13,11 @@ enum cruby_type {
 	CRUBY_MODULE = 0x03,
 	CRUBY_STRING = 0x05,
 	CRUBY_ARRAY = 0x07,
+	CRUBY_DATA = 0x0c,
 	CRUBY_INTERNAL = 0x1a,
 };
+
+enum { CRUBY_TYPE_MASK = 0x1f }; /* for an object's first word */
 
 struct cruby_version {
 	int32_t major, minor;
@@ -57,9 +60,13 @@ static inline uint64_t cruby_field(const struct cruby *vm, uint64_t address, uin
 
 /* The object, followed to its new place if the collector has just moved it. `flags` may be NULL. */
 uint64_t cruby_object(const struct cruby *vm, uint64_t value, enum cruby_type type, uint64_t *flags);
+/* The same for an object of any type. */
+uint64_t cruby_follow_move(const struct cruby *vm, uint64_t object);
 uint64_t cruby_element(const struct cruby *vm, uint64_t array, uint64_t index);
 /* Each appends text, and returns whether there was any. */
 bool cruby_put_string(const struct cruby *vm, uint64_t value, struct buffer *out);
 bool cruby_put_id(const struct cruby *vm, uint64_t id, struct buffer *out);
 /* "Cart#", or for a singleton class "Cart."; nothing for a class with no name. */
 bool cruby_put_owner(const struct cruby *vm, uint64_t class, struct buffer *out);
+/* The name of an object's class, or a label in brackets. */
+void cruby_put_type(const struct cruby *vm, uint64_t object, struct buffer *out);

@@ -4,13 +4,22 @@
 
 #define WORD ((uint64_t)8)
 
-enum { THREAD_RACTOR = 24, THREAD_VM = 32, VM_LOCK_OWNER = 88 };
+enum { THREAD_RACTOR = 24, THREAD_VM = 32, VM_RACTOR_COUNT = 24, VM_LOCK_OWNER = 88 };
 enum { LARGEST_NAME_SHIFT = 32, SMALLEST_NIL = 4, LONGEST_TITLE = 255 };
+
+uint64_t cruby_thread_ractor(const struct cruby *vm, uint64_t thread)
+{
+	return cruby_field(vm, thread, THREAD_RACTOR);
+}
+
+uint32_t cruby_ractor_count(const struct cruby *vm, uint64_t thread)
+{
+	return (uint32_t)cruby_field(vm, cruby_field(vm, thread, THREAD_VM), VM_RACTOR_COUNT);
+}
 
 bool cruby_holds_gvl(const struct cruby *vm, uint64_t thread)
 {
-	return thread &&
-	       cruby_field(vm, cruby_field(vm, thread, THREAD_RACTOR), vm->version->gvl_owner) == thread;
+	return thread && cruby_field(vm, cruby_thread_ractor(vm, thread), vm->version->gvl_owner) == thread;
 }
 
 /* A list's node is zeroed before its first use, and points at itself after it. */
@@ -24,7 +33,7 @@ bool cruby_waits_for_gvl(const struct cruby *vm, uint64_t thread)
 bool cruby_is_collector(const struct cruby *vm, uint64_t thread)
 {
 	uint64_t owner = cruby_field(vm, cruby_field(vm, thread, THREAD_VM), VM_LOCK_OWNER);
-	return cruby_holds_gvl(vm, thread) && (!owner || owner == cruby_field(vm, thread, THREAD_RACTOR));
+	return cruby_holds_gvl(vm, thread) && (!owner || owner == cruby_thread_ractor(vm, thread));
 }
 
 /* Patch releases move the name, as 4.0.6 has. It comes after the fiber scheduler, which is nil or an object,

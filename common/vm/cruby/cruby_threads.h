@@ -10,6 +10,10 @@ bool cruby_waits_for_gvl(const struct cruby *vm, uint64_t thread);
 /* While a collection is going on: whether this thread is the one that does it. */
 bool cruby_is_collector(const struct cruby *vm, uint64_t thread);
 
+uint64_t cruby_thread_ractor(const struct cruby *vm, uint64_t thread);
+/* How many Ractors are running in the thread's VM. */
+uint32_t cruby_ractor_count(const struct cruby *vm, uint64_t thread);
+
 /* Each appends text, and returns whether there was any. */
 bool cruby_put_thread_name(const struct cruby *vm, uint64_t thread, struct buffer *out);
 /* What the program has set with `$0 =` or Process.setproctitle. `initial_stack` is the stack pointer with
