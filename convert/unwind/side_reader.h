@@ -5,6 +5,7 @@
 #pragma once
 
 #include "convert/space/vm/snapshot_memory.h"
+#include "convert/space/vm/thread_notes.h"
 #include "convert/unwind/side_stack.h"
 
 struct side_contexts {
@@ -28,6 +29,8 @@ struct side_reader_ops {
 	void (*read_stack)(struct side_reader *reader, uint64_t context, struct side_stack *stack);
 	/* While a live process is stopped, copies the stacks of its threads and of the contexts listed. */
 	void (*hold)(struct side_reader *reader);
+	/* Adds the names of threads, while a live process is stopped. */
+	void (*describe_threads)(struct side_reader *reader, struct thread_notes *notes);
 	void (*close)(struct side_reader *reader);
 };
 

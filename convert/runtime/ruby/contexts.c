@@ -1,6 +1,7 @@
 /* Ruby's execution contexts in a snapshot, one for each thread and fiber, and the stacks in them. */
 #include "common/base/text.h"
 #include "common/vm/cruby/cruby_frames.h"
+#include "common/vm/cruby/cruby_threads.h"
 #include "convert/read/mapping_names.h"
 #include "convert/runtime/ruby/hooks.h"
 #include "convert/space/vm/vm_file.h"
@@ -22,7 +23,8 @@ struct ruby_contexts {
 	struct side_reader reader;
 	struct snapshot_memory *memory; /* NULL if this Ruby's layout is not known; nothing is then found */
 	struct cruby vm;
-	uint64_t slot; /* how far below the thread pointer a thread's context is kept */
+	uint64_t slot;          /* how far below the thread pointer a thread's context is kept */
+	uint64_t initial_stack; /* see cruby_put_process_title */
 	struct side_contexts found;
 	bool searched;
 	struct intern_table function_keys;
@@ -152,6 +154,23 @@ static void read_stack(struct side_reader *reader, uint64_t context, struct side
 	stack->is_cut = frames.next < frames.end;
 }
 
+static void describe_threads(struct side_reader *reader, struct thread_notes *notes)
+{
+	struct ruby_contexts *ruby = contexts_of(reader);
+	if (!ruby->memory)
+		return;
+	const struct snapshot *snapshot = ruby->memory->snapshot;
+	vector_each (thread, &snapshot->threads) {
+		CLEANUP(buffer_free) struct buffer name = {0};
+		uint64_t context = context_of(reader, thread);
+		if (context &&
+		    !cruby_put_thread_name(&ruby->vm, cruby_context_thread(&ruby->vm, context), &name) &&
+		    thread->tid == snapshot->pid)
+			cruby_put_process_title(&ruby->vm, ruby->initial_stack, &name);
+		thread_notes_set_name(notes, thread->tid, buffer_string(&name));
+	}
+}
+
 static void close_reader(struct side_reader *reader)
 {
 	struct ruby_contexts *ruby = contexts_of(reader);
@@ -163,8 +182,18 @@ static void close_reader(struct side_reader *reader)
 	free(ruby);
 }
 
-static const struct side_reader_ops ops = {context_of, list_contexts, identify,
-                                           read_stack, hold,          close_reader};
+static const struct side_reader_ops ops = {context_of, list_contexts,    identify,    read_stack,
+                                           hold,       describe_threads, close_reader};
+
+/* glibc's loader keeps it. */
+static uint64_t find_initial_stack(struct snapshot_memory *memory)
+{
+	static const char symbol[] = "__libc_stack_end";
+	struct vm_file loader;
+	return vm_file_find(&loader, memory, "ld-*", symbol)
+	               ? memory_word(&memory->memory, vm_file_symbol(&loader, symbol))
+	               : 0;
+}
 
 struct side_reader *ruby_contexts_open(struct snapshot_memory *memory, struct warnings *warnings)
 {
@@ -176,6 +205,7 @@ struct side_reader *ruby_contexts_open(struct snapshot_memory *memory, struct wa
 	                                vm_file_symbol(&file, "rb_cArray"), file.start, file.data_start,
 	                                file.data_end};
 	ruby->reader = (struct side_reader){&ops, RUNTIME_RUBY, vm_file_symbol(&file, "rb_iseq_eval_main")};
+	ruby->initial_stack = find_initial_stack(memory);
 	if (cruby_identify(&ruby->vm, &memory->memory, &anchors))
 		ruby->memory = memory;
 	else
