@@ -3,6 +3,7 @@
 
 const struct presentation native_presentation = {
 	.title = "Native",
+	.frame_type = "native",
 	.colours.firefox = "orange",
 	.libraries.path_prefixes =
 		TEXT_LIST("/usr/bin/", "/usr/lib", "/usr/include/", "/usr/share/", "/rustc/"),
@@ -12,7 +13,8 @@ const struct presentation native_presentation = {
 	.libraries.the_rest = "native code with debug information",
 };
 
-const struct presentation kernel_presentation = {.title = "Kernel", .colours.firefox = "brown"};
+const struct presentation kernel_presentation = {
+	.title = "Kernel", .frame_type = "kernel", .colours.firefox = "brown"};
 
 const struct presentation other_jit_presentation = {
 	.title = "JIT",

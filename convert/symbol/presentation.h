@@ -62,8 +62,9 @@ struct library_names {
 };
 
 struct presentation {
-	const char *title;    /* in legends, and as a category of the Firefox Profiler */
-	const char *language; /* in help and messages */
+	const char *title;      /* in legends, and as a category of the Firefox Profiler */
+	const char *language;   /* in help and messages */
+	const char *frame_type; /* as OpenTelemetry's profile.frame.type has it, if that has one */
 	struct runtime_colours colours;
 	struct plumbing_names plumbing;
 	struct library_names libraries;

@@ -75,6 +75,7 @@ static const char *const class_loading[] = {"SystemDictionary::resolve_*", "Inst
 const struct presentation jvm_presentation = {
 	.title = "JVM",
 	.language = "Java",
+	.frame_type = "jvm",
 	.colours = {"green", "#3fb4c4", "#a6e4ec", TEXT_LIST("c1")},
 	.plumbing = {.stubs = stubs, .functions = hidden_methods, .entries = entries},
 	.libraries.packages = library_packages,

@@ -28,6 +28,7 @@ static const char *const library_paths[] = {"/gems/",       "/lib/ruby/", "/bund
 const struct presentation ruby_presentation = {
 	.title = "Ruby",
 	.language = "Ruby",
+	.frame_type = "ruby",
 	.colours = {"purple", "#a08cf0", "#d8cffc", TEXT_LIST("c")},
 	.plumbing.interpreter = interpreter,
 	.libraries.path_prefixes = TEXT_LIST("<internal:"),

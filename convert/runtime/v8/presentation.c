@@ -69,6 +69,7 @@ static const char *const module_loaders[] = {"Module._load",
 const struct presentation v8_presentation = {
 	.title = "JavaScript",
 	.language = "JavaScript",
+	.frame_type = "v8js",
 	.colours = {"blue", "#62a4f0", "#b8dafc", TEXT_LIST("sparkplug", "maglev", "liftoff")},
 	.plumbing = {.stubs = stubs, .entries = entries},
 	.libraries.path_prefixes = TEXT_LIST("node:"),
