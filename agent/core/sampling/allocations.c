@@ -24,7 +24,7 @@ static struct {
 	atomic_bool is_open;
 	atomic_uint callers;
 	_Atomic uint64_t interval;
-	uint64_t most_interval, last_tick;
+	uint64_t most_interval, last_tick, last_cpu_time;
 
 	uint64_t round;
 	_Atomic uint64_t next_id;
@@ -186,6 +186,7 @@ void allocations_start(const struct allocation_source *source, sample_companion 
 	state.interval = source->least_interval * FRACTIONS;
 	state.most_interval = source->most_interval * FRACTIONS;
 	state.last_tick = clock_now();
+	state.last_cpu_time = clock_read(CLOCK_PROCESS_CPUTIME_ID);
 	const char *refusal = source->start(tracks_objects);
 	if (refusal)
 		allocation_tell(refusal);
@@ -193,15 +194,25 @@ void allocations_start(const struct allocation_source *source, sample_companion 
 		state.source = source;
 }
 
+/* Since the last call. A process that gets little of a processor must not pay more for its samples, and one
+ * that is nearly idle still gets some. */
+static double seconds_worked(void)
+{
+	enum { IDLE_SHARE = 20 };
+	uint64_t now = clock_now(), cpu_time = clock_read(CLOCK_PROCESS_CPUTIME_ID);
+	uint64_t passed = now - state.last_tick, used = cpu_time - state.last_cpu_time;
+	state.last_tick = now;
+	state.last_cpu_time = cpu_time;
+	return (double)MIN(passed, used + passed / IDLE_SHARE) / SECOND;
+}
+
 void allocations_tick(void)
 {
 	if (!state.source)
 		return;
-	uint64_t now = clock_now();
-	double due = (double)(now - state.last_tick) * (double)state.pool.pool->samples_per_second / SECOND;
+	double due = seconds_worked() * (double)state.pool.pool->samples_per_second;
 	uint64_t shorter = (uint64_t)((double)state.interval * (1 - chance_of_a_hit(due / INERTIA)));
 	state.interval = MAX(shorter, state.source->least_interval * FRACTIONS);
-	state.last_tick = now;
 	if (state.source->tick)
 		state.source->tick();
 }
