@@ -167,6 +167,8 @@ void journal_put_code(struct buffer *out, uint64_t time, const struct code_load 
 static void put_origins(struct buffer *out, const struct method_entry *method)
 {
 	buffer_put_uleb(out, method->texts_size);
+	if (!method->texts_size)
+		return;
 	buffer_put(out, method->texts, method->texts_size);
 	for (size_t i = 0; i < method->row_count; i++) {
 		const struct row_origin *origin = &method->rows[i].origin;
@@ -195,8 +197,10 @@ void journal_put_method(struct buffer *out, uint64_t time, const struct method_e
 		buffer_put_uleb(out, method->rows[i].line);
 		buffer_put_uleb(out, method->rows[i].column);
 	}
-	if (method->texts_size)
+	if (method->texts_size || method->class_origin)
 		put_origins(out, method);
+	if (method->class_origin)
+		buffer_put_uleb(out, method->class_origin);
 	record_end(out, start);
 }
 

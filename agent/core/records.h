@@ -48,6 +48,7 @@ struct method_entry {
 	size_t row_count;
 	const char *texts; /* of the rows' origins */
 	size_t texts_size;
+	uint32_t class_origin; /* the number of a JOURNAL_ORIGIN record, or 0 */
 };
 
 struct journal_fact {

@@ -10,8 +10,10 @@
 #include "agent/jvm/classes.h"
 #include "agent/jvm/compiled.h"
 #include "agent/jvm/internals.h"
+#include "agent/jvm/origins.h"
 #include "agent/jvm/redefinition.h"
 #include "agent/jvm/stubs.h"
+#include "agent/jvm/thread_names.h"
 #include "agent/jvm/transitions.h"
 
 static JavaVM *java_vm;
@@ -41,10 +43,13 @@ static void JNICALL on_compiled_method_load(jvmtiEnv *jvmti, jmethodID id, jint 
                                             jint map_length, const jvmtiAddrLocationMap *map,
                                             const void *compile_info)
 {
-	if (writer_is_active() && size > 0)
-		compiled_method_load(jvmti, current_jni(),
-		                     &(struct compiled_method){id, start, size, map, map ? map_length : 0,
-		                                               compile_info, catching_up == pthread_self()});
+	if (!writer_is_active() || size <= 0)
+		return;
+	JNIEnv *jni = current_jni();
+	compiled_method_load(jvmti, jni,
+	                     &(struct compiled_method){id, start, size, map, map ? map_length : 0,
+	                                               compile_info, catching_up == pthread_self()});
+	thread_names_refresh(jvmti, jni);
 }
 
 static void JNICALL on_compiled_method_unload(jvmtiEnv *jvmti, jmethodID id, const void *start)
@@ -64,11 +69,20 @@ static void JNICALL on_class_prepare(jvmtiEnv *jvmti, JNIEnv *jni, jthread threa
 		classes_journal_prepared(jvmti, jni, class);
 }
 
-static void report_existing_methods(JNIEnv *jni)
+static void JNICALL on_thread_start(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
+{
+	if (writer_is_active())
+		thread_names_report_current(jvmti, jni, thread);
+}
+
+static void report_what_exists(JNIEnv *jni)
 {
 	jclass sample = (*jni)->FindClass(jni, "java/lang/String");
 	(*jni)->ExceptionClear(jni);
-	if (internals_confirm(tools, jni, sample)) {
+	bool is_confirmed = internals_confirm(tools, jni, sample);
+	set_event(JVMTI_ENABLE, JVMTI_EVENT_THREAD_START);
+	thread_names_start(tools, jni);
+	if (is_confirmed) {
 		set_event(JVMTI_ENABLE, JVMTI_EVENT_CLASS_PREPARE);
 		redefinition_follow(java_vm, tools);
 		classes_journal_loaded(tools, jni, vm_is_up);
@@ -87,7 +101,7 @@ static void report_pending_methods(void)
 static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 {
 	if (writer_is_active())
-		report_existing_methods(jni);
+		report_what_exists(jni);
 	vm_is_up = true;
 }
 
@@ -115,11 +129,12 @@ static bool as_java_thread(bool (*work)(JNIEnv *jni))
 static bool start_in_running_vm(JNIEnv *jni)
 {
 	compiled_methods_forget();
+	origins_forget();
 	if (!set_code_events(JVMTI_ENABLE))
 		return false;
 	(*tools)->GenerateEvents(tools, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
 	catching_up = pthread_self();
-	report_existing_methods(jni);
+	report_what_exists(jni);
 	catching_up = 0;
 	return true;
 }
@@ -127,7 +142,9 @@ static bool start_in_running_vm(JNIEnv *jni)
 static bool stop_in_running_vm(JNIEnv *jni)
 {
 	report_pending_methods();
-	bool stopped = set_code_events(JVMTI_DISABLE) && set_event(JVMTI_DISABLE, JVMTI_EVENT_CLASS_PREPARE);
+	bool stopped = set_code_events(JVMTI_DISABLE) &&
+	               set_event(JVMTI_DISABLE, JVMTI_EVENT_CLASS_PREPARE) &&
+	               set_event(JVMTI_DISABLE, JVMTI_EVENT_THREAD_START);
 	compiled_methods_forget();
 	return stopped;
 }
@@ -156,6 +173,7 @@ static bool subscribe(void)
 	static const jvmtiEventCallbacks callbacks = {
 		.VMInit = on_vm_init,
 		.VMDeath = on_vm_death,
+		.ThreadStart = on_thread_start,
 		.ClassPrepare = on_class_prepare,
 		.CompiledMethodLoad = on_compiled_method_load,
 		.CompiledMethodUnload = on_compiled_method_unload,
@@ -190,6 +208,7 @@ static jint load(JavaVM *vm, const char *option_text, bool is_attached)
 		agent_log("this JVM does not report compiled methods, so no code is recorded");
 	} else {
 		internals_start(tools, !options.public_api_only, is_attached);
+		origins_start();
 		control_begin(&runtime, &options);
 	}
 	return JNI_OK;

@@ -7,6 +7,7 @@
 #include "agent/core/own_memory.h"
 #include "agent/jvm/internals.h"
 #include "agent/jvm/methods.h"
+#include "agent/jvm/references.h"
 #include "common/base/alloc.h"
 #include "common/vm/hotspot/hotspot_methods.h"
 
@@ -36,7 +37,8 @@ static void copies_close(const struct memory *memory)
 void classes_journal_prepared(jvmtiEnv *jvmti, JNIEnv *jni, jclass class)
 {
 	struct hotspot vm = internals_vm(&direct_memory);
-	methods_journal_class(jvmti, class, &vm, internals_class_address(jvmti, jni, class), clock_now());
+	methods_journal_class(jvmti, jni, class, &vm, internals_class_address(jvmti, jni, class),
+	                      clock_now());
 }
 
 static void journal_all_versions(jvmtiEnv *jvmti, JNIEnv *jni, jclass class, const struct memory *current,
@@ -49,7 +51,7 @@ static void journal_all_versions(jvmtiEnv *jvmti, JNIEnv *jni, jclass class, con
 		return;
 	uint64_t version = internals_class_address(jvmti, jni, class);
 	for (int i = 0; version && i < MOST_VERSIONS; i++) {
-		methods_journal_class(jvmti, class, &vm, version, time);
+		methods_journal_class(jvmti, jni, class, &vm, version, time);
 		vm.memory = earlier;
 		version = hotspot_previous_version(&vm, version);
 	}
@@ -61,18 +63,16 @@ void classes_journal_loaded(jvmtiEnv *jvmti, JNIEnv *jni, bool program_has_begun
 	uint64_t time = clock_now();
 	jint count;
 	jclass *classes;
-	/* In a frame of their own, so that the references go at once and -Xcheck:jni has nothing to count. */
-	if (!memory.context || (*jni)->PushLocalFrame(jni, 1) != JNI_OK) {
-		(*jni)->ExceptionClear(jni);
+	if (!memory.context || !references_begin(jni))
 		return;
-	}
 	if ((*jvmti)->GetLoadedClasses(jvmti, &count, &classes) == JVMTI_ERROR_NONE) {
+		references_reserve(jni, count);
 		for (jint i = 0; i < count; i++)
 			journal_all_versions(jvmti, jni, classes[i],
 			                     program_has_begun ? &memory : &direct_memory, &memory, time);
 		(*jvmti)->Deallocate(jvmti, (unsigned char *)classes);
 	}
-	(*jni)->PopLocalFrame(jni, NULL);
+	references_end(jni);
 }
 
 void classes_journal_redefined(jvmtiEnv *jvmti, JNIEnv *jni, const jclass *first, size_t stride, size_t count,
@@ -82,6 +82,7 @@ void classes_journal_redefined(jvmtiEnv *jvmti, JNIEnv *jni, const jclass *first
 	struct hotspot vm = internals_vm(&memory);
 	for (size_t i = 0; memory.context && i < count; i++) {
 		jclass class = *(const jclass *)((const char *)first + i * stride);
-		methods_journal_class(jvmti, class, &vm, internals_class_address(jvmti, jni, class), time);
+		methods_journal_class(jvmti, jni, class, &vm, internals_class_address(jvmti, jni, class),
+		                      time);
 	}
 }

@@ -17,6 +17,7 @@ enum { LEAST_METHODS_CHECKED = 4, MOST_METHODS_CHECKED = 12 };
 /* An instance field's jfieldID is its offset, above two bits of tag. */
 enum { FIELD_ID_SHIFT = 2, FIELD_ID_OF_INSTANCE = 2 };
 
+static void *libjvm;
 static struct hotspot_layout layout;
 static const struct hotspot guarded_vm = {&layout, &guarded_memory}, direct_vm = {&layout, &direct_memory};
 static bool wanted_by_user, layout_known, all_code_is_fine;
@@ -44,14 +45,15 @@ void internals_start(jvmtiEnv *jvmti, bool wanted, bool is_attached)
 	 * in. */
 	Dl_info found;
 	wanted_by_user = wanted;
-	if (!wanted || !dladdr((void *)(*jvmti)->GetPhase, &found))
-		return;
-	void *library = dlopen(found.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-	if (!library)
-		return;
-	layout_known = hotspot_layout_read(&layout, &direct_memory, find_symbol, library);
-	dlclose(library);
+	if (dladdr((void *)(*jvmti)->GetPhase, &found))
+		libjvm = dlopen(found.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+	layout_known = wanted && libjvm && hotspot_layout_read(&layout, &direct_memory, find_symbol, libjvm);
 	all_code_is_fine = layout_known && ask_for_fine_positions() && !is_attached;
+}
+
+void *internals_export(const char *name)
+{
+	return libjvm ? dlsym(libjvm, name) : NULL;
 }
 
 static bool agrees_on_name_and_lines(jvmtiEnv *jvmti, jmethodID id, struct hotspot_method *read)
@@ -207,6 +209,23 @@ bool internals_all_code_is_fine(void)
 uint64_t internals_method_handle(jmethodID id)
 {
 	return methods_confirmed && id ? memory_word(&direct_memory, (uintptr_t)id) : 0;
+}
+
+/* A native method's function follows its Method. */
+void **internals_native_binding(jmethodID id, void *function)
+{
+	uint64_t handle = internals_method_handle(id),
+		 binding = handle + hotspot_size(&direct_vm, HOTSPOT_TYPE_METHOD);
+	return handle && memory_word(&guarded_memory, binding) == (uintptr_t)function &&
+	                       own_memory_is_writable((void *)binding)
+	               ? (void **)binding
+	               : NULL;
+}
+
+bool internals_is_compiled(jmethodID id)
+{
+	uint64_t handle = internals_method_handle(id);
+	return handle && hotspot_get(&direct_vm, handle, HOTSPOT_METHOD_CODE);
 }
 
 struct hotspot_bytecode internals_bytecode(uint64_t handle)

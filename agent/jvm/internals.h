@@ -12,6 +12,8 @@
 /* Also turns on DebugNonSafepoints for good, unless the user has set it. JVMTI does that only while an agent
  * takes its events, so code that was compiled during a pause would have coarse positions. */
 void internals_start(jvmtiEnv *jvmti, bool wanted, bool is_attached);
+/* One of libjvm's exported functions, or NULL. It needs no knowledge of the layout. */
+void *internals_export(const char *name);
 /* Call once the VM is up. Checks the layout of methods on `sample`'s, and journals the interpreter's. */
 bool internals_confirm(jvmtiEnv *jvmti, JNIEnv *jni, jclass sample);
 
@@ -21,6 +23,10 @@ struct hotspot_nmethod internals_describe_code(struct code_load *load);
 bool internals_all_code_is_fine(void);
 /* The Method* behind an id, or 0. It changes when the class is redefined. */
 uint64_t internals_method_handle(jmethodID id);
+/* The word that binds a native method to `function`, or NULL if it has another. It can be written, but a
+ * compiled wrapper has a copy. */
+void **internals_native_binding(jmethodID id, void *function);
+bool internals_is_compiled(jmethodID id);
 struct hotspot_bytecode internals_bytecode(uint64_t handle);
 /* The InstanceKlass* of a prepared class, or 0; and the VM in which to read it. */
 uint64_t internals_class_address(jvmtiEnv *jvmti, JNIEnv *jni, jclass class);

@@ -5,6 +5,7 @@
 #include "agent/core/own_memory.h"
 #include "agent/core/writer.h"
 #include "agent/jvm/internals.h"
+#include "agent/jvm/origins.h"
 #include "common/base/alloc.h"
 #include "common/base/vector.h"
 #include "common/vm/hotspot/hotspot_smap.h"
@@ -13,10 +14,12 @@
 /* What the methods of one class share, and room for one method's own parts. */
 struct describer {
 	jvmtiEnv *jvmti;
+	JNIEnv *jni;
 	const struct hotspot *vm;
 	struct hotspot_method parts;
 	struct java_smap smap;
 	size_t class_name_size;
+	uint32_t origin;
 };
 
 static void deallocate(jvmtiEnv *jvmti, void *memory)
@@ -61,6 +64,7 @@ static bool describe_class(struct describer *describer, jclass class, uint64_t a
 		java_put_source_path(&describer->parts.file, name, length, source);
 		deallocate(jvmti, source);
 	}
+	describer->origin = origins_note_class(jvmti, describer->jni, class, signature);
 	deallocate(jvmti, signature);
 	read_smap(describer, class, any_method);
 	return true;
@@ -110,14 +114,15 @@ static bool make_entry(struct describer *describer, uint64_t id, uint64_t handle
 		.row_count = BUFFER_COUNT(parts->rows, struct line_row),
 		.texts = (const char *)parts->texts.data,
 		.texts_size = parts->texts.size,
+		.class_origin = describer->origin,
 	};
 	return !parts->name.failed && !parts->rows.failed;
 }
 
-void methods_journal_class(jvmtiEnv *jvmti, jclass class, const struct hotspot *vm, uint64_t address,
-                           uint64_t time)
+void methods_journal_class(jvmtiEnv *jvmti, JNIEnv *jni, jclass class, const struct hotspot *vm,
+                           uint64_t address, uint64_t time)
 {
-	CLEANUP(describer_free) struct describer describer = {jvmti, vm};
+	CLEANUP(describer_free) struct describer describer = {jvmti, jni, vm};
 	CLEANUP(buffer_free) struct buffer records = {0};
 	struct hotspot_method *parts = &describer.parts;
 	struct method_entry entry;
@@ -157,7 +162,7 @@ static struct method_entry *copy_entry(const struct method_entry *entry)
 struct method_entry *method_describe(jvmtiEnv *jvmti, JNIEnv *jni, jmethodID id)
 {
 	struct hotspot vm = internals_vm(&direct_memory);
-	CLEANUP(describer_free) struct describer describer = {jvmti, &vm};
+	CLEANUP(describer_free) struct describer describer = {jvmti, jni, &vm};
 	struct method_entry entry;
 	jclass class;
 	if ((*jvmti)->GetMethodDeclaringClass(jvmti, id, &class) != JVMTI_ERROR_NONE)

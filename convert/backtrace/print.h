@@ -9,7 +9,7 @@ struct frame_mark {
 	uint64_t pc, sp;
 };
 
-/* Those with the same frames are shown once, under all of their names. */
+/* Those with the same frames are shown once, under all of their names. Deadlocks come last. */
 void put_backtraces_text(struct buffer *out, const struct backtraces *backtraces,
                          const struct frame_table *table, struct frame_mark mark);
 void put_backtrace_json(struct buffer *out, int32_t pid, const struct backtrace *backtrace,

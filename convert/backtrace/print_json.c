@@ -21,6 +21,30 @@ static void put_signal(struct buffer *out, const char *key, const struct signal_
 	put_json_string(out, name);
 }
 
+static void put_text_field(struct buffer *out, const char *key, const char *text)
+{
+	if (!text)
+		return;
+	buffer_put_text(out, key);
+	put_json_string(out, text);
+}
+
+static void put_lock(struct buffer *out, const struct thread_note *note)
+{
+	static const char *const kinds[LOCK_WAIT_KIND_COUNT] = {[LOCK_WAIT_MONITOR] = "monitor",
+	                                                        [LOCK_WAIT_NOTIFICATION] = "notification",
+	                                                        [LOCK_WAIT_PARKED] = "parked"};
+	if (!note || !note->wait.kind)
+		return;
+	put_text_field(out, ", \"waits_for\": {\"kind\": ", kinds[note->wait.kind]);
+	put_address_field(out, ", \"object\": ", note->wait.object);
+	put_text_field(out, ", \"type\": ", note->wait.type);
+	put_number_field(out, ", \"holder_tid\": ", note->wait.holder_tid, note->wait.holder_tid);
+	put_text_field(out, ", \"holder\": ", note->wait.holder);
+	buffer_put_u8(out, '}');
+	put_number_field(out, ", \"deadlock\": ", note->deadlock, note->deadlock);
+}
+
 static void put_backtrace_frame_json(struct buffer *out, const struct backtrace_frame *frame,
                                      const struct frame_table *table)
 {
@@ -44,6 +68,7 @@ void put_backtrace_json(struct buffer *out, int32_t pid, const struct backtrace 
 	put_signal(out, ", \"handled_signal\": ", &backtrace->handled_fault);
 	if (fault->has_address)
 		put_address_field(out, ", \"fault_address\": ", fault->address);
+	put_lock(out, backtrace->note);
 	buffer_put_text(out, ", \"end\": ");
 	put_json_string(out, walk_end_names[backtrace->physical.end]);
 	buffer_put_text(out, ", \"frames\": [");

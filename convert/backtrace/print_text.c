@@ -31,6 +31,26 @@ static void put_signal(struct buffer *out, const char *lead, const struct signal
 		put_plain(out, " at address 0x%" PRIx64, signal->address);
 }
 
+static void put_wait(struct buffer *out, const struct lock_wait *wait)
+{
+	static const char *const phrases[LOCK_WAIT_KIND_COUNT] = {
+		[LOCK_WAIT_MONITOR] = "waits to lock",
+		[LOCK_WAIT_NOTIFICATION] = "waits to be notified on",
+		[LOCK_WAIT_PARKED] = "is parked for",
+	};
+	if (!wait->kind)
+		return;
+	put_plain(out, " %s 0x%" PRIx64, phrases[wait->kind], wait->object);
+	if (wait->type)
+		put_plain(out, " (a %s)", wait->type);
+	if (wait->holder_tid || wait->holder)
+		put_plain(out, ", held by thread");
+	if (wait->holder_tid)
+		put_plain(out, " %d", wait->holder_tid);
+	if (wait->holder)
+		put_plain(out, " \"%s\"", wait->holder);
+}
+
 static void put_heading(struct buffer *out, const struct backtrace *backtrace)
 {
 	if (backtrace->is_parked)
@@ -41,6 +61,8 @@ static void put_heading(struct buffer *out, const struct backtrace *backtrace)
 		          backtrace->thread);
 	put_signal(out, " crashed with ", &backtrace->signal);
 	put_signal(out, ", while handling ", &backtrace->handled_fault);
+	if (backtrace->note && !backtrace->signal.number)
+		put_wait(out, &backtrace->note->wait);
 	buffer_put_u8(out, '\n');
 }
 
@@ -138,6 +160,26 @@ static uint32_t group_of(struct intern_table *groups, const struct backtrace *ba
 	return intern(groups, key.data, key.size);
 }
 
+/* Each cycle in its order, so that a line's holder is on the next one. */
+static void put_deadlocks(struct buffer *out, const struct backtraces *backtraces)
+{
+	CLEANUP(int_map_free) struct int_map unshown = {0};
+	vector_each (backtrace, backtraces)
+		if (backtrace->note && backtrace->note->deadlock)
+			int_map_set_pointer(&unshown, backtrace->tid, backtrace);
+	vector_each (first, backtraces) {
+		const struct backtrace *member = int_map_get_pointer(&unshown, first->tid);
+		if (member)
+			buffer_put_text(out, "\nDeadlock:\n");
+		for (; member; member = int_map_get_pointer(&unshown, member->note->wait.holder_tid)) {
+			int_map_set(&unshown, member->tid, 0);
+			put_plain(out, "  thread %d \"%s\"", member->tid, member->thread);
+			put_wait(out, &member->note->wait);
+			buffer_put_u8(out, '\n');
+		}
+	}
+}
+
 void put_backtraces_text(struct buffer *out, const struct backtraces *backtraces,
                          const struct frame_table *table, struct frame_mark mark)
 {
@@ -162,4 +204,5 @@ void put_backtraces_text(struct buffer *out, const struct backtraces *backtraces
 		buffer_free(&group->headings);
 	}
 	vector_free(&groups);
+	put_deadlocks(out, backtraces);
 }

@@ -8,9 +8,21 @@ struct code_symbols {
 	uint32_t *shown_ranges; /* from the runtime's correct_positions, or NULL */
 };
 
-static struct frame method_frame(const struct method *method, enum runtime_id runtime, enum frame_kind kind,
-                                 struct intern_table *strings)
+static void set_origin(struct frame *frame, const struct vm_description *vm, const struct method *method,
+                       struct intern_table *strings)
 {
+	const char *origin = int_map_get_pointer(&vm->origins, method->class_origin);
+	if (!origin)
+		return;
+	frame->origin = intern_string(strings, origin);
+	frame->is_main = origin == vm->main_origin;
+	frame->main_package = frame->is_main ? intern_string(strings, vm->main_package) : 0;
+}
+
+static struct frame method_frame(const struct method *method, const struct code_source *source,
+                                 enum frame_kind kind, struct intern_table *strings)
+{
+	enum runtime_id runtime = source->runtime;
 	if (!method)
 		return (struct frame){.runtime = runtime, .is_jit = true};
 	struct frame frame = {
@@ -24,6 +36,7 @@ static struct frame method_frame(const struct method *method, enum runtime_id ru
 		.is_jit = true,
 		.script = method->script,
 	};
+	set_origin(&frame, source->description, method, strings);
 	if (runtime_table[runtime]->adjust_method_frame)
 		runtime_table[runtime]->adjust_method_frame(method, strings, &frame);
 	return frame;
@@ -71,7 +84,7 @@ static struct frame describe_function(const struct code *code, struct intern_tab
 		code->facts && code->facts->method_id ? code_method(code, code->facts->method_id) : NULL;
 	struct frame named = parse_code_name(code->name, code->source->runtime, strings);
 	struct frame frame =
-		method ? method_frame(method, code->source->runtime,
+		method ? method_frame(method, code->source,
 	                              named.kind == KIND_INTERPRETED ? KIND_INTERPRETED : KIND_COMPILED,
 	                              strings)
 		       : named;
@@ -119,7 +132,7 @@ static void add_scope_frames(const struct code *code, struct scope_range range, 
 	for (uint32_t number = range.scope; number; number = scope->caller) {
 		scope = &code->facts->scopes.items[number - 1];
 		const struct method *method = code_method(code, scope->method_id);
-		struct frame frame = method_frame(method, code->source->runtime,
+		struct frame frame = method_frame(method, code->source,
 		                                  scope->caller ? KIND_INLINED : KIND_COMPILED, strings);
 		frame.tier = tier;
 		frame.approximate = range.approximate;
@@ -193,9 +206,8 @@ void jit_frames(struct jit_symbols *jit, const struct physical_frame *physical, 
 {
 	const struct code *code = physical->place.code;
 	if (physical->method) {
-		add_method_frames(
-			method_frame(physical->method, code->source->runtime, KIND_INTERPRETED, strings),
-			physical->method, physical->position, strings, frames);
+		add_method_frames(method_frame(physical->method, code->source, KIND_INTERPRETED, strings),
+		                  physical->method, physical->position, strings, frames);
 		return;
 	}
 	const struct code_symbols *symbols = find_symbols(jit, code, strings);

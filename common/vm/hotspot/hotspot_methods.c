@@ -3,53 +3,24 @@
 #include <string.h>
 
 #include "common/base/alloc.h"
+#include "common/vm/hotspot/hotspot_stream.h"
 #include "common/vm/hotspot/java_names.h"
 
 enum { WORD = 8, HAS_LINE_TABLE = 1, LONG_ROW = 0xff, LINE_DELTA_BITS = 3, MOST_ROWS = 1 << 16 };
-enum { NUMBER_BYTES = 5, NUMBER_BITS_PER_BYTE = 6, FIRST_CONTINUING_BYTE = 192 };
 enum { DEEPEST_INLINING = 128, MOST_POSITIONS = 1 << 18, MOST_SCOPES = 1 << 20, MOST_METHODS = 1 << 17 };
-
-/* HotSpot's compressed streams. After a failed read, each gives zeros. */
-struct stream {
-	const struct hotspot *vm;
-	uint64_t at;
-};
-
-static uint8_t take_byte(struct stream *stream)
-{
-	uint8_t byte;
-	return memory_read(stream->vm->memory, stream->at++, &byte, 1) ? byte : 0;
-}
-
-/* UNSIGNED5. The JDKs that have a structure of flags in each method also avoid the byte 0. */
-static uint32_t take_number(struct stream *stream)
-{
-	uint32_t sum = 0, excess = hotspot_has(stream->vm, HOTSPOT_CONST_METHOD_FLAG_SET);
-	for (int i = 0; i < NUMBER_BYTES; i++) {
-		uint8_t byte = take_byte(stream);
-		sum += (MAX(byte, excess) - excess) << i * NUMBER_BITS_PER_BYTE;
-		if (byte < FIRST_CONTINUING_BYTE)
-			break;
-	}
-	return sum;
-}
-
-static uint32_t take_signed(struct stream *stream)
-{
-	uint32_t zigzag = take_number(stream);
-	return zigzag >> 1 ^ -(zigzag & 1);
-}
 
 static void read_rows(const struct hotspot *vm, uint64_t constant_part, struct hotspot_method *method)
 {
 	uint64_t flags = hotspot_get(vm, constant_part, HOTSPOT_CONST_METHOD_FLAGS) |
 	                 hotspot_get(vm, constant_part, HOTSPOT_CONST_METHOD_FLAG_SET);
-	struct stream stream = {vm, method->bytecode.start + method->bytecode.size};
+	struct hotspot_stream stream = {vm, method->bytecode.start + method->bytecode.size};
 	struct line_row row = {0};
 	for (int count = 0, byte;
-	     (flags & HAS_LINE_TABLE) && count < MOST_ROWS && (byte = take_byte(&stream)); count++) {
-		row.offset += byte == LONG_ROW ? take_signed(&stream) : (uint32_t)byte >> LINE_DELTA_BITS;
-		row.line += byte == LONG_ROW ? take_signed(&stream) : byte & ((1U << LINE_DELTA_BITS) - 1);
+	     (flags & HAS_LINE_TABLE) && count < MOST_ROWS && (byte = hotspot_take_byte(&stream)); count++) {
+		row.offset +=
+			byte == LONG_ROW ? hotspot_take_signed(&stream) : (uint32_t)byte >> LINE_DELTA_BITS;
+		row.line += byte == LONG_ROW ? hotspot_take_signed(&stream)
+		                             : byte & ((1U << LINE_DELTA_BITS) - 1);
 		if (row.offset >= method->bytecode.size)
 			break;
 		buffer_put(&method->rows, &row, sizeof(row));
@@ -83,7 +54,7 @@ const char *hotspot_pool_text(const struct hotspot *vm, uint64_t pool, uint64_t 
 
 /* JVMTI ends a hidden class's name with one more part. Here that follows a plus, or before JDK 15 is
  * absent. */
-static void read_class_name(const struct hotspot *vm, uint64_t class, struct buffer *name)
+void hotspot_read_class_name(const struct hotspot *vm, uint64_t class, struct buffer *name)
 {
 	char *suffix = strstr(symbol_text(vm, hotspot_get(vm, class, HOTSPOT_CLASS_NAME), name), "+0x");
 	if (suffix)
@@ -151,7 +122,7 @@ bool hotspot_read_method(const struct hotspot *vm, uint64_t method, struct hotsp
 	*read = (struct hotspot_method){0};
 	uint64_t pool = hotspot_pool_of(vm, method), class = hotspot_class_of(vm, method);
 	if (class)
-		read_class_name(vm, class, &class_name);
+		hotspot_read_class_name(vm, class, &class_name);
 	if (!class_name.size)
 		return false;
 	java_put_class_name(&read->name, buffer_string(&class_name), class_name.size);
@@ -195,11 +166,12 @@ static struct debug_tables find_debug_tables(const struct hotspot *vm, uint64_t 
 static uint32_t add_scope(const struct hotspot *vm, const struct debug_tables *tables, uint32_t offset,
                           uint64_t outermost, struct buffer *scopes, int depth)
 {
-	struct stream stream = {vm, tables->scopes + offset};
-	uint32_t caller_offset = take_number(&stream);
+	struct hotspot_stream stream = {vm, tables->scopes + offset};
+	uint32_t caller_offset = hotspot_take_number(&stream);
 	struct inline_scope scope = {
-		.method_id = memory_word(vm->memory, tables->methods + (take_number(&stream) - 1ULL) * WORD)};
-	scope.position = (int32_t)(take_number(&stream) - 1);
+		.method_id = memory_word(vm->memory,
+	                                 tables->methods + (hotspot_take_number(&stream) - 1ULL) * WORD)};
+	scope.position = (int32_t)(hotspot_take_number(&stream) - 1);
 	if (caller_offset && depth < DEEPEST_INLINING)
 		scope.caller = add_scope(vm, tables, caller_offset, outermost, scopes, depth + 1);
 	if (caller_offset ? !scope.caller : scope.method_id != outermost)

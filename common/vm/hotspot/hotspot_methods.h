@@ -18,6 +18,8 @@ bool hotspot_read_method(const struct hotspot *vm, uint64_t method, struct hotsp
 bool hotspot_read_member(const struct hotspot *vm, uint64_t method, struct hotspot_method *read);
 void hotspot_method_free(struct hotspot_method *method);
 
+/* Replaces the buffer's contents with a name such as "shop/Cart" or "[I". */
+void hotspot_read_class_name(const struct hotspot *vm, uint64_t class, struct buffer *name);
 /* Replaces the buffer's contents with a text of a constant pool, and gives them as a string. */
 const char *hotspot_pool_text(const struct hotspot *vm, uint64_t pool, uint64_t index, struct buffer *text);
 

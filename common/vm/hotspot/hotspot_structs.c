@@ -8,6 +8,7 @@ static const struct wanted_field {
 	const char *owner, *name; /* no name: the type itself */
 	const char *older_owner;
 	bool optional;
+	const char *newer_name;
 } wanted[HOTSPOT_FIELD_COUNT] = {
 	[HOTSPOT_CODE_HEAP] = {"CodeCache", "_heap", .optional = true},
 	[HOTSPOT_CODE_HEAPS] = {"CodeCache", "_heaps", .optional = true},
@@ -82,9 +83,65 @@ static const struct wanted_field {
 	[HOTSPOT_CLASS_NAME] = {"Klass", "_name", .optional = true},
 	[HOTSPOT_SYMBOL_LENGTH] = {"Symbol", "_length", .optional = true},
 	[HOTSPOT_SYMBOL_BODY] = {"Symbol", "_body", .optional = true},
+	[HOTSPOT_METHOD_CODE] = {"Method", "_code", .optional = true},
+	[HOTSPOT_CLASS_SUPER] = {"Klass", "_super", .optional = true},
+	[HOTSPOT_CLASS_LAYOUT] = {"Klass", "_layout_helper", .optional = true},
+	[HOTSPOT_CLASS_POOL] = {"InstanceKlass", "_constants", .optional = true},
+	[HOTSPOT_CLASS_FIELDS] = {"InstanceKlass", "_fields", .optional = true},
+	[HOTSPOT_CLASS_FIELD_COUNT] = {"InstanceKlass", "_java_fields_count", .optional = true},
+	[HOTSPOT_CLASS_FIELD_STREAM] = {"InstanceKlass", "_fieldinfo_stream", .optional = true},
+	[HOTSPOT_NARROW_OOP_BASE] = {"CompressedOops", "_narrow_oop._base", "Universe", .optional = true,
+                                     .newer_name = "_base"},
+	[HOTSPOT_NARROW_OOP_SHIFT] = {"CompressedOops", "_narrow_oop._shift", "Universe", .optional = true,
+                                      .newer_name = "_shift"},
+	[HOTSPOT_NARROW_CLASS_BASE] = {"CompressedKlassPointers", "_narrow_klass._base", "Universe",
+                                       .optional = true, .newer_name = "_base"},
+	[HOTSPOT_NARROW_CLASS_SHIFT] = {"CompressedKlassPointers", "_narrow_klass._shift", "Universe",
+                                        .optional = true, .newer_name = "_shift"},
+	[HOTSPOT_HANDLE_OBJECT] = {"OopHandle", "_obj", .optional = true},
+	[HOTSPOT_FIRST_THREAD] = {"Threads", "_thread_list", .optional = true},
+	[HOTSPOT_THREAD_NEXT] = {"JavaThread", "_next", .optional = true},
+	[HOTSPOT_THREADS] = {"ThreadsSMRSupport", "_java_thread_list", .optional = true},
+	[HOTSPOT_THREADS_LENGTH] = {"ThreadsList", "_length", .optional = true},
+	[HOTSPOT_THREADS_DATA] = {"ThreadsList", "_threads", .optional = true},
+	[HOTSPOT_THREAD_OBJECT] = {"JavaThread", "_threadObj", .optional = true},
+	[HOTSPOT_THREAD_VIRTUAL] = {"JavaThread", "_vthread", .optional = true},
+	[HOTSPOT_THREAD_OS_THREAD] = {"Thread", "_osthread", "JavaThread", .optional = true},
+	[HOTSPOT_THREAD_STACK_BASE] = {"JavaThread", "_stack_base", "Thread", .optional = true},
+	[HOTSPOT_THREAD_STACK_SIZE] = {"JavaThread", "_stack_size", "Thread", .optional = true},
+	[HOTSPOT_THREAD_PENDING_MONITOR] = {"JavaThread", "_current_pending_monitor", "Thread",
+                                            .optional = true},
+	[HOTSPOT_THREAD_WAITING_MONITOR] = {"JavaThread", "_current_waiting_monitor", "Thread",
+                                            .optional = true},
+	[HOTSPOT_THREAD_OWNER_ID] = {"JavaThread", "_monitor_owner_id", .optional = true},
+	[HOTSPOT_THREAD_LOCK_STACK] = {"JavaThread", "_lock_stack", .optional = true},
+	[HOTSPOT_LOCK_STACK_TOP] = {"LockStack", "_top", .optional = true},
+	[HOTSPOT_LOCK_STACK_BASE] = {"LockStack", "_base[0]", .optional = true},
+	[HOTSPOT_OS_THREAD_ID] = {"OSThread", "_thread_id", .optional = true},
+	[HOTSPOT_MONITOR_OBJECT] = {"ObjectMonitor", "_object", .optional = true},
+	[HOTSPOT_MONITOR_OWNER] = {"ObjectMonitor", "_owner", .optional = true},
+	[HOTSPOT_MONITOR_STACK_LOCKER] = {"ObjectMonitor", "_stack_locker", .optional = true},
+	[HOTSPOT_COLLECTED_HEAP] = {"Universe", "_collectedHeap", .optional = true},
+	[HOTSPOT_Z_GLOBALS] = {"ZGlobalsForVMStructs", "_instance_p", .optional = true},
+	[HOTSPOT_Z_GOOD_MASK] = {"ZGlobalsForVMStructs", "_ZAddressGoodMask", .optional = true},
+	[HOTSPOT_Z_LOAD_GOOD_MASK] = {"ZGlobalsForVMStructs", "_ZPointerLoadGoodMask", .optional = true},
+	[HOTSPOT_Z_OFFSET_MASK] = {"ZGlobalsForVMStructs", "_ZAddressOffsetMask", .optional = true},
+	[HOTSPOT_Z_HEAP] = {"ZCollectedHeap", "_heap", .optional = true},
+	[HOTSPOT_Z_PAGE_TABLE] = {"ZHeap", "_page_table", .optional = true},
+	[HOTSPOT_Z_FORWARDING_PAGE] = {"ZForwarding", "_virtual", .optional = true},
+	[HOTSPOT_Z_FORWARDING_SHIFT] = {"ZForwarding", "_object_alignment_shift", .optional = true},
+	[HOTSPOT_Z_FORWARDING_ENTRIES] = {"ZForwarding", "_entries", .optional = true},
+	[HOTSPOT_X_GLOBALS] = {"XGlobalsForVMStructs", "_instance_p", .optional = true},
+	[HOTSPOT_X_GOOD_MASK] = {"XGlobalsForVMStructs", "_XAddressGoodMask", .optional = true},
+	[HOTSPOT_X_OFFSET_MASK] = {"XGlobalsForVMStructs", "_XAddressOffsetMask", .optional = true},
+	[HOTSPOT_X_HEAP] = {"XCollectedHeap", "_heap", .optional = true},
+	[HOTSPOT_X_PAGE_TABLE] = {"XHeap", "_page_table", .optional = true},
 	[HOTSPOT_TYPE_FLAG] = {"JVMFlag", NULL, "Flag", .optional = true},
 	[HOTSPOT_TYPE_POOL] = {"ConstantPool", .optional = true},
 	[HOTSPOT_TYPE_POSITION] = {"PcDesc", .optional = true},
+	[HOTSPOT_TYPE_METHOD] = {"Method", .optional = true},
+	[HOTSPOT_TYPE_Z_FORWARDING] = {"ZForwarding", .optional = true},
+	[HOTSPOT_TYPE_X_FORWARDING] = {"XForwarding", .optional = true},
 	[HOTSPOT_TYPE_HEAP_BLOCK] = {"HeapBlock"},
 	[HOTSPOT_TYPE_CONST_METHOD] = {"ConstMethod"},
 };
@@ -117,7 +174,8 @@ static int find_wanted(const char *owner, const char *name)
 {
 	for (int field = 0; field < HOTSPOT_FIELD_COUNT; field++) {
 		const struct wanted_field *row = &wanted[field];
-		if (row->name && text_equal(row->name, name) && is_owner(row, owner))
+		if (row->name && is_owner(row, owner) &&
+		    (text_equal(row->name, name) || (row->newer_name && text_equal(row->newer_name, name))))
 			return field;
 	}
 	return -1;

@@ -1,8 +1,10 @@
 #include "common/vm/hotspot/java_names.h"
 
-#include <string.h>
+#include <ctype.h>
+#include <stdlib.h>
 
 #include "common/base/alloc.h"
+#include "common/base/text.h"
 
 static const char lambda_mark[] = "$$Lambda";
 
@@ -74,8 +76,7 @@ static const char *primitive_name(char letter)
 	return found ? names[found - letters] : "?";
 }
 
-/* Returns what follows the type. */
-static const char *put_type(struct buffer *out, const char *at)
+const char *java_put_type(struct buffer *out, const char *at)
 {
 	size_t dimensions = strspn(at, "[");
 	at += dimensions;
@@ -95,7 +96,7 @@ void java_put_parameters(struct buffer *out, const char *descriptor)
 {
 	const char *first = *descriptor == '(' ? descriptor + 1 : descriptor;
 	buffer_put_u8(out, '(');
-	for (const char *at = first; *at && *at != ')'; at = put_type(out, at))
+	for (const char *at = first; *at && *at != ')'; at = java_put_type(out, at))
 		if (at != first)
 			buffer_put_u8(out, ',');
 	buffer_put_u8(out, ')');
@@ -107,4 +108,46 @@ void java_put_source_path(struct buffer *out, const char *class_name, size_t len
 	if (slash && !strchr(source, '/'))
 		java_put_text(out, class_name, slash + 1 - class_name);
 	java_put_text(out, source, strlen(source));
+}
+
+/* "nested" is Spring Boot's and "war" is Tomcat's. */
+static const char *past_local_schemes(const char *url)
+{
+	const char *rest = text_after(url, "jar:") ?: url;
+	rest = text_after(rest, "nested:") ?: text_after(rest, "war:") ?: rest;
+	rest = text_after(rest, "file:") ?: rest;
+	while (text_after(rest, "//"))
+		rest++;
+	return rest;
+}
+
+/* Returns what follows the user and password, after adding what precedes them. */
+static const char *skip_credentials(struct buffer *out, const char *url)
+{
+	const char *authority = text_after(url + strcspn(url, ":/"), "://");
+	const char *end = authority ? memrchr(authority, '@', strcspn(authority, "/")) : NULL;
+	if (!end)
+		return url;
+	buffer_put(out, url, authority - url);
+	return end + 1;
+}
+
+void java_put_origin(struct buffer *out, const char *url)
+{
+	size_t start = out->size;
+	const char *at = skip_credentials(out, past_local_schemes(url)), *end = at + strcspn(at, "?");
+	while (at < end) {
+		if (*at == '%' && isxdigit((uint8_t)at[1]) && isxdigit((uint8_t)at[2])) {
+			buffer_put_u8(out, strtoul((char[]){at[1], at[2], 0}, NULL, 16) ?: '?');
+			at += strlen("%20");
+		} else if (text_after(at, "*/") || (text_after(at, "/!") && at[2] != '/')) {
+			/* Tomcat's and Spring Boot's ways to write "!/". */
+			buffer_put_text(out, "!/");
+			at += strlen("!/");
+		} else {
+			buffer_put_u8(out, *at++);
+		}
+	}
+	while (out->size > start + 1 && strchr("!/", out->data[out->size - 1]))
+		out->size--;
 }

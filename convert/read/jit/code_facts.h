@@ -18,7 +18,8 @@ struct method {
 	const struct script *script; /* in V8, or NULL; it lives as long as the method */
 	uint32_t start_line, start_column;
 	VECTOR(struct method_row) rows;
-	char *texts; /* of the rows' origins, or NULL */
+	char *texts;           /* of the rows' origins, or NULL */
+	uint64_t class_origin; /* a number among the origins of the VM's description, or 0 */
 };
 
 struct code_facts {

@@ -42,6 +42,7 @@ struct method *journal_parse_method(const struct record *record)
 		vector_push(&method->rows, row);
 	}
 	parse_origins(&body, method);
+	method->class_origin = cursor_left(&body) ? cursor_uleb(&body) : 0;
 	if (!body.failed)
 		return method;
 	method_free(method);

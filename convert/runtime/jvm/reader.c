@@ -4,6 +4,7 @@
 #include "common/vm/hotspot/hotspot_stubs.h"
 #include "convert/runtime/jvm/architecture.h"
 #include "convert/runtime/jvm/hooks.h"
+#include "convert/runtime/jvm/threads.h"
 
 enum { LONGEST_BLOB_NAME = 128 };
 
@@ -11,6 +12,7 @@ struct hotspot_reader {
 	struct vm_reader reader;
 	struct hotspot_layout layout;
 	struct hotspot vm;
+	struct hotspot_heap heap;
 	struct vm_description stubs; /* its regions */
 	bool stubs_sought;
 };
@@ -180,6 +182,11 @@ static void each_code(struct vm_reader *reader, vm_code_visitor *visit, void *co
 	hotspot_each_blob(&own->vm, list_blob, &(struct listing){own, visit, context});
 }
 
+static void describe_threads(struct vm_reader *reader, struct thread_notes *notes)
+{
+	jvm_describe_threads(&((struct hotspot_reader *)reader)->heap, notes);
+}
+
 static void release(struct vm_reader *reader)
 {
 	vm_description_free(&((struct hotspot_reader *)reader)->stubs);
@@ -199,8 +206,13 @@ static void describe_interpreter(const struct hotspot *vm, const struct architec
 
 struct vm_reader *hotspot_reader_open(struct snapshot_memory *memory, struct warnings *warnings)
 {
-	static const struct vm_reader_ops ops = {read_code, read_method, running_method,
-	                                         each_code, entry,       .release = release};
+	static const struct vm_reader_ops ops = {read_code,
+	                                         read_method,
+	                                         running_method,
+	                                         each_code,
+	                                         entry,
+	                                         .release = release,
+	                                         .describe_threads = describe_threads};
 	struct vm_file file;
 	struct hotspot_layout layout;
 	if (!vm_file_find(&file, memory, "libjvm.so", "gHotSpotVMStructs"))
@@ -214,6 +226,7 @@ struct vm_reader *hotspot_reader_open(struct snapshot_memory *memory, struct war
 	vm_reader_init(&own->reader, &ops, RUNTIME_JVM, memory, &file);
 	own->layout = layout;
 	own->vm = (struct hotspot){&own->layout, &memory->memory};
+	own->heap = hotspot_heap_of(&own->vm);
 	describe_interpreter(&own->vm, memory->snapshot->architecture, &own->reader.description);
 	return &own->reader;
 }

@@ -59,7 +59,7 @@ shares_cores = pytest.mark.xdist_group("cores")
 def test_the_text_has_the_crash_first_and_groups_equal_stacks(cores):
     text = jitstack("bt", cores("java")[0]).stdout
     groups = text.split("\n\n")
-    assert re.match(r'Thread \d+ "java" crashed with SIGABRT, while handling SIGSEGV at address 0x10\n', text)
+    assert re.match(r'Thread \d+ "main" crashed with SIGABRT, while handling SIGSEGV at address 0x10\n', text)
     for wanted in (r"native +trouble_in_c at \S+/trouble.c:\d+ in trouble.so", "-- a signal came here --",
                    r"jvm inlined +Trouble.check\(int\) at Trouble.java:19 \[c2\]", r"jvm compiled +Trouble.order\(int,int\)",
                    r"jvm interpreted +Trouble.serve\(int,int\) at Trouble.java:31", "jvm stub +call_stub"):

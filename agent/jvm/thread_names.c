@@ -1,0 +1,145 @@
+#include "agent/jvm/thread_names.h"
+
+#include <stdatomic.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "agent/core/own_memory.h"
+#include "agent/core/writer.h"
+#include "agent/jvm/fields.h"
+#include "agent/jvm/internals.h"
+#include "agent/jvm/references.h"
+#include "common/base/alloc.h"
+#include "common/base/hash.h"
+#include "common/vm/hotspot/hotspot_threads.h"
+
+enum { REPORTED_SLOTS = 1 << 12 };
+/* Looking at all threads takes a thousandth of the time at most. */
+enum { LEAST_REFRESH_INTERVAL = 50 * MILLISECOND, REFRESH_TIME_DIVISOR = 1000 };
+
+static struct java_field thread_name = {"name", "Ljava/lang/String;"}, thread_id = {"tid", "J"},
+			 thread_in_vm = {"eetop", "J"};
+static jvmtiEnv *tools;
+static void(JNICALL *original_set_native_name)(JNIEnv *jni, jthread thread, jstring name);
+/* By thread id, a fingerprint of the latest name. Two threads in one slot cost only a repeat. */
+static _Atomic uint64_t reported[REPORTED_SLOTS];
+static _Atomic uint64_t next_refresh = UINT64_MAX;
+
+/* An ending thread clears the field before it frees its JavaThread. */
+static int32_t kernel_id_of(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
+{
+	struct hotspot vm = internals_vm(&guarded_memory);
+	uint64_t address = field_long(jvmti, jni, thread, &thread_in_vm);
+	int32_t tid = address ? hotspot_kernel_id(&vm, address) : 0;
+	return field_long(jvmti, jni, thread, &thread_in_vm) ? tid : 0;
+}
+
+static void report(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, bool is_current)
+{
+	CLEANUP(buffer_free) struct buffer name = {0};
+	field_put_text(jvmti, jni, thread, &thread_name, &name);
+	uint64_t id = field_long(jvmti, jni, thread, &thread_id),
+		 fingerprint = hash_bytes(name.data, name.size, id);
+	if (!name.size || atomic_exchange(&reported[id % REPORTED_SLOTS], fingerprint) == fingerprint)
+		return;
+	int32_t tid = is_current ? (int32_t)syscall(SYS_gettid) : kernel_id_of(jvmti, jni, thread);
+	if (tid > 0)
+		writer_thread_name(tid, buffer_string(&name));
+}
+
+void thread_names_report_current(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
+{
+	report(jvmti, jni, thread, true);
+}
+
+static void JNICALL set_native_name(JNIEnv *jni, jthread thread, jstring name)
+{
+	jthread current;
+	original_set_native_name(jni, thread, name);
+	if (writer_is_active() && !(*jni)->ExceptionCheck(jni) &&
+	    (*tools)->GetCurrentThread(tools, &current) == JVMTI_ERROR_NONE)
+		report(tools, jni, thread, (*jni)->IsSameObject(jni, thread, current));
+}
+
+static bool is_platform_loader(jvmtiEnv *jvmti, JNIEnv *jni, jobject loader)
+{
+	jclass class = (*jni)->GetObjectClass(jni, loader);
+	char *signature = NULL;
+	(*jvmti)->GetClassSignature(jvmti, class, &signature, NULL);
+	bool is_platform = !signature || strstr(signature, "$PlatformClassLoader;");
+	(*jvmti)->Deallocate(jvmti, (unsigned char *)signature);
+	(*jni)->DeleteLocalRef(jni, class);
+	return is_platform;
+}
+
+/* From JDK 15 on, RegisterNatives prints a warning if it is given one of the JDK's classes. It also finds the
+ * method through a subclass of the application's. */
+static bool rebind_through(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jmethodID method)
+{
+	static const JNINativeMethod binding = {"setNativeName", "(Ljava/lang/String;)V", set_native_name};
+	jclass class = (*jni)->GetObjectClass(jni, thread);
+	jobject loader = NULL;
+	(*jvmti)->GetClassLoader(jvmti, class, &loader);
+	bool is_bound = loader && !is_platform_loader(jvmti, jni, loader) &&
+	                (*jni)->GetMethodID(jni, class, binding.name, binding.signature) == method &&
+	                (*jni)->RegisterNatives(jni, class, &binding, 1) == JNI_OK;
+	(*jni)->ExceptionClear(jni);
+	(*jni)->DeleteLocalRef(jni, loader);
+	(*jni)->DeleteLocalRef(jni, class);
+	return is_bound;
+}
+
+/* Thread.setName ends in this native method. A program that renames its threads for each request has a
+ * compiled wrapper for it, which only RegisterNatives replaces. */
+static void follow_renames(jvmtiEnv *jvmti, JNIEnv *jni, const jthread *threads, jint count)
+{
+	jclass class = (*jni)->FindClass(jni, "java/lang/Thread");
+	jmethodID method =
+		class ? (*jni)->GetMethodID(jni, class, "setNativeName", "(Ljava/lang/String;)V") : NULL;
+	(*jni)->ExceptionClear(jni);
+	void *original = internals_export("JVM_SetNativeThreadName");
+	void **binding = original ? internals_native_binding(method, original) : NULL;
+	if (!binding)
+		return;
+	tools = jvmti;
+	original_set_native_name = original;
+	for (jint i = 0; i < count && internals_is_compiled(method); i++)
+		if (rebind_through(jvmti, jni, threads[i], method))
+			return;
+	__atomic_store_n(binding, set_native_name, __ATOMIC_RELEASE);
+}
+
+static void report_all(jvmtiEnv *jvmti, JNIEnv *jni, bool is_first_time)
+{
+	uint64_t start = clock_now();
+	jint count;
+	jthread *threads;
+	if (!references_begin(jni))
+		return;
+	if ((*jvmti)->GetAllThreads(jvmti, &count, &threads) == JVMTI_ERROR_NONE) {
+		references_reserve(jni, count);
+		if (is_first_time)
+			follow_renames(jvmti, jni, threads, count);
+		for (jint i = 0; i < count; i++)
+			report(jvmti, jni, threads[i], false);
+		(*jvmti)->Deallocate(jvmti, (unsigned char *)threads);
+	}
+	references_end(jni);
+	uint64_t end = clock_now();
+	next_refresh =
+		end + MAX(is_first_time ? 0 : (end - start) * REFRESH_TIME_DIVISOR, LEAST_REFRESH_INTERVAL);
+}
+
+void thread_names_start(jvmtiEnv *jvmti, JNIEnv *jni)
+{
+	for (size_t i = 0; i < REPORTED_SLOTS; i++)
+		reported[i] = 0;
+	report_all(jvmti, jni, true);
+}
+
+void thread_names_refresh(jvmtiEnv *jvmti, JNIEnv *jni)
+{
+	uint64_t due = next_refresh;
+	if (jni && clock_now() >= due && atomic_compare_exchange_strong(&next_refresh, &due, UINT64_MAX))
+		report_all(jvmti, jni, false);
+}
