@@ -7,6 +7,7 @@
 #include "common/vm/v8/v8_strings.h"
 
 enum { WORD = 8, MAP_SIZE_IN_WORDS = 8, MAP_CONSTRUCTOR = 32, MOST_TRANSITIONS = 256 };
+enum { MAP_FLAGS = 14, MAP_IS_CALLABLE = 2 };
 enum { ARRAY_LENGTH = 8, ARRAY_HEADER = 16, PROPERTY_COUNT_MASK = 1023 };
 /* The types of V8's hash tables follow FixedArray's, and BigInt's follows Symbol's. */
 enum { HASH_TABLE_TYPES = 11 };
@@ -36,15 +37,19 @@ static bool is_elements(const struct v8 *vm, int32_t type)
 	return type == vm->types[V8_FIXED_ARRAY] || type == vm->types[V8_FIXED_DOUBLE_ARRAY];
 }
 
+static bool is_callable(const struct v8 *vm, uint64_t value)
+{
+	return v8_instance_type(vm, value) > vm->types[V8_PROXY] &&
+	       (v8_small_field(vm, v8_field(vm, value, 0), MAP_FLAGS, 1) & MAP_IS_CALLABLE);
+}
+
 /* A map that came about by a transition has the earlier map in place of the constructor. */
 static void put_constructor_name(const struct v8 *vm, uint64_t object, struct buffer *out)
 {
 	uint64_t constructor = v8_field(vm, object, 0);
 	for (int i = 0; i < MOST_TRANSITIONS && v8_is(vm, constructor, V8_MAP); i++)
 		constructor = v8_field(vm, constructor, MAP_CONSTRUCTOR);
-	uint64_t function = v8_instance_type(vm, constructor) > vm->types[V8_PROXY]
-	                            ? v8_closure_function(vm, constructor)
-	                            : 0;
+	uint64_t function = is_callable(vm, constructor) ? v8_closure_function(vm, constructor) : 0;
 	size_t before = out->size;
 	if (function)
 		v8_put_function_name(vm, function, out);
@@ -75,7 +80,7 @@ static const char *name_of_type(const struct v8 *vm, uint64_t object)
 		return "Proxy";
 	if (type < vm->types[V8_PROXY])
 		return "(V8 internal)";
-	return v8_closure_function(vm, object) ? "Function" : NULL;
+	return is_callable(vm, object) ? "Function" : NULL;
 }
 
 void object_put_type(const struct v8 *vm, uint64_t object, struct buffer *out)
