@@ -13,6 +13,14 @@ static struct journalled_object find_object(const struct process *process, uint6
 	return (struct journalled_object){""};
 }
 
+static bool is_allocator(const char *name)
+{
+	for (size_t id = 0; id < RUNTIME_COUNT; id++)
+		if (runtime_table[id]->is_allocator && runtime_table[id]->is_allocator(name))
+			return true;
+	return false;
+}
+
 /* The stack was taken in the agent, which the VM had called from its allocator. Neither tells the user
  * anything. */
 static void drop_sampling_frames(struct sample *sample, const struct frame_table *table)
@@ -22,7 +30,8 @@ static void drop_sampling_frames(struct sample *sample, const struct frame_table
 	for (; count < sample->frames.count; count++) {
 		const struct frame *frame = frame_table_get(table, sample->frames.items[count].id);
 		bool is_vm = runtime_of_module(frame_table_text(table, frame->module)) != RUNTIME_NATIVE;
-		if (frame->runtime != RUNTIME_NATIVE || (frame->module != agent && !is_vm))
+		if ((frame->runtime != RUNTIME_NATIVE || (frame->module != agent && !is_vm)) &&
+		    !is_allocator(frame_table_text(table, frame->name)))
 			break;
 	}
 	if (count == sample->frames.count)

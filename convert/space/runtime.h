@@ -106,6 +106,9 @@ struct runtime {
 	uint32_t *(*correct_positions)(const struct code *code);
 	/* A compiled method that makes no calls may have no positions. It then gets its first line. */
 	bool leaf_methods_lack_positions;
+	/* For a VM that shares its module with other code: true for the name of a function that every sampled
+	 * allocation goes through, and that is left off the top of its stack. */
+	bool (*is_allocator)(const char *name);
 	/* Its source files may be generated, and name a source map. */
 	bool has_source_maps;
 
