@@ -41,39 +41,60 @@ static void drop_sampling_frames(struct sample *sample, const struct frame_table
 	        sample->frames.count * sizeof(*sample->frames.items));
 }
 
+static bool has_managed_line(const struct frame *frame)
+{
+	return frame->line && frame->runtime != RUNTIME_NATIVE;
+}
+
 /* The innermost managed frame that has a line, or else the top one. */
 static struct sample_frame *allocating_frame(const struct sample *sample, const struct frame_table *table)
 {
-	vector_each (item, &sample->frames) {
-		const struct frame *frame = frame_table_get(table, item->id);
-		if (frame->line && frame->runtime != RUNTIME_NATIVE)
+	vector_each (item, &sample->frames)
+		if (has_managed_line(frame_table_get(table, item->id)))
 			return item;
-	}
 	return sample->frames.items;
 }
 
-/* Tiers and inlining differ between the objects of one line, so only its place counts. */
-static uint64_t line_key(const struct frame *frame)
+/* A hash of the lines of the innermost `depth` managed frames. Tiers and inlining make no difference to it.
+ */
+static uint64_t site_key(const struct sample *sample, const struct frame_table *table, size_t depth)
 {
-	return hash_word((uint64_t)frame->name << 32 | frame->line) ^ frame->file;
+	uint64_t key = depth;
+	for (size_t i = 0; depth && i < sample->frames.count; i++) {
+		const struct frame *frame = frame_table_get(table, sample->frames.items[i].id);
+		if (!has_managed_line(frame))
+			continue;
+		key = hash_bytes((uint32_t[]){frame->name, frame->file, frame->line}, 3 * sizeof(uint32_t),
+		                 key);
+		depth--;
+	}
+	return key;
 }
 
 /* Samples come in the order of their allocation. A promoted object that no full collection has judged is
- * younger than all that have been, so its line's verdicts are complete by now. */
-static bool stays_alive(struct line_verdicts *verdicts, uint64_t line, enum journal_object_fate fate,
+ * younger than all that have been, so the verdicts are complete by now. The innermost line is often a
+ * library's that many share, so those on its callers too go first. */
+static bool stays_alive(struct line_verdicts *verdicts, const struct sample *sample,
+                        const struct frame_table *table, enum journal_object_fate fate,
                         struct warnings *warnings)
 {
-	uint64_t survived = int_map_get(&verdicts->survived, line),
-		 freed = int_map_get(&verdicts->freed, line);
-	if (fate == JOURNAL_OBJECT_SURVIVED)
-		int_map_set(&verdicts->survived, line, survived + 1);
-	if (fate == JOURNAL_OBJECT_FREED)
-		int_map_set(&verdicts->freed, line, freed + 1);
-	if (fate == JOURNAL_OBJECT_PROMOTED && !survived && !freed)
+	static const size_t depths[] = {8, 1};
+	for (size_t i = 0; fate && i < ARRAY_SIZE(depths); i++) {
+		uint64_t site = site_key(sample, table, depths[i]);
+		uint64_t survived = int_map_get(&verdicts->survived, site),
+			 freed = int_map_get(&verdicts->freed, site);
+		if (fate == JOURNAL_OBJECT_SURVIVED)
+			int_map_set(&verdicts->survived, site, survived + 1);
+		else if (fate == JOURNAL_OBJECT_FREED)
+			int_map_set(&verdicts->freed, site, freed + 1);
+		else if (survived || freed)
+			return survived >= freed;
+	}
+	if (fate == JOURNAL_OBJECT_PROMOTED)
 		warnings_add(warnings,
 		             "some live objects have outlived young collections only, and may be garbage; "
 		             "a recording that spans a full collection tells");
-	return fate == JOURNAL_OBJECT_SURVIVED || (fate == JOURNAL_OBJECT_PROMOTED && survived >= freed);
+	return fate == JOURNAL_OBJECT_SURVIVED || fate == JOURNAL_OBJECT_PROMOTED;
 }
 
 bool allocation_complete(struct line_verdicts *verdicts, const struct process *process,
@@ -93,8 +114,7 @@ bool allocation_complete(struct line_verdicts *verdicts, const struct process *p
 		return true;
 	sample->weight *= object.stands_for;
 	sample->objects *= (double)object.stands_for;
-	return stays_alive(verdicts, line_key(frame_table_get(table, top->id)), object.fate,
-	                   process->files->origin->warnings);
+	return stays_alive(verdicts, sample, table, object.fate, process->files->origin->warnings);
 }
 
 void line_verdicts_free(struct line_verdicts *verdicts)
