@@ -44,7 +44,7 @@ void file_close(struct file *file)
 
 void file_spare_descriptor(struct file *file)
 {
-	if (file->path && descriptor_is_scarce(file->fd))
+	if (file->path && !file->is_unpacked && descriptor_is_scarce(file->fd))
 		close_indirect(&file->fd);
 }
 

@@ -18,6 +18,7 @@ struct file {
 	int fd; /* -1 after file_spare_descriptor has taken it */
 	uint64_t size;
 	uint64_t device, inode;
+	bool is_unpacked; /* the descriptor is that of a copy, which no path leads to */
 };
 
 /* Nanoseconds of CLOCK_REALTIME. */

@@ -50,8 +50,9 @@ static struct error *open_recording(struct recorder *recorder)
 	struct recorded_events events = {0};
 	vector_each (sampler, &recorder->samplers)
 		vector_push(&events, (*sampler)->event);
-	struct error *error = recording_open(&recorder->recording, &recorder->folder, &events,
-	                                     options->own_command_line, &recorder->warnings);
+	struct error *error =
+		recording_open(&recorder->recording, &recorder->folder, &events, options->own_command_line,
+	                       options->keeps_stacks, &recorder->warnings);
 	vector_free(&events);
 	vector_each (sampler, &recorder->samplers)
 		(*sampler)->ops->start(*sampler, &recorder->recording);

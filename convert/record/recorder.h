@@ -10,6 +10,7 @@ struct record_options {
 	const char *folder;
 	struct recorded_events events;
 	enum sampler_choice sampler;
+	bool keeps_stacks; /* the stack copies, and all that the agents write */
 	uint64_t duration; /* in nanoseconds; 0 for no limit */
 	struct id_list pids;
 	char *const *command; /* or NULL */

@@ -2,6 +2,7 @@
 
 #include "common/arch/host.h"
 #include "convert/resolve/sample_stack.h"
+#include "convert/unwind/stack_format.h"
 
 void resolver_init(struct resolver *resolver, const struct origin *origin, struct health *health,
                    struct resolver_options options)
@@ -10,6 +11,8 @@ void resolver_init(struct resolver *resolver, const struct origin *origin, struc
 	health->jit_frames_only = options.jit_frames_only;
 	space_init(&resolver->space, origin);
 	symbolizer_init(&resolver->symbolizer, &resolver->space, options.needs);
+	if (origin->provenance->stacks_id)
+		stored_stacks_open(&resolver->stored, origin);
 }
 
 void resolver_free(struct resolver *resolver)
@@ -22,6 +25,7 @@ void resolver_free(struct resolver *resolver)
 	symbolizer_free(&resolver->symbolizer);
 	line_verdicts_free(&resolver->line_verdicts);
 	waits_free(&resolver->waits);
+	stored_stacks_free(&resolver->stored);
 	side_joiner_free(&resolver->side_joiner);
 	walk_cache_free(&resolver->walk_cache);
 	space_free(&resolver->space);
@@ -73,12 +77,46 @@ static void find_labels(struct resolver *resolver, struct sample *sample)
 	}
 }
 
-/* Returns the user stack pointer if the sample was unwound, else 0. */
-static uint64_t find_physical_frames(struct resolver *resolver, const struct raw_sample *raw, uint64_t time)
+/* The recording has no stack pointers, so the extent is nominal. */
+static bool read_stored_stack(struct resolver *resolver, const struct raw_sample *raw,
+                              struct process *process, struct walk_extent *extent)
+{
+	struct stored_walk walk;
+	sample_stack_read_kernel(&resolver->stack, raw, process);
+	if (!stored_stacks_next(&resolver->stored, process, raw->tid, resolver->options.machine_frames_only,
+	                        &resolver->stack, &walk))
+		return false;
+	*extent = (struct walk_extent){walk.was_unwound, walk.was_unwound, raw->event->stack_copy_size,
+	                               walk.copy_was_full};
+	return true;
+}
+
+/* Our recorder's callchains are for perf, and stop early. */
+static void note_missing_stack(struct resolver *resolver)
+{
+	struct physical_stack *stack = &resolver->stack;
+	if (!stack->frames.count || vector_last(&stack->frames)->in_kernel)
+		return;
+	stack->end = END_TRUNCATED;
+	warnings_add(
+		resolver->space.origin->warnings,
+		"the recording's " STACKS_FILE
+		" is missing or incomplete, so samples have only their innermost frames; keep the whole folder together");
+}
+
+/* Every sample must come here, in order. The extent's `first_sp` is 0 unless it was unwound. */
+static struct walk_extent find_physical_frames(struct resolver *resolver, const struct raw_sample *raw,
+                                               uint64_t time)
 {
 	struct process *process = space_process(&resolver->space, raw->pid);
+	struct walk_extent extent;
 	process_advance(process, time);
-	uint64_t sp = sample_stack_read(&resolver->stack, raw, process, &resolver->walk_cache);
+	if (resolver->stored.is_open && read_stored_stack(resolver, raw, process, &extent))
+		return extent;
+	uint64_t sp = sample_stack_read(&resolver->stack, raw,
+	                                &(struct sample_walker){process, &resolver->walk_cache});
+	if (!sp && resolver->space.origin->provenance->stacks_id)
+		note_missing_stack(resolver);
 	if (!resolver->options.machine_frames_only)
 		join_side_stack(&resolver->side_joiner, process, raw->tid, sp, &resolver->stack);
 	if (!sp && raw->stack_size)
@@ -86,16 +124,17 @@ static uint64_t find_physical_frames(struct resolver *resolver, const struct raw
 			resolver->space.origin->warnings,
 			"only " UNWOUND_ARCHITECTURES
 			" stack copies can be unwound, so some samples have just their top frame; record with `perf record -g`");
-	return sp;
+	return (struct walk_extent){sp, resolver->stack.last_sp, raw->event->stack_copy_size,
+	                            raw->stack_is_full};
 }
 
 static struct sample *resolve_sample(struct resolver *resolver, const struct raw_sample *raw, uint64_t time)
 {
 	struct sample *sample = &resolver->sample;
-	uint64_t sp = find_physical_frames(resolver, raw, time);
+	struct walk_extent extent = find_physical_frames(resolver, raw, time);
 	const char *thread = thread_names_get(&resolver->space.thread_names,
 	                                      space_process(&resolver->space, raw->pid), raw->tid);
-	resolver->was_unwound = sp;
+	resolver->was_unwound = extent.first_sp;
 	sample->pid = raw->pid;
 	sample->tid = raw->tid;
 	sample->cpu = raw->cpu;
@@ -117,10 +156,8 @@ static struct sample *resolve_sample(struct resolver *resolver, const struct raw
 		return NULL;
 
 	resolver->health->malformed_samples += raw->is_malformed;
-	if (sp)
-		health_add_walk(resolver->health, sample,
-		                (struct walk_extent){sp, resolver->stack.last_sp, raw->event->stack_copy_size,
-		                                     raw->stack_is_full});
+	if (resolver->was_unwound)
+		health_add_walk(resolver->health, sample, extent);
 	uint64_t jit_frames = resolver->health->jit_frames;
 	health_add(resolver->health, sample, &resolver->symbolizer.table);
 	if (raw->event->kind == EVENT_CPU_TIME)
@@ -133,8 +170,10 @@ struct sample *resolver_apply(struct resolver *resolver, const struct source_rec
 {
 	struct health *health = resolver->health;
 	idle_note_record(&health->idle, record);
-	if (record->kind == RECORD_EXIT)
+	if (record->kind == RECORD_EXIT) {
 		waits_note_exit(&resolver->waits, record->task.tid);
+		stored_stacks_note_exit(&resolver->stored, record->task.tid);
+	}
 	if (record->kind == RECORD_SAMPLE)
 		return resolve_sample(resolver, &record->sample, record->time);
 	if (record->kind == RECORD_LOST_RECORDS)

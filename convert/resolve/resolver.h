@@ -10,6 +10,7 @@
 
 #include "convert/resolve/allocations.h"
 #include "convert/resolve/health.h"
+#include "convert/resolve/stored_stacks.h"
 #include "convert/resolve/waits.h"
 #include "convert/source/record_queue.h"
 #include "convert/symbol/symbolizer.h"
@@ -28,6 +29,7 @@ struct resolver {
 	struct space space;
 	struct walk_cache walk_cache;
 	struct side_joiner side_joiner;
+	struct stored_stacks stored;
 	struct line_verdicts line_verdicts;
 	struct waits waits;
 	struct symbolizer symbolizer; /* its table has the samples' frames and strings */

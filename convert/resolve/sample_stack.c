@@ -6,7 +6,7 @@ struct stack_copy {
 	uint64_t start;
 	const uint8_t *bytes;
 	size_t size;
-	const struct process *process;
+	struct sample_walker *walker;
 };
 
 static bool read_stack_base(const struct process *process, uint64_t address, void *target, size_t size)
@@ -18,12 +18,32 @@ static bool read_stack_base(const struct process *process, uint64_t address, voi
 	return false;
 }
 
+bool stack_rest_read(const struct stack_rest *rest, uint64_t address, void *target, size_t size)
+{
+	uint64_t offset = address - rest->start;
+	if (offset > rest->size || size > rest->size - offset)
+		return false;
+	memcpy(target, rest->bytes + offset, size);
+	return true;
+}
+
+static bool read_past_copy(const struct stack_copy *copy, uint64_t address, void *target, size_t size)
+{
+	struct sample_walker *walker = copy->walker;
+	if (read_stack_base(walker->process, address, target, size))
+		return true;
+	bool is_in_rest = walker->rest && address >= copy->start &&
+	                  stack_rest_read(walker->rest, address, target, size);
+	walker->has_used_rest |= is_in_rest;
+	return is_in_rest;
+}
+
 static bool read_copy(void *context, uint64_t address, void *target, size_t size)
 {
 	const struct stack_copy *copy = context;
 	uint64_t offset = address - copy->start;
 	if (offset > copy->size || size > copy->size - offset)
-		return read_stack_base(copy->process, address, target, size);
+		return read_past_copy(copy, address, target, size);
 	/* Nearly every read is of one word, which a constant size makes a single instruction. */
 	if (size == WORD_SIZE)
 		memcpy(target, copy->bytes + offset, WORD_SIZE);
@@ -83,24 +103,41 @@ static void add_callchain(struct physical_stack *stack, struct process *process,
 	}
 }
 
-uint64_t sample_stack_read(struct physical_stack *stack, const struct raw_sample *sample,
-                           struct process *process, struct walk_cache *cache)
+static void read_unwalked(struct physical_stack *stack, const struct raw_sample *sample,
+                          struct process *process, bool with_user)
 {
-	bool has_pc = sample->architecture && registers_have(&sample->registers, REGISTER_PC);
-	uint64_t sp = has_pc ? registers_get(&sample->registers, REGISTER_SP) : 0;
-
 	stack->frames.count = 0;
 	vector_reserve(&stack->frames, sample->callchain_length + 1);
 	stack->end = sample->has_callchain ? END_CALLCHAIN : END_NO_UNWIND_INFO;
-	add_callchain(stack, process, sample, !sp);
-	if (!stack->frames.count && sample->top.address && (!sp || sample->top.kind != ADDRESS_USER))
+	add_callchain(stack, process, sample, with_user);
+	if (!stack->frames.count && sample->top.address && (with_user || sample->top.kind != ADDRESS_USER))
 		add_frame(stack, process, &sample->top);
-	if (sp) {
-		struct stack_copy copy = {sp, sample->stack, sample->stack_size, process};
-		struct memory memory = {read_copy, &copy};
-		struct walk_target target = {process, &memory, sp + sample->stack_size, sample->stack_is_full,
-		                             .architecture = sample->architecture};
-		walk_stack(cache, &target, &sample->registers, stack);
-	}
+}
+
+void sample_stack_read_kernel(struct physical_stack *stack, const struct raw_sample *sample,
+                              struct process *process)
+{
+	read_unwalked(stack, sample, process, false);
+}
+
+uint64_t sample_stack_read(struct physical_stack *stack, const struct raw_sample *sample,
+                           struct sample_walker *walker)
+{
+	bool has_pc = sample->architecture && registers_have(&sample->registers, REGISTER_PC);
+	uint64_t sp = has_pc ? registers_get(&sample->registers, REGISTER_SP) : 0;
+	read_unwalked(stack, sample, walker->process, !sp);
+	walker->has_used_rest = false;
+	if (!sp)
+		return 0;
+	const struct stack_rest *rest = walker->rest;
+	struct stack_copy copy = {sp, sample->stack, sample->stack_size, walker};
+	struct memory memory = {read_copy, &copy};
+	struct walk_target target = {walker->process,
+	                             &memory,
+	                             rest ? rest->start + rest->size : sp + sample->stack_size,
+	                             sample->stack_is_full,
+	                             .architecture = sample->architecture,
+	                             .trail = walker->trail};
+	walk_stack(walker->cache, &target, &sample->registers, stack);
 	return sp;
 }

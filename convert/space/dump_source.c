@@ -1,5 +1,6 @@
 /* A jitdump as a source of code, with the journal beside it if it has one. */
 #include "common/base/text.h"
+#include "convert/io/zstd_reader.h"
 #include "convert/space/code.h"
 
 struct dump_source {
@@ -58,6 +59,8 @@ static void index_journal(struct dump_source *own)
 	own->journal.framed.may_grow = own->source.may_grow;
 	journal_index(&own->journal, own->source.warnings);
 	file_spare_descriptor(&own->journal.framed.file);
+	/* Our agents' rows have no bias, though the few tables that a recording keeps may look so. */
+	own->dump.row_bias = 0;
 	/* An agent notes its end by overwriting the first record. */
 	struct journal_end end = journal_read_end(&own->journal.framed);
 	if (end.cause)
@@ -107,11 +110,13 @@ static void free_source(struct code_source *source)
 /* A dump without a journal is no error. */
 static struct error *open_journal(struct dump_source *own)
 {
-	static const char dump_suffix[] = ".dump";
 	struct code_source *source = &own->source;
+	bool is_compressed = text_ends_with(source->path, ".dump" ZSTD_SUFFIX);
+	const char *dump_suffix = is_compressed ? ".dump" ZSTD_SUFFIX : ".dump";
 	size_t stem =
 		strlen(source->path) - (text_ends_with(source->path, dump_suffix) ? strlen(dump_suffix) : 0);
-	AUTO_FREE char *path = xformat("%.*s.journal", (int)stem, source->path);
+	AUTO_FREE char *path =
+		xformat("%.*s.journal%s", (int)stem, source->path, is_compressed ? ZSTD_SUFFIX : "");
 	if (!is_regular_file(path))
 		return NULL;
 	struct error *error = journal_open(&own->journal, path);

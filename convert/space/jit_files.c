@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "common/base/text.h"
+#include "convert/io/zstd_reader.h"
 #include "convert/read/proc.h"
 #include "convert/space/kept_files.h"
 
@@ -29,10 +30,12 @@ static struct code_source *open_once(struct jit_files *files, const char *path)
 		vector_push(&files->replaced, opened->source);
 		opened->tried = false;
 	}
-	if (opened && !opened->tried)
-		*opened = (struct opened_source){true,
-		                                 code_source_open(path, files->may_grow, &files->next_code_id,
-		                                                  files->origin->warnings)};
+	if (opened && !opened->tried) {
+		opened->source = code_source_open(path, files->may_grow, &files->next_code_id,
+		                                  files->origin->warnings);
+		/* Its producer may have yet to write the header. */
+		opened->tried = opened->source || !files->may_grow;
+	}
 	return opened ? opened->source : NULL;
 }
 
@@ -69,7 +72,10 @@ static void add_chosen_places(const struct jit_files *files, const char *name, s
 {
 	vector_each (dir, &files->origin->search->jit_dirs)
 		path_list_add(paths, xformat("%s/%s", *dir, name));
+	AUTO_FREE char *compressed = xformat("%s/%s" ZSTD_SUFFIX, files->origin->folder, name);
 	path_list_add(paths, xformat("%s/%s", files->origin->folder, name));
+	if (is_regular_file(compressed))
+		path_list_add(paths, xstrdup(compressed));
 }
 
 static uint64_t start_time_of(const char *path)
@@ -115,7 +121,8 @@ struct code_source *jit_files_marked_dump(struct jit_files *files, int32_t pid, 
 	origin_add_views(files->origin, pid, path, &paths);
 	add_chosen_places(files, path_last_part(path), &paths);
 	for (size_t i = 0; i < paths.count && origin_has_monotonic_clock(files->origin); i++)
-		choose_round(&paths.items[i], time);
+		if (!text_ends_with(paths.items[i], ZSTD_SUFFIX))
+			choose_round(&paths.items[i], time);
 	return open_first(files, &paths, looked);
 }
 

@@ -1,5 +1,7 @@
-/* A perf map as a source of code. It is read once. It has a timeline only if our recorder noted when its
- * lines appeared. */
+/* A perf map as a source of code. It has a timeline only if our recorder noted when its lines appeared. */
+#include <sys/stat.h>
+
+#include "common/base/clock.h"
 #include "common/base/text.h"
 #include "convert/read/jit/map_times.h"
 #include "convert/read/jit/perf_map.h"
@@ -10,6 +12,7 @@ struct map_source {
 	struct perf_map map;
 	struct map_times times;
 	struct jitdump_entries timeline;
+	uint64_t size, next_reading; /* while it may grow */
 };
 
 static const struct perf_map_entry *line_of(const struct code_source *source, size_t entry)
@@ -73,12 +76,40 @@ static void free_source(struct code_source *source)
  * before then. */
 static void make_timeline(struct map_source *own)
 {
+	own->timeline.count = 0;
 	vector_each (line, &own->map.entries)
 		vector_push(&own->timeline,
 		            (struct jitdump_entry){.time = map_times_find(&own->times, line->offset)->after,
 		                                   .address = line->address,
 		                                   .size = MIN(line->size, INT32_MAX)});
 	own->source.timeline = &own->timeline;
+}
+
+/* A line may turn out to go on, so the map is parsed anew. The larger it is, the less often that is done. */
+static bool catch_up(struct code_source *source)
+{
+	enum { NANOSECONDS_PER_BYTE = 200 };
+	struct map_source *own = (struct map_source *)source;
+	struct stat status;
+	struct perf_map map;
+	if ((source->may_grow && clock_now() < own->next_reading) || stat(source->path, &status) ||
+	    (uint64_t)status.st_size == own->size)
+		return false;
+	own->size = status.st_size;
+	own->next_reading = clock_now() + own->size * NANOSECONDS_PER_BYTE;
+	error_free(perf_map_read(&map, source->path));
+	if (map.entries.count <= source->entry_count) {
+		perf_map_free(&map);
+		return false;
+	}
+	perf_map_free(&own->map);
+	own->map = map;
+	if (source->timeline) {
+		error_free(map_times_read(&own->times, source->path));
+		make_timeline(own);
+	}
+	code_source_add_entries(source, map.entries.count - source->entry_count);
+	return true;
 }
 
 struct error *map_source_open(struct code_source **source, struct code_source shared)
@@ -91,6 +122,7 @@ struct error *map_source_open(struct code_source **source, struct code_source sh
 		.known_since = known_since,
 		.is_same_function = is_same_function,
 		.is_partial_repeat = is_partial_repeat,
+		.catch_up = catch_up,
 		.retire = free_lines,
 	};
 	struct perf_map map;

@@ -161,8 +161,13 @@ void process_advance(struct process *process, uint64_t time)
 
 void process_catch_up(struct process *process)
 {
-	vector_each (map, &process->maps)
+	/* A JIT may begin its files at any time. */
+	process->searched &= process->feeds.count || process->maps.count;
+	vector_each (map, &process->maps) {
 		(*map)->is_in_use = true;
+		if ((*map)->has_grown)
+			process_note_change(process, false);
+	}
 	vector_each (feed, &process->feeds) {
 		feed->source->is_in_use = true;
 		if (!feed->source->has_grown)
@@ -242,7 +247,7 @@ void process_note_unknown_code(struct process *process)
 
 bool process_look_further(struct process *process, uint64_t address)
 {
-	if (process->gave_up || process->feeds.count || process->maps.count)
+	if (process->gave_up || process->files->may_grow || process->feeds.count || process->maps.count)
 		return false;
 	process->gave_up = true;
 	struct warnings *warnings = process->files->origin->warnings;

@@ -45,6 +45,7 @@ struct process {
 	uint64_t time, next_change;
 	bool searched, gave_up;
 	struct path_list looked;
+	uint64_t unknown_lookups; /* of generated code that a growing source may yet report */
 
 	struct place_cache *cache;
 	uint64_t generation, live_code_generation; /* of what the cache may hold for it */

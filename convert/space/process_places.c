@@ -177,7 +177,9 @@ static void locate(struct process *process, uint64_t address, struct cached_plac
 	} else {
 		find_builtin_in_other_view(process, place);
 	}
-	answer->generation = process->generation;
+	bool may_be_reported = process->files->may_grow && place->mapped && !place->module && !place->code;
+	process->unknown_lookups += may_be_reported;
+	answer->generation = may_be_reported ? 0 : process->generation;
 }
 
 static bool answers(const struct cached_place *cached, const struct process *process, uint64_t address)

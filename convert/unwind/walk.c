@@ -1,4 +1,5 @@
 #include "convert/unwind/stepper.h"
+#include "convert/unwind/trail.h"
 
 /* Each frame lies above the one before, except across a signal. The second limit ends a cycle of those. */
 enum { FRAME_LIMIT = 1 << 19, INTERRUPTION_LIMIT = 256 };
@@ -24,7 +25,17 @@ struct watched_stack {
 static bool read_watched(void *context, uint64_t address, void *target, size_t size)
 {
 	struct watched_stack *watched = context;
-	if (memory_read(watched->target->stack, address, target, size))
+	struct trail *trail = watched->target->trail;
+	bool has_read = memory_read(watched->target->stack, address, target, size);
+	if (trail) {
+		struct trail_read read = {0};
+		if (has_read && size == sizeof(read.value)) {
+			read.address = address;
+			memcpy(&read.value, target, sizeof(read.value));
+		}
+		vector_push(&trail->fresh.reads, read);
+	}
+	if (has_read)
 		return true;
 	watched->wanted_more |= is_past_cut(watched->target->copy_end, address);
 	return false;
@@ -123,6 +134,40 @@ static enum walk_end describe_stop(enum step_result result, const struct watched
 	return result == STEP_UNREADABLE ? END_UNREADABLE : END_NO_UNWIND_INFO;
 }
 
+static struct step_inputs next_inputs(const struct step *step, const struct physical_frame *callee)
+{
+	return (struct step_inputs){step->caller,
+	                            callee ? callee->pc - callee->is_caller : 0,
+	                            step->foreign_frame_pointer,
+	                            step->caller_gap,
+	                            step->caller_was_interrupted,
+	                            step->caller_is_approximate};
+}
+
+/* Returns true if the trail has supplied all further frames. Else it gets a step, for end_trail_step to
+ * complete. */
+static bool begin_trail_step(struct trail *trail, const struct step *step, size_t depth,
+                             struct physical_stack *stack)
+{
+	struct step_inputs inputs = next_inputs(step, depth ? vector_last(&stack->frames) : NULL);
+	bool is_repeatable = !step->next_caller.known;
+	if (is_repeatable && trail_join(trail, &inputs, depth, stack))
+		return true;
+	vector_reserve(&trail->fresh.steps, depth + 1);
+	struct trail_step *made = &trail->fresh.steps.items[trail->fresh.steps.count++];
+	made->inputs = inputs;
+	made->is_repeatable = is_repeatable;
+	return false;
+}
+
+static void end_trail_step(struct trail *trail, const struct physical_frame *frame, bool is_repeatable)
+{
+	struct trail_step *made = vector_last(&trail->fresh.steps);
+	made->frame = *frame;
+	made->reads_end = trail->fresh.reads.count;
+	made->is_repeatable &= is_repeatable;
+}
+
 void walk_stack(struct walk_cache *cache, const struct walk_target *target, const struct registers *start,
                 struct physical_stack *stack)
 {
@@ -137,8 +182,17 @@ void walk_stack(struct walk_cache *cache, const struct walk_target *target, cons
 	                    .cut_at = target->copy_is_full ? target->copy_end : 0,
 	                    .caller = *start,
 	                    .caller_was_interrupted = !target->starts_at_caller};
+	struct trail *trail = target->trail;
+	if (trail)
+		trail_begin(trail, target->process, target->stack);
 	for (size_t depth = 0, interruptions = 0; depth < FRAME_LIMIT && interruptions < INTERRUPTION_LIMIT;
 	     depth++) {
+		if (trail && begin_trail_step(trail, &step, depth, stack)) {
+			stack->end = END_ROOT;
+			trail_end(trail, target->process, true);
+			return;
+		}
+		uint64_t doubts = target->process->unknown_lookups;
 		vector_push(&stack->frames, caller_frame(&step, depth));
 		stack->last_sp = registers_get(&step.caller, REGISTER_SP);
 		interruptions += step.caller_was_interrupted;
@@ -149,6 +203,10 @@ void walk_stack(struct walk_cache *cache, const struct walk_target *target, cons
 		watched.wanted_more = false;
 
 		enum step_result result = take_step(&step, frame, &registers);
+		if (trail)
+			end_trail_step(trail, frame, doubts == target->process->unknown_lookups);
+		if (trail && result == STEP_ROOT)
+			trail_end(trail, target->process, false);
 		if (result != STEP_DONE) {
 			stack->end = describe_stop(result, &watched);
 			return;

@@ -28,6 +28,7 @@ struct physical_frame {
 	struct place place; /* of the instruction being run, which for a caller ends at the pc */
 	bool is_caller;     /* the pc is a return address */
 	bool in_kernel;
+	bool is_replaced; /* by side frames. Only the recorder keeps such a frame */
 	/* A frame of a side stack has no place, and its position is its line. */
 	uint8_t side_runtime;  /* the runtime_id of its side stack; RUNTIME_NATIVE for a machine frame */
 	uint8_t side_flags;    /* enum journal_frame_flag */
@@ -53,6 +54,8 @@ struct register_states {
 	size_t count, capacity;
 };
 
+struct trail;
+
 struct walk_target {
 	struct process *process;
 	const struct memory *stack;
@@ -61,6 +64,7 @@ struct walk_target {
 	bool starts_at_caller;          /* the first pc is a return address */
 	struct register_states *states; /* gets each frame's registers; may be NULL */
 	const struct architecture *architecture; /* one that can be unwound */
+	struct trail *trail; /* of the thread's previous walk; may be NULL, and must be with `states` */
 };
 
 /* What one walk has worked out and a later one can use. A zeroed cache is empty. */

@@ -32,6 +32,8 @@ struct error *journal_open(struct journal *journal, const char *path)
 static void note_handle(struct journal *journal, uint64_t handle, uint64_t time, uint32_t version)
 {
 	vector_push(&journal->by_handle, (struct method_key){handle, time, version});
+	if (int_map_get(&journal->handle_owners, handle))
+		journal->latest_handle_reuse = MAX(journal->latest_handle_reuse, time);
 	int_map_set(&journal->handle_owners, handle, version + 1ULL);
 }
 
@@ -234,14 +236,22 @@ static struct method_index versions_from(const struct method_index *index, uint6
 }
 
 /* A script's functions have the 2^32 ids from its first one on. */
-static const struct script *find_script(struct journal *journal, uint64_t method_id, uint64_t time)
+static struct script_version *find_script_version(const struct journal *journal, uint64_t method_id,
+                                                  uint64_t time)
 {
 	size_t passed = vector_count_up_to(&journal->by_first_id, key, method_id);
 	uint64_t first_id = passed ? journal->by_first_id.items[passed - 1].key : 0;
 	struct method_index versions = versions_from(&journal->by_first_id, first_id, time);
 	if (!versions.count || method_id - first_id > UINT32_MAX || versions.items->time > time)
 		return NULL;
-	struct script_version *version = &journal->scripts.items[versions.items->version];
+	return &journal->scripts.items[versions.items->version];
+}
+
+static const struct script *find_script(struct journal *journal, uint64_t method_id, uint64_t time)
+{
+	struct script_version *version = find_script_version(journal, method_id, time);
+	if (!version)
+		return NULL;
 	CLEANUP(buffer_free) struct buffer storage = {0};
 	struct record record;
 	if (!version->decoded && framed_file_read(&journal->framed, version->offset, &storage, &record))
@@ -267,6 +277,28 @@ const struct method *journal_method(struct journal *journal, uint64_t id, uint64
 {
 	struct method_index versions = versions_from(&journal->by_id, id, time);
 	return versions.count ? decode(journal, versions.items) : NULL;
+}
+
+struct method_records journal_method_records(const struct journal *journal, uint64_t id, uint64_t time)
+{
+	struct method_index versions = versions_from(&journal->by_id, id, time);
+	if (!versions.count)
+		return (struct method_records){0};
+	const struct script_version *script = find_script_version(journal, id, versions.items->time);
+	return (struct method_records){journal->methods.items[versions.items->version].offset,
+	                               script ? script->offset : 0};
+}
+
+bool journal_method_time(const struct journal *journal, const struct method *method, uint64_t *time)
+{
+	struct method_index versions = versions_from(&journal->by_id, method->id, 0);
+	for (size_t i = versions.count; i--;) {
+		if (journal->methods.items[versions.items[i].version].decoded == method) {
+			*time = versions.items[i].time;
+			return true;
+		}
+	}
+	return false;
 }
 
 const struct method *journal_running_method(struct journal *journal, uint64_t handle, uint64_t bytecode,

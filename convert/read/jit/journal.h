@@ -39,6 +39,7 @@ struct journal {
 	struct object_index objects;
 	struct label_index labels;
 	struct int_map handle_owners; /* while it may grow: each handle's latest version, plus one */
+	uint64_t latest_handle_reuse; /* when a handle last came to stand for another method, or 0 */
 	VECTOR(struct method_version) methods;
 	VECTOR(struct script_version) scripts;
 	struct method_index {
@@ -66,6 +67,14 @@ const struct method *journal_method(struct journal *journal, uint64_t id, uint64
 /* The method that an interpreted frame names by `handle`. A non-zero `bytecode` must point into it. */
 const struct method *journal_running_method(struct journal *journal, uint64_t handle, uint64_t bytecode,
                                             uint64_t time);
+
+/* Where the records are that journal_method reads. An offset is 0 if there is no such record. */
+struct method_records {
+	uint64_t method, script;
+};
+struct method_records journal_method_records(const struct journal *journal, uint64_t id, uint64_t time);
+/* Gives the time at which journal_method finds a method. False if it is another journal's. */
+bool journal_method_time(const struct journal *journal, const struct method *method, uint64_t *time);
 
 /* Each returns NULL for a malformed record. */
 struct method *journal_parse_method(const struct record *record);

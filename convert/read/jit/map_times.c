@@ -13,13 +13,15 @@ struct error *map_times_read(struct map_times *times, const char *map_path)
 	                                                             MOST_MEBIBYTES, &text, &size)
 	                                            : NULL;
 	struct map_growth last = {0}, next;
+	size_t count = 0;
 	for (char *at = text; at; last = next) {
 		next.start = strtoull(at, &at, 10);
 		next.after = strtoull(at, &at, 10);
 		next.by = strtoull(at, &at, 10);
 		if (!next.by || !*at || next.start < last.start || next.after < last.after)
 			break;
-		vector_push(times, next);
+		if (++count > times->count)
+			vector_push(times, next);
 	}
 	return error;
 }

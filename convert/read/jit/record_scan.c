@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "convert/io/zstd_reader.h"
 #include "jitstack/jitdump.h"
 
 enum { SHARED_HEADER_SIZE = 32 };
@@ -47,7 +48,10 @@ static struct error *read_header(struct framed_file *framed, const struct framed
 struct error *framed_file_open(struct framed_file *framed, const char *path,
                                const struct framed_format *format)
 {
-	struct error *error = file_open(&framed->file, path) ?: read_header(framed, format);
+	struct error *error = file_open(&framed->file, path);
+	if (!error && file_is_zstd(&framed->file))
+		error = file_unpack_zstd(&framed->file);
+	error = error ?: read_header(framed, format);
 	if (error)
 		file_close(&framed->file);
 	return error;

@@ -7,11 +7,23 @@ size_t perf_record_begin(struct buffer *out, uint32_t type, uint16_t misc)
 	return start;
 }
 
-void perf_record_end(struct buffer *out, size_t start)
+bool perf_record_end(struct buffer *out, size_t start)
 {
+	if (out->size - start > PERF_RECORD_SIZE_LIMIT) {
+		out->size = start;
+		return false;
+	}
 	uint16_t size = ALIGN_UP(out->size - start, sizeof(uint64_t));
 	buffer_put_zeros(out, start + size - out->size);
 	buffer_patch(out, start + offsetof(struct perf_event_header, size), &size, sizeof(size));
+	return true;
+}
+
+void perf_describe_plain_callchains(struct perf_event_attr *attr)
+{
+	attr->sample_type = (attr->sample_type | PERF_SAMPLE_CALLCHAIN) &
+	                    ~(uint64_t)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+	attr->sample_regs_user = attr->sample_stack_user = attr->exclude_callchain_user = 0;
 }
 
 void perf_put_section(struct buffer *out, uint64_t offset, uint64_t size)

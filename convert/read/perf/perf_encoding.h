@@ -10,9 +10,12 @@ struct perf_file_layout {
 	uint64_t feature_bits[PERF_FEATURE_COUNT / 64];
 };
 
-/* Opens a record in `out`. Pass the result to perf_record_end, which pads it and sets its size. */
+/* Opens a record in `out`. Pass the result to perf_record_end, which pads it and sets its size. A record of
+ * more than PERF_RECORD_SIZE_LIMIT is taken back, and the result is then false. */
 size_t perf_record_begin(struct buffer *out, uint32_t type, uint16_t misc);
-void perf_record_end(struct buffer *out, size_t start);
+bool perf_record_end(struct buffer *out, size_t start);
+/* Makes an event that has stack copies into one that has user callchains. */
+void perf_describe_plain_callchains(struct perf_event_attr *attr);
 
 void perf_put_section(struct buffer *out, uint64_t offset, uint64_t size);
 /* The table of features and their contents, which must follow the records at once. Sets the layout's bits. */

@@ -51,7 +51,7 @@ enum {
 	PERF_FEATURE_CLOCK_DATA = 29,
 };
 
-enum { PERF_CLOCK_DATA_VERSION = 1 };
+enum { PERF_CLOCK_DATA_VERSION = 1, PERF_UPDATE_OF_NAME = 2 };
 
 /* In place of perf's version, our recorder writes this and the name of an enum run_extent. A feature of our
  * own would not survive `perf inject`. */
@@ -71,6 +71,10 @@ enum {
 	PERF_BRANCH_HAS_COUNTERS = 1 << 19,
 	PERF_READ_HAS_LOST = 1 << 4,
 };
+
+/* In an event's config1: our recorder has unwound its samples, and config2 identifies the file of their
+ * stacks. */
+#define PERF_CONFIG1_IS_UNWOUND 0x6b6361747374696aULL /* "jitstack" */
 
 /* In a callchain: the user frames come in a later record, and a cookie follows in their place. */
 #define PERF_CALLCHAIN_USER_DEFERRED ((uint64_t)-640)

@@ -4,8 +4,9 @@
 #include <time.h>
 
 #include "common/base/text.h"
+#include "common/control/sample_pool.h"
 
-enum { SECTION_SIZE_LIMIT = 256 << 20, FEATURE_WORDS = PERF_FEATURE_COUNT / 64, EVENT_UPDATE_NAME = 2 };
+enum { SECTION_SIZE_LIMIT = 256 << 20, FEATURE_WORDS = PERF_FEATURE_COUNT / 64 };
 
 struct section {
 	uint64_t offset, size;
@@ -46,11 +47,16 @@ static void add_event(struct perf_header *header, struct cursor attr, struct cur
 	event->sample_type = cursor_u64(&attr);
 	event->read_format = cursor_u64(&attr);
 	uint64_t flags = cursor_u64(&attr);
-	cursor_take(&attr, offsetof(struct perf_event_attr, branch_sample_type) -
+	cursor_take(&attr, offsetof(struct perf_event_attr, config1) -
 	                           offsetof(struct perf_event_attr, wakeup_events));
+	uint64_t config1 = cursor_u64(&attr), config2 = cursor_u64(&attr);
 	event->branch_sample_type = cursor_u64(&attr);
 	event->user_registers = cursor_u64(&attr);
 	event->stack_copy_size = cursor_u32(&attr);
+	if (config1 == PERF_CONFIG1_IS_UNWOUND) {
+		header->provenance.stacks_id = config2;
+		event->stack_copy_size = SAMPLE_STACK_LIMIT; /* of the copies that there were */
+	}
 	event->monotonic_clock =
 		cursor_u32(&attr) == CLOCK_MONOTONIC && has_flag(flags, PERF_FLAG_USE_CLOCKID, header->swap);
 	event->by_frequency = has_flag(flags, PERF_FLAG_FREQ, header->swap);
@@ -67,7 +73,7 @@ static void add_event(struct perf_header *header, struct cursor attr, struct cur
 	vector_push(&header->events, event);
 }
 
-static void rename_event(struct perf_event *event, const char *name)
+void perf_event_rename(struct perf_event *event, const char *name)
 {
 	if (!event || !*name)
 		return;
@@ -91,7 +97,7 @@ static void read_event_names(struct perf_header *header, struct cursor feature)
 		struct cursor ids = cursor_slice(&feature, id_count, sizeof(uint64_t));
 		struct perf_event *event =
 			id_count ? int_map_get_pointer(&header->events_by_id, cursor_u64(&ids)) : NULL;
-		rename_event(event || i >= header->events.count ? event : header->events.items[i], name);
+		perf_event_rename(event || i >= header->events.count ? event : header->events.items[i], name);
 	}
 }
 
@@ -301,10 +307,10 @@ bool perf_header_absorb(struct perf_header *header, uint32_t type, struct cursor
 		return true;
 	}
 	case PERF_TOOL_EVENT_UPDATE:
-		if (cursor_u64(&body) == EVENT_UPDATE_NAME) {
+		if (cursor_u64(&body) == PERF_UPDATE_OF_NAME) {
 			struct perf_event *event =
 				int_map_get_pointer(&header->events_by_id, cursor_u64(&body));
-			rename_event(event, cursor_string(&body));
+			perf_event_rename(event, cursor_string(&body));
 		}
 		return false;
 	case PERF_TOOL_TIME_CONV:

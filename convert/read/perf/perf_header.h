@@ -49,5 +49,8 @@ struct error *perf_header_read_file(struct perf_header *header, const struct fil
 bool perf_header_absorb(struct perf_header *header, uint32_t type, struct cursor record);
 void perf_header_free(struct perf_header *header);
 
+/* Does nothing for NULL, or for an empty name. */
+void perf_event_rename(struct perf_event *event, const char *name);
+
 /* A feature that is one string; "" if it is absent. Valid while the header is. */
 const char *perf_header_text(const struct perf_header *header, int feature);

@@ -44,7 +44,8 @@ static bool route(struct perf_reader *reader, struct perf_stream *stream, struct
 	if (record->type >= PERF_TOOL_FIRST)
 		return !perf_header_absorb(&reader->header, record->type,
 		                           cursor_over(record->bytes, record->size, record->swap));
-	if (!record->time)
+	/* Our recorder has put the records in order, and their stacks go by that. */
+	if (!record->time || reader->header.provenance.stacks_id)
 		return true;
 	stream->latest_time = record->time;
 	perf_order_push(&reader->order, record);

@@ -38,7 +38,7 @@ static struct error *ask_to_record(struct agent_connections *agents, struct agen
 {
 	struct control_message request = {CONTROL_RECORD};
 	connection->state = AGENT_ENDED;
-	if (!agent_files_create(&connection->files, agents->recording->folder, connection->pid))
+	if (!agent_files_create(&connection->files, agents->recording->agents_folder, connection->pid))
 		return error_from_errno(NULL, "cannot make its agent's files");
 	struct control_files files = connection->files.open;
 	struct error *error = NULL;
@@ -216,6 +216,14 @@ static void serve_connection(struct agent_connections *agents, size_t index)
 		close_connection(agents, connection);
 }
 
+static void note_progress(const struct agent_connections *agents, const struct agent_connection *connection)
+{
+	uint64_t from =
+		connection->state == AGENT_RECORDING ? agent_files_oldest_spooled(&connection->files) : 0;
+	if (from != UINT64_MAX)
+		sample_store_await_agent(agents->recording->store, connection->pid, from);
+}
+
 /* Connections are served oldest first, so one that an exec has ended is gone before the new program's calls.
  */
 void agent_connections_serve(struct agent_connections *agents)
@@ -232,6 +240,8 @@ void agent_connections_serve(struct agent_connections *agents)
 		if (connection->fd >= 0)
 			agents->all.items[kept++] = *connection;
 	agents->all.count = kept;
+	vector_each (connection, &agents->all)
+		note_progress(agents, connection);
 }
 
 void agent_connections_end_sampling(struct agent_connections *agents)

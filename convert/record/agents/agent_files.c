@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/base/cursor.h"
 #include "convert/io/file.h"
 #include "convert/record/store/copying.h"
 
@@ -60,6 +61,22 @@ bool agent_files_fill(struct agent_files *files, const struct control_files *ear
 	return early->count > CONTROL_JOURNAL &&
 	       fill(files->open.fds[CONTROL_DUMP], early->fds[CONTROL_DUMP]) &&
 	       fill(files->open.fds[CONTROL_JOURNAL], early->fds[CONTROL_JOURNAL]);
+}
+
+static uint64_t first_time_in(const struct spool *spool)
+{
+	struct cursor record = cursor_over(spool->bytes, MIN(spool->size, SPOOL_CAPACITY), false);
+	cursor_take(&record, 2 * sizeof(uint32_t)); /* its kind and size */
+	uint64_t time = cursor_u64(&record);
+	return record.failed ? UINT64_MAX : time;
+}
+
+uint64_t agent_files_oldest_spooled(const struct agent_files *files)
+{
+	if (!files->spools)
+		return UINT64_MAX;
+	uint64_t dump = first_time_in(&files->spools->dump), journal = first_time_in(&files->spools->journal);
+	return MIN(dump, journal);
 }
 
 void agent_files_remove(struct agent_files *files)

@@ -20,6 +20,8 @@ bool agent_files_create(struct agent_files *files, const struct folder *folder, 
 /* Copies in the files of CONTROL_EARLY_FILES, for a process that ended before its agent could move to
  * these. */
 bool agent_files_fill(struct agent_files *files, const struct control_files *early);
+/* The time of the oldest record that has yet to reach the files; UINT64_MAX if there is none. */
+uint64_t agent_files_oldest_spooled(const struct agent_files *files);
 /* Deletes the files, for an agent that will not write to them. */
 void agent_files_remove(struct agent_files *files);
 /* Writes out what the agent has left in its spools, if its process died. */

@@ -8,8 +8,10 @@
 
 enum {
 	/* A stack copy is best matched in its thread's earlier ones, so reach matters more than the level. */
-	ZSTD_LEVEL = -1,
-	ZSTD_WINDOW_LOG = 22,
+	LEVEL_FOR_COPIES = -1,
+	WINDOW_LOG_FOR_COPIES = 22,
+	USUAL_LEVEL = 1,
+	USUAL_WINDOW_LOG = 18,
 	ZSTD_HASH_LOG = 14, /* a larger table is mostly cache misses, since we sleep between batches */
 	PERF_COMPRESSION_ZSTD = 1,
 	/* perf unpacks each compressed record into a buffer of the size that the header states. */
@@ -41,6 +43,7 @@ static void describe_machine(struct data_file *file, char *const *command_line)
 	put_sized_string(feature(file, PERF_FEATURE_HOSTNAME), host.nodename);
 	put_sized_string(feature(file, PERF_FEATURE_OS_RELEASE), host.release);
 	put_sized_string(feature(file, PERF_FEATURE_ARCH), host.machine);
+	file->header.provenance.machine = perf_header_text(&file->header, PERF_FEATURE_ARCH);
 	buffer_put_u32(feature(file, PERF_FEATURE_CPU_COUNT), sysconf(_SC_NPROCESSORS_CONF));
 	buffer_put_u32(feature(file, PERF_FEATURE_CPU_COUNT), sysconf(_SC_NPROCESSORS_ONLN));
 	uint32_t count = 0;
@@ -63,10 +66,14 @@ static void describe_clock(struct data_file *file)
 }
 
 /* Older perf refuses the bit of read_format that we use. */
-static struct perf_event_attr stored_attr(const struct recorded_event *event)
+static struct perf_event_attr stored_attr(const struct data_file *file, const struct recorded_event *event)
 {
 	struct perf_event_attr attr = event->attr;
 	attr.read_format = 0;
+	attr.config1 = PERF_CONFIG1_IS_UNWOUND;
+	attr.config2 = file->stacks_id;
+	if (!file->keeps_stacks)
+		perf_describe_plain_callchains(&attr);
 	return attr;
 }
 
@@ -77,13 +84,14 @@ static void describe_events(struct data_file *file, const struct recorded_events
 	buffer_put_u32(out, sizeof(struct perf_event_attr));
 	vector_each (event, events) {
 		CLEANUP(buffer_free) struct buffer record = {0};
-		struct perf_event_attr attr = stored_attr(event);
+		struct perf_event_attr attr = stored_attr(file, event);
 		size_t start = perf_record_begin(&record, PERF_TOOL_ATTR, 0);
-		buffer_put(&record, &attr, sizeof(attr));
+		buffer_put(&record, &event->attr, sizeof(attr));
 		buffer_put_u64(&record, event->id);
 		perf_record_end(&record, start);
 		perf_header_absorb(&file->header, PERF_TOOL_ATTR,
 		                   cursor_over(record.data, record.size, false));
+		perf_event_rename(*vector_last(&file->header.events), event->name);
 		buffer_put(out, &attr, sizeof(attr));
 		buffer_put_u32(out, 1); /* how many ids it has */
 		put_sized_string(out, event->name);
@@ -91,10 +99,10 @@ static void describe_events(struct data_file *file, const struct recorded_events
 	}
 }
 
-static void describe_compression(struct data_file *file)
+static void describe_compression(struct data_file *file, int level)
 {
 	const uint32_t version = 0, ratio = 1;
-	const uint32_t compression[] = {version, PERF_COMPRESSION_ZSTD, ZSTD_LEVEL, ratio, UNPACKED_LIMIT};
+	const uint32_t compression[] = {version, PERF_COMPRESSION_ZSTD, level, ratio, UNPACKED_LIMIT};
 	buffer_put(feature(file, PERF_FEATURE_COMPRESSED), compression, sizeof(compression));
 }
 
@@ -132,27 +140,45 @@ static void write_head(struct data_file *file, const struct recorded_events *eve
 	vector_each (event, events)
 		buffer_put_u64(&head, event->id);
 	for (size_t i = 0; i < events->count; i++) {
-		struct perf_event_attr attr = stored_attr(&events->items[i]);
+		struct perf_event_attr attr = stored_attr(file, &events->items[i]);
 		buffer_put(&head, &attr, sizeof(attr));
 		perf_put_section(&head, PERF_FILE_HEADER_SIZE + i * sizeof(uint64_t), sizeof(uint64_t));
 	}
 	write_at(file, 0, &head);
 }
 
-void data_file_start(struct data_file *file, int fd, const struct recorded_events *events,
-                     char *const *command_line)
+/* The features have the names too, but a recorder that is killed never writes those. */
+static void add_event_names(struct data_file *file, const struct recorded_events *events)
 {
-	*file = (struct data_file){.fd = fd, .zstd = ZSTD_createCCtx()};
+	CLEANUP(buffer_free) struct buffer records = {0};
+	vector_each (event, events) {
+		size_t start = perf_record_begin(&records, PERF_TOOL_EVENT_UPDATE, 0);
+		buffer_put_u64(&records, PERF_UPDATE_OF_NAME);
+		buffer_put_u64(&records, event->id);
+		buffer_put_string(&records, event->name);
+		perf_record_end(&records, start);
+	}
+	append(file, &records);
+}
+
+void data_file_start(struct data_file *file, int fd, const struct recorded_events *events,
+                     char *const *command_line, bool keeps_stacks)
+{
+	int level = keeps_stacks ? LEVEL_FOR_COPIES : USUAL_LEVEL;
+	*file = (struct data_file){
+		.fd = fd, .keeps_stacks = keeps_stacks, .stacks_id = clock_now(), .zstd = ZSTD_createCCtx()};
 	if (!file->zstd)
 		alloc_fail();
-	ZSTD_CCtx_setParameter(file->zstd, ZSTD_c_compressionLevel, ZSTD_LEVEL);
-	ZSTD_CCtx_setParameter(file->zstd, ZSTD_c_windowLog, ZSTD_WINDOW_LOG);
+	ZSTD_CCtx_setParameter(file->zstd, ZSTD_c_compressionLevel, level);
+	ZSTD_CCtx_setParameter(file->zstd, ZSTD_c_windowLog,
+	                       keeps_stacks ? WINDOW_LOG_FOR_COPIES : USUAL_WINDOW_LOG);
 	ZSTD_CCtx_setParameter(file->zstd, ZSTD_c_hashLog, ZSTD_HASH_LOG);
 	describe_machine(file, command_line);
 	describe_clock(file);
 	describe_events(file, events);
-	describe_compression(file);
+	describe_compression(file, level);
 	write_head(file, events);
+	add_event_names(file, events);
 }
 
 static void compress(struct data_file *file, ZSTD_inBuffer input, ZSTD_EndDirective directive)
@@ -183,9 +209,21 @@ static void flush(struct data_file *file, bool ends_round)
 	file->packed.size = file->unflushed = file->block_size = 0;
 }
 
+struct perf_record data_file_identify(const struct data_file *file, const struct perf_event_header *bytes)
+{
+	struct perf_record record = {bytes->type, bytes->misc, (const uint8_t *)bytes, bytes->size};
+	perf_record_identify(&record, &file->header);
+	return record;
+}
+
+bool data_file_has_room(const struct data_file *file, size_t size)
+{
+	return file->unflushed + size <= MOST_UNFLUSHED;
+}
+
 void data_file_add(struct data_file *file, const void *records, size_t size)
 {
-	if (file->unflushed + size > MOST_UNFLUSHED)
+	if (!data_file_has_room(file, size))
 		flush(file, false);
 	for (size_t done = 0, part; done < size; done += part) {
 		part = MIN(size - done, LARGEST_BLOCK - file->block_size);

@@ -5,12 +5,15 @@
 #include <zstd.h>
 
 #include "convert/read/perf/perf_encoding.h"
+#include "convert/read/perf/perf_record.h"
 #include "convert/record/event.h"
 
 struct data_file {
 	int fd;
 	int failure; /* errno of the first failed write, after which nothing more is written */
-	struct perf_header header;
+	bool keeps_stacks;
+	uint64_t stacks_id;        /* see struct provenance */
+	struct perf_header header; /* its events are as the samplers have them */
 	struct perf_file_layout layout;
 	ZSTD_CCtx *zstd;
 	struct buffer packed;
@@ -19,7 +22,11 @@ struct data_file {
 
 /* `command_line` ends in NULL. Takes `fd` over. */
 void data_file_start(struct data_file *file, int fd, const struct recorded_events *events,
-                     char *const *command_line);
+                     char *const *command_line, bool keeps_stacks);
+/* For a record as the samplers hand it over. */
+struct perf_record data_file_identify(const struct data_file *file, const struct perf_event_header *bytes);
+/* False if adding so much would write to the file. */
+bool data_file_has_room(const struct data_file *file, size_t size);
 void data_file_add(struct data_file *file, const void *records, size_t size);
 /* Ends a round, in perf's sense, and flushes the file. Call it only when every record from before the
  * previous call has been added. */

@@ -76,6 +76,16 @@ struct error *folder_create(struct folder *folder, const char *path)
 	return NULL;
 }
 
+struct error *folder_create_inner(struct folder *inner, const struct folder *folder, const char *name)
+{
+	*inner = (struct folder){xformat("%s/%s", folder->path, name),
+	                         .is_new = !mkdirat(folder->fd, name, S_IRWXU)};
+	inner->fd = openat(folder->fd, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW);
+	struct error *error = inner->fd < 0 ? error_from_errno(inner->path, "cannot make the folder") : NULL;
+	inner->held_path = xformat("/proc/self/fd/%d/.", inner->fd);
+	return error;
+}
+
 int folder_create_file(const struct folder *folder, const char *name)
 {
 	return openat(folder->fd, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);

@@ -117,6 +117,8 @@ void jit_watch_note_fork(struct jit_watch *watch, int32_t parent, int32_t child)
 /* A name that is taken is of the same file, mapped twice, or of one that the converter will find in place. */
 static void copy_file(struct jit_watch *watch, const struct held_file *file)
 {
+	if (!faccessat(watch->agents_folder->fd, file->name, F_OK, 0))
+		return;
 	AUTO_CLOSE int copy = folder_create_file(watch->folder, file->name);
 	struct stat status;
 	if ((copy < 0 && errno == EEXIST) ||

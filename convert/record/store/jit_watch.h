@@ -8,10 +8,11 @@
 
 struct watched_process;
 
-/* Zero it, and set the first two fields. */
+/* Zero it, and set the first three fields. */
 struct jit_watch {
 	const struct folder *folder;
 	struct warnings *warnings;
+	const struct folder *agents_folder;
 	VECTOR(struct watched_process) processes;
 	struct int_map served; /* the processes whose agent writes into the recording anyway */
 	bool has_maps;         /* so it wants frequent updates */

@@ -4,6 +4,7 @@
 
 #include "convert/read/perf/perf_encoding.h"
 #include "convert/record/event.h"
+#include "convert/unwind/walk.h"
 
 enum { WORD = sizeof(uint64_t) };
 /* These follow from the event's sample_type, in event.c. */
@@ -176,5 +177,36 @@ void put_trimmed_sample(struct buffer *out, const struct perf_record *record,
 	size_t stack_field = sample->user_state_span.start + WORD + cursor_left(&sample->registers);
 	buffer_put(out, record->bytes, stack_field);
 	put_stack(out, sample->stack.at, cursor_left(&sample->stack));
+	perf_record_end(out, start);
+}
+
+/* perf shows no more frames than this. It cannot name an agent's code, so the first such frame is the last.
+ */
+static void put_user_callchain(struct buffer *out, const struct physical_stack *stack)
+{
+	enum { MOST_FRAMES = 127 };
+	size_t count = 0;
+	vector_each (frame, &stack->frames) {
+		if (frame->in_kernel)
+			continue;
+		if (!count)
+			buffer_put_u64(out, PERF_CONTEXT_USER);
+		buffer_put_u64(out, frame->pc);
+		if (++count == MOST_FRAMES || (frame->place.code && frame->place.code->source->journal))
+			return;
+	}
+}
+
+void put_unwound_sample(struct buffer *out, const struct perf_record *record,
+                        const struct perf_sample *sample, const struct physical_stack *stack)
+{
+	struct perf_span chain = sample->callchain_span, dropped = sample->user_state_span;
+	size_t start = out->size;
+	buffer_put(out, record->bytes, chain.end);
+	put_user_callchain(out, stack);
+	uint64_t length = (out->size - start - chain.start) / WORD - 1;
+	buffer_patch(out, start + chain.start, &length, sizeof(length));
+	buffer_put(out, record->bytes + chain.end, dropped.start - chain.end);
+	buffer_put(out, record->bytes + dropped.end, record->size - dropped.end);
 	perf_record_end(out, start);
 }

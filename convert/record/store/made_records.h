@@ -6,6 +6,8 @@
 #include "convert/read/perf/perf_record.h"
 #include "convert/read/perf/stack_marks.h"
 
+struct physical_stack;
+
 struct timed_sample {
 	int32_t pid;
 	const struct timer_sample *sample;
@@ -33,6 +35,10 @@ void put_unsampled_time(struct buffer *out, const struct unsampled_time *time);
 /* The kernel's sample, less the room that its stack copy did not fill. */
 void put_trimmed_sample(struct buffer *out, const struct perf_record *record,
                         const struct perf_sample *sample);
+
+/* The sample with a callchain from `stack` in place of its registers and its stack copy. */
+void put_unwound_sample(struct buffer *out, const struct perf_record *record,
+                        const struct perf_sample *sample, const struct physical_stack *stack);
 
 /* Gives a record the id by which perf.data knows its event, in place of the kernel's. The buffer holds that
  * record alone. */

@@ -9,30 +9,41 @@
 #include "convert/record/store/kernel_names.h"
 #include "convert/record/store/made_records.h"
 
-/* A recorder that is killed loses at most a round. */
+#define SCRATCH_FOLDER "agents"
+
+/* A recorder that is killed loses a round, and what waits to be unwound. */
 #define ROUND_TIME (250 * MILLISECOND)
 
-enum { USUAL_TICK_MS = 50, MAP_TICK_MS = 10 };
+enum { USUAL_TICK_MS = 50, SHORT_TICK_MS = 10, FIRST_EVENT = 1 };
 
 static void write_record(struct recording *recording)
 {
 	if (recording->record.failed)
 		alloc_fail();
-	data_file_add(&recording->data, recording->record.data, recording->record.size);
+	sample_store_add(recording->store, recording->record.data, recording->record.size);
 	recording->record.size = 0;
 }
 
 struct error *recording_open(struct recording *recording, struct folder *folder,
                              const struct recorded_events *events, char *const *command_line,
-                             struct warnings *warnings)
+                             bool keeps_stacks, struct warnings *warnings)
 {
-	*recording = (struct recording){folder, warnings, .binaries = {folder, warnings},
-	                                .maps = {folder, warnings}, .watch = {folder, warnings}};
+	struct folder *agents_folder = keeps_stacks ? folder : &recording->scratch;
+	*recording = (struct recording){folder,
+	                                warnings,
+	                                agents_folder,
+	                                .scratch.fd = -1,
+	                                .binaries = {folder, warnings},
+	                                .maps = {folder, warnings, agents_folder},
+	                                .watch = {folder, warnings, agents_folder}};
+	struct error *error =
+		keeps_stacks ? NULL : folder_create_inner(&recording->scratch, folder, SCRATCH_FOLDER);
 	int fd = folder_create_file(folder, "perf.data");
 	int cause = errno;
-	data_file_start(&recording->data, fd, events, command_line);
+	data_file_start(&recording->data, fd, events, command_line, keeps_stacks);
 	if (fd < 0)
 		recording->data.failure = cause;
+	recording->store = sample_store_open(&recording->data, folder, agents_folder);
 	struct mapped_region kernel;
 	bool samples_kernel = false;
 	vector_each (event, events)
@@ -41,15 +52,13 @@ struct error *recording_open(struct recording *recording, struct folder *folder,
 		put_mapping_record(&recording->record, &kernel, PERF_RECORD_MISC_KERNEL, 0);
 		write_record(recording);
 	}
-	return recording_check(recording);
+	return error ?: recording_check(recording);
 }
 
 struct perf_record recording_identify(const struct recording *recording,
                                       const struct perf_event_header *bytes)
 {
-	struct perf_record record = {bytes->type, bytes->misc, (const uint8_t *)bytes, bytes->size};
-	perf_record_identify(&record, &recording->data.header);
-	return record;
+	return data_file_identify(&recording->data, bytes);
 }
 
 void recording_add_sample(struct recording *recording, uint64_t event_id, struct buffer *sample)
@@ -62,10 +71,10 @@ void recording_add_sample(struct recording *recording, uint64_t event_id, struct
 	perf_parse_sample(&record, &fields);
 	thread_ids_note(&recording->thread_ids, recording->folder, fields.pid, fields.tid);
 	kernel_note_addresses(&recording->kernel_addresses, fields.callchain);
-	data_file_add(&recording->data, sample->data, sample->size);
+	sample_store_add(recording->store, sample->data, sample->size);
 	sample->size = 0;
-	recording->samples++;
-	recording->weight += fields.period;
+	recording->samples += fields.period != 0;
+	recording->weight += event_id == FIRST_EVENT ? fields.period : 0;
 }
 
 static void add_as_it_is(struct recording *recording, const struct perf_record *record)
@@ -119,14 +128,16 @@ void recording_add_fork(struct recording *recording, int32_t parent, int32_t chi
 	write_record(recording);
 }
 
-/* The marker is mapped at address 1, where it cannot overlap real code. */
 void recording_add_marker(struct recording *recording, int32_t pid, const char *name, uint64_t time)
 {
 	AUTO_FREE char *path = xformat("%s/%s", recording->folder->path, name);
-	put_mapping_record(
-		&recording->record,
-		&(struct mapped_region){.pid = pid, .start = 1, .size = 1, .executable = true, .path = path},
-		PERF_RECORD_MISC_USER, time);
+	put_mapping_record(&recording->record,
+	                   &(struct mapped_region){.pid = pid,
+	                                           .start = AGENT_MARKER_ADDRESS,
+	                                           .size = 1,
+	                                           .executable = true,
+	                                           .path = path},
+	                   PERF_RECORD_MISC_USER, time);
 	write_record(recording);
 	int_map_set(&recording->watch.served, pid, 1);
 	source_map_cache_follow(&recording->maps, pid, name);
@@ -158,12 +169,13 @@ int recording_tick(struct recording *recording)
 	uint64_t now = clock_now();
 	jit_watch_update(&recording->watch);
 	if (now >= recording->next_round) {
-		data_file_end_round(&recording->data);
+		sample_store_end_round(recording->store, !recording->binaries.jobs.count);
 		recording->next_round = now + ROUND_TIME;
 	}
+	bool is_urgent = sample_store_end_pass(recording->store) || recording->watch.has_maps;
 	if (source_map_cache_work(&recording->maps) || binary_cache_work(&recording->binaries))
 		return 0;
-	return recording->watch.has_maps ? MAP_TICK_MS : USUAL_TICK_MS;
+	return is_urgent ? SHORT_TICK_MS : USUAL_TICK_MS;
 }
 
 struct error *recording_check(const struct recording *recording)
@@ -174,12 +186,15 @@ struct error *recording_check(const struct recording *recording)
 
 void recording_finish(struct recording *recording, enum run_extent extent)
 {
-	data_file_finish(&recording->data, extent);
 	jit_watch_finish(&recording->watch);
-	journals_warn_of_ends(recording->folder->held_path, recording->warnings);
-	kernel_keep_names(&recording->kernel_addresses, recording->folder->held_path);
 	while (source_map_cache_work(&recording->maps) || binary_cache_work(&recording->binaries))
 		continue;
+	journals_warn_of_ends(recording->agents_folder->held_path, recording->warnings);
+	sample_store_finish(recording->store);
+	data_file_finish(&recording->data, extent);
+	if (recording->scratch.is_new)
+		folder_discard(&recording->scratch);
+	kernel_keep_names(&recording->kernel_addresses, recording->folder->held_path);
 }
 
 void recording_close(struct recording *recording)
@@ -189,6 +204,8 @@ void recording_close(struct recording *recording)
 	jit_watch_finish(&recording->watch);
 	binary_cache_free(&recording->binaries);
 	source_map_cache_free(&recording->maps);
+	sample_store_close(recording->store);
+	folder_close(&recording->scratch);
 	data_file_close(&recording->data);
 	int_map_free(&recording->kernel_addresses);
 	thread_ids_free(&recording->thread_ids);

@@ -1,17 +1,21 @@
-/* A recording that is being written. Samplers hand it perf records, and it copies into the folder every file
- * that those refer to. It must not be moved. */
+/* A recording that is being written. Samplers hand it perf records. It unwinds the samples (sample_store.h),
+ * and copies into the folder every file that they refer to. It must not be moved. */
 #pragma once
 
 #include "convert/record/store/binary_cache.h"
 #include "convert/record/store/data_file.h"
 #include "convert/record/store/jit_watch.h"
+#include "convert/record/store/sample_store.h"
 #include "convert/record/store/source_map_cache.h"
 #include "convert/record/store/thread_ids.h"
 
 struct recording {
 	struct folder *folder;
 	struct warnings *warnings;
+	struct folder *agents_folder; /* where agents write: `folder` if all is kept, else `scratch` */
+	struct folder scratch;
 	struct data_file data;
+	struct sample_store *store;
 	struct binary_cache binaries;
 	struct source_map_cache maps;
 	struct jit_watch watch;
@@ -19,14 +23,15 @@ struct recording {
 	struct thread_ids thread_ids;
 	struct buffer record;
 	uint64_t samples, lost;
-	uint64_t weight, unsampled_weight; /* of all samples, and of those for time that no sample saw */
+	uint64_t weight,
+		unsampled_weight; /* of the first event's samples, and of those for time that no sample saw */
 	uint64_t next_round;
 };
 
 /* Close it whether or not this succeeds. */
 struct error *recording_open(struct recording *recording, struct folder *folder,
                              const struct recorded_events *events, char *const *command_line,
-                             struct warnings *warnings);
+                             bool keeps_stacks, struct warnings *warnings);
 
 struct perf_record recording_identify(const struct recording *recording,
                                       const struct perf_event_header *bytes);

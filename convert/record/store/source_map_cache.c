@@ -31,7 +31,7 @@ struct followed_journal {
 
 void source_map_cache_follow(struct source_map_cache *cache, int32_t pid, const char *dump_name)
 {
-	AUTO_FREE char *path = xformat("%s/%.*s.journal", cache->folder->held_path,
+	AUTO_FREE char *path = xformat("%s/%.*s.journal", cache->agents_folder->held_path,
 	                               (int)(strrchr(dump_name, '.') - dump_name), dump_name);
 	struct followed_journal journal = {.last_seen_alive = clock_now()};
 	error_free(framed_file_open(&journal.file, path, &journal_format));

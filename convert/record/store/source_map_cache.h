@@ -9,10 +9,11 @@
 
 struct followed_journal;
 
-/* Zero it, and set the first two fields. */
+/* Zero it, and set the first three fields. */
 struct source_map_cache {
 	const struct folder *folder;
 	struct warnings *warnings;
+	const struct folder *agents_folder; /* where the journals are */
 	VECTOR(struct followed_journal) journals;
 	struct intern_table identities;
 	VECTOR(char *) copies; /* by the identity's id: the path of a file's first copy, or NULL */

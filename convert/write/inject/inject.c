@@ -129,20 +129,23 @@ static void write_sample(struct injector *injector, const struct perf_record *re
 	/* perf unwinds another architecture's copy by itself, and would then show the top frame twice. */
 	bool has_chain = (record->event->sample_type & PERF_SAMPLE_CALLCHAIN) &&
 	                 (cursor_left(&fields->callchain) || !cursor_left(&fields->stack));
-	if (is_whole && (drops_copy || (injector->has_jit_frames && has_chain)))
+	if (is_whole &&
+	    (drops_copy || injector->resolver->was_unwound || (injector->has_jit_frames && has_chain)))
 		write_with_chain(injector, record, drops_copy);
 	else
 		perf_writer_add(&injector->writer, record->bytes, record->size);
 }
 
-static void describe_plain_callchains(struct perf_event *event)
+/* The output has its stacks in itself. */
+static void describe_event(const struct perf_header *header, struct perf_event *event)
 {
 	struct perf_event_attr attr = {0};
 	size_t size = MIN(event->attr.size, sizeof(attr));
 	memcpy(&attr, event->attr.data, size);
-	attr.sample_type = (attr.sample_type | PERF_SAMPLE_CALLCHAIN) &
-	                   ~(uint64_t)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
-	attr.sample_regs_user = attr.sample_stack_user = attr.exclude_callchain_user = 0;
+	if (perf_unwound_architecture(header, event))
+		perf_describe_plain_callchains(&attr);
+	if (attr.config1 == PERF_CONFIG1_IS_UNWOUND)
+		attr.config1 = attr.config2 = 0;
 	buffer_patch(&event->attr, 0, &attr, size);
 }
 
@@ -183,7 +186,6 @@ struct error *inject(struct session *session, struct output *output, struct shar
 	catalog_flush(&injector.catalog);
 	*totals = (struct inject_totals){injector.catalog.function_count, injector.catalog.shard_count};
 	vector_each (event, &header->events)
-		if (perf_unwound_architecture(header, *event))
-			describe_plain_callchains(*event);
+		describe_event(header, *event);
 	return perf_writer_finish(&injector.writer, header);
 }

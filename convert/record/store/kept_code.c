@@ -1,0 +1,252 @@
+#include "convert/record/store/kept_code.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/base/text.h"
+#include "convert/io/zstd_reader.h"
+#include "convert/io/zstd_writer.h"
+
+/* Smaller files are left as any reader of jitdumps takes them. */
+enum { LEAST_COMPRESSED_SIZE = 1 << 20 };
+
+enum { JOURNAL, DUMP, FILES_OF_SOURCE };
+
+struct kept_source {
+	struct kept_records {
+		const struct framed_file *whole;
+		const char *name;
+		struct buffer unwritten;
+		uint64_t size;
+	} files[FILES_OF_SOURCE];
+	struct int_map kept_offsets; /* of the journal's records that are kept on demand */
+	uint64_t scanned;            /* how far the journal has been searched for general records */
+	bool has_end, is_complete;
+};
+
+static void copy_bytes(struct kept_records *file, uint64_t offset, size_t size)
+{
+	uint8_t *room = buffer_extend(&file->unwritten, size);
+	if (!room)
+		alloc_fail();
+	if (!file_read_at(&file->whole->file, offset, room, size))
+		file->unwritten.size -= size;
+}
+
+static void put_record(struct kept_records *file, const struct record *record)
+{
+	buffer_put_u32(&file->unwritten, record->kind);
+	buffer_put_u32(&file->unwritten, record->size);
+	buffer_put_u64(&file->unwritten, record->time);
+	buffer_put(&file->unwritten, record->body.at, cursor_left(&record->body));
+}
+
+static void copy_record(struct kept_code *kept, struct kept_records *file, uint64_t offset)
+{
+	struct record record;
+	if (offset && framed_file_read(file->whole, offset, &kept->record, &record))
+		put_record(file, &record);
+}
+
+/* The journal's first record is where its end is noted, and is always kept. */
+static struct kept_source *start_source(struct kept_code *kept, const struct code_source *source)
+{
+	struct kept_source *own = xcalloc(1, sizeof(*own));
+	own->files[JOURNAL].whole = &source->journal->framed;
+	own->files[DUMP].whole = &source->dump->framed;
+	for (struct kept_records *file = own->files; file < own->files + FILES_OF_SOURCE; file++) {
+		file->name = path_last_part(file->whole->file.path);
+		copy_bytes(file, 0, file->whole->header_size);
+	}
+	own->scanned = source->journal->framed.header_size;
+	copy_record(kept, &own->files[JOURNAL], own->scanned);
+	int_map_set_pointer(&kept->sources, (uintptr_t)source, own);
+	return own;
+}
+
+static struct kept_source *find_source(struct kept_code *kept, const struct code_source *source)
+{
+	struct kept_source *own = int_map_get_pointer(&kept->sources, (uintptr_t)source);
+	if (own)
+		return own->is_complete ? NULL : own;
+	bool is_agents = kept->agents_folder != kept->folder && source->journal &&
+	                 !source->journal->framed.swap &&
+	                 text_after(source->path, kept->agents_folder->held_path);
+	return is_agents ? start_source(kept, source) : NULL;
+}
+
+static void copy_once(struct kept_code *kept, struct kept_source *own, uint64_t offset)
+{
+	if (int_map_get(&own->kept_offsets, offset))
+		return;
+	int_map_set(&own->kept_offsets, offset, true);
+	copy_record(kept, &own->files[JOURNAL], offset);
+}
+
+void kept_code_add_method(struct kept_code *kept, const struct code_source *source, uint64_t id,
+                          uint64_t time)
+{
+	struct kept_source *own = find_source(kept, source);
+	if (!own)
+		return;
+	struct method_records records = journal_method_records(source->journal, id, time);
+	copy_once(kept, own, records.script);
+	copy_once(kept, own, records.method);
+}
+
+void kept_code_add_journal_record(struct kept_code *kept, const struct code_source *source, uint64_t offset)
+{
+	struct kept_source *own = find_source(kept, source);
+	if (own)
+		copy_once(kept, own, offset);
+}
+
+/* An inline tree has the lines too, in a fraction of the room. */
+void kept_code_add_load(struct kept_code *kept, const struct code *code)
+{
+	const struct code_facts *facts = code->facts ?: &unknown_code_facts;
+	struct kept_source *own = find_source(kept, code->source);
+	if (!own)
+		return;
+	uint64_t added = facts->method_id;
+	if (added)
+		kept_code_add_method(kept, code->source, added, code->entry->time);
+	vector_each (scope, &facts->scopes)
+		if (scope->method_id != added)
+			kept_code_add_method(kept, code->source, added = scope->method_id, code->entry->time);
+	copy_record(kept, &own->files[JOURNAL],
+	            int_map_get(&code->source->journal->code_offsets, code->entry->index));
+	if (!facts->ends.count)
+		copy_record(kept, &own->files[DUMP], code->entry->lines_offset);
+	copy_record(kept, &own->files[DUMP], code->entry->offset);
+}
+
+/* False of the records that are kept on demand, and of those that only unwinding needs. */
+static bool is_general(enum journal_record_kind kind)
+{
+	switch (kind) {
+	case JOURNAL_METHOD:
+	case JOURNAL_CODE:
+	case JOURNAL_SCRIPT:
+	case JOURNAL_LABEL_SWITCH:
+	case JOURNAL_END:
+	case JOURNAL_UNLOAD:
+	case JOURNAL_HANDLE_MOVE:
+	case JOURNAL_STACK:
+	case JOURNAL_STACK_BASE:
+	case JOURNAL_SHARED_STACK:
+	case JOURNAL_STACK_FRAMES:
+		return false;
+	default:
+		return true;
+	}
+}
+
+static void copy_general_records(struct kept_source *own)
+{
+	struct framed_file journal = *own->files[JOURNAL].whole;
+	if (own->scanned >= journal.scanned)
+		return;
+	AUTO_CLOSE int fd = file_duplicate(&journal.file);
+	struct record_scan scan = {&journal, window_over_file(fd, own->scanned, journal.scanned)};
+	for (struct record record; record_scan_next(&scan, &record);)
+		if (is_general(record.kind))
+			put_record(&own->files[JOURNAL], &record);
+	own->scanned = journal.scanned;
+	window_free(&scan.window);
+}
+
+static void write_at(struct kept_code *kept, struct kept_records *file, uint64_t offset)
+{
+	if (file->unwritten.failed)
+		alloc_fail();
+	if (!file->unwritten.size || kept->failure)
+		return;
+	AUTO_CLOSE int fd = openat(kept->folder->fd, file->name, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC,
+	                           S_IRUSR | S_IWUSR);
+	if (fd >= 0 && lseek(fd, (off_t)offset, SEEK_SET) >= 0 &&
+	    write_fully(fd, file->unwritten.data, file->unwritten.size)) {
+		file->size = MAX(file->size, offset + file->unwritten.size);
+	} else {
+		kept->failure = errno;
+		(void)!ftruncate(fd, (off_t)file->size);
+	}
+	buffer_free(&file->unwritten);
+}
+
+static bool write_compressed(const struct folder *folder, const struct kept_records *file)
+{
+	AUTO_FREE char *name = xformat("%s" ZSTD_SUFFIX, file->name), *partial = xformat("%s.part", name);
+	AUTO_CLOSE int fd = openat(folder->fd, file->name, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+	CLEANUP(window_free) struct window window = window_over_file(fd, 0, file->size);
+	CLEANUP(zstd_writer_close)
+	struct zstd_writer writer = zstd_writer_start(folder_create_file(folder, partial));
+	for (const uint8_t *bytes; (bytes = window_peek(&window, 1));
+	     window_take(&window, window_held(&window)))
+		zstd_writer_add(&writer, bytes, window_held(&window), ZSTD_e_continue);
+	zstd_writer_add(&writer, NULL, 0, ZSTD_e_end);
+	if (window.offset == file->size && !writer.failure &&
+	    !renameat(folder->fd, partial, folder->fd, name))
+		return true;
+	unlinkat(folder->fd, partial, 0);
+	return false;
+}
+
+/* The agent's own files are emptied and not removed, so that a later process with the same pid gets other
+ * names. Readers take a plain dump before a compressed one, and the journal of the same kind. */
+static void complete(const struct kept_code *kept, struct kept_source *own)
+{
+	const struct kept_records *files = own->files;
+	bool is_compressed = files[JOURNAL].size + files[DUMP].size >= LEAST_COMPRESSED_SIZE &&
+	                     write_compressed(kept->folder, &files[JOURNAL]) &&
+	                     write_compressed(kept->folder, &files[DUMP]);
+	for (size_t i = FILES_OF_SOURCE; i--;) {
+		if (is_compressed)
+			unlinkat(kept->folder->fd, files[i].name, 0);
+		(void)!truncate(files[i].whole->file.path, 0);
+	}
+	int_map_free(&own->kept_offsets);
+	own->is_complete = true;
+}
+
+static void flush_source(struct kept_code *kept, const struct code_source *source, bool is_last)
+{
+	struct kept_source *own = find_source(kept, source);
+	if (!own)
+		return;
+	struct kept_records *journal = &own->files[JOURNAL];
+	copy_general_records(own);
+	write_at(kept, journal, journal->size);
+	write_at(kept, &own->files[DUMP], own->files[DUMP].size);
+	if (source->end.cause && !own->has_end) {
+		own->has_end = true;
+		copy_record(kept, journal, journal->whole->header_size);
+		write_at(kept, journal, journal->whole->header_size);
+	}
+	if (is_last || source->is_retired)
+		complete(kept, own);
+}
+
+void kept_code_flush(struct kept_code *kept, const struct jit_files *files, bool is_last)
+{
+	vector_each (opened, &files->sources)
+		if (opened->source)
+			flush_source(kept, opened->source, is_last);
+}
+
+static void free_source(void *pointer)
+{
+	struct kept_source *own = pointer;
+	BUFFERS_FREE(&own->files[JOURNAL].unwritten, &own->files[DUMP].unwritten);
+	int_map_free(&own->kept_offsets);
+	free(own);
+}
+
+void kept_code_free(struct kept_code *kept)
+{
+	int_map_free_pointers(&kept->sources, free_source);
+	buffer_free(&kept->record);
+}

@@ -1,0 +1,186 @@
+#include "convert/record/store/sample_store.h"
+
+#include "convert/record/store/backlog.h"
+#include "convert/record/store/live_unwinder.h"
+#include "convert/record/store/made_records.h"
+#include "convert/record/store/stack_file.h"
+
+/* By then the samplers have handed over the records of a time, and the agents' own timers have fired. */
+#define USUAL_WAIT (200 * MILLISECOND)
+
+/* Beyond this, records wait for nothing. */
+enum { LARGEST_BACKLOG = 256 << 20 };
+
+struct sample_store {
+	struct data_file *data; /* a failure to write any of the files is noted here */
+	struct backlog backlog;
+	struct perf_translator translator;
+	struct live_unwinder unwinder;
+	struct kept_code kept;
+	struct stack_file stacks;
+	struct int_map awaited; /* by process: one more than the time from which its agent has yet to write */
+	uint64_t horizon;       /* the time of the latest record that was written */
+	uint64_t now;           /* of the present round; UINT64_MAX in the last */
+	struct buffer record;
+};
+
+struct sample_store *sample_store_open(struct data_file *data, const struct folder *folder,
+                                       const struct folder *agents_folder)
+{
+	struct sample_store *store = xcalloc(1, sizeof(*store));
+	*store = (struct sample_store){data, .translator.header = &data->header,
+	                               .kept = {folder, agents_folder}};
+	live_unwinder_init(&store->unwinder, folder, agents_folder, &data->header.provenance);
+	stack_file_start(&store->stacks, folder_create_file(folder, STACKS_FILE), data->stacks_id,
+	                 &store->kept);
+	stack_file_flush(&store->stacks, false);
+	data->failure = data->failure ?: store->stacks.writer.failure;
+	return store;
+}
+
+void sample_store_add(struct sample_store *store, const void *records, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		struct perf_record record = data_file_identify(store->data, records + done);
+		backlog_add(&store->backlog, record.time, record.bytes, record.size);
+		done += record.size;
+		if (record.type != PERF_RECORD_SAMPLE || record.size < PERF_RECORD_SIZE_LIMIT / 2)
+			continue;
+		const struct raw_sample *sample = &perf_translate(&store->translator, &record)->sample;
+		if (sample->architecture && sample->stack_is_full)
+			deep_stacks_note_sample(&store->unwinder.deep, sample->pid, sample->tid,
+			                        registers_get(&sample->registers, REGISTER_SP),
+			                        sample->stack_size);
+	}
+}
+
+void sample_store_await_agent(struct sample_store *store, int32_t pid, uint64_t time)
+{
+	int_map_set(&store->awaited, (uint32_t)pid, time + 1);
+}
+
+/* Each file is ahead of the one that refers to it, so the recording can be read at any moment. */
+static void write_out(struct sample_store *store, bool is_last)
+{
+	int *failure = &store->data->failure;
+	kept_code_flush(&store->kept, &store->unwinder.space.files, is_last);
+	*failure = *failure ?: store->kept.failure;
+	stack_file_flush(&store->stacks, is_last);
+	*failure = *failure ?: store->stacks.writer.failure;
+	data_file_end_round(store->data);
+}
+
+static void add_to_data(struct sample_store *store, const void *bytes, size_t size)
+{
+	if (!data_file_has_room(store->data, size))
+		write_out(store, false);
+	data_file_add(store->data, bytes, size);
+}
+
+static void keep_labels(struct sample_store *store, const struct process *process, int32_t tid, uint64_t time)
+{
+	struct code_source *source;
+	const struct label_switch *change =
+		thread_names_find_labels(&store->unwinder.space.thread_names, process, tid, time, &source);
+	if (change)
+		kept_code_add_journal_record(&store->kept, source, change->offset);
+}
+
+static void write_sample(struct sample_store *store, const struct perf_record *record,
+                         const struct raw_sample *sample)
+{
+	struct live_unwinder *unwinder = &store->unwinder;
+	struct process *process = space_process(&unwinder->space, sample->pid);
+	keep_labels(store, process, sample->tid, record->time);
+	stack_file_add(&store->stacks, process, sample->tid, unwinder->result,
+	               (unwinder->was_unwound ? STORED_WAS_UNWOUND : 0) |
+	                       (sample->stack_is_full ? STORED_COPY_WAS_FULL : 0));
+	if (store->data->keeps_stacks) {
+		add_to_data(store, record->bytes, record->size);
+		return;
+	}
+	store->record.size = 0;
+	put_unwound_sample(&store->record, record, &store->translator.fields, &unwinder->machine);
+	if (store->record.failed)
+		alloc_fail();
+	add_to_data(store, store->record.data, store->record.size);
+}
+
+static uint64_t age_of(const struct sample_store *store, uint64_t time)
+{
+	return store->backlog.size > LARGEST_BACKLOG ? LONGEST_WAIT : store->now - time;
+}
+
+static bool awaits_agent(const struct sample_store *store, int32_t pid, uint64_t time)
+{
+	uint64_t from = int_map_get(&store->awaited, (uint32_t)pid);
+	return from && from <= time && age_of(store, time) < LONGEST_WAIT;
+}
+
+static bool take_record(void *context, const struct waiting_record *waiting)
+{
+	struct sample_store *store = context;
+	struct perf_record record = data_file_identify(store->data, waiting->bytes);
+	const struct source_record *neutral = perf_translate(&store->translator, &record);
+	if (neutral->kind == RECORD_SAMPLE) {
+		if (awaits_agent(store, neutral->sample.pid, record.time) ||
+		    !live_unwinder_unwind(&store->unwinder, neutral, age_of(store, record.time)))
+			return false;
+		write_sample(store, &record, &neutral->sample);
+	} else if (neutral->kind == RECORD_FORK &&
+	           awaits_agent(store, neutral->task.parent_pid, record.time)) {
+		return false;
+	} else if (neutral->kind != RECORD_MAPPING ||
+	           !live_unwinder_knows_mapping(&store->unwinder, &neutral->mapping)) {
+		live_unwinder_apply(&store->unwinder, neutral);
+		if (neutral->kind == RECORD_EXIT)
+			stack_file_note_exit(&store->stacks, neutral->task.tid);
+		add_to_data(store, record.bytes, record.size);
+	}
+	store->horizon = MAX(store->horizon, record.time);
+	return true;
+}
+
+/* The files of a retired source are completed at once, since a later record may ask for its name again. */
+static void write_until(struct sample_store *store, uint64_t until)
+{
+	bool is_last = until == UINT64_MAX;
+	live_unwinder_catch_up(&store->unwinder, store->horizon, !is_last);
+	kept_code_flush(&store->kept, &store->unwinder.space.files, false);
+	backlog_drain(&store->backlog, until, take_record, store);
+	write_out(store, is_last);
+}
+
+void sample_store_end_round(struct sample_store *store, bool has_files)
+{
+	store->now = clock_now();
+	bool is_pressing = store->backlog.size > LARGEST_BACKLOG;
+	write_until(store, store->now - (is_pressing ? 0 : has_files ? USUAL_WAIT : LONGEST_WAIT));
+}
+
+bool sample_store_end_pass(struct sample_store *store)
+{
+	int_map_free(&store->awaited);
+	return deep_stacks_update(&store->unwinder.deep, store->horizon);
+}
+
+void sample_store_finish(struct sample_store *store)
+{
+	store->now = UINT64_MAX;
+	deep_stacks_update(&store->unwinder.deep, store->horizon);
+	write_until(store, UINT64_MAX);
+}
+
+void sample_store_close(struct sample_store *store)
+{
+	if (!store)
+		return;
+	stack_file_close(&store->stacks);
+	kept_code_free(&store->kept);
+	live_unwinder_free(&store->unwinder);
+	perf_translator_free(&store->translator);
+	backlog_free(&store->backlog);
+	int_map_free(&store->awaited);
+	buffer_free(&store->record);
+	free(store);
+}

@@ -1,0 +1,28 @@
+/* The way of a record from the samplers into the folder. It waits in a backlog until the agents have reported
+ * the code of its time. A sample is then unwound: its frames go into the file of stacks, the code that they
+ * are in is kept, and perf.data gets the sample without its registers and its stack copy. It must not be
+ * moved. */
+#pragma once
+
+#include "convert/record/store/data_file.h"
+#include "convert/record/store/folder.h"
+
+/* Where an agent's dump is said to be mapped, so that it cannot overlap real code. */
+enum { AGENT_MARKER_ADDRESS = 1 };
+
+struct sample_store;
+
+struct sample_store *sample_store_open(struct data_file *data, const struct folder *folder,
+                                       const struct folder *agents_folder);
+/* Adds whole perf records, of which only the last may be a sample. */
+void sample_store_add(struct sample_store *store, const void *records, size_t size);
+/* Until the end of the present pass, the process's samples from `time` on wait for its agent. */
+void sample_store_await_agent(struct sample_store *store, int32_t pid, uint64_t time);
+/* Writes what is ready. `has_files` says that the programs and libraries so far are in the folder. */
+void sample_store_end_round(struct sample_store *store, bool has_files);
+/* Call after each pass over the samplers. Returns true if the next pass should come soon. */
+bool sample_store_end_pass(struct sample_store *store);
+/* Writes all that is left. The agents must have stopped. */
+void sample_store_finish(struct sample_store *store);
+/* Safe on NULL. */
+void sample_store_close(struct sample_store *store);
