@@ -33,6 +33,7 @@ AS_IF([test "$enable_converter" = yes], [
 	PKG_CHECK_MODULES([JSON], [json-c >= 0.14], [], [MISSING([json-c], [libjson-c-dev], [json-c-devel])])
 	PKG_CHECK_MODULES([ZSTD], [libzstd], [], [MISSING([libzstd], [libzstd-dev], [libzstd-devel])])
 	PKG_CHECK_MODULES([ZLIB], [zlib], [], [MISSING([zlib], [zlib1g-dev], [zlib-devel])])
+	PKG_CHECK_MODULES([CURL], [libcurl], [], [MISSING([libcurl], [libcurl4-openssl-dev], [libcurl-devel])])
 	AC_CHECK_HEADER([bfd.h], [], [MISSING([libbfd], [binutils-dev], [binutils-devel])], [AC_INCLUDES_DEFAULT])
 	AC_CHECK_LIB([bfd], [bfd_openr], [:], [MISSING([libbfd], [binutils-dev], [binutils-devel])])
 	AC_CHECK_LIB([opcodes], [disassembler], [:], [MISSING([libopcodes], [binutils-dev], [binutils-devel])], [-lbfd])

@@ -4,12 +4,12 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 build_packages=(build-essential autoconf automake libtool pkg-config binutils-dev libdw-dev libelf-dev libjson-c-dev
-	libzstd-dev zlib1g-dev default-jdk-headless libcmocka-dev)
+	libzstd-dev zlib1g-dev libcurl4-openssl-dev default-jdk-headless libcmocka-dev)
 lint_packages=(clang-format clang-tidy shellcheck flake8 mypy)
 sanitizer_packages=(clang libclang-rt-dev llvm)
 test_packages=(python3-pytest python3-pytest-xdist linux-perf libdevel-nytprof-perl openjdk-17-source time
 	ruby ruby-dev ruby-actionview ruby-tilt puma iproute2 procps gdb lldb zsh groff-base musl-tools libtomcat10-java jruby libc6-i386
-	libh2-java ruby-railties ruby-actionpack ruby-activerecord ruby-sqlite3)
+	libh2-java ruby-railties ruby-actionpack ruby-activerecord ruby-sqlite3 protobuf-compiler openssl)
 # Another source's Node brings its own headers, and conflicts with Debian's.
 [[ -e /usr/include/node/node_api.h ]] || test_packages+=(nodejs libnode-dev)
 command -v npm >/dev/null || test_packages+=(npm)
