@@ -56,7 +56,7 @@ LIBS=$jitstack_saved_libs
 AC_ARG_WITH([jdk],
             [AS_HELP_STRING([--with-jdk=DIR], [the JDK whose headers the JVM agent is built with (default: JAVA_HOME, then javac's)])],
             [], [with_jdk=check])
-AC_MSG_CHECKING([for a JDK])
+AC_MSG_CHECKING([for a JDK 11 or later])
 jitstack_javac=$(readlink -f "$(command -v javac)" 2>/dev/null)
 AS_CASE([$with_jdk],
         [no], [set --],
@@ -64,11 +64,11 @@ AS_CASE([$with_jdk],
         [set -- "$with_jdk"])
 jdk=no
 for candidate; do
-	AS_IF([test -f "$candidate/include/jvmti.h"], [jdk=$candidate; break])
+	AS_IF([grep -qs SampledObjectAlloc "$candidate/include/jvmti.h"], [jdk=$candidate; break])
 done
 AC_MSG_RESULT([$jdk])
 AS_IF([test "$jdk" = no && test "$with_jdk" != no && test "$with_jdk" != check],
-      [AC_MSG_ERROR([--with-jdk=$with_jdk: found no include/jvmti.h])])
+      [AC_MSG_ERROR([--with-jdk=$with_jdk: found no include/jvmti.h of JDK 11 or later])])
 AC_SUBST([JDK_CPPFLAGS], ["-isystem $jdk/include -isystem $jdk/include/linux"])
 AM_CONDITIONAL([HAVE_JDK], [test "$jdk" != no])
 
