@@ -1,6 +1,7 @@
 #include "convert/write/dump/dump.h"
 
 #include "common/base/text.h"
+#include "convert/io/zstd_reader.h"
 #include "convert/read/jit/jitdump.h"
 #include "convert/read/jit/journal.h"
 #include "convert/read/perf/perf_format.h"
@@ -12,6 +13,8 @@ struct error *dump_kind_of(const char *path, const struct dump_kind **kind)
 				      perf_map = {list_perf_map, check_perf_map};
 	CLEANUP(file_close) struct file file;
 	struct error *error = file_open(&file, path);
+	if (!error && file_is_zstd(&file))
+		error = file_unpack_zstd(&file);
 	if (error)
 		return error;
 	uint64_t start = 0;
