@@ -21,6 +21,7 @@ enum {
 	SAMPLE_REGISTER_COUNT = __builtin_popcount(SAMPLE_REGISTER_MASK),
 	SAMPLE_REGISTER_PC = X86_SAMPLE_INDEX(X86_PERF_RIP),
 	SAMPLE_REGISTER_SP = X86_SAMPLE_INDEX(X86_PERF_RSP),
+	SAMPLE_REGISTER_ARGUMENT = X86_SAMPLE_INDEX(X86_PERF_RDI), /* a system call's first */
 };
 
 /* The syscall instruction leaves its return address in rcx. */
