@@ -5,6 +5,7 @@
 
 #include "agent/ruby/allocation_samples.h"
 #include "agent/ruby/c_api.h"
+#include "agent/ruby/signals.h"
 #include "agent/ruby/tracked.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
@@ -90,7 +91,7 @@ static void on_event(ruby_value unused, const struct ruby_trace_argument *argume
 static uint32_t count_ractors_from_main(void)
 {
 	CLEANUP(ruby_view_close) struct ruby_view view;
-	ruby_view_open(&view, host, NULL);
+	ruby_view_open(&view, host, signals_catch_faults(NULL));
 	uint64_t thread = cruby_context_thread(&view.vm, ruby_context_at(&view, own_thread_pointer()));
 	return cruby_thread_ractor(&view.vm, thread) == host->main_ractor
 	               ? cruby_ractor_count(&view.vm, thread)

@@ -6,6 +6,7 @@
 #include "agent/core/linking/imports.h"
 #include "agent/core/sampling/allocations.h"
 #include "agent/ruby/c_api.h"
+#include "agent/ruby/signals.h"
 #include "agent/ruby/tracked.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
@@ -63,7 +64,7 @@ __attribute__((noinline)) static void sample_object(uintptr_t object)
 	uint8_t text[LONGEST_ALLOCATED_TYPE + 1];
 	struct buffer type = buffer_over(text, sizeof(text));
 	CLEANUP(ruby_view_close) struct ruby_view view;
-	ruby_view_open(&view, host, NULL);
+	ruby_view_open(&view, host, signals_catch_faults(NULL));
 	cruby_put_type(&view.vm, object, &type);
 	record(&(struct allocation){count * (double)size, count, buffer_string(&type)}, object, false);
 	errno = host_errno;
@@ -82,7 +83,7 @@ void allocation_samples_note_object(uintptr_t object)
 static bool is_of_no_line(void)
 {
 	CLEANUP(ruby_view_close) struct ruby_view view;
-	ruby_view_open(&view, host, NULL);
+	ruby_view_open(&view, host, signals_catch_faults(NULL));
 	return cruby_runs_postponed_job(&view.vm, ruby_context_at(&view, own_thread_pointer()));
 }
 

@@ -3,6 +3,7 @@
 #include "agent/core/writer.h"
 #include "agent/ruby/code_loads.h"
 #include "agent/ruby/functions.h"
+#include "agent/ruby/signals.h"
 #include "common/base/alloc.h"
 
 /* `mov reg, imm64` and `jcc rel32`. */
@@ -16,6 +17,30 @@ enum {
 };
 /* Exits lie apart from the code that is usually run. */
 enum { LONGEST_EXIT = 96, NEAREST_EXIT = 256 };
+
+#define LIFE_OF_HANDLER_CHECK MILLISECOND
+
+static uintptr_t region_start = UINTPTR_MAX, region_end;
+
+void code_loads_note_region(const uint8_t *start, size_t size)
+{
+	region_start = MIN(region_start, (uintptr_t)start);
+	region_end = MAX(region_end, (uintptr_t)start + size);
+}
+
+/* Asking takes two system calls, and blocks are compiled in bursts. No read here is expected to fault, so the
+ * answer may be a moment old. */
+static bool catches_faults(void)
+{
+	static uint64_t valid_until;
+	static bool answer;
+	uint64_t now = clock_now();
+	if (now >= valid_until) {
+		answer = signals_catch_faults(NULL);
+		valid_until = now + LIFE_OF_HANDLER_CHECK;
+	}
+	return answer;
+}
 
 static struct code_load plain_load(const struct ruby_host *host, const uint8_t *start, size_t size)
 {
@@ -50,8 +75,9 @@ static uint64_t guarded_instruction(const struct cruby *vm, const uint8_t *at, c
 	if (at + JUMP_SIZE > end || at[0] != JUMP_ESCAPE || (at[1] & 0xf0) != JUMP_OPCODES)
 		return 0;
 	memcpy(&distance, at + 2, sizeof(distance));
-	if (llabs(distance) < NEAREST_EXIT ||
-	    !memory_read(vm->memory, (uintptr_t)at + JUMP_SIZE + distance, exit, sizeof(exit)))
+	uintptr_t target = (uintptr_t)at + JUMP_SIZE + distance;
+	if (llabs(distance) < NEAREST_EXIT || target < region_start || target + sizeof(exit) > region_end ||
+	    !memory_read(vm->memory, target, exit, sizeof(exit)))
 		return 0;
 	for (size_t i = 0; i < sizeof(exit) && !value; i++)
 		value = loaded_constant(exit + i, exit + sizeof(exit));
@@ -79,7 +105,7 @@ void code_load_fresh(const struct ruby_host *host, const uint8_t *start, size_t 
 {
 	CLEANUP(buffer_free) struct buffer text = {0}, rows = {0}, records = {0};
 	CLEANUP(ruby_view_close) struct ruby_view view;
-	ruby_view_open(&view, host, NULL);
+	ruby_view_open(&view, host, catches_faults());
 	struct cruby_frames frames = cruby_frames_of(&view.vm, ruby_context_at(&view, own_thread_pointer()));
 	struct cruby_frame frame;
 	struct code_load load = plain_load(host, start, size);

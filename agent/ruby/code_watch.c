@@ -12,7 +12,7 @@
 #include "common/base/alloc.h"
 
 /* Code that is this close together is one piece, since a byte of it may happen to equal the filler. */
-enum { PAGE = 4096, MOST_OPEN_PAGES = 64, LARGEST_GAP = 12, LEAST_JIT_REGION = 1 << 20 };
+enum { PAGE = 4096, PART = 256, MOST_OPEN_PAGES = 64, LARGEST_GAP = 12, LEAST_JIT_REGION = 1 << 20 };
 
 /* What a page that is writable now was like before. */
 struct open_page {
@@ -73,14 +73,17 @@ static bool was_free(const struct open_page *page, size_t offset)
 	                            : is_blank(page->before + run, ZERO_RUN);
 }
 
-static void compare_page(const struct open_page *page, struct change *change)
+static bool is_word_unchanged(const struct open_page *page, size_t offset)
 {
-	enum { STRIDE = 64 };
-	bool was_blank = is_blank(page->before, PAGE);
-	for (size_t i = 0; i < PAGE; i++) {
+	return !memcmp(page->start + offset, page->before + offset, sizeof(uint64_t));
+}
+
+static void compare_part(const struct open_page *page, size_t start, bool was_blank, struct change *change)
+{
+	for (size_t i = start; i < start + PART; i++) {
 		const uint8_t *at = page->start + i;
-		if (i % STRIDE == 0 && !memcmp(at, page->before + i, STRIDE)) {
-			i += STRIDE - 1;
+		if (i % sizeof(uint64_t) == 0 && is_word_unchanged(page, i)) {
+			i += sizeof(uint64_t) - 1;
 			continue;
 		}
 		if (*at == page->before[i] || (was_blank && is_filler(*at)))
@@ -93,10 +96,23 @@ static void compare_page(const struct open_page *page, struct change *change)
 	}
 }
 
+static void compare_page(const struct open_page *page, struct change *change)
+{
+	bool was_blank = is_blank(page->before, PAGE);
+	for (size_t start = 0; start < PAGE; start += PART) {
+		bool is_unchanged =
+			was_blank ? is_blank(page->start + start, PART) && is_filler(page->start[start])
+				  : !memcmp(page->start + start, page->before + start, PART);
+		if (!is_unchanged)
+			compare_part(page, start, was_blank, change);
+	}
+}
+
 /* In rising order, so that a change runs on across a page's end. */
 static void close_pages(const uint8_t *start, size_t size)
 {
 	struct change change = {0};
+	code_loads_note_region(start, size);
 	for (;;) {
 		struct open_page *lowest = NULL;
 		for (struct open_page *page = pages; page < pages + page_count; page++)

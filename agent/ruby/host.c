@@ -7,7 +7,6 @@
 #include "agent/core/linking/loaded_file.h"
 #include "agent/core/log.h"
 #include "agent/core/own_memory.h"
-#include "agent/ruby/signals.h"
 #include "common/base/alloc.h"
 #include "common/vm/cruby/cruby_threads.h"
 
@@ -83,9 +82,9 @@ bool ruby_host_find(struct ruby_host *host)
 	return false;
 }
 
-void ruby_view_open(struct ruby_view *view, const struct ruby_host *host, const ucontext_t *interrupted)
+void ruby_view_open(struct ruby_view *view, const struct ruby_host *host, bool catches_faults)
 {
-	*view = (struct ruby_view){host, host->vm, careful_reader_open(signals_catch_faults(interrupted))};
+	*view = (struct ruby_view){host, host->vm, careful_reader_open(catches_faults)};
 	view->memory = careful_memory(&view->reader);
 	view->vm.memory = &view->memory;
 }
@@ -97,5 +96,6 @@ void ruby_view_close(struct ruby_view *view)
 
 uint64_t ruby_context_at(const struct ruby_view *view, uint64_t thread_pointer)
 {
-	return memory_word(&view->memory, thread_pointer - view->host->context_slot);
+	uint64_t context = memory_word(&view->memory, thread_pointer - view->host->context_slot);
+	return cruby_is_context(&view->vm, context) ? context : 0;
 }

@@ -33,10 +33,10 @@ bool ruby_host_find(struct ruby_host *host);
  * Async-signal-safe. */
 bool ruby_has_ended(void);
 
-/* `interrupted` is NULL outside a signal handler. */
-void ruby_view_open(struct ruby_view *view, const struct ruby_host *host, const ucontext_t *interrupted);
+/* See signals_catch_faults. */
+void ruby_view_open(struct ruby_view *view, const struct ruby_host *host, bool catches_faults);
 void ruby_view_close(struct ruby_view *view);
-/* The execution context of the thread with that thread pointer, which may be no context at all. */
+/* The execution context of the thread with that thread pointer; 0 if it has none. */
 uint64_t ruby_context_at(const struct ruby_view *view, uint64_t thread_pointer);
 
 static inline uint64_t own_thread_pointer(void)

@@ -109,15 +109,15 @@ static bool is_collecting(const struct ruby_view *view, const struct subject *su
 	       cruby_is_collector(&view->vm, thread) && !ruby_has_ended() && view->host->is_collecting();
 }
 
-static bool journal_stack(const struct ruby_view *view, struct subject subject)
+/* The stack is empty if `context` is 0. */
+static void journal_stack(const struct ruby_view *view, struct subject subject, uint64_t context)
 {
-	uint64_t context = ruby_context_at(view, subject.thread_pointer);
-	struct cruby_frames frames = cruby_frames_of(&view->vm, context);
-	struct workspace *work = frames.end && writer_is_active() ? take_workspace() : NULL;
+	struct workspace *work = writer_is_active() ? take_workspace() : NULL;
 	if (!work)
-		return false;
+		return;
 	struct buffer text = buffer_over(work->text, sizeof(work->text));
 	struct buffer records = buffer_over(work->records, sizeof(work->records));
+	struct cruby_frames frames = cruby_frames_of(&view->vm, context);
 	uint64_t thread = cruby_context_thread(&view->vm, context);
 	subject.flags |= is_collecting(view, &subject, thread) ? JOURNAL_STACK_IS_COLLECTING : 0;
 	put_stack_base(&frames, &subject, &records);
@@ -125,35 +125,40 @@ static bool journal_stack(const struct ruby_view *view, struct subject subject)
 	put_stack(frames, &subject, work, &records);
 	writer_journal_from_handler(&records);
 	work->is_taken = false;
-	return true;
 }
 
-void journal_ruby_stack(const struct ruby_host *host, const ucontext_t *context, bool is_unpaired)
+void journal_ruby_stack(const struct ruby_host *host, const ucontext_t *interrupted, bool is_unpaired)
 {
 	CLEANUP(ruby_view_close) struct ruby_view view;
-	ruby_view_open(&view, host, context);
+	ruby_view_open(&view, host, signals_catch_faults(interrupted));
+	uint64_t context = ruby_context_at(&view, own_thread_pointer());
+	if (!context)
+		return;
 	struct walk_time time = walk_time_begin();
 	struct subject self = {(int32_t)syscall(SYS_gettid),
 	                       own_thread_pointer(),
-	                       context_pc(context),
-	                       context_sp(context),
+	                       context_pc(interrupted),
+	                       context_sp(interrupted),
 	                       is_unpaired ? JOURNAL_STACK_IS_UNPAIRED : 0,
 	                       &time};
-	if (journal_stack(&view, self))
-		walk_time_end(&time);
+	journal_stack(&view, self, context);
+	walk_time_end(&time);
 }
 
+/* Ruby keeps a thread that has ended, for the next. Its empty stack keeps the wait from borrowing the last
+ * one. */
 enum blocked_state journal_blocked_stack(const struct ruby_host *host, const struct blocked_thread *thread)
 {
 	CLEANUP(signals_restore_mask) sigset_t mask = signals_unblock_faults();
 	CLEANUP(ruby_view_close) struct ruby_view view;
-	ruby_view_open(&view, host, NULL);
+	ruby_view_open(&view, host, signals_catch_faults(NULL));
 	uint64_t context = ruby_context_at(&view, thread->thread_pointer);
-	if (!cruby_is_context(&view.vm, context))
-		return BLOCKED_WITHOUT_SIDE_STACK;
 	if (thread->pc)
 		journal_stack(&view,
-		              (struct subject){thread->tid, thread->thread_pointer, thread->pc, thread->sp});
+		              (struct subject){thread->tid, thread->thread_pointer, thread->pc, thread->sp},
+		              context);
+	if (!context)
+		return BLOCKED_WITHOUT_SIDE_STACK;
 	return host->knows_gvl && cruby_waits_for_gvl(&view.vm, cruby_context_thread(&view.vm, context))
 	               ? BLOCKED_FOR_GLOBAL_LOCK
 	               : BLOCKED_WITH_SIDE_STACK;

@@ -4,6 +4,7 @@
 
 #include "agent/core/sampling/allocations.h"
 #include "agent/ruby/c_api.h"
+#include "agent/ruby/signals.h"
 #include "common/base/alloc.h"
 
 /* Ruby promotes an object that has outlived so many collections. */
@@ -99,7 +100,7 @@ void tracked_remove(uintptr_t address)
 static void follow_moves(void *host)
 {
 	CLEANUP(ruby_view_close) struct ruby_view view;
-	ruby_view_open(&view, host, NULL);
+	ruby_view_open(&view, host, signals_catch_faults(NULL));
 	pthread_mutex_lock(&table.lock);
 	for (struct entry *entry = table.entries; (entry = next_entry(entry));) {
 		if (entry->is_block)

@@ -81,7 +81,7 @@ uint64_t cruby_values_end(const struct cruby_frames *frames)
 
 uint64_t cruby_context_thread(const struct cruby *vm, uint64_t context)
 {
-	return word(vm, context + CONTEXT_THREAD * WORD);
+	return cruby_field(vm, context, CONTEXT_THREAD * WORD);
 }
 
 bool cruby_runs_postponed_job(const struct cruby *vm, uint64_t context)

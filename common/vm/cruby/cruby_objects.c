@@ -8,6 +8,7 @@ enum { WORD = 8, MOVED = 0x1e, OBJECT_CLASS = 8, MOVED_DESTINATION = 16, LOWEST_
 enum { EMBEDDING_FLAG = 1 << 13, LENGTH = 16, STRING_BYTES = 24, ARRAY_ITEMS = 32, LONGEST_STRING = 1024 };
 enum { SMALL_STRING_SHIFT = 14, SMALL_STRING_MASK = 31, ARRAY_LENGTH_SHIFT = 15 };
 enum { IDS_PER_BLOCK = 512, ID_SCOPE_BITS = 4, OPERATOR_IDS = 256 };
+enum { FIRST_HEAP_SIZE = 16 << 20 }; /* what Ruby makes as it starts lies this close together */
 enum { LARGEST_CLASS_SLOT = 320, CLASS_EXTENSION = 24, EXTENSION_TABLE = 8 };
 enum {
 	TABLE_END = 40,
@@ -189,13 +190,16 @@ static struct cruby_attribute find_attribute(const struct cruby *vm, uint64_t cl
 	return (struct cruby_attribute){0};
 }
 
-/* Most pointers there lead into the file itself. Those are to no object, and following them is slow. */
-static uint64_t find_id_table(const struct cruby *vm, const struct cruby_anchors *anchors)
+/* Most words there lead into the file itself, or nowhere, and following them is slow. So only those within
+ * `reach` of a known object are tried. */
+static uint64_t find_id_table(const struct cruby *vm, const struct cruby_anchors *anchors, uint64_t object,
+                              uint64_t reach)
 {
 	for (uint64_t at = ALIGN_UP(anchors->data_start, WORD); at < anchors->data_end; at += WORD) {
 		uint64_t value = cruby_field(vm, at, 0);
 		bool is_in_file = value >= anchors->file_start && value < anchors->data_end;
-		if (!is_in_file && is_string(vm, id_string(vm, value, '+'), "+"))
+		if (!is_in_file && MAX(value, object) - MIN(value, object) <= reach &&
+		    is_string(vm, id_string(vm, value, '+'), "+"))
 			return at;
 	}
 	return 0;
@@ -216,6 +220,7 @@ bool cruby_identify(struct cruby *vm, const struct memory *memory, const struct 
 		return false;
 	vm->class_path = find_attribute(vm, array, 0);
 	vm->attached_object = find_attribute(vm, cruby_field(vm, array, OBJECT_CLASS), array);
-	vm->id_table = find_id_table(vm, anchors);
+	vm->id_table = find_id_table(vm, anchors, array, FIRST_HEAP_SIZE)
+	                       ?: find_id_table(vm, anchors, array, UINT64_MAX);
 	return vm->id_table && vm->class_path.place && vm->attached_object.place;
 }

@@ -53,3 +53,21 @@ def test_a_thread_that_works_without_the_gvl_is_not_labelled(sampling, folder, v
     assert share(samples, lambda sample: LABEL in names(sample)) > 3
     compressing = [sample for sample in samples if sample["frames"][0].get("module", "").startswith("libz.")]
     assert share(compressing, lambda sample: LABEL in names(sample)) == 0
+
+
+@pytest.mark.parametrize("version", [case(version in ("3.1", "4.0"), version) for version in VERSIONS])
+def test_a_wait_is_for_the_gvl_from_the_moment_that_the_thread_is_ready(folder, version):
+    """The sleeper is woken at once each time, and must then wait for the end of a time slice."""
+    script = """def sleeps = sleep(0.3)
+                def is_kept_waiting = sleep(0.001)
+                Thread.new { Integer("1") }.join
+                sleeps
+                Thread.new { loop {} }
+                5.times { is_kept_waiting }"""
+    record(folder, "-e", "wall", "--", ruby(version), "--disable-gems", "-e", script)
+    waits = [sample for sample in samples_of(folder) if sample["event"] == "off-cpu"]
+    for method, kind in (("sleeps", "sleep"), ("is_kept_waiting", "gvl")):
+        blocked = [wait for wait in waits if f"Object#{method}" in names(wait) and wait["wait"] != "runnable"]
+        of_that_kind = sum(wait["weight"] for wait in blocked if wait["wait"] == kind)
+        assert of_that_kind > 0.7 * sum(wait["weight"] for wait in blocked)
+    assert not any("Kernel#Integer" in names(wait) and wait["wait"] != "runnable" for wait in waits)
