@@ -10,12 +10,12 @@
 #include "convert/record/recorder.h"
 #include "convert/write/numbers.h"
 
-enum { OPTION_SAMPLER = OPTION_FIRST_OWN, MOST_FREQUENCY = 1000000, NOTABLE_PART = 20 };
+enum { OPTION_SAMPLER = OPTION_FIRST_OWN, OPTION_KEEP_STACKS, MOST_FREQUENCY = 1000000, NOTABLE_PART = 20 };
 #define LEAST_NOTABLE_TIME (50 * MILLISECOND)
 
 static const char help[] =
 	"Usage: jitstack record [-o DIR] [-e EVENT,...] [-F HZ] [-d SECONDS] [--sampler perf|timer]\n"
-	"                       (-p PID | -- COMMAND...)\n\n"
+	"                       [--keep-stacks] (-p PID | -- COMMAND...)\n\n"
 	"Samples a command and all that it starts, or a process that is running already. It needs no perf, no\n"
 	"runtime flags and no root. It returns the command's exit status.\n\n"
 	"  -o, --output DIR        the recording's folder (default: " DEFAULT_RECORDING
@@ -26,7 +26,8 @@ static const char help[] =
 	"  -F, --frequency HZ      samples a second for each busy thread (default: 199)\n"
 	"  -d, --duration SECONDS  stop recording after this long; a command runs on to its end\n"
 	"  -p, --pid PID           a running process, or several with commas between them\n"
-	"      --sampler KIND      perf events or the agents' timers (default: perf events, if they are allowed)\n\n"
+	"      --sampler KIND      perf events or the agents' timers (default: perf events, if they are allowed)\n"
+	"      --keep-stacks       also store the stack copies, which hold the program's memory, and all generated code\n\n"
 	"Examples:\n"
 	"  jitstack record -- java -jar app.jar\n"
 	"  jitstack record -d 30 -p 4242\n"
@@ -55,6 +56,8 @@ static void take_option(struct record_options *options, int option, struct buffe
 	else if (option == 'p')
 		for (char *rest = optarg, *pid; (pid = strtok_r(rest, ", \n", &rest));)
 			vector_push(&options->pids, pid_argument(&record_command, pid));
+	else if (option == OPTION_KEEP_STACKS)
+		options->keeps_stacks = true;
 	else if (text_equal(optarg, "perf") || text_equal(optarg, "timer"))
 		options->sampler = text_equal(optarg, "perf") ? SAMPLER_PERF : SAMPLER_TIMER;
 	else
@@ -71,6 +74,7 @@ static void read_options(struct record_options *options, int argc, char **argv)
 		{"duration", required_argument, NULL, 'd'},
 		{"pid", required_argument, NULL, 'p'},
 		{"sampler", required_argument, NULL, OPTION_SAMPLER},
+		{"keep-stacks", no_argument, NULL, OPTION_KEEP_STACKS},
 		HELP_OPTION,
 		{0},
 	};
