@@ -4,14 +4,18 @@
 
 enum { SAMPLES_OF_A_TREND = 3 };
 
-/* How much a site says about who is to blame. A runtime's own code has no path on disk. */
+/* How much a site says about who is to blame. Every wait ends in the C library, and a runtime's own code has
+ * no path on disk. */
 static unsigned rank_site(const struct profile *profile, uint32_t index)
 {
 	const struct site *site = &profile->sites.items[index];
 	const struct function *function = &profile->functions.items[site->function];
+	if (function->runtime == RUNTIME_NATIVE)
+		return !text_list_has_prefix_of(TEXT_LIST("libc.so", "libc-", "libpthread", "ld-musl"),
+		                                profile_text(profile, function->module));
 	if (!site->line || !runtime_is_managed(function->runtime))
 		return 0;
-	return *profile_text(profile, function->origin ?: site->file) == '/' ? 2 : 1;
+	return *profile_text(profile, function->origin ?: site->file) == '/' ? 3 : 2;
 }
 
 static uint32_t find_blamed_site(const struct profile *profile, struct stack stack)

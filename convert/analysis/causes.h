@@ -9,7 +9,7 @@
 struct cause {
 	uint32_t entry; /* its heaviest */
 	uint64_t weight_of_entry;
-	uint32_t site; /* in that entry's stack. It has no line only if none of the stack has */
+	uint32_t site; /* in that entry's stack. In native code it may have no line */
 	struct sample_sum sum;
 	uint64_t approximate;           /* the part in which the line is inferred */
 	uint64_t first_time, last_time; /* of its samples */

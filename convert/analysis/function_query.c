@@ -17,7 +17,9 @@ static unsigned match_name(const struct profile *profile, const struct function 
 	AUTO_FREE char *whole = function_whole_name(profile, function);
 	if (text_equal(whole, name))
 		return MATCHES_ALL;
-	if (text_equal(label, name))
+	if (text_equal(label, name) ||
+	    find_ending(function->title == function->label ? "" : profile_text(profile, function->title),
+	                name, "."))
 		return MATCHES_NAME;
 	/* "total" means "Cart#total" rather than "block in Cart#total". */
 	const char *ending = find_ending(strchr(name, '(') ? whole : label, name, ".#:$");

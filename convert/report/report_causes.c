@@ -7,7 +7,7 @@
 #include "convert/report/report.h"
 #include "convert/write/numbers.h"
 
-enum { LONGEST_WAITS_SHOWN = 5, STALLS_SHOWN = 3, FRAMES_AROUND_A_LINE = 3 };
+enum { LONGEST_WAITS_SHOWN = 5, STALLS_SHOWN = 3, FRAMES_AROUND_A_LINE = 3, NOTABLE_RUNNABLE_PERCENT = 25 };
 
 /* clang-format off */
 #define PLACE_COLUMNS {"Line", COLUMN_KEEPS_END}, {"Function", COLUMN_KEEPS_END, true}, {"Source", COLUMN_KEEPS_START, true}
@@ -146,6 +146,21 @@ static char *describe_total(const struct report *report, const struct tally *tal
 	return xformat(" (of %s)", total.text);
 }
 
+/* Time on a run queue is no fault of the line at which it is spent. */
+static void print_shortage_of_processors(const struct report *report, const struct terminal *terminal,
+                                         const struct tally *tally)
+{
+	uint64_t runnable = 0;
+	vector_each (entry, &report->profile->entries)
+		if (entry->wait == WAIT_RUNNABLE && tally_has_entry(tally, report->profile, entry))
+			runnable += entry->sum.weight;
+	if (weight_percent(runnable, &tally->all) >= NOTABLE_RUNNABLE_PERCENT)
+		terminal_paragraph(
+			terminal, STYLE_NOTE,
+			"  %.0f%% is waiting for a processor (runnable): the machine is busy, or a CPU quota is too low.",
+			weight_percent(runnable, &tally->all));
+}
+
 void print_first_causes(const struct report *report, const struct terminal *terminal,
                         const struct tally *tally)
 {
@@ -154,6 +169,7 @@ void print_first_causes(const struct report *report, const struct terminal *term
 	print_causes(report, terminal, tally, &causes,
 	             (struct wanted_rows){has_own_cause(&causes, report->profile), report->first_limit},
 	             total);
+	print_shortage_of_processors(report, terminal, tally);
 }
 
 /* As --time takes it. */

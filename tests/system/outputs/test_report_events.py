@@ -76,6 +76,12 @@ def test_filters_choose_waits_and_cut_them_to_the_range(service, options, millis
     assert document("report", *options, service)["weight"] == milliseconds * MS
 
 
+def test_a_shortage_of_processors_is_pointed_out(service):
+    starved = write_jsonl(service.with_name("starved.jsonl"), wait(0, 30, "runnable", own(1)) + wait(30, 70, "io", own(2)))
+    assert "30% is waiting for a processor" in jitstack("report", starved).stdout
+    assert "for a processor" not in jitstack("report", service).stdout
+
+
 def test_an_unknown_kind_of_wait_is_refused(service):
     done = jitstack("report", "--wait", "mutex", service, check=False)
     assert done.returncode == 2 and "'mutex'" in done.stderr
@@ -124,9 +130,14 @@ def test_a_pool_is_one_row_until_it_is_named(folder):
 def test_namesakes_are_told_apart(folder):
     blocks = [{"name": "block in f", "file": "/a.rb", "line": line, "start_line": line, "runtime": "ruby", "kind": "interpreted"}
               for line in (3, 7)]
-    frames = [own(1) | {"signature": "(int)"}, own(2) | {"signature": "(long)"}, own(3, "shop.Cart.alone"), *blocks,
+    frames = [own(1) | {"signature": "(int)"}, own(2) | {"signature": "(java.util.Map,a.B[])"},
+              own(4) | {"signature": "(a.Date)"}, own(5) | {"signature": "(b.Date)"},
+              own(3, "shop.Cart.alone"), *blocks,
               javascript("(anonymous)", 9) | {"start_line": 8}]
     text = jitstack("report", write_jsonl(folder / "p.jsonl", [samples(1, frame)[0] for frame in frames])).stdout
-    for title in ("total(int)", "total(long)", "block in f a.rb:3", "block in f a.rb:7", "(anonymous) shop.js:8"):
+    for title in ("total(int)", "total(Map,B[])", "total(a.Date)", "total(b.Date)", "block in f a.rb:3",
+                  "block in f a.rb:7", "(anonymous) shop.js:8"):
         assert text.count(title) == 2, title
     assert "alone()" not in text
+    assert "total(java.util.Map,a.B[]) in" in jitstack("annotate", "total(Map,B[])", folder / "p.jsonl").stdout
+    assert "block in f in /a.rb:7" in jitstack("annotate", "block in f a.rb:7", folder / "p.jsonl").stdout
