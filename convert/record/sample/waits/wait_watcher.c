@@ -18,6 +18,7 @@
 enum { COST_SHARE = 30, PACE_SMOOTHING = 16, MOST_SLOWDOWN = 4 };
 #define COST_OF_COPY (20 * MICROSECOND)
 #define COST_OF_QUESTION (2 * MICROSECOND)
+#define SHORTEST_HALVED_INTERVAL (2 * MILLISECOND)
 #define LONGEST_INTERVAL (250 * MILLISECOND)
 
 /* No stack is copied while the recorder has this much still to take. */
@@ -248,14 +249,17 @@ static void hand_samples_over(struct wait_watcher *watcher)
 	tick->samples.count = 0;
 }
 
-/* The pace changes slowly, so that when a look comes does not depend on what the last one found. */
+/* The pace changes slowly, so that when a look comes does not depend on what the last one found. While there
+ * are waits too short to be seen, it is doubled if that is cheap. */
 static void adjust_pace(struct wait_watcher *watcher, uint64_t cost)
 {
 	struct tick *tick = &watcher->tick;
 	cost += tick->copies * COST_OF_COPY + tick->questions * COST_OF_QUESTION;
 	uint64_t wanted = MIN(cost * COST_SHARE, MIN(tick->interval * MOST_SLOWDOWN, LONGEST_INTERVAL));
-	tick->interval = MAX((tick->interval * (PACE_SMOOTHING - 1) + wanted) / PACE_SMOOTHING,
-	                     watcher->shortest_interval);
+	uint64_t shortest = watcher->usual_interval;
+	if (tick->previous < tick->latest_unseen_wait + SECOND)
+		shortest = MAX(shortest / 2, MIN(shortest, SHORTEST_HALVED_INTERVAL));
+	tick->interval = MAX((tick->interval * (PACE_SMOOTHING - 1) + wanted) / PACE_SMOOTHING, shortest);
 	tick->copies = tick->questions = 0;
 }
 
@@ -327,7 +331,7 @@ void wait_watcher_init(struct wait_watcher *watcher, struct rings *rings, uint64
 {
 	*watcher = (struct wait_watcher){MIN(interval, LONGEST_INTERVAL), .lock = PTHREAD_MUTEX_INITIALIZER,
 	                                 .samples_lock = PTHREAD_MUTEX_INITIALIZER};
-	watcher->tick.interval = watcher->shortest_interval;
+	watcher->tick.interval = watcher->usual_interval;
 	watcher->tick.has_switches = rings;
 	watcher->tick.may_copy = true;
 	if (rings)

@@ -131,6 +131,8 @@ static void update_account(struct watched_thread *thread, struct tick *tick)
 		return;
 	struct thread_news news = by_status ? news_from_status(thread, tick) : news_from_switches(thread);
 	wait_account_update(&thread->account, &news, tick->interval, &tick->booked);
+	if (news.blocks > news.is_blocked)
+		tick->latest_unseen_wait = look->time;
 	if (by_status && tick->has_switches)
 		*tally = (struct switch_tally){news.is_blocked ? SWITCH_BLOCKED : SWITCH_IN, news.time};
 	else

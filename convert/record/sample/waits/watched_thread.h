@@ -31,6 +31,7 @@ struct tick {
 	bool is_last;
 	bool may_copy;
 	size_t copies, questions;
+	uint64_t latest_unseen_wait;
 	struct wait_samples samples;
 	struct booked_waits booked;
 	uint8_t stack[SAMPLE_STACK_LIMIT];
