@@ -32,7 +32,7 @@ static const char *const agent_modules[] = {"*jitagent.*", NULL};
 
 struct frame_role {
 	bool is_known;
-	bool is_managed, is_waiter, is_idle, is_timed_sleep;
+	bool is_managed, is_waiter, is_idle, is_timed_sleep, is_queue, is_thread_body;
 	bool is_system, is_bare_call; /* the kernel's or libc's; libc's `syscall` */
 	bool is_vm, pauses_by_bare_futex;
 	uint8_t kind, call;
@@ -45,6 +45,8 @@ static void apply_rules(struct frame_role *role, const struct wait_rules *rules,
 		if (text_list_matches(rules->kinds[kind], name))
 			role->kind = kind;
 	role->is_timed_sleep |= text_list_matches(rules->timed_sleeps, name);
+	role->is_queue |= text_list_matches(rules->queues, name);
+	role->is_thread_body |= text_list_matches(rules->thread_bodies, name);
 	role->is_idle |= text_list_matches(rules->idle, name);
 	role->is_waiter &= role->is_idle || !(role->kind || text_list_matches(rules->primitives, name));
 	if (text_list_matches(rules->modules, module)) {
@@ -87,7 +89,7 @@ struct evidence {
 	enum blocking_call call;
 	enum wait_kind kind;
 	bool is_in_vm; /* the VM has made the call, and not a library that it runs */
-	bool has_managed_frames, is_idle;
+	bool has_managed_frames, is_idle, is_at_queue;
 };
 
 static struct evidence gather(struct wait_kinds *kinds, const struct frame_table *table,
@@ -111,8 +113,19 @@ static struct evidence gather(struct wait_kinds *kinds, const struct frame_table
 		found.kind = found.kind ?: role.kind;
 		found.has_managed_frames |= role.is_managed;
 		found.is_idle |= role.is_idle;
+		found.is_at_queue |= role.is_queue;
 	}
 	return found;
+}
+
+static bool is_all_thread_body(struct wait_kinds *kinds, const struct frame_table *table, const struct sample *sample)
+{
+	vector_each (frame, &sample->frames) {
+		struct frame_role role = role_of(kinds, table, frame->id);
+		if (role.is_waiter && !role.is_thread_body)
+			return false;
+	}
+	return true;
 }
 
 enum wait_kind wait_kind_of(struct wait_kinds *kinds, const struct frame_table *table,
@@ -121,8 +134,9 @@ enum wait_kind wait_kind_of(struct wait_kinds *kinds, const struct frame_table *
 	struct evidence found = gather(kinds, table, sample, call);
 	bool is_whole = sample->end == END_ROOT || sample->end == END_CALLCHAIN;
 	bool may_await_work = is_futex(found.call) || found.call == CALL_POLL || found.call == CALL_SLEEP;
-	if (found.is_idle ||
-	    (found.is_in_vm && !found.has_managed_frames && is_whole && may_await_work && !found.kind))
+	bool is_thread_of_vm = found.is_in_vm && !found.has_managed_frames && may_await_work && !found.kind;
+	bool is_worker = found.is_at_queue && is_all_thread_body(kinds, table, sample);
+	if (found.is_idle || (is_whole && (is_thread_of_vm || is_worker)))
 		return WAIT_IDLE;
 	return found.kind ?: kinds_of_calls[found.call];
 }

@@ -29,5 +29,7 @@ const struct wait_rules ruby_wait_rules = {
 	.kinds[WAIT_SLEEP] = TEXT_LIST("Kernel[#.]sleep"),
 	.kinds[WAIT_LOCK] = locks,
 	.idle = idle,
+	.queues = TEXT_LIST("*Queue#pop", "*Queue#shift", "*Queue#deq"),
+	.thread_bodies = TEXT_LIST("block in *", "block (* levels) in *", "Kernel[#.]loop"),
 	.modules = TEXT_LIST("ruby", "ruby[0-9]*", "libruby*"),
 };
