@@ -1,8 +1,25 @@
 #include "convert/report/difference.h"
 #include "convert/write/html/html.h"
 
+static struct page_comparison show_comparison(struct difference difference,
+                                              const struct comparison *comparison)
+{
+	difference.comparison = comparison;
+	return (struct page_comparison){comparison, difference_describe_total(&difference)};
+}
+
+/* The inputs have applied the view's splits already, and left out the idle waits that are not wanted. */
 void difference_write_html(const struct difference *difference, struct output *output)
 {
-	html_write_comparison(difference->comparison, difference->profile, difference->inputs,
-	                      difference->title, output);
+	VECTOR(struct page_comparison) shown = {0};
+	vector_push(&shown, show_comparison(*difference, difference->comparison));
+	vector_each (other, &difference->others)
+		vector_push(&shown, show_comparison(*difference, other));
+	html_write_page(output->stream,
+	                &(struct page){difference->title, difference->profile, difference->inputs,
+	                               .sources = difference->sources, .comparisons = shown.items,
+	                               .comparison_count = shown.count, .shows_idle = true});
+	vector_each (each, &shown)
+		free(each->totals);
+	vector_free(&shown);
 }

@@ -1,10 +1,7 @@
-#include <inttypes.h>
 #include <math.h>
 
 #include "convert/report/difference.h"
-#include "convert/write/escape.h"
 #include "convert/write/flame_graph.h"
-#include "convert/write/numbers.h"
 
 enum { SHADE_NOISE, SHADE_GREW, SHADE_GREW_MUCH, SHADE_SHRANK, SHADE_SHRANK_MUCH, SHADE_COUNT };
 
@@ -48,6 +45,8 @@ static void shade_node(struct flame_node *node, struct change change)
 {
 	bool is_much = fabs(change.growth) >= fmin(change.percent[BEFORE], change.percent[AFTER]);
 	node->size = change.percent[BEFORE] + change.percent[AFTER];
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		node->percents[side] = (float)change.percent[side];
 	node->shade =
 		change.is_real ? (change.growth > 0 ? SHADE_GREW : SHADE_SHRANK) + is_much : SHADE_NOISE;
 	node->is_shaded = true;
@@ -57,12 +56,14 @@ static void describe(FILE *out, const struct flame_node *node, const void *conte
 {
 	const struct differential *differential = context;
 	const struct tally *tallies = differential->comparison->tallies;
+	struct event event = profile_event(differential->comparison->profile, tallies[AFTER].event);
 	struct change change = change_of(differential, node);
-	uint64_t before = weight_in_whole_samples(change.weight[BEFORE], &tallies[BEFORE].all),
-		 after = weight_in_whole_samples(change.weight[AFTER], &tallies[AFTER].all);
-	fprintf(out, " (%" PRIu64 " sample%s, %.2f%%, from %" PRIu64 ", %.2f%%) %+.2f \u00b1%.2f, %s", after,
-	        plural(after), change.percent[AFTER], before, change.percent[BEFORE], change.growth,
-	        change.noise, shades[node->shade].name);
+	fputs(" (", out);
+	flame_graph_put_amount(out, change.weight[AFTER], &tallies[AFTER].all, event);
+	fprintf(out, ", %.2f%%, from ", change.percent[AFTER]);
+	flame_graph_put_amount(out, change.weight[BEFORE], &tallies[BEFORE].all, event);
+	fprintf(out, ", %.2f%%) %+.2f \u00b1%.2f, %s", change.percent[BEFORE], change.growth, change.noise,
+	        shades[node->shade].name);
 }
 
 void difference_write_svg(const struct difference *difference, struct output *output)
@@ -71,20 +72,17 @@ void difference_write_svg(const struct difference *difference, struct output *ou
 	const struct comparison *comparison = difference->comparison;
 	struct differential differential = {comparison};
 	CLEANUP(intern_free) struct intern_table texts = {0};
-	AUTO_FREE uint32_t *labels = xcalloc(profile->functions.count, sizeof(*labels));
-	vector_each (function, &profile->functions) {
-		AUTO_FREE char *text = escaped(profile_text(profile, function->label), TEXT_XML);
-		labels[function - profile->functions.items] = intern_string(&texts, text);
-	}
+	AUTO_FREE uint32_t *labels = flame_graph_labels(profile, &texts);
 	vector_each (entry, &profile->entries)
 		if (tally_has_entry(&comparison->tallies[profile->tracks.items[entry->track].side], profile,
 		                    entry))
 			add_entry(&differential, labels, entry);
 	vector_each (node, &differential.graph.nodes)
 		shade_node(node, change_of(&differential, node));
+	AUTO_FREE char *totals = difference_describe_total(difference);
 	flame_graph_write(&differential.graph,
 	                  &(struct flame_style){difference->title, &texts, shades, SHADE_COUNT, describe,
-	                                        &differential},
+	                                        &differential, .totals = totals},
 	                  output->stream);
 	flame_graph_free(&differential.graph);
 	vector_free(&differential.parts);

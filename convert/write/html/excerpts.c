@@ -53,7 +53,7 @@ void put_excerpts(struct json_stream *json, const struct page *page)
 {
 	VECTOR(struct file_lines) files = {0};
 	vector_each (site, &page->profile->sites) {
-		if (!site->line || !page->sources)
+		if (!site->line)
 			continue;
 		struct file_lines *file = vector_slot(&files, site->file);
 		file->file = site->file;

@@ -6,30 +6,21 @@
 #include "convert/write/escape.h"
 #include "convert/write/format.h"
 #include "convert/write/html/html.h"
-#include "convert/write/html/payload.h"
 
-#define VIEWER_ASSET(name, file) TEXT_ASSET(name, "convert/write/html/viewer/" file)
-VIEWER_ASSET(viewer_body, "body.html");
-VIEWER_ASSET(viewer_style, "style.css");
-VIEWER_ASSET(viewer_dom, "dom.js");
-VIEWER_ASSET(viewer_load, "load.js");
-VIEWER_ASSET(viewer_shades, "shades.js");
-VIEWER_ASSET(viewer_state, "state.js");
-VIEWER_ASSET(viewer_model, "model.js");
-VIEWER_ASSET(viewer_tally, "tally.js");
-VIEWER_ASSET(viewer_tree, "tree.js");
-VIEWER_ASSET(viewer_flame, "flame.js");
-VIEWER_ASSET(viewer_timeline, "timeline.js");
-VIEWER_ASSET(viewer_table, "table.js");
-VIEWER_ASSET(viewer_source, "source.js");
-VIEWER_ASSET(viewer_panel, "panel.js");
-VIEWER_ASSET(viewer_controls, "controls.js");
-VIEWER_ASSET(viewer_main, "main.js");
+#define VIEWER_FOLDER "convert/write/html/viewer/"
+TEXT_ASSET(viewer_body, VIEWER_FOLDER "body.html");
+TEXT_ASSET(viewer_style, VIEWER_FOLDER "style.css");
 
-static const char *const scripts[] = {viewer_dom,      viewer_load,  viewer_shades, viewer_state,
-                                      viewer_model,    viewer_tally, viewer_tree,   viewer_flame,
-                                      viewer_timeline, viewer_table, viewer_source, viewer_panel,
-                                      viewer_controls, viewer_main};
+/* In the order in which they run. */
+/* clang-format off */
+#define EACH_SCRIPT(DO) \
+	DO(dom) DO(load) DO(shades) DO(state) DO(measures) DO(model) DO(tally) DO(tree) DO(flame) DO(lanes) \
+	DO(timeline) DO(table) DO(source) DO(entries) DO(overview) DO(panel) DO(filters) DO(controls) DO(main)
+/* clang-format on */
+#define DEFINE_SCRIPT(name) TEXT_ASSET(viewer_##name, VIEWER_FOLDER #name ".js");
+#define LIST_SCRIPT(name) viewer_##name,
+EACH_SCRIPT(DEFINE_SCRIPT)
+static const char *const scripts[] = {EACH_SCRIPT(LIST_SCRIPT)};
 
 /* Without the padding, which browsers do not need. */
 static void write_base64(FILE *out, const uint8_t *bytes, size_t size)
@@ -55,7 +46,7 @@ static void write_payload(FILE *out, const struct page *page)
 	write_base64(out, compressed, size);
 }
 
-static void write_page(FILE *out, const struct page *page)
+void html_write_page(FILE *out, const struct page *page)
 {
 	AUTO_FREE char *title = escaped(page->title, TEXT_XML);
 	fprintf(out,
@@ -74,14 +65,10 @@ static void write_page(FILE *out, const struct page *page)
 
 static void write_html(struct writing *writing)
 {
-	write_page(writing->output->stream, &(struct page){writing->title, writing->profile, writing->input,
-	                                                   writing->view, writing->sources});
-}
-
-void html_write_comparison(const struct comparison *comparison, struct profile *profile,
-                           const struct input *inputs, const char *title, struct output *output)
-{
-	write_page(output->stream, &(struct page){title, profile, inputs, .comparison = comparison});
+	bool shows_idle = writing->shows_idle || writing->input->selection.options->waits;
+	html_write_page(writing->output->stream,
+	                &(struct page){writing->title, writing->profile, writing->input, writing->view,
+	                               writing->sources, .shows_idle = shows_idle});
 }
 
 const struct format html_format = {
@@ -92,5 +79,6 @@ const struct format html_format = {
 	.has_lines_and_tiers = true,
 	.needs_moments = true,
 	.needs_idle_periods = true,
+	.keeps_idle_waits = true,
 	.write = write_html,
 };

@@ -1,9 +1,6 @@
-/* The viewer's page for a comparison. A single profile's is a format like any other. */
+/* Writes the viewer's page. A single profile's is also a format like any other. */
 #pragma once
 
-#include "convert/analysis/comparison.h"
-#include "convert/io/output.h"
+#include "convert/write/html/payload.h"
 
-/* `inputs` has one for each side. The comparison has applied the view's splits already. */
-void html_write_comparison(const struct comparison *comparison, struct profile *profile,
-                           const struct input *inputs, const char *title, struct output *output);
+void html_write_page(FILE *out, const struct page *page);

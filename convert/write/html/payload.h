@@ -6,14 +6,20 @@
 #include "convert/analysis/sources.h"
 #include "convert/write/json_stream.h"
 
+struct page_comparison {
+	const struct comparison *comparison;
+	char *totals; /* how they changed, in a sentence */
+};
+
 struct page {
 	const char *title;
 	struct profile *profile;
 	const struct input *inputs; /* one for each side of the profile */
 	struct shaping_options view;
-	/* Exactly one of the next two members is set. */
-	struct sources *sources;
-	const struct comparison *comparison;
+	struct sources *sources;                   /* of the last side */
+	const struct page_comparison *comparisons; /* one for each event; none for a single profile */
+	size_t comparison_count;
+	bool shows_idle; /* when it opens */
 };
 
 void put_payload(struct buffer *out, const struct page *page);

@@ -2,51 +2,13 @@
 
 import pytest
 from support import jitstack
-from support.browser import CONTROL, Browser, Page
+from support.browser import CONTROL, Page
 from support.profiles import (build_example, document, native_frame, samples, shop_samples, uneven_samples, write_hostile,
                               write_jsonl, write_shop)
 from support.synthetic import Recording
+from support.viewer import CANVAS, ROW, colour_at, frame_at, legend, table
 
 pytestmark = pytest.mark.xdist_group("viewer")
-CANVAS, ROW = "#flame canvas", 18
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with Browser() as running:
-        yield running
-
-
-@pytest.fixture
-def view(browser, folder):
-    """Opens the page that a command writes."""
-    with Page(browser) as page:
-        def open_page(*command, fragment=""):
-            jitstack(*command, "-o", "p.html", cwd=folder)
-            return page.open(folder / "p.html", fragment)
-
-        yield open_page
-
-
-@pytest.fixture
-def page(view, folder):
-    return view("convert", write_shop(folder))
-
-
-def frame_at(page, across, depth):
-    page.hover(CANVAS, across, (depth + 0.5) * ROW)
-    return None if page.evaluate("tooltip.hidden") else page.text("#tooltip b")
-
-
-def colour_at(page, across, depth):
-    """Just under the frame's top edge, where there is no text."""
-    return page.evaluate(f"""{{ const canvas = document.querySelector("{CANVAS}");
-        [...canvas.getContext("2d").getImageData(canvas.width * {across}, {depth * ROW + 1}, 1, 1).data].slice(0, 3) }}""")
-
-
-def table(page):
-    return page.evaluate("[...document.querySelectorAll('#table-view tbody tr')].map((row) => "
-                         "[...row.cells].map((cell) => cell.textContent))")
 
 
 def test_zooming_with_the_mouse_and_going_back(page):
@@ -72,10 +34,10 @@ def test_the_keyboard_alone_reaches_everything(page):
 
 def test_search_gives_the_matched_share_and_marks_the_frames(page):
     before = colour_at(page, 0.1, 3)
-    page.press("/", *"total|ship")
+    page.press("r", "/", *"total|ship")
     assert page.text("#matched") == "55.0% of samples match" and colour_at(page, 0.1, 3) != before
     page.press("(")
-    assert page.text("#matched") == "0.0% of samples match"
+    assert page.text("#matched") == "0.0% of samples match" and page.text("#search-hint").startswith("Not a regular expression")
 
 
 def test_the_inverted_view_starts_from_the_leaves(page):
@@ -92,12 +54,11 @@ def test_plumbing_managed_frames_and_splits(page):
 
 
 def test_colours_tell_runtimes_and_kinds_apart_as_the_legend_says(page):
-    legend = dict(zip(page.texts("#legend li"), page.evaluate(
-        "[...document.querySelectorAll('#legend .swatch')].map((each) => each.style.backgroundColor)")))
+    colours = legend(page)
     for name, place in {"Native": (0.1, 1), "JVM, interpreted": (0.1, 2), "JVM, compiled": (0.1, 3),
                         "JVM, inlined": (0.65, 4), "Kernel": (0.77, 5)}.items():
-        assert legend[name] == "rgb({}, {}, {})".format(*colour_at(page, *place))
-    assert len(set(legend.values())) == len(legend)
+        assert colours[name] == "rgb({}, {}, {})".format(*colour_at(page, *place))
+    assert len(set(colours.values())) == len(colours)
 
 
 def test_a_range_of_the_timeline_and_threads_and_processes_filter(page):
@@ -145,12 +106,12 @@ def test_the_table_sorts_and_shows_tiers_callers_and_callees(page):
 
 def test_one_click_leads_to_the_hottest_line_in_its_source(page):
     page.click("#panel button.entry")
-    assert page.texts("#source-view .chosen td") == ["300   30.0%", "300   30.0%", "31", "statement31();"]
+    assert page.texts("#source-view .chosen td") == [*["300   30.0%"] * 3, "31", "statement31();"]
 
 
 def test_no_source_leaves_the_source_out(view, folder):
     page = view("convert", "--no-source", write_shop(folder), fragment="#tab=source")
-    assert "statement" not in page.text("#source-view") and page.texts("#source-view .chosen td")[2] == "31"
+    assert "statement" not in page.text("#source-view") and page.texts("#source-view .chosen td")[3] == "31"
 
 
 def test_approximate_and_truncated_stacks_are_visibly_so(page):

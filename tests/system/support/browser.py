@@ -12,7 +12,8 @@ import time
 
 from support import Missing
 
-KEY_CODES = {"Enter": 13, "Escape": 27, "ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40}
+KEY_CODES = {"Tab": 9, "Enter": 13, "Escape": 27, "End": 35, "Home": 36,
+             "ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40}
 CONTROL = 2
 SECONDS_TO_WAIT = 120
 
@@ -143,7 +144,7 @@ class Page:
     def press(self, *keys):
         for key in keys:
             known = {"windowsVirtualKeyCode": KEY_CODES[key]} if key in KEY_CODES else {"text": key}
-            self.call("Input.dispatchKeyEvent", type="keyDown", key=key, **known)
+            self.call("Input.dispatchKeyEvent", type="keyDown", key=key, **known, **({"text": "\r"} if key == "Enter" else {}))
             self.call("Input.dispatchKeyEvent", type="keyUp", key=key)
 
     def choose(self, selector, value):

@@ -1,34 +1,45 @@
-// The header, the filters, the toolbar and the keys: they change the state, and show it.
+// The header, the toolbar and the keys: they change the state, and show it.
 
-const NO_FILTERS = Object.fromEntries(FILTER_KEYS.map((key) => [key, ""]));
+// Each of these makes another tree or other lanes, in which what was chosen means nothing.
+const RESETS = { pid: { threads: "" }, event: { only: "" }, frames: { zoom: "" }, split: { zoom: "" } };
 const prefersDark = window.matchMedia("(prefers-color-scheme: dark)");
 
 class Controls {
-  constructor(model) {
+  constructor(model, flame, panel) {
     const { state, profile } = model;
     this.model = model;
+    this.flame = flame;
     this.tabs = [...document.querySelectorAll("[role=tab]")];
     for (const tab of this.tabs) {
-      tab.hidden = tab.dataset.tab === "source" && (Boolean(profile.comparison) || !profile.sites.some((site) => site.line));
+      tab.hidden = tab.dataset.tab === "source" && !profile.sites.some((site) => site.line);
       tab.onclick = () => state.change({ tab: tab.dataset.tab });
     }
-    // Each of these makes another tree or other lanes, in which what was chosen means nothing.
-    const resets = { pid: { threads: "" }, event: { threads: "", pid: "" }, frames: { zoom: "" }, split: { zoom: "" } };
-    for (const key of [...FILTER_KEYS, "frames", "split"]) {
-      $(`#${key}`).onchange = ({ target }) => state.change({ [key]: target.value, ...resets[key] });
-    }
-    $("#search").oninput = ({ target }) => state.change({ search: target.value }, { isStep: !state.search });
+    for (const key of ["event", "pid", "threads", "from", "to", "frames", "split"]) this.connectField(key);
+    for (const key of ["idle", "clock"]) $(`#${key}`).onchange = ({ target }) => state.change({ [key]: target.checked ? 1 : "" });
+    for (const key of ["only", "label"]) $(`#${key}`).onclick = () => state.change({ [key]: "" });
+    for (const [value, name] of profile.labels) $("#split").append(element("option", { value }, `By ${name}`));
+    $("#search").oninput = ({ target }) => state.change({ search: target.value }, "search");
+    $("#pattern").onclick = () => this.switchPattern();
     $("#inverted").onchange = () => this.invert();
     $("#clear").onclick = () => state.change(NO_FILTERS);
     $("#reset-zoom").onclick = () => state.change({ zoom: "" });
     $("#theme").onclick = () => this.switchTheme();
     $("#help-button").onclick = () => $("#help").showModal();
-    $("#health-button").onclick = () => {
-      state.change({ function: "", place: "" });
-      $("#health").scrollIntoView();
-    };
+    $("#health-button").onclick = () => panel.showHealth();
     document.addEventListener("keydown", (event) => this.onKey(event));
+    document.addEventListener("focusout", ({ target }) => target.matches("input, select") && state.endRun());
     this.showHealth();
+    const date = { year: "numeric", month: "2-digit", day: "2-digit", timeZoneName: "short" };
+    fill($("#started"), profile.startedAt && !profile.isComparison && `from ${clockText(profile, 0, 0, date)}`);
+  }
+
+  // The values that the arrow keys pass through are one step together.
+  connectField(key) {
+    const field = $(`#${key}`);
+    let isArrowDown = false;
+    field.addEventListener("keydown", (event) => (isArrowDown = event.key.startsWith("Arrow")));
+    for (const kind of ["keyup", "blur"]) field.addEventListener(kind, () => (isArrowDown = false));
+    field.onchange = () => this.model.state.change({ [key]: field.value, ...RESETS[key] }, isArrowDown && key);
   }
 
   get tab() {
@@ -44,12 +55,25 @@ class Controls {
   }
 
   switchTheme() {
-    this.model.state.change({ theme: this.theme === "dark" ? "light" : "dark" }, { isStep: false });
+    this.model.state.adjust({ theme: this.theme === "dark" ? "light" : "dark" });
   }
 
-  undo() {
+  showNextMeasure() {
+    const { state, measure, measures } = this.model;
+    if (measures.length > 1) state.change({ event: measures[(measures.indexOf(measure) + 1) % measures.length].key, ...RESETS.event });
+  }
+
+  switchPattern() {
+    this.model.state.change({ pattern: this.model.state.pattern ? "" : 1 });
+  }
+
+  // In a filter's own field, it is that filter that is undone.
+  undo({ id }) {
     const { state } = this.model;
-    if (state.search) state.change({ search: "" });
+    if (["pid", "threads", "from", "to"].includes(id)) {
+      state.change(id === "from" || id === "to" ? { from: "", to: "" } : { [id]: "" });
+      showFilters(this.model);
+    } else if (state.search) state.change({ search: "" });
     else if (state.zoom || state.function) state.change({ zoom: "", function: "", place: "" });
     else state.change(NO_FILTERS);
   }
@@ -57,7 +81,7 @@ class Controls {
   showTab(index) {
     if (this.tabs[index].hidden) return;
     this.tabs[index].click();
-    $(["#flame", "#table-view tbody tr", "#source-view"][index])?.focus();
+    $(["#flame", "#table-view tr[tabindex='0']", "#source-view"][index])?.focus();
   }
 
   onKey(event) {
@@ -69,14 +93,17 @@ class Controls {
       1: () => this.showTab(0),
       2: () => this.showTab(1),
       3: () => this.showTab(2),
+      e: () => this.showNextMeasure(),
       i: () => this.invert(),
       p: () => $("#frames").offsetParent && state.change({ frames: state.frames === "all" ? "readable" : "all", zoom: "" }),
+      r: () => this.switchPattern(),
       t: () => this.switchTheme(),
-      escape: () => this.undo(),
+      escape: () => this.undo(event.target),
     };
     const key = event.key?.toLowerCase();
     if (event.target.id === "search" && (key === "enter" || key === "escape")) {
       this.showTab(this.tabs.findIndex((tab) => tab.dataset.tab === this.tab));
+      if (key === "enter" && this.tab === "flame") this.flame.zoomToMatch();
     }
     if (!Object.hasOwn(actions, key) || (isTyping && key !== "escape") || event.ctrlKey || event.metaKey || event.altKey || $("#help").open) return;
     event.preventDefault();
@@ -93,50 +120,31 @@ class Controls {
     fill($("#health-button"), "Health", flaws.length > 0 && element("span.warning", null, `: ${flaws.join(", ")}`));
   }
 
-  // A menu with one choice is no use, so it is hidden.
-  fillMenu(key, choices, all) {
-    const menu = $(`#${key}`);
-    const options = [...(all ? [["", all]] : []), ...choices];
-    const value = key === "event" ? this.model.event : this.model.state[key];
-    if (!options.some(([each]) => String(each) === value)) options.push([value, "Several"]);
-    fill(menu, options.map(([each, text]) => element("option", { value: each }, text))).value = value;
-    menu.parentNode.hidden = choices.length < 2 && !this.model.state[key];
-  }
-
-  showFilters() {
-    const { profile, state, lanes, events, event } = this.model;
-    const processes = new Map(profile.lanes.filter((lane) => lane.event === event).map((lane) => [lane.pid, `${lane.process} ${lane.pid}`]));
-    this.fillMenu("pid", [...processes], "All");
-    this.fillMenu("threads", lanes.map((lane) => [lane.index, laneName(lane)]), "All");
-    this.fillMenu("event", events.map((each) => [each, each]));
-    Object.assign($("#from"), { value: state.from, placeholder: "0" });
-    Object.assign($("#to"), { value: state.to, placeholder: profile.seconds.toFixed(3) });
-    $("#range-fields").hidden = !profile.hasTimes;
-    $("#clear").hidden = !FILTER_KEYS.some((key) => state[key]);
-    $("#filters").hidden = Boolean(profile.comparison) || !$("#filters > :not([hidden])");
-  }
-
-  summary() {
-    const { profile, selection, lanes, event, samples } = this.model;
-    if (profile.comparison) return `${selection.map((side) => samplesText(side.samples)).join(" → ")}; a frame is as wide as the mean of its two shares`;
-    const all = profile.lanes.reduce((sum, lane) => sum + (lane.event === event ? lane.samples : 0), 0);
-    const time = lanes[0]?.isClock && selection[0].weight ? `, ${(selection[0].weight / 1e9).toFixed(2)} s of CPU time` : "";
-    return `${all - samples > all * ROUNDING ? `${countText(samples)} of ` : ""}${samplesText(all)}${event ? ` of ${event}` : ""}${time}`;
+  searchHint() {
+    const { state, matches, matcher } = this.model;
+    if (!matches) return "";
+    if (matcher.fault) return `Not a regular expression: ${matcher.fault}`;
+    if (!matches.samples.some(Boolean)) return !state.pattern && /[|^$*\\]/.test(state.search) ? "The button .* makes it a regular expression" : "";
+    if (this.tab !== "flame" || !state.zoom) return "";
+    const { tree } = this.model;
+    return tree.sizeAmong(tree.find(state.zoom), matches.stacks) ? "" : "None in this zoom: Enter goes to one";
   }
 
   update() {
     const { model } = this;
-    const { state, profile, matches, selection } = model;
+    const { state, profile, matches } = model;
     document.documentElement.dataset.theme = this.theme;
-    model.remember("filters", FILTER_KEYS, () => this.showFilters());
+    model.remember("filters", FILTER_KEYS, () => showFilters(model));
     fill($("#title"), showControls(profile.title));
-    fill($("#summary"), this.summary());
-    fill($("#matched"), matches && `${matches.samples.map((count, side) => shareText(count, selection[side].samples)).join(" → ")} of samples match`);
+    fill($("#summary"), summaryText(model));
+    fill($("#matched"), matches && `${matches.samples.map((count, side) => shareText(count, model.wholeOf(side))).join(" → ")} ${model.measure.isInSamples ? "of samples match" : "matches"}`);
+    fill($("#search-hint"), this.searchHint());
+    $("#pattern").setAttribute("aria-pressed", Boolean(state.pattern));
     for (const key of ["search", "frames", "split"]) if ($(`#${key}`).value !== state[key]) $(`#${key}`).value = state[key];
-    $("#frames").parentNode.hidden = !profile.hasRuntimes || Boolean(profile.comparison);
+    $("#frames").parentNode.hidden = !profile.hasRuntimes || profile.isComparison;
     $("#split").parentNode.hidden = $("#frames").parentNode.hidden || this.tab !== "flame";
     $("#inverted").parentNode.hidden = this.tab !== "flame";
-    $("#inverted").checked = Boolean(state.inverted);
+    for (const key of ["inverted", "idle", "clock"]) $(`#${key}`).checked = Boolean(state[key]);
     $("#reset-zoom").hidden = !state.zoom || this.tab !== "flame";
     for (const tab of this.tabs) {
       tab.setAttribute("aria-selected", tab.dataset.tab === this.tab);

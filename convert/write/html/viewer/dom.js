@@ -20,6 +20,20 @@ function fill(node, ...children) {
   return node;
 }
 
+const MORE_AT_A_TIME = 200;
+
+// Elements for the first `count` items, and a button that shows more of them in its place.
+function shortList(items, count, makeElement) {
+  const rest = items.slice(count);
+  const onclick = ({ currentTarget }) => {
+    const more = shortList(rest, MORE_AT_A_TIME, makeElement);
+    currentTarget.replaceWith(...more);
+    more[0].focus();
+  };
+  const button = rest.length > 0 && element("button.more", { type: "button", onclick }, `and ${countText(rest.length)} more`);
+  return [...items.slice(0, count).map((item) => makeElement(item)), button].filter(Boolean);
+}
+
 const swatch = (colour) => element("span.swatch", { style: `background: ${colour}` });
 const themeColour = (name) => getComputedStyle(document.documentElement).getPropertyValue(name);
 
@@ -30,14 +44,27 @@ const countText = (count) => (count > 0 && count < 0.5 ? "<1" : String(Math.roun
 const percentText = (percent) => `${percent.toFixed(percent && percent < 0.1 ? 2 : 1)}%`;
 const shareText = (part, whole) => percentText(whole ? (100 * part) / whole : 0);
 const samplesText = (count) => `${countText(count)} sample${count > 0 && count < 1.5 ? "" : "s"}`;
+const objectsText = (count) => `${countText(count)} object${count < 1.5 ? "" : "s"}`;
 const signedText = (points) => `${points < 0 ? "−" : "+"}${Math.abs(points).toFixed(1)}`;
+const capitalized = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 const fileName = (path) => path.slice(path.lastIndexOf("/") + 1);
+const wholeName = ({ name, signature }) => name + signature;
 const placeText = (path, line) => (line ? `${path}:${line}` : path);
 
-// A share, over a bar of that length.
-function heatCell(tag, part, whole, text = part ? shareText(part, whole) : "") {
-  const style = `--share: ${whole ? (100 * part) / whole : 0}%`;
-  return element(`${tag}.number.heat`, { style, title: samplesText(part) }, text);
+// A share, over a bar of that length. With `hasAmount`, the samples, time or bytes stand before it.
+function heatCell(model, tag, count, { side = 0, whole = model.wholeOf(side), hasAmount = false } = {}) {
+  const style = `--share: ${whole ? (100 * count) / whole : 0}%`;
+  const share = (count > 0 || tag !== "td") && shareText(count, whole);
+  const content = share && hasAmount ? [element("span.wide", null, `${model.measure.shortText(count)}  `), share.padStart(6)] : share;
+  return element(`${tag}.number.heat`, { style, title: model.measure.text(count, side) }, content);
+}
+
+// The parts of a map that are not negligible, as in "c2 75%, c1 25%".
+function partsText(map, most = Infinity) {
+  const parts = largestFirst(map ?? []).filter(([name]) => name);
+  const all = sum(parts.map(([, size]) => size));
+  const shown = parts.filter(([, size]) => size * 200 >= all);
+  return shown.slice(0, most).map(([name, size]) => (shown.length === 1 ? name : `${name} ${Math.round((100 * size) / all)}%`)).join(", ");
 }
 
 // Sizes a canvas for the screen's density, and returns its context in CSS pixels.
@@ -55,3 +82,4 @@ function addTo(map, key, amount) {
 }
 
 const largestFirst = (map) => [...map].sort((a, b) => b[1] - a[1]);
+const sum = (numbers) => numbers.reduce((total, each) => total + each, 0);

@@ -4,6 +4,7 @@ const ROW_HEIGHT = 18;
 const NARROWEST_FRAME = 1.5;
 const NARROWEST_LABEL = 26;
 const MIX_HEIGHT = 3;
+const MARK_WIDTH = 3; // for a match that is too narrow to draw
 const ROWS_ABOVE_OWN_CODE = 3;
 
 function makeHatching(context) {
@@ -29,7 +30,7 @@ class Flame {
   }
 
   update() {
-    const { tree, state } = this.model;
+    const { tree, state, matches } = this.model;
     const focus = tree.find(state.zoom);
     const width = this.scroller.clientWidth;
     const isFirstView = !this.tree;
@@ -44,6 +45,8 @@ class Flame {
       if (isFirstView && !focus.depth) this.skipLaunchers();
       else if (hasMoved) this.reveal(focus);
     }
+    if (matches && (matches !== this.matches || this.isMatchWanted)) this.revealMatch();
+    Object.assign(this, { matches, isMatchWanted: false });
     this.draw();
     this.drawLegend();
   }
@@ -81,6 +84,27 @@ class Flame {
     if (top < scrollTop || top + 2 * ROW_HEIGHT > scrollTop + clientHeight) this.scroller.scrollTop = top - clientHeight / 3;
   }
 
+  // If the match is too narrow to draw, this shows the mark that stands for it.
+  revealMatch() {
+    let node = this.tree.findMatch(this.focus, this.model.matches);
+    if (!node || node.depth <= this.focus.depth) return;
+    while (node.parent.size * this.scale < NARROWEST_FRAME) node = node.parent;
+    this.layOut(node.depth + this.scroller.clientHeight / ROW_HEIGHT);
+    this.reveal(node);
+  }
+
+  // Zooms in or out, unless the zoom has a match whose name can be read.
+  zoomToMatch() {
+    const { tree, matches, state } = this.model;
+    const near = matches && tree.findMatch(this.focus, matches);
+    const match = near ?? (matches && tree.findMatch(tree.root, matches));
+    if (!match) return;
+    let focus = match;
+    while (focus.parent && (match.size / focus.parent.size) * this.width >= NARROWEST_LABEL) focus = focus.parent;
+    this.isMatchWanted = true;
+    state.change(near && near.size * this.scale >= NARROWEST_LABEL ? {} : { zoom: tree.address(focus) });
+  }
+
   // The focus and its ancestors fill the width.
   extentOf(node) {
     return node.depth <= this.focus.depth ? [0, this.width] : [(node.offset - this.focus.offset) * this.scale, node.size * this.scale];
@@ -93,11 +117,13 @@ class Flame {
     const top = this.scroller.scrollTop;
     Object.assign(this.canvas.style, { width: `${this.width}px`, height: `${height}px` });
     Object.assign(context, { font: "12px system-ui, sans-serif", textBaseline: "middle" });
-    this.pen = { context, hatching: makeHatching(context), matches: this.model.matches?.boxes, rest: themeColour("--narrow") };
+    this.pen = { context, hatching: makeHatching(context), matches: this.model.matches?.boxes, rest: themeColour("--narrow"), marks: [] };
     const first = Math.max(Math.floor(top / ROW_HEIGHT) - 1, 0);
     for (const row of this.rows.slice(first, Math.ceil((top + height) / ROW_HEIGHT))) {
       for (const node of row) this.drawNode(node, node.depth * ROW_HEIGHT - top);
     }
+    context.fillStyle = MATCH_COLOUR;
+    for (const [x, y] of this.pen.marks) context.fillRect(x, y, MARK_WIDTH, ROW_HEIGHT - 1);
     if (!this.cursor) return;
     const [x, width] = this.extentOf(this.cursor);
     Object.assign(context, { strokeStyle: themeColour("--text"), lineWidth: 2 });
@@ -107,8 +133,8 @@ class Flame {
   colourOf(node) {
     const { model, tree, pen } = this;
     if (pen.matches?.[node.box]) return MATCH_COLOUR;
-    if (model.profile.comparison) return (node.colour ??= shadeOfChange(tree.changeOf(node)).colour);
-    return node.depth ? shades[node.parts[0].shade].colour : "#dedede";
+    if (model.profile.isComparison) return (node.colour ??= shadeOfChange(tree.changeOf(node)).colour);
+    return node.depth ? shades[tree.partsOf(node)[0].shade].colour : "#dedede";
   }
 
   drawNode(node, y) {
@@ -119,7 +145,7 @@ class Flame {
     context.globalAlpha = node.depth < this.focus.depth || (matches && !matches[node.box]) ? 0.62 : 1;
     context.fillStyle = this.colourOf(node);
     context.fillRect(x, y, width, ROW_HEIGHT - 1);
-    if (box && !this.model.profile.comparison) this.drawMakeup(node, box, x, y, width);
+    if (box && !this.model.profile.isComparison) this.drawMakeup(node, box, x, y, width);
     context.globalAlpha = 1;
     if (width >= NARROWEST_LABEL) this.drawLabel(box ?? { shortName: this.rootLabel() }, x, y, width);
     if (node.depth >= this.focus.depth) this.drawNarrowChildren(node, y + ROW_HEIGHT);
@@ -128,7 +154,7 @@ class Flame {
   // A strip shows the parts of a frame that ran in several ways. Hatching covers the share that is not certain.
   drawMakeup(node, box, x, y, width) {
     const { context, hatching } = this.pen;
-    const { parts, approximate } = node;
+    const [parts, { approximate }] = [this.tree.partsOf(node), node];
     let left = x;
     for (const { shade, size } of parts.length > 1 && width > 4 ? parts : []) {
       context.fillStyle = shades[shade].colour;
@@ -156,21 +182,34 @@ class Flame {
   drawNarrowChildren(node, y) {
     const last = node.children?.at(-1);
     if (!last || last.size * this.scale >= NARROWEST_FRAME) return;
-    const [start] = this.extentOf(node.children.find((child) => child.size * this.scale < NARROWEST_FRAME));
+    const { context, rest } = this.pen;
+    const { matches } = this.model;
+    const narrow = node.children.filter((child) => child.size * this.scale < NARROWEST_FRAME);
+    const [start] = this.extentOf(narrow[0]);
     const [x, width] = this.extentOf(last);
-    this.pen.context.fillStyle = this.pen.rest;
-    this.pen.context.fillRect(start, y, x + width - start, ROW_HEIGHT / 3);
+    context.fillStyle = rest;
+    context.fillRect(start, y, x + width - start, ROW_HEIGHT / 3);
+    const marked = matches && !matchingAncestor(node, matches) && narrow.find((child) => this.tree.sizeAmong(child, matches.stacks));
+    if (marked) this.pen.marks.push([Math.min(Math.round(this.extentOf(marked)[0]), this.width - MARK_WIDTH), y]);
   }
 
   rootLabel() {
     return this.model.samples ? "all" : "No samples pass the filters";
   }
 
+  usedShades() {
+    const { measure, shadesOfFrames, tags, selection } = this.model;
+    const { tree } = this;
+    if (measure.hasWaits) return tree.partsOf(tree.root).map(({ shade }) => shades[shade]);
+    const hasTypes = tags.some((tag, s) => tag >= 0 && selection[0].counts[s]);
+    const used = [...shadesOfFrames, ...(hasTypes ? [typeShade()] : [])].map((shade) => shades[shade]);
+    return used.filter(({ isUnlisted }) => !isUnlisted).sort((a, b) => a.name.localeCompare(b.name));
+  }
+
   drawLegend() {
-    const { profile, siteShades, matches } = this.model;
-    const used = [...new Set(siteShades.subarray(0, -1))].map((shade) => shades[shade]).filter(({ isUnlisted }) => !isUnlisted);
-    const items = profile.comparison ? CHANGE_SHADES : used.sort((a, b) => a.name.localeCompare(b.name));
-    const isUncertain = !profile.comparison && profile.sites.some((site) => site.isApproximate || site.function.isTruncation);
+    const { profile, matches } = this.model;
+    const items = profile.isComparison ? CHANGE_SHADES : this.model.remember("legend", FILTER_KEYS, () => this.usedShades());
+    const isUncertain = !profile.isComparison && profile.sites.some((site) => site.isApproximate || site.function.isTruncation);
     fill(
       $("#legend"),
       items.map(({ name, colour }) => element("li", null, swatch(colour), name)),
@@ -189,7 +228,7 @@ class Flame {
   choose(node) {
     if (!node) return;
     const box = this.tree.boxes.list[node.box];
-    this.model.state.change({ zoom: this.tree.address(node), function: box?.function.index ?? "", place: box?.site ?? "" });
+    this.model.state.change({ zoom: this.tree.address(node), function: box && !box.function.isTag ? box.function.index : "", place: box?.site ?? "" });
   }
 
   point(node) {
@@ -220,13 +259,15 @@ class Flame {
 
   describe(node) {
     const { model, tree } = this;
-    if (model.profile.comparison) return [changeText(tree.changeOf(node))];
+    if (model.profile.isComparison) return [changeText(tree.changeOf(node))];
     const samples = tree.samplesOf(node);
-    const own = samples[0] - tree.children(node).reduce((sum, child) => sum + child.size, 0);
-    const lines = [`${shareText(samples[0], model.samples)}, ${samplesText(samples[0])}`];
+    const own = samples[0] - sum(tree.children(node).map((child) => child.size));
+    const lines = [`${shareText(samples[0], model.samples)}, ${model.measure.text(samples[0])}`];
     if (own > samples[0] * ROUNDING && !tree.isInverted) lines[0] += `; self ${shareText(own, model.samples)}`;
+    const [objects] = model.measure.unit === "bytes" ? tree.samplesOf(node, [model.objects.counts]) : [];
+    if (objects) lines.push(objectsText(objects));
     if (!node.depth || !model.profile.hasRuntimes) return lines;
-    const { parts, approximate } = node;
+    const [parts, { approximate }] = [tree.partsOf(node), node];
     const share = (size) => (parts.length > 1 ? ` ${shareText(size, node.size)}` : "");
     lines.push(...parts.map(({ shade, size }) => [swatch(shades[shade].colour), shades[shade].name, share(size)]));
     return approximate ? [...lines, `${shareText(approximate, node.size)} of it has an inferred name or line`] : lines;

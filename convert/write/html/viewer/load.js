@@ -58,13 +58,16 @@ function shorten(name, runtime, runtimes) {
   return short.slice(prefix.length).replace(/^(?:[a-z0-9_]+::)+(?=[^:]+::)/, "");
 }
 
+// What follows the label in a function's title tells it from its namesakes: a signature, or a place.
 function readFunctions(reader, strings, runtimes) {
   return reader.rows((index) => {
-    const [name, signature, file, module] = [0, 1, 2, 3].map(() => strings[reader.next()]);
+    const [label, name, ownSignature, file, module, loadedFrom] = [0, 1, 2, 3, 4, 5].map(() => strings[reader.next()]);
     const [startLine, versions, runtime, isTruncation] = [0, 1, 2, 3].map(() => reader.next());
     const origin = placeText(module || file, startLine);
-    const shortName = shorten(name, runtime, runtimes);
-    return { index, name, shortName, signature, file, module, origin, startLine, versions, runtime, isTruncation };
+    const ending = name.slice(label.length);
+    const signature = ending === ownSignature ? "" : ownSignature;
+    const shortName = shorten(label, runtime, runtimes) + (signature === ownSignature ? ending : ending.replace(/(?:\w+\.)+(?=\w)/g, ""));
+    return { index, label, name, shortName, signature, file, module, loadedFrom, origin, startLine, versions, runtime, isTruncation, sites: [] };
   });
 }
 
@@ -81,37 +84,65 @@ function readSites(reader, strings, functions) {
   }));
 }
 
-// Stack `s` is sites[starts[s]] up to sites[starts[s + 1]].
+// Stack `s` is sites[starts[s]] up to sites[starts[s + 1]]. What else its samples have in common is profile.traits[traits[s]].
 function readStacks(reader) {
   const count = reader.next();
   const starts = new Int32Array(count + 1);
-  const shared = new Int32Array(count);
+  const [shared, traits] = [0, 1].map(() => new Int32Array(count));
   for (let s = 0; s < count; s++) {
     starts[s + 1] = starts[s] + reader.next();
     shared[s] = reader.next();
+    traits[s] = reader.next();
   }
   const sites = new Int32Array(starts[count]);
   for (let s = 0; s < count; s++) {
     for (let i = 0; i < shared[s]; i++) sites[starts[s] + i] = sites[starts[s - 1] + i];
     reader.fill(sites, starts[s] + shared[s], starts[s + 1]);
   }
-  return { count, starts, sites };
+  return { count, starts, sites, traits };
 }
 
 // Each of a lane's stacks has a count, which like all counts here is a weight in samples of the mean weight. It also has a
 // time, in ticks, or in a profile without times the sum of the squares of its samples' counts.
 function readLanes(reader, profile) {
-  for (const [index, lane] of profile.lanes.entries()) {
-    lane.index = index;
-    for (const field of ["name", "process", "event"]) lane[field] = profile.strings[lane[field]];
+  for (const lane of profile.lanes) {
+    for (const field of ["name", "pool", "process", "event"]) lane[field] = profile.strings[lane[field]];
     lane.stacks = reader.fill(new Int32Array(lane.length));
     lane.counts = reader.fill(new Float64Array(lane.length)).map((weight) => weight / lane.meanWeight);
     const numbers = reader.fill(new Float64Array(lane.length));
     for (let i = 1; profile.hasTimes && i < lane.length; i++) numbers[i] += numbers[i - 1];
     if (profile.hasTimes) lane.times = numbers;
     else lane.squares = numbers.map((weight, i) => (weight / lane.meanWeight) * lane.counts[i]);
+    if (lane.partsOfAnObject) lane.objects = reader.fill(new Float64Array(lane.length)).map((parts) => parts / lane.partsOfAnObject);
   }
   for (const lane of profile.lanes) lane.idle = reader.fill(new Uint8Array(lane.idleBins));
+}
+
+// A thread has a lane for each of its events. Its key, and its pool's, stand for it in the state.
+function findThreads(profile) {
+  const [threads, pools] = [new Map(), new Map()];
+  for (const lane of profile.lanes) {
+    const { pid, tid, name, pool } = lane;
+    if (pool && !pools.has(pool)) pools.set(pool, { key: `p${pools.size}`, name: pool });
+    const id = `${pid} ${tid} ${name}`;
+    if (!threads.has(id)) threads.set(id, { key: String(threads.size), pid, tid, name, pool: pools.get(pool) });
+    lane.thread = threads.get(id);
+  }
+}
+
+// Each label becomes a trait of its own. profile.labels has their names, by their keys among the traits.
+function readTraits(profile) {
+  const { strings } = profile;
+  profile.labels = new Map();
+  profile.traits = profile.traits.map(({ wait, work, type, labels }) => {
+    const traits = { wait, work, type: strings[type] };
+    for (let i = 0; i < labels.length; i += 2) {
+      const key = `label.${encodeURIComponent(strings[labels[i]])}`;
+      profile.labels.set(key, strings[labels[i]]);
+      traits[key] = strings[labels[i + 1]];
+    }
+    return traits;
+  });
 }
 
 function readSource({ file, isNewer, lines }, strings) {
@@ -128,9 +159,14 @@ async function loadProfile(base64) {
   const strings = (profile.strings = profile.strings.map(showControls));
   profile.functions = readFunctions(reader, strings, profile.runtimes);
   profile.sites = readSites(reader, strings, profile.functions);
+  profile.sites.forEach((site, index) => site.function.sites.push(index));
   profile.stacks = readStacks(reader);
   readLanes(reader, profile);
+  findThreads(profile);
+  readTraits(profile);
+  for (const event of profile.events) event.name = strings[event.name];
   profile.sources = new Map(profile.sources.map((source) => readSource(source, strings)));
+  profile.isComparison = profile.comparisons.length > 0;
   profile.ticksPerSecond = 1e9 / profile.tick;
   profile.seconds = profile.duration / 1e9;
   return profile;

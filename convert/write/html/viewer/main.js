@@ -8,10 +8,10 @@ async function start() {
   const profile = await loadProfile($("#payload").textContent);
   const state = new State(profile.defaults, update);
   const model = new Model(profile, state);
-  const controls = new Controls(model);
-  const timeline = profile.hasTimes && !profile.comparison ? new Timeline(model) : null;
+  const timeline = profile.hasTimes && !profile.isComparison ? new Timeline(model) : null;
   const views = { flame: new Flame(model), table: new FunctionTable(model), source: new SourceView(model) };
   const panel = new Panel(model);
+  const controls = new Controls(model, views.flame, panel);
 
   function update() {
     $("#tooltip").hidden = true;

@@ -1,22 +1,45 @@
 // The profile as the state shapes it. Each part is worked out when it is first needed, and again only after a part of
 // the state that it depends on has changed.
 
-const FILTER_KEYS = ["pid", "threads", "event", "from", "to"];
+const FILTER_KEYS = ["pid", "threads", "event", "only", "label", "idle", "from", "to"];
+const SEARCH_KEYS = ["search", "pattern"];
 
 class Model {
   constructor(profile, state) {
     this.profile = profile;
     this.state = state;
     this.memory = new Map();
-    const standIn = { name: "[no managed frame]", signature: "", origin: "", runtime: NATIVE };
-    Object.assign(standIn, { index: profile.functions.length, shortName: standIn.name });
-    profile.functions.push(standIn);
-    this.standIn = profile.sites.push({ function: standIn, file: "", tier: "", line: 0 }) - 1;
-    this.siteShades = Int32Array.from(profile.sites, (site) => shadeOf(site, profile));
+    this.measures = listMeasures(profile);
+    this.waitShades = new Map(profile.waitKinds.map(({ key, name, colour }) => [key, shadeNumber(name, colour)]));
+    this.siteShades = profile.sites.map((site) => shadeOf(site, profile));
+    this.shadesOfFrames = new Set(this.siteShades);
+    this.standIn = this.makeUpSite("[no managed frame]", unknownShade());
+    this.makeUpTags();
     this.siteFunctions = Int32Array.from(profile.sites, (site) => site.function.index);
-    const byEvent = new Map();
-    for (const lane of profile.lanes) addTo(byEvent, lane.event, lane.samples);
-    this.events = largestFirst(byEvent).map(([event]) => event);
+  }
+
+  // Tags are frames that only the flame graph has. One stands beyond a stack's leaf, for the kind of its wait or the type of its
+  // objects, and one may stand before its root, for a label.
+  makeUpTags() {
+    const { profile } = this;
+    this.tagSites = new Map([["", -1]]);
+    const tag = (name, shade) => this.tagSites.get(name) ?? this.tagSites.set(name, this.makeUpSite(name, shade, { isTag: true })).get(name);
+    const leaves = profile.traits.map(({ wait, type }) => (wait ? tag(`[${wait}]`, this.waitShades.get(wait)) : tag(type, typeShade())));
+    this.tags = profile.stacks.traits.map((traits) => leaves[traits]);
+    for (const key of profile.labels.keys()) tag(this.groupName(key), labelShade());
+    for (const traits of profile.traits) for (const key in traits) if (profile.labels.has(key)) tag(this.groupName(key, traits[key]), labelShade());
+  }
+
+  groupName(key, value) {
+    const label = this.profile.labels.get(key);
+    return value ? `${label}=${value}` : `[no ${label}]`;
+  }
+
+  makeUpSite(name, shade, more) {
+    const { functions, sites } = this.profile;
+    functions.push({ index: functions.length, label: name, name, shortName: name, signature: "", origin: "", runtime: NATIVE, sites: [], ...more });
+    this.siteShades.push(shade);
+    return sites.push({ function: functions.at(-1), file: "", tier: "", line: 0 }) - 1;
   }
 
   remember(name, keys, make) {
@@ -25,54 +48,101 @@ class Model {
     return this.memory.get(name).value;
   }
 
-  get event() {
-    return this.events.includes(this.state.event) ? this.state.event : this.events[0];
+  get measure() {
+    return this.measures.find(({ key }) => key === this.state.event) ?? this.measures[0];
   }
 
-  // Those that the timeline shows. Counts of different events must not be added up.
+  // Those that the timeline shows.
   get lanes() {
-    const { lanes, comparison, inputs, strings } = this.profile;
     const { pid } = this.state;
-    return this.remember("lanes", ["pid", "event"], () =>
-      lanes.filter((lane) =>
-        comparison
-          ? lane.event === strings[inputs[lane.side].event]
-          : lane.event === this.event && (!pid || String(lane.pid) === pid),
-      ),
-    );
+    return this.remember("lanes", ["pid", "event"], () => this.measure.lanes.filter((lane) => !pid || String(lane.pid) === pid));
   }
 
-  isChosen(lane) {
-    return !this.state.threads || this.state.threads.split(",").includes(String(lane.index));
+  isChosen({ key, pool }) {
+    const keys = this.remember("threadKeys", ["threads"], () => new Set(this.state.threads.split(",")));
+    return !this.state.threads || keys.has(key) || keys.has(pool?.key);
+  }
+
+  traitsOf(stack) {
+    return this.profile.traits[this.profile.stacks.traits[stack]];
+  }
+
+  // Whether each stack's traits pass the filters.
+  get wantedStacks() {
+    return this.remember("wantedStacks", ["only", "label", "idle"], () => {
+      const { only, idle } = this.state;
+      const filters = ["only", "label"].map((key) => this.state.trait(key)).filter(Boolean);
+      const isWanted = (traits) => (idle || traits.wait !== "idle" || only === "wait:idle") && filters.every(([key, value]) => (traits[key] ?? "") === value);
+      const wanted = this.profile.traits.map(isWanted);
+      return new Uint8Array(this.profile.stacks.count).map((_, s) => wanted[this.profile.stacks.traits[s]]);
+    });
+  }
+
+  // For each lane, how much of each of its samples passes the filters, but for that of threads. A wait is cut down to the range.
+  get laneCounts() {
+    return this.remember("laneCounts", FILTER_KEYS.filter((key) => key !== "threads"), () => {
+      const { measure, profile, wantedStacks } = this;
+      const range = profile.hasTimes && this.state.range()?.map((time) => Math.round(time * profile.ticksPerSecond));
+      const isWait = profile.traits.map(({ wait }) => Boolean(wait));
+      const partInRange = (lane, i) => {
+        const [start, length] = [lane.times[i], (lane.counts[i] * lane.meanWeight) / profile.tick];
+        if (!isWait[profile.stacks.traits[lane.stacks[i]]]) return start >= range[0] && start < range[1];
+        return Math.max(Math.min(start + length, range[1]) - Math.max(start, range[0]), 0) / length;
+      };
+      const countLane = (lane, scale) => lane.counts.map((count, i) => wantedStacks[lane.stacks[i]] && count * scale * (range ? partInRange(lane, i) : 1));
+      return new Map(this.lanes.map((lane) => [lane, countLane(lane, measure.scaleOf(lane))]));
+    });
+  }
+
+  get chosenLanes() {
+    return [...this.laneCounts].filter(([lane]) => this.isChosen(lane.thread));
+  }
+
+  // For each side, the sum by stack of `amountOf(count, lane, i)` for the samples that pass the filters, and the sum of those.
+  sumByStack(amountOf) {
+    const sides = this.profile.inputs.map(() => ({ counts: new Float64Array(this.profile.stacks.count), samples: 0 }));
+    for (const [lane, counts] of this.chosenLanes) {
+      const totals = sides[lane.side].counts;
+      for (let i = 0; i < lane.length; i++) if (counts[i]) totals[lane.stacks[i]] += amountOf(counts[i], lane, i);
+    }
+    for (const side of sides) side.samples = sum(side.counts);
+    return sides;
   }
 
   // For each side, the samples of each stack that pass the filters. A comparison has two sides.
   get selection() {
-    return this.remember("selection", FILTER_KEYS, () => {
-      const { inputs, stacks, ticksPerSecond } = this.profile;
-      const sides = inputs.map(() => ({ counts: new Float64Array(stacks.count), samples: 0, weight: 0 }));
-      const [from, to] = (this.state.range() ?? [0, Infinity]).map((time) => Math.round(time * ticksPerSecond));
-      for (const lane of this.lanes.filter((each) => this.isChosen(each))) {
-        const side = sides[lane.side];
-        const samples = countLane(lane, from, to, side.counts);
-        side.samples += samples;
-        side.weight += lane.meanWeight * samples;
-      }
-      return sides;
-    });
+    return this.remember("selection", FILTER_KEYS, () => this.sumByStack((count) => count));
+  }
+
+  // The objects that each stack has allocated.
+  get objects() {
+    return this.remember("objects", FILTER_KEYS, () => this.sumByStack((_, lane, i) => lane.objects?.[i] ?? 0)[0]);
+  }
+
+  // Counts of stacks, summed by the values of one trait.
+  sumByTrait(key, counts) {
+    const sums = new Map();
+    counts.forEach((count, s) => count && addTo(sums, this.traitsOf(s)[key] ?? "", count));
+    return sums;
   }
 
   // For each side of a comparison, the sums of squares that tell how far chance may have moved each stack's count.
   get squares() {
-    return this.remember("squares", [], () => {
-      const sides = this.profile.inputs.map(() => ({ counts: new Float64Array(this.profile.stacks.count), samples: 0 }));
-      for (const lane of this.lanes) sides[lane.side].samples += countLane({ ...lane, counts: lane.squares }, 0, 0, sides[lane.side].counts);
-      return sides;
-    });
+    return this.remember("squares", FILTER_KEYS, () => this.sumByStack((_, lane, i) => lane.squares[i]));
   }
 
   get samples() {
     return this.selection.at(-1).samples;
+  }
+
+  // What a side's count is a share of. In a comparison by time, that is all the time before.
+  wholeOf(side) {
+    return this.profile.isComparison ? 100 / this.measure.comparison.sides[side].percentPerSample : this.samples;
+  }
+
+  // A file's lines, if the page has them. A comparison has only the later side's.
+  sourceOf(file, side) {
+    return side === this.profile.inputs.length - 1 ? this.profile.sources.get(file) : undefined;
   }
 
   // The stacks with only the frames that are wanted.
@@ -89,11 +159,22 @@ class Model {
     });
   }
 
-  // For each stack.
-  get leafShades() {
-    return this.remember("leafShades", ["frames"], () => {
+  // For each stack: the kind of its wait where there are waits, or else the shade of its leaf.
+  get stackShades() {
+    return this.remember("stackShades", ["frames", "event"], () => {
       const { count, starts, sites } = this.stacks;
-      return new Uint8Array(count).map((_, s) => this.siteShades[sites[starts[s + 1] - 1]]);
+      const { hasWaits } = this.measure;
+      return new Uint8Array(count).map((_, s) => (hasWaits ? this.waitShades.get(this.traitsOf(s).wait) : this.siteShades[sites[starts[s + 1] - 1]]));
+    });
+  }
+
+  // For each stack, the tag that stands before its root while the flame graph is split by a label; or -1.
+  get groups() {
+    return this.remember("groups", ["split"], () => {
+      const { split } = this.state;
+      const isLabel = this.profile.labels.has(split);
+      const tags = this.profile.traits.map((traits) => (isLabel ? this.tagSites.get(this.groupName(split, traits[split])) : -1));
+      return this.profile.stacks.traits.map((traits) => tags[traits]);
     });
   }
 
@@ -118,27 +199,30 @@ class Model {
     });
   }
 
-  // Tells whether a name matches the search, as text or as a regular expression; null if there is no search.
+  // The search: `test` tells whether a name matches, and `fault` why a pattern is none. Null if there is no search.
   get matcher() {
-    return this.remember("matcher", ["search"], () => {
-      const text = this.state.search.toLowerCase();
-      let expression = null;
+    return this.remember("matcher", SEARCH_KEYS, () => {
+      const { search, pattern } = this.state;
+      const text = search.toLowerCase();
+      if (!text) return null;
+      if (!pattern) return { test: (name) => name.toLowerCase().includes(text) };
       try {
-        expression = new RegExp(this.state.search, "i");
-      } catch {
-        // Half-typed expressions are common, and are still good as text.
+        const expression = new RegExp(search, "i");
+        return { test: (name) => expression.test(name) };
+      } catch (error) {
+        return { test: () => false, fault: error.message.split(": ").at(-1) };
       }
-      return text ? (name) => name.toLowerCase().includes(text) || Boolean(expression?.test(name)) : null;
     });
   }
 
-  // Which boxes match, and for each side how many samples have one of them.
+  // Which boxes match, which stacks have one of them, and for each side how many samples those have.
   get matches() {
-    return this.remember("matches", ["search", "split", "frames", ...FILTER_KEYS], () => {
+    return this.remember("matches", [...SEARCH_KEYS, "split", "frames", ...FILTER_KEYS], () => {
       if (!this.matcher) return null;
-      const boxes = Uint8Array.from(this.boxes.list, (box) => this.matcher(box.name));
-      const sites = Uint8Array.from(this.boxes.ofSite, (box) => boxes[box]);
-      return { boxes, samples: this.selection.map(({ counts }) => countStacksWith(this.stacks, sites, counts)) };
+      const boxes = Uint8Array.from(this.boxes.list, (box) => this.matcher.test(box.name));
+      const stacks = findStacksWith(this.stacks, [this.tags, this.groups], Uint8Array.from(this.boxes.ofSite, (box) => boxes[box]));
+      const samples = this.selection.map(({ counts }) => sum(counts.filter((_, s) => stacks[s])));
+      return { boxes, stacks, samples };
     });
   }
 
@@ -152,29 +236,20 @@ class Model {
 
   // The same test as comparison.c's, of a count and a sum of squares for each side. Figures are in percent.
   judge(counts, sideSquares) {
-    const { comparison, inputs } = this.profile;
-    const units = inputs.map((input) => input.percentPerSample);
+    const { comparison } = this.measure;
+    const units = comparison.sides.map((side) => side.percentPerSample);
     const percents = counts.map((count, side) => count * units[side]);
     const [both, squares] = [counts, sideSquares].map(([before, after]) => before + after);
     const [all, allSquares] = [this.selection, this.squares].map(([before, after]) => before.samples + after.samples);
     const rest = comparison.isAbsolute ? 1 : Math.max(1 - both / all, 0);
-    const variance = rest ** 2 * squares + (1 - rest) ** 2 * Math.max(allSquares - squares, 0);
-    const sampling = comparison.standardErrors * Math.sqrt(variance * units[0] * units[1]);
-    const drift = (comparison.drift * rest * (percents[0] + percents[1])) / 2;
+    const mean = (percents[0] + percents[1]) / 2;
+    const grain = comparison.nominalGrain || (both ? squares / both : 1) * Math.max(...units);
+    const sampled = (rest ** 2 * squares + (1 - rest) ** 2 * Math.max(allSquares - squares, 0)) * units[0] * units[1];
+    const variance = comparison.nominalGrain ? 2 * rest * mean * grain : sampled;
     const growth = percents[1] - percents[0];
-    const noise = Math.hypot(sampling, comparison.burst) + drift + (both ? squares / both : 1) * Math.max(...units);
+    const noise = Math.hypot(comparison.standardErrors * Math.sqrt(variance), comparison.burst) + comparison.drift * rest * mean + grain;
     return { percents, growth, noise, isReal: Math.abs(growth) > noise };
   }
-}
-
-function countLane({ length, stacks, times, counts }, from, to, totals) {
-  let samples = 0;
-  for (let i = 0; i < length; i++) {
-    const count = !times || (times[i] >= from && times[i] < to) ? counts[i] : 0;
-    totals[stacks[i]] += count;
-    samples += count;
-  }
-  return samples;
 }
 
 // A stack that keeps nothing, or only the label of its truncation, ends in the stand-in.
@@ -190,12 +265,12 @@ function keepSites(profile, wanted, standIn) {
   return kept;
 }
 
-function countStacksWith({ count, starts, sites }, isSought, counts) {
-  let samples = 0;
+function findStacksWith({ count, starts, sites }, tagLists, isSought) {
+  const found = new Uint8Array(count);
   for (let s = 0; s < count; s++) {
     let i = starts[s];
     while (i < starts[s + 1] && !isSought[sites[i]]) i++;
-    if (i < starts[s + 1]) samples += counts[s];
+    found[s] = i < starts[s + 1] || tagLists.some((tags) => tags[s] >= 0 && isSought[tags[s]]);
   }
-  return samples;
+  return found;
 }

@@ -1,10 +1,4 @@
-// The side panel: one function in detail, or else where to start looking, and the profile's health.
-
-const ENTRIES_SHOWN = 8;
-
-function section(title, ...content) {
-  return content.flat(Infinity).some(Boolean) && [element("h3", null, title), content];
-}
+// The side panel: one function in detail, or else the overview.
 
 class Panel {
   constructor(model) {
@@ -15,7 +9,7 @@ class Panel {
     const { model } = this;
     const content = model.remember("panel", ["function", "frames", ...FILTER_KEYS], () => {
       const subject = model.state.item("function", model.profile.functions);
-      return subject ? this.describeFunction(subject) : this.overview();
+      return subject ? this.describeFunction(subject) : overview(model);
     });
     if (content === this.content) return;
     const hadFocus = $("#panel").contains(document.activeElement);
@@ -23,116 +17,50 @@ class Panel {
     if (hadFocus) $("#panel button")?.focus({ preventScroll: true });
   }
 
-  // `key` says whether the figure is of self or own time, if either.
-  functionEntry(subject, figure, key, remark) {
-    const onclick = () => this.model.state.change({ function: subject.index, place: "" });
-    const mark = inferredBadge(key && isInferredIn(this.model.tallies, subject, key));
-    const name = element("span.cut", null, subject.shortName, remark && element("span.badge", null, remark), mark);
-    return element("button.entry", { type: "button", title: subject.name + subject.signature, onclick }, figure, name);
+  // With many frames the panel is filled later, which is too late for this.
+  showHealth() {
+    this.model.state.change({ function: "", place: "" });
+    this.update();
+    $("#health").scrollIntoView();
   }
 
-  functionList(counts, whole) {
-    const all = largestFirst(counts);
-    const entries = all.slice(0, 2 * ENTRIES_SHOWN).map(([subject, samples]) => this.functionEntry(subject, heatCell("span", samples, whole)));
-    return [entries, all.length > entries.length && element("p.faint", null, `and ${countText(all.length - entries.length)} more`)];
-  }
-
-  lineList(lines, namesFunction) {
-    const { profile, state, samples } = this.model;
-    return lines.slice(0, ENTRIES_SHOWN).map((line) => {
-      const site = profile.sites[line.site];
-      const source = profile.sources.get(site.file);
-      const text = !source?.isNewer && source?.lines.get(site.line)?.trim();
-      const onclick = () => state.change({ tab: "source", function: site.function.index, place: line.site });
-      const name = namesFunction && element("span.faint", null, ` ${site.function.shortName.replace(/^(\(anonymous\)) .*/, "$1")}`);
-      return element(
-        "button.entry",
-        { type: "button", title: placeText(site.file, site.line), onclick },
-        heatCell("span", line.samples, samples),
-        element("span.cut", null, placeText(fileName(site.file), site.line), inferredBadge(isMostlyInferred(line.approximate, line.samples)), name),
-        text && element("span.below.cut.code.faint", null, text),
-      );
-    });
-  }
-
-  tierEntry(figure, title, tiers, runtime) {
-    const isManaged = runtime > KERNEL;
-    return element(
-      "div.entry",
-      null,
-      figure,
-      element("span", null, title, isManaged && element("span.faint", null, ` ${tiersText(tiers)}`)),
-      isManaged && element("div.below", null, tierBar(tiers, this.model.profile.runtimes[runtime])),
-    );
-  }
-
-  health() {
-    const { inputs } = this.model.profile;
-    const describe = ({ name, health, warnings }) => [
-      inputs.length > 1 && element("p", null, element("b", null, name)),
-      health.map((line) => element(/approximate|truncated/.test(line) ? "p.warning" : "p", null, line[0].toUpperCase() + line.slice(1))),
-      warnings.slice(1, 1 + ENTRIES_SHOWN).map((line) => element("p.warning", null, `Warning: ${line}`)),
-    ];
-    return element("div", { id: "health" }, section("Health", inputs.map(describe)));
-  }
-
-  changes(title, key) {
-    const real = compareRows(this.model).filter((row) => row[key].isReal).sort((a, b) => b[key].growth - a[key].growth);
-    const shown = real.filter((_, i) => i < ENTRIES_SHOWN || i >= real.length - ENTRIES_SHOWN);
-    const entries = shown.map((row) => this.functionEntry(row.function, changeCell("span", row[key]), key));
-    return section(title, entries, !real.length && element("p", null, "Nothing changed beyond noise."));
-  }
-
-  overview() {
-    const { profile, tallies, samples } = this.model;
-    const { rows, runtimes, lines, ownLines } = tallies[0];
-    if (profile.comparison) {
-      const hasOwn = profile.hasRuntimes && tallies.some((side) => side.rows.some((row) => row.own));
-      return [hasOwn && this.changes("Your functions, with what they call", "own"), this.changes("By self time", "self"), this.health()];
-    }
-    const bySelf = (list) => list.sort((a, b) => b.self - a.self);
-    const entry = (row) => this.functionEntry(row.function, heatCell("span", row.self, samples), "self", row.remark);
-    const runtimeEntry = ({ self, name, tiers, runtime }) => this.tierEntry(heatCell("span", self, samples), name, tiers, runtime);
-    return [
-      section(ownLines.length ? "Your hottest lines, with libraries" : "Hottest lines", this.lineList(lines.slice(0, 5), true)),
-      section("Hottest functions, by self time", bySelf(rows.filter((row) => row.self)).slice(0, 5).map(entry)),
-      section("Stuck in the interpreter, or compiled often", bySelf(rows.filter((row) => row.remark)).slice(0, ENTRIES_SHOWN).map(entry)),
-      profile.hasRuntimes && section("Runtimes and tiers", bySelf(runtimes.filter((row) => row.self)).map(runtimeEntry)),
-      this.health(),
-    ];
+  changes(subject) {
+    const row = compareRows(this.model).find((each) => each.function === subject);
+    const kinds = row ? Object.entries(TIME_KINDS).filter(([key]) => key !== "own" || row.own.percents.some(Boolean)) : [];
+    return section("Change", kinds.map(([key, { title, meaning }]) => element("p", { title: meaning }, element("b", null, `${title} `), changeText(row[key]))));
   }
 
   figures(subject, details) {
-    const { profile, tallies, samples } = this.model;
-    if (profile.comparison) {
-      const row = compareRows(this.model).find((each) => each.function === subject);
-      return row && section("Change", ["self", "total"].map((key) => element("p", null, element("b", null, `${key === "self" ? "Self" : "Total"} `), changeText(row[key]))));
-    }
-    const { self, total, tiers, remark } = tallies[0].rows[subject.index];
-    const entry = (count, title, parts) => this.tierEntry(heatCell("span", count, samples, shareText(count, samples)), title, parts, subject.runtime);
+    const { model } = this;
+    const { profile, measure } = model;
+    const { self, own, total, tiers, remark } = model.tallies[0].rows[subject.index];
     return section(
-      "Time",
-      entry(self, "Self", tiers),
-      entry(total, "Total", details.tiers),
+      measure.isInSamples ? "Time" : measure.title,
+      tierEntry(model, self, "Self", tiers, subject.runtime),
+      own > 0 && shareEntry(model, own, { title: TIME_KINDS.own.meaning, name: ["Own", element("span.faint", null, " with the libraries that it calls")] }),
+      tierEntry(model, total, "Total", details.tiers, subject.runtime),
       remark === "interpreted" && element("p.warning", null, "It is hot, and mostly runs in the interpreter."),
       subject.versions > 1 && element(subject.versions < profile.notable.versions ? "p.faint" : "p.warning", null, `Samples fell in ${subject.versions} compiled versions of it.`),
-      details.approximate > 0 && element("p.warning", null, `In ${samplesText(details.approximate)} its name or line is inferred.`),
+      details.approximate > 0 && element("p.warning", null, `In ${measure.text(details.approximate)} its name or line is inferred.`),
     );
   }
 
   describeFunction(subject) {
-    const { profile, state, tallies } = this.model;
-    const details = examineFunction(this.model, subject);
-    const { total } = tallies.at(-1).rows[subject.index];
+    const { model } = this;
+    const { profile, state } = model;
+    const { side, lines, callers, callees, ...details } = examineFunction(model, subject);
+    const whole = model.tallies[side].rows[subject.index].total;
+    const functionList = (counts) =>
+      shortList(largestFirst(counts), 2 * ENTRIES_SHOWN, ([other, count]) => shareEntry(model, count, { side, whole, ...aboutFunction(model, other) }));
     const close = element("button", { type: "button", "aria-label": "Back to the overview", onclick: () => state.change({ function: "", place: "" }) }, "×");
-    const when = profile.comparison ? ", after" : ", as shares of its total";
+    const when = profile.isComparison ? `, ${SIDE_NAMES[side]}` : "";
     return [
       element("div.top", null, element("h2", null, subject.name, element("span.faint", null, subject.signature)), close),
-      element("p.faint", null, subject.origin),
-      this.figures(subject, details),
-      !profile.comparison && section("Lines, with all that they call", this.lineList(details.lines, false)),
-      section(`Callers${when}`, this.functionList(details.callers, total)),
-      section(`Callees${when}`, this.functionList(details.callees, total)),
+      [subject.origin, subject.loadedFrom].map((text) => text && element("p.faint", null, text)),
+      profile.isComparison ? this.changes(subject) : this.figures(subject, details),
+      section(`Lines, with all that they call${when}`, shortList(lines, ENTRIES_SHOWN, (line) => shareEntry(model, line.samples, aboutLine(model, line, side, false)))),
+      section(`Callers${when}, as shares of its total`, functionList(callers)),
+      section(`Callees${when}, as shares of its total`, functionList(callees)),
     ];
   }
 }

@@ -15,6 +15,10 @@ function shadeNumber(name, colour, isUnlisted = false) {
   return shadeNumbers.get(name);
 }
 
+const unknownShade = () => shadeNumber("Unknown", "#dedede");
+const labelShade = () => shadeNumber("Label", "#dedede", true);
+const typeShade = () => shadeNumber("Type of the objects", "#b9dfa5");
+
 // Folded stacks say nothing of their frames, so neighbours are told apart by a tint that follows the name.
 function tintOf(name) {
   const tints = ["#f2b179", "#f6c48f", "#efa468", "#f8d3a3", "#f0bb6e"];
@@ -32,7 +36,7 @@ function shadeOf(site, profile) {
   if (runtime === NATIVE && module) {
     return site.kind === INLINED ? shadeNumber("Native, inlined", "#fad5b0") : shadeNumber("Native", NATIVE_COLOUR);
   }
-  if (runtime === NATIVE || !site.kind) return shadeNumber("Unknown", "#dedede");
+  if (runtime === NATIVE || !site.kind) return unknownShade();
   if (site.kind === INTERPRETED) return shadeNumber(`${language}, interpreted`, INTERPRETED_COLOUR);
   if (site.kind === STUB) return shadeNumber("Stub or builtin", STUB_COLOUR);
   if (site.tier === cFunctionTier) return shadeNumber(`${language}, C function`, lightColour);

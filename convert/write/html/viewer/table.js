@@ -5,22 +5,15 @@ const ROWS_AT_A_TIME = 200;
 // A bar of a function's or a runtime's time by tier. `runtime` is a managed one of profile.runtimes.
 function tierBar(tiers, runtime) {
   const parts = largestFirst(tiers ?? []);
-  const title = tiersText(tiers);
+  const title = partsText(tiers);
   return element("div.mix", { title }, parts.map(([tier, size]) => element("span", { style: `flex: ${size}; background: ${tierColour(tier, runtime)}` })));
-}
-
-function tiersText(tiers) {
-  const parts = largestFirst(tiers ?? []).filter(([tier]) => tier);
-  const all = parts.reduce((sum, [, size]) => sum + size, 0);
-  const shown = parts.filter(([, size]) => size * 200 >= all);
-  return shown.map(([tier, size]) => (shown.length === 1 ? tier : `${tier} ${Math.round((100 * size) / all)}%`)).join(", ");
 }
 
 const inferredBadge = (isInferred) => isInferred && element("span.badge", { title: "The name or line is mostly inferred" }, "approximate");
 
 function nameCell({ function: subject, remark }, { tallies }) {
   const badge = remark && element("span.badge", null, remark);
-  return element("td.cut", { title: subject.name + subject.signature }, subject.shortName, badge, inferredBadge(isInferredIn(tallies, subject, "self")));
+  return element("td.cut", { title: wholeName(subject) }, subject.shortName, badge, inferredBadge(isInferredIn(tallies, subject, "self")));
 }
 
 const NAME_COLUMN = { key: "name", title: "Function", value: (row) => row.function.shortName, cell: nameCell };
@@ -33,8 +26,11 @@ const ORIGIN_COLUMN = {
   cell: ({ function: { origin } }) => element("td.cut.faint.wide", { title: origin }, fileName(origin)),
 };
 
-function profileColumns({ samples, profile }) {
-  const share = (key, title) => ({ key, title, width: "76px", isNumber: true, value: (row) => row[key], cell: (row) => heatCell("td", row[key], samples) });
+function profileColumns(model) {
+  const { profile, measure } = model;
+  const hasAmount = !measure.isInSamples;
+  const cell = (key) => (row) => heatCell(model, "td", row[key], { hasAmount });
+  const share = (key) => ({ ...TIME_KINDS[key], key, width: hasAmount ? "min(124px, 20vw)" : "76px", isNumber: true, value: (row) => row[key], cell: cell(key) });
   const tiers = {
     key: "tier",
     title: "Self by tier",
@@ -42,9 +38,9 @@ function profileColumns({ samples, profile }) {
     isWide: true,
     value: (row) => row.tiers?.get("interpreted") ?? 0,
     cell: ({ tiers: parts, function: { runtime } }) =>
-      element("td.wide", null, runtime > KERNEL && parts && element("div.tiers", null, tierBar(parts, profile.runtimes[runtime]), element("span.cut.faint", null, tiersText(parts)))),
+      element("td.wide", null, runtime > KERNEL && parts && element("div.tiers", null, tierBar(parts, profile.runtimes[runtime]), element("span.cut.faint", null, partsText(parts)))),
   };
-  return [share("self", "Self"), share("total", "Total"), NAME_COLUMN, ...(profile.hasRuntimes ? [tiers, ORIGIN_COLUMN] : [])];
+  return [share("self"), share("total"), NAME_COLUMN, ...(profile.hasRuntimes ? [tiers, ORIGIN_COLUMN] : [])];
 }
 
 function changeCell(tag, change) {
@@ -71,7 +67,7 @@ function comparisonColumns() {
 
 // A row for each function that either side has, with a change in place of each count.
 function compareRows(model) {
-  return model.remember("comparedRows", [], () => {
+  return model.remember("comparedRows", FILTER_KEYS, () => {
     const [counts, squares] = [model.tallies, model.squares.map((side) => tally(model, side))];
     const change = (key, i) => model.judge(...[counts, squares].map((sides) => sides.map(({ rows }) => rows[i][key])));
     return counts[1].rows.flatMap((row, i) =>
@@ -79,6 +75,9 @@ function compareRows(model) {
     );
   });
 }
+
+// Of self or own time, from what grew most to what shrank most.
+const realChanges = (model, key) => compareRows(model).filter((row) => row[key].isReal).sort((a, b) => b[key].growth - a[key].growth);
 
 class FunctionTable {
   constructor(model) {
@@ -92,15 +91,15 @@ class FunctionTable {
   sortedRows(columns) {
     const { model } = this;
     const column = columns.find(({ key }) => key === model.state.sort.replace(/^-/, "")) ?? columns[0];
-    const all = model.profile.comparison ? compareRows(model) : model.tallies[0].rows.filter((row) => row.total);
-    const keyed = all.filter((row) => !model.matcher || model.matcher(row.function.name)).map((row) => [column.value(row), row]);
+    const all = model.profile.isComparison ? compareRows(model) : model.tallies[0].rows.filter((row) => row.total);
+    const keyed = all.filter((row) => !model.matcher || model.matcher.test(row.function.name)).map((row) => [column.value(row), row]);
     const isText = column === NAME_COLUMN || column === ORIGIN_COLUMN;
     const direction = isText === model.state.sort.startsWith("-") ? -1 : 1;
     keyed.sort(([a], [b]) => direction * (isText ? a.localeCompare(b) : a - b));
     return { column, direction, rows: keyed.map(([, row]) => row) };
   }
 
-  heading({ key, title, width, isNumber, isWide }, sorted) {
+  heading({ key, title, meaning = "", width, isNumber, isWide }, sorted) {
     const { state } = this.model;
     const isSorted = key === sorted.column.key;
     const onclick = () => state.change({ sort: isSorted && !state.sort.startsWith("-") ? `-${key}` : key });
@@ -108,20 +107,22 @@ class FunctionTable {
     return element(
       `th.${isNumber ? "number" : ""}.${isWide ? "wide" : ""}`,
       { style: `width: ${width ?? "auto"}`, "aria-sort": order },
-      element("button", { type: "button", "data-key": key, onclick }, title),
+      element("button", { type: "button", "data-key": key, title: meaning, onclick }, title),
     );
   }
 
   update() {
     const { model, view } = this;
-    const columns = model.profile.comparison ? comparisonColumns() : profileColumns(model);
+    const columns = model.profile.isComparison ? comparisonColumns() : profileColumns(model);
     const sorted = this.sortedRows(columns);
     const chosen = model.state.item("function", model.profile.functions);
     const focusedKey = view.contains(document.activeElement) && document.activeElement.dataset.key;
-    const makeRow = (row, i) =>
+    const shown = sorted.rows.slice(0, this.limit);
+    const tabStop = shown.find((row) => row.function === chosen) ?? shown[0];
+    const makeRow = (row) =>
       element(
         `tr.${row.function === chosen ? "chosen" : ""}`,
-        { tabindex: i ? -1 : 0, "data-key": row.function.index, onclick: () => model.state.change({ function: row.function.index, place: "" }) },
+        { tabindex: row === tabStop ? 0 : -1, "data-key": row.function.index, onclick: () => model.state.change({ function: row.function.index, place: "" }) },
         columns.map((column) => column.cell(row, model)),
       );
     const showMore = () => this.update((this.limit += ROWS_AT_A_TIME));
@@ -129,7 +130,7 @@ class FunctionTable {
     const { scrollTop } = view;
     fill(
       view,
-      element("table", null, element("thead", null, element("tr", null, columns.map((column) => this.heading(column, sorted)))), element("tbody", null, sorted.rows.slice(0, this.limit).map(makeRow))),
+      element("table", null, element("thead", null, element("tr", null, columns.map((column) => this.heading(column, sorted)))), element("tbody", null, shown.map(makeRow))),
       left > 0 && element("button", { type: "button", onclick: showMore }, `Show more of the other ${countText(left)}`),
       !sorted.rows.length && element("p.empty", null, "No function matches."),
     );
@@ -142,7 +143,8 @@ class FunctionTable {
     const target = row && { ArrowUp: row.previousSibling, ArrowDown: row.nextSibling, Enter: row }[event.key];
     if (!target) return;
     event.preventDefault();
-    target.focus();
-    target.click();
+    target.focus({ preventScroll: true });
+    target.scrollIntoView({ block: "nearest" });
+    this.model.state[event.key === "Enter" ? "change" : "adjust"]({ function: target.dataset.key, place: "" });
   }
 }

@@ -1,6 +1,13 @@
 // Counting by function and by line. Self, total and own time are as tally.h defines them, and
 // test_one_analysis.py holds the two to the same figures.
 
+const SIDE_NAMES = ["before", "after"];
+const TIME_KINDS = {
+  self: { title: "Self", meaning: "In this code itself" },
+  own: { title: "Own", meaning: "In this code, and in the libraries and native code that it calls" },
+  total: { title: "Total", meaning: "In this code, and in all that it calls" },
+};
+
 // Native code with debug information is the user's own only where no managed code of theirs calls it.
 const ownRank = (site) => (!site.isOwn ? 0 : site.function.runtime === NATIVE ? 1 : 2);
 
@@ -8,6 +15,7 @@ function countSites(model, counts) {
   const { profile, siteFunctions } = model;
   const { count, starts, sites } = model.stacks;
   const [self, own, innermost] = [0, 1, 2].map(() => new Float64Array(profile.sites.length));
+  const ownOfStack = new Int32Array(count).fill(-1);
   const total = new Float64Array(profile.functions.length);
   const stamps = new Int32Array(total.length).fill(-1);
   const ranks = Uint8Array.from(profile.sites, ownRank);
@@ -29,22 +37,27 @@ function countSites(model, counts) {
     self[sites[starts[s + 1] - 1]] += counts[s];
     if (ownSite >= 0) own[ownSite] += counts[s];
     if (lineSite >= 0) innermost[lineSite] += counts[s];
+    ownOfStack[s] = ownSite;
   }
-  return { self, own, innermost, total };
+  return { self, own, innermost, total, ownOfStack };
 }
 
-// Lines with their samples, the largest first. Each is named by its hottest site.
-function rankLines(profile, bySite) {
+const lineKey = (site) => (site.line ? placeText(site.file, site.line) : site.function);
+
+// Lines with their samples, the largest first. Each is named by its hottest site. With `hasFunctions`, a function that has no line
+// counts as one.
+function rankLines(profile, bySite, sites = profile.sites.keys(), hasFunctions = false) {
   const lines = new Map();
-  profile.sites.forEach((site, index) => {
-    if (!bySite[index] || !site.line) return;
-    const key = placeText(site.file, site.line);
+  for (const index of sites) {
+    const site = profile.sites[index];
+    if (!bySite[index] || !(site.line || hasFunctions)) continue;
+    const key = lineKey(site);
     const line = lines.get(key) ?? { site: index, samples: 0, approximate: 0 };
     if (bySite[index] > bySite[line.site]) line.site = index;
     line.samples += bySite[index];
     if (site.isApproximate) line.approximate += bySite[index];
     lines.set(key, line);
-  });
+  }
   return [...lines.values()].sort((a, b) => b.samples - a.samples);
 }
 
@@ -63,9 +76,92 @@ function tally(model, { counts, samples }) {
       addTo((row.tiers ??= new Map()), site.tier, bySite.self[index]);
     }
   });
-  for (const row of rows) row.remark = remarkOn(row, samples, runtimes[row.function.runtime], profile.notable);
+  for (const row of rows) row.remark = model.measure.isInSamples ? remarkOn(row, samples, runtimes[row.function.runtime], profile.notable) : "";
   const ownLines = rankLines(profile, bySite.own);
-  return { rows, runtimes, ownLines, lines: ownLines.length ? ownLines : rankLines(profile, bySite.innermost) };
+  if (model.measure.isInSamples) return { rows, runtimes, bySite, ownLines, lines: ownLines.length ? ownLines : rankLines(profile, bySite.innermost) };
+  const { causes, bySite: blamed } = findCauses(model, counts, bySite.ownOfStack);
+  return { rows, runtimes, bySite, ownLines, lines: rankLines(profile, blamed, profile.sites.keys(), true), causes };
+}
+
+// How much a site says about who is to blame, as in causes.c. A runtime's own code has no path on disk.
+function blameRank({ line, file, function: { runtime, loadedFrom } }) {
+  if (!line || runtime <= KERNEL) return 0;
+  return (loadedFrom || file).startsWith("/") ? 2 : 1;
+}
+
+// The site that answers for each stack's waits or allocations: the user's own, or else a library's. And the counts of those sites.
+function findCauses({ profile, stacks: { starts, sites } }, counts, ownOfStack) {
+  const ranks = Uint8Array.from(profile.sites, blameRank);
+  const bySite = new Float64Array(profile.sites.length);
+  const causes = ownOfStack.map((own, s) => {
+    if (!counts[s]) return -1;
+    let best = own < 0 ? sites[starts[s]] : own;
+    for (let i = starts[s]; own < 0 && i < starts[s + 1]; i++) if (ranks[sites[i]] >= ranks[best]) best = sites[i];
+    bySite[best] += counts[s];
+    return best;
+  });
+  return { causes, bySite };
+}
+
+// For each line that answers for waits or allocations, by its key: its counts by the kind of wait or the type, and when its
+// samples were taken, in ticks.
+function examineCauses(model) {
+  const { profile, measure, tallies } = model;
+  const lines = new Map();
+  const ofSite = profile.sites.map(() => null);
+  const lineOf = (site) => {
+    const key = lineKey(profile.sites[site]);
+    if (!lines.has(key)) lines.set(key, { parts: new Map(), times: 0, first: Infinity, last: 0, moments: 0 });
+    return lines.get(key);
+  };
+  for (const [lane, counts] of model.chosenLanes) {
+    lane.stacks.forEach((stack, i) => {
+      if (!counts[i]) return;
+      const site = tallies[0].causes[stack];
+      const line = (ofSite[site] ??= lineOf(site));
+      const [{ wait, type }, time] = [model.traitsOf(stack), lane.times?.[i] ?? 0];
+      addTo(line.parts, measure.hasWaits ? wait || "running" : type, counts[i]);
+      line.times += counts[i] * time;
+      line.first = Math.min(line.first, time);
+      line.last = Math.max(line.last, time);
+      line.moments++;
+    });
+  }
+  return lines;
+}
+
+// As cause_keeps_growing in causes.c: what tells a leak from a cache that is filled at the start.
+function keepsGrowing({ first, last, moments }, { duration, tick }) {
+  const end = duration / tick;
+  return moments >= 3 && last - first > end / 4 && end - last < end / 2;
+}
+
+// The longest first. A long wait is recorded in pieces, which are joined. One whose stack is inferred is a sum of short ones.
+function findWaits(model) {
+  const { profile, stacks } = model;
+  const waits = [];
+  for (const [lane, counts] of model.chosenLanes) {
+    let wait = null;
+    lane.stacks.forEach((stack, i) => {
+      if (!counts[i] || !model.traitsOf(stack).wait || profile.sites[stacks.sites[stacks.starts[stack + 1] - 1]].isApproximate) return;
+      const [start, length] = [lane.times[i], (lane.counts[i] * lane.meanWeight) / profile.tick];
+      const goesOn = wait?.stack === stack && Math.abs(start - wait.end) < 1;
+      if (!goesOn) waits.push((wait = { thread: lane.thread, stack, start, count: 0 }));
+      wait.end = start + length;
+      wait.count += counts[i];
+    });
+  }
+  return waits.sort((a, b) => b.count - a.count);
+}
+
+// The side whose lines, callers and callees stand for a function. In a comparison it is the later, unless the function has gone.
+const sideWith = ({ tallies }, subject) => Math.max(tallies.findLastIndex(({ rows }) => rows[subject.index].total), 0);
+
+// The line with most of a function's self or own time, as in comparison.c, and its side; or null.
+function hottestLine({ profile, tallies }, subject, key) {
+  const side = Math.max(tallies.findLastIndex(({ rows }) => rows[subject.index][key]), 0);
+  const [line] = rankLines(profile, tallies[side].bySite[key], subject.sites);
+  return line ? { ...line, side } : null;
 }
 
 const isMostlyInferred = (approximate, samples) => approximate * 2 > samples;
@@ -124,9 +220,9 @@ function findFrame(sites, ofSite, from, end) {
 
 // Calls `visit(stack, samples, site, caller, callee)` for each frame whose site has a number. Callers and callees are
 // sites too, or -1.
-function eachFrame(model, { ofSite }, visit) {
+function eachFrame(model, side, { ofSite }, visit) {
   const { count, starts, sites } = model.stacks;
-  const { counts } = model.selection.at(-1);
+  const { counts } = model.selection.at(side);
   const end = starts[count];
   let s = 0;
   for (let i = findFrame(sites, ofSite, 0, end); i < end; i = findFrame(sites, ofSite, i + 1, end)) {
@@ -135,12 +231,12 @@ function eachFrame(model, { ofSite }, visit) {
   }
 }
 
-function examineFunction(model, subject) {
+function examineFunction(model, subject, side = sideWith(model, subject)) {
   const { profile, siteFunctions } = model;
   const [callers, callees, approximate] = [profile.functions.length, profile.functions.length, 1].map((size) => new StackCounter(size));
   const [tiers, lines] = ["tier", "line"].map((key) => numberSites(profile, (site) => site.function === subject, (site) => site[key]));
   const bySite = new Float64Array(profile.sites.length);
-  eachFrame(model, lines, (stack, samples, site, caller, callee) => {
+  eachFrame(model, side, lines, (stack, samples, site, caller, callee) => {
     if (caller >= 0) callers.add(siteFunctions[caller], stack, samples);
     if (callee >= 0) callees.add(siteFunctions[callee], stack, samples);
     tiers.counter.add(tiers.ofSite[site], stack, samples);
@@ -152,15 +248,17 @@ function examineFunction(model, subject) {
     callees: callees.toMap(profile.functions),
     tiers: tiers.counter.toMap(tiers.keys),
     approximate: approximate.samples[0],
-    lines: rankLines(profile, bySite),
+    lines: rankLines(profile, bySite, subject.sites),
+    side,
   };
 }
 
 // By the line's number.
-function examineFile(model, file) {
+function examineFile(model, file, side) {
   const numbering = numberSites(model.profile, (site) => site.file === file && site.line > 0, (site) => site.line);
-  const lines = numbering.keys.map(() => ({ self: 0, total: 0, approximate: 0 }));
-  eachFrame(model, numbering, (stack, samples, site, caller, callee) => {
+  const lines = numbering.keys.map(() => ({ self: 0, own: 0, total: 0, approximate: 0 }));
+  for (const { site, samples } of model.tallies[side].lines) if (numbering.ofSite[site] >= 0) lines[numbering.ofSite[site]].own = samples;
+  eachFrame(model, side, numbering, (stack, samples, site, caller, callee) => {
     const line = lines[numbering.ofSite[site]];
     if (callee < 0) line.self += samples;
     if (!numbering.counter.add(numbering.ofSite[site], stack, samples)) return;

@@ -1,104 +1,91 @@
-// A lane for each thread: how busy it was, in the colours of what it ran, over the time in which it did not run.
+// The plots beside the timeline's rows: how busy each thread was, in the colours of what it ran or waited for, over the time in
+// which it had nothing to do.
 
-const LANES_SHOWN = 256;
 const BAR_WIDTH = 3;
 const SAMPLES_IN_A_BAR = 4;
-
-function laneName(lane) {
-  const name = lane.name || "Unnamed thread";
-  return lane.tid < 0 ? name : `${name} ${lane.tid}`;
-}
+const IDLE_FULL = 255;
+const CLOCK_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600]; // seconds
 
 class Timeline {
   constructor(model) {
     this.model = model;
     this.list = $("#lanes");
+    this.laneList = new LaneList(model, () => this.update());
     this.list.addEventListener("pointerdown", (event) => this.drag(event));
   }
 
   update() {
-    const { model, list } = this;
-    const lanes = model.lanes.slice(0, LANES_SHOWN);
-    if (model.lanes !== this.lanes) this.build(lanes);
-    const look = `${list.clientWidth} ${model.state.frames} ${themeColour("--idle")}`;
-    if (model.lanes !== this.lanes || look !== this.look) this.draw(lanes);
-    Object.assign(this, { lanes: model.lanes, look });
-    lanes.forEach((lane, i) => {
-      list.children[i].classList.toggle("left-out", !model.isChosen(lane));
-      list.children[i].firstChild.setAttribute("aria-pressed", Boolean(model.state.threads) && model.isChosen(lane));
-    });
+    const { model, list, laneList } = this;
+    laneList.update();
+    const { frames, only, label, idle, clock } = model.state;
+    const look = JSON.stringify([list.clientWidth, frames, only, label, idle, clock, themeColour("--idle")]);
+    if (laneList.rows !== this.rows || look !== this.look) this.draw(laneList.rows);
+    Object.assign(this, { rows: laneList.rows, look });
     this.showRange(model.state.range());
   }
 
-  build(lanes) {
-    const all = this.model.lanes.reduce((sum, lane) => sum + lane.samples, 0);
-    const row = (lane) =>
-      element(
-        "div.lane",
-        null,
-        element(
-          "button",
-          { type: "button", title: `${laneName(lane)} of process ${lane.pid}`, onclick: (event) => this.choose(lane, event) },
-          element("span.cut", null, laneName(lane)),
-          element("span.faint.wide", null, shareText(lane.samples, all)),
-        ),
-        element("div.plot", null, element("canvas")),
-      );
-    const hidden = this.model.lanes.length - lanes.length;
-    fill(this.list, lanes.map(row), hidden > 0 && element("p.faint", null, `The Thread menu has ${countText(hidden)} more`));
-  }
-
-  choose(lane, { ctrlKey, metaKey, shiftKey }) {
-    const { state } = this.model;
-    const chosen = state.threads.split(",").filter(Boolean);
-    const others = chosen.filter((each) => each !== String(lane.index));
-    const toggled = others.length < chosen.length ? others : [...others, lane.index];
-    state.change({ threads: ctrlKey || metaKey || shiftKey || !others.length ? toggled : lane.index });
-  }
-
-  draw(lanes) {
+  draw(rows) {
     const plot = this.list.querySelector(".plot");
     if (!plot) return;
+    const { profile, measure } = this.model;
     const { clientWidth: width, clientHeight: height } = plot;
-    const bars = lanes.map((lane) => this.countBars(lane, width));
+    // For a clock, a bar is full if a thread ran or waited all the while.
+    const periods = measure.hasAmounts && measure.unit === "nanoseconds" ? profile.duration / measure.meanWeights[0] : 0;
+    const isSampled = periods && (measure.isCpuTime || measure.key === "wall");
+    const count = Math.max(Math.floor(Math.min(width / BAR_WIDTH, isSampled ? periods / SAMPLES_IN_A_BAR : Infinity)), 1);
+    const bars = rows.map((row) => this.countBars(row, count, periods / count));
     const tallest = Math.max(...bars.map((each) => each.tallest));
     const idleColour = themeColour("--idle");
     this.list.querySelectorAll("canvas").forEach((canvas, i) => {
       const context = prepareCanvas(canvas, width, height);
       context.fillStyle = idleColour;
-      drawIdleTime(context, lanes[i].idle, width, height);
-      drawBars(context, bars[i], bars[i].full || tallest, width, height);
+      drawIdleTime(context, bars[i].idle, width, height);
+      drawBars(context, bars[i], !periods ? tallest : Math.max(periods / count, rows[i].members ? bars[i].tallest : 0), width, height);
     });
-    this.drawAxis(width, lanes.some((lane) => lane.idle.length));
+    this.drawAxis(width, bars.some(({ idle }) => idle.some(Boolean)) && (measure.hasWaits ? "Idle" : "Not running"));
   }
 
-  // For a clock, a bar is full if the thread ran all the while.
-  countBars(lane, width) {
-    const { profile, leafShades } = this.model;
-    const { times, stacks, counts, length } = lane;
-    const periods = lane.isClock ? profile.duration / lane.meanWeight : 0;
-    const count = Math.max(Math.floor(Math.min(width / BAR_WIDTH, periods / SAMPLES_IN_A_BAR || Infinity)), 1);
+  // `full` is the count of one thread that is busy for a whole bar. In `idle`, 1 stands for all of the row's threads.
+  countBars({ lanes, members }, count, full) {
+    const { profile, measure, stackShades, wantedStacks, waitShades } = this.model;
     const samples = new Float32Array(count * shades.length);
-    const totals = new Float32Array(count);
+    const [totals, idleWaits] = [0, 1].map(() => new Float32Array(count));
     const scale = count / (profile.duration / profile.tick + 1);
-    for (let i = 0; i < length; i++) {
-      const bar = Math.floor(times[i] * scale);
-      samples[bar * shades.length + leafShades[stacks[i]]] += counts[i];
-      totals[bar] += counts[i];
+    const [running, idleShade] = ["", "idle"].map((wait) => waitShades.get(wait));
+    const threads = members?.length ?? 1;
+    const add = (bar, stack, amount) => {
+      if (!wantedStacks[stack]) {
+        if (stackShades[stack] === idleShade) idleWaits[bar] += amount / full / threads;
+        return;
+      }
+      samples[bar * shades.length + stackShades[stack]] += amount;
+      totals[bar] += amount;
+    };
+    for (const lane of lanes) {
+      const { times, stacks, counts, length } = lane;
+      const laneScale = measure.scaleOf(lane);
+      for (let i = 0; i < length; i++) {
+        const [start, amount] = [times[i] * scale, counts[i] * laneScale];
+        if (!measure.hasWaits || !full || stackShades[stacks[i]] === running) add(Math.floor(start), stacks[i], amount);
+        else spread(start, Math.min(start + amount / full, count), (bar, part) => add(bar, stacks[i], part * full));
+      }
     }
-    return { samples, totals, full: periods / count, tallest: Math.max(...totals) };
+    return { samples, totals, tallest: Math.max(...totals), idle: measure.hasWaits ? idleWaits : meanIdleTime(lanes) };
   }
 
-  drawAxis(width, hasIdleTime) {
-    const { seconds } = this.model.profile;
-    const least = (seconds * 70) / width || 1;
+  drawAxis(width, idleName) {
+    const { profile, state } = this.model;
+    const { seconds, startedAt } = profile;
+    const hasClock = Boolean(state.clock && startedAt);
+    const least = (seconds * (hasClock ? 90 : 70)) / width || 1;
     const power = 10 ** Math.floor(Math.log10(least));
-    const step = [1, 2, 5, 10].map((factor) => factor * power).find((each) => each >= least);
+    const step = [...(hasClock && least > 1 ? CLOCK_STEPS : []), ...[1, 2, 5, 10].map((factor) => factor * power)].find((each) => each >= least);
     const marks = [];
-    for (let i = 0; i * step < seconds * (1 - 40 / width); i++) {
-      marks.push(element("span", { style: `left: ${(width * i * step) / seconds}px` }, `${+(i * step).toPrecision(6)} s`));
+    for (let time = hasClock ? (step - ((startedAt / 1000) % step)) % step : 0; time < seconds * (1 - 50 / width); time += step) {
+      const text = hasClock ? clockText(profile, time, Math.max(-Math.floor(Math.log10(step)), 0)) : `${+time.toPrecision(6)} s`;
+      marks.push(element("span", { style: `left: ${(width * time) / seconds}px` }, text));
     }
-    fill($("#axis"), element("span.key", null, hasIdleTime && [swatch("var(--idle)"), "Not running"]), marks);
+    fill($("#axis"), element("span.key", null, idleName && [swatch("var(--idle)"), idleName]), marks);
   }
 
   showRange(range) {
@@ -129,14 +116,26 @@ class Timeline {
   }
 }
 
-// Idle time hangs from the top, as running time rises from the bottom.
+// Calls `visit(bar, part)` for each bar that lies between two places, with the part of it that does.
+function spread(start, end, visit) {
+  for (let bar = Math.floor(start); bar < end; bar++) visit(bar, Math.min(end, bar + 1) - Math.max(start, bar));
+}
+
+// From what a recording notes of its threads even without waits.
+function meanIdleTime(lanes) {
+  const known = lanes.filter((lane) => lane.idle.length);
+  const shares = new Float32Array(known[0]?.idle.length ?? 0);
+  for (const { idle } of known) for (let bin = 0; bin < idle.length; bin++) shares[bin] += idle[bin] / (IDLE_FULL * known.length);
+  return shares;
+}
+
+// Idle time hangs from the top, as busy time rises from the bottom.
 function drawIdleTime(context, idle, width, height) {
-  const step = Math.ceil((idle.length * BAR_WIDTH) / width);
+  const step = Math.max(Math.round((idle.length * BAR_WIDTH) / width), 1);
   for (let bin = 0; bin < idle.length; bin += step) {
     const part = idle.subarray(bin, bin + step);
-    const share = part.reduce((sum, each) => sum + each, 0) / (255 * part.length);
     const [x, end] = [bin, bin + step].map((edge) => Math.round((edge * width) / idle.length));
-    context.fillRect(x, 1, end - x, share * (height - 1));
+    context.fillRect(x, 1, end - x, (sum(part) / part.length) * (height - 1));
   }
 }
 

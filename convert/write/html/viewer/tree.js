@@ -3,32 +3,38 @@
 
 class Tree {
   constructor(model) {
-    const { comparison, inputs } = model.profile;
+    const { comparison } = model.measure;
     this.model = model;
     this.stacks = model.stacks;
+    this.tags = model.tags;
+    this.groups = model.groups;
     this.boxes = model.boxes;
     this.isInverted = Boolean(model.state.inverted);
     this.sides = model.selection.map((side) => side.counts);
     // In a comparison a stack is as wide as its two shares together, so that what has gone stays in view.
-    const [before, after] = inputs.map((input) => input.percentPerSample);
+    const [before, after] = comparison?.sides.map((side) => side.percentPerSample) ?? [];
     this.sizes = comparison ? this.sides[0].map((count, s) => count * before + this.sides[1][s] * after) : this.sides[0];
     this.order = new Int32Array(this.sizes.length).map((_, s) => s).filter((s) => this.sizes[s] > 0);
     [this.spare, this.keys] = [this.order.slice(), this.order.slice()];
     this.childOfBox = new Int32Array(this.boxes.list.length);
     this.sizeOfSite = new Float64Array(model.profile.sites.length);
-    const size = this.sizes.reduce((sum, each) => sum + each, 0);
+    const size = sum(this.sizes);
     this.root = { box: -1, depth: 0, parent: null, start: 0, end: this.order.length, size, offset: 0, children: null };
   }
 
   depthOf(stack) {
-    return this.stacks.starts[stack + 1] - this.stacks.starts[stack];
+    return this.stacks.starts[stack + 1] - this.stacks.starts[stack] + (this.tags[stack] >= 0) + (this.groups[stack] >= 0);
   }
 
   // The site that a stack has in the node at that depth; -1 past its end.
   siteAt(stack, depth) {
     const { starts, sites } = this.stacks;
-    if (depth > starts[stack + 1] - starts[stack]) return -1;
-    return sites[this.isInverted ? starts[stack + 1] - depth : starts[stack] + depth - 1];
+    const length = this.depthOf(stack);
+    if (depth > length) return -1;
+    const isGrouped = this.groups[stack] >= 0;
+    if (isGrouped && depth === 1) return this.groups[stack];
+    const at = starts[stack] + (this.isInverted ? length - depth : depth - 1 - isGrouped);
+    return at < starts[stack + 1] ? sites[at] : this.tags[stack];
   }
 
   // The widest first. Each knows how much of it is of each shade, and how much is approximate.
@@ -78,6 +84,16 @@ class Tree {
     if (this.model.profile.sites[site].isApproximate) node.approximate += size;
   }
 
+  // How much of the node is of each shade, the largest part first. Where there are waits, the shades are their kinds.
+  partsOf(node) {
+    if (!this.model.measure.hasWaits) return node.parts;
+    if (node.kinds) return node.kinds;
+    const { stackShades } = this.model;
+    const sizes = new Map();
+    for (let i = node.start; i < node.end; i++) addTo(sizes, stackShades[this.order[i]], this.sizes[this.order[i]]);
+    return (node.kinds = largestFirst(sizes).map(([shade, size]) => ({ shade, size })));
+  }
+
   // Gives each child its range, after the stacks that end in the node.
   partition({ start, end }, children) {
     const { order, keys, spare, childOfBox } = this;
@@ -113,6 +129,24 @@ class Tree {
     return node;
   }
 
+  // How much of the node is in the stacks that `isCounted` marks.
+  sizeAmong({ start, end }, isCounted) {
+    let size = 0;
+    for (let i = start; i < end; i++) size += isCounted[this.order[i]] * this.sizes[this.order[i]];
+    return size;
+  }
+
+  // A frame that matches the search, among the node, its ancestors and its descendants; undefined if there is none. The
+  // way down is always to where most matches are.
+  findMatch(start, matches) {
+    let node = matchingAncestor(start, matches) ?? start;
+    while (node && !matches.boxes[node.box]) {
+      const [best] = largestFirst(this.children(node).map((child) => [child, this.sizeAmong(child, matches.stacks)]));
+      node = best?.[1] ? best[0] : undefined;
+    }
+    return node;
+  }
+
   deepestUnder(node) {
     let deepest = 0;
     for (let i = node.start; i < node.end; i++) deepest = Math.max(deepest, this.depthOf(this.order[i]));
@@ -131,4 +165,11 @@ class Tree {
   changeOf(node) {
     return this.model.judge(this.samplesOf(node), this.samplesOf(node, this.model.squares.map((side) => side.counts)));
   }
+}
+
+// The node itself if it matches the search, or else the nearest above it that does, or null.
+function matchingAncestor(start, matches) {
+  let node = start;
+  while (node && !matches.boxes[node.box]) node = node.parent;
+  return node;
 }

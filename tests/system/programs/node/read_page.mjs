@@ -13,7 +13,7 @@ async function describePage() {
   const profile = await loadProfile(payload);
   const model = new Model(profile, new State(profile.defaults));
   const { count, starts, sites } = model.stacks;
-  const describeFunction = ({ name, signature, file }) => ({ name, signature, file });
+  const describeFunction = ({ label, signature, file }) => ({ name: label, signature, file });
   const describeSite = (index) => {
     const { function: subject, file, line, tier, isApproximate, isOwn } = profile.sites[index];
     const { name, colour } = shades[model.siteShades[index]];
@@ -37,10 +37,11 @@ async function describePage() {
       frames: Array.from(sites.subarray(starts[s], starts[s + 1]), describeSite),
     })),
     tallies: model.tallies.map(describeTally),
-    changes: profile.comparison && compareRows(model).map((row) => ({ ...describeFunction(row.function), self: row.self, own: row.own })),
+    changes: profile.isComparison && compareRows(model).map((row) => ({ ...describeFunction(row.function), self: row.self, own: row.own })),
   };
 }
 
 const window = { addEventListener() {}, matchMedia() {} };
-const globals = { payload, window, location: { hash: `#${fragment}` }, atob, Response, DecompressionStream, TextDecoder, URLSearchParams };
+const history = { replaceState() {} };
+const globals = { payload, window, history, location: { hash: `#${fragment}` }, atob, Response, DecompressionStream, TextDecoder, URLSearchParams };
 console.log(JSON.stringify(await runInNewContext(`${program}\n(${describePage})()`, globals)));
