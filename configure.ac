@@ -69,6 +69,7 @@ done
 AC_MSG_RESULT([$jdk])
 AS_IF([test "$jdk" = no && test "$with_jdk" != no && test "$with_jdk" != check],
       [AC_MSG_ERROR([--with-jdk=$with_jdk: found no include/jvmti.h of JDK 11 or later])])
+AC_SUBST([JDK], [$jdk])
 AC_SUBST([JDK_CPPFLAGS], ["-isystem $jdk/include -isystem $jdk/include/linux"])
 AM_CONDITIONAL([HAVE_JDK], [test "$jdk" != no])
 
