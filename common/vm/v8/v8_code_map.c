@@ -146,20 +146,24 @@ uint32_t code_map_scope_at(const struct code_map *map, uint32_t offset)
 	return passed ? BUFFER_ITEMS(map->marks, struct mark)[passed - 1].scope : 0;
 }
 
-void code_map_copy_mark(struct code_map *map, uint32_t model, uint32_t start, uint32_t end)
+void code_map_remark(struct code_map *map, uint32_t start, uint32_t end, uint32_t scope, bool approximate)
 {
-	size_t up_to_model = count_marks_up_to(map, model), before = count_marks_up_to(map, start - 1),
-	       up_to_end = count_marks_up_to(map, end),
+	size_t before = count_marks_up_to(map, start - 1), up_to_end = count_marks_up_to(map, end),
 	       after = BUFFER_COUNT(map->marks, struct mark) - up_to_end;
-	if (!up_to_model || !up_to_end || !buffer_extend(&map->marks, 2 * sizeof(struct mark)))
+	if (!scope || !up_to_end || !buffer_extend(&map->marks, 2 * sizeof(struct mark)))
 		return;
 	struct mark *marks = BUFFER_ITEMS(map->marks, struct mark);
-	struct mark pair[] = {marks[up_to_model - 1], marks[up_to_end - 1]};
-	pair[0].offset = start;
+	struct mark pair[] = {{start, scope, approximate}, marks[up_to_end - 1]};
 	pair[1].offset = end;
 	memmove(marks + before + 2, marks + up_to_end, after * sizeof(*marks));
 	memcpy(marks + before, pair, sizeof(pair));
 	map->marks.size = (before + 2 + after) * sizeof(*marks);
+}
+
+uint32_t code_map_caller(const struct code_map *map, uint32_t scope)
+{
+	return scope && !map->scopes.failed ? BUFFER_ITEMS(map->scopes, struct inline_scope)[scope - 1].caller
+	                                    : 0;
 }
 
 static void add_row(struct code_map *map, uint32_t offset, uint32_t scope_number)

@@ -28,8 +28,10 @@ uint32_t code_map_bytecode_scope(struct code_map *map, uint32_t caller, uint64_t
 /* The code from `offset` on is the scope's. Offsets must not fall; a later mark at one offset replaces the
  * earlier. */
 void code_map_mark(struct code_map *map, uint32_t offset, uint32_t scope, bool approximate);
-/* Gives the code from `start` to `end` the scope that has been marked for `model`, whatever it had before. */
-void code_map_copy_mark(struct code_map *map, uint32_t model, uint32_t start, uint32_t end);
+/* Gives the code from `start` to `end` another scope than it has been marked with. */
+void code_map_remark(struct code_map *map, uint32_t start, uint32_t end, uint32_t scope, bool approximate);
+/* The scope that has inlined this one, or 0. */
+uint32_t code_map_caller(const struct code_map *map, uint32_t scope);
 /* The scope that has been marked for an offset, or 0. */
 uint32_t code_map_scope_at(const struct code_map *map, uint32_t offset);
 /* Fills `rows` and `ranges`, for code of that size. False if memory ran out. */

@@ -13,14 +13,6 @@ enum { UNARY_GROUP = 0xf7, DIVIDE_EXTENSION = 6, SHIFT_EXTENSION = 4, MOST_SHIFT
 enum { SHORT_VEX = 0xc5, LONG_VEX = 0xc4, VEX_MAP_MASK = 0x1f, VEX_KIND_MASK = 7, VEX_SCALAR_DOUBLE = 3 };
 enum { FLOAT_ADD = 0x58, FLOAT_MULTIPLY = 0x59, FLOAT_SUBTRACT = 0x5c, FLOAT_DIVIDE = 0x5e };
 enum { MAP_DISPLACEMENT = 0xff };
-enum {
-	JUMP_IF_NOT_ABOVE = 0x86,
-	STORE = 0x89,
-	HIGH_SOURCE_BIT = 4,
-	WIDE_WITH_HIGH_BASE = 0x49,
-	ROOT_REGISTER = 5
-};
-enum { STORE_SIZE = 3, TAGGING_SIZE = 4, MOVE_SIZE = 3, LONGEST_DISPLACEMENT = 4 };
 
 /* The parts of a ModRM byte. */
 static bool has_two_registers(uint8_t operands)
@@ -89,23 +81,4 @@ uint16_t x86_checked_operation(const uint8_t *jump)
 	if (jump[1] == JUMP_IF_NOT_BELOW)
 		return V8_CHECKS_BOUNDS;
 	return jump[-1] == MAP_DISPLACEMENT ? V8_CHECKS_MAP : 0;
-}
-
-/* The heap's top and limit are neighbours in the isolate, which r13 points into. The instruction before the
- * jump ends in the limit's displacement. TurboFan's is the same as Maglev's. */
-bool x86_allocation_at(const uint8_t *code, uint32_t size, uint32_t offset, struct x86_allocation *found)
-{
-	const uint8_t *jump = code + offset, *store = jump + JUMP_SIZE;
-	if (offset < LONGEST_DISPLACEMENT || offset + JUMP_SIZE + STORE_SIZE + LONGEST_DISPLACEMENT > size ||
-	    jump[0] != ESCAPE || (jump[1] != JUMP_IF_NOT_BELOW && jump[1] != JUMP_IF_NOT_ABOVE) ||
-	    (store[0] & ~HIGH_SOURCE_BIT) != WIDE_WITH_HIGH_BASE || store[1] != STORE ||
-	    (store[2] & 7) != ROOT_REGISTER)
-		return false;
-	size_t width = store[2] >> 6 == 1 ? 1 : LONGEST_DISPLACEMENT;
-	uint32_t top = 0, limit = 0, jump_end = offset + JUMP_SIZE;
-	memcpy(&top, store + STORE_SIZE, width);
-	memcpy(&limit, jump - width, width);
-	*found = (struct x86_allocation){jump_end, jump_end + STORE_SIZE + width + TAGGING_SIZE + MOVE_SIZE,
-	                                 (int64_t)jump_end + x86_landmark_at(jump).distance};
-	return limit == top + sizeof(uint64_t) && found->slow_path > jump_end && found->slow_path < size;
 }

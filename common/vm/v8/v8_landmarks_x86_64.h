@@ -15,14 +15,5 @@ enum { X86_LONGEST_LANDMARK = 6 };
 
 /* That many bytes must be readable. */
 struct x86_landmark x86_landmark_at(const uint8_t *code);
-/* An inline allocation jumps to its slow path if there is no room, and else stores the new top of the heap.
- */
-struct x86_allocation {
-	uint32_t jump_end, object_start; /* offsets; the second is of the code that fills the object in */
-	int64_t slow_path;
-};
-
-/* True if the jump of one starts at that offset in the code. */
-bool x86_allocation_at(const uint8_t *code, uint32_t size, uint32_t offset, struct x86_allocation *found);
 /* The operation that a jump to a deoptimization exit checks, or 0. Three bytes before it must be readable. */
 uint16_t x86_checked_operation(const uint8_t *jump);

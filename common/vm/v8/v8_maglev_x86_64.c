@@ -7,6 +7,7 @@
 #include "common/base/alloc.h"
 #include "common/base/hash.h"
 #include "common/vm/v8/v8_alignment.h"
+#include "common/vm/v8/v8_allocations.h"
 #include "common/vm/v8/v8_landmarks_x86_64.h"
 #include "common/vm/v8/v8_tiers.h"
 
@@ -121,8 +122,7 @@ static int64_t point_with_exit(const struct anchor_mapper *mapper, int64_t offse
 static uint16_t follow_jump(struct anchor_mapper *mapper, uint32_t start, struct x86_landmark jump)
 {
 	int64_t target = (int64_t)start + jump.size + jump.distance, point = point_with_exit(mapper, target);
-	struct x86_allocation allocation;
-	if (x86_allocation_at(mapper->compiled->instructions, mapper->compiled->size, start, &allocation))
+	if (is_allocation_jump(mapper->compiled, start))
 		return V8_ALLOCATES;
 	if (point < 0)
 		return target > start && target < mapper->first_exit ? V8_BRANCHES : 0;

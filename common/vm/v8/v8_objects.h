@@ -58,7 +58,6 @@ struct v8_version {
 	bool runs_both_copies_of_builtins; /* the binary's, and the one in the code range */
 	bool maglev_lacks_positions; /* its table is empty (13.6), or wrong in peeled loops and at some calls
 	                                (14.6) */
-	bool allocations_lack_positions;            /* in TurboFan's code */
 	const struct v8_bytecode_set *bytecode_set; /* or NULL */
 };
 

@@ -1,6 +1,7 @@
 #include "common/vm/v8/v8_tiers.h"
 
 #include "common/base/alloc.h"
+#include "common/vm/v8/v8_allocations.h"
 #include "common/vm/v8/v8_bytecodes.h"
 
 enum { DEEPEST_INLINING = 64 };
@@ -71,7 +72,7 @@ static void map_positions(struct code_map *map, const struct compiled_function *
 			              position_scope(&mapper, position, 0), false);
 	if (mapper.deoptimization_data.count)
 		map_trampolines(map, compiled);
-	if (compiled->tier == V8_TURBOFAN && map->vm->version->allocations_lack_positions)
+	if (compiled->tier == V8_TURBOFAN)
 		map_allocations(map, compiled);
 }
 

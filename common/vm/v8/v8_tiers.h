@@ -20,6 +20,3 @@ void map_deoptimization_points(struct code_map *map, const struct compiled_funct
 /* A deoptimized caller returns to a trampoline at the code's end, which must read as the call that it stands
  * for. */
 void map_trampolines(struct code_map *map, const struct compiled_function *compiled);
-/* An inline allocation calls V8 from a slow path at the code's end, which must read as the line that
- * allocates. Call it last. */
-void map_allocations(struct code_map *map, const struct compiled_function *compiled);

@@ -15,6 +15,31 @@ static bool is_default_thread_name(const char *name)
 	return node_main_thread_name(name) || text_equal(name, NODE_UNNAMED_WORKER);
 }
 
+/* Inline allocation calls the runtime only to be sampled, so those frames count too. */
+static bool is_allocator(const char *name)
+{
+	static const char *const classes[] = {"AllocationCounter::",
+	                                      "MainAllocator::",
+	                                      "HeapAllocator::",
+	                                      "LocalHeap::Allocate",
+	                                      "Heap::Allocate",
+	                                      "Space::",
+	                                      "SpaceWithLinearArea::",
+	                                      "NewSpace::",
+	                                      "PagedSpace",
+	                                      "LargeObjectSpace::",
+	                                      "NewLargeObjectSpace::",
+	                                      "OldLargeObjectSpace::",
+	                                      "CodeLargeObjectSpace::",
+	                                      "Factory::AllocateRaw",
+	                                      "Factory::NewFillerObject",
+	                                      "Runtime_AllocateIn"};
+	const char *internal = text_after(name, "v8::internal::");
+	return internal ? text_starts_with_any(internal, classes, ARRAY_SIZE(classes)) ||
+	                          strstr(internal, ">::AllocateRaw")
+	                : text_after(name, "CEntry_") != NULL;
+}
+
 extern const struct presentation v8_presentation;
 extern const struct wait_rules v8_wait_rules;
 
@@ -36,5 +61,6 @@ const struct runtime v8_runtime = {
 	.adjust_method_frame = v8_adjust_method_frame,
 	.read_lines = v8_read_lines,
 	.free_line_cache = v8_free_line_cache,
+	.is_allocator = is_allocator,
 	.has_source_maps = true,
 };

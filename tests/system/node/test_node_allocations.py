@@ -1,26 +1,29 @@
 """`record -e alloc,live` on Node: lines, weights, types and leaks, beside V8's own profiler."""
 
 import collections
+import itertools
 import json
 import os
 import re
 import signal
+import time
 from pathlib import Path
 
 import pytest
 import support
 from support import JITSTACK, PROGRAMS, TESTS, case, fastify, jitstack, node, samples_of
-from support.recorder import record, running
+from support.recorder import compile_c, record, running
 
 PROGRAM = PROGRAMS / "node/allocating.js"
 TAGS = {number: mark[1] for number, line in enumerate(PROGRAM.read_text().splitlines(), 1)
         if (mark := re.search(r"// @(\w+)$", line))}
 BYTES_PER_ROUND = {"record": 96e5, "point": 32e5, "list": 80e5}
 MB = 1 << 20
+VERSIONS = (18, 20, 22, 24, 26)
 
 
 def versions(*usual):
-    return pytest.mark.parametrize("version", [case(version in usual, version) for version in (18, 20, 22, 24, 26)])
+    return pytest.mark.parametrize("version", [case(version in usual, version) for version in VERSIONS])
 
 
 def own_frame(sample, source=PROGRAM):
@@ -115,6 +118,44 @@ def test_allocations_that_were_folded_before_an_attach_are_marked(folder, versio
             own = [sample for sample in of_event(samples_of(folder, name), "alloc") if own_frame(sample)]
             assert support.share(own, lambda sample: own_frame(sample).get("approximate")) > 95
         assert process.poll() is None
+
+
+@pytest.mark.parametrize("stride", [case(True, 7), case(False, 1)])
+def test_each_of_the_agents_allocations_fails_in_turn(folder, stride):
+    faults = compile_c(folder, "faults", "-shared", "-fPIC")
+    for number in itertools.count(0, stride):
+        done = record(folder, "-o", number, "-e", "alloc,live", "--", node(), PROGRAM, "leak", 3, "worker",
+                      env=os.environ | {"LD_PRELOAD": faults, "FAULT": f"allocation {number}"})
+        if "fault\n" not in done.stderr:
+            break
+    assert number >= 20 and of_event(samples_of(folder, number), "alloc")
+
+
+@pytest.mark.parametrize("version, seconds", [case(True, 24, 0.5), *(case(False, version, 15) for version in VERSIONS)])
+def test_the_agents_memory_is_flat_while_workers_come_and_go(folder, version, seconds):
+    """Each recording starts and stops the sampling, in the main thread and in whichever worker there is."""
+    faults, peaks, rests = compile_c(folder, "faults", "-shared", "-fPIC"), [], []
+
+    def held():
+        return int.from_bytes((folder / "heap").read_bytes(), "little")
+
+    with running(node(version), *support.node_agent(), PROGRAM, "workers", 0, cwd=folder,
+                 env=os.environ | {"LD_PRELOAD": faults, "FAULT": "none 0", "JITAGENT_OPTIONS": "paused"}) as process:
+        assert process.stdout.readline() == "warm\n"
+        for number in range(4):
+            with running(JITSTACK, "record", "-o", number, "-e", "alloc,live", "-F", 999, "-d", seconds,
+                         "-p", process.pid, cwd=folder) as recorder:
+                peaks.append(0)
+                while recorder.poll() is None:
+                    peaks[-1] = max(peaks[-1], held())
+                    time.sleep(0.05)
+                assert recorder.returncode == 0
+            time.sleep(0.2)
+            rests.append(held())
+        assert process.poll() is None
+    print(peaks, rests)
+    assert of_event(samples_of(folder, number), "alloc")
+    assert max(peaks) < 3 * MB and rests[-1] < rests[1] + MB / 4
 
 
 def test_an_unknown_v8_says_so_and_records_the_other_events(folder):

@@ -6,6 +6,8 @@ const box = { record: null, point: null, list: null };
 const sessions = [];
 const recent = new Array(20000).fill(null);
 let next = 0;
+let workerRuns = null;
+var points = 0;
 
 class Point {
   constructor(i) { this.x = i; }
@@ -16,7 +18,8 @@ class Session {
 }
 
 function makePoint(i) {
-  return new Point(i); // @point
+  points++;
+  return new Point(i | 1); // @point
 }
 
 // Each turn takes 96, 32 and 80 bytes, which TurboFan would fold into one allocation.
@@ -47,12 +50,16 @@ const modes = {
   leak: () => neighbours(100000, true),
   cache: () => cache(10000),
   queues: () => queues(100),
+  workers: () => {
+    cache(1000);
+    if (!workerRuns) workerRuns = new Worker(__filename, { argv: ['leak', 5] }).on('exit', () => (workerRuns = null));
+  },
 };
 
-function runForGood() {
+function runForGood(round = 0) {
   modes[mode]();
-  if (next++ === 100) console.log('warm');
-  setImmediate(runForGood);
+  if (round === 100) console.log('warm');
+  setImmediate(runForGood, round + 1);
 }
 
 if (where && isMainThread) new Worker(__filename, { argv: [mode, rounds] });
