@@ -9,18 +9,22 @@ struct stall {
 	VECTOR(struct moment) moments;
 };
 
-struct stalls {
+struct stall_list {
 	uint64_t count, total_length; /* of all of them */
 	VECTOR(struct stall) longest; /* the longest first */
-	bool has_waits;
-	struct int_map loops; /* by thread */
 };
 
-/* Give it every sample in turn: idle waits to the first, and others to the second once the profile has them.
- */
-void stalls_add_idle(struct stalls *stalls, const struct sample *sample);
-void stalls_add_work(struct stalls *stalls, const struct profile *profile, const struct input *input,
-                     const struct sample *sample);
+struct stalls {
+	struct stall_list found; /* by stalls_finish */
+	bool has_waits;
+	struct int_map by_thread; /* a loop's index plus 1 */
+	VECTOR(struct loop) loops;
+};
+
+/* Give it every sample in turn, once the profile has it. The profile need not have idle waits. */
+void stalls_add(struct stalls *stalls, const struct profile *profile, const struct input *input,
+                const struct sample *sample);
+void stalls_finish(struct stalls *stalls);
 /* The lines in which the stall was spent. */
 struct causes causes_of_stall(const struct stall *stall, const struct profile *profile);
 void stalls_free(struct stalls *stalls);

@@ -7,16 +7,14 @@ void report_read(struct profile *profile, struct report_notes *notes, struct inp
 	const struct selection_options *filters = input->selection.options;
 	bool has_whole_threads = !filters->includes.count && !filters->excludes.count && !filters->waits;
 	for (const struct sample *sample; (sample = input_next_sample(input));) {
-		bool is_idle = sample->wait == WAIT_IDLE;
-		if (is_idle && !keeps_idle)
+		if (sample->wait == WAIT_IDLE && !keeps_idle)
 			notes->idle_time += sample->weight;
 		else
 			profile_add(profile, input, sample);
-		if (has_whole_threads && is_idle)
-			stalls_add_idle(&notes->stalls, sample);
-		else if (has_whole_threads)
-			stalls_add_work(&notes->stalls, profile, input, sample);
+		if (has_whole_threads)
+			stalls_add(&notes->stalls, profile, input, sample);
 	}
+	stalls_finish(&notes->stalls);
 	profile_end_input(profile, input);
 }
 

@@ -261,7 +261,7 @@ static void print_stall(const struct report *report, const struct terminal *term
 
 void print_stalls(const struct report *report, const struct terminal *terminal)
 {
-	const struct stalls *stalls = &report->notes->stalls;
+	const struct stall_list *stalls = &report->notes->stalls.found;
 	if (!stalls->count)
 		return;
 	CLEANUP(int_map_free) struct int_map shown = {0};

@@ -261,7 +261,7 @@ static void put_stall(struct json_stream *json, const struct report *report, con
 
 static void put_stalls(struct json_stream *json, const struct report *report)
 {
-	const struct stalls *stalls = &report->notes->stalls;
+	const struct stall_list *stalls = &report->notes->stalls.found;
 	json_open(json, "stalls", '[');
 	for (size_t i = 0; i < MIN(stalls->longest.count, report->limit); i++)
 		put_stall(json, report, &stalls->longest.items[i]);

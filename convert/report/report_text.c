@@ -240,6 +240,17 @@ static void print_title(const struct report *report, const struct terminal *term
 	                   range.length ? span : "", range.length && profile->wall_clock_offset ? start : "");
 }
 
+/* The input lists the event once it has read an allocation, even if the object has died. */
+static bool has_only_dead_objects(const struct report *report)
+{
+	bool tracked_objects = false;
+	vector_each (event, report->input->events)
+		tracked_objects |= event->kind == EVENT_LIVE;
+	vector_each (tally, report->tallies)
+		tracked_objects &= tally->kind != EVENT_LIVE;
+	return tracked_objects && !selection_left_out(&report->input->selection);
+}
+
 /* The answer for each event. */
 static void print_first_screen(const struct report *report, const struct terminal *terminal)
 {
@@ -248,6 +259,8 @@ static void print_first_screen(const struct report *report, const struct termina
 		(tally_has_amounts(tally) ? print_first_causes : print_first_lines)(report, terminal, tally);
 	if (report->tally->all.samples)
 		terminal_paragraph(terminal, STYLE_FAINT, "  %s", report->profile->own_rule);
+	if (has_only_dead_objects(report))
+		terminal_heading(terminal, "None of the sampled objects stayed alive.");
 }
 
 void report_write_text(const struct report *report, struct output *output)

@@ -2,7 +2,7 @@
 
 import pytest
 from support import jitstack
-from support.profiles import document, java_frame, samples, write_jsonl
+from support.profiles import document, java_frame, native_frame, samples, write_jsonl
 
 MS = 1_000_000
 START = 1000 * MS
@@ -102,7 +102,7 @@ def javascript(name, line, file="/srv/shop.js"):
 
 
 def test_an_event_loop_stalls_between_its_idle_waits(folder):
-    handler, loop = javascript("handle", 5), {"name": "uv_run", "runtime": "native", "module": "node"}
+    handler, loop = javascript("handle", 5), native_frame("uv_run", "node")
     busy_but_healthy = [sample for at in range(500, 700, 10) for sample in
                         running(at, 5, handler) + wait(at + 5, 5, "idle", loop)]
     path = write_jsonl(folder / "p.jsonl", [
@@ -116,6 +116,15 @@ def test_an_event_loop_stalls_between_its_idle_waits(folder):
     assert [frame["name"] for frame in stalls[0]["frames"]] == ["execSync", "stock", "handle"]
     assert "> stock  /srv/shop.js:15" in jitstack("report", path).stdout
     assert document("report", "--exclude", "uv_run", path)["stalls"] == []
+
+
+@pytest.mark.parametrize("idle, lengths", [(1, [30, 30]), (10, [61])], ids=["busy", "quiet"])
+def test_a_wait_too_short_to_be_seen_ends_a_stall_only_on_a_busy_loop(folder, idle, lengths):
+    handler, loop = javascript("handle", 5), native_frame("uv_run", "node")
+    path = write_jsonl(folder / "p.jsonl", [
+        *wait(20 - idle, idle, "idle", loop), *running(20, 30, handler), *wait(50, 1, "lock", handler | {"approximate": True}),
+        *running(51, 30, handler), *wait(81, idle, "idle", loop)])
+    assert [stall["length"] / MS for stall in document("report", path)["stalls"]] == lengths
 
 
 def test_a_pool_is_one_row_until_it_is_named(folder):
