@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -25,6 +24,8 @@ struct label_list {
 
 /* Sets, keys and labels are told apart by 64-bit hashes. No table is ever more than half full. */
 enum { MOST_KNOWN_TEXTS = 4 * MOST_LABEL_SETS };
+/* Pages that are never used take no memory. A set has 500 bytes on average if there is room for all. */
+enum { LARGEST_SET = MOST_LABELS_IN_SET * 2 * (LONGEST_LABEL_TEXT + 1), ROOM_FOR_PAIRS = 2 << 20 };
 struct slot {
 	uint64_t hash;
 	uint32_t number;
@@ -38,7 +39,8 @@ static struct {
 		char *pairs;
 		size_t size;
 	} sets[MOST_LABEL_SETS];
-	uint32_t last_set, known_texts;
+	char pairs[ROOM_FOR_PAIRS];
+	uint32_t pairs_size, last_set, known_texts;
 	struct slot set_numbers[2 * MOST_LABEL_SETS];
 	struct slot texts[2 * MOST_KNOWN_TEXTS]; /* a key's number is how many values it has had */
 } labels;
@@ -127,19 +129,19 @@ static void insert_pairs(struct label_list *list, const char *pairs, size_t size
 
 static void journal_set(uint32_t set)
 {
-	struct buffer record = {0};
+	static uint8_t bytes[2 * JITDUMP_RECORD_HEADER_SIZE + LARGEST_SET];
+	struct buffer record = buffer_over(bytes, sizeof(bytes));
 	size_t start = record_begin(&record, JOURNAL_LABELS, clock_now());
 	buffer_put_uleb(&record, set);
 	buffer_put(&record, labels.sets[set].pairs, labels.sets[set].size);
 	record_end(&record, start);
-	writer_journal(&record);
-	buffer_free(&record);
+	writer_journal_from_handler(&record);
 }
 
 /* 0 if the set is new and there is no room for it, among the first `most`. */
 static uint32_t find_set(const struct label_list *list, uint32_t most)
 {
-	static uint8_t bytes[MOST_LABELS_IN_SET * 2 * (LONGEST_LABEL_TEXT + 1)];
+	static uint8_t bytes[LARGEST_SET + 1];
 	struct buffer pairs = buffer_over(bytes, sizeof(bytes));
 	for (const struct label *label = list->items; label < list->items + list->count; label++) {
 		buffer_put(&pairs, label->key, label->key_length);
@@ -149,10 +151,11 @@ static uint32_t find_set(const struct label_list *list, uint32_t most)
 	}
 	struct slot *slot = find_slot(labels.set_numbers, ARRAY_SIZE(labels.set_numbers),
 	                              hash_bytes(bytes, pairs.size, 0));
-	char *copy = slot->number || !pairs.size || labels.last_set + 1 >= most ? NULL : malloc(pairs.size);
-	if (!copy)
+	if (slot->number || !pairs.size || labels.last_set + 1 >= most ||
+	    labels.pairs_size + pairs.size > (size_t)ROOM_FOR_PAIRS / MOST_LABEL_SETS * most)
 		return slot->number;
-	labels.sets[labels.last_set + 1].pairs = memcpy(copy, bytes, pairs.size);
+	labels.sets[labels.last_set + 1].pairs = memcpy(labels.pairs + labels.pairs_size, bytes, pairs.size);
+	labels.pairs_size += pairs.size;
 	labels.sets[labels.last_set + 1].size = pairs.size;
 	slot->number = ++labels.last_set;
 	if (labels.are_wanted)
@@ -160,13 +163,12 @@ static uint32_t find_set(const struct label_list *list, uint32_t most)
 	return slot->number;
 }
 
-uint32_t labels_add(uint32_t outer, const char *pairs, size_t size)
+static uint32_t add_and_unlock(uint32_t outer, const char *pairs, size_t size)
 {
 	/* The last numbers are kept for sets that have only their keys. */
 	enum { RESERVED_SETS = 64 };
 	int host_errno = errno;
 	struct label_list list = {0};
-	lock();
 	if (outer <= labels.last_set)
 		insert_pairs(&list, labels.sets[outer].pairs, labels.sets[outer].size, false);
 	insert_pairs(&list, pairs, size, true);
@@ -178,6 +180,17 @@ uint32_t labels_add(uint32_t outer, const char *pairs, size_t size)
 	pthread_mutex_unlock(&labels.lock);
 	errno = host_errno;
 	return set;
+}
+
+uint32_t labels_add(uint32_t outer, const char *pairs, size_t size)
+{
+	lock();
+	return add_and_unlock(outer, pairs, size);
+}
+
+uint32_t labels_add_from_handler(const char *pairs, size_t size)
+{
+	return labels.are_wanted && !pthread_mutex_trylock(&labels.lock) ? add_and_unlock(0, pairs, size) : 0;
 }
 
 bool labels_are_wanted(void)

@@ -20,6 +20,8 @@ bool labels_are_wanted(void);
 /* The number of the set that is `outer` with these labels added or replaced. `pairs` has keys and values in
  * turn, each ending in a NUL. The empty set is 0, and numbers stay valid as long as the process. */
 uint32_t labels_add(uint32_t outer, const char *pairs, size_t size);
+/* The same, but async-signal-safe. Gives 0 if labels are not wanted, or another caller is at work. */
+uint32_t labels_add_from_handler(const char *pairs, size_t size);
 /* The calling thread's samples have this set from now on. */
 void labels_switch(uint32_t set);
 /* The same for a runtime that learns of it later, such as in a sample's signal handler. Async-signal-safe. */
