@@ -88,10 +88,10 @@ static void put_unwinding_info(struct buffer *out, uint64_t time, const struct c
 	record_end(out, start);
 }
 
-static void put_thread(struct buffer *out)
+static void put_thread(struct buffer *out, int32_t pid)
 {
-	buffer_put_u32(out, getpid());
-	buffer_put_u32(out, syscall(SYS_gettid));
+	buffer_put_u32(out, pid ?: getpid());
+	buffer_put_u32(out, pid ?: syscall(SYS_gettid));
 }
 
 void jitdump_put_load(struct buffer *out, uint64_t time, const struct code_load *load, uint64_t index)
@@ -101,7 +101,7 @@ void jitdump_put_load(struct buffer *out, uint64_t time, const struct code_load 
 	if (load->frame_style != FRAME_UNKNOWN && HOST_CAN_UNWIND)
 		put_unwinding_info(out, time, load);
 	size_t start = record_begin(out, JITDUMP_LOAD, time);
-	put_thread(out);
+	put_thread(out, load->pid);
 	buffer_put_u64(out, (uintptr_t)load->start);
 	buffer_put_u64(out, (uintptr_t)load->start);
 	buffer_put_u64(out, load->size);
@@ -116,7 +116,7 @@ void jitdump_put_move(struct buffer *out, uint64_t time, uint64_t from, uint64_t
                       uint64_t index)
 {
 	size_t start = record_begin(out, JITDUMP_MOVE, time);
-	put_thread(out);
+	put_thread(out, 0);
 	buffer_put_u64(out, to);
 	buffer_put_u64(out, from);
 	buffer_put_u64(out, to);

@@ -25,6 +25,7 @@ struct code_load {
 	size_t row_count;
 	enum frame_style frame_style;
 	const struct buffer *frame_rules;
+	int32_t pid; /* if set, it stands for the thread too, which saves asking the kernel for both */
 
 	/* The rest goes to the journal. Negative numbers are unknown. */
 	enum journal_code_role role;

@@ -32,6 +32,7 @@ static struct {
 	atomic_bool is_for_recorder;
 	bool has_lost_files;
 	unsigned own_rounds; /* how often this process has made files of its own */
+	int32_t pid;
 	void *marker;
 	_Atomic uint64_t written;
 	uint64_t next_index;
@@ -136,6 +137,7 @@ static void create(struct record_file *file, const char *folder, const char *pre
 static void begin_files(void)
 {
 	writer.written = 0;
+	writer.pid = getpid();
 	/* perf looks for a map nowhere else. */
 	if (writer.options.perf_map)
 		create(&writer.perf_map, "/tmp", "perf", "map");
@@ -385,7 +387,9 @@ uint64_t writer_load(const struct code_load *load, struct buffer *records)
 		append(&writer.journal, records);
 	}
 	if (writer.active) {
-		jitdump_put_load(&writer.scratch, time, load, index);
+		struct code_load own = *load;
+		own.pid = writer.is_for_recorder ? writer.pid : 0;
+		jitdump_put_load(&writer.scratch, time, &own, index);
 		append(&writer.dump, &writer.scratch);
 	}
 	if (writer.perf_map.fd.open) {
