@@ -4,13 +4,13 @@
 
 enum { SAMPLES_OF_A_TREND = 3 };
 
-/* How much a site says about who is to blame. Every wait ends in the C library, and a runtime's own code has
+/* Every wait ends in the C library, and a runtime's own code has
  * no path on disk. */
-static unsigned rank_site(const struct profile *profile, uint32_t index)
+unsigned site_blame_rank(const struct profile *profile, uint32_t index)
 {
 	const struct site *site = &profile->sites.items[index];
 	const struct function *function = &profile->functions.items[site->function];
-	if (function->runtime == RUNTIME_NATIVE)
+	if (function->runtime == RUNTIME_NATIVE && !function->is_truncation)
 		return !text_list_has_prefix_of(TEXT_LIST("libc.so", "libc-", "libpthread", "ld-musl"),
 		                                profile_text(profile, function->module));
 	if (!site->line || !runtime_is_managed(function->runtime))
@@ -25,7 +25,9 @@ static uint32_t find_blamed_site(const struct profile *profile, struct stack sta
 		return *own;
 	uint32_t best = stack.sites[0];
 	for (size_t i = 1; i < stack.depth; i++)
-		best = rank_site(profile, stack.sites[i]) >= rank_site(profile, best) ? stack.sites[i] : best;
+		best = site_blame_rank(profile, stack.sites[i]) >= site_blame_rank(profile, best)
+		               ? stack.sites[i]
+		               : best;
 	return best;
 }
 

@@ -31,6 +31,9 @@ static inline uint64_t line_key(const struct site *site)
 	return site->line ? (uint64_t)site->line << 32 | site->file : site->function;
 }
 
+/* How much a site says about who is to blame. Of a stack without own code, the innermost with the highest
+ * rank is. */
+unsigned site_blame_rank(const struct profile *profile, uint32_t site);
 /* Adds an entry's samples, or some of them. */
 void causes_add(struct causes *causes, const struct profile *profile, uint32_t entry,
                 const struct sample_sum *sum);
