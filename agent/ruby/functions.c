@@ -1,8 +1,10 @@
 #include "agent/ruby/functions.h"
 
 #include <stdatomic.h>
+#include <string.h>
 
 #include "agent/core/records.h"
+#include "agent/ruby/stack_labels.h"
 #include "common/base/hash.h"
 
 /* Two functions in one slot cost only repeated records. */
@@ -34,14 +36,17 @@ uint64_t function_note(const struct cruby *vm, const struct cruby_frame *frame, 
 	return id;
 }
 
-uint64_t function_find(struct function_cache *cache, const struct cruby *vm, const struct cruby_frame *frame,
-                       struct buffer *text, struct buffer *records)
+struct known_function function_find(struct function_cache *cache, const struct cruby *vm,
+                                    const struct cruby_frame *frame, struct buffer *text,
+                                    struct buffer *records)
 {
 	uint64_t key = cruby_function_key(vm, frame) + generation;
-	typeof(*cache->slots) *slot = &cache->slots[key % FUNCTION_CACHE_SLOTS];
-	if (slot->key != key || !slot->id)
-		*slot = (typeof(*slot)){key, function_note(vm, frame, text, records)};
-	return slot->id;
+	struct known_function *slot = &cache->slots[key % FUNCTION_CACHE_SLOTS];
+	if (slot->key != key || !slot->id) {
+		uint64_t id = function_note(vm, frame, text, records);
+		*slot = (struct known_function){key, id, !strcmp(buffer_string(text), LABEL_HOLDER)};
+	}
+	return *slot;
 }
 
 void functions_forget(void)

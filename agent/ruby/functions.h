@@ -14,15 +14,19 @@ uint64_t function_note(const struct cruby *vm, const struct cruby_frame *frame, 
 
 enum { FUNCTION_CACHE_SLOTS = 1 << 12 };
 
-/* The ids of functions that were seen lately, for one thread at a time. A zeroed cache is empty. */
+struct known_function {
+	uint64_t key, id;
+	bool holds_labels; /* see stack_labels.h */
+};
+
+/* The functions that were seen lately, for one thread at a time. A zeroed cache is empty. */
 struct function_cache {
-	struct {
-		uint64_t key, id;
-	} slots[FUNCTION_CACHE_SLOTS];
+	struct known_function slots[FUNCTION_CACHE_SLOTS];
 };
 
 /* Like function_note, but mostly without reading the name. `text` is only room to work in. */
-uint64_t function_find(struct function_cache *cache, const struct cruby *vm, const struct cruby_frame *frame,
-                       struct buffer *text, struct buffer *records);
+struct known_function function_find(struct function_cache *cache, const struct cruby *vm,
+                                    const struct cruby_frame *frame, struct buffer *text,
+                                    struct buffer *records);
 /* For fresh files. */
 void functions_forget(void);

@@ -8,7 +8,8 @@
 #include "agent/ruby/functions.h"
 #include "agent/ruby/shared_frames.h"
 #include "agent/ruby/signals.h"
-#include "agent/ruby/thread_names.h"
+#include "agent/ruby/stack_labels.h"
+#include "agent/ruby/thread_state.h"
 #include "agent/ruby/walk_time.h"
 #include "common/arch/host.h"
 #include "common/base/alloc.h"
@@ -21,8 +22,9 @@ enum { MOST_FRAMES = 1 << 14, WORKSPACES = 64, FRAMES_PER_TIME_CHECK = 16 };
 /* A signal stack is too small for this. */
 static struct workspace {
 	atomic_bool is_taken;
-	uint8_t text[FUNCTION_TEXT_SIZE], records[4 * FUNCTION_TEXT_SIZE];
+	uint8_t text[4 * FUNCTION_TEXT_SIZE], records[4 * FUNCTION_TEXT_SIZE];
 	struct function_cache functions;
+	struct stack_labels labels;
 	struct walked_frame frames[MOST_FRAMES];
 } workspaces[WORKSPACES];
 
@@ -45,11 +47,15 @@ static size_t walk(struct cruby_frames *frames, const struct subject *subject, s
 {
 	struct buffer text = buffer_over(work->text, sizeof(work->text));
 	size_t count = 0;
+	work->labels.count = 0;
 	for (struct cruby_frame frame;
 	     count < MOST_FRAMES && has_time_left(subject, count) && cruby_frames_next(frames, &frame);) {
+		struct known_function function =
+			function_find(&work->functions, frames->vm, &frame, &text, records);
+		if (function.holds_labels && count)
+			stack_labels_add(&work->labels, frames->vm, &frame);
 		work->frames[count++] = (struct walked_frame){
-			function_find(&work->functions, frames->vm, &frame, &text, records),
-			cruby_current_line(frames->vm, &frame), cruby_frame_flags(&frame)};
+			function.id, cruby_current_line(frames->vm, &frame), cruby_frame_flags(&frame)};
 		if (records->size > records->capacity / 2)
 			writer_journal_from_handler(records);
 	}
@@ -121,8 +127,9 @@ static void journal_stack(const struct ruby_view *view, struct subject subject, 
 	uint64_t thread = cruby_context_thread(&view->vm, context);
 	subject.flags |= is_collecting(view, &subject, thread) ? JOURNAL_STACK_IS_COLLECTING : 0;
 	put_stack_base(&frames, &subject, &records);
-	thread_name_note(view, subject.tid, thread, &text, &records);
 	put_stack(frames, &subject, work, &records);
+	struct thread_state state = {subject.tid, thread, stack_labels_set(&work->labels, &view->vm, &text)};
+	thread_state_note(view, state, &text, &records);
 	writer_journal_from_handler(&records);
 	work->is_taken = false;
 }
@@ -168,7 +175,7 @@ void stacks_forget(void)
 {
 	functions_forget();
 	shared_frames_forget();
-	thread_names_forget();
+	thread_states_forget();
 	for (size_t i = 0; i < BASE_SLOTS; i++)
 		journalled_bases[i] = 0;
 }

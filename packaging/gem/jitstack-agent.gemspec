@@ -6,5 +6,5 @@ Gem::Specification.new do |gem|
   gem.license = "Apache-2.0"
   gem.platform = "x86_64-linux"
   gem.required_ruby_version = ">= 3.1"
-  gem.files = ["LICENSE", "lib/jitagent.so"]
+  gem.files = ["LICENSE", "lib/jitagent.so", "lib/jitstack.rb"]
 end

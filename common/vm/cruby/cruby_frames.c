@@ -178,12 +178,19 @@ bool cruby_frames_next(struct cruby_frames *frames, struct cruby_frame *frame)
 			return true;
 		frame->type = CRUBY_METHOD;
 		frame->pc = fields[FRAME_PC];
+		frame->environment = fields[FRAME_ENVIRONMENT];
 		frame->begins_segment = begins_segment(frames, flags);
 		frame->is_compiled = fields[size / WORD - 1]; /* where generated code returns to */
 		read_bytecode(vm, fields[FRAME_BYTECODE], frame);
 		return true;
 	}
 	return false;
+}
+
+/* An environment's address is that of its flags. Below are a link, a method entry, and then the variables. */
+uint64_t cruby_last_local(const struct cruby *vm, const struct cruby_frame *frame)
+{
+	return word(vm, frame->environment - 3 * WORD);
 }
 
 uint8_t cruby_frame_flags(const struct cruby_frame *frame)

@@ -21,6 +21,7 @@ struct cruby_frame {
 	enum cruby_frame_type type;
 	uint64_t body, pc; /* of its bytecode; 0 for a C function */
 	uint64_t code_start, code_end;
+	uint64_t environment;
 	uint64_t method_entry; /* of the method that it is in, or 0 */
 	bool begins_segment;   /* C code has entered the interpreter for it, through rb_vm_exec */
 	bool is_compiled;      /* it was entered in generated code */
@@ -57,6 +58,8 @@ uint64_t cruby_values_end(const struct cruby_frames *frames);
 /* Leaves out the frames that are only the VM's bookkeeping. */
 bool cruby_frames_next(struct cruby_frames *frames, struct cruby_frame *frame);
 
+/* The value of the last of its local variables, which it must have. */
+uint64_t cruby_last_local(const struct cruby *vm, const struct cruby_frame *frame);
 /* Of enum journal_frame_flag. */
 uint8_t cruby_frame_flags(const struct cruby_frame *frame);
 /* A hash of the addresses that a frame's name, path and first line are read from, which is much quicker to

@@ -3,6 +3,7 @@
 Route        What its marked line does
 /            renders a view (`render` in the controller, `view` in the template)
 /slow        computes for some 10 ms
+/slower      computes three times as long
 /query       waits 50 ms for the database
 /contended   computes for 250 ms, so that concurrent requests wait for the GVL
 /garbage     allocates 40,000 objects that die at once
@@ -58,7 +59,7 @@ def load(port, routes, seconds, clients=2):
                 response = connection.getresponse()
                 body = response.read()
                 assert response.status == 200, f"{route}: {response.status} {body[:200]}"
-                if time.monotonic() > deadline and count >= len(routes):
+                if time.monotonic() > deadline and count % len(routes) == 0:
                     return count
 
     with ThreadPoolExecutor(clients) as pool:

@@ -15,7 +15,7 @@ end
 
 Shop.initialize!
 Shop.routes.draw do
-  %w[index slow query contended garbage leak].each { |action| get action, controller: "orders" }
+  %w[index slow slower query contended garbage leak].each { |action| get action, controller: "orders" }
   root "orders#index"
 end
 

@@ -32,4 +32,8 @@ class OrdersController < ActionController::Base
     AUDIT_TRAIL << Array.new(200) { |number| "entry #{number}" } # planted: leak
     render plain: "noted"
   end
+
+  def slower
+    render plain: Order.first.checksum(900_000)
+  end
 end
