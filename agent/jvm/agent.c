@@ -9,6 +9,7 @@
 #include "agent/core/writer.h"
 #include "agent/jvm/classes.h"
 #include "agent/jvm/compiled.h"
+#include "agent/jvm/heap_sampler.h"
 #include "agent/jvm/internals.h"
 #include "agent/jvm/origins.h"
 #include "agent/jvm/redefinition.h"
@@ -20,6 +21,9 @@ static JavaVM *java_vm;
 static jvmtiEnv *tools;
 static atomic_bool vm_is_up;
 static _Atomic pthread_t catching_up; /* the thread that is reporting what was compiled before a late start */
+
+/* A request for allocations waits here until the VM is up. */
+static atomic_bool allocations_are_pending, objects_are_tracked;
 
 static JNIEnv *current_jni(void)
 {
@@ -73,6 +77,7 @@ static void JNICALL on_thread_start(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread
 {
 	if (writer_is_active())
 		thread_names_report_current(jvmti, jni, thread);
+	heap_sampler_note_new_thread(jni);
 }
 
 static void report_what_exists(JNIEnv *jni)
@@ -98,16 +103,31 @@ static void report_pending_methods(void)
 		(*tools)->GenerateEvents(tools, JVMTI_EVENT_COMPILED_METHOD_LOAD);
 }
 
+static bool start_pending_allocations(JNIEnv *jni)
+{
+	if (atomic_exchange(&allocations_are_pending, false))
+		heap_sampler_start(tools, jni, objects_are_tracked);
+	return true;
+}
+
+static bool stop_allocations_in_running_vm(JNIEnv *jni)
+{
+	heap_sampler_stop(tools, jni);
+	return true;
+}
+
 static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 {
 	if (writer_is_active())
 		report_what_exists(jni);
 	vm_is_up = true;
+	start_pending_allocations(jni);
 }
 
 static void JNICALL on_vm_death(jvmtiEnv *jvmti, JNIEnv *jni)
 {
 	vm_is_up = false;
+	heap_sampler_stop(jvmti, jni);
 	report_pending_methods();
 	writer_finish();
 }
@@ -162,6 +182,20 @@ static void stop(void)
 	as_java_thread(stop_in_running_vm);
 }
 
+static const char *start_allocations(bool tracks_objects)
+{
+	objects_are_tracked = tracks_objects;
+	allocations_are_pending = true;
+	as_java_thread(start_pending_allocations);
+	return NULL;
+}
+
+static void stop_allocations(void)
+{
+	allocations_are_pending = false;
+	as_java_thread(stop_allocations_in_running_vm);
+}
+
 static bool subscribe(void)
 {
 	static const jvmtiCapabilities capabilities = {
@@ -178,6 +212,7 @@ static bool subscribe(void)
 		.CompiledMethodLoad = on_compiled_method_load,
 		.CompiledMethodUnload = on_compiled_method_unload,
 		.DynamicCodeGenerated = on_dynamic_code,
+		.SampledObjectAlloc = heap_sampler_on_allocation,
 	};
 	(*tools)->AddCapabilities(tools, &at_startup_only);
 	return (*tools)->AddCapabilities(tools, &capabilities) == JVMTI_ERROR_NONE &&
@@ -187,7 +222,11 @@ static bool subscribe(void)
 
 static jint load(JavaVM *vm, const char *option_text, bool is_attached)
 {
-	static const struct agent_runtime runtime = {JOURNAL_RUNTIME_JVM, start, stop};
+	static const struct allocation_source allocations = {LEAST_ALLOCATION_INTERVAL,
+	                                                     MOST_ALLOCATION_INTERVAL, start_allocations,
+	                                                     .stop = stop_allocations};
+	static const struct agent_runtime runtime = {JOURNAL_RUNTIME_JVM, start, stop,
+	                                             .allocations = &allocations};
 	static atomic_flag loaded = ATOMIC_FLAG_INIT;
 	struct agent_options options;
 	if (atomic_flag_test_and_set(&loaded))

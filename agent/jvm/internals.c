@@ -6,23 +6,28 @@
 #include "agent/core/log.h"
 #include "agent/core/own_memory.h"
 #include "agent/core/writer.h"
+#include "agent/jvm/fields.h"
 #include "agent/jvm/frames.h"
 #include "common/arch/host.h"
 #include "common/base/alloc.h"
 #include "common/base/text.h"
 #include "common/vm/hotspot/hotspot_flags.h"
 #include "common/vm/hotspot/hotspot_methods.h"
+#include "common/vm/hotspot/hotspot_threads.h"
 
-enum { LEAST_METHODS_CHECKED = 4, MOST_METHODS_CHECKED = 12 };
+enum { LEAST_METHODS_CHECKED = 4, MOST_METHODS_CHECKED = 12, LARGEST_THREAD = 1 << 13 };
 /* An instance field's jfieldID is its offset, above two bits of tag. */
 enum { FIELD_ID_SHIFT = 2, FIELD_ID_OF_INSTANCE = 2 };
 
 static void *libjvm;
 static struct hotspot_layout layout;
 static const struct hotspot guarded_vm = {&layout, &guarded_memory}, direct_vm = {&layout, &direct_memory};
-static bool wanted_by_user, layout_known, all_code_is_fine;
+static bool wanted_by_user, layout_known, all_code_is_fine, collects_in_pauses;
 static atomic_bool code_confirmed, methods_confirmed;
 static _Atomic jfieldID class_address_field; /* the hidden field of java.lang.Class, if it can be used */
+
+static struct java_field thread_in_vm = {"eetop", "J"};
+static _Atomic uint64_t jni_offset; /* of a JNIEnv in its JavaThread, or 0 */
 
 static uint64_t find_symbol(void *library, const char *name)
 {
@@ -164,6 +169,15 @@ static jfieldID find_class_address_field(jvmtiEnv *jvmti, JNIEnv *jni, jclass sa
 	               : NULL;
 }
 
+static uint64_t find_jni_offset(jvmtiEnv *jvmti, JNIEnv *jni)
+{
+	jthread thread = NULL;
+	(*jvmti)->GetCurrentThread(jvmti, &thread);
+	uint64_t offset = (uintptr_t)jni - field_long(jvmti, jni, thread, &thread_in_vm);
+	(*jni)->DeleteLocalRef(jni, thread);
+	return offset < LARGEST_THREAD ? offset : 0;
+}
+
 bool internals_confirm(jvmtiEnv *jvmti, JNIEnv *jni, jclass sample)
 {
 	struct hotspot_blob blob;
@@ -172,6 +186,9 @@ bool internals_confirm(jvmtiEnv *jvmti, JNIEnv *jni, jclass sample)
 	                    agrees_on_methods(jvmti, sample);
 	if (methods_confirmed) {
 		class_address_field = find_class_address_field(jvmti, jni, sample);
+		collects_in_pauses = !hotspot_find_flag(&direct_vm, "UseZGC").is_on &&
+		                     !hotspot_find_flag(&direct_vm, "UseShenandoahGC").is_on;
+		jni_offset = find_jni_offset(jvmti, jni);
 		journal_interpreter();
 	} else if (wanted_by_user) {
 		agent_log(
@@ -240,6 +257,29 @@ uint64_t internals_class_address(jvmtiEnv *jvmti, JNIEnv *jni, jclass class)
 		return 0;
 	return field ? (uint64_t)(*jni)->GetLongField(jni, class, field)
 	             : class_address_by_method(jvmti, class);
+}
+
+/* An ending thread clears the field before it frees its JavaThread. */
+int32_t internals_kernel_id(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
+{
+	uint64_t address = field_long(jvmti, jni, thread, &thread_in_vm);
+	int32_t tid = address ? hotspot_kernel_id(&guarded_vm, address) : 0;
+	return field_long(jvmti, jni, thread, &thread_in_vm) ? tid : 0;
+}
+
+uint64_t internals_allocated_bytes(JNIEnv *jni)
+{
+	return jni_offset ? hotspot_allocated_bytes(&direct_vm, (uintptr_t)jni - jni_offset) : 0;
+}
+
+bool internals_collects_in_pauses(void)
+{
+	return collects_in_pauses;
+}
+
+uint32_t internals_full_collections(void)
+{
+	return methods_confirmed ? hotspot_full_collections(&direct_vm) : 0;
 }
 
 struct hotspot internals_vm(const struct memory *memory)

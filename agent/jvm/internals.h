@@ -31,3 +31,11 @@ struct hotspot_bytecode internals_bytecode(uint64_t handle);
 /* The InstanceKlass* of a prepared class, or 0; and the VM in which to read it. */
 uint64_t internals_class_address(jvmtiEnv *jvmti, JNIEnv *jni, jclass class);
 struct hotspot internals_vm(const struct memory *memory);
+
+/* Each is 0 if it is not known. */
+int32_t internals_kernel_id(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread);
+/* All that the calling thread has allocated in the Java heap. */
+uint64_t internals_allocated_bytes(JNIEnv *jni);
+uint32_t internals_full_collections(void);
+/* True if young and full collections are known to stop the program throughout. */
+bool internals_collects_in_pauses(void);

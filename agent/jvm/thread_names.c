@@ -4,35 +4,23 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "agent/core/own_memory.h"
 #include "agent/core/writer.h"
 #include "agent/jvm/fields.h"
 #include "agent/jvm/internals.h"
 #include "agent/jvm/references.h"
 #include "common/base/alloc.h"
 #include "common/base/hash.h"
-#include "common/vm/hotspot/hotspot_threads.h"
 
 enum { REPORTED_SLOTS = 1 << 12 };
 /* Looking at all threads takes a thousandth of the time at most. */
 enum { LEAST_REFRESH_INTERVAL = 50 * MILLISECOND, REFRESH_TIME_DIVISOR = 1000 };
 
-static struct java_field thread_name = {"name", "Ljava/lang/String;"}, thread_id = {"tid", "J"},
-			 thread_in_vm = {"eetop", "J"};
+static struct java_field thread_name = {"name", "Ljava/lang/String;"}, thread_id = {"tid", "J"};
 static jvmtiEnv *tools;
 static void(JNICALL *original_set_native_name)(JNIEnv *jni, jthread thread, jstring name);
 /* By thread id, a fingerprint of the latest name. Two threads in one slot cost only a repeat. */
 static _Atomic uint64_t reported[REPORTED_SLOTS];
 static _Atomic uint64_t next_refresh = UINT64_MAX;
-
-/* An ending thread clears the field before it frees its JavaThread. */
-static int32_t kernel_id_of(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
-{
-	struct hotspot vm = internals_vm(&guarded_memory);
-	uint64_t address = field_long(jvmti, jni, thread, &thread_in_vm);
-	int32_t tid = address ? hotspot_kernel_id(&vm, address) : 0;
-	return field_long(jvmti, jni, thread, &thread_in_vm) ? tid : 0;
-}
 
 static void report(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, bool is_current)
 {
@@ -42,7 +30,7 @@ static void report(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, bool is_current
 		 fingerprint = hash_bytes(name.data, name.size, id);
 	if (!name.size || atomic_exchange(&reported[id % REPORTED_SLOTS], fingerprint) == fingerprint)
 		return;
-	int32_t tid = is_current ? (int32_t)syscall(SYS_gettid) : kernel_id_of(jvmti, jni, thread);
+	int32_t tid = is_current ? (int32_t)syscall(SYS_gettid) : internals_kernel_id(jvmti, jni, thread);
 	if (tid > 0)
 		writer_thread_name(tid, buffer_string(&name));
 }

@@ -37,6 +37,8 @@ static void describe_threads(struct inspection *inspection)
 	struct vm_reader *vm = inspection->process->vm;
 	if (vm && vm->ops->describe_threads)
 		vm->ops->describe_threads(vm, &inspection->notes);
+	if (inspection->side)
+		inspection->side->ops->describe_threads(inspection->side, &inspection->notes);
 	thread_notes_find_deadlocks(&inspection->notes);
 }
 

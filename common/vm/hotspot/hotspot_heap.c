@@ -204,3 +204,19 @@ void hotspot_put_string(struct hotspot_heap *heap, uint64_t string, struct buffe
 		for (size_t i = 0; i < size; i++)
 			buffer_put_utf8(out, text.latin1[i]);
 }
+
+/* VMStructs omits the field. It follows the count of all collections from JDK 8 to 25. */
+uint32_t hotspot_full_collections(const struct hotspot *vm)
+{
+	uint64_t heap =
+		hotspot_has(vm, HOTSPOT_HEAP_COLLECTIONS) ? hotspot_get(vm, 0, HOTSPOT_COLLECTED_HEAP) : 0;
+	struct {
+		uint32_t all, full;
+	} counts;
+	return heap &&
+	                       memory_read(vm->memory, heap + hotspot_offset(vm, HOTSPOT_HEAP_COLLECTIONS),
+	                                   &counts, sizeof(counts)) &&
+	                       counts.full <= counts.all
+	               ? counts.full
+	               : 0;
+}

@@ -39,3 +39,6 @@ uint64_t hotspot_number_field(const struct hotspot_heap *heap, uint64_t object,
 void hotspot_put_type(const struct hotspot_heap *heap, uint64_t object, struct buffer *out);
 /* Appends the start of a String as UTF-8. */
 void hotspot_put_string(struct hotspot_heap *heap, uint64_t string, struct buffer *out);
+
+/* How many collections of the whole heap have begun. G1's concurrent ones do not count. */
+uint32_t hotspot_full_collections(const struct hotspot *vm);

@@ -26,6 +26,14 @@ int32_t hotspot_kernel_id(const struct hotspot *vm, uint64_t thread)
 	return os_thread ? (int32_t)hotspot_get(vm, os_thread, HOTSPOT_OS_THREAD_ID) : 0;
 }
 
+/* The count leaves out the thread's present allocation buffer. */
+uint64_t hotspot_allocated_bytes(const struct hotspot *vm, uint64_t thread)
+{
+	uint64_t buffer = thread + hotspot_offset(vm, HOTSPOT_THREAD_BUFFER);
+	return hotspot_get(vm, thread, HOTSPOT_THREAD_ALLOCATED_BYTES) +
+	       hotspot_get(vm, buffer, HOTSPOT_BUFFER_TOP) - hotspot_get(vm, buffer, HOTSPOT_BUFFER_START);
+}
+
 size_t hotspot_locked_objects(const struct hotspot_heap *heap, uint64_t thread,
                               uint64_t objects[HOTSPOT_MOST_LOCKED_OBJECTS])
 {

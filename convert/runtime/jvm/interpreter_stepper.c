@@ -1,6 +1,7 @@
 /* Steps the frames of HotSpot's template interpreter, and finds the method and bytecode that each is at.
  * A frame hangs from the frame pointer, except while it is being built or has just been removed. */
 
+#include "common/base/text.h"
 #include "convert/runtime/jvm/stepper.h"
 
 struct interpreter {
@@ -32,6 +33,17 @@ static uint64_t read_slot(const struct interpreter *interpreter, uint64_t slot, 
 	return memory_word(interpreter->step->stack, interpreter->fp - slot);
 }
 
+/* monitorenter moves on to the next bytecode before it asks the VM for the lock, so even jstack shows the
+ * first line inside the block. */
+static bool is_entering_monitor(const struct interpreter *interpreter)
+{
+	const struct physical_frame *frame = interpreter->step->frame;
+	const struct range *codelet =
+		frame->is_caller ? range_map_find(&interpreter->source->description->regions, frame->pc - 1)
+				 : NULL;
+	return codelet && text_equal(codelet->owner, "monitorenter");
+}
+
 static void name_frame(const struct interpreter *interpreter)
 {
 	struct physical_frame *frame = interpreter->step->frame;
@@ -50,6 +62,8 @@ static void name_frame(const struct interpreter *interpreter)
 		frame->method = find_method(interpreter, handle, bytecode);
 	frame->position =
 		frame->method && bytecode ? (int64_t)(bytecode - frame->method->bytecode_start) : -1;
+	if (frame->position > 0 && is_entering_monitor(interpreter))
+		frame->position--;
 }
 
 static enum step_result step_standing_frame(const struct interpreter *interpreter)

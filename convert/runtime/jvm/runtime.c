@@ -19,6 +19,15 @@ static uint32_t *correct_positions(const struct code *code)
 	return text_equal(code->facts->tier, "c2") ? c2_correct_positions(code) : NULL;
 }
 
+/* The stubs through which compiled code allocates. JDK 25 has renamed them. */
+static bool is_allocator(const char *name)
+{
+	static const char *const prefixes[] = {"_new_instance_Java", "_new_array_", "_multianewarray",
+	                                       "C1 Runtime ", "C2 Runtime "};
+	return text_starts_with_any(name, prefixes, ARRAY_SIZE(prefixes)) ||
+	       text_ends_with(name, " Runtime1 stub");
+}
+
 extern const struct presentation jvm_presentation;
 extern const struct wait_rules jvm_wait_rules;
 
@@ -40,6 +49,7 @@ const struct runtime jvm_runtime = {
 	.parse_name = jvm_parse_name,
 	.correct_positions = correct_positions,
 	.leaf_methods_lack_positions = true,
+	.is_allocator = is_allocator,
 	/* It checks for null, for safepoints and for division by zero with these. A real crash ends in
            SIGABRT. */
 	.ordinary_signals = "SIGSEGV SIGBUS SIGFPE",

@@ -5,8 +5,8 @@ import signal
 from collections import defaultdict
 
 import pytest
-from support import case, compile_java, java, jitstack, names, run, samples_of, share
-from support.backtraces import allow_cores, backtraces, require_cores
+from support import PROGRAMS, case, compile_java, java, jitstack, names, run, samples_of, share
+from support.backtraces import allow_cores, backtraces, managed, require_cores, thread_in
 from support.recorder import record, running
 
 JDKS = (8, 11, 17, 21, 25)
@@ -79,6 +79,15 @@ def assert_agrees_with_the_jvm(threads, expected):
 def test_bt_agrees_with_the_jvm_on_locks_holders_and_deadlocks(folder, version, flags):
     with deadlocked(folder, version, *flags.split()) as (jvm, expected):
         assert_agrees_with_the_jvm(backtraces("-p", jvm.pid), expected)
+
+
+@pytest.mark.parametrize("version, flag", [case((version, flag) == (17, "-Xint"), version, flag) for version in (8, 17, 25)
+                                           for flag in ("-Xint", "-XX:TieredStopAtLevel=1", "-XX:-TieredCompilation")])
+def test_a_blocked_thread_is_at_the_line_of_its_synchronized(folder, version, flag):
+    with running(*compile_java(folder, java(version), "Blocked"), "-Xbatch", flag, "Blocked", cwd=folder) as jvm:
+        jvm.stdout.readline()
+        top = managed(thread_in(backtraces("-p", jvm.pid), "enter"))[0]
+    assert (PROGRAMS / "java/Blocked.java").read_text().splitlines()[top["line"] - 1].endswith("@monitor")
 
 
 @pytest.mark.parametrize("version", [case(version == 17, version) for version in JDKS])
