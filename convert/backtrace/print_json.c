@@ -34,7 +34,7 @@ static void put_lock(struct buffer *out, const struct thread_note *note)
 	static const char *const kinds[LOCK_WAIT_KIND_COUNT] = {[LOCK_WAIT_MONITOR] = "monitor",
 	                                                        [LOCK_WAIT_NOTIFICATION] = "notification",
 	                                                        [LOCK_WAIT_PARKED] = "parked"};
-	if (!note || !note->wait.kind)
+	if (!note || !note->wait.object)
 		return;
 	put_text_field(out, ", \"waits_for\": {\"kind\": ", kinds[note->wait.kind]);
 	put_address_field(out, ", \"object\": ", note->wait.object);

@@ -38,7 +38,7 @@ static void put_wait(struct buffer *out, const struct lock_wait *wait)
 		[LOCK_WAIT_NOTIFICATION] = "waits to be notified on",
 		[LOCK_WAIT_PARKED] = "is parked for",
 	};
-	if (!wait->kind)
+	if (!wait->object)
 		return;
 	put_plain(out, " %s 0x%" PRIx64, phrases[wait->kind], wait->object);
 	if (wait->type)

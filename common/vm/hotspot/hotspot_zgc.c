@@ -24,20 +24,29 @@ static const struct flavour generational = {HOTSPOT_Z_GLOBALS,     HOTSPOT_Z_LOA
 			    renamed = {HOTSPOT_X_GLOBALS, HOTSPOT_X_GOOD_MASK,  HOTSPOT_X_OFFSET_MASK,
                                        HOTSPOT_X_HEAP,    HOTSPOT_X_PAGE_TABLE, HOTSPOT_TYPE_X_FORWARDING};
 
-/* VMStructs omits the generations' tables. They come after the page table, and like it are a count of
- * granules and a pointer. */
+/* A table is a count of granules and a pointer. A single generation's follows the page table. VMStructs omits
+ * those of two generations, which each follow pointers to the heap's first member and to the page table. */
 static void find_forwardings(const struct hotspot *vm, const struct flavour *flavour, struct hotspot_zgc *zgc)
 {
+	struct table {
+		uint64_t granules, map;
+	};
+	struct {
+		uint64_t allocator, pages;
+		struct table forwardings;
+	} generation;
 	uint64_t heap = hotspot_get(vm, 0, HOTSPOT_COLLECTED_HEAP) + hotspot_offset(vm, flavour->heap);
-	uint64_t pages = heap + hotspot_offset(vm, flavour->page_table),
-		 granules = (zgc->offset_mask >> GRANULE_SHIFT) + 1;
-	uint64_t end = heap + MIN(hotspot_size(vm, flavour->heap), LARGEST_HEAP_STRUCTURE), first;
-	size_t count = 0;
-	for (uint64_t at = pages + WORD; at - heap < end - heap && count < 1U + zgc->is_generational;
-	     at += WORD)
-		if (memory_word(vm->memory, at) == granules &&
-		    memory_read_word(vm->memory, memory_word(vm->memory, at + WORD), &first))
-			zgc->forwardings[count++] = memory_word(vm->memory, at + WORD);
+	uint64_t pages = heap + hotspot_offset(vm, flavour->page_table);
+	if (!zgc->is_generational) {
+		zgc->forwardings[OLD] =
+			memory_word(vm->memory, pages + sizeof(struct table) + offsetof(struct table, map));
+		return;
+	}
+	size_t count = 0, size = MIN(hotspot_size(vm, flavour->heap), LARGEST_HEAP_STRUCTURE);
+	for (size_t at = 0; at < size && count < ARRAY_SIZE(zgc->forwardings); at += WORD)
+		if (memory_read(vm->memory, heap + at, &generation, sizeof(generation)) &&
+		    generation.allocator == heap && generation.pages == pages)
+			zgc->forwardings[count++] = generation.forwardings.map;
 }
 
 struct hotspot_zgc hotspot_zgc_of(const struct hotspot *vm)

@@ -59,9 +59,14 @@ def test_small_and_large_objects_in_turn_have_their_bytes_counts_and_types(folde
 COLLECTORS = [(17, "G1"), (11, "Parallel"), (21, "Serial"), (25, "G1"), (17, "Z"), (25, "Z"), (21, "Shenandoah")]
 
 
+def flags_for(collector):
+    """So short a run would have too few of ZGC's major cycles."""
+    return [f"-XX:+Use{collector}GC", *["-XX:ZCollectionInterval=0.3"] * (collector == "Z")]
+
+
 @pytest.mark.parametrize("version, collector", [case(pair == COLLECTORS[0], *pair) for pair in COLLECTORS])
 def test_a_leak_of_one_percent_heads_the_report(folder, version, collector):
-    command = garbage(folder, version, f"-XX:+Use{collector}GC")
+    command = garbage(folder, version, *flags_for(collector))
     leaked = printed_bytes(record(folder, "-e", "live", "-F", 999, "--", *command, "leak", 3).stdout)["leak"]
     found = totals(samples_of(folder), "live")
     print(found, leaked)
@@ -71,7 +76,7 @@ def test_a_leak_of_one_percent_heads_the_report(folder, version, collector):
 
 @pytest.mark.parametrize("version, collector", [case(pair == COLLECTORS[3], *pair) for pair in COLLECTORS])
 def test_without_the_leak_next_to_nothing_stays(folder, version, collector):
-    record(folder, "-e", "alloc,live", "-F", 999, "--", *garbage(folder, version, f"-XX:+Use{collector}GC"), "tidy", 2)
+    record(folder, "-e", "alloc,live", "-F", 999, "--", *garbage(folder, version, *flags_for(collector)), "tidy", 2)
     samples = samples_of(folder)
     live = totals(samples, "live")
     assert live["leak"] + live["garbage"] == 0 and live.total() < totals(samples, "alloc").total() / 1000, live
