@@ -8,6 +8,8 @@
 /* Times drift more than shares do, since they follow the machine's speed too. */
 #define DRIFT_OF_SHARES 0.10
 #define DRIFT_OF_TIMES 0.15
+/* Chance has a part in the total only as far as filters have chosen among the samples. */
+#define STANDARD_ERRORS_OF_CPU_TIME 2.0
 #define BURST_SECONDS 0.1
 #define LARGEST_BURST_OF_SHARES 3.0
 #define LARGEST_BURST_OF_TIMES 10.0
@@ -24,7 +26,8 @@ static double squares_in_samples(double squares, const struct sample_sum *all)
  * sum of their squares, so a few heavy samples prove less than many light ones. One sample of the part's
  * usual weight, its grain, is allowed for the counts being whole numbers. The viewer's `judge` does the same.
  */
-struct change comparison_judge(const struct comparison *comparison, const struct sample_sum parts[SIDE_COUNT])
+static struct change judge(const struct comparison *comparison, const struct sample_sum parts[SIDE_COUNT],
+                           double standard_errors)
 {
 	const double *unit = comparison->percent_per_sample;
 	struct change change = {0};
@@ -50,10 +53,15 @@ struct change comparison_judge(const struct comparison *comparison, const struct
 		variance = 2 * rest * mean * grain;
 	}
 	change.growth = change.percent[AFTER] - change.percent[BEFORE];
-	change.noise = hypot(NOISE_STANDARD_ERRORS * sqrt(variance), comparison->burst) +
+	change.noise = hypot(standard_errors * sqrt(variance), comparison->burst) +
 	               comparison->drift * rest * mean + grain;
 	change.is_real = fabs(change.growth) > change.noise;
 	return change;
+}
+
+struct change comparison_judge(const struct comparison *comparison, const struct sample_sum parts[SIDE_COUNT])
+{
+	return judge(comparison, parts, NOISE_STANDARD_ERRORS);
 }
 
 static int compare_changes(const void *left, const void *right)
@@ -172,9 +180,10 @@ static void compare_tallies(struct comparison *comparison)
 	struct comparison of_totals = *comparison;
 	of_totals.is_absolute = true;
 	set_scale(&of_totals);
-	comparison->total =
-		comparison_judge(&of_totals, (struct sample_sum[]){comparison->tallies[BEFORE].all,
-	                                                           comparison->tallies[AFTER].all});
+	const struct tally *tallies = comparison->tallies;
+	bool is_cpu_time = profile_event(comparison->profile, tallies->event).kind == EVENT_CPU_TIME;
+	comparison->total = judge(&of_totals, (struct sample_sum[]){tallies[BEFORE].all, tallies[AFTER].all},
+	                          is_cpu_time ? STANDARD_ERRORS_OF_CPU_TIME : NOISE_STANDARD_ERRORS);
 	set_scale(comparison);
 	comparison->self = list_changes(comparison, false);
 	if (!comparison->profile->lacks_runtimes)

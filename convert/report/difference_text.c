@@ -161,7 +161,7 @@ static const char *describe_figures(const struct comparison *comparison)
 	if (!comparison->is_absolute)
 		return "Changes are in percent of each profile; --absolute compares the amounts.";
 	if (!has_changed_function(comparison))
-		return "The change is spread over many functions.";
+		return "That is beyond noise, though no one function's part of it is.";
 	return comparison->total.weight[BEFORE] ? "Changes are in percent of the total before."
 	                                        : "Changes are in percent of the total after.";
 }

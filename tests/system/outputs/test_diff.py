@@ -101,17 +101,18 @@ def test_folded_stacks_have_no_times_to_compare(folder):
 
 def test_growth_that_is_spread_over_many_functions_fails_the_gate_by_the_total(folder):
     def write(name, count):
-        return write_run(folder / name, [each for number in range(300) for each in samples(count, java_frame(f"a.B.f{number}", 1))],
-                         "whole")
+        frames = [java_frame(f"a.B.f{number}", 1) for number in range(300)]
+        return write_run(folder / name, [each for frame in frames for each in samples(count, frame)], "whole")
 
     done = jitstack("diff", "--fail-above", 5, write("a", 2), write("b", 4), check=False)
     assert done.returncode == 1 and "the total grew from 100.0% to 200.0%" in done.stderr
-    assert "spread over many functions" in done.stdout
+    assert "no one function's part" in done.stdout
 
 
 def test_three_times_the_work_fails_the_gate_also_against_a_stored_baseline(folder, sampling):
-    (folder / "b.js").write_text("function work() { let h = 0; for (let i = 0; i < 2e6; i++) h += Math.sqrt(i); return h; }\n"
-                                 "while (process.cpuUsage().user < process.argv[2] * 1e6) work();\n")
+    (folder / "b.js").write_text(
+        "function work() { let h = 0; for (let i = 0; i < 2e6; i++) h += Math.sqrt(i); return h; }\n"
+        "while (process.cpuUsage().user < process.argv[2] * 1e6) work();\n")
     for name, seconds in (("a", 0.5), ("again", 0.5), ("b", 1.5)):
         jitstack("record", "-o", name, "--", node(), "b.js", seconds, cwd=folder)
     jitstack("convert", "-o", "a.jsonl.gz", "a", cwd=folder)
@@ -119,6 +120,10 @@ def test_three_times_the_work_fails_the_gate_also_against_a_stored_baseline(fold
         assert "Nothing changed beyond noise." in jitstack("diff", "--fail-above", 0, baseline, "again", cwd=folder).stdout
         done = jitstack("diff", "--fail-above", 5, baseline, "b", cwd=folder, check=False)
         assert done.returncode == 1 and "work grew" in done.stderr
+
+
+def shops_with(folder, before, after):
+    return [write_run(folder / name, shop_samples() + more, "whole") for name, more in (("a", before), ("b", after))]
 
 
 def waits(count, milliseconds, kind, name="a.B.lock"):
@@ -136,7 +141,7 @@ def allocations(count, event, name="a.B.make"):
     (allocations(2, "live", "a.B.start"), allocations(2, "live", "a.B.start") + allocations(60, "live"),
      "grew 0 B 30.0 MB a.B.make")], ids=["longer wait", "new wait", "garbage", "leak"])
 def test_waits_and_bytes_are_compared_beside_cpu_time(folder, before, after, row):
-    pair = write_run(folder / "a", shop_samples() + before, "whole"), write_run(folder / "b", shop_samples() + after, "whole")
+    pair = shops_with(folder, before, after)
     done = jitstack("diff", "--fail-above", 5, *pair, check=False)
     assert done.returncode == 1 and row in " ".join(done.stdout.split())
     [other] = document("diff", *pair)["other_events"]
@@ -148,5 +153,5 @@ def test_waits_and_bytes_are_compared_beside_cpu_time(folder, before, after, row
     (waits(1, 100, "idle"), waits(1, 9000, "idle")), ([], waits(9, 900, "lock"))],
     ids=["a short wait", "a busy machine", "idleness", "waits on one side alone"])
 def test_waits_that_say_nothing_of_the_code_raise_no_alarm(folder, before, after):
-    pair = write_run(folder / "a", shop_samples() + before, "whole"), write_run(folder / "b", shop_samples() + after, "whole")
+    pair = shops_with(folder, before, after)
     assert "Nothing changed beyond noise." in jitstack("diff", "--fail-above", 0, *pair).stdout
