@@ -33,12 +33,13 @@ static bool has_exact_side_frame(const struct sample *sample)
 	return false;
 }
 
-static enum flaw doubt_of_place(const struct sample *sample, const struct physical_frame *physical)
+static enum flaw doubt_of_place(const struct health *health, const struct sample *sample,
+                                const struct physical_frame *physical)
 {
-	if (sample->wait)
-		return FLAW_BORROWED_WAIT;
 	if (physical->in_kernel)
 		return FLAW_BORROWED_KERNEL_FRAMES;
+	if (health->copy_was_full && sample->end == END_ROOT)
+		return FLAW_JOINED_STACK;
 	if (is_side_frame(physical))
 		return has_exact_side_frame(sample) ? FLAW_LATE_AGENT : FLAW_UNPAIRED_SIDE_STACK;
 	return physical->place.code ? FLAW_DOUBTFUL_CODE : FLAW_GUESSED_CALLER;
@@ -48,19 +49,20 @@ static enum flaw doubt_of_frame(struct health *health, const struct sample *samp
                                 const struct physical_frame *physical, const char *tier)
 {
 	if (physical->place.approximate)
-		return doubt_of_place(sample, physical);
+		return doubt_of_place(health, sample, physical);
 	if (!remedy_for_tier(tier))
 		return predates_agent(physical->place.code) ? FLAW_LATE_AGENT : FLAW_INFERRED_LINE;
 	health->remedies[FLAW_TIER_LACKS_POSITIONS] = remedy_for_tier(tier);
 	return FLAW_TIER_LACKS_POSITIONS;
 }
 
-/* The innermost approximate frame gives the cause. */
+/* The innermost approximate frame gives the cause. That the shortest waits borrow a stack is no defect: they
+ * are many, and weigh little. */
 static uint32_t doubts(struct health *health, const struct sample *sample, const struct frame_table *table)
 {
 	vector_each (entry, &sample->frames) {
 		const struct frame *frame = frame_table_get(table, entry->id);
-		if (!frame->approximate)
+		if (!frame->approximate || sample->wait)
 			continue;
 		enum flaw cause = entry->physical ? doubt_of_frame(health, sample, entry->physical,
 		                                                   frame_table_text(table, frame->tier))
@@ -130,10 +132,13 @@ void health_add(struct health *health, const struct sample *sample, const struct
 		health->remedies[FLAW_MISSING_FRAMES] =
 			remedy_for_missing_frames(frame_name(table, interpreter));
 	}
-	if (event_kind_by_name(frame_table_text(table, sample->event)) == EVENT_CPU_TIME) {
+	enum event_kind kind = event_kind_by_name(frame_table_text(table, sample->event));
+	health->samples_threads |= kind != EVENT_ALLOC && kind != EVENT_LIVE;
+	if (kind == EVENT_CPU_TIME) {
 		health->cpu_time += sample->weight;
 		health->unsampled_time += is_unsampled * sample->weight;
 	}
+	health->copy_was_full = false;
 	health->samples += sample->count;
 	health->frames += sample->count * sample->frames.count;
 	health->named_frames += sample->count * named;
@@ -148,6 +153,7 @@ void health_add_walk(struct health *health, const struct sample *sample, struct 
 {
 	uint32_t thread = sample->tid;
 	health->copy_size = MAX(health->copy_size, walk.copy_size);
+	health->copy_was_full = walk.copy_is_full;
 	if (sample->end == END_ROOT)
 		int_map_set(&health->stack_roots, thread, walk.last_sp);
 	if (sample->end != END_TRUNCATED || !walk.copy_is_full)

@@ -21,9 +21,9 @@ enum flaw {
 	/* The causes of an approximate frame, which only a recording tells. */
 	FLAW_DOUBTFUL_CODE,
 	FLAW_GUESSED_CALLER,
+	FLAW_JOINED_STACK,
 	FLAW_UNPAIRED_SIDE_STACK,
 	FLAW_BORROWED_KERNEL_FRAMES,
-	FLAW_BORROWED_WAIT,
 	FLAW_LATE_AGENT,
 	FLAW_TIER_LACKS_POSITIONS,
 	FLAW_INFERRED_LINE,
@@ -37,7 +37,9 @@ enum profile_maker { MADE_BY_PERF, MADE_BY_JITSTACK, STORED_AS_JSONL, STORED_AS_
 struct health {
 	enum profile_maker maker;
 	bool jit_frames_only;
+	bool samples_threads; /* and not only objects */
 	uint64_t samples, malformed_samples;
+	uint64_t dead_objects; /* that were sampled for `live`, and so are no samples */
 	uint64_t lost_in_buffers, lost_samples; /* perf may report one loss both ways */
 	uint64_t frames, named_frames, jit_frames, named_jit_frames;
 	uint64_t ends[END_COUNT];
@@ -51,6 +53,7 @@ struct health {
 	struct int_map stack_roots;  /* by thread: the stack pointer in its outermost frame */
 	struct int_map deepest_cuts; /* by thread: the lowest stack pointer of a truncated sample */
 	uint32_t copy_size;
+	bool copy_was_full; /* of the sample that is being added */
 	struct idle_times idle;
 	const char *advice_on_jit_files; /* if they end early, which outweighs every flaw; else NULL */
 };

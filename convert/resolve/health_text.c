@@ -43,7 +43,8 @@ static char *describe_cure_for_cuts(const struct health *health)
 		return xstrdup(
 			"the kernel's copies stop at a page that was not in memory, which no copy size cures");
 	if (health->maker == MADE_BY_JITSTACK)
-		return xformat("they are deeper than the largest copy, %u bytes", health->copy_size);
+		return xstrdup(
+			"they are deeper than a sample's copy, and the rest could not be read from the process, changed too fast, or is over 16 MB");
 	if (health->copy_size >= LARGEST_COPY)
 		return xformat("they are deeper than perf's largest copy, %d bytes", LARGEST_COPY);
 	if (needed > LARGEST_COPY)
@@ -88,7 +89,8 @@ static const struct {
                  "record with `jitstack record`, or with `--call-graph dwarf,32768` and the JVM agent, which names interpreted methods and needs no frame pointers"},
 	[FLAW_TRUNCATED] =
 		{12, "of the stacks are truncated, and lack their outer callers",
-                 "see whole stacks with `jitstack bt -p PID`, since no recording holds deeper ones; self times and innermost callers are right"},
+                 "record again as a user who may ptrace the process, which `jitstack doctor` tells; `jitstack bt -p PID` shows any stack whole",
+                 "record with `jitstack record`, which reads the rest of a deep stack from the process"},
 	[FLAW_CUT_EARLY] =
 		{4, "of the stacks are truncated, though their copies had room",
                  "see whole stacks with `jitstack bt -p PID`; self times and innermost callers are right"},
@@ -114,6 +116,10 @@ static const struct {
 	[FLAW_GUESSED_CALLER] =
 		{2, "of the samples have an approximate caller, found by searching the stack",
                  "have the generated code keep frame pointers or write a jitdump, and pass any missing library with --symfs"},
+	[FLAW_JOINED_STACK] =
+		{1,
+                 "of the stacks are deeper than a sample's copy, so their outer frames were read just after it, and are approximate",
+                 "check those frames with `jitstack bt -p PID`; the innermost ones, and so self times, are exact"},
 	[FLAW_UNPAIRED_SIDE_STACK] =
 		{2, "of the samples have approximate frames, which are those of a nearby moment",
                  "record CPU time, on Linux 5.10 or later",
@@ -122,10 +128,6 @@ static const struct {
 		{1,
                  "of the samples have approximate kernel frames, which are those of another sample at the same call",
                  "for exact kernel frames, use `perf record -g`; the program's own frames are exact here"},
-	[FLAW_BORROWED_WAIT] =
-		{1,
-                 "of the samples are short waits, or waits for a processor, with the approximate stack of a nearby sample",
-                 "raise -F, which brings those samples nearer; the lengths of the waits are exact"},
 	[FLAW_LATE_AGENT] =
 		{2, "of the samples have approximate lines, in code that was compiled before the agent came",
                  "start the program with `jitstack record -- COMMAND`, or with a paused agent (`jitstack path --help`)"},
@@ -169,7 +171,9 @@ static void put_advice(FILE *out, const struct health *health, const struct fram
 	enum flaw worst = 0;
 	for (enum flaw flaw = 0; flaw < FLAW_COUNT; flaw++)
 		worst = harm_of(health, flaw) > harm_of(health, worst) ? flaw : worst;
-	if (!health->samples)
+	if (!health->samples && health->dead_objects)
+		fprintf(out, "\nnone of the %" PRIu64 " sampled objects is known to have stayed alive", health->dead_objects);
+	else if (!health->samples)
 		fprintf(out, "%srecord for longer, or while the program is busy", lead);
 	else if (health->advice_on_jit_files)
 		fprintf(out, "%s%s", lead, health->advice_on_jit_files);
@@ -199,9 +203,12 @@ char *health_describe(const struct health *health, const struct frame_table *tab
 	if (health->copy_size || health->ends[END_ROOT])
 		fprintf(out, ", %.1f%% of stacks reach their root", percent(health->ends[END_ROOT], samples));
 	uint64_t idle = idle_total(&health->idle);
-	if (idle)
-		fprintf(out, "\nthreads spent %.2f s in all not running, which is in no stack",
-		        (double)idle / SECOND);
+	if (idle && health->samples_threads)
+		fprintf(out, "\nthreads spent %.2f s in all not running, which is in no stack%s",
+		        (double)idle / SECOND,
+		        idle_outweighs_running(&health->idle)
+		                ? "; they mostly waited, and `jitstack record -e wall` shows where"
+		                : "");
 	if (health->malformed_samples)
 		fprintf(out, "\n%" PRIu64 " samples are malformed, and have only the fields before the fault",
 		        health->malformed_samples);

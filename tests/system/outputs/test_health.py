@@ -10,7 +10,8 @@ from support.recorder import cpu_time, running, wait_for
 pytestmark = pytest.mark.usefixtures("sampling")
 WORK = "import time\nwhile time.process_time() < 0.4: sum(i * i for i in range(10000))\n"
 DEEP = """
-function down(depth) { if (depth) return down(depth - 1) + 1; let h = 0; for (let i = 0; i < 5e6; i++) h += i % 7; return h; }
+function work() { let h = 0; for (let i = 0; i < 5e6; i++) h += i % 7; return h; }
+function down(depth) { return depth ? down(depth - 1) + 1 : work(); }
 while (process.cpuUsage().user < 6e5) down(3000);
 """
 
@@ -45,10 +46,13 @@ def test_ruby_without_its_agent_is_told_to_use_the_recorder(folder):
 
 
 def test_stacks_that_no_copy_holds_are_the_defect(folder):
-    command = [support.node(), *support.node_agent(), "-e", DEEP]
-    support.record(folder, command, *LARGEST_COPIES, rate=199)
+    support.record(folder, [support.node(), *support.node_agent(), "-e", DEEP], *LARGEST_COPIES, rate=199)
     assert share(convert(folder)[0], lambda sample: sample["end"] == "truncated") > 50
-    assert "are truncated" in defect_and_remedy(folder)[0]
+    defect, remedy = defect_and_remedy(folder)
+    assert "are truncated" in defect and "`jitstack record`" in remedy
+    jitstack("record", "--", support.node(), "-e", DEEP, cwd=folder)
+    assert share(convert(folder)[0], lambda sample: sample["end"] == "root") > 50
+    assert "deeper than a sample's copy" in convert(folder)[1]
 
 
 def test_code_from_before_an_attach_is_the_cause_of_approximate_lines(folder):
@@ -60,3 +64,8 @@ def test_code_from_before_an_attach_is_the_cause_of_approximate_lines(folder):
     assert "approximate lines" in defect and "`jitstack record -- COMMAND`" in remedy
     jitstack("record", "--", *command, 1, cwd=folder)
     assert "before the agent" not in defect_and_remedy(folder)[0]
+
+
+def test_a_program_that_mostly_waited_is_told_to_record_its_waits(folder):
+    jitstack("record", "--", "sleep", 1.2, cwd=folder)
+    assert "`jitstack record -e wall`" in convert(folder)[1]
