@@ -29,3 +29,15 @@ void put_double(struct buffer *out, double value)
 	snprintf(text, sizeof(text), "%.15g", value);
 	buffer_put_text(out, text);
 }
+
+void put_base64(struct buffer *out, const uint8_t *bytes, size_t size)
+{
+	static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+	for (size_t at = 0; at < size; at += 3) {
+		size_t count = size - at;
+		uint32_t group = bytes[at] << 16 | (count > 1 ? bytes[at + 1] << 8 : 0) |
+		                 (count > 2 ? bytes[at + 2] : 0);
+		for (size_t i = 0; i < 4; i++)
+			buffer_put_u8(out, i <= count ? digits[group >> (18 - 6 * i) & 63] : '=');
+	}
+}

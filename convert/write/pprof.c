@@ -1,9 +1,10 @@
-/* pprof's profile.proto. A location is a physical frame with its inlined functions. The profile is symbolized
- * already, so locations have no addresses, which keeps the stacks that differ only in those together. */
+/* A location is a physical frame with its inlined functions. The profile is symbolized already, so locations
+ * have no addresses, which keeps the stacks that differ only in those together. */
+#include "convert/write/pprof.h"
+
 #include <math.h>
 
-#include "convert/write/escape.h"
-#include "convert/write/format.h"
+#include "convert/write/protobuf.h"
 #include "convert/write/rendered.h"
 
 /* The numbers of the fields. */
@@ -35,7 +36,6 @@ enum {
 enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_LINE = 4 };
 enum { LINE_FUNCTION = 1, LINE_NUMBER, LINE_COLUMN };
 enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE, FUNCTION_START_LINE };
-enum { WIRE_VARINT = 0, WIRE_BYTES = 2, WIRE_TYPE_BITS = 3 };
 
 /* Each sample has a value in each column, which is 0 in those of other events. */
 struct value_column {
@@ -43,10 +43,8 @@ struct value_column {
 	bool is_weight; /* or else the count of samples, or of the objects that they stand for */
 };
 
-/* The names of a kind's columns, as Go's profiles and Pyroscope have them. The latter refuses a "-". */
-static const struct {
-	const char *count, *weight;
-} column_names[EVENT_KIND_COUNT] = {
+/* Pyroscope refuses a "-". */
+const struct pprof_names pprof_names[EVENT_KIND_COUNT] = {
 	[EVENT_OFF_CPU] = {"off_cpu_samples", "off_cpu"},
 	[EVENT_ALLOC] = {"alloc_objects", "alloc_space"},
 	[EVENT_LIVE] = {"inuse_objects", "inuse_space"},
@@ -54,7 +52,7 @@ static const struct {
 
 struct pprof {
 	struct profile *profile;
-	struct buffer out, message, part, ids;
+	struct buffer *out, message, part, ids;
 	struct int_map mappings, functions; /* to their ids */
 	struct int_map details;             /* of each mapping: a bit for each MAPPING_HAS field that holds */
 	struct intern_table locations;      /* runs of sites */
@@ -62,25 +60,6 @@ struct pprof {
 	VECTOR(struct value_column) columns;
 	struct rendered stacks, labels;
 };
-
-static void put_number(struct buffer *out, unsigned field, uint64_t value)
-{
-	if (!value)
-		return;
-	buffer_put_u8(out, field << WIRE_TYPE_BITS | WIRE_VARINT);
-	buffer_put_uleb(out, value);
-}
-
-/* Empties `inner`. */
-static void put_message(struct buffer *out, unsigned field, struct buffer *inner)
-{
-	if (inner->failed)
-		alloc_fail();
-	buffer_put_u8(out, field << WIRE_TYPE_BITS | WIRE_BYTES);
-	buffer_put_uleb(out, inner->size);
-	buffer_put(out, inner->data, inner->size);
-	inner->size = 0;
-}
 
 static uint32_t string(struct pprof *pprof, const char *text)
 {
@@ -123,12 +102,12 @@ static uint32_t find_mapping(struct pprof *pprof, const struct function *functio
 	int_map_set(&pprof->mappings, key, id = pprof->mappings.count + 1);
 	struct native_file file = *vector_slot(&pprof->profile->native_files, function->module);
 	AUTO_FREE char *runtime = xformat("[%s]", runtime_name(function->runtime));
-	put_number(&pprof->message, MAPPING_ID, id);
-	put_number(&pprof->message, MAPPING_FILE, file.path ?: function->module ?: string(pprof, runtime));
-	put_number(&pprof->message, MAPPING_BUILD_ID, build_id_string(pprof, &file.build_id));
+	protobuf_number(&pprof->message, MAPPING_ID, id);
+	protobuf_number(&pprof->message, MAPPING_FILE, file.path ?: function->module ?: string(pprof, runtime));
+	protobuf_number(&pprof->message, MAPPING_BUILD_ID, build_id_string(pprof, &file.build_id));
 	for (unsigned field = MAPPING_HAS_FUNCTIONS; field <= MAPPING_HAS_INLINES; field++)
-		put_number(&pprof->message, field, int_map_get(&pprof->details, key) >> field & 1);
-	put_message(&pprof->out, PROFILE_MAPPING, &pprof->message);
+		protobuf_number(&pprof->message, field, int_map_get(&pprof->details, key) >> field & 1);
+	protobuf_message(pprof->out, PROFILE_MAPPING, &pprof->message);
 	return id;
 }
 
@@ -143,12 +122,12 @@ static uint32_t find_function(struct pprof *pprof, const struct site *site)
 	int_map_set(&pprof->functions, key, id = pprof->functions.count + 1);
 	const struct function *function = &pprof->profile->functions.items[site->function];
 	AUTO_FREE char *whole = function_whole_name(pprof->profile, function);
-	put_number(&pprof->part, FUNCTION_ID, id);
-	put_number(&pprof->part, FUNCTION_NAME, function->label);
-	put_number(&pprof->part, FUNCTION_SYSTEM_NAME, function->signature ? string(pprof, whole) : 0);
-	put_number(&pprof->part, FUNCTION_FILE, site->file);
-	put_number(&pprof->part, FUNCTION_START_LINE, function->start_line);
-	put_message(&pprof->out, PROFILE_FUNCTION, &pprof->part);
+	protobuf_number(&pprof->part, FUNCTION_ID, id);
+	protobuf_number(&pprof->part, FUNCTION_NAME, function->label);
+	protobuf_number(&pprof->part, FUNCTION_SYSTEM_NAME, function->signature ? string(pprof, whole) : 0);
+	protobuf_number(&pprof->part, FUNCTION_FILE, site->file);
+	protobuf_number(&pprof->part, FUNCTION_START_LINE, function->start_line);
+	protobuf_message(pprof->out, PROFILE_FUNCTION, &pprof->part);
 	return id;
 }
 
@@ -159,17 +138,17 @@ static uint32_t find_location(struct pprof *pprof, const uint32_t *sites, size_t
 	if (id <= known)
 		return id;
 	uint32_t mapping = find_mapping(pprof, profile_function_at(pprof->profile, *sites));
-	put_number(&pprof->message, LOCATION_ID, id);
-	put_number(&pprof->message, LOCATION_MAPPING, mapping);
+	protobuf_number(&pprof->message, LOCATION_ID, id);
+	protobuf_number(&pprof->message, LOCATION_MAPPING, mapping);
 	while (count--) {
 		const struct site *site = &pprof->profile->sites.items[sites[count]];
 		uint32_t function = find_function(pprof, site);
-		put_number(&pprof->part, LINE_FUNCTION, function);
-		put_number(&pprof->part, LINE_NUMBER, site->line);
-		put_number(&pprof->part, LINE_COLUMN, site->column);
-		put_message(&pprof->message, LOCATION_LINE, &pprof->part);
+		protobuf_number(&pprof->part, LINE_FUNCTION, function);
+		protobuf_number(&pprof->part, LINE_NUMBER, site->line);
+		protobuf_number(&pprof->part, LINE_COLUMN, site->column);
+		protobuf_message(&pprof->message, LOCATION_LINE, &pprof->part);
 	}
-	put_message(&pprof->out, PROFILE_LOCATION, &pprof->message);
+	protobuf_message(pprof->out, PROFILE_LOCATION, &pprof->message);
 	return id;
 }
 
@@ -201,16 +180,16 @@ static void render_locations(struct buffer *out, const struct writing *writing, 
 		*known = *known ?: find_location(pprof, stack.sites + start, end - start);
 		buffer_put_uleb(&pprof->ids, *known);
 	}
-	put_message(out, SAMPLE_LOCATIONS, &pprof->ids);
+	protobuf_message(out, SAMPLE_LOCATIONS, &pprof->ids);
 }
 
 static void put_label(struct buffer *out, struct pprof *pprof, const char *key, unsigned field, int64_t value)
 {
 	if (value <= 0)
 		return;
-	put_number(&pprof->part, LABEL_KEY, string(pprof, key));
-	put_number(&pprof->part, field, value);
-	put_message(out, SAMPLE_LABEL, &pprof->part);
+	protobuf_number(&pprof->part, LABEL_KEY, string(pprof, key));
+	protobuf_number(&pprof->part, field, value);
+	protobuf_message(out, SAMPLE_LABEL, &pprof->part);
 }
 
 static void render_labels(struct buffer *out, const struct writing *writing, uint32_t index)
@@ -230,6 +209,11 @@ static struct event event_of(const struct pprof *pprof, uint32_t name)
 /* In a heap profile of Go's, the label "bytes" is the size of one object. */
 static void put_entry_labels(struct buffer *out, struct pprof *pprof, const struct entry *entry)
 {
+	struct label_set labels = profile_labels(pprof->profile, entry);
+	vector_each (label, &labels) {
+		AUTO_FREE char *key = xstrdup(profile_text(pprof->profile, label->key));
+		put_label(out, pprof, key, LABEL_TEXT, *key ? label->value : 0);
+	}
 	put_label(out, pprof, "wait", LABEL_TEXT, string(pprof, wait_kind_names[entry->wait]));
 	put_label(out, pprof, "type", LABEL_TEXT, entry->type);
 	if (entry->sum.objects >= 1)
@@ -257,16 +241,15 @@ static void write_sample(struct writing *writing, const struct entry *entry)
 	put_entry_labels(&writing->text, pprof, entry);
 	vector_each (column, &pprof->columns)
 		buffer_put_uleb(&pprof->part, value_of(pprof, entry, column));
-	put_message(&writing->text, SAMPLE_VALUES, &pprof->part);
-	put_message(&pprof->out, PROFILE_SAMPLE, &writing->text);
-	output_drain(writing->output, &pprof->out);
+	protobuf_message(&writing->text, SAMPLE_VALUES, &pprof->part);
+	protobuf_message(pprof->out, PROFILE_SAMPLE, &writing->text);
 }
 
 static void put_value_type(struct pprof *pprof, unsigned field, uint32_t type, const char *unit)
 {
-	put_number(&pprof->message, VALUE_TYPE, type);
-	put_number(&pprof->message, VALUE_UNIT, string(pprof, unit));
-	put_message(&pprof->out, field, &pprof->message);
+	protobuf_number(&pprof->message, VALUE_TYPE, type);
+	protobuf_number(&pprof->message, VALUE_UNIT, string(pprof, unit));
+	protobuf_message(pprof->out, field, &pprof->message);
 }
 
 /* Those of the first event are "samples" and, for a clock, "cpu". */
@@ -275,9 +258,8 @@ static uint32_t column_name(struct pprof *pprof, const struct value_column *colu
 	bool is_first = column->event == pprof->columns.items->event;
 	enum event_kind kind = event_of(pprof, column->event).kind;
 	const char *event = column->event ? profile_text(pprof->profile, column->event) : "weight";
-	if (column_names[kind].weight)
-		return string(pprof,
-		              column->is_weight ? column_names[kind].weight : column_names[kind].count);
+	if (pprof_names[kind].weight)
+		return string(pprof, column->is_weight ? pprof_names[kind].weight : pprof_names[kind].count);
 	AUTO_FREE char *name = column->is_weight ? xstrdup(kind == EVENT_CPU_TIME && is_first ? "cpu" : event)
 	                       : is_first        ? xstrdup("samples")
 	                                         : xformat("%s_samples", event);
@@ -336,22 +318,12 @@ static void put_sample_types(struct pprof *pprof)
 		               event_unit_name(UNIT_BYTES));
 	else
 		put_column_type(pprof, PROFILE_PERIOD_TYPE, &shown);
-	put_number(&pprof->out, PROFILE_DEFAULT_TYPE, column_name(pprof, &shown));
-	put_number(&pprof->out, PROFILE_PERIOD, sums[first].weight / MAX(sums[first].samples, 1));
-}
-
-/* pprof gives the CPU time as a share of the duration, so that must not count what --time leaves out. */
-static void put_times(struct pprof *pprof, const struct input *input)
-{
-	struct time_range range = input_time_range(input);
-	int64_t offset = input->run->wall_clock_offset;
-	put_number(&pprof->out, PROFILE_TIME, offset ? range.start + offset : 0);
-	put_number(&pprof->out, PROFILE_DURATION, range.length);
+	protobuf_number(pprof->out, PROFILE_DEFAULT_TYPE, column_name(pprof, &shown));
+	protobuf_number(pprof->out, PROFILE_PERIOD, sums[first].weight / MAX(sums[first].samples, 1));
 }
 
 static void pprof_free(struct pprof *pprof)
 {
-	buffer_free(&pprof->out);
 	buffer_free(&pprof->message);
 	buffer_free(&pprof->part);
 	buffer_free(&pprof->ids);
@@ -365,24 +337,30 @@ static void pprof_free(struct pprof *pprof)
 	rendered_free(&pprof->labels);
 }
 
+void pprof_encode(struct buffer *out, struct profile *profile, struct time_range when)
+{
+	CLEANUP(pprof_free) struct pprof pprof = {profile, out};
+	struct writing writing = {.state = &pprof, .profile = profile};
+	put_sample_types(&pprof);
+	protobuf_number(out, PROFILE_TIME, when.start);
+	protobuf_number(out, PROFILE_DURATION, when.length);
+	note_details(&pprof);
+	put_first_mapping(&pprof);
+	vector_each (entry, &profile->entries)
+		write_sample(&writing, entry);
+	for (uint32_t id = 0; id <= intern_count(&profile->strings); id++)
+		protobuf_text(out, PROFILE_STRING, profile_text(profile, id));
+	buffer_free(&writing.text);
+}
+
+/* pprof gives the CPU time as a share of the duration, so that must not count what --time leaves out. */
 static void write_pprof(struct writing *writing)
 {
-	struct profile *profile = writing->profile;
-	struct pprof *pprof = writing->state;
-	pprof->profile = profile;
-	put_sample_types(pprof);
-	put_times(pprof, writing->input);
-	note_details(pprof);
-	put_first_mapping(pprof);
-	vector_each (entry, &profile->entries)
-		write_sample(writing, entry);
-	/* pprof prints names to a terminal as they are. */
-	for (uint32_t id = 0; id <= intern_count(&profile->strings); id++) {
-		put_escaped(&pprof->message, profile_text(profile, id), TEXT_LINE);
-		put_message(&pprof->out, PROFILE_STRING, &pprof->message);
-	}
-	output_drain(writing->output, &pprof->out);
-	pprof_free(pprof);
+	struct time_range when = input_time_range(writing->input);
+	int64_t offset = writing->input->run->wall_clock_offset;
+	when.start = offset ? when.start + offset : 0;
+	pprof_encode(&writing->text, writing->profile, when);
+	output_drain(writing->output, &writing->text);
 }
 
 const struct format pprof_format = {
@@ -392,6 +370,5 @@ const struct format pprof_format = {
 	.plumbing = PLUMBING_FOLDED,
 	.is_always_gzipped = true,
 	.needs_columns = true,
-	.state_size = sizeof(struct pprof),
 	.write = write_pprof,
 };

@@ -1,7 +1,6 @@
 """Each output format, read by a real consumer."""
 
 import gzip
-import io
 import json
 import re
 import shutil
@@ -13,6 +12,7 @@ import pytest
 from support import consumers, jitstack, names, profiles, record, samples_of
 from support.profiles import (HOSTILE, PERIOD, build_example, document, folded, native_frame, write_hostile, write_jsonl,
                               write_shop)
+from support.protobuf import Message
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -31,18 +31,8 @@ def as_shown(function, file):
     return function.translate(str.maketrans(";<>", ":()")) if file.endswith(".folded") else function
 
 
-def protobuf_fields(message):
-    """Each field's number and its value, which is a number or bytes."""
-    stream, fields = io.BytesIO(message), []
-
-    def varint():
-        [byte] = stream.read(1)
-        return byte if byte < 128 else byte - 128 + 128 * varint()
-
-    while stream.tell() < len(message):
-        number, wire_type = divmod(varint(), 8)
-        fields.append((number, stream.read(varint()) if wire_type == 2 else varint()))
-    return fields
+def pprof_message(folder, *arguments):
+    return Message(gzip.decompress(jitstack("convert", "-f", "pprof", *arguments, cwd=folder, text=False).stdout))
 
 
 def jit_leaves(stacks):
@@ -87,6 +77,12 @@ def test_pprof_has_lines_inlines_mappings_labels_and_both_values(folder):
     assert re.search(r"^\d+: \S+ libz.so.1 ", raw.split("Mappings")[1], re.M)
 
 
+def test_pprof_has_the_programs_labels(folder):
+    write_jsonl(folder / "p.jsonl", profiles.samples(1, native_frame("f"), labels={"route": "/cart"}))
+    jitstack("convert", "-o", "p.pprof", "p.jsonl", cwd=folder)
+    assert "route:[/cart]" in consumers.go_pprof(folder / "p.pprof", "-raw")
+
+
 def test_pprof_mappings_claim_only_the_detail_that_they_have(folder):
     jitstack("convert", "-o", "p.pprof", write_shop(folder), cwd=folder)
     flags = dict(re.findall(r"(?m)^\d+: \S+ (\S+) +(\S+)$", consumers.go_pprof(folder / "p.pprof", "-raw")))
@@ -96,12 +92,9 @@ def test_pprof_mappings_claim_only_the_detail_that_they_have(folder):
 def test_the_first_mapping_in_pprof_is_the_programs(folder):
     frames = [native_frame("clock_gettime", "[vdso]"), native_frame("write"), native_frame("main", "shop")]
     write_jsonl(folder / "p.jsonl", [sample for frame in frames for sample in profiles.samples(1, frame)])
-    jitstack("convert", "-o", "p.pprof", "p.jsonl", cwd=folder)
     # pprof itself would reorder them. Mappings are field 3 and strings field 6, and a mapping's file is its field 5.
-    fields = protobuf_fields(gzip.decompress((folder / "p.pprof").read_bytes()))
-    strings = [value for number, value in fields if number == 6]
-    first = dict(protobuf_fields(next(value for number, value in fields if number == 3)))
-    assert strings[first[5]] == b"shop"
+    profile = pprof_message(folder, "p.jsonl")
+    assert profile.all(6)[profile.messages(3)[0][5]] == b"shop"
 
 
 @pytest.mark.parametrize("seconds, duration", [("1-3", "2s"), ("4-", "995ms"), ("0-60", "5s")])
@@ -117,8 +110,7 @@ def test_pprof_and_firefox_have_the_time_of_day_also_from_json_lines(folder, min
     end = time.time_ns()
     jitstack("convert", "-o", "p.jsonl", cwd=folder)
     for source in ([], ["p.jsonl"]):
-        message = gzip.decompress(jitstack("convert", "-f", "pprof", *source, cwd=folder, text=False).stdout)
-        time_nanos = dict(protobuf_fields(message))[9]
+        time_nanos = pprof_message(folder, *source)[9]
         meta = json.loads(jitstack("convert", "-f", "firefox", *source, cwd=folder).stdout)["meta"]
         assert start < time_nanos < end and meta["startTime"] == pytest.approx(time_nanos / 1e6, abs=0.01)
 
@@ -126,9 +118,8 @@ def test_pprof_and_firefox_have_the_time_of_day_also_from_json_lines(folder, min
 def test_pprof_and_firefox_have_columns(folder):
     frames = [{"name": "f", "file": "a.js", "line": 3, "column": column, "runtime": "v8"} for column in (7, 20)]
     write_jsonl(folder / "p.jsonl", [sample for frame in frames for sample in profiles.samples(1, frame)])
-    message = gzip.decompress(jitstack("convert", "-f", "pprof", "p.jsonl", cwd=folder, text=False).stdout)
     # Locations are field 4, and so are a location's lines. A line has its number in field 2, and its column in 3.
-    lines = [dict(protobuf_fields(dict(protobuf_fields(value))[4])) for number, value in protobuf_fields(message) if number == 4]
+    lines = [location.messages(4)[0] for location in pprof_message(folder, "p.jsonl").messages(4)]
     assert [(line[2], line[3]) for line in lines] == [(3, 7), (3, 20)]
     table = json.loads(jitstack("convert", "-f", "firefox", "p.jsonl", cwd=folder).stdout)["shared"]["frameTable"]
     assert sorted(table["column"]) == [7, 20]
