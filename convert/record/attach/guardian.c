@@ -16,15 +16,14 @@ enum { LONGEST_CAUSE = 1024 };
 
 static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 
-/* Whoever reads our output waits until the last copy of its descriptor is closed. */
-static void close_all_but(int kept)
+void close_descriptors(int lowest, int kept)
 {
 	DIR *fds = opendir("/proc/self/fd");
 	if (!fds)
 		return;
 	for (const struct dirent *entry; (entry = readdir(fds));) {
 		int fd = (int)strtol(entry->d_name, NULL, 10);
-		if (fd != kept && fd != dirfd(fds))
+		if (fd >= lowest && fd != kept && fd != dirfd(fds))
 			close(fd);
 	}
 	closedir(fds);
@@ -37,7 +36,7 @@ static _Noreturn void become_guardian(const char *name, guardian_job *job, const
 	if (setsid() < 0 || chdir("/") || fork())
 		_exit(0);
 	prctl(PR_SET_NAME, name);
-	close_all_but(caller);
+	close_descriptors(0, caller);
 	struct error *error = job(context, caller);
 	const char *cause = error ? error->cause : "";
 	send(caller, cause, strlen(cause) + 1, MSG_NOSIGNAL);

@@ -14,3 +14,7 @@ typedef struct error *guardian_job(const void *context, int caller);
 struct error *guardian_run(const char *name, guardian_job *job, const void *context, uint64_t timeout,
                            const char *if_unfinished);
 bool guardian_is_awaited(int caller);
+
+/* For a child of the recorder: closes those from `lowest` up, but for one. Whoever is at the other end of a
+ * descriptor waits until its last copy is closed. */
+void close_descriptors(int lowest, int kept);
