@@ -107,6 +107,7 @@ static const char *start_recording(const struct control_message *request, struct
 	sampler_stop();
 	activity.takes_signals = (request->flags & CONTROL_SIGNALS) && activity.can_take_signals;
 	activity_tick();
+	labels_start();
 	if (!failure && !start_timers(request, files))
 		failure = "it cannot set timers, for which it needs /proc";
 	if (!failure && (request->flags & CONTROL_ALLOCATIONS) && files->count)
@@ -117,7 +118,6 @@ static const char *start_recording(const struct control_message *request, struct
 	if ((request->flags & CONTROL_BLOCKED_THREADS) && files->count > later_files)
 		blocked_threads_start(control_files_take(files, files->count - later_files - 1),
 		                      activity.runtime->on_blocked_thread);
-	labels_start();
 	activity.has_recorder = true;
 	if (failure)
 		activity_end_recording();
