@@ -4,18 +4,18 @@
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
-#include "convert/cli/cli.h"
+#include "convert/cli/push.h"
 #include "convert/read/perf/stack_marks.h"
 #include "convert/record/event_list.h"
 #include "convert/record/recorder.h"
 #include "convert/write/numbers.h"
 
-enum { OPTION_SAMPLER = OPTION_FIRST_OWN, OPTION_KEEP_STACKS, MOST_FREQUENCY = 1000000, NOTABLE_PART = 20 };
+enum { OPTION_SAMPLER = OPTION_AFTER_PUSH, OPTION_KEEP_STACKS, MOST_FREQUENCY = 1000000, NOTABLE_PART = 20 };
 #define LEAST_NOTABLE_TIME (50 * MILLISECOND)
 
 static const char help[] =
 	"Usage: jitstack record [-o DIR] [-e EVENT,...] [-F HZ] [-d SECONDS] [--sampler perf|timer]\n"
-	"                       [--keep-stacks] (-p PID | -- COMMAND...)\n\n"
+	"                       [--keep-stacks] [--push KIND+URL] (-p PID | -- COMMAND...)\n\n"
 	"Samples a command and all that it starts, or a process that is running already. It needs no perf, no\n"
 	"runtime flags and no root. It returns the command's exit status.\n\n"
 	"  -o, --output DIR        the recording's folder (default: " DEFAULT_RECORDING
@@ -25,7 +25,7 @@ static const char help[] =
 	"                          (wall), or one of perf's events, such as cycles or page-faults\n"
 	"  -F, --frequency HZ      samples a second for each busy thread (default: 199)\n"
 	"  -d, --duration SECONDS  stop recording after this long; a command runs on to its end\n"
-	"  -p, --pid PID           a running process, or several with commas between them\n"
+	"  -p, --pid PID           a running process, or several with commas between them\n" PUSH_OPTIONS_HELP
 	"      --sampler KIND      perf events or the agents' timers (default: perf events, if they are allowed)\n"
 	"      --keep-stacks       also store the stack copies, which hold the program's memory, and all generated code\n\n"
 	"Examples:\n"
@@ -65,7 +65,7 @@ static void take_option(struct record_options *options, int option, struct buffe
 }
 
 /* Exits if they make no sense. */
-static void read_options(struct record_options *options, int argc, char **argv)
+static void read_options(struct record_options *options, struct push_request *push, int argc, char **argv)
 {
 	static const struct option known[] = {
 		{"output", required_argument, NULL, 'o'},
@@ -75,6 +75,7 @@ static void read_options(struct record_options *options, int argc, char **argv)
 		{"pid", required_argument, NULL, 'p'},
 		{"sampler", required_argument, NULL, OPTION_SAMPLER},
 		{"keep-stacks", no_argument, NULL, OPTION_KEEP_STACKS},
+		PUSH_OPTIONS,
 		HELP_OPTION,
 		{0},
 	};
@@ -82,7 +83,8 @@ static void read_options(struct record_options *options, int argc, char **argv)
 	CLEANUP(buffer_free) struct buffer events = {0};
 	*options = (struct record_options){DEFAULT_RECORDING, .own_command_line = argv - 1};
 	for (int option; (option = next_option(&record_command, argc, argv, "+:ho:e:F:d:p:", known)) != -1;)
-		take_option(options, option, &events, &frequency);
+		if (!take_push_option(push, option))
+			take_option(options, option, &events, &frequency);
 	options->command = optind < argc ? argv + optind : NULL;
 	if (!options->command == !options->pids.count)
 		exit(bad_usage(&record_command, "name either a command or, with -p, a process"));
@@ -147,17 +149,19 @@ static int pass_status_on(int status)
 	return STATUS_SIGNALLED + WTERMSIG(status);
 }
 
-static int record(const struct record_options *options)
+static int record(const struct record_options *options, struct push_request *push)
 {
 	CLEANUP(recorder_close) struct recorder recorder;
 	if (report(recorder_start(&recorder, options)))
 		return WEXITSTATUS(recorder.launch.status) ?: STATUS_FAILED;
 	report_start(&recorder);
+	start_push(push, &recorder);
 	struct error *error = recorder_run(&recorder);
 	int status =
 		report(error ? error_with_remedy(
 				       error, "the recording ends early, and what was written still converts")
 	                     : NULL);
+	finish_push(push);
 	report_end(&recorder);
 	if (!launch_has_ended(&recorder.launch))
 		say("waiting for the command to end");
@@ -168,8 +172,10 @@ static int record(const struct record_options *options)
 static int run(int argc, char **argv)
 {
 	struct record_options options;
-	read_options(&options, argc, argv);
-	int status = record(&options);
+	CLEANUP(push_request_free) struct push_request push = {0};
+	read_options(&options, &push, argc, argv);
+	prepare_push(&push);
+	int status = record(&options, &push);
 	id_list_free(&options.pids);
 	vector_free(&options.events);
 	return status;

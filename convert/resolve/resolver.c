@@ -150,8 +150,10 @@ static struct sample *resolve_sample(struct resolver *resolver, const struct raw
 	name_frames(resolver);
 	if ((raw->event->kind == EVENT_ALLOC || raw->event->kind == EVENT_LIVE) &&
 	    !allocation_complete(&resolver->line_verdicts, space_process(&resolver->space, raw->pid), raw,
-	                         sample, &resolver->symbolizer.table))
+	                         sample, &resolver->symbolizer.table)) {
+		resolver->health->dead_objects++;
 		return NULL;
+	}
 	if (!waits_complete(&resolver->waits, raw, sample, &resolver->symbolizer.table))
 		return NULL;
 

@@ -76,9 +76,11 @@ static struct stored_owner read_code(struct stack_parser *parser)
 		return owner;
 	uint64_t time = source->dump->framed.time + age;
 	const struct jitdump_entry *entries = source->timeline->items;
-	for (size_t i = vector_count_up_to(source->timeline, time, time);
-	     !owner.code && i-- && entries[i].time == time;)
-		if (entries[i].address == owner.address && !entries[i].is_move)
+	/* Code is kept when it is first sampled, so a dump that is read as it grows is not in time order. */
+	for (size_t i = source->may_grow ? source->timeline->count
+	                                 : vector_count_up_to(source->timeline, time, time);
+	     !owner.code && i-- && (source->may_grow || entries[i].time == time);)
+		if (entries[i].time == time && entries[i].address == owner.address && !entries[i].is_move)
 			owner.code = code_slot_code(code_source_slot(source, i));
 	return owner;
 }
