@@ -39,7 +39,7 @@ struct health {
 	bool jit_frames_only;
 	bool samples_threads; /* and not only objects */
 	uint64_t samples, malformed_samples;
-	uint64_t dead_objects; /* that were sampled for `live`, and so are no samples */
+	uint64_t dead_objects;                  /* that were sampled for `live`, and so are no samples */
 	uint64_t lost_in_buffers, lost_samples; /* perf may report one loss both ways */
 	uint64_t frames, named_frames, jit_frames, named_jit_frames;
 	uint64_t ends[END_COUNT];

@@ -44,7 +44,7 @@ static char *describe_cure_for_cuts(const struct health *health)
 			"the kernel's copies stop at a page that was not in memory, which no copy size cures");
 	if (health->maker == MADE_BY_JITSTACK)
 		return xstrdup(
-			"they are deeper than a sample's copy, and the rest could not be read from the process, changed too fast, or is over 16 MB");
+			"they are deeper than a sample's copy, and the rest was over 16 MB, or could not be read before it changed");
 	if (health->copy_size >= LARGEST_COPY)
 		return xformat("they are deeper than perf's largest copy, %d bytes", LARGEST_COPY);
 	if (needed > LARGEST_COPY)
@@ -89,7 +89,7 @@ static const struct {
                  "record with `jitstack record`, or with `--call-graph dwarf,32768` and the JVM agent, which names interpreted methods and needs no frame pointers"},
 	[FLAW_TRUNCATED] =
 		{12, "of the stacks are truncated, and lack their outer callers",
-                 "record again as a user who may ptrace the process, which `jitstack doctor` tells; `jitstack bt -p PID` shows any stack whole",
+                 "record for longer, since an agent copies whole stacks once it has met a deep one; without an agent, record as a user who may ptrace the process, or use `jitstack bt -p PID`",
                  "record with `jitstack record`, which reads the rest of a deep stack from the process"},
 	[FLAW_CUT_EARLY] =
 		{4, "of the stacks are truncated, though their copies had room",
@@ -172,7 +172,8 @@ static void put_advice(FILE *out, const struct health *health, const struct fram
 	for (enum flaw flaw = 0; flaw < FLAW_COUNT; flaw++)
 		worst = harm_of(health, flaw) > harm_of(health, worst) ? flaw : worst;
 	if (!health->samples && health->dead_objects)
-		fprintf(out, "\nnone of the %" PRIu64 " sampled objects is known to have stayed alive", health->dead_objects);
+		fprintf(out, "\nnone of the %" PRIu64 " sampled objects is known to have stayed alive",
+		        health->dead_objects);
 	else if (!health->samples)
 		fprintf(out, "%srecord for longer, or while the program is busy", lead);
 	else if (health->advice_on_jit_files)

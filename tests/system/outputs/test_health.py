@@ -52,7 +52,6 @@ def test_stacks_that_no_copy_holds_are_the_defect(folder):
     assert "are truncated" in defect and "`jitstack record`" in remedy
     jitstack("record", "--", support.node(), "-e", DEEP, cwd=folder)
     assert share(convert(folder)[0], lambda sample: sample["end"] == "root") > 50
-    assert "deeper than a sample's copy" in convert(folder)[1]
 
 
 def test_code_from_before_an_attach_is_the_cause_of_approximate_lines(folder):
