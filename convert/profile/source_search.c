@@ -168,11 +168,11 @@ char *find_in_project(const char *project, const char *path)
 	return NULL;
 }
 
-void list_source_roots(const char *project, const char *directory, struct path_list *roots)
+void list_source_roots(const char *project, struct path_list *roots)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(layouts); i++) {
-		CLEANUP(globfree) glob_t matches = match_layout(project, layouts[i], directory);
-		for (char **match = matches.gl_pathv; match < matches.gl_pathv + matches.gl_pathc; match++)
-			vector_push(roots, xmemdup(*match, strlen(*match) - strlen(directory)));
+		CLEANUP(globfree) glob_t matches = match_layout(project, layouts[i], ".");
+		for (size_t match = 0; match < matches.gl_pathc; match++)
+			vector_push(roots, xstrdup(matches.gl_pathv[match]));
 	}
 }

@@ -9,8 +9,8 @@ struct path_list list_projects(const struct input *input);
 /* The real path of a file that is named by a relative one, for the caller to free. NULL unless exactly one
  * fits. */
 char *find_in_project(const char *project, const char *path);
-/* Adds the project's source directories that have a package's directory, such as "com/shop". */
-void list_source_roots(const char *project, const char *directory, struct path_list *roots);
+/* Adds the directories in the project that may hold those of packages. */
+void list_source_roots(const char *project, struct path_list *roots);
 
 /* Pairs each path with the file that shares the most trailing components with it. Sets `found`, from the
  * string of each site's file to a path that the caller frees. A file with two equally good matches gets "",

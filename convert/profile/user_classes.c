@@ -1,5 +1,7 @@
 #include "convert/profile/user_classes.h"
 
+#include <unistd.h>
+
 #include "common/base/text.h"
 #include "convert/io/text_stream.h"
 #include "convert/profile/source_search.h"
@@ -26,7 +28,7 @@ static const char *const reasons[] = {
 struct group {
 	enum evidence evidence;
 	bool is_searched;
-	struct path_list source_roots; /* those that have its directory */
+	VECTOR(const char *) source_roots; /* those that have its directory */
 };
 
 /* A method that may be the user's. */
@@ -39,6 +41,7 @@ struct candidate {
 struct inquiry {
 	const struct profile *profile;
 	const struct path_list *projects;
+	struct path_list source_roots;    /* of those, once a group has been searched for */
 	struct int_map in_source_folders; /* as search_source_folders sets it */
 	struct intern_table group_names;
 	VECTOR(struct group) groups; /* by name; the unnamed package's is 0 */
@@ -88,20 +91,31 @@ static bool is_well_known(const struct library_names *libraries, const char *nam
 	       text_list_matches(libraries->relocated_packages, name);
 }
 
+static void search_for_group(struct inquiry *inquiry, uint32_t index)
+{
+	struct group *group = &inquiry->groups.items[index];
+	AUTO_FREE char *directory = xstrdup(intern_text(&inquiry->group_names, index));
+	for (char *dot = directory; (dot = strchr(dot, '.'));)
+		*dot = '/';
+	if (!inquiry->source_roots.count)
+		vector_each (project, inquiry->projects)
+			list_source_roots(*project, &inquiry->source_roots);
+	vector_each (root, &inquiry->source_roots) {
+		AUTO_FREE char *path = xformat("%s/%s", *root, directory);
+		if (!access(path, F_OK))
+			vector_push(&group->source_roots, *root);
+	}
+	group->is_searched = true;
+}
+
 static bool has_source_here(struct inquiry *inquiry, const struct candidate *method)
 {
 	uint32_t file = inquiry->profile->functions.items[method->function].file;
 	struct group *group = &inquiry->groups.items[method->group];
 	if (!file || int_map_get(&inquiry->in_source_folders, file))
 		return file;
-	if (!group->is_searched) {
-		AUTO_FREE char *directory = xstrdup(intern_text(&inquiry->group_names, method->group));
-		for (char *dot = directory; (dot = strchr(dot, '.'));)
-			*dot = '/';
-		vector_each (project, inquiry->projects)
-			list_source_roots(*project, directory, &group->source_roots);
-		group->is_searched = true;
-	}
+	if (!group->is_searched)
+		search_for_group(inquiry, method->group);
 	vector_each (root, &group->source_roots) {
 		AUTO_FREE char *path = xformat("%s/%s", *root, profile_text(inquiry->profile, file));
 		if (is_regular_file(path))
@@ -199,7 +213,8 @@ static char *describe_groups(const struct inquiry *inquiry)
 static void inquiry_free(struct inquiry *inquiry)
 {
 	vector_each (group, &inquiry->groups)
-		path_list_free(&group->source_roots);
+		vector_free(&group->source_roots);
+	path_list_free(&inquiry->source_roots);
 	vector_free(&inquiry->groups);
 	vector_free(&inquiry->methods);
 	intern_free(&inquiry->group_names);

@@ -7,8 +7,8 @@ void sum_add_sample(struct sample_sum *sum, const struct sample *sample)
 {
 	uint64_t weight = sample_weight(sample);
 	double squares = sample->is_accounted ? 0 : (double)weight * (double)weight / (double)sample->count;
-	sum_add(sum, &(struct sample_sum){sample->count, weight, squares, sample->objects,
-	                                  weight / sample->count, sample->weight != 0});
+	sum_add(sum,
+	        &(struct sample_sum){sample->count, weight, squares, sample->objects, sample->weight != 0});
 }
 
 void sum_add(struct sample_sum *sum, const struct sample_sum *more)
@@ -21,7 +21,6 @@ void sum_add(struct sample_sum *sum, const struct sample_sum *more)
 		sum->weight = UINT64_MAX;
 	sum->squares += more->squares;
 	sum->objects += more->objects;
-	sum->heaviest = MAX(sum->heaviest, more->heaviest);
 	sum->has_periods |= more->has_periods;
 }
 

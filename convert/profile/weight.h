@@ -8,11 +8,10 @@
 /* Some samples of one event. A zeroed sum is empty. */
 struct sample_sum {
 	uint64_t samples, weight;
-	double squares;    /* of each sample's weight, which tell how far chance may have moved the sum */
-	double objects;    /* that samples of allocations stand for */
-	uint64_t heaviest; /* the largest weight of one sample */
-	bool has_periods;  /* without them, as in folded stacks, each sample weighs 1 */
-	bool is_uneven;    /* its samples do not all weigh the same */
+	double squares;   /* of each sample's weight, which tell how far chance may have moved the sum */
+	double objects;   /* that samples of allocations stand for */
+	bool has_periods; /* without them, as in folded stacks, each sample weighs 1 */
+	bool is_uneven;   /* its samples do not all weigh the same */
 };
 
 /* A sample's weight, which is never 0. */

@@ -92,6 +92,7 @@ def test_a_label_that_keeps_nothing_names_the_choices(labelled):
 
 
 def test_the_report_groups_every_event_by_label(labelled):
-    assert [(row["key"], row["value"], row["samples"], row["weights"][1]) for row in document("report", labelled)["labels"]] == [
+    rows = document("report", labelled)["labels"]
+    assert [(row["key"], row["value"], row["samples"], row["weights"][1]) for row in rows] == [
         ("route", "/orders", 12, 0), ("tenant", "a", 10, 0), ("tenant", "b", 4, 0), ("route", "/users", 2, SECOND)]
     assert "13.3% 2 1.00 s route=/users a/B.java:2" in " ".join(jitstack("report", labelled).stdout.split())

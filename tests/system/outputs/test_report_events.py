@@ -31,7 +31,8 @@ def service(folder):
     borrowed = [frame | {"approximate": True} for frame in (own(20), PARK)]
     write_jsonl(folder / "p.jsonl", [
         *running(0, 100, own(10)),
-        *wait(100, 400, "lock", own(20), PARK), *wait(500, 240, "lock", own(20), PARK), *wait(800, 160, "sleep", own(20), PARK),
+        *wait(100, 400, "lock", own(20), PARK), *wait(500, 240, "lock", own(20), PARK),
+        *wait(800, 160, "sleep", own(20), PARK),
         *wait(1000, 700, "lock", *borrowed), *wait(2000, 500, "io", own(21, "shop.Cart.save")),
         *wait(0, 10000, "idle", java_frame("java.lang.Thread.run", 1), PARK, tid=8, thread="pool-1"),
         *objects("alloc", 100, 30_000_000, "byte[]", 30), *objects("alloc", 200, 10_000_000, "java.lang.String", 30),
@@ -112,7 +113,8 @@ def test_an_event_loop_stalls_between_its_idle_waits(folder):
         *wait(400, 100, "idle", loop), *busy_but_healthy,
         *wait(0, 10, "idle", PARK, tid=8), *wait(10, 600, "lock", own(1), tid=8), *wait(610, 10, "idle", PARK, tid=8)])
     stalls = document("report", path)["stalls"]
-    assert [(stall["start"], stall["length"], stall["line"]) for stall in stalls] == [(100 * MS, 200 * MS, 15), (350 * MS, 50 * MS, 10)]
+    assert [(stall["start"], stall["length"], stall["line"]) for stall in stalls] == [
+        (100 * MS, 200 * MS, 15), (350 * MS, 50 * MS, 10)]
     assert [frame["name"] for frame in stalls[0]["frames"]] == ["execSync", "stock", "handle"]
     assert "> stock  /srv/shop.js:15" in jitstack("report", path).stdout
     assert document("report", "--exclude", "uv_run", path)["stalls"] == []
@@ -122,7 +124,8 @@ def test_an_event_loop_stalls_between_its_idle_waits(folder):
 def test_a_wait_too_short_to_be_seen_ends_a_stall_only_on_a_busy_loop(folder, idle, lengths):
     handler, loop = javascript("handle", 5), native_frame("uv_run", "node")
     path = write_jsonl(folder / "p.jsonl", [
-        *wait(20 - idle, idle, "idle", loop), *running(20, 30, handler), *wait(50, 1, "lock", handler | {"approximate": True}),
+        *wait(20 - idle, idle, "idle", loop), *running(20, 30, handler),
+        *wait(50, 1, "lock", handler | {"approximate": True}),
         *running(51, 30, handler), *wait(81, idle, "idle", loop)])
     assert [stall["length"] / MS for stall in document("report", path)["stalls"]] == lengths
 
@@ -131,14 +134,15 @@ def test_a_pool_is_one_row_until_it_is_named(folder):
     names = ["http-[::1]-exec-1", "http-[::1]-exec-12", "http-[::1]-Poller", "C2 Compiler", "C1 Compiler"]
     path = write_jsonl(folder / "p.jsonl", [sample for tid, name in enumerate(names, 10)
                                             for sample in samples(2, own(1), tid=tid, thread=name)])
-    assert document("report", path)["pools"] == [{"pool": "http-[::1]-exec-*", "threads": 2, "samples": 4, "weight": 20 * MS}]
+    assert document("report", path)["pools"] == [
+        {"pool": "http-[::1]-exec-*", "threads": 2, "samples": 4, "weight": 20 * MS}]
     summed, opened = (jitstack("report", *options, path).stdout for options in ([], ["--thread", "http-[::1]-exec-*"]))
     assert "exec-* (2 threads)" in summed and "exec-12" not in summed and "exec-12" in opened and "Poller" not in opened
 
 
 def test_namesakes_are_told_apart(folder):
-    blocks = [{"name": "block in f", "file": "/a.rb", "line": line, "start_line": line, "runtime": "ruby", "kind": "interpreted"}
-              for line in (3, 7)]
+    blocks = [{"name": "block in f", "file": "/a.rb", "line": line, "start_line": line, "runtime": "ruby",
+               "kind": "interpreted"} for line in (3, 7)]
     frames = [own(1) | {"signature": "(int)"}, own(2) | {"signature": "(java.util.Map,a.B[])"},
               own(4) | {"signature": "(a.Date)"}, own(5) | {"signature": "(b.Date)"},
               own(3, "shop.Cart.alone"), *blocks,

@@ -59,8 +59,9 @@ def assert_collector_took(folder, milliseconds):
     assert milliseconds > 100 and found == pytest.approx(milliseconds, rel=0.25)
 
 
-@pytest.mark.parametrize("version, collector", [case(True, 17, "Parallel"), case(False, 17, "Serial"), case(False, 25, "Parallel"),
-                                                case(False, 8, "Parallel"), case(False, 8, "Serial")])
+@pytest.mark.parametrize("version, collector", [
+    case(True, 17, "Parallel"), case(False, 17, "Serial"), case(False, 25, "Parallel"),
+    case(False, 8, "Parallel"), case(False, 8, "Serial")])
 def test_the_jvms_collector_has_the_time_that_its_log_gives(folder, version, collector):
     log = "-XX:+PrintGCDetails" if version == 8 else "-Xlog:gc+cpu"
     command = [*compile_java(folder, support.java(version), "Garbage"), f"-XX:+Use{collector}GC", "-Xmx128m", log, "Garbage"]
@@ -70,7 +71,8 @@ def test_the_jvms_collector_has_the_time_that_its_log_gives(folder, version, col
 
 @pytest.mark.parametrize("version", [case(True, None), *(case(False, version) for version in (18, 22, 24, 26))])
 def test_nodes_collector_has_the_time_that_its_collections_took(folder, version):
-    command = [support.node(version), "--expose-gc", "--single-threaded-gc", "--no-incremental-marking", PROGRAMS / "collectors/garbage.js"]
+    command = [support.node(version), "--expose-gc", "--single-threaded-gc", "--no-incremental-marking",
+               PROGRAMS / "collectors/garbage.js"]
     assert_collector_took(folder, float(jitstack("record", "--", *command, cwd=folder).stdout))
 
 

@@ -43,11 +43,13 @@ LAYOUTS = {
     "shaded": (in_main_jar("com.shop.cli", "com.shop.cli.App", "com.shop.core.Cart", "com.acme.Table", "acme.Index",
                            "com.shop.shaded.acme.Table"),
                {"com.shop.cli.App", "com.shop.core.Cart"}, "com.shop.* (beside the main class)"),
-    "shared domain": (in_main_jar("io.github.ann", "io.github.ann.App", "io.github.bob.Table"), {"io.github.ann.App"}, "ann.*"),
+    "shared domain": (in_main_jar("io.github.ann", "io.github.ann.App", "io.github.bob.Table"),
+                      {"io.github.ann.App"}, "ann.*"),
     "no domain": (in_main_jar("", "Main", "model.Cart", "org.acmedb.Table"), {"Main", "model.Cart"}, "the unnamed package"),
     "launcher": ([*in_main_jar("io.vertx.core", "io.vertx.core.Launcher", "com.shop.Verticle"),
                   loaded("org.acmedb.Table", "/srv/acmedb.jar")], {"com.shop.Verticle"}, "in the main archive"),
-    "no evidence": ([java_frame("com.shop.App.run", 1), java_frame("java.util.HashMap.run", 1)], {"com.shop.App"}, "well-known"),
+    "no evidence": ([java_frame("com.shop.App.run", 1), java_frame("java.util.HashMap.run", 1)],
+                    {"com.shop.App"}, "well-known"),
     "none": ([loaded("java.sql.Date", "jrt:/java.sql")], set(), "None of this code"),
 }
 
@@ -84,7 +86,8 @@ def test_an_application_may_be_installed_among_libraries(folder):
 @pytest.mark.parametrize("packaging", ["shaded", support.case(False, "class path"), "nested"])
 def test_a_third_partys_classes_are_not_the_users_on_a_real_jvm(folder, packaging):
     classes = folder / "classes"
-    run(support.java().resolve().with_name("javac"), *QUICK_JAVAC, "-d", classes, *(support.PROGRAMS / "packaged").glob("*.java"))
+    run(support.java().resolve().with_name("javac"), *QUICK_JAVAC, "-d", classes,
+        *(support.PROGRAMS / "packaged").glob("*.java"))
 
     def archive(name, *parts):
         with zipfile.ZipFile(folder / name, "w") as jar:
