@@ -5,7 +5,13 @@ static struct page_comparison show_comparison(struct difference difference,
                                               const struct comparison *comparison)
 {
 	difference.comparison = comparison;
-	return (struct page_comparison){comparison, difference_describe_total(&difference)};
+	AUTO_FREE char *totals = difference_describe_total(&difference);
+	enum event_kind kind = comparison->tallies[AFTER].kind;
+	bool lacks_runnable_time = (kind == EVENT_OFF_CPU || kind == EVENT_WALL) &&
+	                           (difference.runnable_time[BEFORE] || difference.runnable_time[AFTER]);
+	return (struct page_comparison){
+		comparison,
+		xformat("%s%s", totals, lacks_runnable_time ? " Waiting for a processor is left out." : "")};
 }
 
 /* The inputs have applied the view's splits already, and left out the idle waits that are not wanted. */

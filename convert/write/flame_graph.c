@@ -32,7 +32,7 @@ const struct flame_shade wait_shades[WAIT_KIND_COUNT] = {
 	[WAIT_IO] = {"I/O", "#74aef0"},
 	[WAIT_GVL] = {"GVL", "#f7bf6b"},
 	[WAIT_GC] = {"Collector's pause", "#c29d76"},
-	[WAIT_RUNNABLE] = {"Runnable, but not running", "#f5ea62"},
+	[WAIT_RUNNABLE] = {"Runnable, but not running", "#ece7a9"},
 	[WAIT_IDLE] = {"Idle", "#dedede"},
 	[WAIT_OTHER] = {"Other wait", "#b3aca6"},
 };

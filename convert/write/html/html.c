@@ -6,6 +6,7 @@
 #include "convert/write/escape.h"
 #include "convert/write/format.h"
 #include "convert/write/html/html.h"
+#include "convert/write/numbers.h"
 
 #define VIEWER_FOLDER "convert/write/html/viewer/"
 TEXT_ASSET(viewer_body, VIEWER_FOLDER "body.html");
@@ -22,19 +23,6 @@ TEXT_ASSET(viewer_style, VIEWER_FOLDER "style.css");
 EACH_SCRIPT(DEFINE_SCRIPT)
 static const char *const scripts[] = {EACH_SCRIPT(LIST_SCRIPT)};
 
-/* Without the padding, which browsers do not need. */
-static void write_base64(FILE *out, const uint8_t *bytes, size_t size)
-{
-	static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-	for (size_t at = 0; at < size; at += 3) {
-		size_t count = MIN(size - at, 3);
-		uint32_t group = bytes[at] << 16 | (count > 1 ? bytes[at + 1] << 8 : 0) |
-		                 (count > 2 ? bytes[at + 2] : 0);
-		for (size_t i = 0; i <= count; i++)
-			putc_unlocked(digits[group >> (18 - 6 * i) & 63], out);
-	}
-}
-
 static void write_payload(FILE *out, const struct page *page)
 {
 	CLEANUP(buffer_free) struct buffer payload = {0};
@@ -43,7 +31,11 @@ static void write_payload(FILE *out, const struct page *page)
 	AUTO_FREE uint8_t *compressed = xreallocarray(NULL, size, 1);
 	if (payload.failed || compress2(compressed, &size, payload.data, payload.size, Z_BEST_SPEED) != Z_OK)
 		alloc_fail();
-	write_base64(out, compressed, size);
+	CLEANUP(buffer_free) struct buffer text = {0};
+	put_base64(&text, compressed, size);
+	if (text.failed)
+		alloc_fail();
+	fwrite(text.data, 1, text.size, out);
 }
 
 void html_write_page(FILE *out, const struct page *page)

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "common/base/clock.h"
+#include "convert/analysis/causes.h"
 #include "convert/profile/timeline.h"
 #include "convert/symbol/presentation.h"
 #include "convert/write/flame_graph.h"
@@ -200,8 +201,15 @@ static void put_functions_and_sites(struct buffer *out, const struct profile *pr
 	}
 	buffer_put_uleb(out, profile->sites.count);
 	vector_each (site, &profile->sites) {
-		uint32_t row[] = {site->function, site->file,           site->tier,        site->line,
-		                  site->kind,     site->is_approximate, site->is_plumbing, site->is_own};
+		uint32_t row[] = {site->function,
+		                  site->file,
+		                  site->tier,
+		                  site->line,
+		                  site->kind,
+		                  site->is_approximate,
+		                  site->is_plumbing,
+		                  site->is_own,
+		                  site_blame_rank(profile, site - profile->sites.items)};
 		put_numbers(out, row, ARRAY_SIZE(row));
 	}
 }

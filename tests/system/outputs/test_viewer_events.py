@@ -90,7 +90,7 @@ def test_allocations_are_in_bytes_and_have_types(service):
 
 def test_live_objects_have_their_age(service):
     service.choose("#event", "live")
-    assert section(service, "Where your code made the objects that stay")[0].endswith(" keeps growing; shop.Order; 15.5 s old on average")
+    assert section(service, "What your code keeps alive")[0].endswith(" keeps growing; 15.5 s old; shop.Order")
     assert section(service, "Age at the end") == ["75.0% 10 s to 1 min 75.0 MB", "25.0% 1 s to 10 s 25.0 MB"]
     click_entry(service, "1 s to 10 s")
     assert service.text("#summary").startswith("25.0 MB of 100 MB of live objects")
@@ -99,8 +99,8 @@ def test_live_objects_have_their_age(service):
 def test_a_comparison_switches_between_its_events(view, folder):
     page = view("diff", "--absolute", write_service(folder, "a"), write_service(folder, "b", garbage=700))
     assert section(page, "By self time") == ["No function changed beyond noise."]
-    page.choose("#event", "alloc")
-    assert "400 MB → 800 MB" in page.text("#summary") and page.text("#panel button").startswith("+100.0Cart.label")
+    click_entry(page, "400 MB → 800 MB")
+    assert "400 MB → 800 MB" in page.text("#summary") and page.text("#panel .entry").startswith("+100.0Cart.label")
 
 
 def test_the_svg_switches_between_events(browser, folder):

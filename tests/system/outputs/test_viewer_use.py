@@ -96,7 +96,7 @@ def test_a_comparison_has_the_change_that_was_clicked_its_line_and_the_source(vi
     pair = write_shop(folder), write_jsonl(folder / "slower", slower)
     page, first = view("diff", "--absolute", *pair), document("diff", "--absolute", *pair)["own"][0]
     assert "30%" in page.text("#summary") and page.text("#panel p") == page.text("#summary")
-    assert section(page, "Your functions, with the libraries that they call")[0] == "+30.0 Cart.label Cart.java:71 statement71();"
+    assert section(page, "Your functions, with their libraries")[0] == "+30.0 Cart.label Cart.java:71 statement71();"
     click_entry(page, "+30.0Cart.label")
     assert f"Own 20.0% → 50.0%: +30.0, beyond the noise of ±{first['noise']:.1f}" in section(page, "Change")
     page.press("3")
@@ -119,9 +119,10 @@ def test_an_anonymous_function_s_change_opens_its_own_figures(view, folder):
 def test_overloads_are_told_apart(view, folder):
     overloads = [java_frame("shop.Cart.add", 20, signature="(int)"), java_frame("shop.Cart.add", 30, signature="(java.util.List)")]
     page = view("convert", write_jsonl(folder / "p", samples(70, MAIN, overloads[0]) + samples(30, MAIN, overloads[1])))
-    assert frame_at(page, 0.9, 2) == "shop.Cart.add(java.util.List)"
+    assert frame_at(page, 0.9, 2) == "shop.Cart.add(List)"
     page.press("2")
     assert [row[2] for row in table(page)] == ["Cart.add(int)", "Cart.add(List)", "Cart.main"]
+    assert search(page, "Cart.add(List)") == "30.0% of samples match"
 
 
 def test_the_panel_says_what_counted_as_yours_and_what_the_runtime_costs(view, folder):
@@ -213,3 +214,21 @@ def test_a_search_in_a_comparison_s_svg_gives_both_shares(browser, folder):
         page.open(folder / "d.svg", ready="document.readyState === 'complete'").evaluate("window.prompt = () => 'parse'")
         page.press("/")
         assert page.text("#status") == '"parse" is in 20.0% → 50.0% of samples' and "CPU time" in page.text("#totals")
+
+
+def framework_samples():
+    filters = [java_frame(f"org.apache.catalina.Valve{depth}.invoke", 1) for depth in range(80)]
+    work = java_frame("java.util.List.forEach", 2), java_frame("shop.Cart.total", 31), native_frame("memcpy")
+    return samples(30, *filters, MAIN, *work) + samples(70, native_frame("start_thread"), native_frame("compile"))
+
+
+def test_the_page_opens_at_your_code_under_a_framework(view, folder):
+    page = view("convert", write_jsonl(folder / "p", framework_samples()))
+    assert "shop.Cart.main()" in (frame_at(page, 0.9, row) for row in range(int(page.box(CANVAS)["height"] // ROW)))
+
+
+def test_stacks_can_start_at_your_code(view, folder):
+    page = view("convert", write_jsonl(folder / "p", framework_samples()))
+    page.press("y")
+    assert [frame_at(page, 0.9, depth) for depth in (1, 2, 3)] == ["shop.Cart.main()", "shop.Cart.total()", "memcpy"]
+    assert [frame_at(page, 0.1, depth) for depth in (1, 2)] == ["[none of your code]", "start_thread"]

@@ -28,6 +28,8 @@ class Controls {
     $("#health-button").onclick = () => panel.showHealth();
     document.addEventListener("keydown", (event) => this.onKey(event));
     document.addEventListener("focusout", ({ target }) => target.matches("input, select") && state.endRun());
+    // A comparison's inputs have dropped their plumbing already, if they were to.
+    if (profile.isComparison) $("#frames [value=readable]").remove();
     this.showHealth();
     const date = { year: "numeric", month: "2-digit", day: "2-digit", timeZoneName: "short" };
     fill($("#started"), profile.startedAt && !profile.isComparison && `from ${clockText(profile, 0, 0, date)}`);
@@ -63,6 +65,11 @@ class Controls {
     if (measures.length > 1) state.change({ event: measures[(measures.indexOf(measure) + 1) % measures.length].key, ...RESETS.event });
   }
 
+  switchFrames(frames) {
+    const { state } = this.model;
+    if ($("#frames").offsetParent) state.change({ frames: state.frames === frames ? $("#frames").options[0].value : frames, ...RESETS.frames });
+  }
+
   switchPattern() {
     this.model.state.change({ pattern: this.model.state.pattern ? "" : 1 });
   }
@@ -85,7 +92,6 @@ class Controls {
   }
 
   onKey(event) {
-    const { state } = this.model;
     const isTyping = event.target.matches("input:not([type=checkbox]), select");
     const actions = {
       "/": () => $("#search").select(),
@@ -95,7 +101,8 @@ class Controls {
       3: () => this.showTab(2),
       e: () => this.showNextMeasure(),
       i: () => this.invert(),
-      p: () => $("#frames").offsetParent && state.change({ frames: state.frames === "all" ? "readable" : "all", zoom: "" }),
+      p: () => this.switchFrames("all"),
+      y: () => this.switchFrames("own"),
       r: () => this.switchPattern(),
       t: () => this.switchTheme(),
       escape: () => this.undo(event.target),
@@ -141,8 +148,8 @@ class Controls {
     fill($("#search-hint"), this.searchHint());
     $("#pattern").setAttribute("aria-pressed", Boolean(state.pattern));
     for (const key of ["search", "frames", "split"]) if ($(`#${key}`).value !== state[key]) $(`#${key}`).value = state[key];
-    $("#frames").parentNode.hidden = !profile.hasRuntimes || profile.isComparison;
-    $("#split").parentNode.hidden = $("#frames").parentNode.hidden || this.tab !== "flame";
+    $("#frames").parentNode.hidden = !profile.hasRuntimes;
+    $("#split").parentNode.hidden = !profile.hasRuntimes || profile.isComparison || this.tab !== "flame";
     $("#inverted").parentNode.hidden = this.tab !== "flame";
     for (const key of ["inverted", "idle", "clock"]) $(`#${key}`).checked = Boolean(state[key]);
     $("#reset-zoom").hidden = !state.zoom || this.tab !== "flame";

@@ -41,7 +41,7 @@ const themeColour = (name) => getComputedStyle(document.documentElement).getProp
 const ROUNDING = 1e-9;
 
 const countText = (count) => (count > 0 && count < 0.5 ? "<1" : String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ","));
-const percentText = (percent) => `${percent.toFixed(percent && percent < 0.1 ? 2 : 1)}%`;
+const percentText = (percent) => (percent > 0 && percent < 0.005 ? "<0.01%" : `${percent.toFixed(percent && percent < 0.1 ? 2 : 1)}%`);
 const shareText = (part, whole) => percentText(whole ? (100 * part) / whole : 0);
 const samplesText = (count) => `${countText(count)} sample${count > 0 && count < 1.5 ? "" : "s"}`;
 const objectsText = (count) => `${countText(count)} object${count < 1.5 ? "" : "s"}`;
@@ -55,7 +55,7 @@ const placeText = (path, line) => (line ? `${path}:${line}` : path);
 function heatCell(model, tag, count, { side = 0, whole = model.wholeOf(side), hasAmount = false } = {}) {
   const style = `--share: ${whole ? (100 * count) / whole : 0}%`;
   const share = (count > 0 || tag !== "td") && shareText(count, whole);
-  const content = share && hasAmount ? [element("span.wide", null, `${model.measure.shortText(count)}  `), share.padStart(6)] : share;
+  const content = share && hasAmount ? [element("span.wide", null, `${model.measure.shortText(count)}  `), element("span.share", null, share.padStart(6))] : share;
   return element(`${tag}.number.heat`, { style, title: model.measure.text(count, side) }, content);
 }
 

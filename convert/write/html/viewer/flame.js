@@ -6,11 +6,13 @@ const NARROWEST_LABEL = 26;
 const MIX_HEIGHT = 3;
 const MARK_WIDTH = 3; // for a match that is too narrow to draw
 const ROWS_ABOVE_OWN_CODE = 3;
+const LEAST_OWN_SHARE = 0.15;
+const FONT = "12px system-ui, sans-serif";
 
 function makeHatching(context) {
   const tile = Object.assign(document.createElement("canvas"), { width: 6, height: 6 });
   const pen = tile.getContext("2d");
-  pen.strokeStyle = "#0005";
+  pen.strokeStyle = "#0004";
   pen.stroke(new Path2D("M-1 1L1 -1M0 6L6 0M5 7L7 5"));
   return context.createPattern(tile, "repeat");
 }
@@ -67,13 +69,13 @@ class Flame {
     $("#flame-extent").style.height = `${((this.hasAllRows ? this.rows.length : this.deepest) + 1) * ROW_HEIGHT}px`;
   }
 
-  // Launchers and frameworks can fill the view before any code of the user's comes. The page then opens further down.
+  // Launchers and frameworks can fill the view before any code of the user's comes. The page then opens further down: always if
+  // that code has most of the time, and else if it has a good part and would be out of sight.
   skipLaunchers() {
-    const { tree, scroller } = this;
-    let node = tree.root;
-    do [node] = tree.children(node);
-    while (node && node.size > tree.root.size / 2 && !tree.boxes.list[node.box].isOwn);
-    if (!node || tree.isInverted || node.size <= tree.root.size / 2 || node.depth * ROW_HEIGHT < scroller.clientHeight / 3) return;
+    const { model, tree, scroller } = this;
+    const node = !tree.isInverted && tree.findMatch(tree.root, model.findBoxes((box) => box.isOwn));
+    const share = node ? node.size / tree.root.size : 0;
+    if (share < LEAST_OWN_SHARE || node.depth * ROW_HEIGHT < scroller.clientHeight * (share > 0.5 ? 1 / 3 : 0.9)) return;
     this.layOut(node.depth + scroller.clientHeight / ROW_HEIGHT);
     scroller.scrollTop = (node.depth - ROWS_ABOVE_OWN_CODE) * ROW_HEIGHT;
   }
@@ -116,7 +118,7 @@ class Flame {
     const context = prepareCanvas(this.canvas, this.width, height);
     const top = this.scroller.scrollTop;
     Object.assign(this.canvas.style, { width: `${this.width}px`, height: `${height}px` });
-    Object.assign(context, { font: "12px system-ui, sans-serif", textBaseline: "middle" });
+    context.textBaseline = "middle";
     this.pen = { context, hatching: makeHatching(context), matches: this.model.matches?.boxes, rest: themeColour("--narrow"), marks: [] };
     const first = Math.max(Math.floor(top / ROW_HEIGHT) - 1, 0);
     for (const row of this.rows.slice(first, Math.ceil((top + height) / ROW_HEIGHT))) {
@@ -170,6 +172,7 @@ class Flame {
     const { context } = this.pen;
     const room = width - 6;
     let text = box.shortName;
+    context.font = box.isOwn ? `bold ${FONT}` : FONT;
     box.textWidth ??= context.measureText(text).width;
     if (box.textWidth > room) {
       text = `${text.slice(0, Math.max(Math.floor((text.length * (room - 10)) / box.textWidth), 1)).replace(/[\ud800-\udbff]$/, "")}…`;
@@ -215,6 +218,7 @@ class Flame {
       items.map(({ name, colour }) => element("li", null, swatch(colour), name)),
       isUncertain && element("li", null, element("span.swatch.hatched"), "Approximate or truncated"),
       matches && element("li", null, swatch(MATCH_COLOUR), "Matches"),
+      profile.sites.some((site) => site.isOwn) && element("li", null, element("b", null, "Your code"), " is bold"),
     );
   }
 

@@ -65,8 +65,8 @@ function readFunctions(reader, strings, runtimes) {
     const [startLine, versions, runtime, isTruncation] = [0, 1, 2, 3].map(() => reader.next());
     const origin = placeText(module || file, startLine);
     const ending = name.slice(label.length);
-    const signature = ending === ownSignature ? "" : ownSignature;
-    const shortName = shorten(label, runtime, runtimes) + (signature === ownSignature ? ending : ending.replace(/(?:\w+\.)+(?=\w)/g, ""));
+    const signature = ending ? "" : ownSignature;
+    const shortName = shorten(label, runtime, runtimes) + ending;
     return { index, label, name, shortName, signature, file, module, loadedFrom, origin, startLine, versions, runtime, isTruncation, sites: [] };
   });
 }
@@ -81,6 +81,7 @@ function readSites(reader, strings, functions) {
     isApproximate: reader.next(),
     isPlumbing: reader.next(),
     isOwn: reader.next(),
+    blameRank: reader.next(),
   }));
 }
 

@@ -14,6 +14,7 @@ class Model {
     this.siteShades = profile.sites.map((site) => shadeOf(site, profile));
     this.shadesOfFrames = new Set(this.siteShades);
     this.standIn = this.makeUpSite("[no managed frame]", unknownShade());
+    this.rootOfOthers = this.makeUpSite("[none of your code]", unknownShade());
     this.makeUpTags();
     this.siteFunctions = Int32Array.from(profile.sites, (site) => site.function.index);
   }
@@ -155,7 +156,8 @@ class Model {
         (site) =>
           frames === "all" || site.function.isTruncation || (!site.isPlumbing && (frames !== "managed" || isManaged(site))),
       );
-      return wanted.includes(0) ? keepSites(this.profile, wanted, this.standIn) : this.profile.stacks;
+      const kept = wanted.includes(0) ? keepSites(this.profile, wanted, this.standIn) : this.profile.stacks;
+      return frames === "own" ? startAtOwnCode(this.profile, kept, this.rootOfOthers) : kept;
     });
   }
 
@@ -199,31 +201,33 @@ class Model {
     });
   }
 
-  // The search: `test` tells whether a name matches, and `fault` why a pattern is none. Null if there is no search.
+  // The search: `test` tells whether a box or a function matches, and `fault` what is wrong with a pattern. Null if there is none.
   get matcher() {
     return this.remember("matcher", SEARCH_KEYS, () => {
       const { search, pattern } = this.state;
       const text = search.toLowerCase();
       if (!text) return null;
-      if (!pattern) return { test: (name) => name.toLowerCase().includes(text) };
+      const byNames = (test) => ({ test: ({ name, shortName }) => test(name) || test(shortName) });
+      if (!pattern) return byNames((name) => name.toLowerCase().includes(text));
       try {
         const expression = new RegExp(search, "i");
-        return { test: (name) => expression.test(name) };
+        return byNames((name) => expression.test(name));
       } catch (error) {
         return { test: () => false, fault: error.message.split(": ").at(-1) };
       }
     });
   }
 
-  // Which boxes match, which stacks have one of them, and for each side how many samples those have.
+  // Those of the search, as `findBoxes` gives them; null if there is none.
   get matches() {
-    return this.remember("matches", [...SEARCH_KEYS, "split", "frames", ...FILTER_KEYS], () => {
-      if (!this.matcher) return null;
-      const boxes = Uint8Array.from(this.boxes.list, (box) => this.matcher.test(box.name));
-      const stacks = findStacksWith(this.stacks, [this.tags, this.groups], Uint8Array.from(this.boxes.ofSite, (box) => boxes[box]));
-      const samples = this.selection.map(({ counts }) => sum(counts.filter((_, s) => stacks[s])));
-      return { boxes, stacks, samples };
-    });
+    return this.remember("matches", [...SEARCH_KEYS, "split", "frames", ...FILTER_KEYS], () => this.matcher && this.findBoxes(this.matcher.test));
+  }
+
+  // Which boxes are sought, which stacks have one of them, and for each side how many samples those have.
+  findBoxes(isSought) {
+    const boxes = Uint8Array.from(this.boxes.list, isSought);
+    const stacks = findStacksWith(this.stacks, [this.tags, this.groups], Uint8Array.from(this.boxes.ofSite, (box) => boxes[box]));
+    return { boxes, stacks, samples: this.selection.map(({ counts }) => sum(counts.filter((_, s) => stacks[s]))) };
   }
 
   get tallies() {
@@ -260,6 +264,20 @@ function keepSites(profile, wanted, standIn) {
   for (let s = 0; s < count; s++) {
     for (let i = starts[s]; i < starts[s + 1]; i++) if (wanted[sites[i]]) kept.sites[end++] = sites[i];
     if (end === kept.starts[s] || profile.sites[kept.sites[end - 1]].function.isTruncation) kept.sites[end++] = standIn;
+    kept.starts[s + 1] = end;
+  }
+  return kept;
+}
+
+// Each stack keeps the user's own frames, and all that the innermost of them calls. One that has none gets another root.
+function startAtOwnCode(profile, { count, starts, sites }, rootOfOthers) {
+  const ranks = Uint8Array.from(profile.sites, ownRank);
+  const kept = { count, starts: new Int32Array(count + 1), sites: new Int32Array(starts[count] + count) };
+  let end = 0;
+  for (let s = 0; s < count; s++) {
+    const innermost = findOwnFrame(sites, ranks, starts[s], starts[s + 1]);
+    if (innermost < 0) kept.sites[end++] = rootOfOthers;
+    for (let i = starts[s]; i < starts[s + 1]; i++) if (i >= innermost || ranks[sites[i]]) kept.sites[end++] = sites[i];
     kept.starts[s + 1] = end;
   }
   return kept;

@@ -14,7 +14,7 @@ function hottestLinesSection(model) {
 
 function causesTitle(measure, whose) {
   if (measure.hasWaits) return measure.key === "wall" ? `Where ${whose} runs and waits` : `Where ${whose} waits`;
-  return measure.hasAges ? `Where ${whose} made the objects that stay` : `Where ${whose} allocates`;
+  return measure.hasAges ? `What ${whose} keeps alive` : `Where ${whose} allocates`;
 }
 
 // One for the user's own lines, and one for the rest.
@@ -22,12 +22,13 @@ function causesSections(model) {
   const { profile, measure, tallies } = model;
   const details = examineCauses(model);
   const causeEntry = (line) => {
-    const about = aboutLine(model, line, 0, true);
+    const about = aboutLine(model, { ...line, approximate: 0 }, 0, true);
     const cause = details.get(lineKey(profile.sites[line.site]));
-    const age = measure.hasAges && profile.hasTimes && `${amountText(profile.duration - (profile.tick * cause.times) / line.samples, "nanoseconds")} old on average`;
+    const age = measure.hasAges && profile.hasTimes && `${amountText(profile.duration - (profile.tick * cause.times) / line.samples, "nanoseconds")} old`;
     const remark = age && keepsGrowing(cause, profile) && element("span.warning", null, "keeps growing; ");
-    const note = [partsText(cause.parts, 3), age].filter(Boolean).join("; ");
-    return shareEntry(model, line.samples, { ...about, below: [...about.below, note && [remark, note]] });
+    const note = [age, partsText(cause.parts, 3)].filter(Boolean).join("; ");
+    const mark = inferredBadge(isMostlyInferred(line.approximate, line.samples));
+    return shareEntry(model, line.samples, { ...about, below: [...about.below, (mark || note) && [mark, remark, note]] });
   };
   const [own, others] = [true, false].map((isOwn) => tallies[0].lines.filter(({ site }) => Boolean(profile.sites[site].isOwn) === isOwn));
   return [
@@ -36,7 +37,10 @@ function causesSections(model) {
   ];
 }
 
-const ownRule = (profile) => profile.ownRule && element("p.faint.note", { id: "own-rule" }, showControls(profile.ownRule));
+function ownRule(profile) {
+  const parts = showControls(profile.ownRule).split(/(--\S+)/);
+  return element("p.faint.note", { id: "own-rule" }, parts.map((part, i) => (i % 2 ? element("span.cut", null, part) : part)));
+}
 
 // A row for each value of a trait that `describe` gives a name. A click shows only those samples.
 function traitSection(model, title, key, describe) {
@@ -133,9 +137,14 @@ function comparisonSections(model) {
   const { profile, measure, tallies } = model;
   const hasOwn = profile.hasRuntimes && tallies.some((side) => side.rows.some((row) => row.own));
   const unit = measure.comparison.isAbsolute ? "the total before" : "each profile";
+  const link = ({ key, comparison }) => element("button.more", { type: "button", onclick: () => model.state.change({ event: key }) }, comparison.totals);
   return [
-    section("Totals", element("p", { id: "totals" }, element("b", null, measure.comparison.totals)), element("p.faint", null, `Figures are in percent of ${unit}. A frame is as wide as its two figures together.`)),
-    hasOwn && [changesSection(model, "Your functions, with the libraries that they call", "own"), ownRule(profile)],
+    section(
+      "Totals",
+      model.measures.map((each) => element("p", null, each === measure ? element("b", null, each.comparison.totals) : link(each))),
+      element("p.faint.note", null, `Figures are in percent of ${unit}. A frame is as wide as its two figures together.`),
+    ),
+    hasOwn && [changesSection(model, "Your functions, with their libraries", "own"), ownRule(profile)],
     changesSection(model, measure.isInSamples ? "By self time" : "All functions, by themselves", "self"),
   ];
 }

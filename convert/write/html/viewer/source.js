@@ -16,7 +16,7 @@ class SourceView {
     const site = state.item("place", profile.sites);
     if (site?.line) return site;
     if (subject) return profile.sites[examineFunction(model, subject).lines[0]?.site];
-    const grown = profile.isComparison && ["own", "self"].flatMap((key) => realChanges(model, key).slice(0, 1).map((row) => hottestLine(model, row.function, key)));
+    const grown = profile.isComparison && ["own", "self"].flatMap((key) => realChanges(model, key).slice(0, 1).filter((row) => row[key].growth > 0).map((row) => hottestLine(model, row.function, key)));
     return profile.sites[((grown && grown.find(Boolean)) || tallies.at(-1).lines.find((line) => profile.sites[line.site].line))?.site];
   }
 

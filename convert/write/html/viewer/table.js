@@ -30,7 +30,7 @@ function profileColumns(model) {
   const { profile, measure } = model;
   const hasAmount = !measure.isInSamples;
   const cell = (key) => (row) => heatCell(model, "td", row[key], { hasAmount });
-  const share = (key) => ({ ...TIME_KINDS[key], key, width: hasAmount ? "min(124px, 20vw)" : "76px", isNumber: true, value: (row) => row[key], cell: cell(key) });
+  const share = (key) => ({ ...TIME_KINDS[key], key, width: hasAmount ? "min(132px, 20vw)" : "76px", isNumber: true, value: (row) => row[key], cell: cell(key) });
   const tiers = {
     key: "tier",
     title: "Self by tier",
@@ -40,7 +40,7 @@ function profileColumns(model) {
     cell: ({ tiers: parts, function: { runtime } }) =>
       element("td.wide", null, runtime > KERNEL && parts && element("div.tiers", null, tierBar(parts, profile.runtimes[runtime]), element("span.cut.faint", null, partsText(parts)))),
   };
-  return [share("self"), share("total"), NAME_COLUMN, ...(profile.hasRuntimes ? [tiers, ORIGIN_COLUMN] : [])];
+  return [share("self"), share("total"), NAME_COLUMN, profile.hasRuntimes && !hasAmount && tiers, profile.hasRuntimes && ORIGIN_COLUMN].filter(Boolean);
 }
 
 function changeCell(tag, change) {
@@ -67,7 +67,7 @@ function comparisonColumns() {
 
 // A row for each function that either side has, with a change in place of each count.
 function compareRows(model) {
-  return model.remember("comparedRows", FILTER_KEYS, () => {
+  return model.remember("comparedRows", ["frames", ...FILTER_KEYS], () => {
     const [counts, squares] = [model.tallies, model.squares.map((side) => tally(model, side))];
     const change = (key, i) => model.judge(...[counts, squares].map((sides) => sides.map(({ rows }) => rows[i][key])));
     return counts[1].rows.flatMap((row, i) =>
@@ -92,7 +92,7 @@ class FunctionTable {
     const { model } = this;
     const column = columns.find(({ key }) => key === model.state.sort.replace(/^-/, "")) ?? columns[0];
     const all = model.profile.isComparison ? compareRows(model) : model.tallies[0].rows.filter((row) => row.total);
-    const keyed = all.filter((row) => !model.matcher || model.matcher.test(row.function.name)).map((row) => [column.value(row), row]);
+    const keyed = all.filter((row) => !model.matcher || model.matcher.test(row.function)).map((row) => [column.value(row), row]);
     const isText = column === NAME_COLUMN || column === ORIGIN_COLUMN;
     const direction = isText === model.state.sort.startsWith("-") ? -1 : 1;
     keyed.sort(([a], [b]) => direction * (isText ? a.localeCompare(b) : a - b));

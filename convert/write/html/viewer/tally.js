@@ -11,6 +11,16 @@ const TIME_KINDS = {
 // Native code with debug information is the user's own only where no managed code of theirs calls it.
 const ownRank = (site) => (!site.isOwn ? 0 : site.function.runtime === NATIVE ? 1 : 2);
 
+// The place of the innermost frame that is the user's own, or -1.
+function findOwnFrame(sites, ranks, start, end) {
+  let found = -1;
+  for (let i = end - 1; i >= start; i--) {
+    if (ranks[sites[i]] === 2) return i;
+    if (ranks[sites[i]] && found < 0) found = i;
+  }
+  return found;
+}
+
 function countSites(model, counts) {
   const { profile, siteFunctions } = model;
   const { count, starts, sites } = model.stacks;
@@ -22,17 +32,13 @@ function countSites(model, counts) {
   const hasLine = Uint8Array.from(profile.sites, (site) => site.line > 0);
   for (let s = 0; s < count; s++) {
     if (!counts[s]) continue;
-    let ownSite = -1;
-    let bestRank = 1;
+    const ownSite = sites[findOwnFrame(sites, ranks, starts[s], starts[s + 1])] ?? -1;
     let lineSite = -1;
     for (let i = starts[s]; i < starts[s + 1]; i++) {
       const site = sites[i];
       if (stamps[siteFunctions[site]] !== s) total[siteFunctions[site]] += counts[s];
       stamps[siteFunctions[site]] = s;
       if (hasLine[site]) lineSite = site;
-      if (ranks[site] < bestRank) continue;
-      ownSite = site;
-      bestRank = ranks[site];
     }
     self[sites[starts[s + 1] - 1]] += counts[s];
     if (ownSite >= 0) own[ownSite] += counts[s];
@@ -83,15 +89,9 @@ function tally(model, { counts, samples }) {
   return { rows, runtimes, bySite, ownLines, lines: rankLines(profile, blamed, profile.sites.keys(), true), causes };
 }
 
-// How much a site says about who is to blame, as in causes.c. A runtime's own code has no path on disk.
-function blameRank({ line, file, function: { runtime, loadedFrom } }) {
-  if (!line || runtime <= KERNEL) return 0;
-  return (loadedFrom || file).startsWith("/") ? 2 : 1;
-}
-
-// The site that answers for each stack's waits or allocations: the user's own, or else a library's. And the counts of those sites.
+// The site that answers for each stack's waits or allocations: the user's own, or else a library's, as in causes.c. And the counts of those sites.
 function findCauses({ profile, stacks: { starts, sites } }, counts, ownOfStack) {
-  const ranks = Uint8Array.from(profile.sites, blameRank);
+  const ranks = Uint8Array.from(profile.sites, (site) => site.blameRank ?? 0);
   const bySite = new Float64Array(profile.sites.length);
   const causes = ownOfStack.map((own, s) => {
     if (!counts[s]) return -1;

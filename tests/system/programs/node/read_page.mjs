@@ -26,17 +26,26 @@ async function describePage() {
     runtimes: Object.fromEntries(runtimes.filter(({ self }) => self).map(({ name, self }) => [name, self])),
     lines: ownLines.map(({ site, samples }) => ({ file: profile.sites[site].file, line: profile.sites[site].line, samples })),
   });
+  const describeTraits = (s) => Object.fromEntries(Object.entries(model.traitsOf(s)).filter(([, value]) => value));
+  const describeCauses = (details) => model.tallies[0].lines.map(({ site, samples }) => {
+    const { file, line, function: { label } } = profile.sites[site];
+    const [cause, [meanWeight]] = [details.get(lineKey(profile.sites[site])), model.measure.meanWeights];
+    const parts = Object.fromEntries([...cause.parts].map(([name, part]) => [name, part * meanWeight]));
+    return { place: line ? `${file}:${line}` : label, weight: samples * meanWeight, parts, isGrowing: keepsGrowing(cause, profile) };
+  });
   return {
     title: profile.title,
     seconds: profile.seconds,
     inputs: profile.inputs.map(({ name, health, warnings }) => ({ name, health, warnings })),
-    threads: model.lanes.map(({ pid, tid, name, process, samples }) => ({ pid, tid, name, process, samples })),
+    threads: model.lanes.map(({ pid, tid, name, pool, process, samples }) => ({ pid, tid, name, pool, process, samples })),
     sources: [...profile.sources].map(([file, { lines }]) => [file, Object.fromEntries(lines)]),
     stacks: Array.from({ length: count }, (_, s) => ({
       samples: model.selection.map(({ counts }) => counts[s]),
+      ...describeTraits(s),
       frames: Array.from(sites.subarray(starts[s], starts[s + 1]), describeSite),
     })),
     tallies: model.tallies.map(describeTally),
+    causes: !model.measure.isInSamples && !profile.isComparison && describeCauses(examineCauses(model)),
     changes: profile.isComparison && compareRows(model).map((row) => ({ ...describeFunction(row.function), self: row.self, own: row.own })),
   };
 }
