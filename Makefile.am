@@ -57,6 +57,7 @@ libcontrol_la_SOURCES = \
 	common/control/message.c common/control/message.h \
 	common/control/note.c common/control/note.h \
 	common/control/sample_pool.h \
+	common/control/deep_copies.h \
 	common/control/spool.h
 
 ## Agents. They link libc alone, export only their entry points, and stay loaded.
@@ -71,6 +72,7 @@ libagent_la_SOURCES = \
 	agent/core/own_fd.c agent/core/own_fd.h \
 	agent/core/own_memory.c agent/core/own_memory.h \
 	agent/core/process_start.c agent/core/process_start.h \
+	agent/core/deep_copier.c agent/core/deep_copier.h \
 	agent/core/record_file.c agent/core/record_file.h \
 	agent/core/records.c agent/core/records.h \
 	agent/core/writer.c agent/core/writer.h \

@@ -215,6 +215,7 @@ void activity_tick(void)
 		activity.next_listing = clock_now() + LISTING_INTERVAL;
 	}
 	allocations_tick();
+	writer_serve_deep_stacks(sampler_take_perf_signals);
 	writer_flush();
 	if (!writer_is_active() && !activity.has_recorder)
 		sampler_stop();

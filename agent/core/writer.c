@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "agent/core/deep_copier.h"
 #include "agent/core/log.h"
 #include "agent/core/process_start.h"
 #include "agent/core/record_file.h"
@@ -29,6 +30,7 @@ static struct {
 	enum journal_runtime runtime;
 	struct record_file dump, journal, perf_map;
 	struct spools *spools; /* once a recorder has given them */
+	struct deep_copier deep;
 	atomic_bool is_for_recorder;
 	bool has_lost_files;
 	unsigned own_rounds; /* how often this process has made files of its own */
@@ -53,6 +55,7 @@ static void shut_handlers_out(void)
 
 static void close_files(void)
 {
+	deep_copier_close(&writer.deep);
 	if (writer.marker)
 		munmap(writer.marker, JITDUMP_HEADER_SIZE);
 	if (writer.spools)
@@ -260,6 +263,8 @@ static bool adopt_files(struct control_files *files)
 		return false;
 	}
 	writer.spools = spools;
+	if (spools)
+		deep_copier_open(&writer.deep, control_files_take(files, CONTROL_SPOOLS), &spools->deep);
 	writer.is_for_recorder = true;
 	record_file_adopt(&writer.dump, control_files_take(files, CONTROL_DUMP),
 	                  spools ? &spools->dump : NULL, "the recording's dump");
@@ -466,4 +471,25 @@ void writer_journal_from_handler(struct buffer *records)
 		writer.handlers_failure = errno;
 	writer.running_handlers--;
 	records->size = 0;
+}
+
+void writer_copy_deep_stack(uint64_t sp)
+{
+	writer.running_handlers++;
+	if (writer.is_open_to_handlers)
+		deep_copier_copy(&writer.deep, sp);
+	writer.running_handlers--;
+}
+
+void writer_serve_deep_stacks(bool (*take_signals)(void))
+{
+	lock();
+	bool is_asked = writer.spools && writer.spools->deep.stack_count && !writer.spools->deep.is_ready;
+	unlock();
+	if (!is_asked || !take_signals())
+		return;
+	lock();
+	if (writer.spools)
+		writer.spools->deep.is_ready = true;
+	unlock();
 }

@@ -54,3 +54,7 @@ void writer_journal(struct buffer *records);
 /* Like writer_journal, but async-signal-safe, which no other function here is. A failure is reported by the
  * next writer_flush. */
 void writer_journal_from_handler(struct buffer *records);
+/* Call with each sample. It gives the recorder the rest of a stack that is deep. Async-signal-safe. */
+void writer_copy_deep_stack(uint64_t sp);
+/* Once the recorder has found a deep stack, calls `take_signals`, and tells the recorder if that succeeds. */
+void writer_serve_deep_stacks(bool (*take_signals)(void));

@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+#include "common/control/deep_copies.h"
+
 enum { SPOOL_CAPACITY = 1 << 17 };
 
 struct spool {
@@ -13,4 +15,5 @@ struct spool {
 
 struct spools {
 	struct spool dump, journal;
+	struct deep_copies deep;
 };

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "agent/core/record_file.h"
+#include "agent/core/writer.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
 
@@ -58,6 +59,7 @@ bool pool_writer_add(struct pool_writer *writer, const ucontext_t *context, uint
 	context_copy_registers(context, sample->registers);
 	sample->stack_size = copy_stack(pool_fd, slot, context_sp(context), prefix);
 	pool->states[slot] = in_kernel ? SLOT_FULL_IN_KERNEL : SLOT_FULL;
+	writer_copy_deep_stack(context_sp(context));
 	return true;
 }
 

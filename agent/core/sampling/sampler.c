@@ -2,6 +2,7 @@
 
 #include "agent/core/sampling/pool_writer.h"
 #include "agent/core/sampling/sample_signal.h"
+#include "agent/core/writer.h"
 #include "common/base/clock.h"
 
 /* As fast as most kernels tick. */
@@ -24,14 +25,21 @@ static void accompany_no_sample(const ucontext_t *context, struct timer_tick tic
 static bool accompany_perf_sample(const siginfo_t *info, const ucontext_t *context)
 {
 	thread_timers_note_signalled();
-	accompany(context, false);
+	writer_copy_deep_stack(context_sp(context));
+	if (accompany)
+		accompany(context, false);
 	return true;
+}
+
+bool sampler_take_perf_signals(void)
+{
+	return sample_signal_claim(SOURCE_PERF_EVENT, accompany_perf_sample);
 }
 
 bool sampler_set_companion(sample_companion *companion)
 {
 	accompany = companion;
-	return sample_signal_claim(SOURCE_PERF_EVENT, accompany_perf_sample);
+	return sampler_take_perf_signals();
 }
 
 void sampler_start_unpaired(void)

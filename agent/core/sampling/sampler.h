@@ -12,6 +12,8 @@ typedef void sample_companion(const ucontext_t *context, bool is_unpaired);
 /* The companion runs with each timer sample, and each sample of a perf event that signals. Returns false if
  * the signal handler cannot be installed. */
 bool sampler_set_companion(sample_companion *companion);
+/* The same without a companion, for the sake of deep stacks. */
+bool sampler_take_perf_signals(void);
 /* Takes the pool's descriptor over, whether or not it succeeds. */
 bool sampler_start(int pool_fd, uint64_t period, enum timer_scope scope);
 /* Runs the companion from timers without taking samples, for when another profiler, such as stock perf, takes

@@ -78,6 +78,8 @@ static struct error *take_answer(struct agent_connections *agents, struct agent_
 		announce_files(agents, connection);
 	else
 		agent_files_remove(&connection->files);
+	if (connection->files.has_queue)
+		sample_store_set_agent(agents->recording->store, connection->pid, connection->files.spools);
 	if (failed)
 		return error_new(NULL, "its agent refused: %s", answer->text);
 	if (!agents->has_ended_sampling)
@@ -193,6 +195,8 @@ static void close_connection(const struct agent_connections *agents, struct agen
 {
 	close(connection->fd);
 	control_files_close(&connection->early_files);
+	if (connection->files.has_queue)
+		sample_store_set_agent(agents->recording->store, connection->pid, NULL);
 	agent_files_close(&connection->files);
 	if (connection->is_invited)
 		vector_each (sampler, agents->samplers)

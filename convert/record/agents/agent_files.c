@@ -10,6 +10,9 @@
 #include "convert/io/file.h"
 #include "convert/record/store/copying.h"
 
+enum { SHARED_SIZE = DEEP_QUEUE_OFFSET + DEEP_QUEUE_SIZE };
+_Static_assert(sizeof(struct spools) <= DEEP_QUEUE_OFFSET, "the queue follows the spools");
+
 static bool add(struct agent_files *files, int fd)
 {
 	if (fd >= 0)
@@ -21,9 +24,14 @@ static bool add(struct agent_files *files, int fd)
 static bool add_spools(struct agent_files *files)
 {
 	int fd = memfd_create("jitstack-spools", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-	if (!add(files, fd) || ftruncate(fd, sizeof(struct spools)) || fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK))
+	if (!add(files, fd))
 		return false;
-	void *spools = mmap(NULL, sizeof(struct spools), PROT_READ, MAP_SHARED, fd, 0);
+	/* The queue may be over our limit on the size of files. */
+	files->has_queue = !ftruncate(fd, SHARED_SIZE);
+	if ((!files->has_queue && ftruncate(fd, sizeof(struct spools))) ||
+	    fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK))
+		return false;
+	void *spools = mmap(NULL, SHARED_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	files->spools = spools == MAP_FAILED ? NULL : spools;
 	return files->spools;
 }
@@ -100,7 +108,7 @@ void agent_files_close(struct agent_files *files)
 	if (files->spools) {
 		write_out(files, &files->spools->dump, files->dump_name);
 		write_out(files, &files->spools->journal, files->journal_name);
-		munmap((void *)files->spools, sizeof(*files->spools));
+		munmap(files->spools, SHARED_SIZE);
 	}
 	control_files_close(&files->open);
 	free(files->dump_name);

@@ -12,7 +12,8 @@ struct agent_files {
 	char *dump_name, *journal_name;
 	struct control_files
 		open; /* may be closed once the agent has them, since there may be thousands of agents */
-	const struct spools *spools;
+	struct spools *spools;
+	bool has_queue; /* for deep stacks, after the spools */
 };
 
 /* Sets errno if it fails. Close them either way. */

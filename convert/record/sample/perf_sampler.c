@@ -173,6 +173,8 @@ static void drain_once(struct perf_sampler *sampler)
 	}
 	sampler->has_new_loss = false;
 	fine_sampling_update(&sampler->fine, &sampler->rings);
+	for (struct task task; sample_store_take_deep_thread(sampler->ledger.recording->store, &task);)
+		signalled_add_thread(&sampler->signalled, task.pid, task.tid);
 	signalled_update(&sampler->signalled);
 	perf_agents_drain(sampler);
 }

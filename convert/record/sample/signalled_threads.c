@@ -57,7 +57,7 @@ static void open_events(struct signalled_threads *signalled, struct signalled_th
 	bool has_timers = signalled_has_timers(signalled, thread->pid);
 	bool opened = thread_events_open(&thread->events, &signalled->attr, thread->tid, signalled->rings) &&
 	              send_signals(&thread->events, thread->tid);
-	if (!opened && !has_timers)
+	if (!opened && !has_timers && int_map_get(&signalled->processes, thread->pid))
 		signalled->failure = errno;
 	if (!opened ||
 	    (has_timers && thread->events.count && descriptor_is_scarce(vector_last(&thread->events)->fd))) {
@@ -70,7 +70,7 @@ static void open_events(struct signalled_threads *signalled, struct signalled_th
 	thread_events_enable(&thread->events, true);
 }
 
-static void add_thread(struct signalled_threads *signalled, int32_t pid, int32_t tid)
+void signalled_add_thread(struct signalled_threads *signalled, int32_t pid, int32_t tid)
 {
 	struct signalled_thread *thread = int_map_get_pointer(&signalled->threads, tid);
 	if (thread && thread->until == UINT64_MAX)
@@ -88,7 +88,7 @@ void signalled_add_process(struct signalled_threads *signalled, int32_t pid, uin
 	CLEANUP(id_list_free) struct id_list threads = proc_threads(pid);
 	int_map_set(&signalled->processes, pid, time);
 	vector_each (tid, &threads)
-		add_thread(signalled, pid, *tid);
+		signalled_add_thread(signalled, pid, *tid);
 }
 
 static void end_events(struct signalled_thread *thread)
@@ -101,8 +101,6 @@ static void end_events(struct signalled_thread *thread)
 
 void signalled_remove_process(struct signalled_threads *signalled, int32_t pid)
 {
-	if (!int_map_get(&signalled->processes, pid))
-		return;
 	int_map_set(&signalled->processes, pid, 0);
 	int_map_each (struct signalled_thread, thread, &signalled->threads)
 		if (thread->pid == pid)
@@ -112,7 +110,7 @@ void signalled_remove_process(struct signalled_threads *signalled, int32_t pid)
 void signalled_note_fork(struct signalled_threads *signalled, const struct task *task)
 {
 	if (int_map_get(&signalled->processes, task->pid))
-		add_thread(signalled, task->pid, task->tid);
+		signalled_add_thread(signalled, task->pid, task->tid);
 }
 
 void signalled_note_exit(struct signalled_threads *signalled, int32_t tid)

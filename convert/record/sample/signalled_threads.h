@@ -31,6 +31,8 @@ void signalled_init(struct signalled_threads *signalled, const struct perf_event
 /* Signals the process's present threads, and those that signalled_note_fork reports later. `time` is when its
  * agent became ready for signals. */
 void signalled_add_process(struct signalled_threads *signalled, int32_t pid, uint64_t time);
+/* Signals one thread of any process whose agent is ready for that. */
+void signalled_add_thread(struct signalled_threads *signalled, int32_t pid, int32_t tid);
 /* No signal is sent after this. */
 void signalled_remove_process(struct signalled_threads *signalled, int32_t pid);
 void signalled_note_fork(struct signalled_threads *signalled, const struct task *task);

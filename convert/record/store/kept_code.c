@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/base/sort.h"
 #include "common/base/text.h"
 #include "convert/io/zstd_reader.h"
 #include "convert/io/zstd_writer.h"
@@ -15,12 +16,17 @@ enum { LEAST_COMPRESSED_SIZE = 1 << 20 };
 
 enum { JOURNAL, DUMP, FILES_OF_SOURCE };
 
+struct span {
+	uint64_t offset, size;
+};
+
 struct kept_source {
 	struct kept_records {
 		const struct framed_file *whole;
 		const char *name;
 		struct buffer unwritten;
 		uint64_t size;
+		VECTOR(struct span) spans; /* of the whole file, in the order in which they were kept */
 	} files[FILES_OF_SOURCE];
 	struct int_map kept_offsets; /* of the journal's records that are kept on demand */
 	uint64_t scanned;            /* how far the journal has been searched for general records */
@@ -34,10 +40,13 @@ static void copy_bytes(struct kept_records *file, uint64_t offset, size_t size)
 		alloc_fail();
 	if (!file_read_at(&file->whole->file, offset, room, size))
 		file->unwritten.size -= size;
+	else
+		vector_push(&file->spans, (struct span){offset, size});
 }
 
 static void put_record(struct kept_records *file, const struct record *record)
 {
+	vector_push(&file->spans, (struct span){record->offset, record->size});
 	buffer_put_u32(&file->unwritten, record->kind);
 	buffer_put_u32(&file->unwritten, record->size);
 	buffer_put_u64(&file->unwritten, record->time);
@@ -177,18 +186,47 @@ static void write_at(struct kept_code *kept, struct kept_records *file, uint64_t
 	buffer_free(&file->unwritten);
 }
 
-static bool write_compressed(const struct folder *folder, const struct kept_records *file)
+/* Copies the kept records again, in the agent's order, which is that of time. Neighbours take one read. */
+static bool copy_in_order(struct kept_records *file, int fd, struct zstd_writer *writer)
 {
-	AUTO_FREE char *name = xformat("%s" ZSTD_SUFFIX, file->name), *partial = xformat("%s.part", name);
-	AUTO_CLOSE int fd = openat(folder->fd, file->name, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
-	CLEANUP(window_free) struct window window = window_over_file(fd, 0, file->size);
-	CLEANUP(zstd_writer_close)
-	struct zstd_writer writer = zstd_writer_start(folder_create_file(folder, partial));
-	for (const uint8_t *bytes; (bytes = window_peek(&window, 1));
-	     window_take(&window, window_held(&window)))
-		zstd_writer_add(&writer, bytes, window_held(&window), ZSTD_e_continue);
-	zstd_writer_add(&writer, NULL, 0, ZSTD_e_end);
-	if (window.offset == file->size && !writer.failure &&
+	enum { LARGEST_GAP = 4 << 10, LARGEST_READ = 256 << 10 };
+	CLEANUP(buffer_free) struct buffer run = {0};
+	vector_sort_by(&file->spans, offset);
+	const struct span *span = file->spans.items, *end = span + file->spans.count;
+	for (uint64_t done = 0; span < end;) {
+		const struct span *last = span;
+		while (last + 1 < end && last[1].offset <= last->offset + last->size + LARGEST_GAP &&
+		       last[1].offset - span->offset < LARGEST_READ)
+			last++;
+		uint64_t start = span->offset, size = last->offset + last->size - start;
+		run.size = 0;
+		if (!buffer_extend(&run, size) || !file_read_at(&file->whole->file, start, run.data, size))
+			return false;
+		for (run.size = 0; span <= last; span++) {
+			if (span->offset < done)
+				continue;
+			memmove(run.data + run.size, run.data + (span->offset - start), span->size);
+			run.size += span->size;
+			done = span->offset + span->size;
+		}
+		if (writer)
+			zstd_writer_add(writer, run.data, run.size,
+			                span < end ? ZSTD_e_continue : ZSTD_e_end);
+		else if (!write_fully(fd, run.data, run.size))
+			return false;
+	}
+	return !writer || !writer->failure;
+}
+
+static bool rewrite(const struct folder *folder, struct kept_records *file, bool compresses)
+{
+	AUTO_FREE char *name = xformat("%s%s", file->name, compresses ? ZSTD_SUFFIX : ""),
+		       *partial = xformat("%s.part", name);
+	AUTO_CLOSE int fd = folder_create_file(folder, partial);
+	CLEANUP(zstd_writer_close) struct zstd_writer writer = {0};
+	if (compresses)
+		writer = zstd_writer_start(fd_take(&fd));
+	if (copy_in_order(file, fd, compresses ? &writer : NULL) &&
 	    !renameat(folder->fd, partial, folder->fd, name))
 		return true;
 	unlinkat(folder->fd, partial, 0);
@@ -199,14 +237,17 @@ static bool write_compressed(const struct folder *folder, const struct kept_reco
  * names. Readers take a plain dump before a compressed one, and the journal of the same kind. */
 static void complete(const struct kept_code *kept, struct kept_source *own)
 {
-	const struct kept_records *files = own->files;
+	struct kept_records *files = own->files;
 	bool is_compressed = files[JOURNAL].size + files[DUMP].size >= LEAST_COMPRESSED_SIZE &&
-	                     write_compressed(kept->folder, &files[JOURNAL]) &&
-	                     write_compressed(kept->folder, &files[DUMP]);
+	                     rewrite(kept->folder, &files[JOURNAL], true) &&
+	                     rewrite(kept->folder, &files[DUMP], true);
+	if (!is_compressed)
+		rewrite(kept->folder, &files[DUMP], false);
 	for (size_t i = FILES_OF_SOURCE; i--;) {
 		if (is_compressed)
 			unlinkat(kept->folder->fd, files[i].name, 0);
 		(void)!truncate(files[i].whole->file.path, 0);
+		vector_free(&files[i].spans);
 	}
 	int_map_free(&own->kept_offsets);
 	own->is_complete = true;
@@ -240,7 +281,10 @@ void kept_code_flush(struct kept_code *kept, const struct jit_files *files, bool
 static void free_source(void *pointer)
 {
 	struct kept_source *own = pointer;
-	BUFFERS_FREE(&own->files[JOURNAL].unwritten, &own->files[DUMP].unwritten);
+	for (size_t i = 0; i < FILES_OF_SOURCE; i++) {
+		buffer_free(&own->files[i].unwritten);
+		vector_free(&own->files[i].spans);
+	}
 	int_map_free(&own->kept_offsets);
 	free(own);
 }

@@ -48,15 +48,23 @@ void sample_store_add(struct sample_store *store, const void *records, size_t si
 			continue;
 		const struct raw_sample *sample = &perf_translate(&store->translator, &record)->sample;
 		if (sample->architecture && sample->stack_is_full)
-			deep_stacks_note_sample(&store->unwinder.deep, sample->pid, sample->tid,
-			                        registers_get(&sample->registers, REGISTER_SP),
-			                        sample->stack_size);
+			deep_stacks_note_sample(&store->unwinder.deep, sample, record.time);
 	}
 }
 
 void sample_store_await_agent(struct sample_store *store, int32_t pid, uint64_t time)
 {
 	int_map_set(&store->awaited, (uint32_t)pid, time + 1);
+}
+
+void sample_store_set_agent(struct sample_store *store, int32_t pid, struct spools *spools)
+{
+	deep_stacks_set_agent(&store->unwinder.deep, pid, spools);
+}
+
+bool sample_store_take_deep_thread(struct sample_store *store, struct task *task)
+{
+	return deep_stacks_take_thread(&store->unwinder.deep, task);
 }
 
 /* Each file is ahead of the one that refers to it, so the recording can be read at any moment. */

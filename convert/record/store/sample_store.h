@@ -11,6 +11,7 @@
 enum { AGENT_MARKER_ADDRESS = 1 };
 
 struct sample_store;
+struct spools;
 
 struct sample_store *sample_store_open(struct data_file *data, const struct folder *folder,
                                        const struct folder *agents_folder);
@@ -18,6 +19,10 @@ struct sample_store *sample_store_open(struct data_file *data, const struct fold
 void sample_store_add(struct sample_store *store, const void *records, size_t size);
 /* Until the end of the present pass, the process's samples from `time` on wait for its agent. */
 void sample_store_await_agent(struct sample_store *store, int32_t pid, uint64_t time);
+/* Gives the memory that a process's agent shares with us, for its deep stacks; or takes it back with NULL. */
+void sample_store_set_agent(struct sample_store *store, int32_t pid, struct spools *spools);
+/* Gives a thread whose samples should signal its agent from now on, if there is a new one. */
+bool sample_store_take_deep_thread(struct sample_store *store, struct task *task);
 /* Writes what is ready. `has_files` says that the programs and libraries so far are in the folder. */
 void sample_store_end_round(struct sample_store *store, bool has_files);
 /* Call after each pass over the samplers. Returns true if the next pass should come soon. */
