@@ -210,7 +210,8 @@ void allocations_tick(void)
 {
 	if (!state.source)
 		return;
-	double due = seconds_worked() * (double)state.pool.pool->samples_per_second;
+	double due = seconds_worked() * (double)state.pool.pool->samples_per_second *
+	             (state.source->share_of_rate ?: 1);
 	uint64_t shorter = (uint64_t)((double)state.interval * (1 - chance_of_a_hit(due / INERTIA)));
 	state.interval = MAX(shorter, state.source->least_interval * FRACTIONS);
 	if (state.source->tick)

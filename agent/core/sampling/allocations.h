@@ -24,6 +24,8 @@ struct allocation_source {
 	void (*tick)(void);
 	/* Also runs in a forked child that goes on. The journal is still open for the last objects' fates. */
 	void (*stop)(void);
+	/* The part of the usual rate of samples that it takes, where they cost more. 0 is all of it. */
+	double share_of_rate;
 };
 
 struct allocation {
