@@ -105,6 +105,7 @@ EXTRA_DIST += agent/library/libjitstack-writer.map
 include agent/jvm/sources.am
 include agent/v8/sources.am
 include agent/ruby/sources.am
+include agent/preload/sources.am
 
 install-exec-local: agent/ruby/jitagent.la
 	$(MKDIR_P) '$(DESTDIR)$(pkglibdir)'
@@ -148,7 +149,6 @@ include convert/cli/sources.am
 bin_PROGRAMS = jitstack
 jitstack_LDADD = $(converter_libs)
 
-include agent/preload/sources.am
 include packaging/sources.am
 include tests/sources.am
 endif

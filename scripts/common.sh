@@ -32,6 +32,24 @@ install_packages() {
 	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# download_packages STATE ARCHITECTURE PACKAGE...: into STATE/archives, with all that they need. apt gets a state of its own, in
+# which the machine has that architecture and nothing installed.
+download_packages() {
+	local state=$1
+	mkdir -p "$state/lists/partial" "$state/archives/partial"
+	touch "$state/status"
+	cat >"$state/apt.conf" <<-END
+		#clear APT::Architectures;
+		#clear APT::Update::Post-Invoke;
+		#clear APT::Update::Post-Invoke-Success;
+		APT { Architecture "$2"; Architectures { "$2"; }; Sandbox::User "$(id -un)"; };
+		Dir { State "$state"; State::status "$state/status"; Cache "$state"; };
+		Debug::NoLocking "true";
+	END
+	apt-get -qq -c "$state/apt.conf" update
+	apt-get -qq -c "$state/apt.conf" install --download-only --no-install-recommends "${@:3}"
+}
+
 # configure FOLDER [OPTION]...
 configure() {
 	local folder=$root/$1
