@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "agent/core/own_memory.h"
 #include "agent/core/writer.h"
@@ -13,7 +14,7 @@
 #include "common/vm/v8/v8_code.h"
 
 /* V8 takes memory for code in aligned chunks of at least this size, each of which starts with a header. */
-enum { CHUNK_SIZE = 1 << 18 };
+enum { CHUNK_SIZE = 1 << 18, PAGES_PER_QUERY = 4096 };
 enum { MOST_SEARCHES = 3, LARGEST_SWAPPED_GAP = 16 * CHUNK_SIZE };
 
 static const struct v8_host *_Atomic events_host;
@@ -112,14 +113,32 @@ static void step_through_scripts(struct listing *listing)
 		record_existing_function(host, listing->isolate, function);
 }
 
+/* Which pages of a part of the code range are in memory. */
+struct residence {
+	uint64_t start, end;
+	unsigned char pages[PAGES_PER_QUERY];
+};
+
+/* With larger pages than COPIED_PAGE_SIZE, or if the kernel does not say, all count as resident. */
+static bool is_resident(struct residence *known, uint64_t page, uint64_t range_end)
+{
+	if (page >= known->end) {
+		known->start = page;
+		known->end = MIN(page + (uint64_t)PAGES_PER_QUERY * COPIED_PAGE_SIZE, range_end);
+		if (getpagesize() != COPIED_PAGE_SIZE ||
+		    mincore((void *)(uintptr_t)page, known->end - page, known->pages))
+			memset(known->pages, 1, sizeof(known->pages));
+	}
+	return known->pages[(page - known->start) / COPIED_PAGE_SIZE] & 1;
+}
+
 /* Most of the range is unused, and reading it would be slow. A chunk that is not resident may be swapped out,
  * though, so those that closely follow a used one are read too. */
-static bool is_chunk_used(struct listing *listing, const struct memory *memory, uint64_t chunk)
+static bool is_chunk_used(struct listing *listing, const struct memory *memory, uint64_t chunk,
+                          bool is_in_memory)
 {
-	unsigned char residence = 1;
-	if (chunk - listing->last_used_chunk > LARGEST_SWAPPED_GAP)
-		mincore((void *)(uintptr_t)chunk, 1, &residence);
-	bool is_used = (residence & 1) && memory_word(memory, chunk);
+	bool is_used = (is_in_memory || chunk - listing->last_used_chunk <= LARGEST_SWAPPED_GAP) &&
+	               memory_word(memory, chunk);
 	listing->last_used_chunk = is_used ? chunk : listing->last_used_chunk;
 	return is_used;
 }
@@ -129,12 +148,15 @@ static bool search_code_range(struct listing *listing, uint64_t deadline)
 {
 	AUTO_FREE struct guarded_host *guarded = guard_host(listing->host);
 	struct address_range range = v8_host_code_range(listing->host, listing->isolate);
+	struct residence residence = {0};
 	if (!listing->next_address) {
 		listing->next_address = listing->last_used_chunk = ALIGN_UP(range.start, CHUNK_SIZE);
 		listing->moves_before = machine_code_moves;
 	}
 	for (uint64_t page; guarded && (page = listing->next_address) < range.start + range.size;) {
-		if (page % CHUNK_SIZE == 0 && !is_chunk_used(listing, &guarded->memory, page)) {
+		if (page % CHUNK_SIZE == 0 &&
+		    !is_chunk_used(listing, &guarded->memory, page,
+		                   is_resident(&residence, page, range.start + range.size))) {
 			listing->next_address += CHUNK_SIZE;
 			continue;
 		}

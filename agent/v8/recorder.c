@@ -114,7 +114,8 @@ static void map_function(struct workspace *work, enum v8_tier tier, struct code_
 	struct compiled_function compiled = {
 		work->function, code, (uintptr_t)load->start, HOST_MACHINE == EM_X86_64 ? load->start : NULL,
 		load->size,     tier};
-	code_map_reset(&work->map, vm, work->event->isolate);
+	/* A recorder takes the lines from the journal. */
+	code_map_reset(&work->map, vm, work->event->isolate, !writer_is_for_recorder());
 	if (map_compiled_function(&work->map, &compiled))
 		code_load_use_tables(load, &work->map.rows, &work->map.scopes, &work->map.ranges);
 	else

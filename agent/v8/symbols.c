@@ -85,11 +85,12 @@ static bool search_file(int fd, uint64_t bias, const char *name, Elf64_Sym *foun
 }
 
 /* The table does not say how long it is, but the loader has found that symbol in it. */
-static size_t exported_size(const struct dl_phdr_info *file, const char *name)
+static size_t exported_size(const struct dl_phdr_info *file, const char *name, const void *address)
 {
 	const Elf64_Sym *symbol = loaded_file_table(file, DT_SYMTAB);
 	const char *names = loaded_file_table(file, DT_STRTAB);
-	while (!text_equal(names + symbol->st_name, name))
+	while (file->dlpi_addr + symbol->st_value != (uintptr_t)address ||
+	       !text_equal(names + symbol->st_name, name))
 		symbol++;
 	return symbol->st_size;
 }
@@ -99,7 +100,7 @@ void *find_symbol(const void *neighbour, const char *name, size_t *size)
 	struct dl_phdr_info file;
 	void *address = dlsym(RTLD_DEFAULT, name);
 	if (address && size)
-		*size = loaded_file_find(&file, (uintptr_t)address) ? exported_size(&file, name) : 0;
+		*size = loaded_file_find(&file, (uintptr_t)address) ? exported_size(&file, name, address) : 0;
 	if (address || !loaded_file_find(&file, (uintptr_t)neighbour))
 		return address;
 	/* glibc gives the program no name, and musl the one that it was started by. */

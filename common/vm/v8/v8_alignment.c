@@ -3,7 +3,7 @@
 #include "common/base/alloc.h"
 #include "common/vm/v8/v8_bytecodes.h"
 
-enum { LONGEST_DECODED = 6, MOST_SCORES = 1 << 20 };
+enum { LONGEST_DECODED = 6, WINDOW_SIZE = 128, MOST_SCORES = 1 << 20 };
 /* Slow paths lie at the code's end in no order, so two neighbours there may be a whole function apart. The
  * search therefore goes no further than the landmarks can account for. */
 enum { SPARE_BYTECODES = 64, BYTECODES_PER_LANDMARK = 24 };
@@ -24,13 +24,26 @@ struct way {
 	uint16_t wanted; /* the operations that some landmark has */
 };
 
-static struct v8_bytecode decode_at(const struct v8 *vm, struct v8_array bytecodes, uint32_t offset)
+/* A part of a function's bytecode, so that each one need not be read from the heap by itself. */
+struct window {
+	struct v8_array bytecodes;
+	uint32_t start, size;
+	uint8_t bytes[WINDOW_SIZE];
+};
+
+static struct v8_bytecode decode_at(const struct v8 *vm, struct window *window, uint32_t offset)
 {
-	uint8_t bytes[LONGEST_DECODED];
-	size_t size = offset < bytecodes.count ? MIN(bytecodes.count - offset, sizeof(bytes)) : 0;
-	return size && memory_read(vm->memory, bytecodes.start + offset, bytes, size)
-	               ? v8_decode_bytecode(vm, cursor_over(bytes, size, false))
-	               : (struct v8_bytecode){0};
+	if (offset >= window->bytecodes.count)
+		return (struct v8_bytecode){0};
+	size_t left = window->bytecodes.count - offset;
+	if (offset < window->start || offset + MIN(left, LONGEST_DECODED) > window->start + window->size) {
+		window->start = offset;
+		window->size = MIN(left, WINDOW_SIZE);
+		if (!memory_read(vm->memory, window->bytecodes.start + offset, window->bytes, window->size))
+			return (struct v8_bytecode){0};
+	}
+	uint32_t skipped = offset - window->start;
+	return v8_decode_bytecode(vm, window->bytes + skipped, window->size - skipped);
 }
 
 /* Maglev peels off the first iteration of an innermost loop, so the way leads through such a loop twice, and
@@ -39,10 +52,10 @@ static void add_steps(struct way *way, const struct v8_place *place, uint32_t de
                       int32_t end)
 {
 	const struct v8 *vm = way->aligner->vm;
-	struct v8_array bytecodes = v8_bytecodes(vm, place->frames[depth].bytecode);
+	struct window window = {v8_bytecodes(vm, place->frames[depth].bytecode)};
 	int64_t last_loop_end = -1;
 	for (int32_t offset = MAX(start, 0); offset != end && way->bytecodes_left; way->bytecodes_left--) {
-		struct v8_bytecode bytecode = decode_at(vm, bytecodes, offset);
+		struct v8_bytecode bytecode = decode_at(vm, &window, offset);
 		if (!bytecode.size)
 			return;
 		/* A bytecode that made a call, or that has an inlined one under way, has done its allocating.

@@ -44,16 +44,6 @@ const struct v8_bytecode_set v8_14_6_bytecodes = {
 	.jump_loop = 0x95,
 };
 
-void v8_use_bytecode_set(struct v8 *vm)
-{
-	const struct v8_bytecode_set *set = vm->version->bytecode_set;
-	vm->bytecode_count = strlen(set->sizes);
-	for (size_t scale = 0; scale < V8_OPERAND_SCALES; scale++)
-		for (size_t i = 0; i < vm->bytecode_count; i++)
-			vm->bytecode_sizes[scale * vm->bytecode_count + i] =
-				set->sizes[i] - '0' + (set->scalable_operands[i] - '0') * ((1 << scale) - 1);
-}
-
 static uint16_t operations_of(const struct v8_bytecode_set *set, unsigned opcode)
 {
 	/* + - * / % ** | ^ & << >> >>> */
@@ -82,8 +72,21 @@ static uint16_t operations_of(const struct v8_bytecode_set *set, unsigned opcode
 	return opcode - set->jump_loop - FIRST_BRANCH < BRANCH_COUNT ? V8_BRANCHES : 0;
 }
 
-struct v8_bytecode v8_decode_bytecode(const struct v8 *vm, struct cursor bytecodes)
+void v8_use_bytecode_set(struct v8 *vm)
 {
+	const struct v8_bytecode_set *set = vm->version->bytecode_set;
+	vm->bytecode_count = strlen(set->sizes);
+	for (size_t i = 0; i < vm->bytecode_count; i++)
+		vm->bytecode_operations[i] = operations_of(set, i);
+	for (size_t scale = 0; scale < V8_OPERAND_SCALES; scale++)
+		for (size_t i = 0; i < vm->bytecode_count; i++)
+			vm->bytecode_sizes[scale * vm->bytecode_count + i] =
+				set->sizes[i] - '0' + (set->scalable_operands[i] - '0') * ((1 << scale) - 1);
+}
+
+struct v8_bytecode v8_decode_bytecode(const struct v8 *vm, const uint8_t *bytes, size_t size)
+{
+	struct cursor bytecodes = cursor_over(bytes, size, false);
 	const struct v8_bytecode_set *set = vm->version->bytecode_set;
 	uint8_t first = cursor_u8(&bytecodes);
 	bool prefixed = first < PREFIX_COUNT;
@@ -91,10 +94,12 @@ struct v8_bytecode v8_decode_bytecode(const struct v8 *vm, struct cursor bytecod
 	if (opcode >= vm->bytecode_count || bytecodes.failed)
 		return (struct v8_bytecode){0};
 	struct v8_bytecode bytecode = {prefixed + vm->bytecode_sizes[scale * vm->bytecode_count + opcode],
-	                               set ? operations_of(set, opcode) : 0};
+	                               vm->bytecode_operations[opcode]};
 	if (set && opcode == set->jump_loop) {
-		cursor_copy(&bytecodes, &bytecode.loop_size, 1 << scale);
-		bytecode.loop_size -= prefixed;
+		uint32_t distance = scale == 0   ? cursor_u8(&bytecodes)
+		                    : scale == 1 ? cursor_u16(&bytecodes)
+		                                 : cursor_u32(&bytecodes);
+		bytecode.loop_size = distance - prefixed;
 	}
 	return bytecode;
 }

@@ -36,6 +36,6 @@ struct v8_bytecode {
 	uint32_t loop_size;  /* for the jump that ends a loop, how far back it goes */
 };
 
-/* Fills in the sizes of a version that does not export them. */
+/* Fills in the sizes and operations of a version that has a bytecode set. */
 void v8_use_bytecode_set(struct v8 *vm);
-struct v8_bytecode v8_decode_bytecode(const struct v8 *vm, struct cursor bytecodes);
+struct v8_bytecode v8_decode_bytecode(const struct v8 *vm, const uint8_t *bytes, size_t size);

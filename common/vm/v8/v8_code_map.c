@@ -35,8 +35,10 @@ uint64_t function_id(const struct v8 *vm, const void *isolate, uint64_t function
 	return first_function_id(isolate, script) + v8_function_number(vm, function);
 }
 
-void code_map_reset(struct code_map *map, const struct v8 *vm, const void *isolate)
+void code_map_reset(struct code_map *map, const struct v8 *vm, const void *isolate, bool wants_rows)
 {
+	map->wants_rows = wants_rows;
+	map->recent.function = 0;
 	map->vm = vm;
 	map->isolate = isolate;
 	map->lacks_lines = false;
@@ -59,7 +61,7 @@ static struct known_function *find_function(struct code_map *map, uint64_t objec
 	while (same_script < count && known[same_script].script.object != added.script.object)
 		same_script++;
 	added.file_name = same_script < count ? known[same_script].file_name : map->file_names.size;
-	if (same_script == count) {
+	if (same_script == count && map->wants_rows) {
 		v8_put_script_name(map->vm, &added.script, &map->file_names);
 		buffer_put_u8(&map->file_names, 0);
 	}
@@ -103,6 +105,10 @@ static void read_bytecode_rows(struct code_map *map, struct known_function *func
 uint32_t code_map_bytecode_scope(struct code_map *map, uint32_t caller, uint64_t function, uint64_t bytecode,
                                  int32_t bytecode_offset)
 {
+	const struct recent_row *recent = &map->recent;
+	if (function == recent->function && caller == recent->caller && bytecode_offset >= recent->start &&
+	    bytecode_offset < recent->end)
+		return recent->scope;
 	struct known_function *known = find_function(map, function);
 	if (!known)
 		return 0;
@@ -116,7 +122,10 @@ uint32_t code_map_bytecode_scope(struct code_map *map, uint32_t caller, uint64_t
 	} rows = {BUFFER_ITEMS(map->bytecode_rows, struct bytecode_row) + known->first_row, known->row_count};
 	size_t passed = vector_count_up_to(&rows, bytecode_offset, bytecode_offset);
 	const struct bytecode_row *row = &rows.items[passed ? passed - 1 : 0];
-	return add_scope(map, caller, known, row->script_offset, row->bytecode_offset);
+	map->recent = (struct recent_row){
+		function, caller, add_scope(map, caller, known, row->script_offset, row->bytecode_offset),
+		row->bytecode_offset, passed < rows.count ? rows.items[passed].bytecode_offset : INT32_MAX};
+	return recent->scope;
 }
 
 void code_map_mark(struct code_map *map, uint32_t offset, uint32_t scope, bool approximate)
@@ -189,7 +198,8 @@ bool code_map_finish(struct code_map *map, uint32_t size)
 		struct scope_range range = {i + 1 < count ? MIN(marks[i + 1].offset, size) : size,
 		                            marks[i].scope, marks[i].approximate || map->lacks_lines};
 		buffer_put(&map->ranges, &range, sizeof(range));
-		add_row(map, i ? marks[i].offset : 0, marks[i].scope);
+		if (map->wants_rows)
+			add_row(map, i ? marks[i].offset : 0, marks[i].scope);
 	}
 
 	return !map->rows.failed && !map->ranges.failed;

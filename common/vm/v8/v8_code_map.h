@@ -7,7 +7,15 @@
 struct code_map {
 	const struct v8 *vm;
 	const void *isolate; /* NULL if the heap stands still, and a function's address can be its id */
+	bool wants_rows;     /* for a jitdump */
 	bool lacks_lines;    /* V8 has not counted some script's lines yet */
+
+	/* The next bytecode is likely to have the same scope as the last. */
+	struct recent_row {
+		uint64_t function;
+		uint32_t caller, scope;
+		int32_t start, end;
+	} recent;
 
 	/* Arrays. */
 	struct buffer functions, scopes, scope_functions, marks, bytecode_rows, rows, ranges;
@@ -20,7 +28,7 @@ uint64_t function_id(const struct v8 *vm, const void *isolate, uint64_t function
 /* A script's functions have the ids from this one on. */
 uint64_t first_function_id(const void *isolate, const struct v8_script *script);
 
-void code_map_reset(struct code_map *map, const struct v8 *vm, const void *isolate);
+void code_map_reset(struct code_map *map, const struct v8 *vm, const void *isolate, bool wants_rows);
 /* Each returns the new scope's number; 0 if the function has no script. `caller` is 0 for the outermost. */
 uint32_t code_map_scope(struct code_map *map, uint32_t caller, uint64_t function, int32_t script_offset);
 uint32_t code_map_bytecode_scope(struct code_map *map, uint32_t caller, uint64_t function, uint64_t bytecode,

@@ -58,7 +58,7 @@ static uint16_t integer_operation(const uint8_t *code)
 	}
 }
 
-struct x86_landmark x86_landmark_at(const uint8_t *code)
+static struct x86_landmark landmark_at(const uint8_t *code)
 {
 	if (code[0] == ESCAPE && code[1] >> 4 == JUMP >> 4) {
 		struct x86_landmark jump = {JUMP_SIZE, .is_jump = true};
@@ -71,6 +71,25 @@ struct x86_landmark x86_landmark_at(const uint8_t *code)
 		return float_landmark(code + 2, 5);
 	uint16_t operation = has_two_registers(code[1]) ? integer_operation(code) : 0;
 	return (struct x86_landmark){operation ? 2 : 0, operation};
+}
+
+struct x86_landmark x86_next_landmark(const uint8_t *code, uint32_t *offset, uint32_t end)
+{
+	static const bool may_start_one[256] = {[ESCAPE] = true,
+	                                        [SHORT_VEX] = true,
+	                                        [LONG_VEX] = true,
+	                                        [OR] = true,
+	                                        [AND] = true,
+	                                        [XOR] = true,
+	                                        [SHIFT_BY_CONSTANT] = true,
+	                                        [SHIFT_BY_REGISTER] = true,
+	                                        [UNARY_GROUP] = true};
+	struct x86_landmark found = {0};
+	uint32_t at = *offset;
+	while (at < end && !(may_start_one[code[at]] && (found = landmark_at(code + at)).size))
+		at++;
+	*offset = at;
+	return found;
 }
 
 /* An object's map is its first word, which is one byte before the tagged pointer. */

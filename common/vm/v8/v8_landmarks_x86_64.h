@@ -13,7 +13,8 @@ struct x86_landmark {
 
 enum { X86_LONGEST_LANDMARK = 6 };
 
-/* That many bytes must be readable. */
-struct x86_landmark x86_landmark_at(const uint8_t *code);
+/* The first that starts from `*offset` on and before `end`. It leaves its start, or else `end`, in `*offset`.
+ * That many bytes must be readable at each offset. */
+struct x86_landmark x86_next_landmark(const uint8_t *code, uint32_t *offset, uint32_t end);
 /* The operation that a jump to a deoptimization exit checks, or 0. Three bytes before it must be readable. */
 uint16_t x86_checked_operation(const uint8_t *jump);

@@ -132,11 +132,13 @@ static uint16_t follow_jump(struct anchor_mapper *mapper, uint32_t start, struct
 
 static void scan_up_to(struct anchor_mapper *mapper, uint32_t end)
 {
-	const uint8_t *code = mapper->compiled->instructions;
-	for (; code && mapper->scanned < end &&
-	       mapper->scanned + X86_LONGEST_LANDMARK <= mapper->compiled->size;
+	const struct compiled_function *compiled = mapper->compiled;
+	if (!compiled->instructions || compiled->size < X86_LONGEST_LANDMARK)
+		return;
+	uint32_t limit = MIN(end, compiled->size - X86_LONGEST_LANDMARK + 1);
+	for (struct x86_landmark found;
+	     (found = x86_next_landmark(compiled->instructions, &mapper->scanned, limit)).size;
 	     mapper->scanned++) {
-		struct x86_landmark found = x86_landmark_at(code + mapper->scanned);
 		uint16_t operation =
 			found.is_jump ? follow_jump(mapper, mapper->scanned, found) : found.operation;
 		/* A false landmark must not reach over a call's return address, which is exact. */

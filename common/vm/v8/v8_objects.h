@@ -70,6 +70,7 @@ struct v8 {
 	int32_t closure_function; /* an offset */
 	/* Each bytecode's size, at each scale of its operands. The count is 0 if the table was not found. */
 	uint8_t bytecode_sizes[V8_OPERAND_SCALES * V8_MOST_BYTECODES];
+	uint16_t bytecode_operations[V8_MOST_BYTECODES]; /* see v8_bytecodes.h */
 	size_t bytecode_count;
 	/* V8 counts a script's lines only when it has a use for them. If set, this is asked for those that it
 	 * has not counted, and returns what v8_put_line_ends gives. */

@@ -1,7 +1,5 @@
 #include "common/vm/v8/v8_roots.h"
 
-#include "common/base/alloc.h"
-
 enum { WORD = 8, LIST_LENGTH = 16, LIST_ITEMS = 24 };
 enum { SEARCHED_SIZE = 1 << 17, LEAST_BUILTINS = 1000 };
 
@@ -21,37 +19,53 @@ static bool is_list_of_scripts(const struct v8 *vm, uint64_t value)
 	return v8_is(vm, first, V8_SCRIPT);
 }
 
-static bool lie_within(const struct v8 *vm, uint64_t table, uint32_t count, uint64_t size)
+/* How many words from `table` on lie within `size` bytes of the first. */
+static uint32_t count_neighbours(const struct v8 *vm, uint64_t table, uint64_t size)
 {
-	uint64_t lowest = UINT64_MAX, highest = 0;
-	for (uint32_t i = 0; i < count; i++) {
-		uint64_t entry = memory_word(vm->memory, table + (uint64_t)i * WORD);
-		lowest = MIN(lowest, entry);
-		highest = MAX(highest, entry);
+	uint64_t first = memory_word(vm->memory, table);
+	uint32_t count = 1;
+	while (first > size && first % WORD == 0 && count < SEARCHED_SIZE / WORD) {
+		uint64_t word = memory_word(vm->memory, table + (uint64_t)count * WORD);
+		if (word - (first - size) >= 2 * size || word % WORD)
+			break;
+		count++;
 	}
-	return lowest && highest - lowest < size;
+	return count;
 }
 
-/* The builtins' Code objects are a long table, and right before it are as many entry points. */
-bool v8_find_roots(const struct v8 *vm, uint64_t isolate, uint64_t builtins_size, struct v8_roots *roots)
+static bool is_code_at(const struct v8 *vm, uint64_t table, uint64_t index)
 {
-	uint32_t codes = 0;
-	*roots = (struct v8_roots){0};
-	for (uint32_t offset = 0; offset < SEARCHED_SIZE; offset += WORD) {
-		uint64_t word = memory_word(vm->memory, isolate + offset);
-		if (v8_is(vm, word, V8_CODE)) {
-			codes++;
-		} else if (codes >= LEAST_BUILTINS) {
-			roots->builtin_entries = offset - 2 * codes * WORD;
-			roots->builtin_count = codes;
-			return roots->scripts &&
-			       lie_within(vm, isolate + roots->builtin_entries, codes, builtins_size);
-		} else {
-			codes = 0;
-			roots->scripts = roots->scripts ?: is_list_of_scripts(vm, word) ? offset : 0;
+	return v8_is(vm, memory_word(vm->memory, table + index * WORD), V8_CODE);
+}
+
+/* The builtins' entry points are a long table, and right after it are as many Code objects. */
+static bool find_builtins(const struct v8 *vm, uint64_t isolate, uint64_t builtins_size,
+                          struct v8_roots *roots)
+{
+	for (uint32_t offset = 0, count; offset < SEARCHED_SIZE; offset += count * WORD) {
+		count = count_neighbours(vm, isolate + offset, builtins_size);
+		uint64_t codes = isolate + offset + (uint64_t)count * WORD;
+		if (count >= LEAST_BUILTINS && is_code_at(vm, codes, 0) && is_code_at(vm, codes, count - 1) &&
+		    !is_code_at(vm, codes, count)) {
+			roots->builtin_entries = offset;
+			roots->builtin_count = count;
+			return true;
 		}
 	}
 	return false;
+}
+
+/* Following a word is slow in guarded memory. The list of scripts is among the last roots before the
+ * builtins. */
+bool v8_find_roots(const struct v8 *vm, uint64_t isolate, uint64_t builtins_size, struct v8_roots *roots)
+{
+	*roots = (struct v8_roots){0};
+	if (!find_builtins(vm, isolate, builtins_size, roots))
+		return false;
+	for (uint32_t offset = roots->builtin_entries; offset && !roots->scripts; offset -= WORD)
+		roots->scripts =
+			is_list_of_scripts(vm, memory_word(vm->memory, isolate + offset)) ? offset : 0;
+	return roots->scripts;
 }
 
 uint64_t v8_builtin_entry(const struct v8 *vm, const struct v8_roots *roots, uint64_t isolate,

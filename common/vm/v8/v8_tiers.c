@@ -18,7 +18,8 @@ static void map_sparkplug(struct code_map *map, const struct compiled_function *
 	const uint8_t *first = bytecodes.at;
 	code_map_mark(map, 0, code_map_bytecode_scope(map, 0, compiled->function, bytecode, -1), false);
 	uint32_t offset = cursor_uleb(&sizes);
-	for (size_t size; (size = v8_decode_bytecode(map->vm, bytecodes).size) && !sizes.failed;
+	for (size_t size; (size = v8_decode_bytecode(map->vm, bytecodes.at, cursor_left(&bytecodes)).size) &&
+	                  !sizes.failed;
 	     cursor_take(&bytecodes, size)) {
 		code_map_mark(map, offset,
 		              code_map_bytecode_scope(map, 0, compiled->function, bytecode,

@@ -78,7 +78,7 @@ static const struct method *running_method(struct vm_reader *reader, const struc
 static void map_code(struct v8_reader *own, struct code *code, const struct v8_code *found, uint64_t function)
 {
 	code->facts->method_id = function;
-	code_map_reset(&own->map, &own->vm, NULL);
+	code_map_reset(&own->map, &own->vm, NULL, false);
 	if (!map_compiled_function(&own->map,
 	                           &(struct compiled_function){function, found->object, code->address,
 	                                                       code->bytes, code->size, found->tier}))
