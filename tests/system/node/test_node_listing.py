@@ -55,7 +55,7 @@ def test_a_listing_in_slices_keeps_up_with_a_collector_that_moves_code(folder, v
         process.stdout.readline()
         command("churn")
         command("call")
-        record(folder, "-F", 999, "-d", 1.5, "-p", process.pid)
+        record(folder, "--keep-stacks", "-F", 999, "-d", 1.5, "-p", process.pid)
     journal = records_of(next(folder.glob("jitstack.rec/**/*.journal*")))
     assert {f"f{number}" for number in range(10000)} <= {record.get("name") for record in journal}
     called = [sample for sample in samples_of(folder) if "callSome" in names(sample)[1:]]
