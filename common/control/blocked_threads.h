@@ -5,11 +5,13 @@
 
 #include <stdint.h>
 
+/* Of the thread that answers, which cannot be asked about. */
+#define AGENT_THREAD_NAME "jitagent"
+
 enum blocked_state {
 	BLOCKED_WITHOUT_SIDE_STACK, /* the runtime does not know the thread */
 	BLOCKED_WITH_SIDE_STACK,
 	BLOCKED_FOR_GLOBAL_LOCK, /* it has a side stack, and lacks only the lock that lets it run */
-	BLOCKED_IS_AGENT,        /* it is the thread that answers */
 };
 
 struct blocked_question {

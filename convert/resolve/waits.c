@@ -2,12 +2,14 @@
 
 struct slot {
 	VECTOR(struct sample_frame) frames;
+	VECTOR(struct sample_label) labels;
 	enum walk_end end;
 	enum wait_kind kind;
 };
 
 struct thread_slots {
 	struct slot slots[SLOT_NONE];
+	bool has_run_managed_code;
 };
 
 /* The kernel frames of a sample of CPU time say nothing of where the thread was preempted. */
@@ -18,12 +20,17 @@ static struct slot *keep_stack(struct waits *waits, enum stack_slot index, const
 	if (!thread)
 		int_map_set_pointer(&waits->threads, sample->tid, thread = xcalloc(1, sizeof(*thread)));
 	struct slot *slot = &thread->slots[index];
-	slot->frames.count = 0;
+	slot->frames.count = slot->labels.count = 0;
 	slot->end = sample->end;
-	vector_each (frame, &sample->frames)
-		if (index != SLOT_RUNNING || frame_table_get(table, frame->id)->runtime != RUNTIME_KERNEL)
+	vector_each (label, &sample->labels)
+		vector_push(&slot->labels, *label);
+	vector_each (frame, &sample->frames) {
+		enum runtime_id runtime = frame_table_get(table, frame->id)->runtime;
+		thread->has_run_managed_code |= runtime != RUNTIME_NATIVE && runtime != RUNTIME_KERNEL;
+		if (index != SLOT_RUNNING || runtime != RUNTIME_KERNEL)
 			vector_push(&slot->frames,
 			            (struct sample_frame){frame->id, .address = frame->address});
+	}
 	return slot;
 }
 
@@ -35,16 +42,25 @@ static uint32_t as_approximate(struct waits *waits, struct frame_table *table, u
 	return *known - 1;
 }
 
+/* A VM's own threads wake at intervals, and that holds up nothing even if they are late. */
+static enum wait_kind kind_of_wait(struct wait_fields wait, const struct thread_slots *thread,
+                                   const struct slot *slot)
+{
+	enum wait_kind kind = slot && slot->kind ? slot->kind : WAIT_OTHER;
+	if (wait.flags & WAIT_IS_FOR_PROCESSOR)
+		return kind == WAIT_IDLE && !thread->has_run_managed_code ? WAIT_IDLE : WAIT_RUNNABLE;
+	return wait.flags & WAIT_IS_FOR_GLOBAL_LOCK ? WAIT_GVL : kind;
+}
+
 /* Without a stack, the sample keeps the label that it came with. */
 static void give_stack(struct waits *waits, struct wait_fields wait, struct sample *sample,
                        struct frame_table *table)
 {
 	const struct thread_slots *thread = int_map_get_pointer(&waits->threads, sample->tid);
 	const struct slot *slot = thread && wait.slot < SLOT_NONE ? &thread->slots[wait.slot] : NULL;
-	sample->wait = WAIT_OTHER;
+	sample->wait = kind_of_wait(wait, thread, slot);
 	if (!slot || !slot->frames.count)
 		return;
-	sample->wait = slot->kind ?: WAIT_OTHER;
 	sample->end = slot->end;
 	sample->frames.count = 0;
 	vector_each (frame, &slot->frames) {
@@ -52,6 +68,10 @@ static void give_stack(struct waits *waits, struct wait_fields wait, struct samp
 		if (wait.flags & WAIT_STACK_IS_BORROWED)
 			vector_last(&sample->frames)->id = as_approximate(waits, table, frame->id);
 	}
+	/* A wait's start is only estimated, and a runtime may learn of labels only with a stack. */
+	sample->labels.count = 0;
+	vector_each (label, &slot->labels)
+		vector_push(&sample->labels, *label);
 }
 
 bool waits_complete(struct waits *waits, const struct raw_sample *raw, struct sample *sample,
@@ -79,8 +99,6 @@ bool waits_complete(struct waits *waits, const struct raw_sample *raw, struct sa
 		sample->wait = wait_kind_of(&waits->kinds, table, sample, wait.call);
 	else
 		give_stack(waits, wait, sample, table);
-	if (wait.flags & (WAIT_IS_FOR_PROCESSOR | WAIT_IS_FOR_GLOBAL_LOCK))
-		sample->wait = wait.flags & WAIT_IS_FOR_PROCESSOR ? WAIT_RUNNABLE : WAIT_GVL;
 	sample->time = wait.start;
 	return true;
 }
@@ -88,8 +106,10 @@ bool waits_complete(struct waits *waits, const struct raw_sample *raw, struct sa
 static void free_thread(void *context)
 {
 	struct thread_slots *thread = context;
-	for (size_t i = 0; thread && i < ARRAY_SIZE(thread->slots); i++)
+	for (size_t i = 0; thread && i < ARRAY_SIZE(thread->slots); i++) {
 		vector_free(&thread->slots[i].frames);
+		vector_free(&thread->slots[i].labels);
+	}
 	free(thread);
 }
 

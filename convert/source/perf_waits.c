@@ -52,14 +52,15 @@ void perf_wait_unpack(enum wait_encoding encoding, struct perf_sample *fields)
 	fields->ip = 0;
 }
 
-/* The kernel tells no other registers of a blocked thread. */
+/* The kernel tells few registers of a blocked thread, and the others are stored as 0. */
 static void translate_slots(struct raw_sample *sample)
 {
 	sample->wait = wait_fields_read(sample->fields);
-	if (sample->wait.flags & WAIT_FIELDS_ARE_OF_STACK)
-		sample->registers.known &= 1 << REGISTER_PC | 1 << REGISTER_SP;
-	else
+	if (!(sample->wait.flags & WAIT_FIELDS_ARE_OF_STACK))
 		raw_sample_make_wait(sample, sample->wait);
+	for (unsigned number = 0; sample->architecture && number < REGISTER_LIMIT; number++)
+		if (!registers_get(&sample->registers, number))
+			registers_forget(&sample->registers, number);
 }
 
 void perf_wait_translate(struct perf_translator *translator, enum wait_encoding encoding)

@@ -32,8 +32,6 @@ static enum blocked_state answer(const struct blocked_question *question)
 {
 	struct blocked_thread thread = {question->tid, thread_pointer_of(question->tid), question->pc,
 	                                question->sp};
-	if (thread.thread_pointer == (uintptr_t)__builtin_thread_pointer())
-		return BLOCKED_IS_AGENT;
 	return thread.thread_pointer ? handle(&thread) : BLOCKED_WITHOUT_SIDE_STACK;
 }
 

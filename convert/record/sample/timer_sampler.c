@@ -31,6 +31,7 @@ struct timed_process {
 static void report_mappings(struct timed_process *process, uint64_t time)
 {
 	CLEANUP(proc_mappings_free) struct proc_mappings mappings = proc_mappings(process->pool.pid);
+	process->next_full_look = clock_now() + MAX(SECOND, mappings.count * 2 * MILLISECOND);
 	vector_each (mapping, &mappings) {
 		uint64_t end = mapping->start + mapping->size;
 		uint64_t place = mapping->inode ? mapping->start - mapping->file_offset : 0;
@@ -43,7 +44,8 @@ static void report_mappings(struct timed_process *process, uint64_t time)
 	}
 }
 
-/* Reading the mappings is costly, so it waits for a sign of new code, or else for a second. */
+/* Reading the mappings is costly, so it waits for a sign of new code, or else for a second, and longer if
+ * they are many. */
 static void refresh_mappings(struct timed_process *process)
 {
 	struct proc_status status;
@@ -52,16 +54,16 @@ static void refresh_mappings(struct timed_process *process)
 	    clock_now() < process->next_full_look)
 		return;
 	process->library_size = status.library_size;
-	process->next_full_look = clock_now() + SECOND;
 	report_mappings(process, process->earliest_time - 1);
 }
 
 static void note_sampled_thread(struct timed_process *process, const struct task *thread, uint64_t time)
 {
 	uint64_t name = hash_bytes(thread->name, strlen(thread->name), 0) | 1;
-	if (int_map_get(&process->thread_names, thread->tid) != name)
+	if (*thread->name && int_map_get(&process->thread_names, thread->tid) != name) {
 		recording_add_name(process->sampler->recording, thread, false, time - 1);
-	int_map_set(&process->thread_names, thread->tid, name);
+		int_map_set(&process->thread_names, thread->tid, name);
+	}
 	process->earliest_time = MIN(process->earliest_time, time);
 }
 

@@ -25,7 +25,7 @@ static const char *const idle[] = {
 };
 
 const struct wait_rules ruby_wait_rules = {
-	.primitives = TEXT_LIST("IO.select", "NIO::Selector#select"),
+	.primitives = TEXT_LIST("IO.select", "IO#wait*", "IO#read", "IO#gets", "NIO::Selector#select"),
 	.kinds[WAIT_SLEEP] = TEXT_LIST("Kernel[#.]sleep"),
 	.kinds[WAIT_LOCK] = locks,
 	.idle = idle,

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "common/base/clock.h"
+#include "common/base/text.h"
 #include "convert/read/proc.h"
 #include "convert/record/sample/waits/watched_thread.h"
 
@@ -11,12 +12,14 @@
 enum { MOST_ATTEMPTS = 16 };
 #define LONGEST_ATTEMPTS (150 * MICROSECOND)
 
-struct blocked_question watched_thread_question(struct watched_thread *thread)
+/* Call once the thread is blocked, by when it has named itself. */
+static void identify(struct watched_thread *thread)
 {
 	struct proc_status status;
-	if (!thread->own_tid && proc_read_status(thread->probe.tid, &status))
-		thread->own_tid = status.own_pid;
-	return (struct blocked_question){.tid = thread->own_tid};
+	if (thread->own_tid || !proc_read_status(thread->probe.tid, &status))
+		return;
+	thread->own_tid = status.own_pid;
+	thread->is_agent = text_equal(status.name, AGENT_THREAD_NAME);
 }
 
 static bool has_not_run(const struct watched_thread *thread, struct look *look)
@@ -30,15 +33,12 @@ static bool ask_agent(struct watched_thread *thread, struct look *look, struct t
 {
 	if (!thread->process->agent.is_open || thread->is_agent)
 		return true;
-	struct blocked_question question = watched_thread_question(thread);
-	question.pc = look->place.pc;
-	question.sp = look->place.sp;
-	tick->questions++;
+	struct blocked_question question = {look->place.pc, look->place.sp, thread->own_tid};
+	tick->cost += COST_OF_SIDE_STACK;
 	if (!agent_line_ask(&thread->process->agent, &question, 1))
 		return false;
 	look->state = question.state;
-	thread->is_agent = question.state == BLOCKED_IS_AGENT;
-	return thread->is_agent || question.state == BLOCKED_WITHOUT_SIDE_STACK || has_not_run(thread, look);
+	return question.state == BLOCKED_WITHOUT_SIDE_STACK || has_not_run(thread, look);
 }
 
 static bool try_to_copy(struct watched_thread *thread, struct look *look, struct tick *tick)
@@ -55,8 +55,9 @@ static void copy_stack(struct watched_thread *thread, struct look *look, struct 
 	if (!thread_probe_count(&thread->probe, &look->counters) || !thread_probe_place(fd, &look->place))
 		return;
 	struct blocked_place found = look->place;
+	identify(thread);
 	uint64_t deadline = clock_now() + LONGEST_ATTEMPTS;
-	tick->copies++;
+	tick->cost += COST_OF_COPY;
 	for (int attempt = 1; !try_to_copy(thread, look, tick);) {
 		do {
 			if (++attempt > MOST_ATTEMPTS || clock_now() > deadline ||
@@ -69,15 +70,16 @@ static void copy_stack(struct watched_thread *thread, struct look *look, struct 
 }
 
 /* For want of switches. A thread that is neither running nor blocked has been preempted or woken. */
-static void read_status(struct watched_thread *thread, struct look *look)
+static void read_status(struct watched_thread *thread, struct look *look, struct tick *tick)
 {
-	const struct look *last = &thread->last_look;
+	const struct look *last = &thread->last_status;
 	struct proc_status status;
 	if (!proc_read_status(thread->probe.tid, &status) || status.state == 'Z' || status.state == 'X') {
 		look->has_ended = true;
 		return;
 	}
-	snprintf(thread->name, sizeof(thread->name), "%.*s", (int)sizeof(thread->name) - 1, status.name);
+	tick->cost += COST_OF_STATUS;
+	snprintf(look->name, sizeof(look->name), "%.*s", (int)sizeof(look->name) - 1, status.name);
 	look->has_status = true;
 	look->blocks = status.blocks;
 	look->preemptions = status.preemptions;
@@ -87,6 +89,20 @@ static void read_status(struct watched_thread *thread, struct look *look)
 	look->is_blocked = status.state != 'R' || is_woken;
 }
 
+/* A thread that has gone from one wait to the next in a single turn has not been preempted. An agent's own
+ * thread is taken to do just that. */
+static bool infer_status(const struct watched_thread *thread, struct look *look)
+{
+	const struct look *last = &thread->last_status;
+	uint64_t turns = look->counters.turns - last->counters.turns;
+	if (!last->is_blocked || !((look->stack && turns == 1) || thread->agents_stack.slot != SLOT_NONE))
+		return false;
+	look->has_status = look->is_blocked = true;
+	look->blocks = last->blocks + turns;
+	look->preemptions = last->preemptions;
+	return true;
+}
+
 void watched_thread_look(struct watched_thread *thread, struct tick *tick)
 {
 	struct look *look = &thread->look;
@@ -94,12 +110,14 @@ void watched_thread_look(struct watched_thread *thread, struct tick *tick)
 	look->has_ended =
 		thread->process->is_released || !thread_probe_count(&thread->probe, &look->counters);
 	bool has_run = !thread->has_account || look->counters.turns != thread->account.counters.turns ||
-	               thread->last_look.is_running || thread->switches.first;
+	               thread->last_status.is_running || thread->switches.first;
 	bool lacks_stack = has_run || wait_account_lacks_stack(&thread->account) || thread->wants_new_stack;
-	if (!look->has_ended && lacks_stack && tick->may_copy)
+	if (!look->has_ended && lacks_stack && tick->may_copy && thread->agents_stack.slot == SLOT_NONE)
 		copy_stack(thread, look, tick);
 	if (!look->stack)
 		look->time = clock_now();
-	if (!look->has_ended && has_run && (!tick->has_switches || thread->switches.state == SWITCH_LOSS))
-		read_status(thread, look);
+	if (!look->has_ended && has_run && (!tick->has_switches || thread->switches.state == SWITCH_LOSS) &&
+	    !infer_status(thread, look))
+		read_status(thread, look, tick);
+	tick->cost += COST_OF_LOOK;
 }

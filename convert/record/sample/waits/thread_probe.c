@@ -166,6 +166,7 @@ bool thread_probe_place(int fd, struct blocked_place *place)
 	for (size_t i = 0; number >= 0 && i < ARGUMENT_COUNT; i++)
 		arguments[i] = strtoull(at, &at, 16);
 	place->call = kind_of_call(number, arguments);
+	place->argument = arguments[0];
 	place->sp = strtoull(at, &at, 16);
 	place->pc = strtoull(at, &at, 16);
 	return place->sp && place->pc;

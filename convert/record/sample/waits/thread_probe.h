@@ -22,6 +22,7 @@ struct thread_probe {
 struct blocked_place {
 	enum blocking_call call;
 	uint64_t pc, sp;
+	uint64_t argument; /* the call's first */
 };
 
 /* False if this kernel keeps no counters. */

@@ -3,10 +3,9 @@
 #include "common/base/clock.h"
 #include "common/base/hash.h"
 
-/* Less than this is carried over to a later sample. */
-#define LEAST_SUM (200 * MICROSECOND)
-/* Unseen time waits for a lender until it is this much, and is then labelled. */
-#define MOST_WITHOUT_LENDER (20 * MILLISECOND)
+/* Less than this is carried over to a later sample. An event loop's briefest rest must show at its time. */
+#define LEAST_UNSEEN (40 * MICROSECOND)
+#define LEAST_DELAY (200 * MICROSECOND)
 /* Without switches, the counters of a running thread are behind by up to the slowest kernel's tick. */
 #define COUNTERS_LAG (10 * MILLISECOND)
 
@@ -32,22 +31,23 @@ static struct held_stack with_flags(struct held_stack stack, uint8_t flags)
 }
 
 /* Gives each sum a sample, and lays those end to end between `since` and `until`. */
-static void emit_sums(struct wait_account *account, uint64_t since, uint64_t until, uint64_t least,
+static void emit_sums(struct wait_account *account, uint64_t since, uint64_t until, bool is_last,
                       struct booked_waits *out)
 {
 	struct held_stack lent = with_flags(account->lender, WAIT_STACK_IS_BORROWED);
-	uint64_t least_lent = least && lent.slot == SLOT_NONE ? MOST_WITHOUT_LENDER : least;
 	const struct {
 		uint64_t *amount, least;
 		struct held_stack stack;
 	} sums[] = {
-		{&account->unseen, least_lent, lent},
-		{&account->unseen_delay, least_lent, with_flags(lent, WAIT_IS_FOR_PROCESSOR)},
-		{&account->preempted, least, {SLOT_RUNNING, WAIT_STACK_IS_BORROWED | WAIT_IS_FOR_PROCESSOR}},
+		{&account->unseen, LEAST_UNSEEN, lent},
+		{&account->unseen_delay, LEAST_DELAY, with_flags(lent, WAIT_IS_FOR_PROCESSOR)},
+		{&account->preempted,
+	         LEAST_DELAY,
+	         {SLOT_RUNNING, WAIT_STACK_IS_BORROWED | WAIT_IS_FOR_PROCESSOR}},
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(sums); i++) {
 		uint64_t amount = *sums[i].amount;
-		if (amount < sums[i].least)
+		if (amount < sums[i].least && !is_last)
 			continue;
 		emit(account, MIN(MAX(since, account->latest_end), until - amount), amount, sums[i].stack,
 		     out);
@@ -86,7 +86,7 @@ static void end_wait(struct wait_account *account, uint64_t end, uint64_t delay,
 		account->unseen_delay += delay;
 		return;
 	}
-	delay = delay < LEAST_SUM ? 0 : delay;
+	delay = delay < LEAST_DELAY ? 0 : delay;
 	emit(account, account->start, length - delay, account->stack, out);
 	emit(account, end - delay, delay, with_flags(account->stack, WAIT_IS_FOR_PROCESSOR), out);
 }
@@ -181,7 +181,7 @@ void wait_account_update(struct wait_account *account, const struct thread_news 
 	account->preempted += take(&division, less(division.rest, news->has_switches ? 0 : COUNTERS_LAG));
 	account->booked += between - division.rest - head;
 	account->counters = news->counters;
-	emit_sums(account, news->since, news->time - head, LEAST_SUM, out);
+	emit_sums(account, news->since, news->time - head, false, out);
 	if (news->is_blocked)
 		begin_wait(account, news->time - head);
 }
@@ -204,6 +204,6 @@ void wait_account_cut(struct wait_account *account, uint64_t time, struct booked
 
 void wait_account_close(struct wait_account *account, uint64_t time, struct booked_waits *out)
 {
-	emit_sums(account, 0, account->start ?: time, 0, out);
+	emit_sums(account, 0, account->start ?: time, true, out);
 	wait_account_cut(account, time, out);
 }

@@ -1,6 +1,7 @@
 /* The sampler for `off-cpu`. It sends no signal and stops no thread, so it disturbs no system call. It needs
  * no perf events, but uses the switches of the recording's first sampler if that has any. */
 #include <errno.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "convert/record/sample/sampler.h"
@@ -94,9 +95,12 @@ static void release(struct sampler *base, int32_t pid)
 static void add_sample(struct wait_sampler *sampler, const struct wait_sample *taken)
 {
 	struct timer_sample sample = {taken->time, taken->weight, taken->tid, taken->stack_size};
-	sample.registers[SAMPLE_REGISTER_PC] = taken->pc;
-	sample.registers[SAMPLE_REGISTER_SP] = taken->sp;
-	if (sampler->tracker->ops->track && *taken->thread_name)
+	sample.registers[SAMPLE_REGISTER_PC] = taken->place.pc;
+	sample.registers[SAMPLE_REGISTER_SP] = taken->place.sp;
+#ifdef SYS_vfork /* which keeps its return address there */
+	sample.registers[SAMPLE_REGISTER_ARGUMENT] = taken->place.argument;
+#endif
+	if (sampler->tracker->ops->track && (taken->stack || *taken->thread_name))
 		sampler->tracker->ops->track(
 			sampler->tracker, &(struct task){taken->pid, taken->tid, .name = taken->thread_name},
 			taken->time);

@@ -1,6 +1,7 @@
 #include "convert/record/sample/waits/wait_watcher.h"
 
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -13,11 +14,10 @@
 #define LONGEST_PIECE (10 * SECOND)
 #define CUT_INTERVAL SECOND
 
-/* Looks may take one part in so many of a processor. Each copy and each question causes more work elsewhere.
- */
-enum { COST_SHARE = 30, PACE_SMOOTHING = 16, MOST_SLOWDOWN = 4 };
-#define COST_OF_COPY (20 * MICROSECOND)
-#define COST_OF_QUESTION (2 * MICROSECOND)
+/* Looks may take one part in so many of a processor. */
+enum { COST_SHARE = 40, MOST_SLOWDOWN = 4 };
+#define PACE_SMOOTHING (100 * MILLISECOND)
+#define CALM_AFTER (500 * MILLISECOND)
 #define SHORTEST_HALVED_INTERVAL (2 * MILLISECOND)
 #define LONGEST_INTERVAL (250 * MILLISECOND)
 
@@ -48,7 +48,8 @@ static struct watched_thread *thread_for(struct wait_watcher *watcher, int32_t p
 		return thread;
 	struct watched_process *process = process_for(watcher, pid);
 	thread = xcalloc(1, sizeof(*thread));
-	*thread = (struct watched_thread){process, process->threads.count, .switches.state = SWITCH_LOSS};
+	*thread = (struct watched_thread){process, process->threads.count, .agents_stack.slot = SLOT_NONE,
+	                                  .switches.state = SWITCH_LOSS};
 	thread_probe_open(&thread->probe, pid, tid);
 	vector_push(&process->threads, thread);
 	int_map_set_pointer(&watcher->threads, tid, thread);
@@ -140,21 +141,25 @@ static void note_switches(struct wait_watcher *watcher, bool are_looks_done)
  * are read until one does. What no thread explains was used by those that have ended. */
 static void look_by_clock(struct wait_watcher *watcher, struct watched_process *process)
 {
-	uint64_t total = UINT64_MAX;
-	if (process->is_released || !cpu_time_of_process(process->pid, &total))
-		process->is_released = true;
-	for (int is_due = true; is_due >= false; is_due--) {
-		vector_each (entry, &process->threads) {
-			struct watched_thread *thread = *entry;
-			if (!is_due && process->known_cpu_time >= total)
-				return;
-			if (thread->is_due == is_due) {
-				look_at(thread, &watcher->tick);
-				make_due(watcher, thread);
-			}
-		}
+	uint64_t total = 0, now = clock_now();
+	process->clock_was_read_at = process->clock_read_at;
+	if (now >= process->clock_read_at + watched_process_clock_interval(process) ||
+	    watcher->tick.is_last) {
+		process->clock_read_at = now;
+		process->is_released |= !cpu_time_of_process(process->pid, &total);
 	}
-	if (process->is_released || process->known_cpu_time >= total)
+	if (process->is_released)
+		make_all_due(watcher, process);
+	vector_each (thread, &watcher->due)
+		if ((*thread)->process == process)
+			look_at(*thread, &watcher->tick);
+	for (size_t i = 0; i < process->threads.count && process->known_cpu_time < total; i++) {
+		struct watched_thread *thread = process->threads.items[i];
+		if (!thread->is_due)
+			look_at(thread, &watcher->tick);
+		make_due(watcher, thread);
+	}
+	if (process->is_released || (process->known_cpu_time >= total && !process->is_new))
 		return;
 	size_t known = process->threads.count;
 	list_threads(watcher, process);
@@ -188,10 +193,10 @@ static void find_waits_for_global_lock(struct watched_process *process, struct t
 			if (!process->threads.items[next]->may_get_global_lock)
 				continue;
 			asked[count] = process->threads.items[next];
-			questions[count] = watched_thread_question(asked[count]);
+			questions[count] = (struct blocked_question){.tid = asked[count]->own_tid};
 			count++;
 		}
-		tick->questions += count;
+		tick->cost += count * COST_OF_QUESTION;
 		uint64_t now = clock_now();
 		if (!count || !agent_line_ask(&process->agent, questions, count))
 			return;
@@ -249,18 +254,20 @@ static void hand_samples_over(struct wait_watcher *watcher)
 	tick->samples.count = 0;
 }
 
-/* The pace changes slowly, so that when a look comes does not depend on what the last one found. While there
- * are waits too short to be seen, it is doubled if that is cheap. */
-static void adjust_pace(struct wait_watcher *watcher, uint64_t cost)
+/* What looks cost changes the pace only slowly, so that when one comes does not depend on what the last has
+ * found. Within that limit, they are frequent while there are waits too short to be seen. */
+static void adjust_pace(struct wait_watcher *watcher)
 {
 	struct tick *tick = &watcher->tick;
-	cost += tick->copies * COST_OF_COPY + tick->questions * COST_OF_QUESTION;
-	uint64_t wanted = MIN(cost * COST_SHARE, MIN(tick->interval * MOST_SLOWDOWN, LONGEST_INTERVAL));
-	uint64_t shortest = watcher->usual_interval;
-	if (tick->previous < tick->latest_unseen_wait + SECOND)
-		shortest = MAX(shortest / 2, MIN(shortest, SHORTEST_HALVED_INTERVAL));
-	tick->interval = MAX((tick->interval * (PACE_SMOOTHING - 1) + wanted) / PACE_SMOOTHING, shortest);
-	tick->copies = tick->questions = 0;
+	uint64_t wanted = MIN(tick->cost * COST_SHARE, MIN(tick->interval * MOST_SLOWDOWN, LONGEST_INTERVAL));
+	watcher->affordable_interval =
+		(watcher->affordable_interval * PACE_SMOOTHING + wanted * tick->interval) /
+		(PACE_SMOOTHING + tick->interval);
+	uint64_t period = watcher->period;
+	bool is_calm = tick->previous > tick->latest_unseen_wait + CALM_AFTER;
+	uint64_t useful = is_calm ? 2 * period : MAX(period / 2, MIN(period, SHORTEST_HALVED_INTERVAL));
+	tick->interval = MIN(MAX(watcher->affordable_interval, useful), LONGEST_INTERVAL);
+	tick->cost = 0;
 }
 
 static void run_tick(struct wait_watcher *watcher)
@@ -271,7 +278,6 @@ static void run_tick(struct wait_watcher *watcher)
 	if (tick->has_switches)
 		note_switches(watcher, false);
 	cut_long_waits(watcher, now);
-	uint64_t cpu_time = clock_read(CLOCK_THREAD_CPUTIME_ID);
 	int_map_each (struct watched_process, process, &watcher->processes) {
 		if (tick->is_last)
 			make_all_due(watcher, process);
@@ -287,13 +293,13 @@ static void run_tick(struct wait_watcher *watcher)
 	settle_due_threads(watcher);
 	review_processes(watcher);
 	tick->previous = now;
-	adjust_pace(watcher, clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_time);
+	adjust_pace(watcher);
 	hand_samples_over(watcher);
 	pthread_mutex_unlock(&watcher->lock);
 }
 
-/* A look must be on time even if the processors are busy. From Linux 6.12 on, a short time slice lets a
- * thread preempt others as it wakes, and gives it no larger share. */
+/* A look that waits for a processor gets one just as some thread blocks, and so finds no fair pick of the waits. Root
+ * may raise its priority. From Linux 6.12 on, any user's thread with a short time slice preempts others as it wakes. */
 static void ask_to_wake_on_time(void)
 {
 	struct {
@@ -304,6 +310,7 @@ static void ask_to_wake_on_time(void)
 		uint64_t runtime, deadline, period;
 	} attributes = {sizeof(attributes)};
 	prctl(PR_SET_TIMERSLACK, 1);
+	setpriority(PRIO_PROCESS, (id_t)syscall(SYS_gettid), PRIO_MIN);
 	if (syscall(SYS_sched_getattr, 0, &attributes, sizeof(attributes), 0) ||
 	    attributes.policy != SCHED_OTHER)
 		return;
@@ -331,7 +338,8 @@ void wait_watcher_init(struct wait_watcher *watcher, struct rings *rings, uint64
 {
 	*watcher = (struct wait_watcher){MIN(interval, LONGEST_INTERVAL), .lock = PTHREAD_MUTEX_INITIALIZER,
 	                                 .samples_lock = PTHREAD_MUTEX_INITIALIZER};
-	watcher->tick.interval = watcher->usual_interval;
+	watcher->tick.interval = watcher->period;
+	watcher->tick.latest_unseen_wait = clock_now();
 	watcher->tick.has_switches = rings;
 	watcher->tick.may_copy = true;
 	if (rings)

@@ -10,7 +10,8 @@
 #include "convert/record/sample/waits/watched_thread.h"
 
 struct wait_watcher {
-	uint64_t usual_interval;
+	uint64_t period; /* of the recording's rate */
+	uint64_t affordable_interval;
 	struct switch_log log; /* closed if there are no switches */
 	pthread_t thread;
 	bool is_started;

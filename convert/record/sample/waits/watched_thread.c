@@ -39,8 +39,7 @@ static struct wait_sample *add_sample(const struct watched_thread *thread, uint6
 {
 	vector_push(&tick->samples, (struct wait_sample){thread->probe.pid, thread->probe.tid, time});
 	struct wait_sample *sample = vector_last(&tick->samples);
-	if (!tick->has_switches)
-		memcpy(sample->thread_name, thread->name, sizeof(thread->name));
+	memcpy(sample->thread_name, thread->look.name, sizeof(sample->thread_name));
 	return sample;
 }
 
@@ -61,12 +60,13 @@ static void add_stack(struct watched_thread *thread, struct tick *tick)
 	sample->fields = (struct wait_fields){.slot = wait_account_take_stack(&thread->account, look->time),
 	                                      WAIT_FIELDS_ARE_OF_STACK,
 	                                      look->place.call};
-	sample->pc = look->place.pc;
-	sample->sp = look->place.sp;
+	sample->place = look->place;
 	sample->stack = look->stack;
 	sample->stack_size = look->stack_size;
 	look->stack = NULL;
 	thread->wants_new_stack = false;
+	if (thread->is_agent && look->place.call == CALL_POLL)
+		thread->agents_stack = thread->account.lender = thread->account.stack;
 	thread->may_get_global_lock = look->state == BLOCKED_WITH_SIDE_STACK && is_futex(look->place.call);
 	if (look->state == BLOCKED_FOR_GLOBAL_LOCK)
 		thread->account.stack.flags = WAIT_IS_FOR_GLOBAL_LOCK;
@@ -89,11 +89,18 @@ static struct thread_news news_from_switches(const struct watched_thread *thread
 	return news;
 }
 
+/* Until when it is known not to have run. */
+static uint64_t unchanged_until(const struct watched_thread *thread, const struct tick *tick)
+{
+	return MAX(thread->looked_at,
+	           tick->has_switches ? tick->previous : thread->process->clock_was_read_at);
+}
+
 static struct thread_news news_from_status(const struct watched_thread *thread, const struct tick *tick)
 {
-	const struct look *look = &thread->look, *last = &thread->last_look;
+	const struct look *look = &thread->look, *last = &thread->last_status;
 	struct thread_news news = {look->time, look->counters, .is_blocked = look->stack || look->is_blocked,
-	                           .since = MAX(last->time, tick->previous)};
+	                           .since = unchanged_until(thread, tick)};
 	news.blocks = tick->has_switches ? look->counters.turns - thread->account.counters.turns
 	                                 : look->blocks - last->blocks;
 	news.blocks = MAX(news.blocks, (uint64_t)news.is_blocked &&
@@ -115,7 +122,7 @@ static void open_account(struct watched_thread *thread, struct tick *tick)
 	}
 	wait_account_open(&thread->account, &news);
 	thread->has_account = true;
-	thread->last_look = thread->look;
+	thread->last_status = thread->look;
 	thread->switches = (struct switch_tally){news.is_blocked           ? SWITCH_BLOCKED
 	                                         : thread->look.is_running ? SWITCH_IN
 	                                                                   : SWITCH_PREEMPTED,
@@ -130,8 +137,11 @@ static void update_account(struct watched_thread *thread, struct tick *tick)
 	if (!by_status && !tally->first)
 		return;
 	struct thread_news news = by_status ? news_from_status(thread, tick) : news_from_switches(thread);
-	wait_account_update(&thread->account, &news, tick->interval, &tick->booked);
-	if (news.blocks > news.is_blocked)
+	uint64_t interval = MAX(tick->interval, tick->has_switches || thread->quiet_ticks < TICKS_UNTIL_QUIET
+	                                                ? 0
+	                                                : watched_process_clock_interval(thread->process));
+	wait_account_update(&thread->account, &news, interval, &tick->booked);
+	if (news.blocks > news.is_blocked && !thread->is_agent)
 		tick->latest_unseen_wait = look->time;
 	if (by_status && tick->has_switches)
 		*tally = (struct switch_tally){news.is_blocked ? SWITCH_BLOCKED : SWITCH_IN, news.time};
@@ -146,7 +156,7 @@ static void close_account(struct watched_thread *thread, struct tick *tick)
 	uint64_t end = thread->switches.state == SWITCH_EXIT ? thread->switches.latest : look->time,
 		 stamp = end;
 	if (look->has_ended && !tick->has_switches)
-		end -= (end - MAX(thread->last_look.time, tick->previous)) / 2;
+		end -= (end - unchanged_until(thread, tick)) / 2;
 	if (tick->has_switches && thread->switches.state == SWITCH_PREEMPTED)
 		thread->account.preempted += end - thread->switches.latest;
 	wait_account_close(&thread->account, end, &tick->booked);
@@ -170,15 +180,18 @@ bool watched_thread_settle(struct watched_thread *thread, struct tick *tick)
 		thread->may_get_global_lock = false;
 	if (look->stack && thread->account.start && !has_exited)
 		add_stack(thread, tick);
+	else if (wait_account_lacks_stack(&thread->account))
+		thread->account.stack = thread->agents_stack;
 	if (thread->has_account && thread->has_ended)
 		close_account(thread, tick);
 	free(look->stack);
 	if (look->has_status)
-		thread->last_look = *look;
+		thread->last_status = *look;
+	thread->looked_at = look->time;
 	look->time = 0;
 	thread->quiet_ticks = has_run ? 0 : thread->quiet_ticks + 1;
 	bool is_running =
-		tick->has_switches ? thread->switches.state == SWITCH_IN : thread->last_look.is_running;
+		tick->has_switches ? thread->switches.state == SWITCH_IN : thread->last_status.is_running;
 	thread->process->is_active |= (has_run || is_running) && !thread->is_agent;
 	bool lacks_stack = wait_account_lacks_stack(&thread->account) ||
 	                   (thread->wants_new_stack && thread->account.start);

@@ -1,6 +1,7 @@
 /* One thread whose waits are recorded: a look at it, and the samples that follow from that. */
 #pragma once
 
+#include "common/base/clock.h"
 #include "common/control/sample_pool.h"
 #include "convert/record/sample/waits/agent_line.h"
 #include "convert/record/sample/waits/switch_log.h"
@@ -11,9 +12,8 @@ struct wait_sample {
 	int32_t pid, tid;
 	uint64_t time, weight;
 	struct wait_fields fields;
-	char thread_name[SAMPLE_THREAD_NAME_SIZE]; /* empty if switches are recorded, since names then are too
-	                                            */
-	uint64_t pc, sp;
+	char thread_name[SAMPLE_THREAD_NAME_SIZE]; /* may be empty */
+	struct blocked_place place;
 	void *stack; /* which it owns */
 	size_t stack_size;
 };
@@ -30,12 +30,19 @@ struct tick {
 	bool has_switches; /* a switch_log tells of the threads */
 	bool is_last;
 	bool may_copy;
-	size_t copies, questions;
+	uint64_t cost; /* of its work so far, by the figures below */
 	uint64_t latest_unseen_wait;
 	struct wait_samples samples;
 	struct booked_waits booked;
 	uint8_t stack[SAMPLE_STACK_LIMIT];
 };
+
+/* In CPU time, with what each causes in the agent and in the rest of the recorder. */
+#define COST_OF_LOOK (3 * MICROSECOND)
+#define COST_OF_STATUS (20 * MICROSECOND)
+#define COST_OF_COPY (40 * MICROSECOND)
+#define COST_OF_SIDE_STACK (40 * MICROSECOND)
+#define COST_OF_QUESTION (2 * MICROSECOND)
 
 struct watched_process {
 	int32_t pid;
@@ -45,6 +52,7 @@ struct watched_process {
 	/* Without switches: the CPU time that looks have found. More than that shows that another thread has
 	 * run. */
 	uint64_t known_cpu_time;
+	uint64_t clock_read_at, clock_was_read_at; /* in this tick or before, and before this tick */
 	bool is_new, is_released;
 };
 
@@ -60,7 +68,8 @@ struct look {
 	bool has_ended;
 	struct thread_counters counters;
 	bool has_status, is_blocked, is_running;
-	uint64_t blocks, preemptions; /* since the thread began */
+	char name[SAMPLE_THREAD_NAME_SIZE]; /* empty unless it has been read */
+	uint64_t blocks, preemptions;       /* since the thread began */
 	struct blocked_place place;
 	enum blocked_state state;
 	void *stack; /* NULL unless it has been copied */
@@ -71,16 +80,23 @@ struct watched_thread {
 	struct watched_process *process;
 	size_t index; /* among its process's threads */
 	struct thread_probe probe;
-	int32_t own_tid; /* in its process's pid namespace; 0 until it is needed */
-	char name[SAMPLE_THREAD_NAME_SIZE];
+	int32_t own_tid; /* in its process's pid namespace; 0 until it has been seen blocked */
 	bool has_account, is_agent, is_due, has_ended;
 	bool wants_new_stack;
-	bool may_get_global_lock; /* its present wait can turn into one for that */
+	struct held_stack agents_stack; /* an agent's own thread wakes often, and always waits at one place */
+	bool may_get_global_lock;       /* its present wait can turn into one for that */
 	unsigned quiet_ticks;
+	uint64_t looked_at; /* before the present look */
 	struct switch_tally switches;
-	struct look look, last_look;
+	struct look look, last_status; /* the latest look that has read it */
 	struct wait_account account;
 };
+
+/* Reading a process's CPU clock takes time in proportion to its threads. */
+static inline uint64_t watched_process_clock_interval(const struct watched_process *process)
+{
+	return process->threads.count * 40 * MICROSECOND;
+}
 
 /* Opens the account of a thread that begins at this time. */
 void watched_thread_note_birth(struct watched_thread *thread, uint64_t time);
@@ -96,4 +112,3 @@ bool watched_thread_settle(struct watched_thread *thread, struct tick *tick);
 void watched_thread_cut(struct watched_thread *thread, uint64_t now, struct tick *tick);
 /* Since the last tick, the wait that goes on has become one for its runtime's global lock. */
 void watched_thread_turn_to_global_lock(struct watched_thread *thread, uint64_t now, struct tick *tick);
-struct blocked_question watched_thread_question(struct watched_thread *thread);
