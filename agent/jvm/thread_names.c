@@ -1,6 +1,7 @@
 #include "agent/jvm/thread_names.h"
 
 #include <stdatomic.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
