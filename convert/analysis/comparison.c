@@ -3,7 +3,9 @@
 #include <math.h>
 
 #include "common/base/clock.h"
+#include "common/base/text.h"
 #include "convert/analysis/alignment.h"
+#include "convert/read/perf/stack_marks.h"
 
 /* Times drift more than shares do, since they follow the machine's speed too. */
 #define DRIFT_OF_SHARES 0.10
@@ -102,6 +104,12 @@ static bool is_inferred(const struct function_count *count, bool is_own)
 	              : is_mostly_inferred(count->approximate_self, count->self);
 }
 
+/* How much time the samples miss is no property of the code. It counts in the total. */
+static bool stands_for_missed_time(const struct profile *profile, uint32_t function)
+{
+	return text_after(function_title(profile, function), UNSAMPLED_LABEL);
+}
+
 static struct change_list list_changes(const struct comparison *comparison, bool is_own)
 {
 	struct change_list list = {0};
@@ -111,6 +119,7 @@ static struct change_list list_changes(const struct comparison *comparison, bool
 		struct sample_sum parts[] = {part_of(before, is_own), part_of(after, is_own)};
 		vector_push(&list, comparison_judge(comparison, parts));
 		vector_last(&list)->function = before->function;
+		vector_last(&list)->is_real &= !stands_for_missed_time(comparison->profile, before->function);
 		vector_last(&list)->is_approximate =
 			is_inferred(before, is_own) || is_inferred(after, is_own);
 	}

@@ -1,5 +1,6 @@
 #include "common/base/text.h"
 #include "convert/cli/reading.h"
+#include "convert/profile/frame_label.h"
 #include "convert/report/difference.h"
 #include "convert/write/format.h"
 
@@ -62,19 +63,37 @@ static struct error *write_form(const struct request *request, struct difference
 	return error ?: finish_progress() ?: output_commit(&output);
 }
 
-/* Returns the time that threads waited for a processor, which says more of the machine than of the code, and
- * is left out unless it was asked for. */
+/* Whether an allocation is in a function or in a builtin that it calls depends on the tier that runs it. */
+static struct sample from_allocating_line(struct sample sample, const struct frame_table *table)
+{
+	for (size_t i = 0; i < sample.frames.count; i++) {
+		const struct frame *frame = frame_table_get(table, sample.frames.items[i].id);
+		if (frame->line && runtime_is_managed(frame->runtime)) {
+			sample.frames.items += i;
+			sample.frames.count -= i;
+			break;
+		}
+	}
+	return sample;
+}
+
+/* Waits for a processor, and those whose stack was missed, say more of the machine than of the code. They are
+ * left out unless kinds were asked for, and their time is returned. */
 static uint64_t read_side(struct profile *profile, struct input *input)
 {
-	uint64_t runnable = 0;
+	uint64_t left_out = 0;
 	for (const struct sample *sample; (sample = input_next_sample(input));) {
-		if (sample->wait == WAIT_RUNNABLE && !input->selection.options->waits)
-			runnable += sample->weight;
+		bool is_of_machine = sample->wait == WAIT_RUNNABLE || (sample->wait && sample->is_accounted);
+		struct sample kept = events_find(input->events, sample->event).unit == UNIT_BYTES
+		                             ? from_allocating_line(*sample, input->table)
+		                             : *sample;
+		if (is_of_machine && !input->selection.options->waits)
+			left_out += sample->weight;
 		else
-			profile_add(profile, input, sample);
+			profile_add(profile, input, &kept);
 	}
 	profile_end_input(profile, input);
-	return runnable;
+	return left_out;
 }
 
 /* Folded stacks lack some of the frames that another kind of input has, which must not pass for a change. */
@@ -89,7 +108,7 @@ static struct error *read_both(const struct request *request, struct input *inpu
 	for (enum side side = 0; side < SIDE_COUNT && !error; side++) {
 		if (inputs[!side].kind == INPUT_FOLDED)
 			input_match_folded(&inputs[side]);
-		difference->runnable_time[side] = read_side(difference->profile, &inputs[side]);
+		difference->waits_left_out[side] = read_side(difference->profile, &inputs[side]);
 		error = finish_reading(&inputs[side]);
 		if (!error)
 			report_input_briefly(&inputs[side]);
@@ -135,17 +154,30 @@ static void compare_other_events(struct difference *difference)
 	}
 }
 
-static struct error *check_growth(const struct comparison *comparison, double allowed)
+static struct error *refuse_growth(const struct comparison *comparison, const struct change *worst,
+                                   double allowed)
 {
 	const struct profile *profile = comparison->profile;
-	const struct change *worst = comparison_growth_above(comparison, allowed);
-	if (allowed < 0 || !worst)
-		return NULL;
 	enum event_kind kind = profile_event(profile, comparison->tallies[BEFORE].event).kind;
 	return error_new(
 		NULL, "%s grew from %.1f%% to %.1f%% of the %s, by more than the %g that --fail-above allows",
 		worst == &comparison->total ? "the total" : function_title(profile, worst->function),
 		worst->percent[BEFORE], worst->percent[AFTER], event_kind_noun(kind) ?: "samples", allowed);
+}
+
+/* A function, in whichever event, says more than a total. */
+static struct error *check_growth(const struct difference *difference, double allowed)
+{
+	const struct comparison *of_worst = difference->comparison;
+	const struct change *worst = comparison_growth_above(of_worst, allowed);
+	vector_each (other, &difference->others) {
+		const struct change *found = comparison_growth_above(other, allowed);
+		if (found && (!worst || worst == &of_worst->total)) {
+			of_worst = other;
+			worst = found;
+		}
+	}
+	return allowed >= 0 && worst ? refuse_growth(of_worst, worst, allowed) : NULL;
 }
 
 static struct error *write_and_check(const struct request *request, const struct difference *difference)
@@ -155,11 +187,7 @@ static struct error *write_and_check(const struct request *request, const struct
 	                                          : NULL;
 	if (!error)
 		report_sources_in_page(difference->sources);
-	error = error ?: write_form(request, *difference, request->write_table, NULL)
-	              ?: check_growth(difference->comparison, request->allowed_growth);
-	vector_each (other, &difference->others)
-		error = error ?: check_growth(other, request->allowed_growth);
-	return error;
+	return error ?: write_form(request, *difference, request->write_table, NULL) ?: check_growth(difference, request->allowed_growth);
 }
 
 static struct error *compare(const struct request *request, struct input *inputs)

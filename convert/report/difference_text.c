@@ -196,13 +196,13 @@ static void print_totals(const struct difference *difference, const struct termi
 		terminal_paragraph(terminal, has_any_change(other) ? STYLE_TITLE : STYLE_PLAIN, "%s",
 		                   of_other);
 	}
-	const uint64_t *runnable = difference->runnable_time;
-	if (runnable[BEFORE] || runnable[AFTER])
+	const uint64_t *left_out = difference->waits_left_out;
+	if (left_out[BEFORE] || left_out[AFTER])
 		terminal_paragraph(
 			terminal, STYLE_FAINT,
-			"Waiting for a processor follows the machine's load, and is left out: %s \u2192 %s. `--wait runnable` compares it.",
-			format_amount(runnable[BEFORE], UNIT_NANOSECONDS).text,
-			format_amount(runnable[AFTER], UNIT_NANOSECONDS).text);
+			"Waits for a processor or with no stack follow the machine's load, and are left out: %s \u2192 %s. `--wait runnable` compares the former.",
+			format_amount(left_out[BEFORE], UNIT_NANOSECONDS).text,
+			format_amount(left_out[AFTER], UNIT_NANOSECONDS).text);
 }
 
 void difference_write_text(const struct difference *difference, struct output *output)

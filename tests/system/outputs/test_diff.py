@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 from support import jitstack, node
-from support.profiles import document, java_frame, samples, shop_samples, write_jsonl, write_shop
+from support.profiles import PERIOD, document, java_frame, samples, shop_samples, write_jsonl, write_shop
 
 
 def real_changes(*arguments, key="self"):
@@ -150,8 +150,13 @@ def test_waits_and_bytes_are_compared_beside_cpu_time(folder, before, after, row
 
 @pytest.mark.parametrize("before, after", [
     (waits(1, 2, "io"), waits(1, 60, "io")), (waits(1, 100, "runnable"), waits(90, 100, "runnable")),
-    (waits(1, 100, "idle"), waits(1, 9000, "idle")), ([], waits(9, 900, "lock"))],
-    ids=["a short wait", "a busy machine", "idleness", "waits on one side alone"])
-def test_waits_that_say_nothing_of_the_code_raise_no_alarm(folder, before, after):
+    (waits(1, 100, "idle"), waits(1, 9000, "idle")), ([], waits(9, 900, "lock")),
+    (waits(1, 100, "io"), waits(1, 100, "io") + waits(1, 9000, "other", "[unsampled]")),
+    ([], samples(150, {"name": "[unsampled]"}, weight=PERIOD // 2)),
+    (allocations(400, "alloc"), [each | {"frames": [{"name": "ArrayConstructor", "runtime": "v8"}, *each["frames"]]}
+                                 for each in allocations(400, "alloc")])],
+    ids=["a short wait", "a busy machine", "idleness", "waits on one side alone",
+         "a missed wait", "missed time", "a builtin"])
+def test_changes_that_say_nothing_of_the_code_raise_no_alarm(folder, before, after):
     pair = shops_with(folder, before, after)
     assert "Nothing changed beyond noise." in jitstack("diff", "--fail-above", 0, *pair).stdout
