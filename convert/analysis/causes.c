@@ -62,7 +62,7 @@ void causes_add(struct causes *causes, const struct profile *profile, uint32_t i
 static int compare_causes(const void *left, const void *right)
 {
 	const struct cause *a = left, *b = right;
-	return COMPARE(b->sum.weight, a->sum.weight) ?: COMPARE(a->site, b->site);
+	return COMPARE(b->is_growing, a->is_growing) ?: COMPARE(b->sum.weight, a->sum.weight) ?: COMPARE(a->site, b->site);
 }
 
 void causes_settle(struct causes *causes)
@@ -73,12 +73,24 @@ void causes_settle(struct causes *causes)
 		breakdown_settle(&cause->breakdown);
 }
 
+/* It added objects for over a quarter of the recording, and has paused for less than half as long since. The
+ * youngest are missing, as no collection has judged them. */
+static bool cause_keeps_growing(const struct cause *cause, const struct profile *profile)
+{
+	uint64_t span = cause->last_time - cause->first_time;
+	return cause->sum.samples >= SAMPLES_OF_A_TREND &&
+	       span > (profile->last_time - profile->first_time) / 4 &&
+	       profile->last_time - cause->last_time < span / 2;
+}
+
 struct causes causes_of_tally(const struct tally *tally, const struct profile *profile)
 {
 	struct causes causes = {0};
 	vector_each (entry, &profile->entries)
 		if (tally_has_entry(tally, profile, entry))
 			causes_add(&causes, profile, entry - profile->entries.items, &entry->sum);
+	vector_each (cause, &causes)
+		cause->is_growing = tally->kind == EVENT_LIVE && cause_keeps_growing(cause, profile);
 	causes_settle(&causes);
 	return causes;
 }
@@ -88,13 +100,4 @@ void causes_free(struct causes *causes)
 	vector_each (cause, causes)
 		vector_free(&cause->breakdown);
 	vector_free(causes);
-}
-
-/* Its objects come from a quarter of the recording or more, and some from its second half. */
-bool cause_keeps_growing(const struct cause *cause, const struct profile *profile)
-{
-	uint64_t duration = profile->last_time - profile->first_time;
-	return cause->sum.samples >= SAMPLES_OF_A_TREND &&
-	       cause->last_time - cause->first_time > duration / 4 &&
-	       profile->last_time - cause->last_time < duration / 2;
 }

@@ -16,6 +16,9 @@ struct cause {
 	struct time_range longest_wait;
 	uint32_t entry_of_longest_wait;
 	struct breakdown breakdown;
+	/* For live objects: the line went on adding to them, as a leak does and a cache that is filled at the
+	 * start does not. */
+	bool is_growing;
 };
 
 /* A zeroed list is empty. */
@@ -37,7 +40,7 @@ unsigned site_blame_rank(const struct profile *profile, uint32_t site);
 /* Adds an entry's samples, or some of them. */
 void causes_add(struct causes *causes, const struct profile *profile, uint32_t entry,
                 const struct sample_sum *sum);
-/* Call after the last addition. Puts the heaviest first. */
+/* Call after the last addition. Puts those that grow first, and then the heaviest. */
 void causes_settle(struct causes *causes);
 /* Those of all the tally's samples. */
 struct causes causes_of_tally(const struct tally *tally, const struct profile *profile);
@@ -47,7 +50,3 @@ static inline bool cause_is_own(const struct cause *cause, const struct profile 
 {
 	return profile->sites.items[cause->site].is_own;
 }
-
-/* For live objects: true if the line went on adding to them, as a leak does and a cache that is filled at the
- * start does not. */
-bool cause_keeps_growing(const struct cause *cause, const struct profile *profile);

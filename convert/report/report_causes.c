@@ -52,7 +52,7 @@ static void add_live_details(struct table *table, const struct report *report, c
 		table_add(table, STYLE_PLAIN, "%s", "");
 	else if (oldest - youngest < 0.1)
 		table_add(table, STYLE_PLAIN, "%.1f s", oldest);
-	else if (cause_keeps_growing(cause, profile))
+	else if (cause->is_growing)
 		table_add(table, STYLE_HOT, "%.1f-%.1f s, growing", youngest, oldest);
 	else
 		table_add(table, STYLE_PLAIN, "%.1f-%.1f s", youngest, oldest);
@@ -116,10 +116,8 @@ static void print_causes(const struct report *report, const struct terminal *ter
 	struct table table = TABLE_OF(layout->columns);
 	size_t rows = 0;
 	vector_each (cause, causes) {
-		if (rows == wanted.limit ||
+		if (rows == wanted.limit || cause_is_own(cause, report->profile) != wanted.is_own ||
 		    weight_percent(cause->sum.weight, &tally->all) < wanted.least_percent)
-			break;
-		if (cause_is_own(cause, report->profile) != wanted.is_own)
 			continue;
 		rows++;
 		table_add_share(&table, cause->sum.weight, &tally->all);

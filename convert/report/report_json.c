@@ -203,7 +203,7 @@ static void put_details(struct json_stream *json, const struct report *report, c
 	if (tally->kind == EVENT_LIVE && !profile->lacks_times) {
 		json_put_count(json, "youngest", profile->last_time - cause->last_time);
 		json_put_count(json, "oldest", profile->last_time - cause->first_time);
-		json_put_bool(json, "is_growing", cause_keeps_growing(cause, profile));
+		json_put_bool(json, "is_growing", cause->is_growing);
 	}
 }
 

@@ -36,7 +36,7 @@ def service(folder):
         *wait(1000, 700, "lock", *borrowed), *wait(2000, 500, "io", own(21, "shop.Cart.save")),
         *wait(0, 10000, "idle", java_frame("java.lang.Thread.run", 1), PARK, tid=8, thread="pool-1"),
         *objects("alloc", 100, 30_000_000, "byte[]", 30), *objects("alloc", 200, 10_000_000, "java.lang.String", 30),
-        *objects("live", 100, 5_000_000, "int[]", 41),
+        *objects("live", 100, 9_000_000, "int[]", 41),
         *(sample for at in (1000, 5000, 9000) for sample in objects("live", at, 2_000_000, "long[]", 40))])
     return folder / "p.jsonl"
 
@@ -51,8 +51,8 @@ def test_the_first_screen_answers_each_event(service):
                 "Where your code waits (of 2.00 s in all threads; --idle adds 10.0 s)",
                 "75.0% 1.50 s 640 ms lock 89%, sleep 11% shop/Cart.java:20 shop.Cart.total",
                 "100.0% 40.0 MB 4.00 MB/s byte[] 75%, java.lang.String 25% shop/Cart.java:30 shop.Cart.total",
-                "54.5% 6.00 MB 1.0-9.0 s, growing long[] shop/Cart.java:40 shop.Cart.total",
-                "45.5% 5.00 MB 9.9 s int[] shop/Cart.java:41 shop.Cart.total"):
+                "40.0% 6.00 MB 1.0-9.0 s, growing long[] shop/Cart.java:40 shop.Cart.total",
+                "60.0% 9.00 MB 9.9 s int[] shop/Cart.java:41 shop.Cart.total"):
         assert row in screen
 
 
