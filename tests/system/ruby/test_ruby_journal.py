@@ -15,7 +15,7 @@ SPIN = """def spin
 
 
 def test_a_stack_that_was_seen_before_takes_a_few_bytes(folder):
-    record(folder, "-F", 999, "--", ruby(), "--disable-gems", "-e", SPIN + "down(100)")
+    record(folder, "--keep-stacks", "-F", 999, "--", ruby(), "--disable-gems", "-e", SPIN + "down(100)")
     samples = [sample for sample in samples_of(folder) if "Object#spin" in names(sample)]
     assert share(samples, lambda sample: names(sample).count("Object#further") == 50) > 99
     assert sum(path.stat().st_size for path in folder.glob("jitstack.rec/*.journal")) < 40 * len(samples) + 8000
