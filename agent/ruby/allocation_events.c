@@ -182,8 +182,9 @@ static void on_exit_of_program(ruby_value unused)
 	stop();
 }
 
-/* The interval is in bytes. */
-const struct allocation_source ruby_allocations = {4 << 10, 256 << 20, start, tick, stop};
+/* The interval is in bytes. A sample has two stacks, but its gaps are more even than a Poisson process's. */
+const struct allocation_source ruby_allocations = {4 << 10, 256 << 20, start,
+                                                   tick,    stop,      .share_of_rate = 0.4};
 
 void allocation_events_init(const struct ruby_host *own_host)
 {

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "agent/core/linking/imports.h"
 #include "agent/core/sampling/allocations.h"
@@ -27,7 +28,7 @@ struct countdown {
 
 static const struct ruby_host *host;
 static struct countdown objects, blocks;
-static atomic_bool is_sampling, may_track;
+static atomic_bool is_sampling, may_track, has_just_mapped;
 
 static int64_t draw_gap(struct countdown *countdown)
 {
@@ -35,12 +36,15 @@ static int64_t draw_gap(struct countdown *countdown)
 	return (int64_t)(interval / 2 + hash_word(clock_now()) % (interval + 1));
 }
 
-/* For the thread that has made `left` pass zero. Returns the weight of the marks that were passed. */
+/* For the thread that has made `left` pass zero. Returns the weight of the marks that were passed. In a large
+ * block only the last gaps are drawn, which is enough to leave the next mark at a random place. */
 static uint64_t pass_marks(struct countdown *countdown)
 {
+	enum { MOST_DRAWN_GAPS = 16 };
 	uint64_t weight = 0;
 	for (int64_t left = countdown->left; left <= 0;) {
-		uint64_t interval = countdown->interval, skipped = (uint64_t)-left / interval * interval;
+		uint64_t interval = countdown->interval, marks = (uint64_t)-left / interval;
+		uint64_t skipped = (marks - MIN(marks, MOST_DRAWN_GAPS)) * interval;
 		weight += interval + skipped;
 		left = countdown->left += (int64_t)skipped + draw_gap(countdown);
 	}
@@ -78,13 +82,15 @@ void allocation_samples_note_object(uintptr_t object)
 		sample_object(object);
 }
 
-/* Ruby 3.1 and 3.2 keep small contents in a heap of their own at first. A postponed job moves those that last
- * into blocks, on whatever line happens to run. */
+/* The collector's own tables are taken on whatever line happens to run, and would look like its leak. So
+ * would the small contents that Ruby 3.1 and 3.2 keep in a heap of their own, until a postponed job moves
+ * them. */
 static bool is_of_no_line(void)
 {
 	CLEANUP(ruby_view_close) struct ruby_view view;
 	ruby_view_open(&view, host, signals_catch_faults(NULL));
-	return cruby_runs_postponed_job(&view.vm, ruby_context_at(&view, own_thread_pointer()));
+	uint64_t context = ruby_context_at(&view, own_thread_pointer());
+	return cruby_runs_postponed_job(&view.vm, context) || ruby_is_collecting(&view, context);
 }
 
 __attribute__((noinline)) static void sample_block(void *block)
@@ -113,9 +119,19 @@ static void *diverted_malloc(size_t size)
 	return note_block(malloc(size), size);
 }
 
+static void *diverted_mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset)
+{
+	has_just_mapped = true;
+	return mmap(address, size, protection, flags, fd, offset);
+}
+
+/* The collector maps a page for its heap, and then takes a block to describe it. */
 static void *diverted_calloc(size_t count, size_t size)
 {
-	return note_block(calloc(count, size), count * size);
+	if (!has_just_mapped)
+		return note_block(calloc(count, size), count * size);
+	has_just_mapped = false;
+	return calloc(count, size);
 }
 
 static void *diverted_realloc(void *block, size_t size)
@@ -134,10 +150,9 @@ static const struct {
 	const char *name;
 	void *real, *diverted;
 } imports[] = {
-	{"free", free, diverted_free},
-	{"realloc", realloc, diverted_realloc},
-	{"malloc", malloc, diverted_malloc},
-	{"calloc", calloc, diverted_calloc},
+	{"free", free, diverted_free},       {"realloc", realloc, diverted_realloc},
+	{"malloc", malloc, diverted_malloc}, {"calloc", calloc, diverted_calloc},
+	{"mmap", mmap, diverted_mmap},
 };
 
 void allocation_samples_start(const struct ruby_host *own_host)

@@ -17,11 +17,6 @@ static void note_end(void *vm)
 	has_ended = true;
 }
 
-bool ruby_has_ended(void)
-{
-	return has_ended;
-}
-
 static void place_file(const struct dl_phdr_info *file, struct cruby_anchors *anchors)
 {
 	anchors->file_start = anchors->data_start = UINT64_MAX;
@@ -98,4 +93,13 @@ uint64_t ruby_context_at(const struct ruby_view *view, uint64_t thread_pointer)
 {
 	uint64_t context = memory_word(&view->memory, thread_pointer - view->host->context_slot);
 	return cruby_is_context(&view->vm, context) ? context : 0;
+}
+
+/* rb_during_gc is true for every thread, also for those that work on without the GVL. It crashes once the VM
+ * has been freed, as the process exits. */
+bool ruby_is_collecting(const struct ruby_view *view, uint64_t context)
+{
+	return view->host->knows_gvl &&
+	       cruby_is_collector(&view->vm, cruby_context_thread(&view->vm, context)) && !has_ended &&
+	       view->host->is_collecting();
 }

@@ -29,15 +29,14 @@ struct ruby_view {
 
 /* Call on Ruby's main thread. Says why if it fails. */
 bool ruby_host_find(struct ruby_host *host);
-/* True once the VM is being freed, as the process exits. None of its functions may be called then.
- * Async-signal-safe. */
-bool ruby_has_ended(void);
 
 /* See signals_catch_faults. */
 void ruby_view_open(struct ruby_view *view, const struct ruby_host *host, bool catches_faults);
 void ruby_view_close(struct ruby_view *view);
 /* The execution context of the thread with that thread pointer; 0 if it has none. */
 uint64_t ruby_context_at(const struct ruby_view *view, uint64_t thread_pointer);
+/* Whether the calling thread, which runs that context, is in the garbage collector. */
+bool ruby_is_collecting(const struct ruby_view *view, uint64_t context);
 
 static inline uint64_t own_thread_pointer(void)
 {

@@ -107,14 +107,6 @@ static struct workspace *take_workspace(void)
 	return NULL;
 }
 
-/* rb_during_gc is true for every thread, also for those that work on without the GVL. Only the thread that
- * has the GVL can be sure that the VM is not freed under the call. */
-static bool is_collecting(const struct ruby_view *view, const struct subject *subject, uint64_t thread)
-{
-	return subject->thread_pointer == own_thread_pointer() && view->host->knows_gvl &&
-	       cruby_is_collector(&view->vm, thread) && !ruby_has_ended() && view->host->is_collecting();
-}
-
 /* The stack is empty if `context` is 0. */
 static void journal_stack(const struct ruby_view *view, struct subject subject, uint64_t context)
 {
@@ -125,7 +117,6 @@ static void journal_stack(const struct ruby_view *view, struct subject subject, 
 	struct buffer records = buffer_over(work->records, sizeof(work->records));
 	struct cruby_frames frames = cruby_frames_of(&view->vm, context);
 	uint64_t thread = cruby_context_thread(&view->vm, context);
-	subject.flags |= is_collecting(view, &subject, thread) ? JOURNAL_STACK_IS_COLLECTING : 0;
 	put_stack_base(&frames, &subject, &records);
 	put_stack(frames, &subject, work, &records);
 	struct thread_state state = {subject.tid, thread, stack_labels_set(&work->labels, &view->vm, &text)};
@@ -148,6 +139,7 @@ void journal_ruby_stack(const struct ruby_host *host, const ucontext_t *interrup
 	                       context_sp(interrupted),
 	                       is_unpaired ? JOURNAL_STACK_IS_UNPAIRED : 0,
 	                       &time};
+	self.flags |= ruby_is_collecting(&view, context) ? JOURNAL_STACK_IS_COLLECTING : 0;
 	journal_stack(&view, self, context);
 	walk_time_end(&time);
 }

@@ -22,6 +22,7 @@ struct entry {
 };
 
 _Atomic uint16_t tracked_buckets[TRACKED_BUCKETS];
+atomic_bool tracked_has_entries;
 
 static struct {
 	pthread_mutex_t lock;
@@ -80,6 +81,7 @@ void tracked_add(uintptr_t address, uint64_t id, bool is_block)
 	if (entry) {
 		*entry = (struct entry){address, id, ruby_api.gc_count(), .is_block = is_block};
 		link_entry(entry);
+		tracked_has_entries = true;
 	} else {
 		allocation_forget(id, false);
 	}
@@ -196,6 +198,7 @@ void tracked_clear(void)
 		if (tracked_buckets[i])
 			tracked_buckets[i] = 0;
 	table.last_used = table.first_unused = 0;
+	tracked_has_entries = false;
 	pthread_mutex_unlock(&table.lock);
 }
 

@@ -13,6 +13,7 @@ enum { TRACKED_BUCKETS = 1 << 16 };
 /* The number of each bucket's first entry, or 0. Neighbouring addresses have neighbouring buckets, which
  * keeps a sweep's lookups in the cache. */
 extern _Atomic uint16_t tracked_buckets[TRACKED_BUCKETS];
+extern atomic_bool tracked_has_entries; /* since it was last cleared */
 
 static inline _Atomic uint16_t *tracked_bucket(uintptr_t address)
 {
@@ -26,7 +27,7 @@ void tracked_remove(uintptr_t address);
 /* For every object and block that is freed. */
 static inline void tracked_note_freed(uintptr_t address)
 {
-	if (atomic_load_explicit(tracked_bucket(address), memory_order_relaxed))
+	if (tracked_has_entries && atomic_load_explicit(tracked_bucket(address), memory_order_relaxed))
 		tracked_remove(address);
 }
 

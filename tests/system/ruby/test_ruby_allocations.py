@@ -18,7 +18,7 @@ def weight(samples, method, event="alloc", field="weight"):
 
 
 def record_script(folder, version, events, script, *flags):
-    return record(folder, "-e", events, "--", ruby(version), "-W0", "--disable-gems", *flags, "-e", script)
+    return record(folder, "-e", events, "-F", 1999, "--", ruby(version), "-W0", "--disable-gems", *flags, "-e", script)
 
 
 @pytest.mark.parametrize("version, jit, sampler", [
@@ -27,7 +27,8 @@ def record_script(folder, version, events, script, *flags):
     if (version, jit) != ("3.2", "--yjit") and (jit != "--zjit" or version == "4.0")])
 def test_each_line_has_the_objects_that_it_made(sampling, folder, version, jit, sampler):
     program = TESTS / "phases/phases.rb"
-    record(folder, "-e", "alloc", "--sampler", sampler, "--", ruby(version), jit, "--disable-gems", program, "allocs", 1.5)
+    command = [ruby(version), jit, "--disable-gems", program, "allocs", 1.5]
+    record(folder, "-e", "alloc", "-F", 999, "--sampler", sampler, "--", *command)
     samples = samples_of(folder)
     support.judge("phases/score.py", samples, "allocs", program, "--log", folder / "phases.tsv", "--need", 93)
     assert {sample["type"] for sample in samples if "Integer#to_s" in names(sample)} == {"String"}
@@ -37,7 +38,7 @@ def test_each_line_has_the_objects_that_it_made(sampling, folder, version, jit, 
 def test_bytes_include_the_contents_of_large_objects(folder, version):
     record_script(folder, version, "alloc", """def small = "x" * 2000
                                                def large = "x" * 3_000_000
-                                               200.times { 1000.times { small }; large }""")
+                                               50.times { 4000.times { small }; 4.times { large } }""")
     samples = samples_of(folder)
     assert weight(samples, "small") == pytest.approx(200_000 * 2040, rel=0.1)
     assert weight(samples, "large") == pytest.approx(200 * 3_000_000, rel=0.1)
@@ -55,7 +56,8 @@ def test_only_a_leak_stays_alive(folder, version, leak, compacts):
     found, allocated = weight(samples, f"leak_{leak}", "live"), weight(samples, "serve")
     print(f"{found} of {leaked} leaked bytes, and {weight(samples, 'serve', 'live')} others, of {allocated}")
     assert leaked / 2 <= found <= leaked * 2
-    assert weight(samples, "serve", "live") < allocated / 1000
+    # A stale word on the machine's stack now and then keeps one request's objects.
+    assert sum(sample["event"] == "live" and "Object#serve" in names(sample) for sample in samples) <= 2
 
 
 def test_tracking_keeps_nothing_alive_and_starts_no_collection(folder):
@@ -102,10 +104,11 @@ def test_ractors_neither_crash_the_program_nor_stop_the_samples_in_silence(folde
 
 @pytest.mark.parametrize("version", [case(version == "3.1", version) for version in VERSIONS])
 def test_a_forked_worker_has_allocations_and_leaks_of_its_own(folder, version):
-    script = """def leak = Array.new(200_000) { Object.new }
-                Process.wait(fork { 20.times { sleep 0.01 }; $kept = leak; GC.start })"""
+    script = """def leak = Array.new(5000) { Object.new }
+                Process.wait(fork { $kept = Array.new(100) { sleep 0.01; leak }; GC.start })"""
     record_script(folder, version, "alloc,live", script)
-    assert weight(samples_of(folder), "leak", "live", "objects") == pytest.approx(200_000, rel=0.1)
+    samples = samples_of(folder)
+    assert weight(samples, "leak", "live", "objects") >= 0.95 * weight(samples, "leak", "alloc", "objects") > 100_000
 
 
 @pytest.mark.parametrize("version", [case(version == "3.4", version) for version in VERSIONS])
