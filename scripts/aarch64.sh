@@ -17,7 +17,7 @@ make_sysroot() {
 	for file in "$sysroot"/apt/archives/*.deb; do
 		dpkg-deb --fsys-tarfile "$file" | tar -x --keep-directory-symlink -C "$sysroot"
 	done
-	rm -rf "$sysroot/apt" arm64 "${arm64_packages[@]}"
+	rm -rf "$sysroot/apt"
 	# An absolute link would lead to this machine's own files.
 	find "$sysroot" -type l -lname '/*' -print0 | while IFS= read -rd '' file; do
 		ln -sfn "$sysroot$(readlink "$file")" "$file"
