@@ -82,6 +82,7 @@ libagent_la_SOURCES = \
 	agent/core/sampling/allocations.c agent/core/sampling/allocations.h \
 	agent/core/sampling/blocked_threads.c agent/core/sampling/blocked_threads.h \
 	agent/core/sampling/host_action.h \
+	agent/core/sampling/chosen_threads.c agent/core/sampling/chosen_threads.h \
 	agent/core/sampling/pool_writer.c agent/core/sampling/pool_writer.h \
 	agent/core/sampling/sample_signal.c agent/core/sampling/sample_signal.h \
 	agent/core/sampling/sampler.c agent/core/sampling/sampler.h \

@@ -111,7 +111,8 @@ static const char *start_recording(const struct control_message *request, struct
 	if (!failure && !start_timers(request, files))
 		failure = "it cannot set timers, for which it needs /proc";
 	if (!failure && (request->flags & CONTROL_ALLOCATIONS) && files->count)
-		allocations_start(activity.runtime->allocations, activity.runtime->on_sample,
+		allocations_start(activity.runtime->allocations,
+		                  activity.runtime->on_sample ?: activity.runtime->on_chosen_sample,
 		                  control_files_take(files, files->count - 1),
 		                  request->flags & CONTROL_LIVE_OBJECTS);
 	size_t later_files = request->flags & CONTROL_ALLOCATIONS ? 1 : 0;

@@ -24,6 +24,8 @@ struct agent_runtime {
 
 	const struct allocation_source *allocations; /* NULL if it cannot sample them */
 	blocked_thread_handler *on_blocked_thread;   /* for a runtime with a side stack */
+	/* In place of on_sample, if only a few threads have frames off the stack: see chosen_threads.h. */
+	sample_companion *on_chosen_sample;
 };
 
 /* `runtime` must stay valid. `announce_thread` runs on each new thread while a recorder's events signal. */

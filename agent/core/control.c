@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "agent/core/own_fd.h"
+#include "agent/core/sampling/chosen_threads.h"
 #include "agent/core/sampling/thread_timers.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
@@ -61,6 +62,7 @@ static bool serve(const struct own_fd *connection, int timeout_ms)
 /* Our closing tells the recorder that the files are complete. */
 static void leave_recorder(void)
 {
+	chosen_threads_set_recorded(false);
 	activity_end_recording();
 	shutdown(own_fd_get(&recorder), SHUT_RDWR);
 	own_fd_close(&recorder);
@@ -109,6 +111,12 @@ static bool call_recorder(void)
 static void announce_thread(void)
 {
 	control_send(own_fd_get(&recorder), &(struct control_message){CONTROL_NEW_THREAD}, NULL);
+}
+
+static void announce_chosen_thread(int32_t tid)
+{
+	control_send(own_fd_get(&recorder), &(struct control_message){CONTROL_CHOSEN_THREAD, .number = tid},
+	             NULL);
 }
 
 static void open_listener(void)
@@ -175,6 +183,7 @@ static void *run(void *unused)
 		if (fds[2].revents && clock_now() < next_tick)
 			continue;
 		replace_lost_descriptors();
+		chosen_threads_set_recorded(recorder.open && !awaits_request);
 		activity_tick();
 		next_tick = clock_now() + BUSY_SLEEP_MS * MILLISECOND;
 	}
@@ -251,6 +260,7 @@ void control_begin(const struct agent_runtime *runtime, const struct agent_optio
 {
 	struct control_message answer;
 	activity_init(runtime, options, announce_thread);
+	chosen_threads_init(runtime->on_chosen_sample, announce_chosen_thread);
 	on_fork = runtime->on_fork;
 	if (*options->recorder)
 		snprintf(recorder_address, sizeof(recorder_address), "%s:%s", options->recorder,

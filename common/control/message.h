@@ -43,6 +43,8 @@ enum control_kind {
 	CONTROL_EARLY_FILES = 9,
 	/* From an agent that takes CONTROL_SIGNALS and has no timers: the process has a new thread. */
 	CONTROL_NEW_THREAD = 10,
+	/* From an agent that takes signals on some threads only: `number` is one's id, as it sees that. */
+	CONTROL_CHOSEN_THREAD = 11,
 };
 
 enum control_flag {

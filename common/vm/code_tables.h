@@ -38,6 +38,13 @@ struct scope_range {
 	bool approximate;
 };
 
+/* A caller's machine frame that a VM has moved from the stack into its heap. */
+struct heap_frame {
+	uint64_t pc;
+	uint64_t handle,
+		bytecode; /* of an interpreted one: its method, and at least the low 32 bits of its place */
+};
+
 /* What tells a script from other versions of its file. */
 struct script_facts {
 	uint64_t fingerprint;  /* see fingerprint.h */

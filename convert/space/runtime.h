@@ -25,10 +25,13 @@ enum runtime_id {
 /* The layers that call each member define these. */
 struct code;
 struct frame;
+struct heap_frame;
 struct intern_table;
 struct jit_lines;
 struct method;
+struct physical_stack;
 struct presentation;
+struct process;
 struct side_stack_kind;
 struct snapshot_memory;
 struct step;
@@ -83,6 +86,10 @@ struct runtime {
 	bool needs_stack_copies;
 	/* Set if it keeps frames off the machine's stack; see side_stack.h. */
 	const struct side_stack_kind *side_stack;
+	/* Puts machine frames that it has moved into its heap in their place in a stack, or into an empty
+	 * one. It leaves the stack alone unless all of them are sound. */
+	void (*add_heap_frames)(struct process *process, const struct heap_frame *frames, size_t count,
+	                        struct physical_stack *stack);
 
 	/* Names and lines (convert/symbol/). */
 

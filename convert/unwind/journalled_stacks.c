@@ -37,6 +37,31 @@ static bool read_stack(struct side_joiner *joiner, struct journal *journal, stru
 	return true;
 }
 
+/* A compiled frame's entry has its pc. An interpreted one has a second entry, with its method and place. The
+ * thread's nearest record is of no use, since that may be of another virtual thread. */
+static void join_heap_frames(struct side_joiner *joiner, struct process *process,
+                             const struct code_source *source, struct stack_query query,
+                             struct physical_stack *stack)
+{
+	bool is_approximate;
+	uint64_t offset = stack_index_find(&source->journal->stacks, query, &is_approximate);
+	struct record record;
+	struct journalled_stack stored;
+	if (is_approximate || !stack->frames.count ||
+	    !framed_file_read(&source->journal->framed, offset, &joiner->record, &record) ||
+	    !journal_parse_stack(&record, &stored))
+		return;
+	VECTOR(struct heap_frame) frames = {0};
+	for (struct journalled_frame entry; journalled_stack_next(&stored, &entry);)
+		if (entry.flags & JOURNAL_FRAME_IS_COMPILED)
+			vector_push(&frames, (struct heap_frame){entry.method_id});
+		else if (frames.count)
+			*vector_last(&frames) =
+				(struct heap_frame){vector_last(&frames)->pc, entry.method_id, entry.line};
+	runtime_table[source->runtime]->add_heap_frames(process, frames.items, frames.count, stack);
+	vector_free(&frames);
+}
+
 static uint64_t user_pc(const struct physical_stack *stack)
 {
 	vector_each (frame, &stack->frames)
@@ -53,11 +78,13 @@ void join_side_stack(struct side_joiner *joiner, struct process *process, int32_
 		struct journal *journal = feed->source->journal;
 		enum runtime_id runtime = feed->source->runtime;
 		const struct side_stack_kind *kind = runtime_table[runtime]->side_stack;
-		if (!kind || !journal || feed->only_pid)
+		if (!journal || feed->only_pid || !journal->stacks.by_thread.count)
 			continue;
 		struct stack_query query = {tid, process_source_time(process, feed->source), user_pc(stack),
 		                            sp};
-		if (!read_stack(joiner, journal, query))
+		if (runtime_table[runtime]->add_heap_frames)
+			join_heap_frames(joiner, process, feed->source, query, stack);
+		if (!kind || !read_stack(joiner, journal, query))
 			continue;
 		struct place anchor = {0};
 		if (kind->anchor_fact)

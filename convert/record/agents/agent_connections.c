@@ -176,6 +176,11 @@ static void take_message(struct agent_connections *agents, struct agent_connecti
 		take_first_message(agents, connection, &message);
 	} else if (message.kind == CONTROL_ANSWER && connection->state == AGENT_ASKED) {
 		warn_of(agents, connection, take_answer(agents, connection, &message));
+	} else if (message.kind == CONTROL_CHOSEN_THREAD && connection->is_invited) {
+		vector_each (sampler, agents->samplers)
+			if ((*sampler)->ops->signal_thread)
+				(*sampler)->ops->signal_thread(*sampler, connection->pid,
+				                               (int32_t)message.number);
 	} else if (message.kind == CONTROL_EARLY_FILES && !connection->early_files.count) {
 		connection->early_files = files;
 		files.count = 0;

@@ -4,6 +4,7 @@
 #include <sys/utsname.h>
 
 #include "common/base/clock.h"
+#include "convert/read/proc.h"
 #include "convert/record/sample/perf_sampler.h"
 #include "convert/record/sample/timer_pool.h"
 
@@ -45,6 +46,18 @@ void perf_agents_engage(struct sampler *base, int32_t pid, uint32_t flags)
 		timer_pool_close(&agent->pool);
 	if (flags & CONTROL_SIGNALS)
 		signalled_add_process(&sampler->signalled, pid, agent->time);
+}
+
+void perf_agents_signal_thread(struct sampler *base, int32_t pid, int32_t own_tid)
+{
+	struct perf_sampler *sampler = (struct perf_sampler *)base;
+	CLEANUP(id_list_free) struct id_list threads = proc_threads(pid);
+	bool is_in_namespace = proc_is_in_other_namespace(pid, "pid");
+	struct proc_status status;
+	vector_each (tid, &threads)
+		if (is_in_namespace ? proc_read_status(*tid, &status) && status.own_pid == own_tid
+		                    : *tid == own_tid)
+			signalled_add_thread(&sampler->signalled, pid, *tid);
 }
 
 static void take_sample(void *context, const struct timer_sample *sample, bool in_kernel, const void *stack)

@@ -296,9 +296,17 @@ static struct error *denial(void)
 
 struct error *perf_sampler_new(const struct recorded_event *event, struct sampler **result, bool *denied)
 {
-	static const struct sampler_ops ops = {
-		start, follow_exec, join,   perf_agents_invite, perf_agents_engage, perf_agents_release,
-		watch, drain,       finish, free_sampler};
+	static const struct sampler_ops ops = {start,
+	                                       follow_exec,
+	                                       join,
+	                                       perf_agents_invite,
+	                                       perf_agents_engage,
+	                                       perf_agents_release,
+	                                       watch,
+	                                       drain,
+	                                       finish,
+	                                       free_sampler,
+	                                       .signal_thread = perf_agents_signal_thread};
 	struct perf_sampler *sampler = xcalloc(1, sizeof(*sampler));
 	sampler->base = (struct sampler){&ops, *event, .rings = &sampler->rings};
 	ledger_init(&sampler->ledger, event, true);

@@ -35,6 +35,7 @@ struct perf_sampler {
 struct error *perf_agents_invite(struct sampler *base, struct agent_process process,
                                  struct control_message *request, struct control_files *files);
 void perf_agents_engage(struct sampler *base, int32_t pid, uint32_t flags);
+void perf_agents_signal_thread(struct sampler *base, int32_t pid, int32_t own_tid);
 void perf_agents_release(struct sampler *base, int32_t pid);
 void perf_agents_drain(struct perf_sampler *sampler);
 void perf_agents_free(struct perf_sampler *sampler);

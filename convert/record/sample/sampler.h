@@ -51,6 +51,9 @@ struct sampler_ops {
 	/* For the first sampler, which tracks threads and mappings for all. Another one is about to hand over
 	 * a stack that it took at `time`. NULL if the kernel does the tracking. */
 	void (*track)(struct sampler *sampler, const struct task *thread, uint64_t time);
+	/* An engaged agent wants a signal with each sample of one thread, whose id is as the process sees it.
+	 * May be NULL. */
+	void (*signal_thread)(struct sampler *sampler, int32_t pid, int32_t own_tid);
 };
 
 /* The first member of each sampler's own struct. */

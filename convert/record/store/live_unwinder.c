@@ -156,7 +156,8 @@ static void merge_views(struct live_unwinder *unwinder)
 static bool has_side_stacks(const struct process *process)
 {
 	vector_each (feed, &process->feeds)
-		if (runtime_table[feed->source->runtime]->side_stack)
+		if (runtime_table[feed->source->runtime]->side_stack ||
+		    (feed->source->journal && feed->source->journal->stacks.by_thread.count))
 			return true;
 	return false;
 }
