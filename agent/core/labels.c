@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "agent/core/writer.h"
+#include "common/arch/host.h"
 #include "common/base/alloc.h"
 #include "common/base/cursor.h"
 #include "common/base/hash.h"
@@ -221,6 +222,24 @@ void labels_note_switch(int32_t tid, uint64_t time, uint32_t set)
 {
 	if (labels.are_wanted)
 		write_switch(tid, time, set, writer_journal_from_handler);
+}
+
+void labels_note_sample(const ucontext_t *context, uint32_t set, const char *thread_name)
+{
+	int host_errno = errno;
+	uint8_t bytes[3 * JITDUMP_RECORD_HEADER_SIZE + LONGEST_LABEL_TEXT];
+	struct buffer record = buffer_over(bytes, sizeof(bytes));
+	size_t start = record_begin(&record, JOURNAL_SAMPLE_LABELS, clock_now());
+	buffer_put_u32(&record, syscall(SYS_gettid));
+	buffer_put_u64(&record, context_pc(context));
+	buffer_put_uleb(&record, set);
+	if (thread_name)
+		buffer_put(&record, thread_name, strnlen(thread_name, LONGEST_LABEL_TEXT));
+	buffer_put_u8(&record, '\0');
+	record_end(&record, start);
+	if (labels.are_wanted)
+		writer_journal_from_handler(&record);
+	errno = host_errno;
 }
 
 void labels_start(void)

@@ -64,11 +64,15 @@ static void find_labels(struct resolver *resolver, struct sample *sample)
 	struct intern_table *strings = &resolver->symbolizer.table.strings;
 	struct code_source *source;
 	const struct label_switch *change = thread_names_find_labels(
-		&resolver->space.thread_names, space_process(&resolver->space, sample->pid), sample->tid,
-		sample->time, &source);
+		&resolver->space.thread_names, space_process(&resolver->space, sample->pid),
+		(struct label_query){sample->tid, sample->time, physical_stack_user_pc(&resolver->stack)},
+		&source);
 	sample->labels.count = 0;
 	if (!change)
 		return;
+	if (change->thread_name)
+		sample->thread = intern_string(
+			strings, intern_text(&source->journal->labels.pairs, change->thread_name));
 	for (struct cursor pairs = label_index_pairs(&source->journal->labels, change->set);
 	     cursor_left(&pairs);) {
 		uint32_t key = intern_string(strings, cursor_string(&pairs));

@@ -80,16 +80,17 @@ const char *thread_names_get(struct thread_names *names, const struct process *p
 }
 
 const struct label_switch *thread_names_find_labels(struct thread_names *names, const struct process *process,
-                                                    int32_t tid, uint64_t time, struct code_source **source)
+                                                    struct label_query query, struct code_source **source)
 {
 	const struct label_switch *latest = NULL;
+	int32_t tid = query.tid;
 	vector_each (feed, &process->feeds) {
 		const struct journal *journal = feed->source->journal;
-		if (!journal || !journal->labels.threads.count || feed->only_pid ||
-		    time >= feed->source->end.time)
+		if (!journal || !(journal->labels.threads.count || journal->labels.samples.count) ||
+		    feed->only_pid || query.time >= feed->source->end.time)
 			continue;
-		const struct label_switch *change =
-			label_index_find(&journal->labels, own_id(names, process, journal, tid), time);
+		query.tid = own_id(names, process, journal, tid);
+		const struct label_switch *change = label_index_find(&journal->labels, query);
 		if (change && change->time >= int_map_get(&names->births, (uint32_t)tid)) {
 			latest = change;
 			*source = feed->source;

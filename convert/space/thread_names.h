@@ -23,8 +23,8 @@ void thread_names_note_birth(struct thread_names *names, const struct task *task
 void thread_names_forget(struct thread_names *names, int32_t tid);
 /* At the time that the process has reached. The text lives as long as `names`, and is empty if unknown. */
 const char *thread_names_get(struct thread_names *names, const struct process *process, int32_t tid);
-/* The thread's last change of labels up to `time`, and the source whose journal has it. NULL if there is
- * none. */
+/* A sample's labels, and the source whose journal has them. NULL if there are none. The query has the
+ * thread's id as the recording knows it. */
 const struct label_switch *thread_names_find_labels(struct thread_names *names, const struct process *process,
-                                                    int32_t tid, uint64_t time, struct code_source **source);
+                                                    struct label_query query, struct code_source **source);
 void thread_names_free(struct thread_names *names);

@@ -62,14 +62,6 @@ static void join_heap_frames(struct side_joiner *joiner, struct process *process
 	vector_free(&frames);
 }
 
-static uint64_t user_pc(const struct physical_stack *stack)
-{
-	vector_each (frame, &stack->frames)
-		if (!frame->in_kernel)
-			return frame->pc;
-	return 0;
-}
-
 /* A forked child has its parent's stack addresses, so it must not look in the feeds that it inherited. */
 void join_side_stack(struct side_joiner *joiner, struct process *process, int32_t tid, uint64_t sp,
                      struct physical_stack *stack)
@@ -80,8 +72,8 @@ void join_side_stack(struct side_joiner *joiner, struct process *process, int32_
 		const struct side_stack_kind *kind = runtime_table[runtime]->side_stack;
 		if (!journal || feed->only_pid || !journal->stacks.by_thread.count)
 			continue;
-		struct stack_query query = {tid, process_source_time(process, feed->source), user_pc(stack),
-		                            sp};
+		struct stack_query query = {tid, process_source_time(process, feed->source),
+		                            physical_stack_user_pc(stack), sp};
 		if (runtime_table[runtime]->add_heap_frames)
 			join_heap_frames(joiner, process, feed->source, query, stack);
 		if (!kind || !read_stack(joiner, journal, query))

@@ -49,6 +49,15 @@ struct physical_stack {
 	uint64_t last_sp; /* how far the walk came */
 };
 
+/* Where the thread was interrupted, or entered the kernel. 0 if that is not known. */
+static inline uint64_t physical_stack_user_pc(const struct physical_stack *stack)
+{
+	vector_each (frame, &stack->frames)
+		if (!frame->in_kernel && !is_side_frame(frame))
+			return frame->pc;
+	return 0;
+}
+
 struct register_states {
 	struct registers *items;
 	size_t count, capacity;

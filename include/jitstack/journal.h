@@ -43,6 +43,7 @@ enum journal_record_kind {
 	JOURNAL_OBJECT_IS_MERGED = 21, /* a compiler has folded several lines' allocations into it */
 	JOURNAL_LABELS = 22,           /* a set of labels, and its number */
 	JOURNAL_LABEL_SWITCH = 23,     /* the set that a thread's samples have from now on */
+	JOURNAL_SAMPLE_LABELS = 24,    /* the set that one sample has, and perhaps its thread's name */
 };
 
 /* In JOURNAL_LABEL_SWITCH, when labels are no longer followed. */

@@ -38,10 +38,10 @@ TEST(a_threads_labels_are_found_by_time)
 	writer_stop();
 	assert_null(journal_open(&journal, path));
 	journal_index(&journal, &warnings);
-	assert_null(label_index_find(&journal.labels, 7, 99));
-	assert_int_equal(label_index_find(&journal.labels, 7, 200)->set, 0);
-	struct cursor pairs =
-		label_index_pairs(&journal.labels, label_index_find(&journal.labels, 7, 199)->set);
+	assert_null(label_index_find(&journal.labels, (struct label_query){7, 99}));
+	assert_int_equal(label_index_find(&journal.labels, (struct label_query){7, 200})->set, 0);
+	struct cursor pairs = label_index_pairs(
+		&journal.labels, label_index_find(&journal.labels, (struct label_query){7, 199})->set);
 	assert_int_equal(cursor_left(&pairs), sizeof(expected));
 	assert_memory_equal(pairs.at, expected, sizeof(expected));
 }

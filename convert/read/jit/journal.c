@@ -130,6 +130,7 @@ static void note_record(struct journal *journal, struct record *record)
 		break;
 	case JOURNAL_LABELS:
 	case JOURNAL_LABEL_SWITCH:
+	case JOURNAL_SAMPLE_LABELS:
 		label_index_add(&journal->labels, record);
 		break;
 	case JOURNAL_FACTS:

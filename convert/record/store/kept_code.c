@@ -141,6 +141,7 @@ static bool is_general(enum journal_record_kind kind)
 	case JOURNAL_CODE:
 	case JOURNAL_SCRIPT:
 	case JOURNAL_LABEL_SWITCH:
+	case JOURNAL_SAMPLE_LABELS:
 	case JOURNAL_END:
 	case JOURNAL_UNLOAD:
 	case JOURNAL_HANDLE_MOVE:

@@ -88,8 +88,9 @@ static void add_to_data(struct sample_store *store, const void *bytes, size_t si
 static void keep_labels(struct sample_store *store, const struct process *process, int32_t tid, uint64_t time)
 {
 	struct code_source *source;
-	const struct label_switch *change =
-		thread_names_find_labels(&store->unwinder.space.thread_names, process, tid, time, &source);
+	const struct label_switch *change = thread_names_find_labels(
+		&store->unwinder.space.thread_names, process,
+		(struct label_query){tid, time, physical_stack_user_pc(store->unwinder.result)}, &source);
 	if (change)
 		kept_code_add_journal_record(&store->kept, source, change->offset);
 }

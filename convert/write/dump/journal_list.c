@@ -191,6 +191,15 @@ static bool describe_label_switch(struct record *record, struct json_object *fie
 	return !record->body.failed;
 }
 
+static bool describe_sample_labels(struct record *record, struct json_object *fields)
+{
+	field_number(fields, "tid", cursor_u32(&record->body));
+	field_address(fields, "pc", cursor_u64(&record->body));
+	field_number(fields, "set", cursor_uleb(&record->body));
+	field_text(fields, "name", cursor_string(&record->body));
+	return !record->body.failed;
+}
+
 static bool describe_end(struct record *record, struct json_object *fields)
 {
 	struct journal_end end;
@@ -226,6 +235,7 @@ static const struct kind {
 	[JOURNAL_OBJECT_TYPE] = {"object_type", describe_object_type},
 	[JOURNAL_LABELS] = {"labels", describe_labels},
 	[JOURNAL_LABEL_SWITCH] = {"label_switch", describe_label_switch},
+	[JOURNAL_SAMPLE_LABELS] = {"sample_labels", describe_sample_labels},
 	[JOURNAL_ORIGIN] = {"origin", describe_origin},
 	[JOURNAL_MAIN_CLASS] = {"main_class", describe_origin},
 };
