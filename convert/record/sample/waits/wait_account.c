@@ -158,7 +158,7 @@ static void close_seen_wait(struct wait_account *account, const struct thread_ne
 void wait_account_update(struct wait_account *account, const struct thread_news *news, uint64_t interval,
                          struct booked_waits *out)
 {
-	if (news->counters.turns == account->counters.turns && !news->blocks)
+	if (news->counters.turns == account->counters.turns && !news->blocks && !news->has_switches)
 		return;
 	struct division division = divide(account, news);
 	bool had_wait = account->start;
