@@ -108,7 +108,7 @@ static struct error *read_both(const struct request *request, struct input *inpu
 	for (enum side side = 0; side < SIDE_COUNT && !error; side++) {
 		if (inputs[!side].kind == INPUT_FOLDED)
 			input_match_folded(&inputs[side]);
-		difference->waits_left_out[side] = read_side(difference->profile, &inputs[side]);
+		difference->runnable_time[side] = read_side(difference->profile, &inputs[side]);
 		error = finish_reading(&inputs[side]);
 		if (!error)
 			report_input_briefly(&inputs[side]);

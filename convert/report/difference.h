@@ -13,8 +13,8 @@ struct difference {
 	struct sources *sources; /* of the later side */
 	/* The other events that both sides recorded. Only the tables have them. */
 	VECTOR(struct comparison) others;
-	uint64_t waits_left_out[SIDE_COUNT]; /* in nanoseconds: for a processor, or with no stack */
-	size_t limit;                        /* of the rows of each list */
+	uint64_t runnable_time[SIDE_COUNT]; /* that was left out, with the waits that have no stack */
+	size_t limit;                       /* of the rows of each list */
 };
 
 /* A sentence on how the main event's total has changed, for the caller to free. */

@@ -196,7 +196,7 @@ static void print_totals(const struct difference *difference, const struct termi
 		terminal_paragraph(terminal, has_any_change(other) ? STYLE_TITLE : STYLE_PLAIN, "%s",
 		                   of_other);
 	}
-	const uint64_t *left_out = difference->waits_left_out;
+	const uint64_t *left_out = difference->runnable_time;
 	if (left_out[BEFORE] || left_out[AFTER])
 		terminal_paragraph(
 			terminal, STYLE_FAINT,
