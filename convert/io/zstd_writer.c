@@ -4,15 +4,15 @@
 
 #include "convert/io/file.h"
 
-enum { LEVEL = 1, CHUNK_SIZE = 1 << 16 };
+enum { CHUNK_SIZE = 1 << 15 };
 
-struct zstd_writer zstd_writer_start(int fd)
+struct zstd_writer zstd_writer_start(int fd, int level)
 {
 	struct zstd_writer writer = {fd, fd < 0 ? errno : 0};
 	writer.zstd = ZSTD_createCCtx();
 	if (!writer.zstd)
 		alloc_fail();
-	ZSTD_CCtx_setParameter(writer.zstd, ZSTD_c_compressionLevel, LEVEL);
+	ZSTD_CCtx_setParameter(writer.zstd, ZSTD_c_compressionLevel, level);
 	return writer;
 }
 

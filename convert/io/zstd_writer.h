@@ -12,7 +12,7 @@ struct zstd_writer {
 };
 
 /* Takes over the result of opening a file, which may be -1 with errno set. */
-struct zstd_writer zstd_writer_start(int fd);
+struct zstd_writer zstd_writer_start(int fd, int level);
 /* With ZSTD_e_flush it flushes, and with ZSTD_e_end it ends the stream. */
 void zstd_writer_add(struct zstd_writer *writer, const void *bytes, size_t size, ZSTD_EndDirective directive);
 /* Safe on a zeroed writer. */

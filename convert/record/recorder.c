@@ -1,5 +1,6 @@
 #include "convert/record/recorder.h"
 
+#include <malloc.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -42,6 +43,16 @@ static void handle_signals(struct recorder *recorder)
 		else if (recorder->launch.pid && !is_from_terminal)
 			kill(recorder->launch.pid, (int)info.ssi_signo);
 	}
+}
+
+/* The backlog fills and empties several times a second, and fresh pages cost more than unwinding does. */
+static void keep_freed_memory(void)
+{
+#ifdef M_TRIM_THRESHOLD
+	enum { LARGEST_KEPT_BLOCK = 16 << 20, MOST_KEPT = 64 << 20 };
+	mallopt(M_MMAP_THRESHOLD, LARGEST_KEPT_BLOCK);
+	mallopt(M_TRIM_THRESHOLD, MOST_KEPT);
+#endif
 }
 
 static struct error *open_recording(struct recorder *recorder)
@@ -134,6 +145,7 @@ struct error *recorder_start(struct recorder *recorder, const struct record_opti
 {
 	*recorder = (struct recorder){options, .folder.fd = -1};
 	take_signals(recorder);
+	keep_freed_memory();
 	if (!HOST_CAN_UNWIND)
 		return error_with_remedy(error_new(NULL, "recording is for " UNWOUND_ARCHITECTURES " only"),
 		                         RECORD_ELSEWHERE);

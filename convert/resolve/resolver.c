@@ -21,6 +21,7 @@ void resolver_free(struct resolver *resolver)
 	vector_free(&resolver->sample.labels);
 	vector_free(&resolver->stack.frames);
 	int_map_free(&resolver->known_strings);
+	vector_free(&resolver->expansions);
 	events_free(&resolver->events);
 	symbolizer_free(&resolver->symbolizer);
 	line_verdicts_free(&resolver->line_verdicts);
@@ -42,6 +43,20 @@ static uint32_t known_string(struct resolver *resolver, const void *owner, const
 	return string;
 }
 
+/* An array is much faster than the symbolizer's table. */
+static struct expansion expand(struct resolver *resolver, const struct physical_frame *frame)
+{
+	struct symbolizer *symbolizer = &resolver->symbolizer;
+	if (!frame->identity)
+		return symbolize(symbolizer, frame);
+	struct known_expansion *known = vector_slot(&resolver->expansions, frame->identity);
+	if (!known->count) {
+		struct expansion found = symbolize(symbolizer, frame);
+		*known = (struct known_expansion){found.frames - symbolizer->expansions.items, found.count};
+	}
+	return (struct expansion){symbolizer->expansions.items + known->first, known->count};
+}
+
 static void name_frames(struct resolver *resolver)
 {
 	struct sample *sample = &resolver->sample;
@@ -50,7 +65,7 @@ static void name_frames(struct resolver *resolver)
 	for (const struct physical_frame *physical = resolver->stack.frames.items; depth--; physical++) {
 		if (jit_frames_only && (physical->in_kernel || physical->place.module))
 			continue;
-		struct expansion expansion = symbolize(&resolver->symbolizer, physical);
+		struct expansion expansion = expand(resolver, physical);
 		vector_reserve(&sample->frames, count + expansion.count);
 		for (size_t i = 0; i < expansion.count; i++)
 			sample->frames.items[count++] = (struct sample_frame){

@@ -22,6 +22,10 @@ struct resolver_options {
 	bool machine_frames_only; /* leaves out side stacks */
 };
 
+struct known_expansion {
+	uint32_t first, count; /* in the symbolizer's list */
+};
+
 struct resolver {
 	struct resolver_options options;
 	struct health *health;
@@ -36,6 +40,7 @@ struct resolver {
 	struct events events;         /* of the samples so far */
 	/* From an event, or a thread's name in the space, to its string in the frame table. */
 	struct int_map known_strings;
+	VECTOR(struct known_expansion) expansions; /* by a physical frame's identity */
 
 	/* The latest sample, before and after its frames were named. */
 	struct physical_stack stack;

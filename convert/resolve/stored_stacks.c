@@ -15,6 +15,8 @@ struct stored_owner {
 struct stored_frame {
 	struct physical_frame frame;
 	uint32_t flags;
+	bool is_located;
+	uint64_t generation; /* of the process in which its address was last looked up */
 };
 
 struct frame_numbers {
@@ -163,6 +165,7 @@ static struct stored_frame read_frame(struct stack_parser *parser)
 		frame.gap = read_owner(parser).label;
 	if (!frame.place.code && !is_side_frame(&frame))
 		frame.method = NULL;
+	frame.identity = parser->stacks->frames.count + 1;
 	return (struct stored_frame){frame, flags};
 }
 
@@ -185,23 +188,37 @@ static void read_numbers(struct stack_parser *parser, struct frame_numbers *numb
 	}
 }
 
-static void add_frames(const struct stored_stacks *stacks, const struct frame_numbers *numbers,
+static void locate_frame(struct stored_frame *stored, struct process *process)
+{
+	struct physical_frame *frame = &stored->frame;
+	struct place old = frame->place, found = process_locate(process, frame->pc - frame->is_caller);
+	bool is_first = !stored->is_located;
+	stored->is_located = true;
+	/* A doubt about a perf map's line passes with time. */
+	stored->generation = found.approximate ? 0 : process->generation;
+	found.approximate |= !!(stored->flags & STORED_IS_APPROXIMATE);
+	found.offset += !!(stored->flags & STORED_FOLLOWS_NO_CALL);
+	frame->place = found;
+	/* An address that means several things gives up its identity. */
+	if (!is_first &&
+	    (found.code != old.code || found.module != old.module || found.offset != old.offset ||
+	     found.mapped != old.mapped || found.approximate != old.approximate))
+		frame->identity = 0;
+}
+
+static void add_frames(struct stored_stacks *stacks, const struct frame_numbers *numbers,
                        struct process *process, bool machine_only, struct physical_stack *stack)
 {
 	vector_reserve(&stack->frames, stack->frames.count + numbers->count);
 	for (size_t i = numbers->count; i--;) {
-		const struct stored_frame *stored = &stacks->frames.items[numbers->items[i] - 1];
+		struct stored_frame *stored = &stacks->frames.items[numbers->items[i] - 1];
 		/* A side stack's labels have no address either. */
 		if (machine_only ? is_side_frame(&stored->frame) || !stored->frame.pc
 		                 : stored->flags & STORED_IS_REPLACED)
 			continue;
-		struct physical_frame *frame = &stack->frames.items[stack->frames.count++];
-		*frame = stored->frame;
-		if (!(stored->flags & STORED_BY_ADDRESS))
-			continue;
-		frame->place = process_locate(process, frame->pc - frame->is_caller);
-		frame->place.approximate |= stored->frame.place.approximate;
-		frame->place.offset += !!(stored->flags & STORED_FOLLOWS_NO_CALL);
+		if ((stored->flags & STORED_BY_ADDRESS) && stored->generation != process->generation)
+			locate_frame(stored, process);
+		stack->frames.items[stack->frames.count++] = stored->frame;
 	}
 }
 

@@ -11,7 +11,8 @@ enum { JIT_CODE_ADDRESS = 1 << 20 };
 struct cfi_table {
 	const struct architecture *architecture;
 	Dwarf_CFI *eh_frame;
-	Dwarf *dwarf; /* for .debug_frame */
+	bool has_debug_frame; /* and it is yet to be opened, which unpacks all of the debug information */
+	Dwarf *dwarf;
 	Elf *jit_elf;
 	struct buffer jit_image;
 	struct int_map rules; /* by the place's offset */
@@ -85,8 +86,7 @@ static void open_module_table(struct cfi_table *table, struct module *module)
 	if (!file || elf_file_machine(file) != table->architecture->elf_machine)
 		return;
 	table->eh_frame = dwarf_getcfi_elf(file->elf);
-	if (elf_file_section(file, ".debug_frame", NULL))
-		table->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	table->has_debug_frame = elf_file_section(file, ".debug_frame", NULL);
 }
 
 /* libdw reads only ELF files, so the record is wrapped in one, laid out as perf would lay it out. */
@@ -134,12 +134,16 @@ static struct cfi_table *find_table(struct cfi_cache *cache, const struct archit
 static struct cfi_rules *decode_at(struct cfi_table *table, const struct place *place)
 {
 	uint64_t address = JIT_CODE_ADDRESS + place->offset;
-	if (!table->eh_frame && !table->dwarf)
+	if (!table->eh_frame && !table->dwarf && !table->has_debug_frame)
 		return NULL;
 	if (!place->code && !elf_file_address(module_file(place->module), place->offset, &address))
 		return NULL;
-	return decode_rules(table->architecture, table->eh_frame, address)
-	               ?: decode_rules(table->architecture, dwarf_getcfi(table->dwarf), address);
+	struct cfi_rules *rules = decode_rules(table->architecture, table->eh_frame, address);
+	if (!rules && table->has_debug_frame) {
+		table->dwarf = dwarf_begin_elf(module_file(place->module)->elf, DWARF_C_READ, NULL);
+		table->has_debug_frame = false;
+	}
+	return rules ?: decode_rules(table->architecture, dwarf_getcfi(table->dwarf), address);
 }
 
 const struct cfi_rules *cfi_find(struct cfi_cache *cache, const struct architecture *architecture,

@@ -30,10 +30,11 @@ struct physical_frame {
 	bool in_kernel;
 	bool is_replaced; /* by side frames. Only the recorder keeps such a frame */
 	/* A frame of a side stack has no place, and its position is its line. */
-	uint8_t side_runtime;  /* the runtime_id of its side stack; RUNTIME_NATIVE for a machine frame */
-	uint8_t side_flags;    /* enum journal_frame_flag */
-	uint32_t depth;        /* in a walk; a side frame has that of the machine frame where it joins */
-	const struct gap *gap; /* if set, this frame only marks a gap */
+	uint8_t side_runtime; /* the runtime_id of its side stack; RUNTIME_NATIVE for a machine frame */
+	uint8_t side_flags;   /* enum journal_frame_flag */
+	uint32_t depth;       /* in a walk; a side frame has that of the machine frame where it joins */
+	uint32_t identity;    /* if not 0, the same for frames that are the same; they are numbered densely */
+	const struct gap *gap;       /* if set, this frame only marks a gap */
 	const struct method *method; /* what an interpreter is running here, if known */
 	int64_t position;            /* in the method's bytecode; negative at its entry */
 };

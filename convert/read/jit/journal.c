@@ -31,10 +31,8 @@ struct error *journal_open(struct journal *journal, const char *path)
 
 static void note_handle(struct journal *journal, uint64_t handle, uint64_t time, uint32_t version)
 {
-	vector_push(&journal->by_handle, (struct method_key){handle, time, version});
-	if (int_map_get(&journal->handle_owners, handle))
+	if (version_map_add(&journal->by_handle, handle, (struct timed_version){time, version}))
 		journal->latest_handle_reuse = MAX(journal->latest_handle_reuse, time);
-	int_map_set(&journal->handle_owners, handle, version + 1ULL);
 }
 
 static void note_method(struct journal *journal, struct record *record)
@@ -42,7 +40,7 @@ static void note_method(struct journal *journal, struct record *record)
 	uint64_t id = cursor_u64(&record->body), handle = cursor_u64(&record->body);
 	uint32_t version = journal->methods.count;
 	vector_push(&journal->methods, (struct method_version){record->offset});
-	vector_push(&journal->by_id, (struct method_key){id, record->time, version});
+	version_map_add(&journal->by_id, id, (struct timed_version){record->time, version});
 	if (handle)
 		note_handle(journal, handle, record->time, version);
 }
@@ -50,7 +48,7 @@ static void note_method(struct journal *journal, struct record *record)
 static void note_script(struct journal *journal, struct record *record)
 {
 	vector_push(&journal->by_first_id,
-	            (struct method_key){cursor_u64(&record->body), record->time, journal->scripts.count});
+	            (struct script_key){cursor_u64(&record->body), record->time, journal->scripts.count});
 	vector_push(&journal->scripts, (struct script_version){record->offset});
 }
 
@@ -58,10 +56,11 @@ static void note_script(struct journal *journal, struct record *record)
  * version with no record, so that the new handle loses its previous owner. */
 static void note_handle_move(struct journal *journal, struct record *record)
 {
-	uint64_t owner = int_map_get(&journal->handle_owners, cursor_u64(&record->body));
-	if (!owner)
+	struct versions owners = version_map_all(&journal->by_handle, cursor_u64(&record->body));
+	uint32_t version = owners.count ? vector_last(&owners)->version : journal->methods.count;
+	if (!owners.count)
 		vector_push(&journal->methods, (struct method_version){0});
-	note_handle(journal, cursor_u64(&record->body), record->time, (owner ?: journal->methods.count) - 1);
+	note_handle(journal, cursor_u64(&record->body), record->time, version);
 }
 
 static void note_unload(struct journal *journal, struct record *record)
@@ -144,36 +143,18 @@ static void note_record(struct journal *journal, struct record *record)
 	}
 }
 
-/* `starts` maps a key to its run of versions: the first one's place in the upper half, the count in the
- * lower. */
-static void sort_index(struct method_index *index)
-{
-	if (index->sorted == index->count)
-		return;
-	size_t start = vector_sort_appended(index, index->sorted);
-	index->sorted = index->count;
-	while (start && index->items[start - 1].key == index->items[start].key)
-		start--;
-	for (size_t first = start, next = start; first < index->count; first = next) {
-		while (next < index->count && index->items[next].key == index->items[first].key)
-			next++;
-		int_map_set(&index->starts, index->items[first].key, (uint64_t)first << 32 | (next - first));
-	}
-}
-
 void journal_index(struct journal *journal, struct warnings *warnings)
 {
-	size_t unloads = journal->unloads.count;
+	size_t unloads = journal->unloads.count, scripts = journal->by_first_id.count;
 	struct record_scan scan = record_scan_resume(&journal->framed);
 	for (struct record record; record_scan_next(&scan, &record);)
 		note_record(journal, &record);
 	warnings_add_error(warnings, record_scan_finish(&scan));
-	if (!journal->framed.may_grow)
-		int_map_free(&journal->handle_owners);
 	vector_sort_tail_by(&journal->unloads, unloads, time);
-	sort_index(&journal->by_id);
-	sort_index(&journal->by_handle);
-	sort_index(&journal->by_first_id);
+	version_map_sort(&journal->by_id);
+	version_map_sort(&journal->by_handle);
+	if (scripts < journal->by_first_id.count)
+		vector_sort_appended(&journal->by_first_id, scripts);
 	stack_index_sort(&journal->stacks);
 	thread_index_sort(&journal->threads);
 }
@@ -181,9 +162,7 @@ void journal_index(struct journal *journal, struct warnings *warnings)
 void journal_retire(struct journal *journal)
 {
 	vector_free(&journal->unloads);
-	vector_free(&journal->by_handle);
-	int_map_free(&journal->by_handle.starts);
-	int_map_free(&journal->handle_owners);
+	version_map_free(&journal->by_handle);
 	stack_index_free(&journal->stacks);
 	thread_index_free(&journal->threads);
 	object_index_free(&journal->objects);
@@ -200,10 +179,8 @@ void journal_close(struct journal *journal)
 		script_free(version->decoded);
 	vector_free(&journal->scripts);
 	vector_free(&journal->by_first_id);
-	int_map_free(&journal->by_first_id.starts);
 	vector_free(&journal->methods);
-	vector_free(&journal->by_id);
-	int_map_free(&journal->by_id.starts);
+	version_map_free(&journal->by_id);
 	int_map_free(&journal->code_offsets);
 	vm_description_free(&journal->description);
 }
@@ -224,28 +201,19 @@ struct code_facts *journal_read_code(const struct journal *journal, uint64_t ind
 	return facts;
 }
 
-/* A key's versions from the one in force at `time` on; before the first, all of them. */
-static struct method_index versions_from(const struct method_index *index, uint64_t key, uint64_t time)
-{
-	uint64_t run = int_map_get(&index->starts, key);
-	if (!run)
-		return (struct method_index){0};
-	struct method_index versions = {.items = index->items + (run >> 32), .count = (uint32_t)run};
-	size_t outdated = vector_count_up_to(&versions, time, time);
-	outdated -= outdated > 0;
-	return (struct method_index){.items = versions.items + outdated, .count = versions.count - outdated};
-}
-
 /* A script's functions have the 2^32 ids from its first one on. */
 static struct script_version *find_script_version(const struct journal *journal, uint64_t method_id,
                                                   uint64_t time)
 {
-	size_t passed = vector_count_up_to(&journal->by_first_id, key, method_id);
-	uint64_t first_id = passed ? journal->by_first_id.items[passed - 1].key : 0;
-	struct method_index versions = versions_from(&journal->by_first_id, first_id, time);
-	if (!versions.count || method_id - first_id > UINT32_MAX || versions.items->time > time)
+	const struct script_key *keys = journal->by_first_id.items;
+	size_t end = vector_count_up_to(&journal->by_first_id, first_id, method_id);
+	if (!end || method_id - keys[end - 1].first_id > UINT32_MAX)
 		return NULL;
-	return &journal->scripts.items[versions.items->version];
+	size_t first = keys[end - 1].first_id
+	                       ? array_count_up_to(keys, end, first_id, keys[end - 1].first_id - 1)
+	                       : 0;
+	size_t passed = array_count_up_to(keys + first, end - first, time, time);
+	return passed ? &journal->scripts.items[keys[first + passed - 1].version] : NULL;
 }
 
 static const struct script *find_script(struct journal *journal, uint64_t method_id, uint64_t time)
@@ -260,8 +228,10 @@ static const struct script *find_script(struct journal *journal, uint64_t method
 	return version->decoded;
 }
 
-static const struct method *decode(struct journal *journal, const struct method_key *key)
+static const struct method *decode(struct journal *journal, const struct timed_version *key)
 {
+	if (!key)
+		return NULL;
 	struct method_version *version = &journal->methods.items[key->version];
 	CLEANUP(buffer_free) struct buffer storage = {0};
 	struct record record;
@@ -276,23 +246,22 @@ static const struct method *decode(struct journal *journal, const struct method_
 
 const struct method *journal_method(struct journal *journal, uint64_t id, uint64_t time)
 {
-	struct method_index versions = versions_from(&journal->by_id, id, time);
-	return versions.count ? decode(journal, versions.items) : NULL;
+	return decode(journal, version_map_find(&journal->by_id, id, time));
 }
 
 struct method_records journal_method_records(const struct journal *journal, uint64_t id, uint64_t time)
 {
-	struct method_index versions = versions_from(&journal->by_id, id, time);
-	if (!versions.count)
+	const struct timed_version *found = version_map_find(&journal->by_id, id, time);
+	if (!found)
 		return (struct method_records){0};
-	const struct script_version *script = find_script_version(journal, id, versions.items->time);
-	return (struct method_records){journal->methods.items[versions.items->version].offset,
+	const struct script_version *script = find_script_version(journal, id, found->time);
+	return (struct method_records){journal->methods.items[found->version].offset,
 	                               script ? script->offset : 0};
 }
 
 bool journal_method_time(const struct journal *journal, const struct method *method, uint64_t *time)
 {
-	struct method_index versions = versions_from(&journal->by_id, method->id, 0);
+	struct versions versions = version_map_all(&journal->by_id, method->id);
 	for (size_t i = versions.count; i--;) {
 		if (journal->methods.items[versions.items[i].version].decoded == method) {
 			*time = versions.items[i].time;
@@ -305,7 +274,6 @@ bool journal_method_time(const struct journal *journal, const struct method *met
 const struct method *journal_running_method(struct journal *journal, uint64_t handle, uint64_t bytecode,
                                             uint64_t time)
 {
-	struct method_index versions = versions_from(&journal->by_handle, handle, time);
-	const struct method *method = versions.count ? decode(journal, versions.items) : NULL;
+	const struct method *method = decode(journal, version_map_find(&journal->by_handle, handle, time));
 	return method && method_has_bytecode(method, bytecode) ? method : NULL;
 }

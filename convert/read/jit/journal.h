@@ -11,6 +11,7 @@
 #include "convert/read/jit/journal_stacks.h"
 #include "convert/read/jit/journal_threads.h"
 #include "convert/read/jit/record_scan.h"
+#include "convert/read/jit/version_map.h"
 #include "convert/read/jit/vm_description.h"
 
 extern const struct framed_format journal_format;
@@ -24,8 +25,8 @@ struct journal_unload {
 
 struct method_version;
 struct script_version;
-struct method_key {
-	uint64_t key, time;
+struct script_key {
+	uint64_t first_id, time;
 	uint32_t version;
 };
 
@@ -38,16 +39,11 @@ struct journal {
 	struct thread_index threads;
 	struct object_index objects;
 	struct label_index labels;
-	struct int_map handle_owners; /* while it may grow: each handle's latest version, plus one */
 	uint64_t latest_handle_reuse; /* when a handle last came to stand for another method, or 0 */
 	VECTOR(struct method_version) methods;
 	VECTOR(struct script_version) scripts;
-	struct method_index {
-		struct method_key *items; /* by key, then time */
-		size_t count, capacity;
-		size_t sorted; /* the items after these are still to be put in order */
-		struct int_map starts;
-	} by_id, by_handle, by_first_id; /* the last is of the scripts */
+	struct version_map by_id, by_handle;
+	VECTOR(struct script_key) by_first_id; /* in the order of that, then of time */
 };
 
 struct error *journal_open(struct journal *journal, const char *path);

@@ -70,17 +70,23 @@ static bool parse_frame(const uint8_t *bytes, bool swap, uint64_t offset, struct
 bool framed_file_read(const struct framed_file *framed, uint64_t offset, struct buffer *storage,
                       struct record *record)
 {
-	uint8_t frame[JITDUMP_RECORD_HEADER_SIZE];
-	if (!file_read_at(&framed->file, offset, frame, sizeof(frame)) ||
-	    !parse_frame(frame, framed->swap, offset, record) || record->size > framed->file.size - offset)
+	enum { USUAL_SIZE = 1024 }; /* so that most records take one read */
+	if (offset > framed->file.size || framed->file.size - offset < JITDUMP_RECORD_HEADER_SIZE)
 		return false;
-	size_t size = record->size - sizeof(frame);
+	size_t done = MIN(USUAL_SIZE, framed->file.size - offset);
 	storage->size = 0;
-	uint8_t *body = buffer_extend(storage, size);
-	if (!body)
+	if (!buffer_extend(storage, done))
 		alloc_fail();
-	record->body = cursor_over(body, size, framed->swap);
-	return file_read_at(&framed->file, offset + sizeof(frame), body, size);
+	if (!file_read_at(&framed->file, offset, storage->data, done) ||
+	    !parse_frame(storage->data, framed->swap, offset, record) ||
+	    record->size > framed->file.size - offset)
+		return false;
+	size_t rest = record->size - MIN(done, record->size);
+	if (!buffer_extend(storage, rest))
+		alloc_fail();
+	record->body = cursor_over(storage->data + JITDUMP_RECORD_HEADER_SIZE,
+	                           record->size - JITDUMP_RECORD_HEADER_SIZE, framed->swap);
+	return file_read_at(&framed->file, offset + done, storage->data + done, rest);
 }
 
 struct record_scan record_scan_start(struct framed_file *framed)

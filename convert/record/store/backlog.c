@@ -4,10 +4,10 @@
 
 #include "common/base/sort.h"
 
-void backlog_add(struct backlog *backlog, uint64_t time, const void *bytes, size_t size)
+void backlog_add(struct backlog *backlog, struct waiting_record record)
 {
-	vector_push(&backlog->records, (struct waiting_record){time, xmemdup(bytes, size), size});
-	backlog->size += size;
+	vector_push(&backlog->records, record);
+	backlog->size += record.bytes->size;
 }
 
 void backlog_drain(struct backlog *backlog, uint64_t until, waiting_record_taker *take, void *context)
@@ -18,7 +18,7 @@ void backlog_drain(struct backlog *backlog, uint64_t until, waiting_record_taker
 	for (;
 	     taken < backlog->records.count && records[taken].time <= until && take(context, &records[taken]);
 	     taken++) {
-		backlog->size -= records[taken].size;
+		backlog->size -= records[taken].bytes->size;
 		free(records[taken].bytes);
 	}
 	backlog->records.count -= taken;

@@ -11,7 +11,6 @@
 struct waiting_record {
 	uint64_t time;
 	struct perf_event_header *bytes;
-	size_t size; /* more than its header says, if the rest of a deep stack follows */
 };
 
 struct backlog {
@@ -22,8 +21,8 @@ struct backlog {
 /* Returns false to leave the record, and all later ones, for the next time. */
 typedef bool waiting_record_taker(void *context, const struct waiting_record *record);
 
-/* Copies the bytes. */
-void backlog_add(struct backlog *backlog, uint64_t time, const void *bytes, size_t size);
+/* Takes the record over. */
+void backlog_add(struct backlog *backlog, struct waiting_record record);
 /* Offers the records of `until` or earlier. Those of equal time stay in the order of their arrival. */
 void backlog_drain(struct backlog *backlog, uint64_t until, waiting_record_taker *take, void *context);
 void backlog_free(struct backlog *backlog);

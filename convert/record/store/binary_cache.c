@@ -36,13 +36,29 @@ static char *partial_path(const struct binary_cache_job *job)
 	return xformat("%s.part", job->path);
 }
 
+/* Recording one program again and again is usual. A path with a build ID stands for the same bytes there. */
+static bool link_from_earlier(const struct folder *folder, const char *path)
+{
+	const char *inner = path + strlen(folder->held_path);
+	if (!folder->earlier || !strstr(inner, "/.build-id/"))
+		return false;
+	AUTO_FREE char *old = xformat("%s%s", folder->earlier, inner);
+	AUTO_CLOSE int fd = open(old, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	AUTO_FREE char *held = xformat("/proc/self/fd/%d", fd);
+	struct stat status;
+	if (fstat(fd, &status) || !S_ISREG(status.st_mode) || status.st_uid != geteuid())
+		return false;
+	make_parents(path, strlen(folder->held_path));
+	return !linkat(AT_FDCWD, held, AT_FDCWD, path, AT_SYMLINK_FOLLOW);
+}
+
 /* Takes the file and the path over. */
 static void add_job(struct binary_cache *cache, struct elf_file *source, char *path)
 {
 	bool is_kept = !access(path, F_OK);
 	vector_each (job, &cache->jobs)
 		is_kept |= text_equal(job->path, path);
-	if (source && !is_kept) {
+	if (source && !is_kept && !link_from_earlier(cache->folder, path)) {
 		vector_push(&cache->jobs, (struct binary_cache_job){source, path, -1});
 		/* Each job holds its file open, so a burst of new programs must wait for the copies. */
 		for (bool is_pressing = descriptor_is_scarce(source->file.fd); is_pressing;)

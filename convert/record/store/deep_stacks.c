@@ -6,6 +6,7 @@
 #include "common/base/text.h"
 #include "common/control/sample_pool.h"
 #include "convert/read/proc.h"
+#include "convert/record/store/made_records.h"
 
 enum {
 	MOST_HELD = 256 << 20,
@@ -38,27 +39,21 @@ struct deep_thread {
 	uint64_t whole_from;             /* the lowest stack pointer that has needed no rest, or 0 */
 	uint64_t wanted_sp, wanted_from; /* of the deepest sample since the last reading, or 0 */
 	uint64_t next_reading;
-	uint32_t entry; /* in its agent's list, or 0 */
+	uint64_t latest_whole; /* the time of the latest sample that came with its whole stack */
+	uint32_t entry;        /* in its agent's list, or 0 */
 	bool is_signalled;
 	bool needed_rest;                    /* its latest sample did */
 	VECTOR(struct noted_sample) samples; /* those that may need a rest, oldest first */
 	VECTOR(struct timed_rest) rests;     /* oldest first */
 };
 
-/* glibc and musl put a thread's descriptor right above its stack, and it begins with its own address. What
- * follows in the copy is some other mapping. */
-static bool reaches_thread_descriptor(const struct raw_sample *sample, uint64_t sp)
+static struct deep_thread *find_or_add_thread(struct deep_stacks *deep, int32_t pid, int32_t tid)
 {
-	enum { ALIGNMENT = 64 };
-	for (uint64_t at = ALIGN_UP(sp, ALIGNMENT), word; at + sizeof(word) <= sp + sample->stack_size;
-	     at += ALIGNMENT) {
-		memcpy(&word, sample->stack + (at - sp), sizeof(word));
-		if (word == at && at + 3 * sizeof(word) <= sp + sample->stack_size &&
-		    !memcmp(sample->stack + (at - sp) + 2 * sizeof(word), &word, sizeof(word)) &&
-		    memcmp(sample->stack + (at - sp) + sizeof(word), &word, sizeof(word)) != 0)
-			return true;
-	}
-	return false;
+	struct deep_thread *thread = int_map_get_pointer(&deep->threads, (uint32_t)tid);
+	if (!thread)
+		int_map_set_pointer(&deep->threads, (uint32_t)tid,
+		                    thread = xmemdup(&(struct deep_thread){pid, tid}, sizeof(*thread)));
+	return thread;
 }
 
 void deep_stacks_note_sample(struct deep_stacks *deep, const struct raw_sample *sample, uint64_t time)
@@ -66,15 +61,13 @@ void deep_stacks_note_sample(struct deep_stacks *deep, const struct raw_sample *
 	struct deep_thread *thread = int_map_get_pointer(&deep->threads, (uint32_t)sample->tid);
 	uint64_t sp = registers_get(&sample->registers, REGISTER_SP);
 	if ((thread && thread->whole_from && sp - thread->whole_from < DEEPEST_STACK) ||
-	    ((!thread || !thread->needed_rest) && reaches_thread_descriptor(sample, sp)))
+	    ((!thread || !thread->needed_rest) &&
+	     size_of_own_stack(sample->stack, sample->stack_size, sp) < sample->stack_size))
 		return;
-	if (!thread)
-		int_map_set_pointer(
-			&deep->threads, (uint32_t)sample->tid,
-			thread = xmemdup(&(struct deep_thread){sample->pid, sample->tid}, sizeof(*thread)));
+	thread = find_or_add_thread(deep, sample->pid, sample->tid);
 	if (!thread->samples.count || vector_last(&thread->samples)->time < time)
 		vector_push(&thread->samples, (struct noted_sample){time});
-	if (!thread->wanted_sp || sp < thread->wanted_sp) {
+	if (time != thread->latest_whole && (!thread->wanted_sp || sp < thread->wanted_sp)) {
 		thread->wanted_sp = sp;
 		thread->wanted_from = sp + sample->stack_size;
 	}
@@ -106,6 +99,22 @@ static void add_rest(struct deep_stacks *deep, struct deep_thread *thread, struc
 	        (thread->rests.count++ - at) * sizeof(timed));
 	thread->rests.items[at] = timed;
 	deep->size += timed.rest.size;
+}
+
+void deep_stacks_add_whole(struct deep_stacks *deep, const struct task *task, uint64_t time,
+                           struct stack_rest whole)
+{
+	if (whole.size <= DEEP_COPY_DISTANCE || deep->size + whole.size > MOST_HELD)
+		return;
+	struct deep_thread *thread = find_or_add_thread(deep, task->pid, task->tid);
+	size_t size = whole.size - DEEP_COPY_DISTANCE;
+	thread->latest_whole = time;
+	thread->whole_from = 0;
+	add_rest(deep, thread,
+	         (struct timed_rest){time,
+	                             whole.start,
+	                             {whole.start + DEEP_COPY_DISTANCE,
+	                              xmemdup(whole.bytes + DEEP_COPY_DISTANCE, size), size}});
 }
 
 struct agent_drain {
@@ -301,7 +310,7 @@ static bool try_rests(struct deep_thread *thread, struct physical_stack *stack,
 {
 	const struct timed_rest *rests = thread->rests.items;
 	uint64_t copy_end = registers_get(&sample->registers, REGISTER_SP) + sample->stack_size;
-	size_t before = vector_count_up_to(&thread->rests, time, time), after = before;
+	size_t before = vector_count_up_to(&thread->rests, time, time - 1), after = before;
 	size_t own = after;
 	while (own < thread->rests.count && !rests[own].sp)
 		own++;

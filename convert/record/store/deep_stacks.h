@@ -20,6 +20,9 @@ struct deep_stacks {
 void deep_stacks_set_agent(struct deep_stacks *deep, int32_t pid, struct spools *spools);
 /* For a sample whose copy is full, as soon as it is known. */
 void deep_stacks_note_sample(struct deep_stacks *deep, const struct raw_sample *sample, uint64_t time);
+/* For a sample that follows, of a thread that stood still while all of its stack was read. */
+void deep_stacks_add_whole(struct deep_stacks *deep, const struct task *task, uint64_t time,
+                           struct stack_rest whole);
 /* Gives each thread once, when its agent is ready to copy its stack at a signal. */
 bool deep_stacks_take_thread(struct deep_stacks *deep, struct task *task);
 /* Gathers the rests that the samples call for, and drops the ones from well before `horizon`, which is how

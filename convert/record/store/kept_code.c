@@ -12,7 +12,7 @@
 #include "convert/io/zstd_writer.h"
 
 /* Smaller files are left as any reader of jitdumps takes them. */
-enum { LEAST_COMPRESSED_SIZE = 1 << 20 };
+enum { LEAST_COMPRESSED_SIZE = 1 << 20, ZSTD_LEVEL = -1 };
 
 enum { JOURNAL, DUMP, FILES_OF_SOURCE };
 
@@ -226,7 +226,7 @@ static bool rewrite(const struct folder *folder, struct kept_records *file, bool
 	AUTO_CLOSE int fd = folder_create_file(folder, partial);
 	CLEANUP(zstd_writer_close) struct zstd_writer writer = {0};
 	if (compresses)
-		writer = zstd_writer_start(fd_take(&fd));
+		writer = zstd_writer_start(fd_take(&fd), ZSTD_LEVEL);
 	if (copy_in_order(file, fd, compresses ? &writer : NULL) &&
 	    !renameat(folder->fd, partial, folder->fd, name))
 		return true;

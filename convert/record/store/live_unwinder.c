@@ -3,6 +3,8 @@
 #include "convert/read/mapping_names.h"
 #include "convert/record/store/sample_store.h"
 
+/* HotSpot's worst delay in reporting code was a third of a second. */
+#define WAIT_FOR_CODE (2 * SECOND)
 /* Steppers also ask about stale words and the gaps between pieces of code, which no report will ever explain.
  */
 #define WAIT_AFTER_DOUBT (600 * MILLISECOND)
@@ -110,7 +112,7 @@ static bool waits_for_frames(struct live_unwinder *unwinder, const struct proces
 			continue;
 		uint64_t key = (uint64_t)process->pid << PID_SHIFT ^
 		               (process->feeds.count ? frame->pc >> PIECE_BITS : 0);
-		if (age >= LONGEST_WAIT)
+		if (age >= WAIT_FOR_CODE)
 			int_map_set(&unwinder->given_up, key, true);
 		waits |= !int_map_get(&unwinder->given_up, key);
 	}

@@ -170,13 +170,36 @@ struct task record_writer(const struct perf_record *record)
 	return task;
 }
 
+/* glibc puts a thread's descriptor right above its stack. That has its own address in its first and third
+ * word, but not in its second, as the head of an empty list would. */
+size_t size_of_own_stack(const uint8_t *copy, size_t size, uint64_t sp)
+{
+	enum { ALIGNMENT = 64 };
+	uint64_t words[3];
+	for (size_t at = -sp % ALIGNMENT; at + sizeof(words) <= size; at += ALIGNMENT) {
+		memcpy(words, copy + at, sizeof(words));
+		if (words[0] == sp + at && words[1] != sp + at && words[2] == sp + at)
+			return at;
+	}
+	return size;
+}
+
 void put_trimmed_sample(struct buffer *out, const struct perf_record *record,
                         const struct perf_sample *sample)
 {
 	size_t start = out->size;
 	size_t stack_field = sample->user_state_span.start + WORD + cursor_left(&sample->registers);
+	struct cursor registers = sample->registers;
+	cursor_take(&registers, SAMPLE_REGISTER_SP * WORD);
+	size_t size =
+		size_of_own_stack(sample->stack.at, cursor_left(&sample->stack), cursor_u64(&registers));
+	/* The backlog takes this memory over, so it gets no room to grow. */
+	if (!out->capacity) {
+		out->capacity = stack_field + size + 4 * (size_t)WORD;
+		out->data = xreallocarray(NULL, out->capacity, 1);
+	}
 	buffer_put(out, record->bytes, stack_field);
-	put_stack(out, sample->stack.at, cursor_left(&sample->stack));
+	put_stack(out, sample->stack.at, size);
 	perf_record_end(out, start);
 }
 

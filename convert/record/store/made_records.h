@@ -32,7 +32,9 @@ void put_fork_record(struct buffer *out, int32_t parent, int32_t child, uint64_t
 void put_loss_record(struct buffer *out, uint64_t count, uint64_t time);
 void put_timer_sample(struct buffer *out, const struct timed_sample *timed);
 void put_unsampled_time(struct buffer *out, const struct unsampled_time *time);
-/* The kernel's sample, less the room that its stack copy did not fill. */
+/* How much of a copy from `sp` on is the thread's stack, as far as that can be told. */
+size_t size_of_own_stack(const uint8_t *copy, size_t size, uint64_t sp);
+/* The kernel's sample, less what its copy has beyond the stack. */
 void put_trimmed_sample(struct buffer *out, const struct perf_record *record,
                         const struct perf_sample *sample);
 

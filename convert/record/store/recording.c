@@ -5,6 +5,7 @@
 #include "common/base/clock.h"
 
 #include "convert/read/jit/journal_end.h"
+#include "convert/read/mapping_names.h"
 #include "convert/read/proc.h"
 #include "convert/record/store/kernel_names.h"
 #include "convert/record/store/made_records.h"
@@ -14,7 +15,11 @@
 /* A recorder that is killed loses a round, and what waits to be unwound. */
 #define ROUND_TIME (250 * MILLISECOND)
 
-enum { USUAL_TICK_MS = 50, SHORT_TICK_MS = 10, FIRST_EVENT = 1 };
+/* After so long without a new thread or program, the rings may wake us when they fill. Waking is a third of
+ * our cost. */
+#define TIME_TO_CALM SECOND
+
+enum { CALM_TICK_MS = 100, USUAL_TICK_MS = 50, SHORT_TICK_MS = 10, FIRST_EVENT = 1 };
 
 static void write_record(struct recording *recording)
 {
@@ -71,8 +76,7 @@ void recording_add_sample(struct recording *recording, uint64_t event_id, struct
 	perf_parse_sample(&record, &fields);
 	thread_ids_note(&recording->thread_ids, recording->folder, fields.pid, fields.tid);
 	kernel_note_addresses(&recording->kernel_addresses, fields.callchain);
-	sample_store_add(recording->store, sample->data, sample->size);
-	sample->size = 0;
+	sample_store_take_sample(recording->store, sample);
 	recording->samples += fields.period != 0;
 	recording->weight += event_id == FIRST_EVENT ? fields.period : 0;
 }
@@ -85,16 +89,34 @@ static void add_as_it_is(struct recording *recording, const struct perf_record *
 	write_record(recording);
 }
 
+/* A JIT that keeps its code write-protected makes the same mapping again with each mprotect. */
+static bool is_repetition(struct recording *recording, const struct mapped_region *mapping)
+{
+	if (!is_anonymous(mapping->path) || mapping->shared) {
+		int_map_free(&recording->anonymous_mappings);
+		return false;
+	}
+	uint64_t key = hash_word(mapping->start) ^ (uint32_t)mapping->pid;
+	if (int_map_get(&recording->anonymous_mappings, key) >= mapping->size)
+		return true;
+	int_map_set(&recording->anonymous_mappings, key, mapping->size);
+	return false;
+}
+
 void recording_add(struct recording *recording, const struct perf_record *record)
 {
 	struct mapped_region mapping;
 	struct task task;
-	if (record->type == PERF_RECORD_MMAP2 && perf_parse_mapping(record, &mapping))
-		recording_add_mapping(recording, &mapping, record->time);
-	else
+	if (record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_COMM)
+		recording->latest_change = record->time;
+	if (record->type != PERF_RECORD_MMAP2 || !perf_parse_mapping(record, &mapping))
 		add_as_it_is(recording, record);
-	if (record->type == PERF_RECORD_FORK && perf_parse_task(record, &task))
+	else if (!is_repetition(recording, &mapping))
+		recording_add_mapping(recording, &mapping, record->time);
+	if (record->type == PERF_RECORD_FORK && perf_parse_task(record, &task)) {
 		jit_watch_note_fork(&recording->watch, task.parent_pid, task.pid);
+		int_map_free(&recording->anonymous_mappings);
+	}
 }
 
 void recording_add_mapping(struct recording *recording, const struct mapped_region *mapping, uint64_t time)
@@ -175,7 +197,8 @@ int recording_tick(struct recording *recording)
 	bool is_urgent = sample_store_end_pass(recording->store) || recording->watch.has_maps;
 	if (source_map_cache_work(&recording->maps) || binary_cache_work(&recording->binaries))
 		return 0;
-	return is_urgent ? SHORT_TICK_MS : USUAL_TICK_MS;
+	bool is_calm = recording->latest_change && now > recording->latest_change + TIME_TO_CALM;
+	return is_urgent ? SHORT_TICK_MS : is_calm ? CALM_TICK_MS : USUAL_TICK_MS;
 }
 
 struct error *recording_check(const struct recording *recording)
@@ -208,6 +231,7 @@ void recording_close(struct recording *recording)
 	folder_close(&recording->scratch);
 	data_file_close(&recording->data);
 	int_map_free(&recording->kernel_addresses);
+	int_map_free(&recording->anonymous_mappings);
 	thread_ids_free(&recording->thread_ids);
 	buffer_free(&recording->record);
 }

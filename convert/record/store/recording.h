@@ -20,12 +20,14 @@ struct recording {
 	struct source_map_cache maps;
 	struct jit_watch watch;
 	struct int_map kernel_addresses;
+	struct int_map anonymous_mappings; /* their sizes, since the last fork or mapping of a file */
 	struct thread_ids thread_ids;
 	struct buffer record;
 	uint64_t samples, lost;
 	uint64_t weight,
 		unsampled_weight; /* of the first event's samples, and of those for time that no sample saw */
 	uint64_t next_round;
+	uint64_t latest_change; /* when the kernel last told of a new thread or program; 0 if it never has */
 };
 
 /* Close it whether or not this succeeds. */

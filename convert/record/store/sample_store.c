@@ -38,18 +38,33 @@ struct sample_store *sample_store_open(struct data_file *data, const struct fold
 	return store;
 }
 
-void sample_store_add(struct sample_store *store, const void *records, size_t size)
+void sample_store_add(struct sample_store *store, const uint8_t *records, size_t size)
 {
 	for (size_t done = 0; done < size;) {
-		struct perf_record record = data_file_identify(store->data, records + done);
-		backlog_add(&store->backlog, record.time, record.bytes, record.size);
+		struct perf_record record = data_file_identify(store->data, (const void *)(records + done));
+		backlog_add(&store->backlog,
+		            (struct waiting_record){record.time, xmemdup(record.bytes, record.size)});
 		done += record.size;
-		if (record.type != PERF_RECORD_SAMPLE || record.size < PERF_RECORD_SIZE_LIMIT / 2)
-			continue;
-		const struct raw_sample *sample = &perf_translate(&store->translator, &record)->sample;
-		if (sample->architecture && sample->stack_is_full)
-			deep_stacks_note_sample(&store->unwinder.deep, sample, record.time);
 	}
+}
+
+void sample_store_take_sample(struct sample_store *store, struct buffer *bytes)
+{
+	struct perf_event_header *taken = xreallocarray(bytes->data, bytes->size, 1);
+	struct perf_record record = data_file_identify(store->data, taken);
+	backlog_add(&store->backlog, (struct waiting_record){record.time, taken});
+	*bytes = (struct buffer){0};
+	if (record.size < PERF_RECORD_SIZE_LIMIT / 2)
+		return;
+	const struct raw_sample *sample = &perf_translate(&store->translator, &record)->sample;
+	if (sample->architecture && sample->stack_is_full)
+		deep_stacks_note_sample(&store->unwinder.deep, sample, record.time);
+}
+
+void sample_store_add_whole_stack(struct sample_store *store, const struct task *task, uint64_t time,
+                                  uint64_t sp, const uint8_t *bytes, size_t size)
+{
+	deep_stacks_add_whole(&store->unwinder.deep, task, time, (struct stack_rest){sp, bytes, size});
 }
 
 void sample_store_await_agent(struct sample_store *store, int32_t pid, uint64_t time)

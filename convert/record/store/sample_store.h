@@ -15,8 +15,14 @@ struct spools;
 
 struct sample_store *sample_store_open(struct data_file *data, const struct folder *folder,
                                        const struct folder *agents_folder);
-/* Adds whole perf records, of which only the last may be a sample. */
-void sample_store_add(struct sample_store *store, const void *records, size_t size);
+/* Copies whole perf records that are no samples. */
+void sample_store_add(struct sample_store *store, const uint8_t *records, size_t size);
+/* Takes the buffer's memory over, and leaves it empty. */
+void sample_store_take_sample(struct sample_store *store, struct buffer *bytes);
+/* Call right before adding the sample with that time and stack pointer, if its copy is only the start of
+ * these bytes, and they are of that very instant. */
+void sample_store_add_whole_stack(struct sample_store *store, const struct task *task, uint64_t time,
+                                  uint64_t sp, const uint8_t *bytes, size_t size);
 /* Until the end of the present pass, the process's samples from `time` on wait for its agent. */
 void sample_store_await_agent(struct sample_store *store, int32_t pid, uint64_t time);
 /* Gives the memory that a process's agent shares with us, for its deep stacks; or takes it back with NULL. */

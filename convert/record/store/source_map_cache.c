@@ -117,9 +117,11 @@ static void refresh_rights(struct target *target)
 /* False if the time ran out first. */
 static bool catch_up(struct source_map_cache *cache, struct followed_journal *journal, uint64_t deadline)
 {
+	uint64_t size = lseek(journal->file.file.fd, 0, SEEK_END);
+	if (size <= journal->offset)
+		return true;
 	struct record_scan scan = {&journal->file,
-	                           window_over_file(journal->file.file.fd, journal->offset,
-	                                            lseek(journal->file.file.fd, 0, SEEK_END))};
+	                           window_over_file(journal->file.file.fd, journal->offset, size)};
 	bool has_time = true, is_first_script = true;
 	for (struct record record; has_time && record_scan_next(&scan, &record);) {
 		journal->offset = record.offset + record.size;

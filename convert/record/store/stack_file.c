@@ -1,5 +1,7 @@
 #include "convert/record/store/stack_file.h"
 
+enum { ZSTD_LEVEL = 1 };
+
 struct latest_stack {
 	struct physical_frame *items; /* outermost first */
 	size_t count, capacity;
@@ -14,7 +16,7 @@ struct frame_encoder {
 
 void stack_file_start(struct stack_file *file, int fd, uint64_t id, struct kept_code *kept)
 {
-	*file = (struct stack_file){zstd_writer_start(fd), kept};
+	*file = (struct stack_file){zstd_writer_start(fd, ZSTD_LEVEL), kept};
 	buffer_put_u32(&file->unwritten, STACKS_MAGIC);
 	buffer_put_u32(&file->unwritten, STACKS_VERSION);
 	buffer_put_u64(&file->unwritten, id);
