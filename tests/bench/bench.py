@@ -17,12 +17,14 @@ import conversion  # noqa: E402
 import jvm_agent  # noqa: E402
 import overhead  # noqa: E402
 import support  # noqa: E402
+import waits  # noqa: E402
 from measuring import show  # noqa: E402
 
 
 def main():
     benchmarks = {function.__name__: function
-                  for module in (accuracy, conversion, answers, attaching, backtraces, overhead, allocations, jvm_agent)
+                  for module in (accuracy, conversion, answers, attaching, backtraces, overhead, allocations, waits,
+                                 jvm_agent)
                   for function in module.BENCHMARKS}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(benchmarks)}; the default is all")
