@@ -5,14 +5,17 @@ import os
 import shutil
 import statistics
 import subprocess
+import time
 from pathlib import Path
 
 import support
 from measuring import CONVERT, javac, measure, sample_count, show
-from support import JITSTACK, record
+from support import JITSTACK, record, tomcat
+from support.recorder import cpu_time, running
 
 DEFAULT_RATE = 199
 MAGNIFICATION = 20
+WANTED_MARGIN = 1.5
 JVM_HANDLERS = ["on_compiled_method", "on_class_prepare", "on_dynamic_code", "on_vm_", "Agent_OnLoad"]
 RUBY_HANDLERS = ["on_signal", "diverted_mprotect;close_pages", "code_load_fresh", "open_pages", "Init_jitagent"]
 V8_HANDLERS = ["record_v8_event", "napi_register_module_v1"]
@@ -128,6 +131,41 @@ def ruby_pairs(folder):
     recorded_pairs(folder, rdoc_jobs())
 
 
+def seconds_per_request(shop, recorder=None):
+    """The CPU time of the server and of its recorder, over half a second of load."""
+    pids = [shop.pid, *([recorder.pid] if recorder else [])]
+    before = sum(map(cpu_time, pids))
+    answers = shop.load("/search", seconds=0.5)
+    return (sum(map(cpu_time, pids)) - before) / 1e9 / answers
+
+
+def recorded_window(folder, shop):
+    """Attaching is over before the window begins."""
+    with running(JITSTACK, "record", "-p", shop.pid, cwd=folder, stderr=subprocess.PIPE) as recorder:
+        while "recording;" not in (line := recorder.stderr.readline()):
+            assert line, "the recorder did not start"
+        shop.load("/search", seconds=0.75)
+        seconds = seconds_per_request(shop, recorder)
+        recorder.terminate()
+        recorder.wait()
+    shutil.rmtree(folder / "jitstack.rec.1", ignore_errors=True)
+    return seconds
+
+
+def server_pairs(folder, most_seconds=1200):
+    """One warm Tomcat, since two JVMs compile differently. Each recorded window stands between two plain ones."""
+    extra, margin = [], math.inf
+    with tomcat.serving(folder) as shop:
+        shop.load("/search", seconds=15)
+        recorded_window(folder, shop)
+        deadline, after = time.monotonic() + most_seconds, seconds_per_request(shop)
+        while margin > WANTED_MARGIN and time.monotonic() < deadline:
+            before, recorded, after = after, recorded_window(folder, shop), seconds_per_request(shop)
+            extra.append(100 * (2 * recorded / (before + after) - 1))
+            margin = 2.1 * statistics.stdev(extra) / math.sqrt(len(extra)) if len(extra) >= 20 else math.inf
+    show(f"a warm Tomcat, record, {len(extra)} pairs of windows", f"{statistics.mean(extra):+.1f}% ± {margin:.1f}")
+
+
 def record_size(folder):
     program = [support.java(), *support.build_truth("java", folder / "truth", support.java(), depth=200)]
     six_times = ["sh", "-c", 'for i in 1 2 3 4 5 6; do "$@"; done', "-"]
@@ -135,8 +173,9 @@ def record_size(folder):
                           ("tsc", [*six_times, support.node(), *support.tsc_job()])):
         support.jitstack("record", "-o", what, "--", *command, cwd=folder)
         support.run(*CONVERT, what, cwd=folder)
-        megabytes = (folder / what / "perf.data").stat().st_size / 1e6
-        show(f"perf.data, a busy minute of {what}", f"{megabytes * DEFAULT_RATE * 60 / sample_count(folder):.1f} MB")
+        megabytes = sum((folder / what / name).stat().st_size for name in ("perf.data", "stacks.zst")) / 1e6
+        show(f"samples and stacks, a busy minute of {what}", f"{megabytes * DEFAULT_RATE * 60 / sample_count(folder):.1f} MB")
 
 
-BENCHMARKS = [jvm_overhead, node_overhead, record_overhead, ruby_overhead, record_pairs, ruby_pairs, record_size]
+BENCHMARKS = [jvm_overhead, node_overhead, record_overhead, ruby_overhead, record_pairs, ruby_pairs, server_pairs,
+              record_size]
