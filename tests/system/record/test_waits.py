@@ -71,7 +71,9 @@ def judge_phases(folder, language, need):
     case(True, "java", 17), case(False, "java", 8), case(False, "java", 25), case(True, "js", 20), case(False, "js", 26),
     case(True, "ruby", "3.1"), case(False, "ruby", "4.0")])
 def test_each_line_gets_its_wall_clock_time(sampling, folder, language, version):
-    record(folder, "-e", "wall", "-F", 499, "--", *phases_command(folder, language, version), "waits", 8)
+    """JDK 8 takes a twentieth of a second to link its first lambda, on a marked line but outside the program's timing."""
+    seconds = 24 if version == 8 else 8
+    record(folder, "-e", "wall", "-F", 499, "--", *phases_command(folder, language, version), "waits", seconds)
     judge_phases(folder, language, 95)
 
 
@@ -121,11 +123,11 @@ def test_a_wait_that_spans_the_recording_is_one_sample_with_its_whole_stack(prog
         record(folder, "-e", events, "-d", 0.5, "-p", blocked.pid)
     samples = samples_in(folder)
     assert events == "wall" or {sample["event"] for sample in samples} == {"off-cpu"}
-    for function, kind in (("at_lock", "lock"), ("at_pipe", "io"), ("in_sleep", "sleep"), ("above_growing_frame", "io")):
+    for function, kind in (("at_lock", "lock"), ("at_pipe", "io"), ("in_sleep", "sleep"), ("above_growing_frame", "io"),
+                           ("above_large_frame", "io")):
         [wait] = [sample for sample in within(samples, function) if sample.get("wait") == kind]
         assert wait["weight"] > 0.4e9 and wait["end"] == "root"
-    [wait] = within(samples, "at_pipe")[-1:]
-    assert not any(frame.get("approximate") for frame in wait["frames"])
+        assert function == "above_growing_frame" or not any(frame.get("approximate") for frame in wait["frames"])
 
 
 def test_a_thread_without_a_processor_is_runnable_where_it_computes(program, folder):

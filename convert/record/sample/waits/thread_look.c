@@ -3,8 +3,10 @@
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
+#include "common/control/deep_copies.h"
 #include "convert/read/proc.h"
 #include "convert/record/sample/waits/watched_thread.h"
+#include "convert/record/store/made_records.h"
 
 /* A wait that is hardly longer than a copy takes would never be seen, and so get none of the unseen time. So
  * if the thread wakes during the copy, another wait at the same place may stand in for the one that was
@@ -41,10 +43,47 @@ static bool ask_agent(struct watched_thread *thread, struct look *look, struct t
 	return question.state == BLOCKED_WITHOUT_SIDE_STACK || has_not_run(thread, look);
 }
 
+static size_t copy_part(const struct watched_thread *thread, uint64_t sp, size_t offset, size_t size,
+                        struct tick *tick)
+{
+	vector_reserve(&tick->stack, offset + size);
+	size_t copied = thread_probe_copy(&thread->probe, sp + offset, tick->stack.items + offset, size);
+	tick->cost += copied / 1024 * COST_OF_KILOBYTE;
+	return copied;
+}
+
+/* A stack ends at its thread's descriptor, or at a page that cannot be read. */
+static size_t copy_to_unknown_end(const struct watched_thread *thread, uint64_t sp, struct tick *tick)
+{
+	size_t size = 0;
+	for (size_t part = SAMPLE_STACK_LIMIT; size < DEEPEST_STACK; part = MIN(size, DEEPEST_STACK - size)) {
+		size_t wanted = size + part;
+		size += copy_part(thread, sp, size, part, tick);
+		size = size_of_own_stack(tick->stack.items, size, sp);
+		if (size < wanted)
+			break;
+	}
+	return size;
+}
+
+/* A runtime may keep a thread's side stack, of a megabyte, on its machine stack. Its agent then journals what
+ * lies beyond. */
+static size_t copy_to_end(struct watched_thread *thread, uint64_t sp, struct tick *tick)
+{
+	enum { LARGE_SIDE_STACK = 1 << 20 };
+	size_t size = thread->stack_end - sp;
+	if (!size || size > DEEPEST_STACK) {
+		size = copy_to_unknown_end(thread, sp, tick);
+		thread->stack_end = sp + size;
+		return size;
+	}
+	bool has_side_stack = thread->process->agent.is_open && size >= LARGE_SIDE_STACK;
+	return copy_part(thread, sp, 0, has_side_stack ? SAMPLE_STACK_LIMIT : size, tick);
+}
+
 static bool try_to_copy(struct watched_thread *thread, struct look *look, struct tick *tick)
 {
-	look->stack_size =
-		thread_probe_copy(&thread->probe, look->place.sp, tick->stack, sizeof(tick->stack));
+	look->stack_size = copy_to_end(thread, look->place.sp, tick);
 	look->time = clock_now();
 	return look->stack_size && has_not_run(thread, look) && ask_agent(thread, look, tick);
 }
@@ -66,7 +105,7 @@ static void copy_stack(struct watched_thread *thread, struct look *look, struct 
 		} while (!thread_probe_place(fd, &look->place) || look->place.sp != found.sp ||
 		         look->place.pc != found.pc);
 	}
-	look->stack = xmemdup(tick->stack, look->stack_size);
+	look->stack = xmemdup(tick->stack.items, look->stack_size);
 }
 
 /* For want of switches. A thread that is neither running nor blocked has been preempted or woken. */

@@ -103,6 +103,8 @@ static enum blocking_call kind_of_call(long number, const uint64_t *arguments)
 	case SYS_epoll_pwait2:
 #endif
 		return CALL_POLL;
+	case SYS_restart_syscall: /* after a stop; the frames tell which */
+		return CALL_UNKNOWN;
 	case SYS_accept:
 	case SYS_accept4:
 		return CALL_ACCEPT;

@@ -94,7 +94,8 @@ static void release(struct sampler *base, int32_t pid)
 
 static void add_sample(struct wait_sampler *sampler, const struct wait_sample *taken)
 {
-	struct timer_sample sample = {taken->time, taken->weight, taken->tid, taken->stack_size};
+	struct timer_sample sample = {taken->time, taken->weight, taken->tid,
+	                              MIN(taken->stack_size, SAMPLE_STACK_LIMIT)};
 	sample.registers[SAMPLE_REGISTER_PC] = taken->place.pc;
 	sample.registers[SAMPLE_REGISTER_SP] = taken->place.sp;
 #ifdef SYS_vfork /* which keeps its return address there */
@@ -104,6 +105,10 @@ static void add_sample(struct wait_sampler *sampler, const struct wait_sample *t
 		sampler->tracker->ops->track(
 			sampler->tracker, &(struct task){taken->pid, taken->tid, .name = taken->thread_name},
 			taken->time);
+	if (taken->stack_size > SAMPLE_STACK_LIMIT)
+		sample_store_add_whole_stack(sampler->recording->store,
+		                             &(struct task){taken->pid, taken->tid}, taken->time,
+		                             taken->place.sp, taken->stack, taken->stack_size);
 	sampler->fields.size = 0;
 	wait_fields_put(&sampler->fields, &taken->fields);
 	put_timer_sample(&sampler->record, &(struct timed_sample){taken->pid, &sample, taken->stack,

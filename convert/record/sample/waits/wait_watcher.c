@@ -298,8 +298,9 @@ static void run_tick(struct wait_watcher *watcher)
 	pthread_mutex_unlock(&watcher->lock);
 }
 
-/* A look that waits for a processor gets one just as some thread blocks, and so finds no fair pick of the waits. Root
- * may raise its priority. From Linux 6.12 on, any user's thread with a short time slice preempts others as it wakes. */
+/* A look that waits for a processor gets one just as some thread blocks, and so finds no fair pick of the
+ * waits. Root may raise its priority. From Linux 6.12 on, any user's thread with a short time slice preempts
+ * others as it wakes. */
 static void ask_to_wake_on_time(void)
 {
 	struct {
@@ -425,4 +426,5 @@ void wait_watcher_free(struct wait_watcher *watcher)
 	vector_free(&watcher->events);
 	vector_free(&watcher->tick.samples);
 	vector_free(&watcher->tick.booked);
+	vector_free(&watcher->tick.stack);
 }

@@ -34,13 +34,14 @@ struct tick {
 	uint64_t latest_unseen_wait;
 	struct wait_samples samples;
 	struct booked_waits booked;
-	uint8_t stack[SAMPLE_STACK_LIMIT];
+	VECTOR(uint8_t) stack; /* room for a copy */
 };
 
 /* In CPU time, with what each causes in the agent and in the rest of the recorder. */
 #define COST_OF_LOOK (3 * MICROSECOND)
 #define COST_OF_STATUS (20 * MICROSECOND)
 #define COST_OF_COPY (40 * MICROSECOND)
+#define COST_OF_KILOBYTE (MICROSECOND / 4)
 #define COST_OF_SIDE_STACK (40 * MICROSECOND)
 #define COST_OF_QUESTION (2 * MICROSECOND)
 
@@ -86,6 +87,7 @@ struct watched_thread {
 	struct held_stack agents_stack; /* an agent's own thread wakes often, and always waits at one place */
 	bool may_get_global_lock;       /* its present wait can turn into one for that */
 	unsigned quiet_ticks;
+	uint64_t stack_end; /* as its latest copy has found it */
 	uint64_t looked_at; /* before the present look */
 	struct switch_tally switches;
 	struct look look, last_status; /* the latest look that has read it */

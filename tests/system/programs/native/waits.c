@@ -89,12 +89,26 @@ static NAMED void *above_growing_frame(void *unused)
 	return NULL;
 }
 
+/* JDK 8 reads from a socket into such a buffer. */
+static NAMED void below_large_frame(void)
+{
+	char bytes[1 << 16];
+	(void)!read(unwritten_pipe[0], bytes, sizeof(bytes));
+}
+
+static NAMED void *above_large_frame(void *unused)
+{
+	below_large_frame();
+	return NULL;
+}
+
 static void stay_blocked(long count)
 {
 	pthread_mutex_lock(&mutex);
 	start(at_lock, NULL);
 	start(at_pipe, NULL);
 	start(above_growing_frame, NULL);
+	start(above_large_frame, NULL);
 	do
 		start(in_sleep, NULL);
 	while (--count > 0);
