@@ -54,14 +54,14 @@ static void finish_latest(struct heap_sampler *sampler)
 		tracked_object_free(latest.object);
 }
 
-static void on_sample(void *context, uint64_t object, size_t size, uint64_t interval)
+static void on_sample(void *context, uint64_t object, size_t size, uint64_t weight)
 {
 	struct heap_sampler *sampler = context;
 	object_learn_from_filler(&sampler->host->vm, object, size);
 	finish_latest(sampler);
 	if (++sampler->samples % SAMPLES_BETWEEN_THINNINGS == 0)
 		tracked_objects_thin_out(&sampler->tracked);
-	struct allocation allocation = allocation_of_size(size, interval);
+	struct allocation allocation = {(double)weight, (double)weight / (double)size};
 	struct sampled_object sampled = allocation_sample(&allocation);
 	if (!sampled.id)
 		return;

@@ -11,8 +11,9 @@
 
 /* The words of a HeapProfiler that lead to the heap, and that end its list of snapshots. */
 enum { PROFILER_OBJECT_IDS = 1, PROFILER_SNAPSHOTS_END = 3 };
-/* V8 counts the bytes between two samples in an int. */
-enum { LONGEST_DISTANCE = 1 << 30 };
+/* For the moment after a recording, when the core has no interval. */
+enum { SHORTEST_INTERVAL = 4096 };
+enum { SHORTEST_DISTANCE = 8, LARGEST_REGULAR_OBJECT = 128 << 10 };
 
 /* V8's SamplingHeapProfiler::Observer. */
 struct v8_observer {
@@ -36,51 +37,75 @@ struct v8_sampler {
 	struct v8_observer observer;
 };
 
-/* V8 does not say which space has reached its distance, but the bytes tell. The first distance of each space
- * was drawn by V8. */
+/* V8 does not say which space has reached its point, but the bytes tell. If several fit, it is most likely
+ * the same as last time. A space's first point was drawn by V8. */
+static struct countdown *find_countdown(struct observer *observer, uint64_t passed, size_t size)
+{
+	size_t unused = (observer->latest + 1) % MOST_SPACES;
+	for (size_t tried = 0; tried < MOST_SPACES; tried++) {
+		size_t i = (observer->latest + tried) % MOST_SPACES;
+		if (!observer->countdowns[i].interval)
+			unused = i;
+		else if (observer->countdowns[i].bytes - passed <= size)
+			return &observer->countdowns[observer->latest = i];
+	}
+	observer->countdowns[unused] = (struct countdown){passed + size, observer->first_interval};
+	return &observer->countdowns[observer->latest = unused];
+}
+
+/* Moves the countdown, which counts from the object's start, to the first point past it. Returns what the
+ * object stands for. One that could not have been missed stands for itself, and takes no part in the count.
+ */
+static uint64_t pass_object(struct observer *observer, struct countdown *countdown, size_t size)
+{
+	uint64_t weight = 0;
+	if (size >= countdown->interval * 3 / 2) {
+		countdown->bytes += size;
+		return size;
+	}
+	while (countdown->bytes <= size) {
+		weight += countdown->interval;
+		countdown->interval = MAX(allocation_interval(), SHORTEST_INTERVAL);
+		countdown->bytes +=
+			(uint64_t)((0.5 + erand48(observer->random)) * (double)countdown->interval);
+	}
+	return weight;
+}
+
+static uint64_t weigh_regular_object(struct observer *observer, uint64_t passed, size_t size)
+{
+	struct countdown *countdown = find_countdown(observer, passed, size);
+	countdown->bytes -= passed;
+	uint64_t weight = pass_object(observer, countdown, size);
+	countdown->bytes = MAX(countdown->bytes, size + SHORTEST_DISTANCE);
+	observer->next_distance = countdown->bytes - size;
+	return weight;
+}
+
+/* The bytes would not tell the spaces for large objects apart. So V8 reports each of those, and they share
+ * one countdown. 0 if the object is not picked. */
+static uint64_t weigh_large_object(struct observer *observer, size_t size)
+{
+	uint64_t weight = pass_object(observer, &observer->large, size);
+	observer->large.bytes -= size;
+	observer->next_distance = SHORTEST_DISTANCE;
+	return weight;
+}
+
 static void on_step(struct v8_observer *self, int bytes_since_last, uint64_t address, size_t size)
 {
 	struct observer *observer = self->owner;
-	struct countdown *ended = NULL, *unused = observer->countdowns;
-	for (struct countdown *each = observer->countdowns; each < observer->countdowns + MOST_SPACES;
-	     each++) {
-		if (!each->interval)
-			unused = each;
-		else if (each->bytes - (uint64_t)bytes_since_last <= size &&
-		         (!ended || each->bytes < ended->bytes))
-			ended = each;
-	}
-	uint64_t interval = ended ? ended->interval : observer->first_interval;
-	observer->latest = ended ?: unused;
-	observer->latest->bytes = size;
-	observer->on_sample(observer->context, address + V8_POINTER_TAG, size, interval);
+	uint64_t weight = size > LARGEST_REGULAR_OBJECT
+	                          ? weigh_large_object(observer, size)
+	                          : weigh_regular_object(observer, bytes_since_last, size);
+	if (weight)
+		observer->on_sample(observer->context, address + V8_POINTER_TAG, size, weight);
 }
 
-/* For x from 0 to 1, since agents do not link libm. */
-static double negative_logarithm(double x)
+/* V8 calls this right after on_step, and counts from the sampled object's end. */
+static intptr_t next_distance(struct v8_observer *self)
 {
-	const double log_of_2 = 0.6931471805599453;
-	double halvings = 0;
-	for (; x < 0.5; x *= 2)
-		halvings++;
-	double ratio = (1 - x) / (1 + x), power = ratio, series = 0;
-	for (int n = 1; n < 12; n += 2, power *= ratio * ratio)
-		series += power / n;
-	return halvings * log_of_2 + 2 * series;
-}
-
-/* V8 calls this right after on_step, and starts counting at the sampled object. */
-static intptr_t draw_distance(struct v8_observer *self)
-{
-	struct observer *observer = self->owner;
-	double uniform = 1 - erand48(observer->random);
-	uint64_t interval = MAX(allocation_interval(), 1),
-		 distance = (uint64_t)MIN(negative_logarithm(uniform) * (double)interval,
-	                                  (double)LONGEST_DISTANCE);
-	distance = MAX(distance, sizeof(uint64_t));
-	observer->latest->bytes += distance;
-	observer->latest->interval = interval;
-	return (intptr_t)distance;
+	return (intptr_t)((struct observer *)self->owner)->next_distance;
 }
 
 /* The word that V8 has set in the stand-in. */
@@ -94,11 +119,11 @@ static struct v8_sampler *find_sampler(const struct observer *observer)
 
 bool observer_start(struct observer *observer, void *isolate, observer_callback *on_sample, void *context)
 {
-	static const struct v8_observer_methods methods = {.step = on_step, .next_distance = draw_distance};
+	static const struct v8_observer_methods methods = {.step = on_step, .next_distance = next_distance};
 	const uint64_t *profiler = heap_api.profiler(isolate);
-	uint64_t interval = MAX(allocation_interval(), 1);
+	uint64_t interval = MAX(allocation_interval(), SHORTEST_INTERVAL);
 	*observer = (struct observer){on_sample, context, .first_interval = interval,
-	                              .latest = observer->countdowns};
+	                              .large = {interval / 2, interval}};
 	uint64_t seed = clock_now();
 	memcpy(observer->random, &seed, sizeof(observer->random));
 	observer->stand_in[PROFILER_OBJECT_IDS] = profiler[PROFILER_OBJECT_IDS];

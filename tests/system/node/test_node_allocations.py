@@ -64,6 +64,12 @@ def test_weights_add_up_to_what_each_line_allocated(folder, version):
     support.judge("phases/score.py", samples_of(folder), "allocs", source, "--log", folder / "phases.tsv", "--need", 90)
 
 
+@versions(20)
+def test_objects_of_all_sizes_are_weighed_alike(folder, version):
+    totals = bytes_by_tag(record_program(folder, version, "sizes", 5, events="alloc"))
+    assert [totals[tag] for tag in ("medium", "large", "huge")] == pytest.approx([400e6, 100e6, 500e6], rel=0.15)
+
+
 @versions(20, 26)
 def test_neighbouring_and_inlined_allocations_have_their_own_lines_and_types(folder, version):
     check_lines_and_types(record_program(folder, version, "garbage", 100, events="alloc"), 100)
@@ -115,7 +121,8 @@ def test_allocations_that_were_folded_before_an_attach_are_marked(folder, versio
         assert process.stdout.readline() == "warm\n"
         for name in ("first", "second"):
             record(folder, "-o", name, "-e", "alloc,live", "-d", 1, "-p", process.pid)
-            own = [sample for sample in of_event(samples_of(folder, name), "alloc") if own_frame(sample)]
+            own = [sample for sample in of_event(samples_of(folder, name), "alloc")
+                   if TAGS.get(own_frame(sample).get("line")) == "record"]
             assert support.share(own, lambda sample: own_frame(sample).get("approximate")) > 95
         assert process.poll() is None
 

@@ -37,6 +37,15 @@ function cache(count) {
   for (let i = 0; i < count; i++) recent[next++ % recent.length] = new Array(250).fill(i); // @cached
 }
 
+// V8 has other spaces for objects of over 128 KB.
+function sizes(count) {
+  for (let i = 0; i < count; i++) {
+    box.list = new Array(25000); // @large
+    box.list = new Array(125000); // @huge
+    for (let j = 0; j < 100; j++) box.list = new Array(1000); // @medium
+  }
+}
+
 // V8 shifts by moving the start of the elements.
 function queues(count) {
   for (let i = 0; i < count; i++) {
@@ -49,6 +58,7 @@ const modes = {
   garbage: () => neighbours(100000, false),
   leak: () => neighbours(100000, true),
   cache: () => cache(10000),
+  sizes: () => sizes(100),
   queues: () => queues(100),
   workers: () => {
     cache(1000);
