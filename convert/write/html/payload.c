@@ -116,7 +116,16 @@ static void put_comparison(struct json_stream *json, const struct page_compariso
 	json_close(json, '}');
 }
 
-static void put_lane(struct json_stream *json, const struct lane *lane, bool has_idle_time)
+static uint64_t weigh_idle_waits(const struct profile *profile, const struct lane *lane)
+{
+	uint64_t weight = 0;
+	for (const struct moment *moment = lane->moments; moment < lane->moments + lane->count; moment++)
+		weight += profile->entries.items[moment->entry].wait == WAIT_IDLE ? moment->weight : 0;
+	return weight;
+}
+
+static void put_lane(struct json_stream *json, const struct profile *profile, const struct lane *lane,
+                     bool has_idle_time)
 {
 	json_open(json, NULL, '{');
 	json_put_int(json, "pid", lane->track->pid);
@@ -128,6 +137,7 @@ static void put_lane(struct json_stream *json, const struct lane *lane, bool has
 	json_put_int(json, "side", lane->track->side);
 	json_put_count(json, "length", lane->count);
 	json_put_double(json, "samples", weight_in_samples(lane->sum.weight, &lane->all));
+	json_put_double(json, "idleSamples", weight_in_samples(weigh_idle_waits(profile, lane), &lane->all));
 	json_put_double(json, "meanWeight", (double)lane->all.weight / (double)lane->all.samples);
 	json_put_bool(json, "hasPeriods", lane->all.has_periods);
 	json_put_int(json, "partsOfAnObject", lane->sum.objects ? PARTS_OF_AN_OBJECT : 0);
@@ -175,7 +185,7 @@ static void put_document(struct buffer *out, const struct page *page, const stru
 	json_open(&json, "lanes", '[');
 	size_t idle_lanes = count_idle_lanes(page, timeline);
 	for (size_t i = 0; i < timeline->lanes.count; i++)
-		put_lane(&json, &timeline->lanes.items[i], i < idle_lanes);
+		put_lane(&json, page->profile, &timeline->lanes.items[i], i < idle_lanes);
 	json_close(&json, ']');
 	put_excerpts(&json, page);
 	json_put_strings(&json, "strings", &page->profile->strings);

@@ -82,4 +82,10 @@ function addTo(map, key, amount) {
 }
 
 const largestFirst = (map) => [...map].sort((a, b) => b[1] - a[1]);
-const sum = (numbers) => numbers.reduce((total, each) => total + each, 0);
+
+// On a million numbers, a plain loop is several times faster than `reduce`.
+function sum(numbers) {
+  let total = 0;
+  for (let i = 0; i < numbers.length; i++) total += numbers[i];
+  return total;
+}

@@ -35,18 +35,6 @@ function showRangeFields(model) {
   $("#clock").parentNode.hidden = !profile.startedAt || !profile.hasTimes;
 }
 
-// The whole measure, as the counts of its idle waits and of the rest.
-function splitOffIdle(model) {
-  return model.remember("idleAndRest", ["event"], () => {
-    const parts = { idle: 0, rest: 0 };
-    for (const lane of model.measure.lanes) {
-      const scale = model.measure.scaleOf(lane);
-      lane.stacks.forEach((stack, i) => (parts[model.traitsOf(stack).wait === "idle" ? "idle" : "rest"] += lane.counts[i] * scale));
-    }
-    return parts;
-  });
-}
-
 function showFilters(model) {
   const { profile, state, measure, measures } = model;
   fillMenu("event", measure.key, measures.map(({ key, title }) => [key, title]));
@@ -54,7 +42,7 @@ function showFilters(model) {
   fillMenu("pid", state.pid, profile.isComparison ? [] : [...processes], "All");
   fillMenu("threads", state.threads, profile.isComparison ? [] : laneRows(model).flatMap(threadChoices), "All");
   showRangeFields(model);
-  const { idle } = splitOffIdle(model);
+  const idle = measure.sumOfLanes("idleSamples");
   fill($("#idle-time"), idle > 0 && measure.text(idle)).parentNode.hidden = !idle || profile.isComparison;
   for (const key of ["only", "label"]) {
     const [trait, value] = state.trait(key) ?? [];
@@ -76,10 +64,9 @@ function amountSummary(model, all) {
 }
 
 function summaryText(model) {
-  const { profile, state, measure, samples } = model;
+  const { profile, measure, samples } = model;
   if (profile.isComparison) return measure.comparison.totals;
-  const { idle, rest } = splitOffIdle(model);
-  const all = rest + (state.idle || state.only === "wait:idle" ? idle : 0);
+  const all = measure.sumOfLanes("samples") - (model.showsIdle ? 0 : measure.sumOfLanes("idleSamples"));
   if (!measure.isInSamples) return amountSummary(model, all);
   const time = measure.hasAmounts && samples ? `, ${((samples * measure.meanWeights[0]) / 1e9).toFixed(2)} s of CPU time` : "";
   return `${all - samples > all * ROUNDING ? `${countText(samples)} of ` : ""}${samplesText(all)}${measure.name ? ` of ${measure.name}` : ""}${time}`;

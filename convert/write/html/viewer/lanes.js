@@ -15,7 +15,7 @@ function groupLanes(model) {
     const { thread } = lane;
     if (!threads.has(thread)) threads.set(thread, { key: thread.key, thread, name: threadName(thread), lanes: [], size: 0 });
     threads.get(thread).lanes.push(lane);
-    threads.get(thread).size += measure.scaleOf(lane) * sum(lane.counts.filter((_, i) => model.traitsOf(lane.stacks[i]).wait !== "idle"));
+    threads.get(thread).size += measure.scaleOf(lane) * (lane.samples - lane.idleSamples);
   }
   for (const row of [...threads.values()].sort((a, b) => b.size - a.size)) {
     const owner = row.thread.pool ?? row.thread;

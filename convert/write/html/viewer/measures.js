@@ -41,6 +41,10 @@ class Measure {
     return this.isInSamples ? countText(count) : this.amountText(count);
   }
 
+  sumOfLanes(field) {
+    return sum(this.lanes.map((lane) => lane[field] * this.scaleOf(lane)));
+  }
+
   // What a lane's counts are multiplied by.
   scaleOf(lane) {
     return lane.meanWeight / this.meanWeights[lane.side];

@@ -68,12 +68,15 @@ class Model {
     return this.profile.traits[this.profile.stacks.traits[stack]];
   }
 
+  get showsIdle() {
+    return Boolean(this.state.idle) || this.state.only === "wait:idle";
+  }
+
   // Whether each stack's traits pass the filters.
   get wantedStacks() {
     return this.remember("wantedStacks", ["only", "label", "idle"], () => {
-      const { only, idle } = this.state;
       const filters = ["only", "label"].map((key) => this.state.trait(key)).filter(Boolean);
-      const isWanted = (traits) => (idle || traits.wait !== "idle" || only === "wait:idle") && filters.every(([key, value]) => (traits[key] ?? "") === value);
+      const isWanted = (traits) => (this.showsIdle || traits.wait !== "idle") && filters.every(([key, value]) => (traits[key] ?? "") === value);
       const wanted = this.profile.traits.map(isWanted);
       return new Uint8Array(this.profile.stacks.count).map((_, s) => wanted[this.profile.stacks.traits[s]]);
     });
@@ -90,7 +93,11 @@ class Model {
         if (!isWait[profile.stacks.traits[lane.stacks[i]]]) return start >= range[0] && start < range[1];
         return Math.max(Math.min(start + length, range[1]) - Math.max(start, range[0]), 0) / length;
       };
-      const countLane = (lane, scale) => lane.counts.map((count, i) => wantedStacks[lane.stacks[i]] && count * scale * (range ? partInRange(lane, i) : 1));
+      const countLane = (lane, scale) => {
+        const counts = new Float64Array(lane.length);
+        for (let i = 0; i < counts.length; i++) if (wantedStacks[lane.stacks[i]]) counts[i] = lane.counts[i] * scale * (range ? partInRange(lane, i) : 1);
+        return counts;
+      };
       return new Map(this.lanes.map((lane) => [lane, countLane(lane, measure.scaleOf(lane))]));
     });
   }
@@ -123,7 +130,10 @@ class Model {
   // Counts of stacks, summed by the values of one trait.
   sumByTrait(key, counts) {
     const sums = new Map();
-    counts.forEach((count, s) => count && addTo(sums, this.traitsOf(s)[key] ?? "", count));
+    const { traits, stacks } = this.profile;
+    const byTraits = new Float64Array(traits.length);
+    for (let s = 0; s < counts.length; s++) byTraits[stacks.traits[s]] += counts[s];
+    byTraits.forEach((count, i) => count && addTo(sums, traits[i][key] ?? "", count));
     return sums;
   }
 

@@ -52,6 +52,7 @@ class Timeline {
     const [totals, idleWaits] = [0, 1].map(() => new Float32Array(count));
     const scale = count / (profile.duration / profile.tick + 1);
     const [running, idleShade] = ["", "idle"].map((wait) => waitShades.get(wait));
+    const hasSpans = measure.hasWaits && full > 0;
     const threads = members?.length ?? 1;
     const add = (bar, stack, amount) => {
       if (!wantedStacks[stack]) {
@@ -66,7 +67,7 @@ class Timeline {
       const laneScale = measure.scaleOf(lane);
       for (let i = 0; i < length; i++) {
         const [start, amount] = [times[i] * scale, counts[i] * laneScale];
-        if (!measure.hasWaits || !full || stackShades[stacks[i]] === running) add(Math.floor(start), stacks[i], amount);
+        if (!hasSpans || stackShades[stacks[i]] === running) add(Math.floor(start), stacks[i], amount);
         else spread(start, Math.min(start + amount / full, count), (bar, part) => add(bar, stacks[i], part * full));
       }
     }
