@@ -56,7 +56,8 @@ def random_event(chance, has_all_events):
     events = [{"event": "page-faults"}, *[{"event": "cpu-clock"}] * 6]
     if has_all_events:
         events += [{"event": "off-cpu", "wait": kind} for kind in ("lock", "lock", "io", "runnable", "idle")]
-        events += [{"event": event, "type": name, "objects": 3} for event in ("alloc", "live") for name in ("Order", "byte[]")]
+        events += [{"event": event, "type": name, "objects": 3}
+                   for event in ("alloc", "live") for name in ("Order", "byte[]")]
     return chance.choice(events) | {"weight": weight, "labels": {"route": chance.choice(["/a", "/b"])}}
 
 
@@ -100,8 +101,10 @@ def test_the_page_counts_as_the_report_does(folder, seed, view):
                        {(line["file"], line["line"]): line["weight"] for line in report["lines"] if line["is_own"]})
     assert_same_shares({RUNTIMES[name]: amount for name, amount in tally["runtimes"].items()},
                        {row["runtime"]: row["weight"] for row in report["runtimes"]})
-    assert_same_shares({row["work"]: sum(stack["samples"][0] for stack in page["stacks"] if stack.get("work", "program") == row["work"])
-                        for row in report["work"]}, {row["work"]: row["weight"] for row in report["work"]})
+    work = dict.fromkeys((row["work"] for row in report["work"]), 0)
+    for stack in page["stacks"]:
+        work[stack.get("work", "program")] += stack["samples"][0]
+    assert_same_shares(work, {row["work"]: row["weight"] for row in report["work"]})
     assert {row["name"] for row in tally["functions"] if row["remark"] == "interpreted"} == \
         {row["name"] for row in report["functions"] if row.get("stuck_in_interpreter")}
 

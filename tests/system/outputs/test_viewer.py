@@ -37,7 +37,8 @@ def test_search_gives_the_matched_share_and_marks_the_frames(page):
     page.press("r", "/", *"total|ship")
     assert page.text("#matched") == "55.0% of samples match" and colour_at(page, 0.1, 3) != before
     page.press("(")
-    assert page.text("#matched") == "0.0% of samples match" and page.text("#search-hint").startswith("Not a regular expression")
+    assert page.text("#matched") == "0.0% of samples match"
+    assert page.text("#search-hint").startswith("Not a regular expression")
 
 
 def test_the_inverted_view_starts_from_the_leaves(page):

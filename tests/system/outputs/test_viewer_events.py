@@ -27,7 +27,8 @@ def write_service(folder, name="p", garbage=300):
     made += wait(1, 2, "lock", "pay", 40) + wait(3, 10, "lock", "pay", 40) + wait(13, 7, "io", "load", 50)
     made += wait(0, 20, "idle", "take", 60, tid=8, thread="worker")
     memory = {"weight": MEGABYTE, "objects": 1000}
-    made += [sample for i in range(garbage) for sample in at(i / garbage, "label", 70, event="alloc", type="byte[]", **memory)]
+    for i in range(garbage):
+        made += at(i / garbage, "label", 70, event="alloc", type="byte[]", **memory)
     for second in [0] * 75 + [18] * 25:
         for event in "alloc", "live":
             made += at(second, "keep", 80, event=event, type="shop.Order", **memory)
@@ -122,7 +123,8 @@ def test_the_svg_switches_between_events(browser, folder):
 def test_samples_are_grouped_and_chosen_by_their_labels(view, folder):
     work = MAIN, java_frame("shop.Cart.total", 31)
     page = view("convert", write_jsonl(folder / "p", [
-        *samples(60, *work, labels={"route": "/orders"}), *samples(30, *work, labels={"route": "/users"}), *samples(10, MAIN)]))
+        *samples(60, *work, labels={"route": "/orders"}), *samples(30, *work, labels={"route": "/users"}),
+        *samples(10, MAIN)]))
     assert section(page, "By route") == ["60.0% /orders", "30.0% /users", "10.0% None"]
     page.choose("#split", "label.route")
     assert [frame_at(page, across, 1) for across in (0.1, 0.7, 0.95)] == ["route=/orders", "route=/users", "[no route]"]
@@ -137,5 +139,6 @@ def test_the_timeline_and_the_range_have_clock_times(view, folder):
     page.call("Emulation.setTimezoneOverride", timezoneId="UTC")
     page.click("#clock")
     page.choose("#from", 2.5)
-    assert page.text("#range-note") == "14:02:12.500–14:02:30.000" and page.texts("#axis span")[1:3] == ["14:02:10", "14:02:12"]
+    assert page.text("#range-note") == "14:02:12.500–14:02:30.000"
+    assert page.texts("#axis span")[1:3] == ["14:02:10", "14:02:12"]
     assert page.text("#started").startswith("from 2026-03-0")

@@ -4,7 +4,7 @@ import pytest
 from support import jitstack
 from support.browser import Page
 from support.profiles import PERIOD, document, java_frame, native_frame, samples, shop_samples, write_jsonl, write_shop
-from support.viewer import (CANVAS, ROW, address, click_entry, colours_in, frame_at, go_back, lanes, legend, section, table)
+from support.viewer import CANVAS, ROW, address, click_entry, colours_in, frame_at, go_back, lanes, legend, section, table
 
 pytestmark = pytest.mark.xdist_group("viewer")
 MAIN = java_frame("shop.Cart.main", 10)
@@ -39,8 +39,9 @@ def test_a_search_is_literal_unless_a_pattern_is_asked_for(view, folder):
 
 @pytest.mark.parametrize("count", [1000, 1], ids=["wide", "too narrow to draw"])
 def test_a_search_brings_a_match_into_view(view, folder, count):
-    callers = [native_frame(f"caller{depth}") for depth in range(150)]
-    page = view("convert", write_jsonl(folder / "p", samples(3000, *callers) + samples(count, *callers, native_frame("needle"))))
+    callers = ";".join(f"caller{depth}" for depth in range(150))
+    (folder / "stacks").write_text(f"{callers} 3000\n{callers};needle {count}\n")
+    page = view("convert", "stacks")
     search(page, "needle")
     assert shows_a_match(page)
 
@@ -85,7 +86,8 @@ def test_the_source_has_the_own_time_that_was_clicked(page):
 
 
 def test_the_source_has_a_function_s_part_of_a_shared_line(view, folder):
-    page = view("convert", write_jsonl(folder / "p", samples(70, MAIN) + samples(30, MAIN, java_frame("shop.Cart.lambda", 10))))
+    inner = java_frame("shop.Cart.lambda", 10)
+    page = view("convert", write_jsonl(folder / "p", samples(70, MAIN) + samples(30, MAIN, inner)))
     click_entry(page, "30.0%Cart.lambda")
     click_entry(page, "30.0%Cart.java:10")
     assert page.text("#source-view .chosen .badge") == "30.0% in Cart.lambda"
@@ -113,11 +115,13 @@ def test_an_anonymous_function_s_change_opens_its_own_figures(view, folder):
     page = view("diff", "--absolute", write("a", 0, 500), write("b", 3, 900))
     click_entry(page, "+40.0")
     assert page.text("#panel h2") == "(anonymous) shop.js:23"
-    assert [line.split(",")[0] for line in section(page, "Change")[1:]] == ["Own 50.0% → 90.0%: +40.0", "Total 50.0% → 90.0%: +40.0"]
+    assert [line.split(",")[0] for line in section(page, "Change")[1:]] == [
+        "Own 50.0% → 90.0%: +40.0", "Total 50.0% → 90.0%: +40.0"]
 
 
 def test_overloads_are_told_apart(view, folder):
-    overloads = [java_frame("shop.Cart.add", 20, signature="(int)"), java_frame("shop.Cart.add", 30, signature="(java.util.List)")]
+    overloads = [java_frame("shop.Cart.add", 20, signature="(int)"),
+                 java_frame("shop.Cart.add", 30, signature="(java.util.List)")]
     page = view("convert", write_jsonl(folder / "p", samples(70, MAIN, overloads[0]) + samples(30, MAIN, overloads[1])))
     assert frame_at(page, 0.9, 2) == "shop.Cart.add(List)"
     page.press("2")
@@ -129,7 +133,8 @@ def test_the_panel_says_what_counted_as_yours_and_what_the_runtime_costs(view, f
     collecting = samples(250, native_frame("start_thread"), tid=10, thread="GC Thread#0")
     profile = write_jsonl(folder / "p", shop_samples() + collecting)
     page = view("convert", profile)
-    assert page.text("#own-rule") in " ".join(jitstack("report", profile).stdout.split()) and "--own" in page.text("#own-rule")
+    assert page.text("#own-rule") in " ".join(jitstack("report", profile).stdout.split())
+    assert "--own" in page.text("#own-rule")
     assert section(page, "What the runtime itself costs") == ["20.0% Garbage collection", "4.0% Kernel"]
     click_entry(page, "Garbage collection")
     assert page.text("#summary").startswith("250 of 1,250 samples")
@@ -175,7 +180,8 @@ def test_300_threads_are_one_stop_for_the_tab_key(view, folder):
 
 
 def test_a_pool_is_one_lane_that_can_be_opened(view, folder):
-    workers = [sample for number in (1, 2, 3) for sample in samples(10 * number, MAIN, tid=20 + number, thread=f"exec-{number}")]
+    workers = [sample for number in (1, 2, 3)
+               for sample in samples(10 * number, MAIN, tid=20 + number, thread=f"exec-{number}")]
     page = view("convert", write_jsonl(folder / "p", samples(40, MAIN) + workers))
     assert lanes(page) == ["exec-* ×3 60.0%", "main 7 40.0%"]
     page.click(".lane .name")

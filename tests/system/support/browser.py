@@ -144,7 +144,8 @@ class Page:
     def press(self, *keys):
         for key in keys:
             known = {"windowsVirtualKeyCode": KEY_CODES[key]} if key in KEY_CODES else {"text": key}
-            self.call("Input.dispatchKeyEvent", type="keyDown", key=key, **known, **({"text": "\r"} if key == "Enter" else {}))
+            known |= {"text": "\r"} if key == "Enter" else {}  # without which it presses no button
+            self.call("Input.dispatchKeyEvent", type="keyDown", key=key, **known)
             self.call("Input.dispatchKeyEvent", type="keyUp", key=key)
 
     def choose(self, selector, value):

@@ -35,7 +35,8 @@ def click_entry(page, text):
     """Clicks the panel's first button that has the text."""
     page.evaluate(f"""{{
         document.querySelector("#wanted")?.removeAttribute("id");
-        const button = [...document.querySelectorAll("#panel button")].find((each) => each.textContent.includes({json.dumps(text)}));
+        const button = [...document.querySelectorAll("#panel button")]
+            .find((each) => each.textContent.includes({json.dumps(text)}));
         Object.assign(button, {{ id: "wanted" }}).scrollIntoView() }}""")
     page.click("#wanted")
 

@@ -17,20 +17,23 @@ function causesTitle(measure, whose) {
   return measure.hasAges ? `What ${whose} keeps alive` : `Where ${whose} allocates`;
 }
 
-// One for the user's own lines, and one for the rest.
+// One for the user's own lines, and one for the rest. What may be a leak comes first.
 function causesSections(model) {
   const { profile, measure, tallies } = model;
   const details = examineCauses(model);
+  const causeOf = (line) => details.get(lineKey(profile.sites[line.site]));
+  const isGrowing = (line) => measure.hasAges && profile.hasTimes && keepsGrowing(causeOf(line), profile);
+  const lines = [...tallies[0].lines].sort((a, b) => isGrowing(b) - isGrowing(a));
   const causeEntry = (line) => {
     const about = aboutLine(model, { ...line, approximate: 0 }, 0, true);
-    const cause = details.get(lineKey(profile.sites[line.site]));
+    const cause = causeOf(line);
     const age = measure.hasAges && profile.hasTimes && `${amountText(profile.duration - (profile.tick * cause.times) / line.samples, "nanoseconds")} old`;
-    const remark = age && keepsGrowing(cause, profile) && element("span.warning", null, "keeps growing; ");
+    const remark = isGrowing(line) && element("span.warning", null, "keeps growing; ");
     const note = [age, partsText(cause.parts, 3)].filter(Boolean).join("; ");
     const mark = inferredBadge(isMostlyInferred(line.approximate, line.samples));
     return shareEntry(model, line.samples, { ...about, below: [...about.below, (mark || note) && [mark, remark, note]] });
   };
-  const [own, others] = [true, false].map((isOwn) => tallies[0].lines.filter(({ site }) => Boolean(profile.sites[site].isOwn) === isOwn));
+  const [own, others] = [true, false].map((isOwn) => lines.filter(({ site }) => Boolean(profile.sites[site].isOwn) === isOwn));
   return [
     section(causesTitle(measure, "your code"), shortList(own, FIRST_ENTRIES_SHOWN, causeEntry), own.length > 0 && ownRule(profile)),
     section(causesTitle(measure, own.length ? "other code" : "the code"), shortList(others, own.length ? 2 : FIRST_ENTRIES_SHOWN, causeEntry)),

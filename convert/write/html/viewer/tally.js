@@ -133,7 +133,7 @@ function examineCauses(model) {
 // As cause_keeps_growing in causes.c: what tells a leak from a cache that is filled at the start.
 function keepsGrowing({ first, last, moments }, { duration, tick }) {
   const end = duration / tick;
-  return moments >= 3 && last - first > end / 4 && end - last < end / 2;
+  return moments >= 3 && last - first > end / 4 && end - last < (last - first) / 2;
 }
 
 // The longest first. A long wait is recorded in pieces, which are joined. One whose stack is inferred is a sum of short ones.
