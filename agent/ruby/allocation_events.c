@@ -26,10 +26,13 @@ static pthread_mutex_t exit_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool is_exiting;
 
 static _Atomic uint32_t wanted_events, hooked_events;
-static atomic_bool has_seen_ractors, has_told, has_seen_object;
+static atomic_bool has_seen_ractors, has_told;
 
-static uint64_t latest_ractor_time; /* under the main Ractor's GVL */
-static uint64_t next_review;        /* the control thread's */
+static uint64_t next_review; /* the control thread's */
+
+/* These are used before 4.0 only, and so under the main Ractor's GVL. */
+static uint64_t latest_ractor_time;
+static size_t objects_seen;
 
 static void on_event(ruby_value unused, const struct ruby_trace_argument *argument);
 static void settle(void *unused);
@@ -68,6 +71,15 @@ static bool is_ractor(ruby_value object)
 	       ruby_api.class_inherited_p(head[1], *ruby_api.ractor_class) == true_value;
 }
 
+static void watch_for_ractors(ruby_value object)
+{
+	objects_seen++;
+	if (!is_ractor(object))
+		return;
+	latest_ractor_time = clock_now();
+	yield_to_ractors();
+}
+
 /* Ruby skips the hook for objects that are freed within another's hook, so a new object also ends its slot's
  * last one. */
 static void on_event(ruby_value unused, const struct ruby_trace_argument *argument)
@@ -79,11 +91,8 @@ static void on_event(ruby_value unused, const struct ruby_trace_argument *argume
 		host->postpone(0, settle, NULL);
 		return;
 	}
-	atomic_store_explicit(&has_seen_object, true, memory_order_relaxed);
-	if (hooks_one_ractor && is_ractor(argument->object)) {
-		latest_ractor_time = clock_now();
-		yield_to_ractors();
-	}
+	if (hooks_one_ractor)
+		watch_for_ractors(argument->object);
 	allocation_samples_note_object(argument->object);
 }
 
@@ -100,13 +109,15 @@ static uint32_t count_ractors_from_main(void)
 
 /* Before 4.0, a Ractor that is collected switches the events off for all of them (Ruby's bug 19112), which
  * setting the hook again undoes. */
-static bool has_missed_objects(void)
+static bool has_missed_objects(bool has_ractors)
 {
-	static size_t count_seen;
-	size_t count = ruby_api.gc_stat(ruby_symbol("total_allocated_objects"));
-	bool has_missed = !atomic_exchange(&has_seen_object, false) && count != count_seen;
-	count_seen = count;
-	return has_missed;
+	enum { LARGEST_LAG = 8192 }; /* of the VM's count, which is of all Ractors */
+	static size_t total_before;
+	size_t total = ruby_api.gc_stat(ruby_symbol("total_allocated_objects"));
+	size_t made = total - total_before, seen = objects_seen;
+	total_before = total;
+	objects_seen = 0;
+	return seen ? !has_ractors && made > seen + LARGEST_LAG : made > 0;
 }
 
 /* A postponed job. */
@@ -121,7 +132,7 @@ static void settle(void *unused)
 		yield_to_ractors();
 	if (has_ractors && crashes_on_ractors)
 		return;
-	bool may_be_off = has_seen_ractors && has_missed_objects();
+	bool may_be_off = has_seen_ractors && has_missed_objects(has_ractors);
 	if (may_be_off)
 		tracked_give_up();
 	if (events != hooked_events || may_be_off)

@@ -32,7 +32,8 @@ static atomic_bool is_sampling, may_track, has_just_mapped;
 
 static int64_t draw_gap(struct countdown *countdown)
 {
-	uint64_t interval = countdown->interval = allocation_interval();
+	uint64_t interval = allocation_interval();
+	countdown->interval = interval;
 	return (int64_t)(interval / 2 + hash_word(clock_now()) % (interval + 1));
 }
 
@@ -42,11 +43,11 @@ static uint64_t pass_marks(struct countdown *countdown)
 {
 	enum { MOST_DRAWN_GAPS = 16 };
 	uint64_t weight = 0;
-	for (int64_t left = countdown->left; left <= 0;) {
+	for (int64_t left; (left = countdown->left) <= 0;) {
 		uint64_t interval = countdown->interval, marks = (uint64_t)-left / interval;
 		uint64_t skipped = (marks - MIN(marks, MOST_DRAWN_GAPS)) * interval;
 		weight += interval + skipped;
-		left = countdown->left += (int64_t)skipped + draw_gap(countdown);
+		countdown->left += (int64_t)skipped + draw_gap(countdown);
 	}
 	return weight;
 }

@@ -56,6 +56,8 @@ void thread_states_forget(void)
 {
 	main_tid = getpid();
 	for (size_t i = 0; i < THREAD_SLOTS; i++)
-		if (slots[i].tid)
-			slots[i].name_key = slots[i].tid = 0;
+		if (slots[i].tid) {
+			slots[i].tid = 0;
+			slots[i].name_key = 0;
+		}
 }

@@ -111,7 +111,7 @@ static void add_shared_frames(struct stack_index *index, const struct record *re
 {
 	for (struct shared_frame_list list = journal_parse_shared_frames(record);
 	     shared_frame_list_next(&list);) {
-		if (!list.current.id || stack_index_frame(index, list.current.id))
+		if (!list.current.id || int_map_get(&index->frame_numbers, list.current.id))
 			continue;
 		vector_push(&index->frames, list.current);
 		int_map_set(&index->frame_numbers, list.current.id, index->frames.count);

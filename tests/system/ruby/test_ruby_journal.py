@@ -25,6 +25,6 @@ def test_a_stack_that_was_seen_before_takes_a_few_bytes(folder):
     case((version, jit, sampler) in (("3.1", "--disable-yjit", "timer"), ("4.0", "--yjit", "perf")), version, jit, sampler)
     for version in ("3.1", "3.4", "4.0") for jit in ("--disable-yjit", "--yjit") for sampler in ("perf", "timer")])
 def test_a_recursion_5000_deep_is_whole(folder, version, jit, sampler):
-    record(folder, "--sampler", sampler, "--", ruby(version), jit, "--disable-gems", "-e", SPIN + "down(5000)")
+    record(folder, "-F", 49, "--sampler", sampler, "--", ruby(version), jit, "--disable-gems", "-e", SPIN + "down(5000)")
     samples = [sample for sample in samples_of(folder) if "Object#spin" in names(sample)]
     assert share(samples, lambda sample: names(sample).count("Object#further") == 2500 and sample["end"] == "root") >= 95

@@ -34,7 +34,7 @@ def test_labels_follow_nesting_fibers_exceptions_and_forks(sampling, folder, ver
 def test_routes_under_concurrent_load_get_their_own_time(sampling, folder):
     variables = os.environ | {"LABELS": "1", "RUBYLIB": str(GEM)}
     with rails.service(folder, JITSTACK, "record", "-F", 499, "--", env=variables) as service:
-        rails.load(service.port, ["/slow", "/slower"], seconds=4, clients=4)
+        rails.load(service.port, ["/slow", "/slower"] * 15, seconds=0, clients=4)
     samples = samples_of(folder)
     working = {path: [sample for sample in samples if f"OrdersController#{path[1:]}" in names(sample)]
                for path in ("/slow", "/slower")}
