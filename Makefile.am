@@ -65,7 +65,7 @@ libcontrol_la_SOURCES = \
 libagent_la_SOURCES = \
 	agent/core/activity.c agent/core/activity.h \
 	agent/core/control.c agent/core/control.h \
-	agent/core/eh_frame_x86_64.c agent/core/eh_frame.h \
+	agent/core/eh_frame.c agent/core/eh_frame.h \
 	agent/core/labels.c agent/core/labels.h \
 	agent/core/log.c agent/core/log.h \
 	agent/core/options.c agent/core/options.h \
@@ -103,6 +103,7 @@ libjitstack_writer_la_LDFLAGS = -version-info 0:0:0 $(guest_ldflags) \
 libjitstack_writer_la_DEPENDENCIES = $(agent_dependencies) agent/library/libjitstack-writer.map
 EXTRA_DIST += agent/library/libjitstack-writer.map
 
+runtimes_preload_sources =
 include agent/jvm/sources.am
 include agent/v8/sources.am
 include agent/ruby/sources.am

@@ -18,9 +18,9 @@ make_sysroot() {
 		dpkg-deb --fsys-tarfile "$file" | tar -x --keep-directory-symlink -C "$sysroot"
 	done
 	rm -rf "$sysroot/apt"
-	# An absolute link would lead to this machine's own files.
+	# An absolute link would lead to this machine's own files, and one to the sysroot nowhere in the emulated machine.
 	find "$sysroot" -type l -lname '/*' -print0 | while IFS= read -rd '' file; do
-		ln -sfn "$sysroot$(readlink "$file")" "$file"
+		ln -sfnr "$sysroot$(readlink "$file")" "$file"
 	done
 	touch "$sysroot/.complete"
 }
@@ -34,4 +34,19 @@ build_for_aarch64() {
 		-isystem "$sysroot/usr/include/aarch64-linux-gnu" -isystem "$sysroot/usr/include")
 	build "$@" --host=aarch64-linux-gnu FILECMD=file CC="${compiler[*]}" \
 		PKG_CONFIG="env PKG_CONFIG_SYSROOT_DIR=$sysroot PKG_CONFIG_LIBDIR=$sysroot/usr/lib/aarch64-linux-gnu/pkgconfig pkg-config"
+}
+
+# Debian's arm64 kernel, the modules for its disks, and the sysroot as a disk.
+make_machine() {
+	local machine=$sysroot-machine
+	[[ ! -e $machine/root.ext4 ]] || return 0
+	rm -rf "$machine"
+	download_packages "$machine/apt" arm64 linux-image-cloud-arm64
+	dpkg-deb -x "$machine"/apt/archives/linux-image-[0-9]*.deb "$machine/apt/kernel"
+	mv "$machine"/apt/kernel/boot/vmlinuz-* "$machine/vmlinuz"
+	find "$machine/apt/kernel" -name 'virtio*.ko' -exec mv -t "$machine" {} +
+	rm -rf "$machine/apt"
+	mkdir -p "$sysroot"/{dev,proc,sys,tmp}
+	mke2fs -q -t ext4 -d "$sysroot" "$machine/new.ext4" 1G
+	mv "$machine/new.ext4" "$machine/root.ext4"
 }

@@ -11,7 +11,6 @@
 #include "agent/core/sampling/thread_starts.h"
 #include "agent/core/sampling/thread_timers.h"
 #include "agent/core/writer.h"
-#include "common/arch/host.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
 
@@ -98,8 +97,6 @@ static bool start_timers(const struct control_message *request, struct control_f
 
 static const char *start_recording(const struct control_message *request, struct control_files *files)
 {
-	if (request->number && !HOST_CAN_UNWIND)
-		return "it samples by timer on " UNWOUND_ARCHITECTURES " only";
 	if (activity.has_early_files)
 		writer_move_to(files);
 	activity.has_early_files = false;

@@ -1,5 +1,5 @@
 /* Call frame information for one piece of the host's code, laid out as a jitdump's unwinding record wants it.
- * A file that is named for the architecture implements it, and it is of use only if HOST_CAN_UNWIND. */
+ */
 #pragma once
 
 #include "agent/core/records.h"

@@ -98,7 +98,7 @@ void jitdump_put_load(struct buffer *out, uint64_t time, const struct code_load 
 {
 	if (load->row_count)
 		put_debug_info(out, time, load);
-	if (load->frame_style != FRAME_UNKNOWN && HOST_CAN_UNWIND)
+	if (load->frame_style != FRAME_UNKNOWN)
 		put_unwinding_info(out, time, load);
 	size_t start = record_begin(out, JITDUMP_LOAD, time);
 	put_thread(out, load->pid);

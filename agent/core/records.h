@@ -7,10 +7,10 @@
 #include "jitstack/jitdump.h"
 #include "jitstack/journal.h"
 
-/* How to find the caller's frame, for readers of the jitdump. It is written only if HOST_CAN_UNWIND. */
+/* How to find the caller's frame, for readers of the jitdump. */
 enum frame_style {
 	FRAME_UNKNOWN,
-	FRAME_NONE,                  /* the return address is on top of the stack */
+	FRAME_NONE,                  /* the return address is where the call left it */
 	FRAME_SIZED,                 /* frame_size bytes, once frame_complete is reached */
 	FRAME_POINTER,               /* the usual chain */
 	FRAME_POINTER_WITH_SAVED_SP, /* the same, but the caller's stack pointer is stored right below */

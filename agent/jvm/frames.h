@@ -1,9 +1,10 @@
-/* The shapes of HotSpot's frames on the host. A file that is named for the architecture implements these, and
- * they are of use only if HOST_CAN_UNWIND. Thread-safe. */
+/* The shapes of HotSpot's frames on the host. A file that is named for the architecture implements these.
+ * Thread-safe. */
 #pragma once
 
 #include "agent/core/records.h"
 #include "common/vm/hotspot/hotspot_code.h"
 
-enum frame_style stub_frame_style(const struct code_load *load);
+/* Whether a stub begins by saving the frame pointer and setting it. */
+bool stub_enters_frame(const struct code_load *load);
 struct hotspot_frame_slots interpreter_frame_slots(const struct hotspot *vm);

@@ -8,7 +8,6 @@
 #include "agent/core/writer.h"
 #include "agent/jvm/fields.h"
 #include "agent/jvm/frames.h"
-#include "common/arch/host.h"
 #include "common/base/alloc.h"
 #include "common/base/text.h"
 #include "common/vm/hotspot/hotspot_flags.h"
@@ -127,8 +126,7 @@ static void journal_frame_facts(void)
 static void journal_interpreter(void)
 {
 	CLEANUP(buffer_free) struct buffer record = {0};
-	if (HOST_CAN_UNWIND)
-		journal_frame_facts();
+	journal_frame_facts();
 	size_t start = record_begin(&record, JOURNAL_REGIONS, clock_now());
 	hotspot_each_codelet(&direct_vm, put_codelet, &record);
 	record_end(&record, start);

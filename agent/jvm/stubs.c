@@ -5,9 +5,17 @@
 #include "agent/core/writer.h"
 #include "agent/jvm/frames.h"
 #include "agent/jvm/internals.h"
-#include "common/arch/host.h"
 #include "common/base/text.h"
 #include "common/vm/hotspot/hotspot_code.h"
+
+static enum frame_style frame_style_of(const struct code_load *load)
+{
+	if (load->role == JOURNAL_CODE_INTERPRETER)
+		return FRAME_POINTER_WITH_SAVED_SP;
+	if (load->frame_size > 0)
+		return FRAME_SIZED;
+	return stub_enters_frame(load) ? FRAME_POINTER : FRAME_NONE;
+}
 
 void stub_load(const char *name, const void *start, size_t size)
 {
@@ -20,6 +28,6 @@ void stub_load(const char *name, const void *start, size_t size)
 		code_load_of(start, size, stable_name,
 	                     text_equal(name, "Interpreter") ? JOURNAL_CODE_INTERPRETER : JOURNAL_CODE_STUB);
 	internals_describe_code(&load);
-	load.frame_style = HOST_CAN_UNWIND ? stub_frame_style(&load) : FRAME_UNKNOWN;
+	load.frame_style = frame_style_of(&load);
 	writer_load(&load, NULL);
 }

@@ -7,6 +7,7 @@
 #include "agent/core/linking/loaded_file.h"
 #include "agent/core/log.h"
 #include "agent/core/own_memory.h"
+#include "common/arch/host.h"
 #include "common/base/alloc.h"
 #include "common/vm/cruby/cruby_threads.h"
 
@@ -43,7 +44,7 @@ static bool confirm_layout(struct ruby_host *host)
 	struct cruby vm;
 	if (!pages || !cruby_identify(&vm, &memory, &anchors))
 		return false;
-	host->context_slot = cruby_find_context_slot(&vm, own_thread_pointer());
+	host->context_slot = cruby_find_context_slot(&vm, own_thread_pointer(), HOST_TLS_LIES_ABOVE);
 	uint64_t context = memory_word(&memory, own_thread_pointer() - host->context_slot);
 	if (!host->context_slot || !cruby_confirm_frames(&vm, context))
 		return false;

@@ -11,7 +11,6 @@
 #include "agent/v8/isolates.h"
 #include "agent/v8/thread_names.h"
 #include "agent/v8/workers.h"
-#include "common/arch/host.h"
 #include "common/base/alloc.h"
 #include "jitstack/v8_agent.h"
 
@@ -31,7 +30,7 @@ static void journal_frame_facts(void)
 
 static bool start(void)
 {
-	if (HOST_CAN_UNWIND && host.bytecode_data > 0)
+	if (host.bytecode_data > 0)
 		journal_frame_facts();
 	thread_names_record();
 	isolates_follow(true);

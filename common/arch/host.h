@@ -4,13 +4,17 @@
  *   HOST_MACHINE              its ELF number
  *   HOST_DATA_IMPORT          the type of relocation that fills a slot of the global offset table
  *   HOST_FUNCTION_IMPORT      the same, for a slot that a PLT entry jumps through
- *   HOST_CAN_UNWIND           whether the converter can unwind its stacks, so that it is worth recording
- *                             registers, stack copies and frame rules
+ *   HOST_TLS_LIES_ABOVE       whether thread-local storage lies above the thread pointer
+ *   HOST_DWARF_SP, _FP, _RETURN_ADDRESS
+ *                             columns in call frame information
+ *   HOST_CALL_PUSHES          how many bytes a call puts on the stack
+ *   HOST_INSTRUCTION_ALIGNMENT
  *   SAMPLE_REGISTER_MASK      the registers that a sample has, as perf's bits
  *   SAMPLE_REGISTER_COUNT     how many those are
  *   SAMPLE_REGISTER_PC, _SP   the indexes of two of them
  *   sample_is_at_system_call  whether a sample's registers are those of the return from a system call
  *   context_pc, context_sp    registers of a thread that a signal has interrupted
+ *   context_set_pc            where it goes on
  *   context_capture           makes such a context of the calling function
  *   context_copy_registers    all of a sample's registers, from the same
  *
@@ -27,4 +31,4 @@
 #endif
 
 /* For messages: the architectures whose stacks can be unwound, on whichever host. */
-#define UNWOUND_ARCHITECTURES "x86-64"
+#define UNWOUND_ARCHITECTURES "x86-64 and aarch64"

@@ -60,6 +60,7 @@ const struct architecture *architecture_of_perf_registers(const char *name, uint
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(architectures); i++)
 		if (architecture_can_unwind(architectures[i]) &&
+		    (mask >> architectures[i]->registers[REGISTER_PC].perf_bit & 1) &&
 		    !(mask & architectures[i]->perf_refused_bits))
 			return architectures[i];
 	return NULL;

@@ -7,6 +7,7 @@
 
 #include "common/base/buffer.h"
 #include "common/base/cursor.h"
+#include "convert/arch/frame_shape.h"
 #include "convert/arch/run_ahead.h"
 
 struct register_description {
@@ -21,6 +22,11 @@ struct register_description {
 struct signal_frame_layout {
 	uint32_t sp_offset, pc_offset; /* of the interrupted code's registers */
 	uint32_t info_offset;          /* of the siginfo_t */
+	uint32_t status_offset; /* with `is_signal_return`: of all registers, in the order of NT_PRSTATUS */
+	/* The same: a word that every such frame has. While the kernel restores the registers one by one, the
+	 * pc may still be in the trampoline when the stack pointer has left the frame. */
+	uint32_t magic_offset;
+	uint64_t magic;
 };
 
 /* The frame of some generated code, once its prologue has run. All zeros if that is not known. */
@@ -50,11 +56,16 @@ struct architecture {
 	uint32_t preserved_registers; /* a bit for each that a C function gives back as it found it */
 	uint64_t perf_refused_bits;   /* of a register mask; no recording of this architecture has them */
 	uint8_t status_words;         /* the size of an NT_PRSTATUS register set */
+	uint32_t thread_pointer_note; /* the type of the register set that has the thread pointer */
 	uint8_t thread_pointer_index; /* in that set */
+	/* Thread-local storage lies above the thread pointer and the thread's descriptor below, or the
+	 * reverse. */
+	bool tls_lies_above;
 	struct signal_frame_layout signal_frame;
 
-	uint32_t stack_alignment; /* at a call */
-	uint32_t red_zone;        /* bytes below the stack pointer that a leaf function may use */
+	uint64_t code_address_mask; /* takes a signature or a tag off a return address */
+	uint32_t stack_alignment;   /* at a call */
+	uint32_t red_zone;          /* bytes below the stack pointer that a leaf function may use */
 	/* The first instruction of the usual frame setup, which saves the caller's frame pointer. */
 	struct {
 		uint8_t length, stack_size;
@@ -69,19 +80,14 @@ struct architecture {
 	bool (*is_plt_entry)(const struct machine_code *code, uint64_t address);
 	/* The first address in [from, to) at which the frame pointer is saved and then set, or 0. */
 	uint64_t (*find_frame_setup)(const struct machine_code *code, uint64_t from, uint64_t to);
-	/* For a function's code from its entry up to some instruction: how far above the stack pointer the
-	 * frame pointer is there. False if that is not fixed. */
-	bool (*measure_frame)(const struct machine_code *code, uint64_t *distance);
 	/* Returns true once a way out is accepted. The work is bounded. */
 	bool (*run_ahead)(const struct run_ahead *run, const struct registers *start);
-
-	/* Each appends an entry to a .debug_frame section, for a debugger. A breakpoint stops before a
-	 * prologue and a step may end in an epilogue, so the first follows the code from its entry and gives
-	 * each instruction a rule. The second gives all of them the same. */
-	void (*put_frame_rules)(struct buffer *section, const struct machine_code *code,
-	                        struct frame_layout layout);
-	void (*put_fixed_frame_rule)(struct buffer *section, const struct machine_code *code,
-	                             struct frame_layout layout);
+	/* What an instruction that only leads on to the next does to its frame. */
+	struct frame_shape (*shape_after)(struct frame_shape shape, const struct machine_code *code,
+	                                  uint64_t address);
+	/* Whether the code at `address` returns from a signal handler. NULL if such code has call frame
+	 * information. */
+	bool (*is_signal_return)(const struct machine_code *code, uint64_t address);
 };
 
 /* Neither returns NULL: an architecture that is not in the table gets a row that is all zeros. */
@@ -114,7 +120,8 @@ static inline bool registers_take_link(struct registers *registers, const struct
 {
 	if (!registers_have(registers, architecture->link_register))
 		return false;
-	registers_set(registers, REGISTER_PC, registers->values[architecture->link_register]);
+	registers_set(registers, REGISTER_PC,
+	              registers->values[architecture->link_register] & architecture->code_address_mask);
 	registers_forget(registers, architecture->link_register);
 	return true;
 }

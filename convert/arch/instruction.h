@@ -1,6 +1,7 @@
 /* Machine code, and what the generic layers may know of one instruction on any architecture. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Some machine code, and the address at which it runs. The bytes are borrowed, and NULL if not known. */
@@ -20,8 +21,9 @@ struct instruction {
 		FLOW_RETURN,
 		FLOW_STOP, /* a trap, or bytes that cannot be decoded */
 	} flow;
-	uint8_t length;  /* 0 if it cannot be decoded */
-	uint64_t target; /* of a direct call, jump or branch; else 0 */
+	uint8_t length;      /* 0 if it cannot be decoded */
+	uint64_t target;     /* of a direct call, jump or branch; else 0 */
+	bool may_be_padding; /* it does nothing that unwinding follows */
 };
 
 /* No architecture has a longer call instruction. */

@@ -11,7 +11,7 @@
 #include "convert/arch/registers.h"
 
 struct way_out {
-	enum {
+	enum way_kind {
 		WAY_RETURN,        /* `target` is the return address */
 		WAY_DIRECT_JUMP,   /* out of the code */
 		WAY_INDIRECT_JUMP, /* `target` is 0 if unknown */

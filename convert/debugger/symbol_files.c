@@ -1,5 +1,6 @@
 #include "convert/debugger/symbol_files.h"
 
+#include "convert/arch/frame_rules.h"
 #include <inttypes.h>
 #include <sys/stat.h>
 
@@ -27,9 +28,8 @@ static void add_one_place(struct shard *shard, struct inspection *inspection, co
 	AUTO_FREE uint8_t *bytes = snapshot_memory_copy(&inspection->memory, symbol->start, symbol->size);
 	struct machine_code machine = {symbol->start, bytes, symbol->size};
 	add_source_row(&shard->lines, table, frame, symbol->start);
-	inspection->snapshot.architecture->put_fixed_frame_rule(
-		&shard->frame_rules, &machine,
-		(struct frame_layout){symbol->saves_frame_pointer, symbol->frame_size});
+	put_fixed_frame_rule(&shard->frame_rules, inspection->snapshot.architecture, &machine,
+	                     (struct frame_layout){symbol->saves_frame_pointer, symbol->frame_size});
 	add_function(shard, table, frame, &machine);
 }
 
@@ -39,13 +39,13 @@ static void add_frame_rules(struct shard *shard, const struct architecture *arch
 	uint64_t sender_sp = vm_fact(code->source->description, JOURNAL_FACT_SENDER_SP_SLOT);
 	/* HotSpot's interpreter extends its caller's frame, and keeps where that ended. */
 	if (code->facts->role == JOURNAL_CODE_INTERPRETER && sender_sp) {
-		architecture->put_fixed_frame_rule(&shard->frame_rules, machine,
-		                                   (struct frame_layout){true, .caller_sp_slot = sender_sp});
+		put_fixed_frame_rule(&shard->frame_rules, architecture, machine,
+		                     (struct frame_layout){true, .caller_sp_slot = sender_sp});
 		return;
 	}
 	struct frame_layout layout = {runtime_table[code->source->runtime]->keeps_frame_pointer,
 	                              MAX(code->facts->frame_size, 0)};
-	architecture->put_frame_rules(&shard->frame_rules, machine, layout);
+	put_frame_rules(&shard->frame_rules, architecture, machine, layout);
 }
 
 static void add_code(struct shard *shard, struct inspection *inspection, const struct symbol *symbol)

@@ -6,7 +6,7 @@
 #include "convert/profile/work.h"
 
 /* What shaping needs to know of a frame. It is computed once for each distinct frame. */
-struct frame_shape {
+struct shaped_frame {
 	uint32_t renamed;        /* a frame; 0 until it is worked out */
 	uint32_t unnamed_module; /* a string, if the frame has no name */
 	uint8_t role;
@@ -31,13 +31,13 @@ static uint32_t rename_frame(struct shaping *shaping, uint32_t id)
 	return intern(&table->frames, &frame, sizeof(frame));
 }
 
-static const struct frame_shape *find_shape(struct shaping *shaping, uint32_t id)
+static const struct shaped_frame *find_shape(struct shaping *shaping, uint32_t id)
 {
-	struct frame_shape *shape = vector_slot(&shaping->by_frame, id);
+	struct shaped_frame *shape = vector_slot(&shaping->by_frame, id);
 	if (shape->renamed)
 		return shape;
 	const struct frame *frame = frame_table_get(shaping->table, id);
-	*shape = (struct frame_shape){
+	*shape = (struct shaped_frame){
 		.renamed = rename_frame(shaping, id),
 		.unnamed_module = frame->name ? 0 : frame->module,
 		.role = plumbing_role(shaping->table, frame),
@@ -50,8 +50,8 @@ static const struct frame_shape *find_shape(struct shaping *shaping, uint32_t id
 	return shape;
 }
 
-static const struct frame_shape *shape_at(const struct shaping *shaping, const struct sample *sample,
-                                          size_t index)
+static const struct shaped_frame *shape_at(const struct shaping *shaping, const struct sample *sample,
+                                           size_t index)
 {
 	return &shaping->by_frame.items[sample->frames.items[index].id];
 }
@@ -77,7 +77,7 @@ static void keep_leaf_under_native_code(const struct shaping *shaping, struct sa
 		heir++;
 	if (!heir)
 		return;
-	const struct frame_shape *shape =
+	const struct shaped_frame *shape =
 		heir < sample->frames.count ? shape_at(shaping, sample, heir) : NULL;
 	sample->frames.items->is_plumbing =
 		shape && (shape->is_managed ||
@@ -92,7 +92,7 @@ static void mark_plumbing(struct shaping *shaping, struct sample *sample, size_t
 	uint32_t caller_module = 0;
 	for (size_t i = sample->frames.count; i-- > 0;) {
 		struct sample_frame *frame = &sample->frames.items[i];
-		const struct frame_shape *shape = &shaping->by_frame.items[frame->id];
+		const struct shaped_frame *shape = &shaping->by_frame.items[frame->id];
 		has_side_caller |= shape->is_side_frame;
 		frame->is_plumbing = shape->role == ROLE_PLUMBING ||
 		                     (shape->role == ROLE_INTERPRETER_PLUMBING && has_side_frames) ||
@@ -125,7 +125,7 @@ void shape_sample(struct shaping *shaping, struct sample *sample)
 	else if (!options->managed_only && !options->by_line && !options->by_tier)
 		return;
 	vector_each (frame, &sample->frames) {
-		const struct frame_shape *shape = &shaping->by_frame.items[frame->id];
+		const struct shaped_frame *shape = &shaping->by_frame.items[frame->id];
 		frame->id = shape->renamed;
 		if (shape->is_wanted && (!frame->is_plumbing || options->plumbing == PLUMBING_MARKED))
 			sample->frames.items[kept++] = *frame;

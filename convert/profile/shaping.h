@@ -21,7 +21,7 @@ struct shaping_options {
 struct shaping {
 	struct shaping_options options;
 	struct frame_table *table;
-	VECTOR(struct frame_shape) by_frame;
+	VECTOR(struct shaped_frame) by_frame;
 };
 
 void shape_sample(struct shaping *shaping, struct sample *sample);

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "common/arch/host.h"
 #include "convert/record/agents/agents.h"
 #include "convert/record/event.h"
 #include "convert/record/sample/rings.h"
@@ -163,30 +162,10 @@ static void check_recorder(struct findings *findings)
 	check_preload(findings);
 }
 
-static void add_architecture_limits(struct findings *findings)
-{
-	const char *last = "the debuggers' scripts";
-	CLEANUP(buffer_free) struct buffer others = {0};
-	for (const struct agent *const *agent = agents; *agent; agent++) {
-		if (!(*agent)->name_if_unportable)
-			continue;
-		buffer_put_text(&others, ", ");
-		buffer_put_text(&others, last);
-		last = (*agent)->name_if_unportable;
-	}
-	add(findings, "architecture",
-	    xformat("`record`, `bt -p`%s and %s are for " UNWOUND_ARCHITECTURES " only",
-	            buffer_string(&others), last),
-	    RECORD_ELSEWHERE);
-}
-
 struct findings checkup_run(void)
 {
 	struct findings findings = {0};
-	if (HOST_CAN_UNWIND)
-		check_recorder(&findings);
-	else
-		add_architecture_limits(&findings);
+	check_recorder(&findings);
 	for (const struct agent *const *agent = agents; *agent; agent++)
 		check_runtime(&findings, *agent);
 	return findings;

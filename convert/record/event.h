@@ -12,8 +12,6 @@
 #define DEFAULT_EVENT "cpu-clock"
 /* It has no samples, and only records threads and mappings. */
 #define TRACKING_EVENT "dummy"
-/* What to do instead of `jitstack record` on a machine whose stacks cannot be unwound. */
-#define RECORD_ELSEWHERE "run the program with its agent under `perf record -g -k 1`, and convert that"
 
 enum { DEFAULT_FREQUENCY = 199, EVENT_NAME_SIZE = 32 };
 /* The id in a record that is no sample. Readers take it for the first event's. */

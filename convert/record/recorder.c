@@ -5,7 +5,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/arch/host.h"
 #include "common/base/clock.h"
 #include "convert/record/attach/attach.h"
 
@@ -146,9 +145,6 @@ struct error *recorder_start(struct recorder *recorder, const struct record_opti
 	*recorder = (struct recorder){options, .folder.fd = -1};
 	take_signals(recorder);
 	keep_freed_memory();
-	if (!HOST_CAN_UNWIND)
-		return error_with_remedy(error_new(NULL, "recording is for " UNWOUND_ARCHITECTURES " only"),
-		                         RECORD_ELSEWHERE);
 	struct error *error = NULL;
 	vector_each (event, &options->events)
 		error = error

@@ -4,13 +4,14 @@
  *
  * The function's code tells how far above the stack pointer its frame pointer is. If the frame has no fixed
  * size, the stack is searched for a frame record that leads on, and the caller is marked approximate. */
+#include "convert/arch/frame_rules.h"
 #include "convert/read/function_table.h"
 #include "convert/unwind/stepper.h"
 
 enum { LONGEST_FUNCTION = 1 << 20, LONGEST_SEARCH = 1 << 17, UNKNOWN_DISTANCE = 1 };
 
 /* In whole words, or UNKNOWN_DISTANCE. */
-static uint64_t measure_frame(const struct step *step)
+static uint64_t measure_function(const struct step *step)
 {
 	const struct place *place = &step->frame->place;
 	const struct elf_file *file = place->module ? module_file(place->module) : NULL;
@@ -23,8 +24,8 @@ static uint64_t measure_frame(const struct step *step)
 		return UNKNOWN_DISTANCE;
 	AUTO_FREE uint8_t *bytes = xcalloc(size + 1, 1);
 	return elf_file_read(file, start, bytes, size) &&
-	                       step->architecture->measure_frame(&(struct machine_code){start, bytes, size},
-	                                                         &distance)
+	                       measure_frame(step->architecture, &(struct machine_code){start, bytes, size},
+	                                     &distance)
 	               ? distance
 	               : UNKNOWN_DISTANCE;
 }
@@ -33,7 +34,7 @@ static uint64_t distance_to_frame_pointer(const struct step *step, const struct 
 {
 	struct int_map *known = &step->cache->frame_sizes;
 	if (!int_map_get(known, (uintptr_t)rules))
-		int_map_set(known, (uintptr_t)rules, measure_frame(step) + 1);
+		int_map_set(known, (uintptr_t)rules, measure_function(step) + 1);
 	return int_map_get(known, (uintptr_t)rules) - 1;
 }
 

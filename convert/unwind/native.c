@@ -7,12 +7,17 @@ enum { ENTRY_CODE_SIZE = 96 };
 static bool accept_return(void *context, const struct way_out *way)
 {
 	struct step *step = context;
-	if (way->kind != WAY_RETURN ||
-	    registers_get(way->registers, REGISTER_SP) <= registers_get(step->registers, REGISTER_SP) ||
-	    !could_be_return_address(step, way->target))
+	struct registers caller = *way->registers;
+	uint64_t sp = registers_get(step->registers, REGISTER_SP);
+	/* With a link register, a leaf takes no room on the stack, and a PLT entry is one that jumps on. */
+	bool is_leaf = !step->frame->is_caller && registers_get(&caller, REGISTER_SP) == sp &&
+	               way->kind != WAY_CALL && registers_take_link(&caller, step->architecture);
+	if (way->kind == WAY_RETURN)
+		registers_set(&caller, REGISTER_PC, way->target);
+	if (!(is_leaf || (way->kind == WAY_RETURN && registers_get(&caller, REGISTER_SP) > sp)) ||
+	    !could_be_return_address(step, registers_get(&caller, REGISTER_PC)))
 		return false;
-	step->caller = *way->registers;
-	registers_set(&step->caller, REGISTER_PC, way->target);
+	step->caller = caller;
 	return true;
 }
 
@@ -60,6 +65,31 @@ static bool step_by_trampoline(struct step *step)
 	return false;
 }
 
+static bool is_signal_return(const struct step *step)
+{
+	const struct physical_frame *frame = step->frame;
+	uint8_t bytes[CODE_WINDOW_SIZE];
+	if (!step->architecture->is_signal_return)
+		return false;
+	struct machine_code code = code_around(&frame->place, frame->pc - frame->is_caller, bytes);
+	return step->architecture->is_signal_return(&code, frame->pc);
+}
+
+static enum step_result step_out_of_signal_frame(struct step *step)
+{
+	const struct architecture *architecture = step->architecture;
+	struct signal_frame_layout layout = architecture->signal_frame;
+	uint64_t status[STATUS_WORD_LIMIT], sp = registers_get(step->registers, REGISTER_SP);
+	step->frame->place.offset += step->frame->is_caller;
+	if (memory_word(step->stack, sp + layout.magic_offset) != layout.magic ||
+	    !memory_read(step->stack, sp + layout.status_offset, status,
+	                 architecture->status_words * WORD_SIZE))
+		return STEP_UNREADABLE;
+	step->caller = registers_from_status(architecture, status);
+	step->caller_was_interrupted = true;
+	return STEP_DONE;
+}
+
 enum step_result step_native(struct step *step)
 {
 	const struct cfi_rules *rules = cfi_find(&step->cache->cfi, step->architecture, &step->frame->place);
@@ -80,6 +110,8 @@ enum step_result step_native(struct step *step)
 		return STEP_NO_INFO;
 	if (is_entry_code(&step->frame->place) && !registers_get(step->registers, REGISTER_FP))
 		return STEP_ROOT;
+	if (is_signal_return(step))
+		return step_out_of_signal_frame(step);
 	if (step_by_trampoline(step))
 		return STEP_DONE;
 	bool stepped = keeps_frame_pointer(step) ? step_by_frame_pointer(step)

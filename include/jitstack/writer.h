@@ -29,7 +29,8 @@ struct jitstack_line {
 };
 
 /* Where the caller is, from `offset` up to the next rule's. Before the first rule, the return address is on
- * top of the stack. Rules are for x86-64, and ignored elsewhere. */
+ * top of the stack. On aarch64 that is in the link register, and `has_pushed_rbp` says that it and x29 are
+ * the two highest words of the frame. */
 struct jitstack_frame_rule {
 	uint32_t offset;
 	/* Bytes from rsp to the end of the return address, which is 8 at the entry. With 0, rbp points at the

@@ -56,13 +56,14 @@ def choose(samples):
     return {chosen[i * len(chosen) // SAMPLES]["time"]: chosen[i * len(chosen) // SAMPLES] for i in range(SAMPLES)}
 
 
-def cut_sample(body, sample_type, register_count):
+def cut_sample(body, sample_type, register_count, stack_bytes):
     """The sample with a shorter stack copy."""
     at = 8 * bin(sample_type & (IDENTIFIER | 0x3CF)).count("1")
     at += 8 * (1 + struct.unpack_from("Q", body, at)[0]) if sample_type & CALLCHAIN else 0
     at += 8 * (1 + register_count)
-    size = struct.pack("Q", STACK_BYTES)
-    return body[:at] + size + body[at + 8:at + 8 + STACK_BYTES] + size + bytes(8)
+    stack_bytes = min(stack_bytes, struct.unpack_from("Q", body, at)[0])
+    size = struct.pack("Q", stack_bytes)
+    return body[:at] + size + body[at + 8:at + 8 + stack_bytes] + size + bytes(8)
 
 
 def cut_mapping(body):
@@ -71,7 +72,7 @@ def cut_mapping(body):
     path, trailer = body[64:end], body[end + 8 - (end - 64) % 8:]
     name = path.rsplit(b"/")[-1]
     if not path.startswith(b"//") and not name.startswith(b"jit-"):
-        if not name.startswith((b"libjvm", b"libruby", b"node")):
+        if not name.startswith((b"libjvm", b"libruby", b"node", b"libnode")):
             return None
         path = b"/nonexistent/" + name
     return body[:32] + bytes(24) + body[56:64] + path + bytes(8 - len(path) % 8) + trailer
@@ -83,7 +84,7 @@ def decompress(perf):
     perf.records += PerfFile.unpack(support.run("zstd", "-d", input=packed, text=False, check=False).stdout)
 
 
-def cut_recording(perf, times):
+def cut_recording(perf, times, architecture="x86_64", stack_bytes=STACK_BYTES):
     """Returns each word of the samples that remain."""
     decompress(perf)
     sample_type, = struct.unpack_from("Q", perf.attrs[0][0], 24)
@@ -91,7 +92,7 @@ def cut_recording(perf, times):
     records, words, ranges = [], set(), set()
     for kind, misc, body in perf.records:
         if kind == SAMPLE and struct.unpack_from("Q", body, 24 if sample_type & IDENTIFIER else 16)[0] in times:
-            body = cut_sample(body, sample_type, register_count)
+            body = cut_sample(body, sample_type, register_count, stack_bytes)
             words.update(memoryview(body).cast("Q"))
         elif kind == MMAP2 and body[8:24] not in ranges:
             ranges.add(body[8:24])
@@ -100,7 +101,7 @@ def cut_recording(perf, times):
             continue
         records += [(kind, misc, body)] if body else []
     perf.records = records
-    perf.features = {3: PerfFile.text("example"), 6: PerfFile.text("x86_64")}
+    perf.features = {3: PerfFile.text("example"), 6: PerfFile.text(architecture)}
     return words
 
 
@@ -120,15 +121,15 @@ def cut_dump(dump, words):
     return indexes
 
 
-def blank_foreign_code(dump, words):
+def blank_foreign_code(dump, words, own=b"cart", nop=b"\x90", call=b"\xff\xd0"):
     """Replaces the runtime's own machine code with `nop`, and puts a `call` before each return address."""
     for number, (kind, time, body) in enumerate(dump.records):
-        if kind != LOAD or b"cart" in body[40:body.index(b"\0", 40)].lower():
+        if kind != LOAD or own in body[40:body.index(b"\0", 40)].lower():
             continue
         address, size = struct.unpack_from("QQ", body, 16)
-        code = bytearray(b"\x90" * size)
-        for end in (word - address for word in words if 2 <= word - address <= size):
-            code[end - 2:end] = b"\xff\xd0"
+        code = bytearray((nop * size)[:size])
+        for end in (word - address for word in words if len(call) <= word - address <= size and word % len(nop) == 0):
+            code[end - len(call):end] = call
         dump.records[number] = kind, time, body[:-size] + code
 
 

@@ -8,7 +8,8 @@
 enum { LINK = REGISTER_FP + 1, RETURN_TO = 0x1234, STACK_AT = 0x8000 };
 
 /* Stands for any architecture whose calls leave the return address in a register. */
-static const struct architecture linking = {.register_count = LINK + 1, .link_register = LINK};
+static const struct architecture linking = {
+	.register_count = LINK + 1, .link_register = LINK, .code_address_mask = UINT64_MAX};
 
 static bool read_address_as_value(void *context, uint64_t address, void *target, size_t size)
 {
@@ -52,7 +53,8 @@ TEST(each_name_of_an_architecture_leads_to_its_row)
 TEST(a_recording_without_a_name_is_known_by_its_register_mask)
 {
 	assert_int_equal(architecture_of_perf_registers("", 0xff0fff)->elf_machine, EM_X86_64);
-	assert_null(architecture_of_perf_registers("", 0x1ffffffff));
+	assert_int_equal(architecture_of_perf_registers("", 0x1ffffffff)->elf_machine, EM_AARCH64);
+	assert_null(architecture_of_perf_registers("", 0xffffffff));
 	assert_null(architecture_of_perf_registers("riscv64", 0xff0fff));
 }
 
@@ -61,7 +63,7 @@ TEST(an_architecture_that_can_be_unwound_is_known_to_all_that_need_it)
 	for (unsigned machine = 0; machine < EM_NUM; machine++) {
 		const struct architecture *architecture = architecture_by_elf_machine(machine);
 		if (machine == HOST_MACHINE)
-			assert_int_equal(architecture_can_unwind(architecture), HOST_CAN_UNWIND);
+			assert_true(architecture_can_unwind(architecture));
 		if (!architecture_can_unwind(architecture))
 			continue;
 		assert_non_null(strstr(UNWOUND_ARCHITECTURES, architecture->name));

@@ -118,8 +118,7 @@ static void assert_same_load(const struct code *read, const struct code_load *wr
 	assert_string_equal(read->name, written->name);
 	assert_true(read->address == (uintptr_t)written->start && read->size == written->size);
 	assert_memory_equal(read->bytes, written->start, written->size);
-	assert_int_equal(!read->entry->unwinding_offset,
-	                 written->frame_style == FRAME_UNKNOWN || !HOST_CAN_UNWIND);
+	assert_int_equal(!read->entry->unwinding_offset, written->frame_style == FRAME_UNKNOWN);
 	bool has_rows = code_read_record(read, read->entry->lines_offset, &storage, &record) &&
 	                jitdump_parse_rows(&record, &rows);
 	assert_int_equal(has_rows, written->row_count > 0);

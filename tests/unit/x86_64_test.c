@@ -1,7 +1,6 @@
 #include "tests/unit/unit.h"
 
 #include "convert/arch/x86_64/decode.h"
-#include "convert/arch/x86_64/run_ahead.h"
 #include "convert/runtime/jvm/architecture.h"
 
 enum { CODE_AT = 0x1000, STACK_AT = 0x8000, STACK_WORDS = 16 };

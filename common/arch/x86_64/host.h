@@ -11,7 +11,14 @@
 #define HOST_MACHINE EM_X86_64
 #define HOST_DATA_IMPORT R_X86_64_GLOB_DAT
 #define HOST_FUNCTION_IMPORT R_X86_64_JUMP_SLOT
-#define HOST_CAN_UNWIND true
+#define HOST_TLS_LIES_ABOVE false
+
+enum {
+	HOST_DWARF_SP = X86_DWARF_RSP,
+	HOST_DWARF_FP = X86_DWARF_RBP,
+	HOST_DWARF_RETURN_ADDRESS = X86_DWARF_RIP
+};
+enum { HOST_CALL_PUSHES = 8, HOST_INSTRUCTION_ALIGNMENT = 1 };
 
 /* A sample has its registers in the order of their bits. */
 #define SAMPLE_REGISTER_MASK X86_PERF_FULL_MASK
@@ -33,6 +40,11 @@ static inline bool sample_is_at_system_call(const uint64_t *registers)
 static inline uint64_t context_pc(const ucontext_t *context)
 {
 	return context->uc_mcontext.gregs[X86_CONTEXT_RIP];
+}
+
+static inline void context_set_pc(ucontext_t *context, uint64_t pc)
+{
+	context->uc_mcontext.gregs[X86_CONTEXT_RIP] = (greg_t)pc;
 }
 
 static inline uint64_t context_sp(const ucontext_t *context)

@@ -95,11 +95,13 @@ bool cruby_is_context(const struct cruby *vm, uint64_t context)
 	return cruby_frames_of(vm, context).end;
 }
 
-uint64_t cruby_find_context_slot(const struct cruby *vm, uint64_t thread_pointer)
+uint64_t cruby_find_context_slot(const struct cruby *vm, uint64_t thread_pointer, bool tls_lies_above)
 {
-	for (uint64_t distance = WORD; distance < LARGEST_TLS; distance += WORD)
-		if (cruby_is_context(vm, word(vm, thread_pointer - distance)))
-			return distance;
+	for (uint64_t distance = WORD; distance < LARGEST_TLS; distance += WORD) {
+		uint64_t slot = tls_lies_above ? -distance : distance;
+		if (cruby_is_context(vm, word(vm, thread_pointer - slot)))
+			return slot;
+	}
 	return 0;
 }
 

@@ -47,7 +47,7 @@ uint64_t cruby_context_thread(const struct cruby *vm, uint64_t context);
  */
 bool cruby_runs_postponed_job(const struct cruby *vm, uint64_t context);
 /* How far below a thread's pointer its thread-local storage has its context; 0 if it has none. */
-uint64_t cruby_find_context_slot(const struct cruby *vm, uint64_t thread_pointer);
+uint64_t cruby_find_context_slot(const struct cruby *vm, uint64_t thread_pointer, bool tls_lies_above);
 /* Checks our idea of frames and bytecode against the main thread's outermost frame. */
 bool cruby_confirm_frames(const struct cruby *vm, uint64_t main_context);
 

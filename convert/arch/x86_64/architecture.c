@@ -4,8 +4,6 @@
 #include <elf.h>
 
 #include "convert/arch/x86_64/decode.h"
-#include "convert/arch/x86_64/frame_rules.h"
-#include "convert/arch/x86_64/run_ahead.h"
 
 _Static_assert((int)X86_RIP == REGISTER_PC && (int)X86_RSP == REGISTER_SP && (int)X86_RBP == REGISTER_FP,
                "the first three registers are those that every architecture has");
@@ -30,11 +28,13 @@ const struct architecture architecture_x86_64 = {
 	.preserved_registers = X86_PRESERVED_REGISTERS,
 	.perf_refused_bits = X86_PERF_REFUSED_MASK,
 	.status_words = 27,
+	.thread_pointer_note = NT_PRSTATUS,
 	.thread_pointer_index = 21, /* fs_base */
 	.signal_frame = {.sp_offset = CONTEXT_REGISTERS + X86_CONTEXT_RSP * WORD_SIZE,
                          .pc_offset = CONTEXT_REGISTERS + X86_CONTEXT_RIP * WORD_SIZE,
                          .info_offset = CONTEXT_SIZE},
 
+	.code_address_mask = UINT64_MAX,
 	.stack_alignment = 16,
 	.red_zone = 128,
 	.frame_pointer_save = {.length = 1, .stack_size = WORD_SIZE}, /* push rbp */
@@ -45,8 +45,6 @@ const struct architecture architecture_x86_64 = {
 	.direct_call_length = X86_DIRECT_CALL_LENGTH,
 	.is_plt_entry = x86_is_plt_entry,
 	.find_frame_setup = x86_find_frame_setup,
-	.measure_frame = x86_measure_frame,
 	.run_ahead = x86_run_ahead,
-	.put_frame_rules = x86_put_frame_rules,
-	.put_fixed_frame_rule = x86_put_fixed_frame_rule,
+	.shape_after = x86_shape_after,
 };

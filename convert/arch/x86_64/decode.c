@@ -320,7 +320,8 @@ struct instruction x86_decode_flow(const struct machine_code *code, uint64_t add
 	enum instruction_flow flow = flows[decoded.action];
 	bool is_direct = decoded.source.kind == X86_CONSTANT &&
 	                 (flow == FLOW_CALL || flow == FLOW_JUMP || flow == FLOW_BRANCH);
-	return (struct instruction){flow, decoded.length, is_direct ? decoded.source.value : 0};
+	return (struct instruction){flow, decoded.length, is_direct ? decoded.source.value : 0,
+	                            decoded.action == X86_OTHER};
 }
 
 bool x86_follows_call(const struct machine_code *code, uint64_t address)

@@ -2,7 +2,8 @@
  * the flow of control and to registers that may hold addresses. */
 #pragma once
 
-#include "convert/arch/instruction.h"
+#include "convert/arch/frame_shape.h"
+#include "convert/arch/run_ahead.h"
 #include "convert/arch/x86_64/registers.h"
 
 enum x86_action {
@@ -45,3 +46,6 @@ bool x86_follows_indirect_call(const struct machine_code *code, uint64_t address
 bool x86_is_plt_entry(const struct machine_code *code, uint64_t address);
 /* The setup is `push rbp; mov rbp, rsp`. */
 uint64_t x86_find_frame_setup(const struct machine_code *code, uint64_t from, uint64_t to);
+bool x86_run_ahead(const struct run_ahead *run, const struct registers *start);
+struct frame_shape x86_shape_after(struct frame_shape shape, const struct machine_code *code,
+                                   uint64_t address);

@@ -8,7 +8,7 @@
 #define NEAR_ENOUGH (20 * MILLISECOND)
 
 /* A system call that will be restarted has its pc moved back to its instruction. */
-enum { SYSTEM_CALL_SIZE = 2 };
+enum { LONGEST_SYSTEM_CALL = 4 };
 enum { DEEPEST_IN_AGENT = 4096, MOST_INTERRUPTIONS = 4 };
 
 struct stack_entry {
@@ -211,7 +211,7 @@ static uint64_t find_paired(const struct stack_index *index, struct stack_query 
 	uint32_t sp = (uint32_t)query.sp;
 	size_t at = count_before(index->by_sp.items, index->by_sp.count, sp, query.time);
 	const struct stack_entry *next = at < index->by_sp.count ? &index->by_sp.items[at] : NULL;
-	return next && next->key == sp && (uint16_t)(query.pc - next->pc) <= SYSTEM_CALL_SIZE &&
+	return next && next->key == sp && (uint16_t)(query.pc - next->pc) <= LONGEST_SYSTEM_CALL &&
 	                       next->previous_time < query.time
 	               ? next->offset
 	               : 0;

@@ -39,10 +39,19 @@ static void read_thread(struct snapshot *snapshot, struct cursor note)
 	uint64_t status[STATUS_WORD_LIMIT];
 	cursor_copy(&registers, status, snapshot->architecture->status_words * WORD_SIZE);
 	if (!registers.failed)
-		snapshot_set_registers(snapshot, &thread, status);
+		thread.registers = registers_from_status(snapshot->architecture, status);
 	if (!snapshot->threads.count)
 		snapshot->signal.number = cursor_u16(&signal);
 	vector_push(&snapshot->threads, thread);
+}
+
+/* A thread's other register sets follow its NT_PRSTATUS. */
+static void read_thread_pointer(struct snapshot *snapshot, uint32_t type, struct cursor note)
+{
+	size_t start = type == NT_PRSTATUS ? STATUS_REGISTERS : 0;
+	struct cursor pointer =
+		from_offset(note, start + snapshot->architecture->thread_pointer_index * WORD_SIZE);
+	vector_last(&snapshot->threads)->thread_pointer = cursor_u64(&pointer);
 }
 
 static void read_process(struct snapshot *snapshot, struct cursor note)
@@ -82,10 +91,18 @@ static void read_note(struct core_reader *reader, uint32_t type, struct cursor n
 		read_files(snapshot, note);
 	else if (type == NT_SIGINFO && snapshot->threads.count == 1 && snapshot->signal.number)
 		snapshot->signal = signal_report_parse(note);
+	if (type == snapshot->architecture->thread_pointer_note && snapshot->threads.count)
+		read_thread_pointer(snapshot, type, note);
 	while (type == NT_AUXV && cursor_left(&note)) {
 		uint64_t key = cursor_u64(&note), value = cursor_u64(&note);
 		reader->vdso = key == AT_SYSINFO_EHDR ? value : reader->vdso;
 	}
+}
+
+static bool is_kernels_note(const char *owner, size_t size)
+{
+	return (size == sizeof("CORE") && !memcmp(owner, "CORE", size)) ||
+	       (size == sizeof("LINUX") && !memcmp(owner, "LINUX", size));
 }
 
 static void read_notes(struct core_reader *reader, const struct elf_file *core, const GElf_Phdr *segment)
@@ -94,8 +111,7 @@ static void read_notes(struct core_reader *reader, const struct elf_file *core, 
 	Elf_Data *data = elf_getdata_rawchunk(core->elf, (int64_t)segment->p_offset, size, ELF_T_NHDR);
 	GElf_Nhdr header;
 	for (size_t at = 0, name, body; data && (at = gelf_getnote(data, at, &header, &name, &body));)
-		if (header.n_namesz == sizeof("CORE") &&
-		    !memcmp((char *)data->d_buf + name, "CORE", sizeof("CORE")))
+		if (is_kernels_note((char *)data->d_buf + name, header.n_namesz))
 			read_note(reader, header.n_type,
 			          cursor_over((char *)data->d_buf + body, header.n_descsz, false));
 }

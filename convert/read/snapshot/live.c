@@ -57,9 +57,6 @@ struct error *live_open(struct snapshot *snapshot, int32_t pid)
 	struct proc_status status;
 	*snapshot =
 		(struct snapshot){.architecture = architecture_by_elf_machine(HOST_MACHINE), .is_live = true};
-	if (!architecture_can_unwind(snapshot->architecture))
-		return error_new(NULL, "the stacks of a running process can be read on " UNWOUND_ARCHITECTURES
-		                       " only");
 	if (!proc_read_status(pid, &status) || !proc_is_alive(pid))
 		return error_new(NULL, "there is no process %d", pid);
 	snapshot->pid = status.pid;
@@ -123,8 +120,14 @@ static void wait_for_stop(const struct snapshot *snapshot, struct stopped_thread
 	uint64_t status[STATUS_WORD_LIMIT], size = snapshot->architecture->status_words * WORD_SIZE;
 	struct iovec room = {status, size};
 	/* A 32-bit program has a smaller set. */
-	if (!ptrace(PTRACE_GETREGSET, thread->tid, (void *)NT_PRSTATUS, &room) && room.iov_len == size)
-		snapshot_set_registers(snapshot, thread, status);
+	if (ptrace(PTRACE_GETREGSET, thread->tid, (void *)NT_PRSTATUS, &room) || room.iov_len != size)
+		return;
+	const struct architecture *architecture = snapshot->architecture;
+	thread->registers = registers_from_status(architecture, status);
+	if (architecture->thread_pointer_note == NT_PRSTATUS ||
+	    !ptrace(PTRACE_GETREGSET, thread->tid, (void *)(uintptr_t)architecture->thread_pointer_note,
+	            &room))
+		thread->thread_pointer = status[architecture->thread_pointer_index];
 }
 
 /* When this thread ends, in whatever way, the kernel lets go of all that it traces. */
@@ -172,13 +175,18 @@ struct error *live_pause(struct snapshot *snapshot, void (*copy)(void *context),
 	return pause.error;
 }
 
-/* Only its tracer may ask for a thread's pointer. But the list of its robust mutexes lies in the descriptor,
- * which starts at that pointer with its own address. */
+/* Only its tracer may ask for a thread's pointer. But the list of its robust mutexes lies in the descriptor.
+ * That either ends at the pointer, where it is taken to be as large as ours, or starts there with its own
+ * address. */
 static uint64_t find_thread_pointer(const struct snapshot *snapshot, int32_t tid)
 {
 	uint64_t list = 0, word;
 	size_t size;
 	syscall(SYS_get_robust_list, tid, &list, &size);
+	if (snapshot->architecture->tls_lies_above)
+		return list && !syscall(SYS_get_robust_list, 0, &word, &size)
+		               ? list - word + (uintptr_t)__builtin_thread_pointer()
+		               : 0;
 	for (uint64_t at = list; list - at < LARGEST_THREAD_DESCRIPTOR &&
 	                         snapshot_read(snapshot, at, &word, sizeof(word)) == STORED_READ;
 	     at -= sizeof(word))

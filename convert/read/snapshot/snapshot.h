@@ -50,14 +50,6 @@ enum stored_outcome snapshot_read(const struct snapshot *snapshot, uint64_t addr
 bool snapshot_is_untouched(const struct snapshot *snapshot, uint64_t address, size_t size);
 /* NULL if nothing is mapped there. */
 const struct mapped_region *snapshot_mapping(const struct snapshot *snapshot, uint64_t address);
-/* Gives a thread the registers of an NT_PRSTATUS register set. */
-static inline void snapshot_set_registers(const struct snapshot *snapshot, struct stopped_thread *thread,
-                                          const uint64_t *status)
-{
-	thread->registers = registers_from_status(snapshot->architecture, status);
-	thread->thread_pointer = status[snapshot->architecture->thread_pointer_index];
-}
-
 /* From the bytes of a siginfo_t. */
 struct signal_report signal_report_parse(struct cursor info);
 /* As in "SIGSEGV", for the caller to free. */

@@ -14,8 +14,6 @@ struct agent {
 	const char *file;
 	const char *build_folder; /* where the build leaves the file; NULL for the top folder's .libs */
 	const char *if_missing;   /* the remedy if the file is not found */
-	/* What `jitstack doctor` calls the agent if it works only where HOST_CAN_UNWIND; otherwise NULL. */
-	const char *name_if_unportable;
 	/* The environment variable from which the preloaded library takes the file's path. */
 	const char *variable;
 	/* True if a running process is this runtime. */

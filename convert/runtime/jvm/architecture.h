@@ -8,8 +8,9 @@
 #include "convert/arch/architecture.h"
 
 struct hotspot_architecture {
-	/* The interpreter's registers. The first two hold at a method's entry, and the third from then on. */
-	uint8_t method_register, sender_sp_register, bytecode_register;
+	/* The interpreter's registers. The first two hold at a method's entry, and the third from then on.
+	 * Which has the caller's stack pointer may depend on the version. */
+	uint8_t method_register, sender_sp_registers[2], bytecode_register;
 	uint8_t throwing_pc_register; /* has the return address while an exception is passed on */
 	/* How far below the frame pointer an interpreted frame has its caller's stack pointer, for when there
 	 * is no journal to say so. */
@@ -21,10 +22,9 @@ struct hotspot_architecture {
 	bool (*loads_from_thread)(const struct machine_code *code, uint64_t *address);
 };
 
-extern const struct hotspot_architecture hotspot_x86_64;
+extern const struct hotspot_architecture hotspot_x86_64, hotspot_aarch64;
 
-/* NULL if there is no row. */
 static inline const struct hotspot_architecture *hotspot_on(const struct architecture *architecture)
 {
-	return architecture->elf_machine == EM_X86_64 ? &hotspot_x86_64 : NULL;
+	return architecture->elf_machine == EM_AARCH64 ? &hotspot_aarch64 : &hotspot_x86_64;
 }

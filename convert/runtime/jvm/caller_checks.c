@@ -83,11 +83,16 @@ bool hotspot_propose(struct step *step, const struct registers *caller)
 
 static bool propose_with_sender_sp(struct step *step, struct registers caller)
 {
-	uint64_t sender_sp = registers_get(&caller, hotspot_on(step->architecture)->sender_sp_register);
-	if (sender_sp - registers_get(&caller, REGISTER_SP) + MOST_EXTENSION > 2ULL * MOST_EXTENSION)
-		return false;
-	registers_set(&caller, REGISTER_SP, sender_sp);
-	return hotspot_propose(step, &caller);
+	const struct hotspot_architecture *hotspot = hotspot_on(step->architecture);
+	uint64_t sp = registers_get(&caller, REGISTER_SP);
+	for (size_t i = 0; i < ARRAY_SIZE(hotspot->sender_sp_registers); i++) {
+		uint64_t sender_sp = registers_get(&caller, hotspot->sender_sp_registers[i]);
+		registers_set(&caller, REGISTER_SP, sender_sp);
+		if (sender_sp - sp + MOST_EXTENSION <= 2ULL * MOST_EXTENSION &&
+		    hotspot_propose(step, &caller))
+			return true;
+	}
+	return false;
 }
 
 bool hotspot_propose_way_out(struct step *step, const struct way_out *way, bool extended)

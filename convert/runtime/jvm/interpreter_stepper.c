@@ -74,11 +74,13 @@ static enum step_result step_standing_frame(const struct interpreter *interprete
 	name_frame(interpreter);
 	if (!caller_by_frame_pointer(step, &step->caller))
 		return STEP_UNREADABLE;
-	/* Not the frame's end: the callee's locals, or an adapter, have extended the caller's frame. */
+	/* Not the frame's end: the callee's locals, or an adapter, have extended the caller's frame. But on
+	 * AArch64 an interpreted caller reserves its whole expression stack, and its callee may lie inside
+	 * that. */
 	uint64_t slot =
 		fact(interpreter, JOURNAL_FACT_SENDER_SP_SLOT) ?: interpreter->hotspot->usual_sender_sp_slot;
-	registers_set(&step->caller, REGISTER_SP,
-	              read_slot(interpreter, slot, interpreter->hotspot->sender_sp_register));
+	uint64_t sender_sp = read_slot(interpreter, slot, interpreter->hotspot->sender_sp_registers[0]);
+	registers_set(&step->caller, REGISTER_SP, MAX(sender_sp, registers_get(&step->caller, REGISTER_SP)));
 	return step->frame->method || hotspot_can_return_to(step, registers_get(&step->caller, REGISTER_PC))
 	               ? STEP_DONE
 	               : STEP_NO_INFO;
@@ -106,8 +108,15 @@ static enum step_result step_method_entry(const struct interpreter *interpreter,
 /* The frame was removed for a return, for on-stack replacement, or to pass an exception on. */
 static bool accept_exit_after_removal(void *context, const struct way_out *way)
 {
-	return hotspot_propose_thrower(context, way) ||
-	       (way->kind == WAY_INDIRECT_JUMP && hotspot_propose_way_out(context, way, false));
+	struct step *step = context;
+	struct registers caller = *way->registers;
+	if (way->kind != WAY_RETURN)
+		return hotspot_propose_thrower(step, way) ||
+		       (way->kind == WAY_INDIRECT_JUMP && hotspot_propose_way_out(step, way, false));
+	registers_set(&caller, REGISTER_PC, way->target);
+	registers_set(&caller, REGISTER_SP,
+	              MAX(registers_get(&caller, REGISTER_SP), registers_get(step->registers, REGISTER_SP)));
+	return hotspot_propose(step, &caller);
 }
 
 static bool callee_is_java(const struct step *step)
@@ -125,8 +134,6 @@ enum step_result hotspot_step_interpreter(struct step *step)
 	                                  registers_get(step->registers, REGISTER_SP),
 	                                  registers_get(step->registers, REGISTER_FP),
 	                                  hotspot_on(step->architecture)};
-	if (!interpreter.hotspot)
-		return STEP_NO_INFO;
 	if (callee_is_java(step))
 		return step_standing_frame(&interpreter);
 

@@ -42,7 +42,7 @@ static bool loads_from_thread(const struct machine_code *code, uint64_t *address
 
 const struct hotspot_architecture hotspot_x86_64 = {
 	.method_register = X86_RBX,
-	.sender_sp_register = X86_R13,
+	.sender_sp_registers = {X86_R13, X86_R13},
 	.bytecode_register = X86_R13,
 	.throwing_pc_register = X86_RDX,
 	.usual_sender_sp_slot = WORD_SIZE,

@@ -95,7 +95,9 @@ static uint64_t context_of(struct side_reader *reader, const struct stopped_thre
 	uint64_t pointer = thread->thread_pointer;
 	if (!ruby->memory || !pointer)
 		return 0;
-	ruby->slot = ruby->slot ?: cruby_find_context_slot(&ruby->vm, pointer);
+	ruby->slot = ruby->slot
+	                     ?: cruby_find_context_slot(&ruby->vm, pointer,
+	                                                ruby->memory->snapshot->architecture->tls_lies_above);
 	uint64_t context = ruby->slot ? memory_word(ruby->vm.memory, pointer - ruby->slot) : 0;
 	return cruby_is_context(&ruby->vm, context) ? context : 0;
 }

@@ -78,10 +78,12 @@ static const struct method *running_method(struct vm_reader *reader, const struc
 static void map_code(struct v8_reader *own, struct code *code, const struct v8_code *found, uint64_t function)
 {
 	code->facts->method_id = function;
+	bool is_x86_64 = own->reader.memory->snapshot->architecture->elf_machine == EM_X86_64;
 	code_map_reset(&own->map, &own->vm, NULL, false);
 	if (!map_compiled_function(&own->map,
 	                           &(struct compiled_function){function, found->object, code->address,
-	                                                       code->bytes, code->size, found->tier}))
+	                                                       is_x86_64 ? code->bytes : NULL, code->size,
+	                                                       found->tier}))
 		alloc_fail();
 	code_facts_set_tables(code->facts, &own->map.scopes, &own->map.ranges);
 }

@@ -219,6 +219,11 @@ static enum step_result step_deoptimizer(struct step *step)
 	return STEP_NO_INFO;
 }
 
+static bool is_entry_from_cpp(const struct code *code)
+{
+	return code && text_after(code->name, "Builtin:JS") && text_ends_with(code->name, "Entry");
+}
+
 enum step_result step_v8(struct step *step)
 {
 	const struct code *code = step->frame->place.code;
@@ -232,6 +237,8 @@ enum step_result step_v8(struct step *step)
 	bool standing = !may_be_frameless(step) || !step_top_frame(step);
 	if (standing && !caller_by_frame_pointer(step, &step->caller))
 		return STEP_UNREADABLE;
+	if (standing && is_entry_from_cpp(code))
+		step->caller.values[REGISTER_SP] += v8_on(step->architecture)->saved_above_entry_frame;
 	if (role_of(code) == JOURNAL_CODE_INTERPRETER && frame_is_standing(step))
 		name_interpreted_frame(step, code->source);
 	if (role_of(code) == JOURNAL_CODE_METHOD)

@@ -2,7 +2,14 @@
 
 #include "common/vm/v8/node_threads.h"
 
-/* On x86-64, a thread's pointer is also its descriptor. */
+/* Where it lies below the thread's pointer, its size is taken to be that in glibc 2.36. With another size, a
+ * worker is not told by its name. */
+static uint64_t descriptor_of(const struct snapshot *snapshot, const struct stopped_thread *thread)
+{
+	enum { DESCRIPTOR_SIZE = 1856 };
+	return thread->thread_pointer - (snapshot->architecture->tls_lies_above ? DESCRIPTOR_SIZE : 0);
+}
+
 void v8_describe_threads(struct vm_reader *reader, const struct v8_version *version,
                          struct thread_notes *notes)
 {
@@ -20,7 +27,7 @@ void v8_describe_threads(struct vm_reader *reader, const struct v8_version *vers
 	size_t count = 0;
 	vector_each (thread, &snapshot->threads) {
 		if (thread->tid != snapshot->pid)
-			threads[count++] = (struct node_thread){thread->tid, thread->thread_pointer};
+			threads[count++] = (struct node_thread){thread->tid, descriptor_of(snapshot, thread)};
 		else if (node_main_thread_name(snapshot->name))
 			thread_notes_set_name(notes, thread->tid, node_main_thread_name(snapshot->name));
 	}

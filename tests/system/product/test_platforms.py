@@ -1,21 +1,20 @@
 """musl and aarch64. The tests that need qemu run with scripts/test-aarch64, which builds what they use."""
 
 import json
-import os
 import re
 import shutil
 import struct
-from pathlib import Path
 
 import pytest
-from support import (BUILD, JITSTACK, ROOT, RUNTIMES, Missing, agent, compile_java, convert, java, jitstack, kept, names,
-                     perf, run, samples_of, share)
+from support import (JITSTACK, ROOT, Missing, compile_java, convert, java, jitstack, judge_truth, kept, names, perf, run,
+                     samples_of, share)
+from support.emulator import CROSS_BUILD, SYSROOT, emulated
 from support.small_core import PROCESS, STATUS, elf_core, note, small_core
 from support.synthetic import (CALLCHAIN, CODE, CONTEXT_USER, IP, PERIOD, SAMPLE_ID_ALL, TID, TIME, USE_CLOCKID, Dump,
                                Recording)
 
 AGENTS = {"jvm": ".libs/libjitagent.so", "node": "agent/v8/.libs/jitagent.node", "ruby": "agent/ruby/.libs/jitagent.so"}
-AARCH64 = 183
+AARCH64, RISC_V = 183, 243
 PID = 1 << 23  # above any real one, whose namespace perf would enter
 
 
@@ -89,7 +88,7 @@ def musl(tmp_path_factory):
     compiler = ["musl-gcc", "-fPIC", "-Wall", "-Werror", "-D_GNU_SOURCE", f"-I{ROOT}", f"-I{ROOT}/include"]
     run(*compiler, "-c", *ROOT.glob("common/**/*.c"), *ROOT.glob("agent/core/**/*.c"), cwd=build)
     for name in ("jvm", "v8", "ruby", "library"):
-        sources = [path for path in ROOT.glob(f"agent/{name}/*.c") if "elsewhere" not in path.name]
+        sources = [path for path in ROOT.glob(f"agent/{name}/*.c") if "aarch64" not in path.name]
         run(*compiler, f"-I{jdk}", f"-I{jdk}/linux", "-shared", "-o", build / f"lib{name}.so", *sources, *build.glob("*.o"))
     return build
 
@@ -173,11 +172,11 @@ def write_aarch64_recording(folder, copies=False, architecture="aarch64"):
     recording.sample_at(20, PID, CODE + 4, CODE + 0x108, CODE + 0x110).write(folder, architecture)
 
 
-def write_aarch64_core(folder):
+def write_core(folder, machine):
     status = note(STATUS, struct.pack("<12xH18xI76x34Q8x", 11, PID, *[CODE] * 34))
     status += struct.pack("<III8s8x", 6, 8, THREAD_POINTER, b"LINUX")  # by which lldb knows the system
     core = elf_core(status + note(PROCESS, struct.pack("<24xI12x16s80x", PID, b"program")), [(CODE, 4096, 7, NOP * 1024)])
-    (folder / "core").write_bytes(core[:18] + struct.pack("<H", AARCH64) + core[20:])
+    (folder / "core").write_bytes(core[:18] + struct.pack("<H", machine) + core[20:])
     return folder / "core"
 
 
@@ -200,19 +199,28 @@ def test_inject_makes_aarch64_files_that_perf_reads(folder, architecture):
                                                         ("caller", "caller.x:21")]
 
 
-def test_an_aarch64_stack_copy_gives_its_top_frame_and_inject_keeps_it(folder):
-    write_aarch64_recording(folder, copies=True)
-    jitstack("inject", "-i", "perf.data", "-o", "injected.data", cwd=folder)
-    for data in ("perf.data", "injected.data"):
-        [sample], said = convert(folder, data)
-        assert (names(sample), sample["end"]) == (["leaf"], "no-unwind-info")
-        assert "only x86-64 stack copies can be unwound" in said
+@pytest.mark.parametrize("language", ["java", "js"])
+def test_a_kept_aarch64_recording_unwinds_to_its_call_graph(folder, language):
+    kept.unpack(f"aarch64/{language}", folder)
+    window = json.loads((folder / "window.json").read_text())
+    del window["cpu"]  # it has few of its samples
+    (folder / "window.json").write_text(json.dumps(window))
+    judge_truth(folder, samples_of(folder), "--need", 100)
 
 
 def test_an_aarch64_stack_copy_is_told_by_its_registers_if_the_recording_was_cut_short(folder):
     write_aarch64_recording(folder, copies=True, architecture="")
     [sample], said = convert(folder)
-    assert names(sample) == ["leaf"] and "only x86-64 stack copies can be unwound" in said
+    assert names(sample)[0] == "leaf" and "can be unwound" not in said
+
+
+def test_another_architectures_stack_copy_gives_its_top_frame_and_inject_keeps_it(folder):
+    write_aarch64_recording(folder, copies=True, architecture="riscv64")
+    jitstack("inject", "-i", "perf.data", "-o", "injected.data", cwd=folder)
+    for data in ("perf.data", "injected.data"):
+        [sample], said = convert(folder, data)
+        assert (names(sample), sample["end"]) == (["leaf"], "no-unwind-info")
+        assert "only x86-64 and aarch64 stack copies can be unwound" in said
 
 
 def test_annotate_shows_aarch64_instructions_or_says_that_it_cannot(folder):
@@ -221,24 +229,14 @@ def test_annotate_shows_aarch64_instructions_or_says_that_it_cannot(folder):
     assert "cannot disassemble ELF machine 183" in said or said.count("nop") == 4, said
 
 
-def test_bt_refuses_an_aarch64_core(folder):
-    done = jitstack("bt", write_aarch64_core(folder), check=False)
-    assert (done.returncode, done.stdout) == (1, "") and "only the cores of x86-64 processes" in done.stderr
-
-
-def test_lldb_says_that_an_aarch64_core_has_no_mixed_stacks(folder):
-    if not shutil.which("lldb"):
-        raise Missing("lldb is not installed")
-    # Debian's lldb looks for its Python module in the wrong place.
-    modules = Path(shutil.which("lldb")).resolve().parents[1].glob("lib/python3*/dist-packages")
-    done = run("lldb", "-b", "-x", "-c", write_aarch64_core(folder), "-o", f"command script import {agent('lldb')}",
-               "-o", "jitbt", env=os.environ | {"PYTHONPATH": ":".join(map(str, modules))}, check=False)
-    assert "only x86-64 programs have mixed stacks" in done.stderr and "Traceback" not in done.stderr
+def test_bt_reads_an_aarch64_core_and_refuses_another_architectures(folder):
+    assert f"{CODE:x}" in jitstack("bt", "-f", "jsonl", write_core(folder, AARCH64)).stdout
+    done = jitstack("bt", write_core(folder, RISC_V), check=False)
+    assert (done.returncode, done.stdout) == (1, "") and "only the cores of x86-64 and aarch64 processes" in done.stderr
 
 
 # aarch64's programs, under qemu
 
-CROSS_BUILD, SYSROOT = BUILD.with_name("build-aarch64"), RUNTIMES / "aarch64"
 HOT = """function leaf(x) {
   return (x % 1000003) + 1;
 }
@@ -251,12 +249,6 @@ console.log("done");
 """
 
 
-def emulated(program, *arguments, **options):
-    if not (CROSS_BUILD / "jitstack").exists():
-        raise Missing("there is no aarch64 build: scripts/test-aarch64 makes it")
-    return run("qemu-aarch64", "-L", SYSROOT, program, *arguments, **options)
-
-
 def both_convert_alike(folder, *arguments):
     ours = jitstack("convert", *arguments, cwd=folder, text=False)
     theirs = emulated(CROSS_BUILD / "jitstack", "convert", *arguments, cwd=folder, text=False)
@@ -267,7 +259,7 @@ def stacks_in(folder, name):
     """Checks an agent's files, and converts a sample at each instruction of the last code of that name."""
     dump, journal = checked_files(folder)
     assert struct.unpack_from("<I", dump.read_bytes(), 12) == (AARCH64,)
-    assert "kind=unwinding" not in jitstack("dump", dump).stdout and not records(journal, "facts")
+    assert "kind=unwinding" in jitstack("dump", dump).stdout and records(journal, "facts")
     load = [load for load in records(dump, "load") if name in load["name"]][-1]
     start, pid = int(load["address"], 16), load["pid"]
     recording = Aarch64Recording().map(1, pid, start=start, size=load["size"]).map(2, pid, str(dump), 0x1000, 0x1000)
@@ -294,20 +286,6 @@ def test_the_agent_in_an_aarch64_node_gives_lines_and_inlined_functions(folder):
     done = emulated(SYSROOT / "usr/bin/node", "-r", CROSS_BUILD / AGENTS["node"], "hot.js", cwd=folder)
     assert (done.stdout, done.stderr) == ("done\n", "")
     assert (("leaf", 2), ("hot", 5)) in stacks_in(folder, "*hot")
-
-
-@pytest.mark.full
-def test_the_hook_in_an_aarch64_ruby_says_one_line_and_does_nothing(folder):
-    done = emulated(SYSROOT / "usr/bin/ruby", "--disable-gems", "-r", CROSS_BUILD / AGENTS["ruby"], "-e", "p 1", cwd=folder)
-    assert done.stdout == "1\n" and re.fullmatch(r"jitagent: .* x86-64 only.*\n", done.stderr) and not os.listdir(folder)
-
-
-@pytest.mark.full
-def test_on_aarch64_what_is_for_x86_64_says_so(folder):
-    for command in (["record", "--", "touch", "ran"], ["bt", "-p", os.getpid()]):
-        done = emulated(CROSS_BUILD / "jitstack", *command, cwd=folder, check=False)
-        assert (done.returncode, done.stdout, os.listdir(folder)) == (1, "", []) and "x86-64 only" in done.stderr
-    assert re.match(r"limited +architecture .* x86-64 only", emulated(CROSS_BUILD / "jitstack", "doctor").stdout)
 
 
 @pytest.mark.full
@@ -349,13 +327,3 @@ def test_an_aarch64_plt_beside_thread_local_descriptors_has_objdumps_names(folde
         recording.sample_at(2, PID, CODE + int(address, 16))
     recording.write(folder)
     assert entries and [names(sample)[0] for sample in samples_of(folder)] == [name for _, name in entries]
-
-
-@pytest.mark.full
-def test_gdb_says_one_line_of_an_aarch64_core_and_keeps_its_own_stack(folder):
-    if not shutil.which("gdb-multiarch"):
-        raise Missing("gdb-multiarch is not installed")
-    done = run("gdb-multiarch", "-batch", "-nx", "-c", write_aarch64_core(folder), "-x", agent("gdb"), "-ex", "bt",
-               "-ex", "bt")
-    assert done.stderr.count("only x86-64 programs have mixed stacks") == 1 and "Python" not in done.stderr
-    assert done.stdout.count(f"#0  {CODE:#018x}") >= 2

@@ -169,11 +169,11 @@ def judge(script, samples, *arguments):
     print(run(sys.executable, TESTS / script, *arguments, input=text).stdout, end="")
 
 
-def build_truth(language, folder, runtime, seed=1, flags="-O2", depth=None):
+def build_truth(language, folder, runtime, seed=1, flags="-O2", depth=None, environment=()):
     """Generate a program with a known call graph, and return the arguments that run it."""
     command = [sys.executable, TESTS / "truth/generate.py", language, folder, "--seed", seed, "--runtime", runtime]
     command += ["--depth", depth] if depth else []
-    return shlex.split(run(*command, env=os.environ | {"CFLAGS": flags}).stdout)
+    return shlex.split(run(*command, env=os.environ | {"CFLAGS": flags} | dict(environment)).stdout)
 
 
 def judge_truth(folder, samples, *options):

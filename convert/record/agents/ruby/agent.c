@@ -22,7 +22,6 @@ const struct agent ruby_agent = {
 	.file = "jitagent.so",
 	.build_folder = "agent/ruby/.libs",
 	.if_missing = INSTALL_REMEDY,
-	.name_if_unportable = "the Ruby hook",
 	.variable = AGENT_VARIABLE("RUBY"),
 	.recognises = is_ruby,
 	.inject = inject,

@@ -1,9 +1,9 @@
 #include "agent/core/eh_frame.h"
 
-#include "common/arch/x86_64/registers.h"
+#include "common/arch/host.h"
 #include "common/base/alloc.h"
 
-/* From the DWARF standard and the x86-64 ABI. Agents build without elfutils' headers. */
+/* From the DWARF standard. Agents build without elfutils' headers. */
 enum {
 	CFA_ADVANCE_LOC4 = 0x04,
 	CFA_SAME_VALUE = 0x08,
@@ -16,9 +16,9 @@ enum {
 	ENCODE_UDATA4 = 0x03,
 	ENCODE_PCREL_SDATA4 = 0x1b,
 	ENCODE_DATAREL_SDATA4 = 0x3b,
-	RBP = X86_DWARF_RBP,
-	RSP = X86_DWARF_RSP,
-	RETURN_ADDRESS = X86_DWARF_RIP,
+	FP = HOST_DWARF_FP,
+	SP = HOST_DWARF_SP,
+	RETURN_ADDRESS = HOST_DWARF_RETURN_ADDRESS,
 	WORD = 8,
 	MINUS_WORD_SLEB = 0x78,
 };
@@ -36,38 +36,47 @@ static void end_entry(struct buffer *out, size_t start)
 	buffer_patch_u32(out, start - sizeof(uint32_t), length);
 }
 
+/* So many words below the frame's end; with 0, the register still has the caller's value. */
+static void put_saved(struct buffer *out, uint8_t number, uint8_t words)
+{
+	buffer_put_u8(out, words ? CFA_OFFSET | number : CFA_SAME_VALUE);
+	buffer_put_u8(out, words ?: number);
+}
+
 static void put_common_entry(struct buffer *out)
 {
 	static const uint8_t preamble[] = {
 		1, 'z', 'R', 0, 1, MINUS_WORD_SLEB, RETURN_ADDRESS, 1, ENCODE_PCREL_SDATA4};
-	static const uint8_t at_entry[] = {CFA_DEF_CFA, RSP, WORD, CFA_OFFSET | RETURN_ADDRESS, 1};
 	size_t start = begin_entry(out);
 	buffer_put_u32(out, 0);
 	buffer_put(out, preamble, sizeof(preamble));
-	buffer_put(out, at_entry, sizeof(at_entry));
+	buffer_put(out, (uint8_t[]){CFA_DEF_CFA, SP, HOST_CALL_PUSHES}, 3);
+	put_saved(out, RETURN_ADDRESS, HOST_CALL_PUSHES / WORD);
 	end_entry(out, start);
 }
 
 void eh_frame_put_rule(struct buffer *rules, uint32_t advance, uint32_t frame_size,
                        bool has_saved_frame_pointer)
 {
-	static const uint8_t saved_rbp[] = {CFA_OFFSET | RBP, 2}, same_rbp[] = {CFA_SAME_VALUE, RBP};
+	bool has_record = has_saved_frame_pointer || !frame_size;
 	if (advance) {
 		buffer_put_u8(rules, CFA_ADVANCE_LOC4);
 		buffer_put_u32(rules, advance);
 	}
 	buffer_put_u8(rules, CFA_DEF_CFA);
-	buffer_put_u8(rules, frame_size ? RSP : RBP);
+	buffer_put_u8(rules, frame_size ? SP : FP);
 	buffer_put_uleb(rules, frame_size ?: 2 * WORD);
-	buffer_put(rules, has_saved_frame_pointer || !frame_size ? saved_rbp : same_rbp, sizeof(saved_rbp));
+	put_saved(rules, FP, has_record ? 2 : 0);
+	if (!HOST_CALL_PUSHES)
+		put_saved(rules, RETURN_ADDRESS, has_record ? 1 : 0);
 }
 
 static void put_rules(struct buffer *out, const struct code_load *load)
 {
-	static const uint8_t frame_from_slot[] = {CFA_DEF_CFA_EXPRESSION, 3, OP_BREG0 + RBP, MINUS_WORD_SLEB,
+	static const uint8_t frame_from_slot[] = {CFA_DEF_CFA_EXPRESSION, 3, OP_BREG0 + FP, MINUS_WORD_SLEB,
 	                                          OP_DEREF};
-	static const uint8_t return_above_rbp[] = {CFA_EXPRESSION, RETURN_ADDRESS, 2, OP_BREG0 + RBP, WORD};
-	static const uint8_t rbp_at_rbp[] = {CFA_EXPRESSION, RBP, 2, OP_BREG0 + RBP, 0};
+	static const uint8_t return_above_fp[] = {CFA_EXPRESSION, RETURN_ADDRESS, 2, OP_BREG0 + FP, WORD};
+	static const uint8_t fp_at_fp[] = {CFA_EXPRESSION, FP, 2, OP_BREG0 + FP, 0};
 	switch (load->frame_style) {
 	case FRAME_SIZED:
 		eh_frame_put_rule(out, MAX(load->frame_complete, 0), load->frame_size, true);
@@ -80,8 +89,8 @@ static void put_rules(struct buffer *out, const struct code_load *load)
 		break;
 	case FRAME_POINTER_WITH_SAVED_SP:
 		buffer_put(out, frame_from_slot, sizeof(frame_from_slot));
-		buffer_put(out, return_above_rbp, sizeof(return_above_rbp));
-		buffer_put(out, rbp_at_rbp, sizeof(rbp_at_rbp));
+		buffer_put(out, return_above_fp, sizeof(return_above_fp));
+		buffer_put(out, fp_at_fp, sizeof(fp_at_fp));
 		break;
 	case FRAME_NONE:
 	case FRAME_UNKNOWN:

@@ -1,44 +1,21 @@
+#include "agent/ruby/careful_memory.h"
+
 #include <fcntl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "agent/core/own_memory.h"
-#include "agent/ruby/careful_memory.h"
+#include "agent/ruby/machine.h"
+#include "common/arch/host.h"
 
 /* A very deep stack must not keep a thread in the handler until the next sample is due. */
 enum { NOT_OPENED = -2, MOST_KERNEL_READS = 4096, LOWEST_ADDRESS = 4096, ADDRESS_BITS = 56 };
 
-/* Returns how many bytes it did not copy. */
-size_t copy_or_fault(void *target, uint64_t address, size_t size);
-extern const char copy_gives_up[];
-
-__asm__(".pushsection .text\n"
-        ".type copy_or_fault, @function\n"
-        "copy_or_fault:\n"
-        "	.cfi_startproc\n"
-        "	cmp $8, %rdx\n"
-        "	mov %rdx, %rcx\n"
-        "	jne 1f\n"
-        "	mov (%rsi), %rax\n"
-        "	mov %rax, (%rdi)\n"
-        "	xor %ecx, %ecx\n"
-        "	jmp copy_gives_up\n"
-        "1:	rep movsb\n"
-        "copy_gives_up:\n"
-        "	mov %rcx, %rax\n"
-        "	ret\n"
-        "	.cfi_endproc\n"
-        ".size copy_or_fault, . - copy_or_fault\n"
-        ".globl copy_or_fault, copy_gives_up\n"
-        ".hidden copy_or_fault, copy_gives_up\n"
-        ".popsection");
-
 bool careful_memory_recover(ucontext_t *context)
 {
-	greg_t *pc = &context->uc_mcontext.gregs[REG_RIP];
-	if (*pc < (greg_t)copy_or_fault || *pc >= (greg_t)copy_gives_up)
+	if (context_pc(context) < (uintptr_t)copy_or_fault || context_pc(context) >= (uintptr_t)copy_gives_up)
 		return false;
-	*pc = (greg_t)copy_gives_up;
+	context_set_pc(context, (uintptr_t)copy_gives_up);
 	return true;
 }
 

@@ -1,20 +1,14 @@
+#include "agent/ruby/code_loads.h"
+
 #include <string.h>
 
 #include "agent/core/writer.h"
-#include "agent/ruby/code_loads.h"
 #include "agent/ruby/functions.h"
+#include "agent/ruby/machine.h"
 #include "agent/ruby/signals.h"
+#include "common/arch/host.h"
 #include "common/base/alloc.h"
 
-/* `mov reg, imm64` and `jcc rel32`. */
-enum {
-	WIDE_PREFIX = 0x48,
-	MOVE_OPCODES = 0xb8,
-	MOVE_SIZE = 10,
-	JUMP_ESCAPE = 0x0f,
-	JUMP_OPCODES = 0x80,
-	JUMP_SIZE = 6
-};
 /* Exits lie apart from the code that is usually run. */
 enum { LONGEST_EXIT = 96, NEAREST_EXIT = 256 };
 
@@ -57,30 +51,18 @@ void code_load_stub(const struct ruby_host *host, const uint8_t *start, size_t s
 	writer_load(&load, NULL);
 }
 
-/* The constant that the instruction at `at` loads, or 0. */
-static uint64_t loaded_constant(const uint8_t *at, const uint8_t *end)
-{
-	uint64_t value = 0;
-	if (at + MOVE_SIZE <= end && (at[0] & ~1) == WIDE_PREFIX && (at[1] & ~7) == MOVE_OPCODES)
-		memcpy(&value, at + 2, sizeof(value));
-	return value;
-}
-
 /* A guard jumps to an exit, whose first constant is the instruction for the interpreter to run again. */
 static uint64_t guarded_instruction(const struct cruby *vm, const uint8_t *at, const uint8_t *end)
 {
-	int32_t distance;
+	int64_t distance = machine_branch_distance(at, end);
 	uint8_t exit[LONGEST_EXIT];
 	uint64_t value = 0;
-	if (at + JUMP_SIZE > end || at[0] != JUMP_ESCAPE || (at[1] & 0xf0) != JUMP_OPCODES)
-		return 0;
-	memcpy(&distance, at + 2, sizeof(distance));
-	uintptr_t target = (uintptr_t)at + JUMP_SIZE + distance;
+	uintptr_t target = (uintptr_t)at + distance;
 	if (llabs(distance) < NEAREST_EXIT || target < region_start || target + sizeof(exit) > region_end ||
 	    !memory_read(vm->memory, target, exit, sizeof(exit)))
 		return 0;
-	for (size_t i = 0; i < sizeof(exit) && !value; i++)
-		value = loaded_constant(exit + i, exit + sizeof(exit));
+	for (size_t i = 0; i < sizeof(exit) && !value; i += HOST_INSTRUCTION_ALIGNMENT)
+		value = machine_loaded_constant(exit + i, exit + sizeof(exit));
 	return value;
 }
 
@@ -92,8 +74,9 @@ static void find_rows(const struct cruby *vm, const struct cruby_frame *frame, c
 	line_rows_add(rows,
 	              (struct line_row){0, cruby_line_at(vm, frame, frame->pc) ?: cruby_first_line(vm, frame),
 	                                .file = file});
-	for (const uint8_t *at = start + 1; at < end; at++) {
-		uint64_t saved = loaded_constant(at, end);
+	for (const uint8_t *at = start + HOST_INSTRUCTION_ALIGNMENT; at < end;
+	     at += HOST_INSTRUCTION_ALIGNMENT) {
+		uint64_t saved = machine_loaded_constant(at, end);
 		uint32_t line =
 			cruby_line_at(vm, frame, saved ? saved - 1 : guarded_instruction(vm, at, end));
 		if (line)
