@@ -10,12 +10,19 @@
 #include "convert/record/recorder.h"
 #include "convert/write/numbers.h"
 
-enum { OPTION_SAMPLER = OPTION_AFTER_PUSH, OPTION_KEEP_STACKS, MOST_FREQUENCY = 1000000, NOTABLE_PART = 20 };
+enum {
+	OPTION_SAMPLER = OPTION_AFTER_PUSH,
+	OPTION_KEEP_STACKS,
+	OPTION_CHILDREN,
+	OPTION_CGROUP,
+	MOST_FREQUENCY = 1000000,
+	NOTABLE_PART = 20
+};
 #define LEAST_NOTABLE_TIME (50 * MILLISECOND)
 
 static const char help[] =
 	"Usage: jitstack record [-o DIR] [-e EVENT,...] [-F HZ] [-d SECONDS] [--sampler perf|timer]\n"
-	"                       [--keep-stacks] [--push KIND+URL] (-p PID | -- COMMAND...)\n\n"
+	"                       [--keep-stacks] [--push KIND+URL] (-p PID [--children] | --cgroup NAME | -- COMMAND...)\n\n"
 	"Samples a command and all that it starts, or a process that is running already. It needs no perf, no\n"
 	"runtime flags and no root. It returns the command's exit status.\n\n"
 	"  -o, --output DIR        the recording's folder (default: " DEFAULT_RECORDING
@@ -25,7 +32,9 @@ static const char help[] =
 	"                          (wall), or one of perf's events, such as cycles or page-faults\n"
 	"  -F, --frequency HZ      samples a second for each busy thread (default: 199)\n"
 	"  -d, --duration SECONDS  stop recording after this long; a command runs on to its end\n"
-	"  -p, --pid PID           a running process, or several with commas between them\n" PUSH_OPTIONS_HELP
+	"  -p, --pid PID           a running process, or several with commas between them\n"
+	"      --children          also its children and theirs, now and later\n"
+	"      --cgroup NAME       all processes of a systemd unit or a container, across restarts\n" PUSH_OPTIONS_HELP
 	"      --sampler KIND      perf events or the agents' timers (default: perf events, if they are allowed)\n"
 	"      --keep-stacks       also store the stack copies, which hold the program's memory, and all generated code\n\n"
 	"Examples:\n"
@@ -56,6 +65,10 @@ static void take_option(struct record_options *options, int option, struct buffe
 	else if (option == 'p')
 		for (char *rest = optarg, *pid; (pid = strtok_r(rest, ", \n", &rest));)
 			vector_push(&options->pids, pid_argument(&record_command, pid));
+	else if (option == OPTION_CHILDREN)
+		options->takes_children = true;
+	else if (option == OPTION_CGROUP)
+		options->cgroup = optarg;
 	else if (option == OPTION_KEEP_STACKS)
 		options->keeps_stacks = true;
 	else if (text_equal(optarg, "perf") || text_equal(optarg, "timer"))
@@ -74,6 +87,8 @@ static void read_options(struct record_options *options, struct push_request *pu
 		{"duration", required_argument, NULL, 'd'},
 		{"pid", required_argument, NULL, 'p'},
 		{"sampler", required_argument, NULL, OPTION_SAMPLER},
+		{"children", no_argument, NULL, OPTION_CHILDREN},
+		{"cgroup", required_argument, NULL, OPTION_CGROUP},
 		{"keep-stacks", no_argument, NULL, OPTION_KEEP_STACKS},
 		PUSH_OPTIONS,
 		HELP_OPTION,
@@ -86,7 +101,7 @@ static void read_options(struct record_options *options, struct push_request *pu
 		if (!take_push_option(push, option))
 			take_option(options, option, &events, &frequency);
 	options->command = optind < argc ? argv + optind : NULL;
-	if (!options->command == !options->pids.count)
+	if (!options->command == !(options->pids.count || options->cgroup))
 		exit(bad_usage(&record_command, "name either a command or, with -p, a process"));
 	struct error *error =
 		event_list_parse(&options->events, events.size ? buffer_string(&events) : NULL, frequency);

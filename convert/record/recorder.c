@@ -7,6 +7,7 @@
 
 #include "common/base/clock.h"
 #include "convert/record/attach/attach.h"
+#include "convert/record/attach/family.h"
 
 static void take_signals(struct recorder *recorder)
 {
@@ -123,21 +124,20 @@ static struct error *join_process(struct recorder *recorder, int32_t pid)
 static void warn_of_children(struct recorder *recorder)
 {
 	CLEANUP(id_list_free) struct id_list family = {0};
-	CLEANUP(buffer_free) struct buffer list = {0};
 	vector_each (pid, &recorder->pids)
 		vector_push(&family, *pid);
-	for (size_t i = 0; i < family.count; i++) {
-		CLEANUP(id_list_free) struct id_list children = proc_children(family.items[i]);
-		vector_each (child, &children)
-			if (*child != getpid() && proc_is_alive(*child) && !id_list_has(&family, *child))
-				vector_push(&family, *child);
-		AUTO_FREE char *word = xformat("%s%d", i ? "," : "", family.items[i]);
-		buffer_put_text(&list, word);
+	family_add_descendants(&family);
+	CLEANUP(buffer_free) struct buffer list = {0};
+	size_t count = 0;
+	vector_each (pid, &family) {
+		AUTO_FREE char *word = proc_is_alive(*pid) ? xformat("%s%d", count++ ? "," : "", *pid) : NULL;
+		buffer_put_text(&list, word ?: "");
 	}
-	if (family.count > recorder->pids.count)
-		warnings_add(&recorder->warnings,
-		             "the process has children that are not sampled; `-p %s` takes them too",
-		             buffer_string(&list));
+	if (count > recorder->pids.count)
+		warnings_add(
+			&recorder->warnings,
+			"the process has children that are not sampled; `-p %s` takes them too, and --children also later ones",
+			buffer_string(&list));
 }
 
 struct error *recorder_start(struct recorder *recorder, const struct record_options *options)
@@ -158,9 +158,12 @@ struct error *recorder_start(struct recorder *recorder, const struct record_opti
 		error = start_command(recorder);
 	for (size_t i = 0; !error && i < options->pids.count; i++)
 		error = join_process(recorder, options->pids.items[i]);
+	error = error
+	                ?: following_start(&recorder->following, &recorder->agents, &recorder->pids,
+	                                   options->takes_children, options->cgroup);
 	if (error)
 		folder_discard(&recorder->folder);
-	else
+	else if (!options->takes_children)
 		warn_of_children(recorder);
 	return error;
 }
@@ -170,7 +173,7 @@ static bool has_subjects(struct recorder *recorder)
 	vector_each (pid, &recorder->pids)
 		if (proc_is_alive(*pid))
 			return true;
-	return !launch_has_ended(&recorder->launch);
+	return following_has_subjects(&recorder->following) || !launch_has_ended(&recorder->launch);
 }
 
 static void wait_for_work(struct recorder *recorder, int timeout_ms)
@@ -217,6 +220,7 @@ struct error *recorder_run(struct recorder *recorder)
 	                   !recording->data.failure && has_subjects(recorder);) {
 		samplers_drain(&recorder->samplers);
 		agent_connections_serve(&recorder->agents);
+		following_update(&recorder->following);
 		uint64_t tick = recording_tick(recording);
 		wait_for_work(recorder, (int)MIN(tick, (end - now) / MILLISECOND + 1));
 	}
@@ -239,6 +243,7 @@ void recorder_wait_for_command(struct recorder *recorder)
 void recorder_close(struct recorder *recorder)
 {
 	launch_cancel(&recorder->launch);
+	following_free(&recorder->following);
 	agent_connections_finish(&recorder->agents);
 	samplers_free(&recorder->samplers);
 	recording_close(&recorder->recording);

@@ -4,6 +4,7 @@
 
 #include "convert/record/agents/agent_connections.h"
 #include "convert/record/agents/launch.h"
+#include "convert/record/attach/following.h"
 #include "convert/record/sample/sampler.h"
 
 struct record_options {
@@ -13,6 +14,8 @@ struct record_options {
 	bool keeps_stacks; /* the stack copies, and all that the agents write */
 	uint64_t duration; /* in nanoseconds; 0 for no limit */
 	struct id_list pids;
+	bool takes_children;  /* of those, and of the cgroup's processes */
+	const char *cgroup;   /* or NULL */
 	char *const *command; /* or NULL */
 	char *const *own_command_line;
 };
@@ -27,6 +30,7 @@ struct recorder {
 	struct recording recording;
 	struct agent_connections agents;
 	struct launch launch;
+	struct following following;
 	struct id_list pids; /* of the processes that were joined */
 	bool was_interrupted;
 	bool has_forwarded_signal; /* one that asks the command to end */

@@ -112,13 +112,18 @@ void agent_connections_watch(const struct agent_connections *agents, struct poll
 		vector_push(list, (struct pollfd){connection->fd, POLLIN});
 }
 
-/* A process may load two copies of an agent, and one is enough. */
-static bool is_recorded(const struct agent_connections *agents, int32_t pid)
+enum connection_state agent_connections_state(const struct agent_connections *agents, int32_t pid)
 {
 	vector_each (connection, &agents->all)
 		if (connection->pid == pid && connection->is_invited && connection->fd >= 0)
-			return true;
-	return false;
+			return connection->state == AGENT_ASKED ? CONNECTION_ASKED : CONNECTION_RECORDING;
+	return CONNECTION_NONE;
+}
+
+/* A process may load two copies of an agent, and one is enough. */
+static bool is_recorded(const struct agent_connections *agents, int32_t pid)
+{
+	return agent_connections_state(agents, pid) != CONNECTION_NONE;
 }
 
 static void warn_of(const struct agent_connections *agents, const struct agent_connection *connection,
@@ -138,6 +143,16 @@ static void welcome(struct agent_connections *agents, struct agent_connection *c
 		connection->state = AGENT_ENDED;
 	else
 		warn_of(agents, connection, ask_to_record(agents, connection));
+}
+
+void agent_connections_add_late(struct agent_connections *agents, int socket, int32_t pid)
+{
+	if (is_recorded(agents, pid)) {
+		close(socket);
+		return;
+	}
+	vector_push(&agents->all, (struct agent_connection){socket, pid, .address = ""});
+	welcome(agents, vector_last(&agents->all), 0);
 }
 
 static void end_connection(struct agent_connections *agents, struct agent_connection *connection)

@@ -25,6 +25,10 @@ struct error *agent_connections_listen(struct agent_connections *agents, char **
 /* Takes over a connection to the agent of a running process, and waits until it has reported its code. */
 struct error *agent_connections_add(struct agent_connections *agents, int socket,
                                     const struct target *target);
+/* The same while the recording runs, and without waiting. */
+void agent_connections_add_late(struct agent_connections *agents, int socket, int32_t pid);
+enum connection_state { CONNECTION_NONE, CONNECTION_ASKED, CONNECTION_RECORDING };
+enum connection_state agent_connections_state(const struct agent_connections *agents, int32_t pid);
 /* Adds the descriptors that the recorder should poll. */
 void agent_connections_watch(const struct agent_connections *agents, struct poll_list *list);
 /* Accepts connections and handles agents' messages. Never blocks. */

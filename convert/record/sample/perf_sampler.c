@@ -112,6 +112,8 @@ static void follow_task(struct perf_sampler *sampler, const struct perf_record *
 	struct task task;
 	if (!perf_parse_task(record, &task))
 		return;
+	if (task.tid == task.pid)
+		int_map_set(&sampler->heirs, task.pid, record->type == PERF_RECORD_FORK);
 	if (record->type == PERF_RECORD_EXIT) {
 		fine_sampling_note_exit(&sampler->fine, task.tid);
 		signalled_note_exit(&sampler->signalled, task.tid);
@@ -204,6 +206,11 @@ static struct error *join(struct sampler *base, int32_t pid)
 	struct perf_sampler *sampler = (struct perf_sampler *)base;
 	struct error *error = NULL;
 	size_t opened = SIZE_MAX;
+	rings_drain(&sampler->rings, take_record, sampler);
+	if (int_map_get(&sampler->heirs, pid))
+		return NULL;
+	thread_events_close_ended(&sampler->sampling);
+	thread_events_close_ended(&sampler->tracking);
 	for (int pass = 0; pass < JOINING_PASSES && opened != sampler->sampling.count && !error; pass++) {
 		CLEANUP(id_list_free) struct id_list threads = proc_threads(pid);
 		opened = sampler->sampling.count;
@@ -282,6 +289,7 @@ static void free_sampler(struct sampler *base)
 	kernel_chains_free(&sampler->kernel_chains);
 	ledger_free(&sampler->ledger);
 	idle_summary_free(&sampler->idle);
+	int_map_free(&sampler->heirs);
 	vector_free(&sampler->runs);
 	free(sampler);
 }

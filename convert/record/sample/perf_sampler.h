@@ -26,6 +26,7 @@ struct perf_sampler {
 	struct idle_summary idle;
 	VECTOR(struct current_run) runs; /* by ring */
 	struct int_map joined_threads;   /* while a process is being joined */
+	struct int_map heirs;            /* the processes that have inherited the events */
 	uint64_t lost_records, lost_samples;
 	bool has_new_loss;
 	struct int_map agents; /* by process, for perf_agents.c */

@@ -1,6 +1,7 @@
 #include "convert/record/sample/thread_events.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -41,16 +42,35 @@ void thread_events_enable(const struct thread_events *events, bool enabled)
 		ioctl(event->fd, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
-uint64_t thread_events_lost(const struct thread_events *events)
+static uint64_t lost_by(const struct thread_event *event)
 {
 	struct {
 		uint64_t count, lost;
 	} values;
-	uint64_t lost = 0;
+	return read(event->fd, &values, sizeof(values)) == sizeof(values) ? values.lost : 0;
+}
+
+uint64_t thread_events_lost(const struct thread_events *events)
+{
+	uint64_t lost = events->lost_by_closed;
 	vector_each (event, events)
-		if (read(event->fd, &values, sizeof(values)) == sizeof(values))
-			lost += values.lost;
+		lost += lost_by(event);
 	return lost;
+}
+
+void thread_events_close_ended(struct thread_events *events)
+{
+	size_t kept = 0;
+	vector_each (event, events) {
+		struct pollfd state = {event->fd};
+		if (poll(&state, 1, 0) <= 0 || !(state.revents & POLLHUP)) {
+			events->items[kept++] = *event;
+			continue;
+		}
+		events->lost_by_closed += lost_by(event);
+		close(event->fd);
+	}
+	events->count = kept;
 }
 
 void thread_events_close(struct thread_events *events)

@@ -12,6 +12,7 @@ struct thread_event {
 struct thread_events {
 	struct thread_event *items;
 	size_t count, capacity;
+	uint64_t lost_by_closed;
 };
 
 /* Opens the events of one thread. It is no failure if the thread has ended. Sets errno if it fails. */
@@ -24,4 +25,6 @@ void thread_events_set_period(const struct thread_events *events, uint64_t perio
 void thread_events_enable(const struct thread_events *events, bool enabled);
 /* How many of their records were lost because a ring was full; always 0 before Linux 6.0. */
 uint64_t thread_events_lost(const struct thread_events *events);
+/* Closes those whose thread has ended, along with all that inherited them. */
+void thread_events_close_ended(struct thread_events *events);
 void thread_events_close(struct thread_events *events);
