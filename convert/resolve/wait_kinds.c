@@ -118,7 +118,8 @@ static struct evidence gather(struct wait_kinds *kinds, const struct frame_table
 	return found;
 }
 
-static bool is_all_thread_body(struct wait_kinds *kinds, const struct frame_table *table, const struct sample *sample)
+static bool is_all_thread_body(struct wait_kinds *kinds, const struct frame_table *table,
+                               const struct sample *sample)
 {
 	vector_each (frame, &sample->frames) {
 		struct frame_role role = role_of(kinds, table, frame->id);

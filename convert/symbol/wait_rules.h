@@ -19,8 +19,9 @@ struct wait_rules {
 	text_list timed_sleeps;
 	/* Waiters that have nothing to do. */
 	text_list idle;
-	/* Primitives that take from a queue, and functions that may be all of a thread's body. A thread that waits at a
-	 * queue with only those on its stack is a worker with nothing to do. Deeper down, the queue is a pool. */
+	/* Primitives that take from a queue, and functions that may be all of a thread's body. A thread that
+	 * waits at a queue with only those on its stack is a worker with nothing to do. Deeper down, the
+	 * queue is a pool. */
 	text_list queues, thread_bodies;
 	/* The VM's own files. A thread that waits in them, and runs no managed code, has nothing to do. */
 	text_list modules;

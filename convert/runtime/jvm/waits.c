@@ -94,7 +94,8 @@ const struct wait_rules jvm_wait_rules = {
 	.kinds[WAIT_SLEEP] = TEXT_LIST("java.lang.Thread.sleep*"),
 	.kinds[WAIT_GC] = pauses,
 	.idle = idle,
-	.queues = TEXT_LIST("java.util.concurrent.*Queue.take", "java.util.concurrent.*Queue.poll", "java.util.concurrent.*Deque.take*"),
+	.queues = TEXT_LIST("java.util.concurrent.*Queue.take", "java.util.concurrent.*Queue.poll",
+                            "java.util.concurrent.*Deque.take*"),
 	.thread_bodies = TEXT_LIST("*.run", "java.lang.Thread.runWith", "*.lambda$*"),
 	.modules = TEXT_LIST("libjvm.so", "libjli.so"),
 	.pauses_by_bare_futex =

@@ -5,12 +5,14 @@ import json
 import os
 import re
 import shutil
+import signal
 import struct
+import time
 from pathlib import Path
 
 import pytest
 import support
-from support import PROGRAMS, TESTS, case, jitstack, names, run
+from support import JITSTACK, PROGRAMS, TESTS, case, jitstack, names, run
 from support.recorder import NOBODY, compile_c, copy_of_build, record, running
 
 PHASES = {"java": "Phases.java", "js": "phases.js", "ruby": "phases.rb"}
@@ -92,6 +94,18 @@ def test_the_weights_of_a_thread_add_up_to_its_lifetime(program, folder):
     assert len(lifetimes) == 3
     for tid, lifetime in (map(int, line.split()) for line in lifetimes):
         assert weight(sample for sample in samples if sample["tid"] == tid) == pytest.approx(lifetime, rel=0.03)
+
+
+def test_time_is_conserved_when_switches_are_lost(program, folder):
+    """A stopped recorder's rings overflow."""
+    with running(JITSTACK, "record", "-e", "wall", "--", program, "switching", 2.5, cwd=folder) as recorder:
+        assert recorder.stdout.readline() == "ready\n"
+        for action in (signal.SIGSTOP, signal.SIGCONT):
+            time.sleep(0.3 if action == signal.SIGSTOP else 1.5)
+            recorder.send_signal(action)
+        assert recorder.wait(60) == 0
+    samples = samples_in(folder)
+    assert weight(samples) == pytest.approx(2 * 2.5e9, rel=0.05)
 
 
 def test_no_blocking_call_ends_early(program, folder):

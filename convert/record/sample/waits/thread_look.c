@@ -149,14 +149,15 @@ void watched_thread_look(struct watched_thread *thread, struct tick *tick)
 	look->has_ended =
 		thread->process->is_released || !thread_probe_count(&thread->probe, &look->counters);
 	bool has_run = !thread->has_account || look->counters.turns != thread->account.counters.turns ||
-	               thread->last_status.is_running || thread->switches.first;
+	               (tick->has_switches ? thread->switches.first || thread->switches.state == SWITCH_LOSS
+	                                   : thread->last_status.is_running);
 	bool lacks_stack = has_run || wait_account_lacks_stack(&thread->account) || thread->wants_new_stack;
 	if (!look->has_ended && lacks_stack && tick->may_copy && thread->agents_stack.slot == SLOT_NONE)
 		copy_stack(thread, look, tick);
 	if (!look->stack)
 		look->time = clock_now();
-	if (!look->has_ended && has_run && (!tick->has_switches || thread->switches.state == SWITCH_LOSS) &&
-	    !infer_status(thread, look))
+	if (!look->has_ended && has_run &&
+	    (tick->has_switches ? thread->switches.state == SWITCH_LOSS : !infer_status(thread, look)))
 		read_status(thread, look, tick);
 	tick->cost += COST_OF_LOOK;
 }

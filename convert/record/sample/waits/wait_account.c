@@ -11,11 +11,6 @@
 
 static const struct held_stack no_stack = {SLOT_NONE};
 
-static uint64_t less(uint64_t amount, uint64_t by)
-{
-	return amount - MIN(amount, by);
-}
-
 static void emit(struct wait_account *account, uint64_t start, uint64_t length, struct held_stack stack,
                  struct booked_waits *out)
 {

@@ -52,6 +52,12 @@ struct wait_account {
 	uint64_t unseen, unseen_delay, preempted;
 };
 
+/* Counts from different sources may disagree by a little. */
+static inline uint64_t less(uint64_t amount, uint64_t by)
+{
+	return amount - MIN(amount, by);
+}
+
 /* A wait of this length cannot lie between two looks, unless one was late. */
 static inline uint64_t longest_short_wait(uint64_t interval)
 {

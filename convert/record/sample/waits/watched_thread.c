@@ -16,8 +16,8 @@ void watched_thread_note_switch(struct watched_thread *thread, const struct swit
                                 const struct tick *tick)
 {
 	struct switch_tally *tally = &thread->switches;
-	uint64_t length = event->time - MIN(tally->latest, event->time);
-	if (tally->state == SWITCH_EXIT)
+	uint64_t length = less(event->time, tally->latest);
+	if (tally->state == SWITCH_EXIT || (tally->state == SWITCH_LOSS && event->kind != SWITCH_EXIT))
 		return;
 	if (!tally->first)
 		tally->first = tally->state == SWITCH_PREEMPTED ? tally->latest : event->time;
@@ -101,12 +101,18 @@ static struct thread_news news_from_status(const struct watched_thread *thread, 
 	const struct look *look = &thread->look, *last = &thread->last_status;
 	struct thread_news news = {look->time, look->counters, .is_blocked = look->stack || look->is_blocked,
 	                           .since = unchanged_until(thread, tick)};
-	news.blocks = tick->has_switches ? look->counters.turns - thread->account.counters.turns
-	                                 : look->blocks - last->blocks;
-	news.blocks = MAX(news.blocks, (uint64_t)news.is_blocked &&
-	                                       (look->counters.turns != thread->account.counters.turns ||
-	                                        !thread->account.start));
+	uint64_t turns = less(look->counters.turns, thread->account.counters.turns);
+	bool is_in_new_wait = news.is_blocked && (turns || !thread->account.start);
+	/* After a loss of switches there is no earlier status to count from. */
+	news.blocks = MAX(tick->has_switches ? turns : less(look->blocks, last->blocks), is_in_new_wait);
 	return news;
+}
+
+static struct switch_tally tally_from_status(const struct watched_thread *thread,
+                                             const struct thread_news *news)
+{
+	enum switch_kind if_runnable = thread->look.is_running ? SWITCH_IN : SWITCH_PREEMPTED;
+	return (struct switch_tally){news->is_blocked ? SWITCH_BLOCKED : if_runnable, news->time};
 }
 
 /* Without switches, a thread that is new in a known process has begun since the last tick. */
@@ -115,38 +121,31 @@ static void open_account(struct watched_thread *thread, struct tick *tick)
 	struct thread_news news = news_from_status(thread, tick);
 	uint64_t known_age = news.counters.cpu_time + news.counters.delay, gap = news.time - news.since;
 	if (!tick->has_switches && !thread->process->is_new) {
-		watched_thread_note_birth(thread,
-		                          news.time - known_age -
-		                                  (news.is_blocked ? (gap - MIN(known_age, gap)) / 2 : 0));
+		watched_thread_note_birth(thread, news.time - known_age -
+		                                          (news.is_blocked ? less(gap, known_age) / 2 : 0));
 		return;
 	}
 	wait_account_open(&thread->account, &news);
 	thread->has_account = true;
 	thread->last_status = thread->look;
-	thread->switches = (struct switch_tally){news.is_blocked           ? SWITCH_BLOCKED
-	                                         : thread->look.is_running ? SWITCH_IN
-	                                                                   : SWITCH_PREEMPTED,
-	                                         news.time};
+	thread->switches = tally_from_status(thread, &news);
 }
 
 static void update_account(struct watched_thread *thread, struct tick *tick)
 {
 	struct switch_tally *tally = &thread->switches;
 	struct look *look = &thread->look;
-	bool by_status = look->has_status && (!tick->has_switches || !tally->first);
-	if (!by_status && !tally->first)
+	if (!look->has_status && !tally->first)
 		return;
-	struct thread_news news = by_status ? news_from_status(thread, tick) : news_from_switches(thread);
-	uint64_t interval = MAX(tick->interval, tick->has_switches || thread->quiet_ticks < TICKS_UNTIL_QUIET
-	                                                ? 0
-	                                                : watched_process_clock_interval(thread->process));
+	struct thread_news news = tally->first ? news_from_switches(thread) : news_from_status(thread, tick);
+	bool is_quiet = !tick->has_switches && thread->quiet_ticks >= TICKS_UNTIL_QUIET;
+	uint64_t interval =
+		MAX(tick->interval, is_quiet ? watched_process_clock_interval(thread->process) : 0);
 	wait_account_update(&thread->account, &news, interval, &tick->booked);
 	if (news.blocks > news.is_blocked && !thread->is_agent)
 		tick->latest_unseen_wait = look->time;
-	if (by_status && tick->has_switches)
-		*tally = (struct switch_tally){news.is_blocked ? SWITCH_BLOCKED : SWITCH_IN, news.time};
-	else
-		*tally = (struct switch_tally){tally->state, tally->latest};
+	*tally = tally->first ? (struct switch_tally){tally->state, tally->latest}
+	                      : tally_from_status(thread, &news);
 }
 
 /* Its samples must come before its exit record, after which readers forget it. */

@@ -59,7 +59,7 @@ struct watched_process {
 
 /* What a thread's switches have shown since its last news. */
 struct switch_tally {
-	enum switch_kind state; /* by the latest; SWITCH_LOSS if that is not known */
+	enum switch_kind state; /* by the latest; SWITCH_LOSS if some are missing */
 	uint64_t latest, first, woke;
 	uint64_t turns, blocks, cpu_time, missed;
 };
