@@ -52,8 +52,8 @@ static void journal_all_versions(jvmtiEnv *jvmti, JNIEnv *jni, jclass class, con
 	uint64_t version = internals_class_address(jvmti, jni, class);
 	for (int i = 0; version && i < MOST_VERSIONS; i++) {
 		methods_journal_class(jvmti, jni, class, &vm, version, time);
+		version = hotspot_previous_version(&vm, version, earlier);
 		vm.memory = earlier;
-		version = hotspot_previous_version(&vm, version);
 	}
 }
 

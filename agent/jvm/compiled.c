@@ -78,7 +78,9 @@ static void add_pc_desc(struct builder *builder, const struct compiled_method *m
 	if (end <= start || end > method->size || stack->numstackframes < 1)
 		return;
 	scope_ranges_add(&builder->ranges, end, add_scopes(builder, stack), builder->is_coarse);
-	add_row(builder, start, stack);
+	/* A recorder takes the lines from the journal. */
+	if (!writer_is_for_recorder())
+		add_row(builder, start, stack);
 }
 
 static const jvmtiCompiledMethodLoadInlineRecord *find_inline_record(const struct compiled_method *method)

@@ -86,14 +86,14 @@ uint64_t hotspot_method_at(const struct hotspot *vm, uint64_t class, uint32_t in
 }
 
 /* VMStructs omits the field. It follows the breakpoints from JDK 8 to 25, and the name confirms it. */
-uint64_t hotspot_previous_version(const struct hotspot *vm, uint64_t class)
+uint64_t hotspot_previous_version(const struct hotspot *vm, uint64_t class, const struct memory *guarded)
 {
 	if (!hotspot_has(vm, HOTSPOT_CLASS_BREAKPOINTS))
 		return 0;
 	uint64_t previous =
 		memory_word(vm->memory, class + hotspot_offset(vm, HOTSPOT_CLASS_BREAKPOINTS) + WORD);
-	return previous && hotspot_get(vm, previous, HOTSPOT_CLASS_NAME) ==
-	                               hotspot_get(vm, class, HOTSPOT_CLASS_NAME)
+	return previous && hotspot_get(&(struct hotspot){vm->layout, guarded}, previous,
+	                               HOTSPOT_CLASS_NAME) == hotspot_get(vm, class, HOTSPOT_CLASS_NAME)
 	               ? previous
 	               : 0;
 }

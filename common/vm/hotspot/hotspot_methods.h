@@ -28,8 +28,8 @@ uint64_t hotspot_pool_of(const struct hotspot *vm, uint64_t method);
 uint64_t hotspot_class_of(const struct hotspot *vm, uint64_t method);
 uint64_t hotspot_method_at(const struct hotspot *vm, uint64_t class, uint32_t index);
 /* What a class was before a redefinition, which HotSpot keeps while its methods run. It may be freed at any
- * time, so the memory must be one that cannot fault. */
-uint64_t hotspot_previous_version(const struct hotspot *vm, uint64_t class);
+ * time, so it is read through `guarded`, which must not fault. */
+uint64_t hotspot_previous_version(const struct hotspot *vm, uint64_t class, const struct memory *guarded);
 
 /* Fills arrays of inline_scope and scope_range for an nmethod, or leaves them empty. */
 void hotspot_read_scopes(const struct hotspot *vm, const struct hotspot_blob *blob, struct buffer *scopes,

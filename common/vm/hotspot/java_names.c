@@ -6,17 +6,22 @@
 #include "common/base/alloc.h"
 #include "common/base/text.h"
 
+enum { SURROGATE_LEAD = 0xed };
 static const char lambda_mark[] = "$$Lambda";
 
 static bool is_surrogate_pair(const uint8_t *at, size_t left)
 {
-	return left >= 6 && at[0] == 0xed && (at[1] & 0xf0) == 0xa0 && at[3] == 0xed &&
+	return left >= 6 && at[0] == SURROGATE_LEAD && (at[1] & 0xf0) == 0xa0 && at[3] == SURROGATE_LEAD &&
 	       (at[4] & 0xf0) == 0xb0;
 }
 
 void java_put_text(struct buffer *out, const char *text, size_t length)
 {
 	const uint8_t *at = (const uint8_t *)text, *end = at + length;
+	if (!memchr(text, SURROGATE_LEAD, length)) {
+		buffer_put(out, text, length);
+		return;
+	}
 	while (at < end) {
 		if (!is_surrogate_pair(at, end - at)) {
 			buffer_put_u8(out, *at++);
@@ -47,6 +52,8 @@ static size_t length_before_random_part(const char *name, size_t length)
 {
 	static const char *const marks[] = {"CGLIB$$", "ByGuice$$", "$ByteBuddy$", "$HibernateProxy$",
 	                                    "$MockitoMock$"};
+	if (!memchr(name, '$', length))
+		return length;
 	for (size_t i = 0; i < ARRAY_SIZE(marks); i++) {
 		const char *mark = memmem(name, length, marks[i], strlen(marks[i]));
 		if (!mark)
