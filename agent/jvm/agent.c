@@ -9,18 +9,22 @@
 #include "agent/core/writer.h"
 #include "agent/jvm/classes.h"
 #include "agent/jvm/compiled.h"
+#include "agent/jvm/event_queue.h"
 #include "agent/jvm/heap_sampler.h"
 #include "agent/jvm/internals.h"
 #include "agent/jvm/origins.h"
 #include "agent/jvm/redefinition.h"
 #include "agent/jvm/stubs.h"
 #include "agent/jvm/thread_names.h"
+#include "agent/jvm/threads.h"
 #include "agent/jvm/transitions.h"
+#include "agent/jvm/virtual_threads.h"
 
 static JavaVM *java_vm;
 static jvmtiEnv *tools;
 static atomic_bool vm_is_up;
-static _Atomic pthread_t catching_up; /* the thread that is reporting what was compiled before a late start */
+static _Atomic pthread_t replaying; /* the thread that has asked for the events of all compiled methods */
+static atomic_bool is_catching_up;  /* with what was compiled before a late start */
 
 /* A request for allocations waits here until the VM is up. */
 static atomic_bool allocations_are_pending, objects_are_tracked;
@@ -34,6 +38,11 @@ static JNIEnv *current_jni(void)
 static bool set_event(jvmtiEventMode mode, jvmtiEvent event)
 {
 	return (*tools)->SetEventNotificationMode(tools, mode, event, NULL) == JVMTI_ERROR_NONE;
+}
+
+static bool set_thread_events(jvmtiEventMode mode)
+{
+	return set_event(mode, JVMTI_EVENT_THREAD_END) && set_event(mode, JVMTI_EVENT_THREAD_START);
 }
 
 static bool set_code_events(jvmtiEventMode mode)
@@ -52,8 +61,11 @@ static void JNICALL on_compiled_method_load(jvmtiEnv *jvmti, jmethodID id, jint 
 	JNIEnv *jni = current_jni();
 	compiled_method_load(jvmti, jni,
 	                     &(struct compiled_method){id, start, size, map, map ? map_length : 0,
-	                                               compile_info, catching_up == pthread_self()});
+	                                               compile_info,
+	                                               is_catching_up && replaying == pthread_self()});
 	thread_names_refresh(jvmti, jni);
+	if (replaying != pthread_self())
+		event_queue_note_delivery();
 }
 
 static void JNICALL on_compiled_method_unload(jvmtiEnv *jvmti, jmethodID id, const void *start)
@@ -75,32 +87,55 @@ static void JNICALL on_class_prepare(jvmtiEnv *jvmti, JNIEnv *jni, jthread threa
 
 static void JNICALL on_thread_start(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 {
-	if (writer_is_active())
-		thread_names_report_current(jvmti, jni, thread);
+	if (!writer_is_active())
+		return;
+	thread_names_report_current(jvmti, jni, thread);
+	virtual_threads_note_thread(jvmti, jni, thread);
 	heap_sampler_note_new_thread(jni);
+}
+
+static void JNICALL on_thread_end(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
+{
+	virtual_threads_note_thread_end();
+}
+
+static void replay_compiled_methods(void)
+{
+	replaying = pthread_self();
+	(*tools)->GenerateEvents(tools, JVMTI_EVENT_COMPILED_METHOD_LOAD);
+	replaying = 0;
+}
+
+/* FindClass would run the application's class loader. */
+static jclass string_class(JNIEnv *jni)
+{
+	jstring string = (*jni)->NewStringUTF(jni, "");
+	(*jni)->ExceptionClear(jni);
+	return string ? (*jni)->GetObjectClass(jni, string) : NULL;
 }
 
 static void report_what_exists(JNIEnv *jni)
 {
-	jclass sample = (*jni)->FindClass(jni, "java/lang/String");
-	(*jni)->ExceptionClear(jni);
-	bool is_confirmed = internals_confirm(tools, jni, sample);
-	set_event(JVMTI_ENABLE, JVMTI_EVENT_THREAD_START);
+	bool is_confirmed = internals_confirm(tools, jni, string_class(jni));
+	if (is_confirmed)
+		virtual_threads_prepare();
+	set_thread_events(JVMTI_ENABLE);
 	thread_names_start(tools, jni);
 	if (is_confirmed) {
 		set_event(JVMTI_ENABLE, JVMTI_EVENT_CLASS_PREPARE);
 		redefinition_follow(java_vm, tools);
 		classes_journal_loaded(tools, jni, vm_is_up);
+		threads_each(tools, jni, virtual_threads_note_thread);
 	}
 	/* No event is sent for a method that was compiled before this moment. */
-	(*tools)->GenerateEvents(tools, JVMTI_EVENT_COMPILED_METHOD_LOAD);
+	replay_compiled_methods();
 }
 
-/* Load events wait in a queue, and those still there would be lost. */
-static void report_pending_methods(void)
+/* Load events wait in a queue, and those still there would be lost. A replay of all is slow. */
+static void report_pending_methods(JNIEnv *jni)
 {
-	if (writer_is_active())
-		(*tools)->GenerateEvents(tools, JVMTI_EVENT_COMPILED_METHOD_LOAD);
+	if (writer_is_active() && !event_queue_drain(jni))
+		replay_compiled_methods();
 }
 
 static bool start_pending_allocations(JNIEnv *jni)
@@ -128,7 +163,7 @@ static void JNICALL on_vm_death(jvmtiEnv *jvmti, JNIEnv *jni)
 {
 	vm_is_up = false;
 	heap_sampler_stop(jvmti, jni);
-	report_pending_methods();
+	report_pending_methods(jni);
 	writer_finish();
 }
 
@@ -153,18 +188,18 @@ static bool start_in_running_vm(JNIEnv *jni)
 	if (!set_code_events(JVMTI_ENABLE))
 		return false;
 	(*tools)->GenerateEvents(tools, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
-	catching_up = pthread_self();
+	is_catching_up = true;
 	report_what_exists(jni);
-	catching_up = 0;
+	is_catching_up = false;
 	return true;
 }
 
 static bool stop_in_running_vm(JNIEnv *jni)
 {
-	report_pending_methods();
+	report_pending_methods(jni);
 	bool stopped = set_code_events(JVMTI_DISABLE) &&
 	               set_event(JVMTI_DISABLE, JVMTI_EVENT_CLASS_PREPARE) &&
-	               set_event(JVMTI_DISABLE, JVMTI_EVENT_THREAD_START);
+	               set_thread_events(JVMTI_DISABLE);
 	compiled_methods_forget();
 	return stopped;
 }
@@ -208,6 +243,7 @@ static bool subscribe(void)
 		.VMInit = on_vm_init,
 		.VMDeath = on_vm_death,
 		.ThreadStart = on_thread_start,
+		.ThreadEnd = on_thread_end,
 		.ClassPrepare = on_class_prepare,
 		.CompiledMethodLoad = on_compiled_method_load,
 		.CompiledMethodUnload = on_compiled_method_unload,
@@ -226,7 +262,8 @@ static jint load(JavaVM *vm, const char *option_text, bool is_attached)
 	                                                     MOST_ALLOCATION_INTERVAL, start_allocations,
 	                                                     .stop = stop_allocations};
 	static const struct agent_runtime runtime = {JOURNAL_RUNTIME_JVM, start, stop,
-	                                             .allocations = &allocations};
+	                                             .allocations = &allocations,
+	                                             .on_chosen_sample = virtual_threads_on_sample};
 	static atomic_flag loaded = ATOMIC_FLAG_INIT;
 	struct agent_options options;
 	if (atomic_flag_test_and_set(&loaded))

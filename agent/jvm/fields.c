@@ -3,6 +3,8 @@
 #include "common/base/text.h"
 #include "common/vm/hotspot/java_names.h"
 
+struct java_field java_thread_id = {"tid", "J"}, java_thread_in_vm = {"eetop", "J"};
+
 static bool is_named(jvmtiEnv *jvmti, jclass class, jfieldID id, const char *name, const char *signature)
 {
 	char *its_name, *its_signature;
@@ -61,14 +63,19 @@ jlong field_long(jvmtiEnv *jvmti, JNIEnv *jni, jobject object, struct java_field
 	return id ? (*jni)->GetLongField(jni, object, id) : 0;
 }
 
+void string_put_text(JNIEnv *jni, jstring string, struct buffer *out)
+{
+	const char *text = string ? (*jni)->GetStringUTFChars(jni, string, NULL) : NULL;
+	if (!text)
+		return;
+	java_put_text(out, text, strlen(text));
+	(*jni)->ReleaseStringUTFChars(jni, string, text);
+}
+
 void field_put_text(jvmtiEnv *jvmti, JNIEnv *jni, jobject object, struct java_field *field,
                     struct buffer *out)
 {
 	jstring string = field_object(jvmti, jni, object, field);
-	const char *text = string ? (*jni)->GetStringUTFChars(jni, string, NULL) : NULL;
-	if (text) {
-		java_put_text(out, text, strlen(text));
-		(*jni)->ReleaseStringUTFChars(jni, string, text);
-	}
+	string_put_text(jni, string, out);
 	(*jni)->DeleteLocalRef(jni, string);
 }

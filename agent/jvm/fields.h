@@ -12,6 +12,10 @@ struct java_field {
 	_Atomic jfieldID id;
 };
 
+/* Of java.lang.Thread. The second is its JavaThread*, which is 0 in a virtual thread and in one that has
+ * ended. */
+extern struct java_field java_thread_id, java_thread_in_vm;
+
 /* Among those that the class itself declares. NULL if it has none such. */
 jfieldID fields_find(jvmtiEnv *jvmti, jclass class, const char *name, const char *signature);
 
@@ -22,3 +26,5 @@ jlong field_long(jvmtiEnv *jvmti, JNIEnv *jni, jobject object, struct java_field
 /* Appends a String as UTF-8. */
 void field_put_text(jvmtiEnv *jvmti, JNIEnv *jni, jobject object, struct java_field *field,
                     struct buffer *out);
+/* The same for a String at hand, which may be NULL. */
+void string_put_text(JNIEnv *jni, jstring string, struct buffer *out);

@@ -25,7 +25,6 @@ static bool wanted_by_user, layout_known, all_code_is_fine, collects_in_pauses;
 static atomic_bool code_confirmed, methods_confirmed;
 static _Atomic jfieldID class_address_field; /* the hidden field of java.lang.Class, if it can be used */
 
-static struct java_field thread_in_vm = {"eetop", "J"};
 static _Atomic uint64_t jni_offset; /* of a JNIEnv in its JavaThread, or 0 */
 
 static uint64_t find_symbol(void *library, const char *name)
@@ -80,7 +79,7 @@ static bool agrees_on_name_and_lines(jvmtiEnv *jvmti, jmethodID id, struct hotsp
 	return agrees && !difference;
 }
 
-static bool agrees_on_method(jvmtiEnv *jvmti, jmethodID id, int *checked)
+static bool agrees_on_method(jvmtiEnv *jvmti, const struct hotspot *vm, jmethodID id, int *checked)
 {
 	jlocation first, last;
 	if ((*jvmti)->GetMethodLocation(jvmti, id, &first, &last) != JVMTI_ERROR_NONE || first < 0)
@@ -88,7 +87,7 @@ static bool agrees_on_method(jvmtiEnv *jvmti, jmethodID id, int *checked)
 	++*checked;
 	/* After JDK 25 an id no longer points at its Method*, and this is where that shows. */
 	CLEANUP(hotspot_method_free) struct hotspot_method read = {0};
-	return hotspot_read_member(&guarded_vm, memory_word(&guarded_memory, (uintptr_t)id), &read) &&
+	return hotspot_read_member(vm, memory_word(vm->memory, (uintptr_t)id), &read) &&
 	       read.bytecode.size == last + 1 && agrees_on_name_and_lines(jvmti, id, &read);
 }
 
@@ -96,12 +95,14 @@ static bool agrees_on_methods(jvmtiEnv *jvmti, jclass sample)
 {
 	jint count;
 	jmethodID *ids;
-	if (!sample || (*jvmti)->GetClassMethods(jvmti, sample, &count, &ids) != JVMTI_ERROR_NONE)
+	AUTO_FREE struct copied_pages *pages = calloc(1, sizeof(*pages));
+	struct memory copies = copied_memory(pages);
+	if (!pages || !sample || (*jvmti)->GetClassMethods(jvmti, sample, &count, &ids) != JVMTI_ERROR_NONE)
 		return false;
 	int checked = 0;
 	bool agrees = true;
 	for (jint i = 0; agrees && i < count && checked < MOST_METHODS_CHECKED; i++)
-		agrees = agrees_on_method(jvmti, ids[i], &checked);
+		agrees = agrees_on_method(jvmti, &(struct hotspot){&layout, &copies}, ids[i], &checked);
 	(*jvmti)->Deallocate(jvmti, (unsigned char *)ids);
 	return agrees && checked >= LEAST_METHODS_CHECKED;
 }
@@ -171,7 +172,7 @@ static uint64_t find_jni_offset(jvmtiEnv *jvmti, JNIEnv *jni)
 {
 	jthread thread = NULL;
 	(*jvmti)->GetCurrentThread(jvmti, &thread);
-	uint64_t offset = (uintptr_t)jni - field_long(jvmti, jni, thread, &thread_in_vm);
+	uint64_t offset = (uintptr_t)jni - field_long(jvmti, jni, thread, &java_thread_in_vm);
 	(*jni)->DeleteLocalRef(jni, thread);
 	return offset < LARGEST_THREAD ? offset : 0;
 }
@@ -260,9 +261,9 @@ uint64_t internals_class_address(jvmtiEnv *jvmti, JNIEnv *jni, jclass class)
 /* An ending thread clears the field before it frees its JavaThread. */
 int32_t internals_kernel_id(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 {
-	uint64_t address = field_long(jvmti, jni, thread, &thread_in_vm);
+	uint64_t address = field_long(jvmti, jni, thread, &java_thread_in_vm);
 	int32_t tid = address ? hotspot_kernel_id(&guarded_vm, address) : 0;
-	return field_long(jvmti, jni, thread, &thread_in_vm) ? tid : 0;
+	return field_long(jvmti, jni, thread, &java_thread_in_vm) ? tid : 0;
 }
 
 uint64_t internals_allocated_bytes(JNIEnv *jni)

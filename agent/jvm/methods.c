@@ -5,7 +5,9 @@
 #include "agent/core/own_memory.h"
 #include "agent/core/writer.h"
 #include "agent/jvm/internals.h"
+#include "agent/jvm/label_scopes.h"
 #include "agent/jvm/origins.h"
+#include "agent/jvm/virtual_threads.h"
 #include "common/base/alloc.h"
 #include "common/base/vector.h"
 #include "common/vm/hotspot/hotspot_smap.h"
@@ -19,6 +21,7 @@ struct describer {
 	struct hotspot_method parts;
 	struct java_smap smap;
 	size_t class_name_size;
+	uint64_t class; /* its InstanceKlass*, if all of its methods are being described */
 	uint32_t origin;
 };
 
@@ -65,6 +68,10 @@ static bool describe_class(struct describer *describer, jclass class, uint64_t a
 		deallocate(jvmti, source);
 	}
 	describer->origin = origins_note_class(jvmti, describer->jni, class, signature);
+	if (describer->class) {
+		label_scopes_note_class(jvmti, describer->jni, class, signature);
+		virtual_threads_note_class(signature, describer->class);
+	}
 	deallocate(jvmti, signature);
 	read_smap(describer, class, any_method);
 	return true;
@@ -122,7 +129,7 @@ static bool make_entry(struct describer *describer, uint64_t id, uint64_t handle
 void methods_journal_class(jvmtiEnv *jvmti, JNIEnv *jni, jclass class, const struct hotspot *vm,
                            uint64_t address, uint64_t time)
 {
-	CLEANUP(describer_free) struct describer describer = {jvmti, jni, vm};
+	CLEANUP(describer_free) struct describer describer = {jvmti, jni, vm, .class = address};
 	CLEANUP(buffer_free) struct buffer records = {0};
 	struct hotspot_method *parts = &describer.parts;
 	struct method_entry entry;

@@ -8,7 +8,7 @@
 #include "agent/core/writer.h"
 #include "agent/jvm/fields.h"
 #include "agent/jvm/internals.h"
-#include "agent/jvm/references.h"
+#include "agent/jvm/threads.h"
 #include "common/base/alloc.h"
 #include "common/base/hash.h"
 
@@ -16,7 +16,7 @@ enum { REPORTED_SLOTS = 1 << 12 };
 /* Looking at all threads takes a thousandth of the time at most. */
 enum { LEAST_REFRESH_INTERVAL = 50 * MILLISECOND, REFRESH_TIME_DIVISOR = 1000 };
 
-static struct java_field thread_name = {"name", "Ljava/lang/String;"}, thread_id = {"tid", "J"};
+static struct java_field thread_name = {"name", "Ljava/lang/String;"};
 static jvmtiEnv *tools;
 static void(JNICALL *original_set_native_name)(JNIEnv *jni, jthread thread, jstring name);
 /* By thread id, a fingerprint of the latest name. Two threads in one slot cost only a repeat. */
@@ -27,7 +27,7 @@ static void report(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, bool is_current
 {
 	CLEANUP(buffer_free) struct buffer name = {0};
 	field_put_text(jvmti, jni, thread, &thread_name, &name);
-	uint64_t id = field_long(jvmti, jni, thread, &thread_id),
+	uint64_t id = field_long(jvmti, jni, thread, &java_thread_id),
 		 fingerprint = hash_bytes(name.data, name.size, id);
 	if (!name.size || atomic_exchange(&reported[id % REPORTED_SLOTS], fingerprint) == fingerprint)
 		return;
@@ -50,6 +50,10 @@ static void JNICALL set_native_name(JNIEnv *jni, jthread thread, jstring name)
 		report(tools, jni, thread, (*jni)->IsSameObject(jni, thread, current));
 }
 
+/* Thread.setName ends in this native method. */
+static const JNINativeMethod hook = {"setNativeName", "(Ljava/lang/String;)V", set_native_name};
+static jmethodID hooked_method;
+
 static bool is_platform_loader(jvmtiEnv *jvmti, JNIEnv *jni, jobject loader)
 {
 	jclass class = (*jni)->GetObjectClass(jni, loader);
@@ -62,73 +66,65 @@ static bool is_platform_loader(jvmtiEnv *jvmti, JNIEnv *jni, jobject loader)
 }
 
 /* From JDK 15 on, RegisterNatives prints a warning if it is given one of the JDK's classes. It also finds the
- * method through a subclass of the application's. */
-static bool rebind_through(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jmethodID method)
+ * method through a subclass of the application's. Returns true if this thread's class is none. */
+static bool try_rebinding(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 {
-	static const JNINativeMethod binding = {"setNativeName", "(Ljava/lang/String;)V", set_native_name};
 	jclass class = (*jni)->GetObjectClass(jni, thread);
 	jobject loader = NULL;
 	(*jvmti)->GetClassLoader(jvmti, class, &loader);
 	bool is_bound = loader && !is_platform_loader(jvmti, jni, loader) &&
-	                (*jni)->GetMethodID(jni, class, binding.name, binding.signature) == method &&
-	                (*jni)->RegisterNatives(jni, class, &binding, 1) == JNI_OK;
+	                (*jni)->GetMethodID(jni, class, hook.name, hook.signature) == hooked_method &&
+	                (*jni)->RegisterNatives(jni, class, &hook, 1) == JNI_OK;
 	(*jni)->ExceptionClear(jni);
 	(*jni)->DeleteLocalRef(jni, loader);
 	(*jni)->DeleteLocalRef(jni, class);
-	return is_bound;
+	return !is_bound;
 }
 
-/* Thread.setName ends in this native method. A program that renames its threads for each request has a
- * compiled wrapper for it, which only RegisterNatives replaces. */
-static void follow_renames(jvmtiEnv *jvmti, JNIEnv *jni, const jthread *threads, jint count)
+/* A program that renames its threads for each request has a compiled wrapper for the method, which only
+ * RegisterNatives replaces. */
+static void follow_renames(jvmtiEnv *jvmti, JNIEnv *jni)
 {
-	jclass class = (*jni)->FindClass(jni, "java/lang/Thread");
-	jmethodID method =
-		class ? (*jni)->GetMethodID(jni, class, "setNativeName", "(Ljava/lang/String;)V") : NULL;
+	jthread current;
+	jclass class = (*jvmti)->GetCurrentThread(jvmti, &current) == JVMTI_ERROR_NONE && current
+	                       ? (*jni)->GetObjectClass(jni, current)
+	                       : NULL;
+	hooked_method = class ? (*jni)->GetMethodID(jni, class, hook.name, hook.signature) : NULL;
 	(*jni)->ExceptionClear(jni);
 	void *original = internals_export("JVM_SetNativeThreadName");
-	void **binding = original ? internals_native_binding(method, original) : NULL;
+	void **binding = original ? internals_native_binding(hooked_method, original) : NULL;
 	if (!binding)
 		return;
 	tools = jvmti;
 	original_set_native_name = original;
-	for (jint i = 0; i < count && internals_is_compiled(method); i++)
-		if (rebind_through(jvmti, jni, threads[i], method))
-			return;
+	if (internals_is_compiled(hooked_method))
+		threads_each(jvmti, jni, try_rebinding);
 	__atomic_store_n(binding, set_native_name, __ATOMIC_RELEASE);
 }
 
-static void report_all(jvmtiEnv *jvmti, JNIEnv *jni, bool is_first_time)
+static bool report_other(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 {
-	uint64_t start = clock_now();
-	jint count;
-	jthread *threads;
-	if (!references_begin(jni))
-		return;
-	if ((*jvmti)->GetAllThreads(jvmti, &count, &threads) == JVMTI_ERROR_NONE) {
-		references_reserve(jni, count);
-		if (is_first_time)
-			follow_renames(jvmti, jni, threads, count);
-		for (jint i = 0; i < count; i++)
-			report(jvmti, jni, threads[i], false);
-		(*jvmti)->Deallocate(jvmti, (unsigned char *)threads);
-	}
-	references_end(jni);
-	uint64_t end = clock_now();
-	next_refresh =
-		end + MAX(is_first_time ? 0 : (end - start) * REFRESH_TIME_DIVISOR, LEAST_REFRESH_INTERVAL);
+	report(jvmti, jni, thread, false);
+	return true;
 }
 
 void thread_names_start(jvmtiEnv *jvmti, JNIEnv *jni)
 {
 	for (size_t i = 0; i < REPORTED_SLOTS; i++)
 		reported[i] = 0;
-	report_all(jvmti, jni, true);
+	follow_renames(jvmti, jni);
+	threads_each(jvmti, jni, report_other);
+	next_refresh = clock_now() + LEAST_REFRESH_INTERVAL;
 }
 
 void thread_names_refresh(jvmtiEnv *jvmti, JNIEnv *jni)
 {
-	uint64_t due = next_refresh;
-	if (jni && clock_now() >= due && atomic_compare_exchange_strong(&next_refresh, &due, UINT64_MAX))
-		report_all(jvmti, jni, false);
+	uint64_t due = next_refresh, start = clock_now();
+	if (!jni || start < due || !atomic_compare_exchange_strong(&next_refresh, &due, UINT64_MAX))
+		return;
+	/* Its own CPU time, or a pause for a collection would put the next one off for minutes. */
+	uint64_t used = clock_read(CLOCK_THREAD_CPUTIME_ID);
+	threads_each(jvmti, jni, report_other);
+	used = clock_read(CLOCK_THREAD_CPUTIME_ID) - used;
+	next_refresh = start + MAX(used * REFRESH_TIME_DIVISOR, LEAST_REFRESH_INTERVAL);
 }

@@ -17,6 +17,15 @@ static void add_side_frames(struct inspection *inspection, struct backtrace *bac
 	vector_free(&side.frames);
 }
 
+static void add_heap_frames(struct inspection *inspection, struct backtrace *backtrace)
+{
+	const struct thread_note *note = backtrace->note;
+	if (note && note->heap_frames.count && inspection->process->vm)
+		runtime_table[inspection->process->vm->source.runtime]->add_heap_frames(
+			inspection->process, note->heap_frames.items, note->heap_frames.count,
+			&backtrace->physical);
+}
+
 uint64_t backtrace_thread_context(struct inspection *inspection, const struct stopped_thread *thread)
 {
 	return inspection->side ? inspection->side->ops->context_of(inspection->side, thread) : 0;
@@ -37,6 +46,8 @@ struct backtrace backtrace_walk(struct inspection *inspection, const struct stop
 		backtrace.signal = inspection->snapshot.signal;
 		find_fault(target.architecture->signal_frame, &inspection->memory.memory, &backtrace);
 	}
+	if (backtrace.physical.frames.count)
+		add_heap_frames(inspection, &backtrace);
 	/* Only a whole stack shows where side frames join it. */
 	backtrace.context = is_caller ? 0 : backtrace_thread_context(inspection, thread);
 	add_side_frames(inspection, &backtrace);
@@ -113,6 +124,18 @@ static void add_parked_fibers(struct inspection *inspection, struct backtraces *
 	}
 }
 
+static void add_parked_virtual_threads(struct inspection *inspection, struct backtraces *all)
+{
+	vector_each (note, &inspection->notes.all) {
+		if ((*note)->tid || !(*note)->virtual_id)
+			continue;
+		struct backtrace parked = {-1, (*note)->virtual_name ?: "", .note = *note};
+		add_heap_frames(inspection, &parked);
+		parked.physical.end = parked.physical.frames.count ? END_ROOT : END_UNREADABLE;
+		vector_push(all, parked);
+	}
+}
+
 /* A live process runs on and changes its methods, so those are named before the slow native symbols are
  * read. */
 struct backtraces backtraces_of_all(struct inspection *inspection)
@@ -124,6 +147,7 @@ struct backtraces backtraces_of_all(struct inspection *inspection)
 	}
 	if (inspection->side)
 		add_parked_fibers(inspection, &all);
+	add_parked_virtual_threads(inspection, &all);
 	vector_each (backtrace, &all)
 		backtrace_name(inspection, backtrace, false);
 	return all;

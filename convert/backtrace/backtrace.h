@@ -11,7 +11,7 @@ struct backtrace_frame {
 };
 
 struct backtrace {
-	int32_t tid; /* -1 for a fiber of no thread that we know */
+	int32_t tid; /* -1 for a parked virtual thread, or a fiber of no thread that we know */
 	const char *thread;
 	uint64_t context;               /* of its side stack, or 0 */
 	bool is_parked;                 /* it has only side frames */
@@ -41,6 +41,7 @@ struct backtrace backtrace_of_context(struct inspection *inspection, uint64_t co
 void backtrace_name(struct inspection *inspection, struct backtrace *backtrace, bool managed_only);
 void backtrace_free(struct backtrace *backtrace);
 
-/* Every thread, the crashed one first, and then the parked fibers; all with their frames named. */
+/* Every thread, the crashed one first, and then the parked fibers and virtual threads; all with their frames
+ * named. */
 struct backtraces backtraces_of_all(struct inspection *inspection);
 void backtraces_free(struct backtraces *backtraces);

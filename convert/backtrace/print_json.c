@@ -29,6 +29,14 @@ static void put_text_field(struct buffer *out, const char *key, const char *text
 	put_json_string(out, text);
 }
 
+static void put_holder(struct buffer *out, const struct thread_note *holder)
+{
+	put_number_field(out, ", \"holder_tid\": ", holder->tid, holder->tid);
+	put_number_field(out, ", \"holder_virtual_thread\": ", (int64_t)holder->virtual_id,
+	                 holder->virtual_id);
+	put_text_field(out, ", \"holder\": ", holder->virtual_name ?: holder->name);
+}
+
 static void put_lock(struct buffer *out, const struct thread_note *note)
 {
 	static const char *const kinds[LOCK_WAIT_KIND_COUNT] = {[LOCK_WAIT_MONITOR] = "monitor",
@@ -39,8 +47,8 @@ static void put_lock(struct buffer *out, const struct thread_note *note)
 	put_text_field(out, ", \"waits_for\": {\"kind\": ", kinds[note->wait.kind]);
 	put_address_field(out, ", \"object\": ", note->wait.object);
 	put_text_field(out, ", \"type\": ", note->wait.type);
-	put_number_field(out, ", \"holder_tid\": ", note->wait.holder_tid, note->wait.holder_tid);
-	put_text_field(out, ", \"holder\": ", note->wait.holder);
+	if (note->wait.holder)
+		put_holder(out, note->wait.holder);
 	buffer_put_u8(out, '}');
 	put_number_field(out, ", \"deadlock\": ", note->deadlock, note->deadlock);
 }
@@ -68,6 +76,9 @@ void put_backtrace_json(struct buffer *out, int32_t pid, const struct backtrace 
 	put_signal(out, ", \"handled_signal\": ", &backtrace->handled_fault);
 	if (fault->has_address)
 		put_address_field(out, ", \"fault_address\": ", fault->address);
+	if (backtrace->note)
+		put_number_field(out, ", \"virtual_thread\": ", (int64_t)backtrace->note->virtual_id,
+		                 backtrace->note->virtual_id);
 	put_lock(out, backtrace->note);
 	buffer_put_text(out, ", \"end\": ");
 	put_json_string(out, walk_end_names[backtrace->physical.end]);

@@ -31,6 +31,29 @@ static void put_signal(struct buffer *out, const char *lead, const struct signal
 		put_plain(out, " at address 0x%" PRIx64, signal->address);
 }
 
+static void put_name(struct buffer *out, const char *name)
+{
+	if (name)
+		put_plain(out, " \"%s\"", name);
+}
+
+static void put_virtual_thread(struct buffer *out, const char *lead, const struct thread_note *note)
+{
+	put_plain(out, "%s #%" PRIu64, lead, note->virtual_id);
+	put_name(out, note->virtual_name);
+}
+
+/* Whoever holds or waits for locks: a virtual thread rather than its carrier. */
+static void put_party(struct buffer *out, const struct thread_note *note)
+{
+	if (note->virtual_id) {
+		put_virtual_thread(out, "virtual thread", note);
+		return;
+	}
+	put_plain(out, note->tid ? "thread %d" : "thread", note->tid);
+	put_name(out, note->name);
+}
+
 static void put_wait(struct buffer *out, const struct lock_wait *wait)
 {
 	static const char *const phrases[LOCK_WAIT_KIND_COUNT] = {
@@ -43,12 +66,10 @@ static void put_wait(struct buffer *out, const struct lock_wait *wait)
 	put_plain(out, " %s 0x%" PRIx64, phrases[wait->kind], wait->object);
 	if (wait->type)
 		put_plain(out, " (a %s)", wait->type);
-	if (wait->holder_tid || wait->holder)
-		put_plain(out, ", held by thread");
-	if (wait->holder_tid)
-		put_plain(out, " %d", wait->holder_tid);
-	if (wait->holder)
-		put_plain(out, " \"%s\"", wait->holder);
+	if (!wait->holder)
+		return;
+	put_plain(out, ", held by ");
+	put_party(out, wait->holder);
 }
 
 static void put_heading(struct buffer *out, const struct backtrace *backtrace)
@@ -59,6 +80,9 @@ static void put_heading(struct buffer *out, const struct backtrace *backtrace)
 	if (backtrace->tid >= 0)
 		put_plain(out, "%s%d \"%s\"", backtrace->is_parked ? "" : "Thread ", backtrace->tid,
 		          backtrace->thread);
+	if (backtrace->note && backtrace->note->virtual_id)
+		put_virtual_thread(out, backtrace->tid < 0 ? "Virtual thread" : " with virtual thread",
+		                   backtrace->note);
 	put_signal(out, " crashed with ", &backtrace->signal);
 	put_signal(out, ", while handling ", &backtrace->handled_fault);
 	if (backtrace->note && !backtrace->signal.number)
@@ -163,20 +187,19 @@ static uint32_t group_of(struct intern_table *groups, const struct backtrace *ba
 /* Each cycle in its order, so that a line's holder is on the next one. */
 static void put_deadlocks(struct buffer *out, const struct backtraces *backtraces)
 {
-	CLEANUP(int_map_free) struct int_map unshown = {0};
-	vector_each (backtrace, backtraces)
-		if (backtrace->note && backtrace->note->deadlock)
-			int_map_set_pointer(&unshown, backtrace->tid, backtrace);
-	vector_each (first, backtraces) {
-		const struct backtrace *member = int_map_get_pointer(&unshown, first->tid);
-		if (member)
-			buffer_put_text(out, "\nDeadlock:\n");
-		for (; member; member = int_map_get_pointer(&unshown, member->note->wait.holder_tid)) {
-			int_map_set(&unshown, member->tid, 0);
-			put_plain(out, "  thread %d \"%s\"", member->tid, member->thread);
-			put_wait(out, &member->note->wait);
+	CLEANUP(int_map_free) struct int_map shown = {0};
+	vector_each (backtrace, backtraces) {
+		const struct thread_note *first = backtrace->note, *member = first;
+		if (!first || !first->deadlock || int_map_get(&shown, first->deadlock))
+			continue;
+		int_map_set(&shown, first->deadlock, true);
+		buffer_put_text(out, "\nDeadlock:\n");
+		do {
+			buffer_put_text(out, "  ");
+			put_party(out, member);
+			put_wait(out, &member->wait);
 			buffer_put_u8(out, '\n');
-		}
+		} while ((member = member->wait.holder) != first);
 	}
 }
 

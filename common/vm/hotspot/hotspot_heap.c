@@ -110,19 +110,23 @@ static uint64_t offset_in_stream(const struct hotspot *vm, uint64_t class, uint6
 	return 0;
 }
 
-static void resolve_if_declared(const struct hotspot *vm, uint64_t class, struct hotspot_java_field *field)
+static uint64_t offset_of(const struct hotspot *vm, uint64_t class, const char *name)
+{
+	uint64_t data = hotspot_offset(vm, HOTSPOT_BYTES_DATA),
+		 stream = hotspot_get(vm, class, HOTSPOT_CLASS_FIELD_STREAM);
+	return stream ? offset_in_stream(vm, class, stream + data, name)
+	              : offset_in_entries(vm, class, hotspot_get(vm, class, HOTSPOT_CLASS_FIELDS) + data,
+	                                  name);
+}
+
+void hotspot_resolve_field(const struct hotspot *vm, uint64_t class, struct hotspot_java_field *field)
 {
 	CLEANUP(buffer_free) struct buffer name = {0};
 	hotspot_read_class_name(vm, class, &name);
 	if (!text_equal(buffer_string(&name), field->class_name))
 		return;
-	uint64_t data = hotspot_offset(vm, HOTSPOT_BYTES_DATA),
-		 stream = hotspot_get(vm, class, HOTSPOT_CLASS_FIELD_STREAM);
+	field->offset = offset_of(vm, class, field->name);
 	field->class = class;
-	field->offset =
-		stream ? offset_in_stream(vm, class, stream + data, field->name)
-		       : offset_in_entries(vm, class, hotspot_get(vm, class, HOTSPOT_CLASS_FIELDS) + data,
-	                                   field->name);
 }
 
 static uint64_t field_address(const struct hotspot_heap *heap, uint64_t object,
@@ -131,7 +135,7 @@ static uint64_t field_address(const struct hotspot_heap *heap, uint64_t object,
 	uint64_t class = class_of(heap, object);
 	for (int depth = 0; class && depth < DEEPEST_HIERARCHY; depth++) {
 		if (!field->class)
-			resolve_if_declared(heap->vm, class, field);
+			hotspot_resolve_field(heap->vm, class, field);
 		if (class == field->class)
 			return field->offset ? object + field->offset : 0;
 		class = hotspot_get(heap->vm, class, HOTSPOT_CLASS_SUPER);
@@ -139,14 +143,51 @@ static uint64_t field_address(const struct hotspot_heap *heap, uint64_t object,
 	return 0;
 }
 
-uint64_t hotspot_object_field(const struct hotspot_heap *heap, uint64_t object,
-                              struct hotspot_java_field *field)
+static uint64_t read_reference(const struct hotspot_heap *heap, uint64_t slot)
 {
-	uint64_t slot = field_address(heap, object, field);
 	if (!heap->has_narrow_references)
 		return hotspot_root(heap, slot);
 	uint64_t narrow = read_number(heap, slot, sizeof(uint32_t));
 	return narrow ? heap->reference_base + (narrow << heap->reference_shift) : 0;
+}
+
+uint64_t hotspot_object_field(const struct hotspot_heap *heap, uint64_t object,
+                              struct hotspot_java_field *field)
+{
+	return read_reference(heap, field_address(heap, object, field));
+}
+
+/* Static fields are in the class's own object. */
+uint64_t hotspot_static_object(const struct hotspot_heap *heap, uint64_t class, const char *name)
+{
+	uint64_t mirror = hotspot_get_object(heap, class, HOTSPOT_CLASS_MIRROR);
+	uint64_t offset = mirror ? offset_of(heap->vm, class, name) : 0;
+	return offset ? read_reference(heap, mirror + offset) : 0;
+}
+
+uint32_t hotspot_array_length(const struct hotspot_heap *heap, uint64_t array)
+{
+	size_t class_size = heap->has_compact_headers  ? 0
+	                    : heap->has_narrow_classes ? sizeof(uint32_t)
+	                                               : WORD;
+	return array ? read_number(heap, array + CLASS_OFFSET + class_size, sizeof(uint32_t)) : 0;
+}
+
+static uint64_t array_elements(const struct hotspot_heap *heap, uint64_t array)
+{
+	uint64_t class = class_of(heap, array);
+	return class ? array + (uint8_t)(hotspot_get(heap->vm, class, HOTSPOT_CLASS_LAYOUT) >>
+	                                 ARRAY_HEADER_SHIFT)
+	             : 0;
+}
+
+uint64_t hotspot_array_object(const struct hotspot_heap *heap, uint64_t array, uint32_t index)
+{
+	uint64_t elements = array_elements(heap, array);
+	return elements ? read_reference(heap, elements + (uint64_t)index * (heap->has_narrow_references
+	                                                                             ? sizeof(uint32_t)
+	                                                                             : WORD))
+	                : 0;
 }
 
 uint64_t hotspot_number_field(const struct hotspot_heap *heap, uint64_t object,
@@ -180,23 +221,14 @@ static void put_utf16(struct buffer *out, const uint16_t *units, size_t count)
 /* JDK 8 has an array of chars. Later ones have bytes, and a coder that says what those are. */
 void hotspot_put_string(struct hotspot_heap *heap, uint64_t string, struct buffer *out)
 {
-	uint64_t array = hotspot_object_field(heap, string, &heap->string_value),
-		 class = class_of(heap, array);
-	if (!class)
-		return;
+	uint64_t array = hotspot_object_field(heap, string, &heap->string_value);
 	uint64_t coder = field_address(heap, string, &heap->string_coder);
-	uint64_t length_at = CLASS_OFFSET + (heap->has_compact_headers  ? 0
-	                                     : heap->has_narrow_classes ? sizeof(uint32_t)
-	                                                                : WORD);
-	uint8_t data_at = hotspot_get(heap->vm, class, HOTSPOT_CLASS_LAYOUT) >> ARRAY_HEADER_SHIFT;
 	union {
 		uint8_t latin1[LONGEST_STRING];
 		uint16_t utf16[LONGEST_STRING / 2];
 	} text;
-	size_t size =
-		MIN(read_number(heap, array + length_at, sizeof(uint32_t)) * (coder ? 1 : sizeof(uint16_t)),
-	            sizeof(text));
-	if (!memory_read(heap->vm->memory, array + data_at, &text, size))
+	size_t size = MIN(hotspot_array_length(heap, array) * (coder ? 1 : sizeof(uint16_t)), sizeof(text));
+	if (!size || !memory_read(heap->vm->memory, array_elements(heap, array), &text, size))
 		return;
 	if (!coder || read_number(heap, coder, 1) == CODER_UTF16)
 		put_utf16(out, text.utf16, size / sizeof(uint16_t));

@@ -35,6 +35,12 @@ uint64_t hotspot_object_field(const struct hotspot_heap *heap, uint64_t object,
 uint64_t hotspot_number_field(const struct hotspot_heap *heap, uint64_t object,
                               struct hotspot_java_field *field, size_t size);
 
+/* Fills in the field's last two members, if this is its class. */
+void hotspot_resolve_field(const struct hotspot *vm, uint64_t class, struct hotspot_java_field *field);
+uint64_t hotspot_static_object(const struct hotspot_heap *heap, uint64_t class, const char *name);
+uint32_t hotspot_array_length(const struct hotspot_heap *heap, uint64_t array);
+uint64_t hotspot_array_object(const struct hotspot_heap *heap, uint64_t array, uint32_t index);
+
 /* Appends the name of the object's class, as Java programmers write it. */
 void hotspot_put_type(const struct hotspot_heap *heap, uint64_t object, struct buffer *out);
 /* Appends the start of a String as UTF-8. */

@@ -26,6 +26,12 @@ int32_t hotspot_kernel_id(const struct hotspot *vm, uint64_t thread)
 	return os_thread ? (int32_t)hotspot_get(vm, os_thread, HOTSPOT_OS_THREAD_ID) : 0;
 }
 
+bool hotspot_runs_java_code(const struct hotspot *vm, uint64_t thread)
+{
+	enum { THREAD_IN_JAVA = 8 };
+	return (uint32_t)hotspot_get(vm, thread, HOTSPOT_THREAD_STATE) == THREAD_IN_JAVA;
+}
+
 /* The count leaves out the thread's present allocation buffer. */
 uint64_t hotspot_allocated_bytes(const struct hotspot *vm, uint64_t thread)
 {

@@ -16,6 +16,8 @@ void hotspot_each_thread(const struct hotspot *vm, void (*visit)(void *context, 
                          void *context);
 /* 0 if it cannot be read. */
 int32_t hotspot_kernel_id(const struct hotspot *vm, uint64_t thread);
+/* While this is true, no pause of a collector's can begin. */
+bool hotspot_runs_java_code(const struct hotspot *vm, uint64_t thread);
 /* All that a thread has allocated in the Java heap so far. */
 uint64_t hotspot_allocated_bytes(const struct hotspot *vm, uint64_t thread);
 /* Those that a thread has locked without a monitor, from JDK 21 on. Returns their count. */

@@ -6,13 +6,15 @@
 #include "convert/runtime/jvm/hooks.h"
 #include "convert/runtime/jvm/threads.h"
 
-enum { LONGEST_BLOB_NAME = 128 };
+enum { LONGEST_BLOB_NAME = 128, MOST_PARKED_WHILE_STOPPED = 10000, MOST_PARKED_IN_CORE = 1000000 };
 
 struct hotspot_reader {
 	struct vm_reader reader;
 	struct hotspot_layout layout;
 	struct hotspot vm;
 	struct hotspot_heap heap;
+	struct hotspot_containers containers;
+	struct warnings *warnings;
 	struct vm_description stubs; /* its regions */
 	bool stubs_sought;
 };
@@ -184,7 +186,12 @@ static void each_code(struct vm_reader *reader, vm_code_visitor *visit, void *co
 
 static void describe_threads(struct vm_reader *reader, struct thread_notes *notes)
 {
-	jvm_describe_threads(&((struct hotspot_reader *)reader)->heap, notes);
+	struct hotspot_reader *own = (struct hotspot_reader *)reader;
+	int most = reader->memory->snapshot->is_live ? MOST_PARKED_WHILE_STOPPED : MOST_PARKED_IN_CORE;
+	struct hotspot_frame_slots slots =
+		hotspot_on(reader->memory->snapshot->architecture)->frame_slots(&own->vm);
+	if (!jvm_describe_threads(&own->heap, slots, own->containers, most, notes))
+		warnings_add(own->warnings, "only %d parked virtual threads are shown", most);
 }
 
 static void release(struct vm_reader *reader)
@@ -227,6 +234,8 @@ struct vm_reader *hotspot_reader_open(struct snapshot_memory *memory, struct war
 	own->layout = layout;
 	own->vm = (struct hotspot){&own->layout, &memory->memory};
 	own->heap = hotspot_heap_of(&own->vm);
+	own->containers = hotspot_find_containers(&own->vm);
+	own->warnings = warnings;
 	describe_interpreter(&own->vm, memory->snapshot->architecture, &own->reader.description);
 	return &own->reader;
 }

@@ -46,6 +46,7 @@ const struct runtime jvm_runtime = {
 	/* Compiled code keeps a frame pointer only when told to, and a pc in the interpreter names no method.
          */
 	.needs_stack_copies = true,
+	.add_heap_frames = jvm_add_heap_frames,
 	.parse_name = jvm_parse_name,
 	.correct_positions = correct_positions,
 	.leaf_methods_lack_positions = true,

@@ -8,7 +8,7 @@
  * record. */
 enum { CONTINUATION_ENTRY_WORDS = 96 };
 
-static const struct gap older_frames = {"[virtual thread's older frames]", RUNTIME_JVM};
+const struct gap hotspot_older_frames = {"[virtual thread's older frames]", RUNTIME_JVM};
 
 static const struct code_facts *facts_of(const struct physical_frame *frame)
 {
@@ -152,7 +152,7 @@ static enum step_result step_over_gap(struct step *step)
 {
 	uint64_t sp = registers_get(step->registers, REGISTER_SP);
 	struct registers caller;
-	step->frame->gap = &older_frames;
+	step->frame->gap = &hotspot_older_frames;
 	for (uint64_t words = 2; words < CONTINUATION_ENTRY_WORDS &&
 	                         caller_of_standard_frame(step->stack, sp + words * WORD_SIZE, &caller);
 	     words++) {

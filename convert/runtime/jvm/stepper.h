@@ -17,6 +17,9 @@ const struct method *hotspot_method_in_frame(const struct step *step, const stru
 /* The codelet at an address in the interpreter, if it is one that methods are entered through; else NULL. */
 const struct range *hotspot_method_entry_at(const struct code *interpreter, uint64_t address);
 
+/* Stands for the frames that a virtual thread has left in the heap. */
+extern const struct gap hotspot_older_frames;
+
 /* Whether generated code could return to this address. */
 bool hotspot_can_return_to(const struct step *step, uint64_t address);
 /* Takes `caller` as the step's result if it, and the frame beyond it, look right. */

@@ -1,16 +1,16 @@
 #include "convert/runtime/jvm/threads.h"
 
-#include <inttypes.h>
-
 #include "common/base/range_map.h"
 #include "common/base/vector.h"
 #include "common/vm/hotspot/hotspot_threads.h"
+#include "common/vm/hotspot/hotspot_virtual.h"
 
 /* A bit of a thread's status, as JVMTI defines it. */
 enum { BLOCKED_ON_MONITOR_ENTER = 0x400 };
+enum { MOST_HEAP_FRAMES = 1 << 16 };
 
 struct java_thread {
-	uint64_t address;
+	uint64_t address;         /* its JavaThread, or 0 for a parked virtual thread */
 	uint64_t object, running; /* its Thread, and the virtual one that it carries, or else the same */
 	struct thread_note *note;
 };
@@ -22,7 +22,9 @@ struct survey {
 	/* These lead to notes, from each of the things by which a lock may name its holder. */
 	struct int_map by_id, by_thread_object, by_locked_object;
 	struct range_map by_address;
-	struct hotspot_java_field name, park_blocker, status, holder, holder_status, exclusive_owner;
+	size_t parked_count, most_parked;
+	struct hotspot_thread_fields fields;
+	struct hotspot_java_field park_blocker, status, holder, holder_status, exclusive_owner;
 };
 
 /* For the caller to free. Frees the buffer, and gives NULL if it was empty. */
@@ -36,9 +38,45 @@ static char *take_text(struct buffer *text)
 static char *name_of(struct survey *survey, uint64_t thread_object)
 {
 	struct buffer name = {0};
-	hotspot_put_string(survey->heap, hotspot_object_field(survey->heap, thread_object, &survey->name),
-	                   &name);
+	hotspot_put_string(
+		survey->heap,
+		hotspot_object_field(survey->heap, thread_object, &survey->fields.all[JAVA_THREAD_NAME]),
+		&name);
 	return take_text(&name);
+}
+
+static bool add_heap_frame(void *context, struct heap_frame frame)
+{
+	struct thread_note *note = context;
+	vector_push(&note->heap_frames, frame);
+	return note->heap_frames.count < MOST_HEAP_FRAMES;
+}
+
+static void describe_virtual(struct survey *survey, uint64_t object, struct thread_note *note)
+{
+	note->virtual_id = hotspot_number_field(survey->heap, object, &survey->fields.all[JAVA_THREAD_ID],
+	                                        sizeof(uint64_t));
+	note->virtual_name = name_of(survey, object);
+	if (!hotspot_each_heap_frame(survey->heap, survey->heap->vm, &survey->fields, object, add_heap_frame,
+	                             note))
+		vector_free(&note->heap_frames);
+	int_map_set_pointer(&survey->by_id, note->virtual_id, note);
+	int_map_set_pointer(&survey->by_thread_object, object, note);
+}
+
+/* Passes over any other object. */
+static bool add_parked(void *context, uint64_t object)
+{
+	struct survey *survey = context;
+	if (int_map_get(&survey->by_thread_object, object) ||
+	    !hotspot_object_field(survey->heap, object, &survey->fields.all[JAVA_THREAD_CONTINUATION]))
+		return true;
+	if (++survey->parked_count > survey->most_parked)
+		return false;
+	struct java_thread thread = {0, object, object, thread_notes_add(survey->notes, 0)};
+	describe_virtual(survey, object, thread.note);
+	vector_push(&survey->threads, thread);
+	return true;
 }
 
 static void add_thread(void *context, uint64_t address)
@@ -62,53 +100,46 @@ static void add_thread(void *context, uint64_t address)
 		int_map_set_pointer(&survey->by_locked_object, locked[left - 1], thread.note);
 	int_map_set_pointer(&survey->by_id, hotspot_get(vm, address, HOTSPOT_THREAD_OWNER_ID), thread.note);
 	int_map_set_pointer(&survey->by_thread_object, thread.object, thread.note);
-	int_map_set_pointer(&survey->by_thread_object, thread.running, thread.note);
+	if (thread.running != thread.object)
+		describe_virtual(survey, thread.running, thread.note);
 	range_map_replace(&survey->by_address, (struct range){address, range_end(address, 1), thread.note});
 	if (stack_size && stack_size < stack_end)
 		range_map_replace(&survey->by_address,
 		                  (struct range){stack_end - stack_size, stack_end, thread.note});
 }
 
-static const struct thread_note *find(const struct int_map *notes, uint64_t key)
+static struct thread_note *find(const struct int_map *notes, uint64_t key)
 {
 	return key ? int_map_get_pointer(notes, key) : NULL;
-}
-
-static void set_holder(struct lock_wait *wait, const struct thread_note *holder)
-{
-	wait->holder_tid = holder->tid;
-	wait->holder = holder->name ? xstrdup(holder->name) : NULL;
 }
 
 static struct lock_wait wait_to_enter(struct survey *survey, const struct java_thread *thread,
                                       uint64_t monitor)
 {
-	struct lock_wait wait = {LOCK_WAIT_MONITOR,
-	                         hotspot_get_object(survey->heap, monitor, HOTSPOT_MONITOR_OBJECT)};
 	struct hotspot_owner owner = hotspot_monitor_owner(survey->heap, monitor);
 	const struct range *range = range_map_find(&survey->by_address, owner.address);
-	const struct thread_note *holder =
+	struct thread_note *holder =
 		range ? range->owner : find(&survey->by_id, owner.id) ?: find(&survey->by_locked_object, owner.locked_object);
 	/* It has just got the monitor. */
 	if (holder == thread->note)
 		return (struct lock_wait){0};
-	if (holder)
-		set_holder(&wait, holder);
-	else if (owner.id) /* a virtual thread that is not mounted, as Thread.toString has it */
-		wait.holder = xformat("#%" PRIu64, owner.id);
-	return wait;
+	return (struct lock_wait){LOCK_WAIT_MONITOR,
+	                          hotspot_get_object(survey->heap, monitor, HOTSPOT_MONITOR_OBJECT),
+	                          .holder = holder};
 }
 
-static struct lock_wait wait_parked(struct survey *survey, uint64_t blocker)
+static struct lock_wait parked_wait(struct survey *survey, const struct java_thread *thread)
 {
-	struct lock_wait wait = {LOCK_WAIT_PARKED, blocker};
+	uint64_t blocker = hotspot_object_field(survey->heap, thread->running, &survey->park_blocker);
 	uint64_t owner = hotspot_object_field(survey->heap, blocker, &survey->exclusive_owner);
-	const struct thread_note *holder = find(&survey->by_thread_object, owner);
-	if (holder)
-		set_holder(&wait, holder);
-	else
-		wait.holder = name_of(survey, owner);
-	return wait;
+	struct thread_note *holder = find(&survey->by_thread_object, owner);
+	/* A thread that has ended may never have unlocked it. */
+	if (owner && !holder) {
+		holder = thread_notes_add(survey->notes, 0);
+		holder->name = name_of(survey, owner);
+		int_map_set_pointer(&survey->by_thread_object, owner, holder);
+	}
+	return (struct lock_wait){blocker ? LOCK_WAIT_PARKED : LOCK_WAIT_NONE, blocker, .holder = holder};
 }
 
 /* From JDK 19 on, the status is in an object of its own. */
@@ -130,16 +161,18 @@ static struct lock_wait find_wait(struct survey *survey, const struct java_threa
 	if (waiting)
 		return (struct lock_wait){LOCK_WAIT_NOTIFICATION,
 		                          hotspot_get_object(survey->heap, waiting, HOTSPOT_MONITOR_OBJECT)};
-	uint64_t blocker = hotspot_object_field(survey->heap, thread->running, &survey->park_blocker);
-	return blocker ? wait_parked(survey, blocker) : (struct lock_wait){0};
+	return parked_wait(survey, thread);
 }
 
-void jvm_describe_threads(struct hotspot_heap *heap, struct thread_notes *notes)
+bool jvm_describe_threads(struct hotspot_heap *heap, struct hotspot_frame_slots slots,
+                          struct hotspot_containers containers, size_t most_parked,
+                          struct thread_notes *notes)
 {
 	struct survey survey = {
 		heap,
 		notes,
-		.name = {"java/lang/Thread", "name"},
+		.most_parked = most_parked,
+		.fields = hotspot_thread_fields(slots),
 		.park_blocker = {"java/lang/Thread", "parkBlocker"},
 		.status = {"java/lang/Thread", "threadStatus"},
 		.holder = {"java/lang/Thread", "holder"},
@@ -148,9 +181,13 @@ void jvm_describe_threads(struct hotspot_heap *heap, struct thread_notes *notes)
 	                            "exclusiveOwnerThread"},
 	};
 	hotspot_each_thread(heap->vm, add_thread, &survey);
+	hotspot_each_contained_thread(heap, containers, add_parked, &survey);
+	for (size_t i = 0; containers.registry_class && i < survey.threads.count; i++)
+		hotspot_each_forked_thread(heap, survey.threads.items[i].running, add_parked, &survey);
 	vector_each (thread, &survey.threads) {
 		struct buffer type = {0};
-		thread->note->wait = find_wait(&survey, thread);
+		thread->note->wait =
+			thread->address ? find_wait(&survey, thread) : parked_wait(&survey, thread);
 		hotspot_put_type(heap, thread->note->wait.object, &type);
 		thread->note->wait.type = take_text(&type);
 	}
@@ -159,4 +196,5 @@ void jvm_describe_threads(struct hotspot_heap *heap, struct thread_notes *notes)
 	int_map_free(&survey.by_thread_object);
 	int_map_free(&survey.by_locked_object);
 	range_map_free(&survey.by_address);
+	return survey.parked_count <= most_parked;
 }

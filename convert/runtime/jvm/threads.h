@@ -1,7 +1,11 @@
-/* The names of a JVM's threads and the locks that they wait for, from its memory. */
+/* The names of a JVM's threads, the locks that they wait for, and its virtual threads, from its memory. */
 #pragma once
 
-#include "common/vm/hotspot/hotspot_heap.h"
+#include "common/vm/hotspot/hotspot_code.h"
+#include "common/vm/hotspot/hotspot_containers.h"
 #include "convert/space/vm/thread_notes.h"
 
-void jvm_describe_threads(struct hotspot_heap *heap, struct thread_notes *notes);
+/* Returns false if there are more parked virtual threads than `most_parked`, which are then left out. */
+bool jvm_describe_threads(struct hotspot_heap *heap, struct hotspot_frame_slots slots,
+                          struct hotspot_containers containers, size_t most_parked,
+                          struct thread_notes *notes);

@@ -5,9 +5,11 @@
 struct thread_note *thread_notes_add(struct thread_notes *notes, int32_t tid)
 {
 	struct thread_note *note = int_map_get_pointer(&notes->by_tid, tid);
-	if (!note)
-		int_map_set_pointer(&notes->by_tid, tid,
-		                    note = xmemdup(&(struct thread_note){tid}, sizeof(*note)));
+	if (note)
+		return note;
+	note = vector_push(&notes->all, xmemdup(&(struct thread_note){tid}, sizeof(*note)));
+	if (tid)
+		int_map_set_pointer(&notes->by_tid, tid, note);
 	return note;
 }
 
@@ -25,37 +27,31 @@ const struct thread_note *thread_notes_find(const struct thread_notes *notes, in
 	return int_map_get_pointer(&notes->by_tid, tid);
 }
 
-static struct thread_note *holder_of(const struct thread_notes *notes, const struct thread_note *note)
-{
-	return note->wait.holder_tid ? int_map_get_pointer(&notes->by_tid, note->wait.holder_tid) : NULL;
-}
-
 /* A thread waits for one holder at most, so a walk that meets its own trail has found a new cycle. */
 void thread_notes_find_deadlocks(struct thread_notes *notes)
 {
 	CLEANUP(int_map_free) struct int_map reached_from = {0};
 	uint32_t count = 0;
-	int_map_each (struct thread_note, start, &notes->by_tid) {
-		struct thread_note *note = start;
-		for (; note && !int_map_get(&reached_from, note->tid); note = holder_of(notes, note))
-			int_map_set_pointer(&reached_from, note->tid, start);
-		if (!note || int_map_get_pointer(&reached_from, note->tid) != start)
+	vector_each (start, &notes->all) {
+		struct thread_note *note = *start;
+		for (; note && !int_map_get(&reached_from, (uintptr_t)note); note = note->wait.holder)
+			int_map_set_pointer(&reached_from, (uintptr_t)note, start);
+		if (!note || int_map_get_pointer(&reached_from, (uintptr_t)note) != start)
 			continue;
-		for (count++; !note->deadlock; note = holder_of(notes, note))
+		for (count++; note && !note->deadlock; note = note->wait.holder)
 			note->deadlock = count;
 	}
 }
 
-static void free_note(void *pointer)
-{
-	struct thread_note *note = pointer;
-	free(note->name);
-	free(note->wait.type);
-	free(note->wait.holder);
-	free(note);
-}
-
 void thread_notes_free(struct thread_notes *notes)
 {
-	int_map_free_pointers(&notes->by_tid, free_note);
+	vector_each (note, &notes->all) {
+		free((*note)->name);
+		free((*note)->virtual_name);
+		free((*note)->wait.type);
+		vector_free(&(*note)->heap_frames);
+		free(*note);
+	}
+	vector_free(&notes->all);
+	int_map_free(&notes->by_tid);
 }

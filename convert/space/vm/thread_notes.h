@@ -4,6 +4,8 @@
 #pragma once
 
 #include "common/base/int_map.h"
+#include "common/base/vector.h"
+#include "common/vm/code_tables.h"
 
 enum lock_wait_kind {
 	LOCK_WAIT_NONE,
@@ -16,24 +18,29 @@ enum lock_wait_kind {
 struct lock_wait {
 	enum lock_wait_kind kind;
 	uint64_t object;
-	char *type;         /* of the object, or NULL */
-	int32_t holder_tid; /* 0 if no thread of the kernel's is known to hold it */
-	char *holder;       /* the holder's name, or NULL */
+	char *type;                 /* of the object, or NULL */
+	struct thread_note *holder; /* or NULL */
 };
 
 /* It owns its strings. */
 struct thread_note {
-	int32_t tid;
-	char *name; /* NULL leaves the kernel's */
+	int32_t tid; /* 0 for a virtual thread that no thread of the kernel's is running */
+	char *name;  /* NULL leaves the kernel's */
 	struct lock_wait wait;
 	uint32_t deadlock; /* which cycle of waits the thread is in, counting from 1; or 0 */
+	/* The virtual thread that it is, or carries. The id is 0 if there is none, and the name may be NULL.
+	 */
+	uint64_t virtual_id;
+	char *virtual_name;
+	VECTOR(struct heap_frame) heap_frames; /* innermost first; none unless all could be read */
 };
 
 struct thread_notes {
+	VECTOR(struct thread_note *) all;
 	struct int_map by_tid;
 };
 
-/* A thread's note, which is added if it has none. */
+/* A thread's note, which is added if it has none, or the tid is 0. */
 struct thread_note *thread_notes_add(struct thread_notes *notes, int32_t tid);
 /* Copies the name. An empty one is ignored. */
 void thread_notes_set_name(struct thread_notes *notes, int32_t tid, const char *name);

@@ -16,6 +16,8 @@ public class Virtual {
 
     public static void main(String[] args) throws Exception {
         long end = System.nanoTime() + (long) (Double.parseDouble(args[0]) * 1e9);
-        Thread.ofVirtual().start(() -> descend(200, end)).join();
+        Thread thread = Thread.ofVirtual().name("a virtual thread with a long name").start(() -> descend(200, end));
+        System.out.println("ready");
+        thread.join();
     }
 }
