@@ -100,6 +100,8 @@ def builds(name):
 RUN = [
     (r"jitstack record -- \./tiny_jit", None, records("jitstack.rec", "spin")),
     (r"jitstack record -- (java|node|ruby|bundle) ", None, records("jitstack.rec")),
+    (r"jitstack record -e (wall|alloc|alloc,live) -- (java|node) ", None, records("jitstack.rec")),
+    (r"jitstack record -e live -d \S+ -p \$PID", "service", prints(r"\d+ samples?, 0 lost")),
     (r"jitstack record -d \S+ -p \$PID", "service", records("jitstack.rec")),
     (r"(?s).* bundle exec puma &\n.*jitstack record ", None, records("jitstack.rec")),
     (r"(?s).* &\n.*jitstack ctl \$! stop", None, records("perf.data")),
@@ -109,7 +111,7 @@ RUN = [
     (r"jitstack report( -n 0)?$", None, prints(r"Hottest lines of your code.*\n.*\n.*% .* Shop\.java:\d+ ")),
     (r"jitstack report perf\.data$", None, prints(r"% +\d+ +jvm ")),
     (r"jitstack annotate '", None, prints(r"\d+ +24 +\.map\(item -> String\.format")),
-    (r"jitstack diff -o diff\.html ", None, writes("diff.html", "<title>jitstack.rec.1 → jitstack.rec")),
+    (r"jitstack diff -o diff\.html j", None, writes("diff.html", "<title>jitstack.rec.1 → jitstack.rec")),
     (r"jitstack diff baseline", None, prints("Nothing changed beyond noise")),
     (r"jitstack convert -o profile\.html$", None, writes("profile.html", "<title>jitstack.rec</title>")),
     (r"jitstack convert -o flamegraph\.svg$", None, writes("flamegraph.svg", r"<title>Shop\.invoice \(")),
@@ -119,6 +121,7 @@ RUN = [
     (r"perf report -i perf\.jit\.data$", None, prints(r"Shop\.invoice")),
     (r"jitstack perfmap -o /tmp/perf-\$PID\.map ", "dump", maps_the_service),
     (r"jcmd \$PID (JVMTI\.agent_load .* perfmap|Compiler\.perfmap)$", "service", maps_the_service),
+    (r"jcmd \$PID GC\.run$", "service", prints("executed successfully")),
     (r"jitstack dump (--check )?jit-\$PID\.dump$", "dump", prints(r"\b(loads=[1-9]|departures=0)")),
     (r"jitstack ctl \$PID start$", "paused service", prints(r"recording: \d+ bytes so far")),
     (r"jitstack bt (--symfs \S+ )?core$", "java core", prints(r"Trouble\.main\S* at Trouble\.java:50")),
@@ -140,13 +143,17 @@ NOT_RUN = [
     (r"tests/bench/", "the benchmarks take minutes"),
     (r"sudo |apt ", "it changes the machine, or needs a password"),
     (r"docker ", "it needs Docker and an image; test_attach.py attaches across namespaces"),
+    (r"jitstack record .*--(children|cgroup)", "it needs such a service; test_following.py makes them"),
+    (r"jitstack record .*--push ", "it needs a server; test_push.py has stand-ins"),
+    (r"perf record .*--(switch-events|off-cpu) ", "it needs tracing rights, or BPF; test_waits.py converts such files"),
+    (r"tar -xzf jitstack-", "it needs the tarball; test_standalone.py builds and unpacks it"),
     (r"coredumpctl ", "it needs systemd to have caught a core"),
     (r"node -r jitstack-agent |ruby -rjitagent ", "it needs a package of scripts/package to be installed"),
 ]
 
 # A synopsis, or the name of a command with some of its options. Ours are held against --help.
 ONLY_NAMES_OPTIONS = re.compile(
-    r"jitstack \w+ .*\[-.*|jitstack \w+( \$PID| -f jsonl| -\S+)*|go tool pprof|perf list [a-z ]+|"
+    r"jitstack diff -o diff\.html|jitstack \w+ .*\[-.*|jitstack \w+( \$PID| -f jsonl| -\S+)*|go tool pprof|perf list [a-z ]+|"
     r"(perf|jhsdb) [\w-]+( -\S+( \d+| dwarf\S*)?)*|(java|node|ruby)( -\S+)+")
 
 
