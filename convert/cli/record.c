@@ -15,6 +15,7 @@ enum {
 	OPTION_KEEP_STACKS,
 	OPTION_CHILDREN,
 	OPTION_CGROUP,
+	OPTION_LAST,
 	MOST_FREQUENCY = 1000000,
 	NOTABLE_PART = 20
 };
@@ -22,7 +23,8 @@ enum {
 
 static const char help[] =
 	"Usage: jitstack record [-o DIR] [-e EVENT,...] [-F HZ] [-d SECONDS] [--sampler perf|timer]\n"
-	"                       [--keep-stacks] [--push KIND+URL] (-p PID [--children] | --cgroup NAME | -- COMMAND...)\n\n"
+	"                       [--last DURATION] [--keep-stacks] [--push KIND+URL]\n"
+	"                       (-p PID [--children] | --cgroup NAME | -- COMMAND...)\n\n"
 	"Samples a command and all that it starts, or a process that is running already. It needs no perf, no\n"
 	"runtime flags and no root. It returns the command's exit status.\n\n"
 	"  -o, --output DIR        the recording's folder (default: " DEFAULT_RECORDING
@@ -32,6 +34,7 @@ static const char help[] =
 	"                          (wall), or one of perf's events, such as cycles or page-faults\n"
 	"  -F, --frequency HZ      samples a second for each busy thread (default: 199)\n"
 	"  -d, --duration SECONDS  stop recording after this long; a command runs on to its end\n"
+	"      --last DURATION     keep only the latest stretch, such as 90s, 15m or 2h\n"
 	"  -p, --pid PID           a running process, or several with commas between them\n"
 	"      --children          also its children and theirs, now and later\n"
 	"      --cgroup NAME       all processes of a systemd unit or a container, across restarts\n" PUSH_OPTIONS_HELP
@@ -46,6 +49,31 @@ static void add_to_list(struct buffer *list, const char *names)
 {
 	buffer_put_text(list, list->size ? "," : "");
 	buffer_put_text(list, names);
+}
+
+/* A bare number is seconds. */
+static uint64_t duration_argument(const char *text)
+{
+	static const char units[] = "smhd";
+	static const unsigned seconds[] = {1, 60, 3600, 86400};
+	const char *unit = *text ? strchr(units, text[strlen(text) - 1]) : NULL;
+	AUTO_FREE char *number = xmemdup(text, strlen(text) - !!unit);
+	double factor = seconds[unit ? unit - units : 0];
+	return (uint64_t)(number_argument(&record_command, "the time to keep", number, 1 / factor,
+	                                  MOST_SECONDS / factor) *
+	                  factor * SECOND);
+}
+
+/* Whether an object stays alive is learned long after its sample. */
+static void check_last(const struct record_options *options, const struct push_request *push)
+{
+	if (options->keeps_stacks || push->server)
+		exit(bad_usage(&record_command, "--last does not go with --keep-stacks or --push"));
+	vector_each (event, &options->events)
+		if (event_kind_by_name(event->name) == EVENT_LIVE)
+			exit(bad_usage(
+				&record_command,
+				"--last does not go with the event live; name the others, as in -e wall,alloc"));
 }
 
 static void take_option(struct record_options *options, int option, struct buffer *events,
@@ -69,6 +97,8 @@ static void take_option(struct record_options *options, int option, struct buffe
 		options->takes_children = true;
 	else if (option == OPTION_CGROUP)
 		options->cgroup = optarg;
+	else if (option == OPTION_LAST)
+		options->last = duration_argument(optarg);
 	else if (option == OPTION_KEEP_STACKS)
 		options->keeps_stacks = true;
 	else if (text_equal(optarg, "perf") || text_equal(optarg, "timer"))
@@ -90,6 +120,7 @@ static void read_options(struct record_options *options, struct push_request *pu
 		{"children", no_argument, NULL, OPTION_CHILDREN},
 		{"cgroup", required_argument, NULL, OPTION_CGROUP},
 		{"keep-stacks", no_argument, NULL, OPTION_KEEP_STACKS},
+		{"last", required_argument, NULL, OPTION_LAST},
 		PUSH_OPTIONS,
 		HELP_OPTION,
 		{0},
@@ -107,6 +138,8 @@ static void read_options(struct record_options *options, struct push_request *pu
 		event_list_parse(&options->events, events.size ? buffer_string(&events) : NULL, frequency);
 	if (error)
 		exit(bad_usage(&record_command, "%s", error_into_text(error)));
+	if (options->last)
+		check_last(options, push);
 	const struct recorded_event *first = options->events.items;
 	if (options->sampler == SAMPLER_TIMER && !event_suits_timers(&first->attr))
 		exit(bad_usage(&record_command, "the timer sampler measures CPU time, not %s", first->name));

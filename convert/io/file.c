@@ -42,10 +42,16 @@ void file_close(struct file *file)
 	*file = (struct file){0};
 }
 
+void file_release_descriptor(struct file *file)
+{
+	if (file->path && !file->is_unpacked)
+		close_indirect(&file->fd);
+}
+
 void file_spare_descriptor(struct file *file)
 {
-	if (file->path && !file->is_unpacked && descriptor_is_scarce(file->fd))
-		close_indirect(&file->fd);
+	if (file->path && descriptor_is_scarce(file->fd))
+		file_release_descriptor(file);
 }
 
 int file_duplicate(const struct file *file)

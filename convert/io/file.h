@@ -36,6 +36,8 @@ void file_close(struct file *file);
 /* For the files of which a recording may have any number. If descriptors are scarce, the file gives up its
  * own, and is opened by its path for each read. */
 void file_spare_descriptor(struct file *file);
+/* The same, however many there are. */
+void file_release_descriptor(struct file *file);
 /* A further descriptor, for the caller to close. -1 if a file without one has been removed or replaced. */
 int file_duplicate(const struct file *file);
 /* For a file that is being appended to: brings its size up to date, and gives it a descriptor again if it had

@@ -36,6 +36,7 @@ void zstd_reader_close(struct zstd_reader *reader)
 	window_free(&reader->packed);
 	file_close(&reader->file);
 	ZSTD_freeDStream(reader->zstd);
+	reader->zstd = NULL;
 }
 
 bool file_is_zstd(const struct file *file)

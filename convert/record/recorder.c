@@ -61,9 +61,10 @@ static struct error *open_recording(struct recorder *recorder)
 	struct recorded_events events = {0};
 	vector_each (sampler, &recorder->samplers)
 		vector_push(&events, (*sampler)->event);
-	struct error *error =
-		recording_open(&recorder->recording, &recorder->folder, &events, options->own_command_line,
-	                       options->keeps_stacks, &recorder->warnings);
+	struct error *error = recording_open(
+		&recorder->recording, &recorder->folder, &events,
+		(struct recording_options){options->own_command_line, options->keeps_stacks, options->last},
+		&recorder->warnings);
 	vector_free(&events);
 	vector_each (sampler, &recorder->samplers)
 		(*sampler)->ops->start(*sampler, &recorder->recording);

@@ -12,6 +12,7 @@ struct record_options {
 	struct recorded_events events;
 	enum sampler_choice sampler;
 	bool keeps_stacks; /* the stack copies, and all that the agents write */
+	uint64_t last;     /* in nanoseconds: how much of the recording is kept; 0 for all */
 	uint64_t duration; /* in nanoseconds; 0 for no limit */
 	struct id_list pids;
 	bool takes_children;  /* of those, and of the cgroup's processes */

@@ -15,6 +15,12 @@ void resolver_init(struct resolver *resolver, const struct origin *origin, struc
 		stored_stacks_open(&resolver->stored, origin);
 }
 
+void resolver_begin_part(struct resolver *resolver)
+{
+	stored_stacks_open(&resolver->stored, resolver->space.origin);
+	resolver->expansions.count = 0;
+}
+
 void resolver_free(struct resolver *resolver)
 {
 	vector_free(&resolver->sample.frames);

@@ -57,6 +57,8 @@ void resolver_init(struct resolver *resolver, const struct origin *origin, struc
 /* Safe on a zeroed resolver. */
 void resolver_free(struct resolver *resolver);
 
+/* Call when the origin's folder has changed to that of the recording's next part. */
+void resolver_begin_part(struct resolver *resolver);
 /* Takes the next record in time order. For a sample it returns the resolved one, which is valid, and the
  * caller's to change, until the next call. For any other record it returns NULL, and so it does for a tracked
  * object that has not stayed alive, and for a stack that later waits refer to. */

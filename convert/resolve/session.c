@@ -32,6 +32,10 @@ const struct source_record *session_next_record(struct session *session)
 {
 	const struct source_record *record =
 		may_go_on(session) ? session->source->ops->next(session->source) : NULL;
+	if (session->origin.folder != session->source->folder) {
+		session->origin.folder = session->source->folder;
+		resolver_begin_part(&session->resolver);
+	}
 	if (record)
 		session->sample = resolver_apply(&session->resolver, record);
 	return record;

@@ -30,11 +30,22 @@ struct stack_parser {
 	struct cursor bytes;
 };
 
+static void free_numbers(void *numbers)
+{
+	if (numbers)
+		vector_free((struct frame_numbers *)numbers);
+	free(numbers);
+}
+
 void stored_stacks_open(struct stored_stacks *stacks, const struct origin *origin)
 {
 	enum { HEADER_SIZE = 16 };
 	AUTO_FREE char *path = xformat("%s/" STACKS_FILE, origin->folder);
-	*stacks = (struct stored_stacks){.warnings = origin->warnings};
+	zstd_reader_close(&stacks->reader);
+	int_map_free_pointers(&stacks->threads, free_numbers);
+	stacks->owners.count = stacks->frames.count = 0;
+	stacks->is_open = false;
+	stacks->warnings = origin->warnings;
 	if (!is_regular_file(path))
 		return;
 	struct error *error = zstd_reader_open(&stacks->reader, path);
@@ -101,7 +112,8 @@ static struct stored_owner read_label(struct stack_parser *parser)
 {
 	enum runtime_id runtime = runtime_find(cursor_string(&parser->bytes));
 	struct gap label = {xstrdup(cursor_string(&parser->bytes)), runtime};
-	return (struct stored_owner){.label = xmemdup(&label, sizeof(label))};
+	return (struct stored_owner){
+		.label = vector_push(&parser->stacks->labels, xmemdup(&label, sizeof(label)))};
 }
 
 static struct stored_owner read_owner(struct stack_parser *parser)
@@ -267,13 +279,6 @@ bool stored_stacks_next(struct stored_stacks *stacks, struct process *process, i
 	return true;
 }
 
-static void free_numbers(void *numbers)
-{
-	if (numbers)
-		vector_free((struct frame_numbers *)numbers);
-	free(numbers);
-}
-
 void stored_stacks_note_exit(struct stored_stacks *stacks, int32_t tid)
 {
 	free_numbers(int_map_get_pointer(&stacks->threads, (uint32_t)tid));
@@ -282,10 +287,11 @@ void stored_stacks_note_exit(struct stored_stacks *stacks, int32_t tid)
 
 void stored_stacks_free(struct stored_stacks *stacks)
 {
-	vector_each (owner, &stacks->owners) {
-		free(owner->label ? (char *)owner->label->label : NULL);
-		free(owner->label);
+	vector_each (label, &stacks->labels) {
+		free((char *)(*label)->label);
+		free(*label);
 	}
+	vector_free(&stacks->labels);
 	vector_free(&stacks->owners);
 	vector_free(&stacks->frames);
 	int_map_free_pointers(&stacks->threads, free_numbers);

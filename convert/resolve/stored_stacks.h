@@ -14,6 +14,7 @@ struct stored_stacks {
 	bool is_open;
 	struct warnings *warnings;
 	VECTOR(struct stored_owner) owners;
+	VECTOR(struct gap *) labels; /* of all files, since others know them by their address */
 	VECTOR(struct stored_frame) frames;
 	struct int_map threads; /* to the frames of each one's latest stack */
 };
@@ -23,7 +24,8 @@ struct stored_walk {
 	bool was_unwound, copy_was_full;
 };
 
-/* Leaves them closed if the file is missing. One of another recording gets a warning. */
+/* Takes the place of any earlier file. Leaves them closed if the file is missing. One of another recording
+ * gets a warning. */
 void stored_stacks_open(struct stored_stacks *stacks, const struct origin *origin);
 /* Appends the next sample's user frames, and sets the stack's end. `machine_only` leaves out side frames, in
  * favour of those that they replace. Returns false if there are no more stacks. */

@@ -15,9 +15,11 @@ static bool made_by_jitstack(const struct perf_header *header)
 static const struct source_record *next_record(struct record_source *source)
 {
 	struct perf_source *perf = perf_source_of(source);
-	if (!perf->is_at_end && perf_reader_next(&perf->reader, &perf->record))
+	if (!perf->is_at_end && perf_reader_next(&perf->reader, &perf->record)) {
+		source->folder = perf_reader_folder(&perf->reader);
 		return switch_waits_follow(&perf->waits, &perf->record,
 		                           perf_translate(&perf->translator, &perf->record));
+	}
 	perf->is_at_end = true;
 	perf->record = (struct perf_record){0};
 	return switch_waits_finish(&perf->waits, perf->translator.latest_time);
@@ -48,7 +50,7 @@ struct error *perf_source_open(struct record_source **source, const char *path, 
 		return error;
 	}
 	perf->translator.header = &reader->header;
-	perf->source = (struct record_source){&ops, &reader->streams.items->file, reader->folder,
+	perf->source = (struct record_source){&ops, &reader->streams.items->file, perf_reader_folder(reader),
 	                                      &reader->header.provenance, made_by_jitstack(&reader->header)};
 	*source = &perf->source;
 	return NULL;

@@ -97,6 +97,9 @@ static void retire(struct code_source *source)
 	struct dump_source *own = (struct dump_source *)source;
 	vector_free(&own->dump.entries);
 	journal_retire(&own->journal);
+	/* A recorder outlives any number of processes. */
+	file_release_descriptor(&own->dump.framed.file);
+	file_release_descriptor(&own->journal.framed.file);
 }
 
 static void free_source(struct code_source *source)

@@ -76,6 +76,10 @@ static void add_chosen_places(const struct jit_files *files, const char *name, s
 	path_list_add(paths, xformat("%s/%s", files->origin->folder, name));
 	if (is_regular_file(compressed))
 		path_list_add(paths, xstrdup(compressed));
+	/* From a part of a recording, this leads to the top. */
+	AUTO_FREE char *shared = xformat("%s/" KEPT_FILES_FOLDER "/../%s", files->origin->folder, name);
+	if (is_regular_file(shared))
+		path_list_add(paths, xstrdup(shared));
 }
 
 static uint64_t start_time_of(const char *path)

@@ -221,3 +221,13 @@ void walk_cache_free(struct walk_cache *cache)
 	int_map_free(&cache->standing_frames);
 	int_map_free(&cache->frame_sizes);
 }
+
+void physical_stack_copy(struct physical_stack *to, const struct physical_stack *from)
+{
+	vector_reserve(&to->frames, from->frames.count + 1);
+	if (from->frames.count)
+		memcpy(to->frames.items, from->frames.items,
+		       from->frames.count * sizeof(*from->frames.items));
+	to->frames.count = from->frames.count;
+	to->end = from->end;
+}

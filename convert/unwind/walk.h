@@ -59,6 +59,8 @@ static inline uint64_t physical_stack_user_pc(const struct physical_stack *stack
 	return 0;
 }
 
+void physical_stack_copy(struct physical_stack *to, const struct physical_stack *from);
+
 struct register_states {
 	struct registers *items;
 	size_t count, capacity;

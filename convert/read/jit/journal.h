@@ -64,6 +64,13 @@ const struct method *journal_method(struct journal *journal, uint64_t id, uint64
 const struct method *journal_running_method(struct journal *journal, uint64_t handle, uint64_t bytecode,
                                             uint64_t time);
 
+/* True of the records that say where code and frames were at some time, and name nothing. */
+static inline bool journal_kind_is_for_unwinding(enum journal_record_kind kind)
+{
+	return kind == JOURNAL_UNLOAD || kind == JOURNAL_HANDLE_MOVE || kind == JOURNAL_STACK ||
+	       kind == JOURNAL_STACK_BASE || kind == JOURNAL_SHARED_STACK || kind == JOURNAL_STACK_FRAMES;
+}
+
 /* Where the records are that journal_method reads. An offset is 0 if there is no such record. */
 struct method_records {
 	uint64_t method, script;

@@ -129,10 +129,35 @@ static char *find_main_file(const char *path)
 	return NULL;
 }
 
+/* All parts have the same events. That the last is not finished is no fault, and nor is a header that it is
+ * still writing. */
+bool perf_reader_open_next_part(struct perf_reader *reader)
+{
+	if (reader->part + 1 >= reader->parts.count)
+		return false;
+	CLEANUP(warnings_free) struct warnings unheard = {0};
+	CLEANUP(perf_reader_close) struct perf_reader next;
+	bool is_last = reader->part + 2 == reader->parts.count;
+	struct error *error = perf_reader_open(&next, reader->parts.items[++reader->part].path,
+	                                       is_last ? &unheard : reader->warnings);
+	if (!error && next.streams.count == 1 &&
+	    next.header.provenance.stacks_id == reader->header.provenance.stacks_id) {
+		perf_stream_free(reader->streams.items);
+		*reader->streams.items = next.streams.items[--next.streams.count];
+		reader->tried_ahead = false;
+	} else {
+		warnings_add_error(next.warnings,
+		                   error ?: error_new(next.folder, "it is of another recording"));
+	}
+	return true;
+}
+
 struct error *perf_reader_open(struct perf_reader *reader, const char *path, struct warnings *warnings)
 {
 	AUTO_FREE char *main_path = find_main_file(path);
 	*reader = (struct perf_reader){.warnings = warnings};
+	if (!main_path && (reader->parts = perf_parts_hold(path)).count)
+		main_path = find_main_file(reader->parts.items->path);
 	if (!main_path)
 		return error_new(path, "the folder holds no perf.data");
 	struct error *error = open_main_stream(reader, main_path);

@@ -68,6 +68,8 @@ bool perf_reader_next(struct perf_reader *reader, struct perf_record *record)
 		if (reader->drained)
 			return false;
 		struct perf_stream *stream = next_stream(reader);
+		if (!stream && perf_reader_open_next_part(reader))
+			continue;
 		if (!stream) {
 			perf_order_end_round(&reader->order, true);
 			reader->drained = true;
@@ -87,6 +89,15 @@ void perf_reader_progress(const struct perf_reader *reader, uint64_t *done, uint
 		*done += reader->ahead ? read_ahead_offset(reader->ahead) : stream->stored.offset;
 		*total += stream->file.size;
 	}
+	for (size_t i = 0; i < reader->parts.count; i++) {
+		*done += i < reader->part ? reader->parts.items[i].size : 0;
+		*total += i != reader->part ? reader->parts.items[i].size : 0;
+	}
+}
+
+const char *perf_reader_folder(const struct perf_reader *reader)
+{
+	return reader->parts.count ? reader->parts.items[reader->part].path : reader->folder;
 }
 
 void perf_reader_close(struct perf_reader *reader)
@@ -98,5 +109,6 @@ void perf_reader_close(struct perf_reader *reader)
 	perf_order_free(&reader->order);
 	perf_deferred_free(&reader->deferred);
 	perf_header_free(&reader->header);
+	perf_parts_free(&reader->parts);
 	free(reader->folder);
 }

@@ -161,12 +161,12 @@ static void add_event_names(struct data_file *file, const struct recorded_events
 	append(file, &records);
 }
 
-void data_file_start(struct data_file *file, int fd, const struct recorded_events *events,
-                     char *const *command_line, bool keeps_stacks)
+void data_file_init(struct data_file *file, const struct recorded_events *events, char *const *command_line,
+                    bool keeps_stacks)
 {
 	int level = keeps_stacks ? LEVEL_FOR_COPIES : USUAL_LEVEL;
 	*file = (struct data_file){
-		.fd = fd, .keeps_stacks = keeps_stacks, .stacks_id = clock_now(), .zstd = ZSTD_createCCtx()};
+		.fd = -1, .keeps_stacks = keeps_stacks, .stacks_id = clock_now(), .zstd = ZSTD_createCCtx()};
 	if (!file->zstd)
 		alloc_fail();
 	ZSTD_CCtx_setParameter(file->zstd, ZSTD_c_compressionLevel, level);
@@ -174,11 +174,23 @@ void data_file_start(struct data_file *file, int fd, const struct recorded_event
 	                       keeps_stacks ? WINDOW_LOG_FOR_COPIES : USUAL_WINDOW_LOG);
 	ZSTD_CCtx_setParameter(file->zstd, ZSTD_c_hashLog, ZSTD_HASH_LOG);
 	describe_machine(file, command_line);
-	describe_clock(file);
 	describe_events(file, events);
 	describe_compression(file, level);
-	write_head(file, events);
-	add_event_names(file, events);
+	vector_each (event, events)
+		vector_push(&file->events, *event);
+}
+
+void data_file_start(struct data_file *file, int fd)
+{
+	file->failure = file->failure ?: fd < 0 ? errno : 0;
+	close_indirect(&file->fd);
+	file->fd = fd;
+	file->layout = (struct perf_file_layout){0};
+	ZSTD_CCtx_reset(file->zstd, ZSTD_reset_session_only);
+	feature(file, PERF_FEATURE_VERSION)->size = feature(file, PERF_FEATURE_CLOCK_DATA)->size = 0;
+	describe_clock(file);
+	write_head(file, &file->events);
+	add_event_names(file, &file->events);
 }
 
 static void compress(struct data_file *file, ZSTD_inBuffer input, ZSTD_EndDirective directive)
@@ -254,7 +266,8 @@ void data_file_finish(struct data_file *file, enum run_extent extent)
 
 void data_file_close(struct data_file *file)
 {
-	close(file->fd);
+	close_indirect(&file->fd);
+	vector_free(&file->events);
 	ZSTD_freeCCtx(file->zstd);
 	buffer_free(&file->packed);
 	perf_header_free(&file->header);

@@ -15,14 +15,17 @@ struct data_file {
 	uint64_t stacks_id;        /* see struct provenance */
 	struct perf_header header; /* its events are as the samplers have them */
 	struct perf_file_layout layout;
+	struct recorded_events events;
 	ZSTD_CCtx *zstd;
 	struct buffer packed;
 	size_t unflushed, block_size; /* bytes added since the last write, and since zstd's last block */
 };
 
-/* `command_line` ends in NULL. Takes `fd` over. */
-void data_file_start(struct data_file *file, int fd, const struct recorded_events *events,
-                     char *const *command_line, bool keeps_stacks);
+/* `command_line` ends in NULL. */
+void data_file_init(struct data_file *file, const struct recorded_events *events, char *const *command_line,
+                    bool keeps_stacks);
+/* Begins a file, or after data_file_finish another. Takes over the result of opening it. */
+void data_file_start(struct data_file *file, int fd);
 /* For a record as the samplers hand it over. */
 struct perf_record data_file_identify(const struct data_file *file, const struct perf_event_header *bytes);
 /* False if adding so much would write to the file. */

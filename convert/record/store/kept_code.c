@@ -10,6 +10,7 @@
 #include "common/base/text.h"
 #include "convert/io/zstd_reader.h"
 #include "convert/io/zstd_writer.h"
+#include "convert/record/store/reclaim.h"
 
 /* Smaller files are left as any reader of jitdumps takes them. */
 enum { LEAST_COMPRESSED_SIZE = 1 << 20, ZSTD_LEVEL = -1 };
@@ -30,7 +31,9 @@ struct kept_source {
 	} files[FILES_OF_SOURCE];
 	struct int_map kept_offsets; /* of the journal's records that are kept on demand */
 	uint64_t scanned;            /* how far the journal has been searched for general records */
-	bool has_end, is_complete;
+	VECTOR(uint64_t) lasting;    /* the offsets of those that each part of a recording repeats */
+	uint64_t reclaimed;          /* how far the journal has been searched for records that have served */
+	bool has_files, has_end, is_gone;
 };
 
 static void copy_bytes(struct kept_records *file, uint64_t offset, size_t size)
@@ -61,17 +64,25 @@ static void copy_record(struct kept_code *kept, struct kept_records *file, uint6
 }
 
 /* The journal's first record is where its end is noted, and is always kept. */
-static struct kept_source *start_source(struct kept_code *kept, const struct code_source *source)
+static void start_files(struct kept_code *kept, struct kept_source *own)
+{
+	struct kept_records *journal = &own->files[JOURNAL];
+	for (struct kept_records *file = own->files; file < own->files + FILES_OF_SOURCE; file++)
+		copy_bytes(file, 0, file->whole->header_size);
+	copy_record(kept, journal, journal->whole->header_size);
+	vector_each (offset, &own->lasting)
+		copy_record(kept, journal, *offset);
+	own->has_files = true;
+}
+
+static struct kept_source *add_source(struct kept_code *kept, const struct code_source *source)
 {
 	struct kept_source *own = xcalloc(1, sizeof(*own));
 	own->files[JOURNAL].whole = &source->journal->framed;
 	own->files[DUMP].whole = &source->dump->framed;
-	for (struct kept_records *file = own->files; file < own->files + FILES_OF_SOURCE; file++) {
+	for (struct kept_records *file = own->files; file < own->files + FILES_OF_SOURCE; file++)
 		file->name = path_last_part(file->whole->file.path);
-		copy_bytes(file, 0, file->whole->header_size);
-	}
 	own->scanned = source->journal->framed.header_size;
-	copy_record(kept, &own->files[JOURNAL], own->scanned);
 	int_map_set_pointer(&kept->sources, (uintptr_t)source, own);
 	return own;
 }
@@ -79,12 +90,14 @@ static struct kept_source *start_source(struct kept_code *kept, const struct cod
 static struct kept_source *find_source(struct kept_code *kept, const struct code_source *source)
 {
 	struct kept_source *own = int_map_get_pointer(&kept->sources, (uintptr_t)source);
-	if (own)
-		return own->is_complete ? NULL : own;
-	bool is_agents = kept->agents_folder != kept->folder && source->journal &&
-	                 !source->journal->framed.swap &&
-	                 text_after(source->path, kept->agents_folder->held_path);
-	return is_agents ? start_source(kept, source) : NULL;
+	if (!own && kept->agents_folder != kept->folder && source->journal && !source->journal->framed.swap &&
+	    text_after(source->path, kept->agents_folder->held_path))
+		own = add_source(kept, source);
+	if (!own || own->is_gone)
+		return NULL;
+	if (!own->has_files)
+		start_files(kept, own);
+	return own;
 }
 
 static void copy_once(struct kept_code *kept, struct kept_source *own, uint64_t offset)
@@ -136,23 +149,14 @@ void kept_code_add_load(struct kept_code *kept, const struct code *code)
 /* False of the records that are kept on demand, and of those that only unwinding needs. */
 static bool is_general(enum journal_record_kind kind)
 {
-	switch (kind) {
-	case JOURNAL_METHOD:
-	case JOURNAL_CODE:
-	case JOURNAL_SCRIPT:
-	case JOURNAL_LABEL_SWITCH:
-	case JOURNAL_SAMPLE_LABELS:
-	case JOURNAL_END:
-	case JOURNAL_UNLOAD:
-	case JOURNAL_HANDLE_MOVE:
-	case JOURNAL_STACK:
-	case JOURNAL_STACK_BASE:
-	case JOURNAL_SHARED_STACK:
-	case JOURNAL_STACK_FRAMES:
-		return false;
-	default:
-		return true;
-	}
+	return kind != JOURNAL_METHOD && kind != JOURNAL_CODE && kind != JOURNAL_SCRIPT &&
+	       kind != JOURNAL_LABEL_SWITCH && kind != JOURNAL_SAMPLE_LABELS && kind != JOURNAL_END &&
+	       !journal_kind_is_for_unwinding(kind);
+}
+
+static bool is_about_object(enum journal_record_kind kind)
+{
+	return kind == JOURNAL_OBJECT_FATE || kind == JOURNAL_OBJECT_TYPE || kind == JOURNAL_OBJECT_IS_MERGED;
 }
 
 static void copy_general_records(struct kept_source *own)
@@ -162,9 +166,13 @@ static void copy_general_records(struct kept_source *own)
 		return;
 	AUTO_CLOSE int fd = file_duplicate(&journal.file);
 	struct record_scan scan = {&journal, window_over_file(fd, own->scanned, journal.scanned)};
-	for (struct record record; record_scan_next(&scan, &record);)
-		if (is_general(record.kind))
-			put_record(&own->files[JOURNAL], &record);
+	for (struct record record; record_scan_next(&scan, &record);) {
+		if (!is_general(record.kind))
+			continue;
+		put_record(&own->files[JOURNAL], &record);
+		if (!is_about_object(record.kind))
+			vector_push(&own->lasting, record.offset);
+	}
 	own->scanned = journal.scanned;
 	window_free(&scan.window);
 }
@@ -234,8 +242,7 @@ static bool rewrite(const struct folder *folder, struct kept_records *file, bool
 	return false;
 }
 
-/* The agent's own files are emptied and not removed, so that a later process with the same pid gets other
- * names. Readers take a plain dump before a compressed one, and the journal of the same kind. */
+/* Readers take a plain dump before a compressed one, and the journal of the same kind. */
 static void complete(const struct kept_code *kept, struct kept_source *own)
 {
 	struct kept_records *files = own->files;
@@ -247,11 +254,22 @@ static void complete(const struct kept_code *kept, struct kept_source *own)
 	for (size_t i = FILES_OF_SOURCE; i--;) {
 		if (is_compressed)
 			unlinkat(kept->folder->fd, files[i].name, 0);
-		(void)!truncate(files[i].whole->file.path, 0);
+		files[i].size = 0;
+		buffer_free(&files[i].unwritten);
 		vector_free(&files[i].spans);
 	}
 	int_map_free(&own->kept_offsets);
-	own->is_complete = true;
+	own->has_files = false;
+}
+
+/* The agent's own files are emptied and not removed, so that a later process with the same pid gets other
+ * names. */
+static void let_go(struct kept_source *own)
+{
+	for (size_t i = 0; i < FILES_OF_SOURCE; i++)
+		(void)!truncate(own->files[i].whole->file.path, 0);
+	vector_free(&own->lasting);
+	own->is_gone = true;
 }
 
 static void flush_source(struct kept_code *kept, const struct code_source *source, bool is_last)
@@ -270,6 +288,8 @@ static void flush_source(struct kept_code *kept, const struct code_source *sourc
 	}
 	if (is_last || source->is_retired)
 		complete(kept, own);
+	if (source->is_retired)
+		let_go(own);
 }
 
 void kept_code_flush(struct kept_code *kept, const struct jit_files *files, bool is_last)
@@ -287,7 +307,28 @@ static void free_source(void *pointer)
 		vector_free(&own->files[i].spans);
 	}
 	int_map_free(&own->kept_offsets);
+	vector_free(&own->lasting);
 	free(own);
+}
+
+void kept_code_reclaim(struct kept_code *kept, struct jit_files *files, uint64_t time)
+{
+	vector_each (opened, &files->sources) {
+		struct kept_source *own = int_map_get_pointer(&kept->sources, (uintptr_t)opened->source);
+		if (own && !own->is_gone)
+			reclaim_passed_records(opened->source->journal, &own->reclaimed, time);
+	}
+	struct int_map all = kept->sources;
+	kept->sources = (struct int_map){0};
+	for (size_t i = 0; i < all.capacity; i++) {
+		struct kept_source *own = (struct kept_source *)(uintptr_t)all.entries[i].value;
+		if (own && own->is_gone)
+			free_source(own);
+		else if (own)
+			int_map_set_pointer(&kept->sources, all.entries[i].key, own);
+	}
+	int_map_free(&all);
+	reclaim_retired_sources(files, kept->agents_folder->held_path);
 }
 
 void kept_code_free(struct kept_code *kept)

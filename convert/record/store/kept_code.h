@@ -22,6 +22,10 @@ void kept_code_add_method(struct kept_code *kept, const struct code_source *sour
                           uint64_t time);
 void kept_code_add_journal_record(struct kept_code *kept, const struct code_source *source, uint64_t offset);
 /* Writes what has been added, and what has been indexed since the last call. It completes the files of
- * retired sources, and with `is_last` all of them. */
+ * retired sources, and with `is_last` all of them; what is added after that goes into new files, in whatever
+ * `folder` is by then. */
 void kept_code_flush(struct kept_code *kept, const struct jit_files *files, bool is_last);
+/* After a last flush: frees the retired sources, and the room of records that have served samples before
+ * `time`. */
+void kept_code_reclaim(struct kept_code *kept, struct jit_files *files, uint64_t time);
 void kept_code_free(struct kept_code *kept);

@@ -1,7 +1,11 @@
 #include "convert/record/store/live_unwinder.h"
 
+#include <errno.h>
+#include <signal.h>
+
 #include "convert/read/mapping_names.h"
-#include "convert/record/store/sample_store.h"
+#include "convert/read/proc.h"
+#include "convert/record/store/made_records.h"
 
 /* HotSpot's worst delay in reporting code was a third of a second. */
 #define WAIT_FOR_CODE (2 * SECOND)
@@ -54,6 +58,44 @@ void live_unwinder_apply(struct live_unwinder *unwinder, const struct source_rec
 	deep_stacks_note_exit(&unwinder->deep, record->task.tid);
 	free_trail(int_map_get_pointer(&unwinder->trails, tid));
 	int_map_set(&unwinder->trails, tid, 0);
+}
+
+static bool has_ended(int32_t id)
+{
+	return id > 0 && kill(id, 0) && errno == ESRCH;
+}
+
+static struct id_list list_ended(const struct int_map *by_id, const struct int_map *spared)
+{
+	struct id_list ended = {0};
+	for (const struct int_map_entry *entry = by_id->entries; entry < by_id->entries + by_id->capacity;
+	     entry++)
+		if (entry->value && !int_map_get(spared, entry->key) && has_ended((int32_t)entry->key))
+			vector_push(&ended, (int32_t)entry->key);
+	return ended;
+}
+
+void live_unwinder_forget_ended(struct live_unwinder *unwinder, const struct int_map *spared)
+{
+	struct space *space = &unwinder->space;
+	CLEANUP(id_list_free)
+	struct id_list processes = list_ended(&space->processes, spared),
+		       threads = list_ended(&space->thread_names.by_kernel, spared);
+	vector_each (pid, &processes) {
+		process_free(int_map_get_pointer(&space->processes, (uint32_t)*pid));
+		int_map_set(&space->processes, (uint32_t)*pid, 0);
+	}
+	vector_each (tid, &threads) {
+		thread_names_forget(&space->thread_names, *tid);
+		deep_stacks_note_exit(&unwinder->deep, *tid);
+	}
+}
+
+void live_unwinder_drop_caches(struct live_unwinder *unwinder)
+{
+	int_map_free_pointers(&unwinder->trails, free_trail);
+	int_map_free(&unwinder->given_up);
+	walk_cache_free(&unwinder->walk_cache);
 }
 
 bool live_unwinder_knows_mapping(struct live_unwinder *unwinder, const struct mapped_region *region)
@@ -119,16 +161,6 @@ static bool waits_for_frames(struct live_unwinder *unwinder, const struct proces
 	return waits;
 }
 
-static void copy_stack(struct physical_stack *to, const struct physical_stack *from)
-{
-	vector_reserve(&to->frames, from->frames.count + 1);
-	if (from->frames.count)
-		memcpy(to->frames.items, from->frames.items,
-		       from->frames.count * sizeof(*from->frames.items));
-	to->frames.count = from->frames.count;
-	to->end = from->end;
-}
-
 static void add_replaced_frames(struct live_unwinder *unwinder, size_t first, size_t end)
 {
 	for (size_t i = first; i < end; i++) {
@@ -178,7 +210,7 @@ bool live_unwinder_unwind(struct live_unwinder *unwinder, const struct source_re
 	unwinder->was_unwound = sp;
 	unwinder->result = &unwinder->machine;
 	if (has_side_stacks(process)) {
-		copy_stack(&unwinder->joined, &unwinder->machine);
+		physical_stack_copy(&unwinder->joined, &unwinder->machine);
 		join_side_stack(&unwinder->side_joiner, process, sample->tid, sp, &unwinder->joined);
 		merge_views(unwinder);
 		unwinder->result = &unwinder->stack;

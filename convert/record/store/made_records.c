@@ -52,6 +52,18 @@ void put_mapping_record(struct buffer *out, const struct mapped_region *mapping,
 	end_with_identity(out, start, mapping->pid, tid, time);
 }
 
+void put_marker_record(struct buffer *out, int32_t pid, const char *folder, const char *name, uint64_t time)
+{
+	AUTO_FREE char *path = xformat("%s/%s", folder, name);
+	put_mapping_record(out,
+	                   &(struct mapped_region){.pid = pid,
+	                                           .start = AGENT_MARKER_ADDRESS,
+	                                           .size = 1,
+	                                           .executable = true,
+	                                           .path = path},
+	                   PERF_RECORD_MISC_USER, time);
+}
+
 void put_name_record(struct buffer *out, const struct task *task, bool is_exec, uint64_t time)
 {
 	size_t start = perf_record_begin(out, PERF_RECORD_COMM, is_exec ? PERF_RECORD_MISC_COMM_EXEC : 0);

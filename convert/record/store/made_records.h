@@ -6,6 +6,9 @@
 #include "convert/read/perf/perf_record.h"
 #include "convert/read/perf/stack_marks.h"
 
+/* Where an agent's dump is said to be mapped, so that it cannot overlap real code. */
+enum { AGENT_MARKER_ADDRESS = 1 };
+
 struct physical_stack;
 
 struct timed_sample {
@@ -27,6 +30,8 @@ struct unsampled_time {
 /* With its build ID if it has one, and else its inode. */
 void put_mapping_record(struct buffer *out, const struct mapped_region *mapping, uint16_t mode,
                         uint64_t time);
+/* The mapping by which readers find a jitdump. */
+void put_marker_record(struct buffer *out, int32_t pid, const char *folder, const char *name, uint64_t time);
 void put_name_record(struct buffer *out, const struct task *task, bool is_exec, uint64_t time);
 void put_fork_record(struct buffer *out, int32_t parent, int32_t child, uint64_t time);
 void put_loss_record(struct buffer *out, uint64_t count, uint64_t time);

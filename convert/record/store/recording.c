@@ -1,7 +1,5 @@
 #include "convert/record/store/recording.h"
 
-#include <errno.h>
-
 #include "common/base/clock.h"
 
 #include "convert/read/jit/journal_end.h"
@@ -30,10 +28,10 @@ static void write_record(struct recording *recording)
 }
 
 struct error *recording_open(struct recording *recording, struct folder *folder,
-                             const struct recorded_events *events, char *const *command_line,
-                             bool keeps_stacks, struct warnings *warnings)
+                             const struct recorded_events *events, struct recording_options options,
+                             struct warnings *warnings)
 {
-	struct folder *agents_folder = keeps_stacks ? folder : &recording->scratch;
+	struct folder *agents_folder = options.keeps_stacks ? folder : &recording->scratch;
 	*recording = (struct recording){folder,
 	                                warnings,
 	                                agents_folder,
@@ -41,14 +39,11 @@ struct error *recording_open(struct recording *recording, struct folder *folder,
 	                                .binaries = {folder, warnings},
 	                                .maps = {folder, warnings, agents_folder},
 	                                .watch = {folder, warnings, agents_folder}};
-	struct error *error =
-		keeps_stacks ? NULL : folder_create_inner(&recording->scratch, folder, SCRATCH_FOLDER);
-	int fd = folder_create_file(folder, "perf.data");
-	int cause = errno;
-	data_file_start(&recording->data, fd, events, command_line, keeps_stacks);
-	if (fd < 0)
-		recording->data.failure = cause;
-	recording->store = sample_store_open(&recording->data, folder, agents_folder);
+	struct error *error = options.keeps_stacks
+	                              ? NULL
+	                              : folder_create_inner(&recording->scratch, folder, SCRATCH_FOLDER);
+	data_file_init(&recording->data, events, options.command_line, options.keeps_stacks);
+	recording->store = sample_store_open(&recording->data, folder, agents_folder, options.kept_time);
 	struct mapped_region kernel;
 	bool samples_kernel = false;
 	vector_each (event, events)
@@ -152,14 +147,7 @@ void recording_add_fork(struct recording *recording, int32_t parent, int32_t chi
 
 void recording_add_marker(struct recording *recording, int32_t pid, const char *name, uint64_t time)
 {
-	AUTO_FREE char *path = xformat("%s/%s", recording->folder->path, name);
-	put_mapping_record(&recording->record,
-	                   &(struct mapped_region){.pid = pid,
-	                                           .start = AGENT_MARKER_ADDRESS,
-	                                           .size = 1,
-	                                           .executable = true,
-	                                           .path = path},
-	                   PERF_RECORD_MISC_USER, time);
+	put_marker_record(&recording->record, pid, recording->folder->path, name, time);
 	write_record(recording);
 	int_map_set(&recording->watch.served, pid, 1);
 	source_map_cache_follow(&recording->maps, pid, name);
@@ -191,7 +179,8 @@ int recording_tick(struct recording *recording)
 	uint64_t now = clock_now();
 	jit_watch_update(&recording->watch);
 	if (now >= recording->next_round) {
-		sample_store_end_round(recording->store, !recording->binaries.jobs.count);
+		if (sample_store_end_round(recording->store, !recording->binaries.jobs.count))
+			kernel_keep_names(&recording->kernel_addresses, recording->folder->held_path);
 		recording->next_round = now + ROUND_TIME;
 	}
 	bool is_urgent = sample_store_end_pass(recording->store) || recording->watch.has_maps;
@@ -213,8 +202,7 @@ void recording_finish(struct recording *recording, enum run_extent extent)
 	while (source_map_cache_work(&recording->maps) || binary_cache_work(&recording->binaries))
 		continue;
 	journals_warn_of_ends(recording->agents_folder->held_path, recording->warnings);
-	sample_store_finish(recording->store);
-	data_file_finish(&recording->data, extent);
+	sample_store_finish(recording->store, extent);
 	if (recording->scratch.is_new)
 		folder_discard(&recording->scratch);
 	kernel_keep_names(&recording->kernel_addresses, recording->folder->held_path);

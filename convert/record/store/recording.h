@@ -9,6 +9,12 @@
 #include "convert/record/store/source_map_cache.h"
 #include "convert/record/store/thread_ids.h"
 
+struct recording_options {
+	char *const *command_line; /* our own */
+	bool keeps_stacks;         /* the stack copies, and all that the agents write */
+	uint64_t kept_time;        /* in nanoseconds: only the latest stretch is kept. 0 keeps all */
+};
+
 struct recording {
 	struct folder *folder;
 	struct warnings *warnings;
@@ -32,8 +38,8 @@ struct recording {
 
 /* Close it whether or not this succeeds. */
 struct error *recording_open(struct recording *recording, struct folder *folder,
-                             const struct recorded_events *events, char *const *command_line,
-                             bool keeps_stacks, struct warnings *warnings);
+                             const struct recorded_events *events, struct recording_options options,
+                             struct warnings *warnings);
 
 struct perf_record recording_identify(const struct recording *recording,
                                       const struct perf_event_header *bytes);

@@ -3,6 +3,9 @@
 #include "convert/record/store/backlog.h"
 #include "convert/record/store/live_unwinder.h"
 #include "convert/record/store/made_records.h"
+#include "convert/record/store/part_start.h"
+#include "convert/record/store/parts.h"
+#include "convert/record/store/reclaim.h"
 #include "convert/record/store/stack_file.h"
 
 /* By then the samplers have handed over the records of a time, and the agents' own timers have fired. */
@@ -22,19 +25,31 @@ struct sample_store {
 	uint64_t horizon;       /* the time of the latest record that was written */
 	uint64_t now;           /* of the present round; UINT64_MAX in the last */
 	struct buffer record;
+	struct parts parts;
+	struct int_map waiting_stacks; /* for the next part */
 };
 
-struct sample_store *sample_store_open(struct data_file *data, const struct folder *folder,
-                                       const struct folder *agents_folder)
+static void start_files(struct sample_store *store, const struct folder *folder)
 {
-	struct sample_store *store = xcalloc(1, sizeof(*store));
-	*store = (struct sample_store){data, .translator.header = &data->header,
-	                               .kept = {folder, agents_folder}};
-	live_unwinder_init(&store->unwinder, folder, agents_folder, &data->header.provenance);
+	struct data_file *data = store->data;
+	store->kept.folder = folder;
 	stack_file_start(&store->stacks, folder_create_file(folder, STACKS_FILE), data->stacks_id,
 	                 &store->kept);
 	stack_file_flush(&store->stacks, false);
 	data->failure = data->failure ?: store->stacks.writer.failure;
+	data_file_start(data, folder_create_file(folder, "perf.data"));
+}
+
+struct sample_store *sample_store_open(struct data_file *data, const struct folder *folder,
+                                       const struct folder *agents_folder, uint64_t kept_time)
+{
+	struct sample_store *store = xcalloc(1, sizeof(*store));
+	*store = (struct sample_store){data, .translator.header = &data->header,
+	                               .kept.agents_folder = agents_folder, .parts = {folder, kept_time}};
+	live_unwinder_init(&store->unwinder, folder, agents_folder, &data->header.provenance);
+	if (kept_time)
+		parts_begin_next(&store->parts, clock_now());
+	start_files(store, kept_time ? &store->parts.current : folder);
 	return store;
 }
 
@@ -100,12 +115,13 @@ static void add_to_data(struct sample_store *store, const void *bytes, size_t si
 	data_file_add(store->data, bytes, size);
 }
 
-static void keep_labels(struct sample_store *store, const struct process *process, int32_t tid, uint64_t time)
+static void keep_labels(struct sample_store *store, const struct process *process, int32_t tid, uint64_t time,
+                        const struct physical_stack *stack)
 {
 	struct code_source *source;
 	const struct label_switch *change = thread_names_find_labels(
 		&store->unwinder.space.thread_names, process,
-		(struct label_query){tid, time, physical_stack_user_pc(store->unwinder.result)}, &source);
+		(struct label_query){tid, time, physical_stack_user_pc(stack)}, &source);
 	if (change)
 		kept_code_add_journal_record(&store->kept, source, change->offset);
 }
@@ -115,10 +131,10 @@ static void write_sample(struct sample_store *store, const struct perf_record *r
 {
 	struct live_unwinder *unwinder = &store->unwinder;
 	struct process *process = space_process(&unwinder->space, sample->pid);
-	keep_labels(store, process, sample->tid, record->time);
-	stack_file_add(&store->stacks, process, sample->tid, unwinder->result,
-	               (unwinder->was_unwound ? STORED_WAS_UNWOUND : 0) |
-	                       (sample->stack_is_full ? STORED_COPY_WAS_FULL : 0));
+	keep_labels(store, process, sample->tid, record->time, unwinder->result);
+	uint8_t flags = (unwinder->was_unwound ? STORED_WAS_UNWOUND : 0) |
+	                (sample->stack_is_full ? STORED_COPY_WAS_FULL : 0);
+	stack_file_add(&store->stacks, process, sample->tid, unwinder->result, flags);
 	if (store->data->keeps_stacks) {
 		add_to_data(store, record->bytes, record->size);
 		return;
@@ -128,6 +144,9 @@ static void write_sample(struct sample_store *store, const struct perf_record *r
 	if (store->record.failed)
 		alloc_fail();
 	add_to_data(store, store->record.data, store->record.size);
+	if (store->parts.kept_time)
+		waiting_stacks_note(&store->waiting_stacks, process, sample, &store->record, unwinder->result,
+		                    flags);
 }
 
 static uint64_t age_of(const struct sample_store *store, uint64_t time)
@@ -157,8 +176,10 @@ static bool take_record(void *context, const struct waiting_record *waiting)
 	} else if (neutral->kind != RECORD_MAPPING ||
 	           !live_unwinder_knows_mapping(&store->unwinder, &neutral->mapping)) {
 		live_unwinder_apply(&store->unwinder, neutral);
-		if (neutral->kind == RECORD_EXIT)
+		if (neutral->kind == RECORD_EXIT) {
 			stack_file_note_exit(&store->stacks, neutral->task.tid);
+			waiting_stacks_forget(&store->waiting_stacks, neutral->task.tid);
+		}
 		add_to_data(store, record.bytes, record.size);
 	}
 	store->horizon = MAX(store->horizon, record.time);
@@ -175,11 +196,69 @@ static void write_until(struct sample_store *store, uint64_t until)
 	write_out(store, is_last);
 }
 
-void sample_store_end_round(struct sample_store *store, bool has_files)
+/* Records of the ended ones may still wait. */
+static void forget_ended_tasks(struct sample_store *store)
+{
+	CLEANUP(int_map_free) struct int_map waiting = {0};
+	vector_each (held, &store->backlog.records) {
+		struct perf_record record = data_file_identify(store->data, held->bytes);
+		struct task task = record_writer(&record);
+		int_map_set(&waiting, (uint32_t)task.pid, true);
+		int_map_set(&waiting, (uint32_t)task.tid, true);
+	}
+	live_unwinder_forget_ended(&store->unwinder, &waiting);
+}
+
+static void reclaim(struct sample_store *store)
+{
+	struct space *space = &store->unwinder.space;
+	CLEANUP(int_map_free) struct int_map waited_in = {0};
+	live_unwinder_drop_caches(&store->unwinder);
+	waiting_stacks_prune(&store->waiting_stacks, space);
+	int_map_each (struct waiting_stack, waiting, &store->waiting_stacks)
+		vector_each (frame, &waiting->stack.frames)
+			int_map_set(&waited_in, (uintptr_t)frame->place.code, true);
+	kept_code_reclaim(&store->kept, &space->files, store->horizon - MIN(store->horizon, 2 * SECOND));
+	reclaim_dead_code(space, store->kept.agents_folder->held_path, &waited_in);
+}
+
+static void begin_next_part(struct sample_store *store)
+{
+	struct space *space = &store->unwinder.space;
+	write_out(store, true);
+	data_file_finish(store->data, RUN_PART);
+	stack_file_close(&store->stacks);
+	reclaim(store);
+	parts_begin_next(&store->parts, store->now - USUAL_WAIT);
+	start_files(store, &store->parts.current);
+	store->record.size = 0;
+	put_part_start(&store->record, space, store->parts.folder->path);
+	if (store->record.failed)
+		alloc_fail();
+	for (size_t done = 0, size; done < store->record.size; done += size) {
+		size = ((const struct perf_event_header *)(store->record.data + done))->size;
+		add_to_data(store, store->record.data + done, size);
+	}
+	int_map_each (struct waiting_stack, waiting, &store->waiting_stacks) {
+		struct process *process = space_process(space, waiting->pid);
+		keep_labels(store, process, waiting->tid, store->horizon, &waiting->stack);
+		stack_file_add(&store->stacks, process, waiting->tid, &waiting->stack, waiting->flags);
+		add_to_data(store, waiting->record.data, waiting->record.size);
+	}
+	write_out(store, false);
+}
+
+bool sample_store_end_round(struct sample_store *store, bool has_files)
 {
 	store->now = clock_now();
 	bool is_pressing = store->backlog.size > LARGEST_BACKLOG;
+	bool ends_part = parts_is_due(&store->parts, store->now - USUAL_WAIT);
+	if (ends_part)
+		forget_ended_tasks(store);
 	write_until(store, store->now - (is_pressing ? 0 : has_files ? USUAL_WAIT : LONGEST_WAIT));
+	if (ends_part)
+		begin_next_part(store);
+	return ends_part;
 }
 
 bool sample_store_end_pass(struct sample_store *store)
@@ -188,11 +267,12 @@ bool sample_store_end_pass(struct sample_store *store)
 	return deep_stacks_update(&store->unwinder.deep, store->horizon);
 }
 
-void sample_store_finish(struct sample_store *store)
+void sample_store_finish(struct sample_store *store, enum run_extent extent)
 {
 	store->now = UINT64_MAX;
 	deep_stacks_update(&store->unwinder.deep, store->horizon);
 	write_until(store, UINT64_MAX);
+	data_file_finish(store->data, store->parts.number > 1 ? RUN_PART : extent);
 }
 
 void sample_store_close(struct sample_store *store)
@@ -206,5 +286,7 @@ void sample_store_close(struct sample_store *store)
 	backlog_free(&store->backlog);
 	int_map_free(&store->awaited);
 	buffer_free(&store->record);
+	parts_free(&store->parts);
+	waiting_stacks_free(&store->waiting_stacks);
 	free(store);
 }

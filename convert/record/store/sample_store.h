@@ -7,14 +7,12 @@
 #include "convert/record/store/data_file.h"
 #include "convert/record/store/folder.h"
 
-/* Where an agent's dump is said to be mapped, so that it cannot overlap real code. */
-enum { AGENT_MARKER_ADDRESS = 1 };
-
 struct sample_store;
 struct spools;
 
+/* Starts the data file. With a `kept_time`, the files are written in parts (parts.h). */
 struct sample_store *sample_store_open(struct data_file *data, const struct folder *folder,
-                                       const struct folder *agents_folder);
+                                       const struct folder *agents_folder, uint64_t kept_time);
 /* Copies whole perf records that are no samples. */
 void sample_store_add(struct sample_store *store, const uint8_t *records, size_t size);
 /* Takes the buffer's memory over, and leaves it empty. */
@@ -29,11 +27,12 @@ void sample_store_await_agent(struct sample_store *store, int32_t pid, uint64_t 
 void sample_store_set_agent(struct sample_store *store, int32_t pid, struct spools *spools);
 /* Gives a thread whose samples should signal its agent from now on, if there is a new one. */
 bool sample_store_take_deep_thread(struct sample_store *store, struct task *task);
-/* Writes what is ready. `has_files` says that the programs and libraries so far are in the folder. */
-void sample_store_end_round(struct sample_store *store, bool has_files);
+/* Writes what is ready. `has_files` says that the programs and libraries so far are in the folder. Returns
+ * true if a part has ended. */
+bool sample_store_end_round(struct sample_store *store, bool has_files);
 /* Call after each pass over the samplers. Returns true if the next pass should come soon. */
 bool sample_store_end_pass(struct sample_store *store);
-/* Writes all that is left. The agents must have stopped. */
-void sample_store_finish(struct sample_store *store);
+/* Writes all that is left, and finishes the data file. The agents must have stopped. */
+void sample_store_finish(struct sample_store *store, enum run_extent extent);
 /* Safe on NULL. */
 void sample_store_close(struct sample_store *store);
