@@ -1,7 +1,6 @@
 #include "convert/record/sample/waits/wait_watcher.h"
 
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -299,8 +298,8 @@ static void run_tick(struct wait_watcher *watcher)
 }
 
 /* A look that waits for a processor gets one just as some thread blocks, and so finds no fair pick of the
- * waits. Root may raise its priority. From Linux 6.12 on, any user's thread with a short time slice preempts
- * others as it wakes. */
+ * waits. From Linux 6.12 on, a thread with a short time slice preempts others as it wakes. A higher priority
+ * would take most of a cgroup's weight away from the program, if that shares it. */
 static void ask_to_wake_on_time(void)
 {
 	struct {
@@ -311,7 +310,6 @@ static void ask_to_wake_on_time(void)
 		uint64_t runtime, deadline, period;
 	} attributes = {sizeof(attributes)};
 	prctl(PR_SET_TIMERSLACK, 1);
-	setpriority(PRIO_PROCESS, (id_t)syscall(SYS_gettid), PRIO_MIN);
 	if (syscall(SYS_sched_getattr, 0, &attributes, sizeof(attributes), 0) ||
 	    attributes.policy != SCHED_OTHER)
 		return;
