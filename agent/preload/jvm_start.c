@@ -112,7 +112,7 @@ int32_t jvm_start_with_agent(jvm_creator *create, void **vm, void **jni, struct 
 	int32_t (*attach)(void *, char *, void *) = agent_entry(AGENT_VARIABLE("JVM"), "Agent_OnAttach");
 	if (!attach)
 		return create(vm, jni, arguments);
-	const char *agent = environment_value(environ, AGENT_VARIABLE("JVM")),
+	const char *agent = agent_path(AGENT_VARIABLE("JVM")),
 		   *reason = reason_to_wait(arguments, libjvm.dlpi_name, agent);
 	if (!reason)
 		return create_with_option(create, vm, jni, arguments, agent);

@@ -16,7 +16,10 @@ void *next_function(const char *name);
 void *open_library(const char *path, const char **failure);
 void *find_symbol(void *library, const char *name);
 
-/* Loads the agent whose path is in `variable`, and returns one of its functions. NULL if the recorder has no
+/* The path in `variable`, or that of the same agent for musl if this program needs it. NULL if there is none.
+ */
+const char *agent_path(const char *variable);
+/* Loads that agent, and returns one of its functions. NULL if the recorder has no
  * such agent, or after telling it why the agent cannot be loaded. */
 void *agent_entry(const char *variable, const char *name);
 /* Sends the recorder a note about this process: the texts, put together. */

@@ -1,6 +1,7 @@
 #include "convert/record/agents/agents.h"
 
 #include "common/base/text.h"
+#include "common/control/musl.h"
 #include "convert/io/file.h"
 
 extern const struct agent jvm_agent, node_agent, ruby_agent;
@@ -55,6 +56,12 @@ struct error *find_own_file(const char *name, char **path)
 struct error *agent_find(const struct agent *agent, char **path)
 {
 	return find_file(agent->file, agent->build_folder, agent->if_missing, path);
+}
+
+struct error *agent_find_for_musl(const struct agent *agent, char **path)
+{
+	AUTO_FREE char *name = xformat(MUSL_AGENTS_FOLDER "/%s", agent->file);
+	return find_file(name, NULL, MUSL_REMEDY, path);
 }
 
 struct error *preload_find(char **path)

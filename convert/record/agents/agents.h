@@ -29,9 +29,10 @@ extern const struct agent *const agents[];
 /* Each returns NULL if there is no agent for that runtime. */
 const struct agent *agent_for(const char *runtime);
 const struct agent *agent_for_process(const struct target *target);
-/* Finds a file that comes with this program, in the build tree or as installed. With each of these three
+/* Finds a file that comes with this program, in the build tree or as installed. With each of these
  * functions, the caller frees the path. */
 struct error *find_own_file(const char *name, char **path);
 struct error *agent_find(const struct agent *agent, char **path);
+struct error *agent_find_for_musl(const struct agent *agent, char **path);
 /* Finds the preloaded library, which loads the agents into a launched command and its descendants. */
 struct error *preload_find(char **path);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/control/handover.h"
+#include "common/control/musl.h"
 #include "common/control/note.h"
 #include "convert/record/agents/agents.h"
 
@@ -32,6 +33,14 @@ static void preload(const char *path)
 	append_to_variable("LD_PRELOAD", has_blanks ? PRELOAD_FILE : path, ':');
 }
 
+static void export_path(const char *variable, const struct agent *agent, typeof(agent_find) *find)
+{
+	AUTO_FREE char *path = NULL;
+	error_free(find(agent, &path));
+	if (path)
+		setenv(variable, path, true);
+}
+
 /* The last of the agents' options wins, so with nested recorders an agent connects to the innermost. */
 static void set_agent_environment(const char *agent_option)
 {
@@ -45,10 +54,9 @@ static void set_agent_environment(const char *agent_option)
 	}
 	preload(library);
 	for (const struct agent *const *agent = agents; *agent; agent++) {
-		AUTO_FREE char *path = NULL;
-		error_free(agent_find(*agent, &path));
-		if (path)
-			setenv((*agent)->variable, path, true);
+		AUTO_FREE char *musl_variable = xformat("%s" MUSL_VARIABLE_SUFFIX, (*agent)->variable);
+		export_path((*agent)->variable, *agent, agent_find);
+		export_path(musl_variable, *agent, agent_find_for_musl);
 	}
 }
 

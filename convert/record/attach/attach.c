@@ -12,6 +12,7 @@
 #include "convert/record/agents/agents.h"
 #include "convert/record/attach/listeners.h"
 #include "convert/record/attach/stream.h"
+#include "convert/record/attach/traits.h"
 #include "convert/record/store/copying.h"
 
 struct error *attach_open_target(struct target *target, int32_t pid)
@@ -108,7 +109,8 @@ struct error *attach_load_and_connect(const struct target *target, int *connecti
 	if (!agent)
 		return error;
 	AUTO_FREE char *path = NULL;
-	error = agent_find(agent, &path) ?: make_visible(target, agent, &path, copy);
+	error = (target_uses_musl(target) ? agent_find_for_musl : agent_find)(agent, &path)
+	                ?: make_visible(target, agent, &path, copy);
 	error = error ?: agent->inject(target, path) ?: attach_connect(target, connection);
 	return error || *connection >= 0
 	               ? error

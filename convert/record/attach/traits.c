@@ -1,9 +1,11 @@
 #include "convert/record/attach/traits.h"
 
 #include <fnmatch.h>
+#include <limits.h>
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
+#include "common/control/musl.h"
 #include "convert/read/elf_file.h"
 
 bool target_has_library(const struct target *target, const char *pattern)
@@ -20,6 +22,22 @@ bool target_exports(const struct target *target, const char *symbol)
 	AUTO_FREE char *path = xformat("/proc/%d/exe", target->pid);
 	struct elf_file *program = elf_file_open(path);
 	bool found = program && elf_file_find_symbol(program, symbol, NULL);
+	elf_file_close(program);
+	return found;
+}
+
+bool target_uses_musl(const struct target *target)
+{
+	AUTO_FREE char *path = xformat("/proc/%d/exe", target->pid);
+	struct elf_file *program = elf_file_open(path);
+	GElf_Phdr segment;
+	bool found = false;
+	for (int i = 0; program && gelf_getphdr(program->elf, i, &segment); i++) {
+		char loader[PATH_MAX] = "";
+		if (segment.p_type == PT_INTERP && segment.p_filesz < sizeof(loader) &&
+		    elf_file_read(program, segment.p_vaddr, loader, segment.p_filesz))
+			found = strstr(loader, MUSL_LOADER);
+	}
 	elf_file_close(program);
 	return found;
 }

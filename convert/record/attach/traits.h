@@ -7,6 +7,8 @@
 bool target_has_library(const struct target *target, const char *pattern);
 /* Whether its program, not a library, has the symbol. */
 bool target_exports(const struct target *target, const char *symbol);
+/* Whether its program asks for musl's loader. */
+bool target_uses_musl(const struct target *target);
 /* Whether `text` occurs in the process's command line or environment. Returns what follows its last
  * occurrence in that word, for the caller to free; or NULL. */
 char *target_find_option(const struct target *target, const char *text);
