@@ -28,13 +28,20 @@ static struct {
 	uint64_t next_listing;
 } activity;
 
+static void claim_signals(void)
+{
+	sample_companion *companion = activity.runtime->on_sample;
+	activity.can_take_signals = companion && sampler_set_companion(companion);
+}
+
 void activity_init(const struct agent_runtime *runtime, const struct agent_options *options,
                    void (*announce_thread)(void))
 {
 	activity.runtime = runtime;
 	activity.options = *options;
 	activity.announce_thread = announce_thread;
-	activity.can_take_signals = runtime->on_sample && sampler_set_companion(runtime->on_sample);
+	if (!runtime->needs_recorder)
+		claim_signals();
 }
 
 static void on_thread_start(void)
@@ -47,8 +54,8 @@ static void on_thread_start(void)
 /* Starts what the present state calls for beyond the recorder's requests. */
 static void settle_sampling(void)
 {
-	if (activity.can_take_signals && writer_is_active() && !activity.has_early_files &&
-	    !activity.takes_signals && !thread_timers_are_running())
+	if (activity.can_take_signals && !activity.runtime->needs_recorder && writer_is_active() &&
+	    !activity.has_early_files && !activity.takes_signals && !thread_timers_are_running())
 		sampler_start_unpaired();
 	bool samples = activity.takes_signals || thread_timers_are_running();
 	activity.sees_thread_starts = thread_starts_watch(samples ? on_thread_start : NULL);
@@ -102,6 +109,8 @@ static const char *start_recording(const struct control_message *request, struct
 	activity.has_early_files = false;
 	const char *failure = start_writing(files);
 	sampler_stop();
+	if (activity.runtime->needs_recorder)
+		claim_signals();
 	activity.takes_signals = (request->flags & CONTROL_SIGNALS) && activity.can_take_signals;
 	activity_tick();
 	labels_start();

@@ -26,6 +26,7 @@ struct agent_runtime {
 	blocked_thread_handler *on_blocked_thread;   /* for a runtime with a side stack */
 	/* In place of on_sample, if only a few threads have frames off the stack: see chosen_threads.h. */
 	sample_companion *on_chosen_sample;
+	bool needs_recorder; /* on_sample is of no use with another profiler's samples */
 };
 
 /* `runtime` must stay valid. `announce_thread` runs on each new thread while a recorder's events signal. */

@@ -5,8 +5,8 @@
 #include "agent/core/control.h"
 #include "agent/core/log.h"
 #include "agent/core/writer.h"
+#include "agent/v8/async_callers.h"
 #include "agent/v8/heap/folding.h"
-#include "agent/v8/heap/heap_api.h"
 #include "agent/v8/heap/tracked_objects.h"
 #include "agent/v8/isolates.h"
 #include "agent/v8/thread_names.h"
@@ -44,7 +44,7 @@ static void stop(void)
 
 static const char *start_allocations(bool tracks_objects)
 {
-	if (!host.is_node || !host.vm.version || !heap_api_find())
+	if (!host.can_observe_heap)
 		return "allocations can be sampled only in Node 18, 20, 22, 24 and 26, and not with the option publicapi";
 	folding_suspend(&host);
 	isolates_sample_heaps(true);
@@ -76,8 +76,8 @@ static void ask_for_trampolines(bool is_node)
 /* False if there is nothing to record. */
 static bool load(bool is_node, bool paused)
 {
-	static const struct agent_runtime runtime = {JOURNAL_RUNTIME_V8, start, stop,
-	                                             .allocations = &allocations};
+	static struct agent_runtime runtime = {JOURNAL_RUNTIME_V8, start, stop, .allocations = &allocations,
+	                                       .needs_recorder = true};
 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 	static bool loaded, has_v8;
 	struct agent_options options;
@@ -91,6 +91,10 @@ static bool load(bool is_node, bool paused)
 		if (has_v8 && is_node) {
 			workers_watch(&host);
 			thread_names_watch(&host);
+		}
+		if (host.can_observe_heap) {
+			runtime.on_sample = async_callers_on_sample;
+			runtime.on_blocked_thread = async_callers_on_blocked_thread;
 		}
 		if (has_v8)
 			control_begin(&runtime, &options);

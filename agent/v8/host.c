@@ -6,6 +6,7 @@
 
 #include "agent/core/log.h"
 #include "agent/core/own_memory.h"
+#include "agent/v8/heap/heap_api.h"
 #include "agent/v8/symbols.h"
 #include "common/vm/v8/v8_code.h"
 
@@ -70,6 +71,7 @@ bool v8_host_find(struct v8_host *host, bool read_heap)
 		agent_log(
 			"the layout of V8 %s is not known, so only names and the public line events are recorded; inlined functions will not show",
 			version());
+	host->can_observe_heap = host->is_node && host->vm.version && heap_api_find();
 	return true;
 }
 

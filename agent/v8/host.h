@@ -23,6 +23,8 @@ struct v8_host {
 	void (*add_cleanup_hook)(void *isolate, void (*hook)(void *argument), void *argument);
 	void (*interrupt_environment)(void *environment, void (*call)(void *argument), void *argument);
 
+	bool can_observe_heap; /* it is Node, its layout is known, and heap_api.h has been found */
+
 	struct v8 vm;          /* its version is NULL if the heap must not be read */
 	int32_t bytecode_data; /* where bytecode starts in its array; -1 if not known */
 };

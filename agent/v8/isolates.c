@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "agent/v8/async_callers.h"
 #include "agent/v8/heap/heap_sampler.h"
 #include "agent/v8/listing.h"
 #include "common/base/alloc.h"
@@ -48,6 +49,19 @@ static struct known_isolate *find(const void *isolate)
 	return entry;
 }
 
+static void begin_following(struct known_isolate *entry, unsigned round)
+{
+	listing_begin(&entry->listing, host, entry->isolate, round);
+	if (host->can_observe_heap)
+		async_callers_add_thread(host, entry->isolate, &entry->listing.roots);
+}
+
+static void stop_following(struct known_isolate *entry)
+{
+	host->set_event_handler(entry->isolate, 0, NULL);
+	async_callers_remove_thread();
+}
+
 static void comply_for_heap(struct known_isolate *entry)
 {
 	unsigned latest = heap_order;
@@ -68,9 +82,9 @@ static void comply(struct known_isolate *entry, uint64_t deadline)
 	if (entry->applied_order == latest)
 		return;
 	if (entry->begun_order != latest && (latest & 1))
-		listing_begin(&entry->listing, host, entry->isolate, latest);
+		begin_following(entry, latest);
 	else if (entry->begun_order != latest && (entry->begun_order & 1))
-		host->set_event_handler(entry->isolate, 0, NULL);
+		stop_following(entry);
 	entry->begun_order = latest;
 	if (!(latest & 1) || listing_continue(&entry->listing, deadline))
 		entry->applied_order = latest;
@@ -115,6 +129,7 @@ static void forget(void *argument)
 		link = &(*link)->next;
 	*link = entry->next;
 	pthread_mutex_unlock(&lock);
+	async_callers_remove_thread();
 	heap_sampler_end_with_isolate(entry->heap_sampler);
 	if (entry->begun_order & 1)
 		listing_retract(&entry->listing);

@@ -46,20 +46,18 @@ static struct guarded_host *guard_host(const struct v8_host *host)
 	return guarded;
 }
 
-static bool find_roots(struct listing *listing)
+static void find_roots(struct listing *listing)
 {
 	AUTO_FREE struct guarded_host *guarded = guard_host(listing->host);
 	struct address_range builtins = v8_host_builtins(listing->host, listing->isolate);
-	if (guarded && listing->host->line_number && v8_host_builtin_namer(listing->host) &&
-	    v8_find_roots(&guarded->host.vm, (uintptr_t)listing->isolate, builtins.size, &listing->roots))
-		return true;
-	listing->roots = (struct v8_roots){0};
-	return false;
+	if (!guarded ||
+	    !v8_find_roots(&guarded->host.vm, (uintptr_t)listing->isolate, builtins.size, &listing->roots))
+		listing->roots = (struct v8_roots){0};
 }
 
 static struct v8_array all_scripts(const struct listing *listing)
 {
-	return listing->roots.scripts
+	return !listing->is_by_v8
 	               ? v8_all_scripts(&listing->host->vm, &listing->roots, (uintptr_t)listing->isolate)
 	               : (struct v8_array){0};
 }
@@ -76,8 +74,9 @@ void listing_begin(struct listing *listing, const struct v8_host *host, void *is
 	*listing = (struct listing){host, isolate, round, .first_index = writer_next_index()};
 	events_host = host;
 	scripts_begin_listing(isolate);
-	bool lists_by_itself = find_roots(listing);
-	host->set_event_handler(isolate, lists_by_itself ? 0 : V8_EVENTS_WITH_EXISTING_CODE, on_event);
+	find_roots(listing);
+	listing->is_by_v8 = !listing->roots.scripts || !host->line_number || !v8_host_builtin_namer(host);
+	host->set_event_handler(isolate, listing->is_by_v8 ? V8_EVENTS_WITH_EXISTING_CODE : 0, on_event);
 	listing->scripts_left = all_scripts(listing).count;
 }
 
@@ -172,7 +171,7 @@ static bool search_code_range(struct listing *listing, uint64_t deadline)
 static bool list_until(struct listing *listing, uint64_t deadline)
 {
 	static atomic_uint last_round;
-	if (listing->roots.builtin_count && !listing->builtins.size)
+	if (!listing->is_by_v8 && !listing->builtins.size)
 		listing->builtins = record_builtins(
 			listing->host, listing->isolate, &listing->roots,
 			!listing->round || atomic_exchange(&last_round, listing->round) != listing->round);

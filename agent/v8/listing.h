@@ -16,7 +16,8 @@ struct listing {
 	const struct v8_host *host;
 	void *isolate;
 	unsigned round;
-	struct v8_roots roots;         /* zero if V8 does the listing */
+	struct v8_roots roots; /* zero if they were not found */
+	bool is_by_v8;
 	uint64_t first_index;          /* of the loads since it began */
 	struct address_range builtins; /* empty until they are listed */
 	uint64_t scripts_left, next_function;

@@ -33,6 +33,8 @@ void take_reading_option(const struct command *command, struct reading *reading,
 	struct shaping_options *shaping = &reading->input.shaping;
 	if (option == OPTION_MANAGED) {
 		shaping->managed_only = true;
+	} else if (option == OPTION_NO_ASYNC) {
+		shaping->without_async = true;
 	} else if (option == OPTION_SPLIT) {
 		take_split(command, shaping);
 	} else if (option == OPTION_PLUMBING || option == OPTION_NO_PLUMBING) {

@@ -15,6 +15,7 @@ enum {
 	OPTION_INCLUDE,
 	OPTION_EXCLUDE,
 	OPTION_MANAGED,
+	OPTION_NO_ASYNC,
 	OPTION_SPLIT,
 	OPTION_PLUMBING,
 	OPTION_NO_PLUMBING,
@@ -36,6 +37,7 @@ enum {
 	{"include", required_argument, NULL, OPTION_INCLUDE}, \
 	{"exclude", required_argument, NULL, OPTION_EXCLUDE}, \
 	{"managed", no_argument, NULL, OPTION_MANAGED}, \
+	{"no-async", no_argument, NULL, OPTION_NO_ASYNC}, \
 	{"split", required_argument, NULL, OPTION_SPLIT}, \
 	{"plumbing", no_argument, NULL, OPTION_PLUMBING}, \
 	{"no-plumbing", no_argument, NULL, OPTION_NO_PLUMBING}, \
@@ -67,6 +69,7 @@ enum {
 	"      --exclude PATTERN\n" \
 	"                       only the samples with none\n" \
 	"      --managed        only managed frames, which then have the time of the native code they call\n" \
+	"      --no-async       the machine's stack alone, without the functions that await it\n" \
 	"      --split HOW      tell a function's parts apart by line, tier, or line,tier\n" \
 	"      --plumbing       show interpreter loops, entry stubs and adapters; --no-plumbing hides them\n"
 /* clang-format on */

@@ -23,7 +23,7 @@ static struct json_object *managed_frame(const struct frame_table *table, const 
 	json_object_object_add(object, "is_inlined", json_object_new_boolean(frame->kind == KIND_INLINED));
 	json_object_object_add(
 		object, "is_c_function",
-		json_object_new_boolean(runtime_table[frame->runtime]->side_stack && !frame->file));
+		json_object_new_boolean(runtime_runs_on_side_stack(frame->runtime) && !frame->file));
 	return object;
 }
 

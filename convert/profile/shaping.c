@@ -31,6 +31,13 @@ static uint32_t rename_frame(struct shaping *shaping, uint32_t id)
 	return intern(&table->frames, &frame, sizeof(frame));
 }
 
+static bool is_wanted(const struct shaping_options *options, const struct frame *frame)
+{
+	if (options->without_async && frame->is_async)
+		return false;
+	return !options->managed_only || (runtime_is_managed(frame->runtime) && frame->kind != KIND_STUB);
+}
+
 static const struct shaped_frame *find_shape(struct shaping *shaping, uint32_t id)
 {
 	struct shaped_frame *shape = vector_slot(&shaping->by_frame, id);
@@ -41,11 +48,10 @@ static const struct shaped_frame *find_shape(struct shaping *shaping, uint32_t i
 		.renamed = rename_frame(shaping, id),
 		.unnamed_module = frame->name ? 0 : frame->module,
 		.role = plumbing_role(shaping->table, frame),
-		.is_side_frame = runtime_table[frame->runtime]->side_stack,
+		.is_side_frame = runtime_runs_on_side_stack(frame->runtime),
 		.is_managed = runtime_is_managed(frame->runtime),
 		.is_work_label = work_of_label(frame_name(shaping->table, frame)),
-		.is_wanted = !shaping->options.managed_only ||
-	                     (runtime_is_managed(frame->runtime) && frame->kind != KIND_STUB),
+		.is_wanted = is_wanted(&shaping->options, frame),
 	};
 	return shape;
 }
@@ -122,7 +128,7 @@ void shape_sample(struct shaping *shaping, struct sample *sample)
 	if (options->plumbing == PLUMBING_FOLDED_IN_SIDE_STACKS ? innermost_side_frame != SIZE_MAX
 	                                                        : options->plumbing != PLUMBING_SHOWN)
 		mark_plumbing(shaping, sample, innermost_side_frame);
-	else if (!options->managed_only && !options->by_line && !options->by_tier)
+	else if (!options->managed_only && !options->without_async && !options->by_line && !options->by_tier)
 		return;
 	vector_each (frame, &sample->frames) {
 		const struct shaped_frame *shape = &shaping->by_frame.items[frame->id];

@@ -14,7 +14,7 @@ enum plumbing {
 /* Zeroed options change nothing. */
 struct shaping_options {
 	enum plumbing plumbing;
-	bool managed_only;
+	bool managed_only, without_async;
 	bool by_line, by_tier; /* each becomes part of a frame's name */
 };
 

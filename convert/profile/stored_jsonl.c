@@ -99,10 +99,11 @@ static struct error *parse_frame(struct stored *stored, struct intern_key spelli
 		.runtime = *runtime ? runtime_find(runtime) : RUNTIME_NATIVE,
 		.kind = choice(text(&fields, "kind"), frame_kind_names, KIND_COUNT, KIND_UNKNOWN),
 		.is_library = flag(&fields, "library"),
+		.is_async = flag(&fields, "async"),
 		.is_main = flag(&fields, "main"),
 		.approximate = flag(&fields, "approximate"),
 	};
-	frame.is_jit = runtime_is_managed(frame.runtime) && !runtime_table[frame.runtime]->side_stack &&
+	frame.is_jit = runtime_is_managed(frame.runtime) && !runtime_runs_on_side_stack(frame.runtime) &&
 	               !frame.module;
 	result->address = strtoull(text(&fields, "address"), NULL, 16);
 	result->id = intern(&stored->table.frames, &frame, sizeof(frame));

@@ -90,6 +90,8 @@ struct runtime {
 	 * one. It leaves the stack alone unless all of them are sound. */
 	void (*add_heap_frames)(struct process *process, const struct heap_frame *frames, size_t count,
 	                        struct physical_stack *stack);
+	/* Set if those are only async callers. True for the code that resumes an async function. */
+	bool (*resumes_async_call)(const struct code *code);
 
 	/* Names and lines (convert/symbol/). */
 
@@ -131,6 +133,12 @@ extern const struct runtime *const runtime_table[RUNTIME_COUNT];
 static inline const char *runtime_name(enum runtime_id id)
 {
 	return runtime_table[id]->name;
+}
+
+/* True if the frames of its running functions come from its side stack. */
+static inline bool runtime_runs_on_side_stack(enum runtime_id id)
+{
+	return runtime_table[id]->side_stack && !runtime_table[id]->resumes_async_call;
 }
 
 /* The runtime with this name, or RUNTIME_JIT if there is none. */

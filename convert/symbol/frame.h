@@ -20,9 +20,10 @@ struct frame {
 	uint8_t kind;
 	bool is_library; /* its source map says so */
 	bool approximate;
-	bool is_jit;  /* generated code, named or not */
-	bool is_main; /* it is from the same origin as the program's main class */
-	uint8_t unused[6];
+	bool is_jit;   /* generated code, named or not */
+	bool is_main;  /* it is from the same origin as the program's main class */
+	bool is_async; /* it awaits its callee, and is not on the machine's stack */
+	uint8_t unused[5];
 	/* A JavaScript frame's, until its source map has been applied. It is NULL in a frame table. */
 	const struct script *script;
 };

@@ -1,5 +1,7 @@
 #include "convert/unwind/journalled_stacks.h"
 
+#include "convert/unwind/async_callers.h"
+
 /* Twice what an agent writes. A damaged journal's frames may call each other in a circle. */
 enum { MOST_SHARED_FRAMES = 1 << 15 };
 
@@ -82,8 +84,12 @@ void join_side_stack(struct side_joiner *joiner, struct process *process, int32_
 		if (kind->anchor_fact)
 			anchor = process_locate(process, vm_fact(&journal->description, kind->anchor_fact));
 		joiner->stack.runtime = runtime;
-		interleave(&joiner->interleaver, side_join_find(&joiner->interleaver, runtime, anchor),
-		           &joiner->stack, stack);
+		if (runtime_table[runtime]->resumes_async_call)
+			join_async_callers(&joiner->stack, stack);
+		else
+			interleave(&joiner->interleaver,
+			           side_join_find(&joiner->interleaver, runtime, anchor), &joiner->stack,
+			           stack);
 		return;
 	}
 }

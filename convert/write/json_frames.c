@@ -43,6 +43,8 @@ void put_json_frame_start(struct buffer *out, const struct frame_table *table, u
 	put_text_field(out, ", \"main_package\": ", table, frame->main_package);
 	if (frame->is_library)
 		buffer_put_text(out, ", \"library\": true");
+	if (frame->is_async)
+		buffer_put_text(out, ", \"async\": true");
 	if (frame->approximate)
 		buffer_put_text(out, ", \"approximate\": true");
 	buffer_put_text(out, ", \"address\": \"0x");

@@ -19,9 +19,6 @@ static void *require(const char *name, bool *has_all)
 
 bool heap_api_find(void)
 {
-	static bool was_found;
-	if (was_found)
-		return true;
 	bool has_all = true;
 	heap_api = (struct heap_api){
 		require("_ZN2v87Isolate15GetHeapProfilerEv", &has_all),
@@ -39,7 +36,7 @@ bool heap_api_find(void)
 	make_weak = require("_ZN2v812api_internal8MakeWeakEPPm", &has_all);
 	handle_from_value = dlsym(RTLD_DEFAULT, GLOBALIZE "m");
 	handle_from_slot = handle_from_value ? NULL : require(GLOBALIZE "Pm", &has_all);
-	return was_found = has_all;
+	return has_all;
 }
 
 void heap_api_make_weak_handle(void *isolate, uint64_t object, uint64_t **handle)

@@ -1,4 +1,4 @@
-/* The part of V8's public API that sampling allocations needs. Call each function on the isolate's thread. */
+/* The part of V8's public API for observing the heap. Call each function on the isolate's thread. */
 #pragma once
 
 #include <stdbool.h>
@@ -13,6 +13,7 @@ enum v8_collection {
 		8, /* the start of a full collection's concurrent phase; in V8 10.2, its end */
 };
 
+enum { V8_EACH_COLLECTION = V8_SCAVENGE | V8_MINOR_MARKING | V8_FULL_COLLECTION };
 enum { V8_COLLECTION_IS_FORCED = 4 };
 
 typedef void v8_collection_callback(void *isolate, enum v8_collection kind, int flags, void *data);
@@ -30,7 +31,7 @@ extern struct heap_api {
 	void (*dispose_handle)(uint64_t *handle);
 } heap_api;
 
-/* False if a function is missing. Call it before anything else here. */
+/* False if a function is missing. Call it once, before anything else here. */
 bool heap_api_find(void);
 /* Sets `*handle` to a weak handle, which follows the object as it moves. V8 sets it to NULL when the object
  * dies, so the variable must stay in its place. */

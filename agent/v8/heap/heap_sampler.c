@@ -9,7 +9,6 @@
 #include "agent/v8/heap/observer.h"
 #include "agent/v8/heap/tracked_objects.h"
 
-enum { COLLECTIONS = V8_SCAVENGE | V8_MINOR_MARKING | V8_FULL_COLLECTION };
 enum { SAMPLES_BETWEEN_THINNINGS = 256 };
 
 struct heap_sampler {
@@ -113,8 +112,9 @@ struct heap_sampler *heap_sampler_start(const struct v8_host *host, void *isolat
 	sampler->host = host;
 	sampler->isolate = isolate;
 	sampler->loop = host->event_loop(isolate);
-	heap_api.add_prologue(isolate, before_collection, sampler, COLLECTIONS | V8_INCREMENTAL_MARKING);
-	heap_api.add_epilogue(isolate, after_collection, sampler, COLLECTIONS);
+	heap_api.add_prologue(isolate, before_collection, sampler,
+	                      V8_EACH_COLLECTION | V8_INCREMENTAL_MARKING);
+	heap_api.add_epilogue(isolate, after_collection, sampler, V8_EACH_COLLECTION);
 	return sampler;
 }
 

@@ -40,7 +40,16 @@ enum v8_type {
 	V8_ALLOCATION_MEMENTO,
 	V8_FIRST_CONTEXT,
 	V8_LAST_CONTEXT,
-	V8_PROXY, /* about the first of the objects that JavaScript can see */
+	V8_PROXY,   /* about the first of the objects that JavaScript can see */
+	V8_CLOSURE, /* the first of their types */
+	V8_PROMISE,
+	V8_PROMISE_REACTION,
+	V8_PROMISE_CAPABILITY,
+	V8_FULFILLED_TASK,
+	V8_REJECTED_TASK,
+	V8_ASYNC_FUNCTION,
+	V8_ASYNC_GENERATOR,
+	V8_ASYNC_GENERATOR_REQUEST,
 	V8_TYPE_COUNT,
 };
 
@@ -54,6 +63,8 @@ struct v8_version {
 	uint8_t regular_expression_kind;                  /* of code */
 	uint8_t bytecode_data, bytecode_positions;
 	uint8_t position_flag_bits; /* in a position table's code deltas */
+	uint8_t microtask_root;     /* the running one's, counted from the root with the list of scripts */
+	uint8_t reaction_start;     /* where a promise's reaction, and its task, have their own fields */
 	bool safepoints_start_with_slot_count;
 	bool runs_both_copies_of_builtins; /* the binary's, and the one in the code range */
 	bool maglev_lacks_positions; /* its table is empty (13.6), or wrong in peeled loops and at some calls

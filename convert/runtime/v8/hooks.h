@@ -10,3 +10,5 @@ enum step_result step_v8(struct step *step);
 bool v8_parse_name(const char *name, struct intern_table *strings, struct frame *frame);
 bool v8_parse_builtin_symbol(const char *symbol, struct intern_table *strings, struct frame *frame);
 void v8_adjust_method_frame(const struct method *method, struct intern_table *strings, struct frame *frame);
+extern const struct side_stack_kind v8_async_callers;
+bool v8_resumes_async_call(const struct code *code);

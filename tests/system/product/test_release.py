@@ -86,6 +86,8 @@ def test_the_portable_agents_need_no_newer_glibc_than_2_17(folder, checkout):
 def test_the_npm_package(folder, checkout):
     run("npm", "install", "--offline", "--prefix", folder, next(package(checkout, "npm").glob("*.tgz")))
     assert_writes_a_dump(folder, support.node(), "-r", "jitstack-agent", "-e", "1")
+    script = "require('jitstack-agent/labels').withLabels({ a: 1 }, () => 7).then(console.log)"
+    assert run(support.node(), "-e", script, cwd=folder).stdout == "7\n"
 
 
 def test_the_gem(folder, checkout):

@@ -45,10 +45,10 @@ class Service:
 
 
 @contextlib.contextmanager
-def service(folder, *prefix, version=None):
-    """Starts the service, behind the words of `prefix` if there are any."""
+def service(folder, *prefix, version=None, labels=None):
+    """Starts the service, behind the words of `prefix` if there are any. With the module `labels`, it labels its routes."""
     modules = support.installed("packages", "node_modules/fastify").parent
-    with running(*prefix, support.node(version), SOURCE, cwd=folder,
+    with running(*prefix, support.node(version), SOURCE, *[labels] * bool(labels), cwd=folder,
                  env=os.environ | {"NODE_PATH": str(modules)}) as process:
         yield Service(process)
 

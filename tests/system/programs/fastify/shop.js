@@ -34,6 +34,16 @@ async function loadRows(count) {
   return sum;
 }
 
+if (process.argv[2]) {
+  const { withLabels } = require(process.argv[2]);
+  fastify.addHook('onRoute', (route) => {
+    const { handler, url } = route;
+    route.handler = function (request, reply) {
+      return withLabels({ route: url }, () => handler.call(this, request, reply));
+    };
+  });
+}
+
 const productSchema = {
   type: 'object',
   properties: { id: { type: 'integer' }, name: { type: 'string' }, price: { type: 'number' } },
