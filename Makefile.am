@@ -55,6 +55,7 @@ libcontrol_la_SOURCES = \
 	common/control/environment.h \
 	common/control/handover.c common/control/handover.h \
 	common/control/message.c common/control/message.h \
+	common/control/musl.h \
 	common/control/note.c common/control/note.h \
 	common/control/sample_pool.h \
 	common/control/deep_copies.h \
@@ -86,6 +87,7 @@ libagent_la_SOURCES = \
 	agent/core/sampling/pool_writer.c agent/core/sampling/pool_writer.h \
 	agent/core/sampling/sample_signal.c agent/core/sampling/sample_signal.h \
 	agent/core/sampling/sampler.c agent/core/sampling/sampler.h \
+	agent/core/sampling/thread_pointer.c agent/core/sampling/thread_pointer.h \
 	agent/core/sampling/thread_starts.c agent/core/sampling/thread_starts.h \
 	agent/core/sampling/thread_timers.c agent/core/sampling/thread_timers.h
 
@@ -108,6 +110,7 @@ include agent/jvm/sources.am
 include agent/v8/sources.am
 include agent/ruby/sources.am
 include agent/preload/sources.am
+include agent/musl.am
 
 install-exec-local: agent/ruby/jitagent.la
 	$(MKDIR_P) '$(DESTDIR)$(pkglibdir)'

@@ -46,6 +46,10 @@ AM_CONDITIONAL([HOST_IS_X86_64], [test "$host_cpu" = x86_64])
 AM_CONDITIONAL([CAN_RUN_PROGRAM], [test "$cross_compiling" = no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
+AC_ARG_VAR([MUSL_CC], [the compiler for a second set of agents, for musl (default: musl-gcc if it is there; no for none)])
+AS_IF([test "$cross_compiling" = no], [AC_CHECK_PROGS([MUSL_CC], [musl-gcc])])
+AM_CONDITIONAL([HAVE_MUSL], [test "${MUSL_CC:-no}" != no])
+
 dnl Before glibc 2.34 these are libraries of their own.
 jitstack_saved_libs=$LIBS
 AC_SEARCH_LIBS([dlsym], [dl])

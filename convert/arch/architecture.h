@@ -11,10 +11,11 @@
 #include "convert/arch/run_ahead.h"
 
 struct register_description {
-	const char *name;     /* in gdb and lldb */
-	uint8_t dwarf_number; /* in call frame information */
-	uint8_t perf_bit;     /* in an event's register mask */
-	uint8_t status_index; /* among the words of an NT_PRSTATUS register set */
+	const char *name;      /* in gdb and lldb */
+	uint8_t dwarf_number;  /* in call frame information */
+	uint8_t perf_bit;      /* in an event's register mask */
+	uint8_t status_index;  /* among the words of an NT_PRSTATUS register set */
+	uint8_t context_index; /* among the registers in a signal's frame */
 };
 
 /* The frame that the kernel pushes for a signal handler. The offsets count from the stack pointer that the
@@ -22,7 +23,7 @@ struct register_description {
 struct signal_frame_layout {
 	uint32_t sp_offset, pc_offset; /* of the interrupted code's registers */
 	uint32_t info_offset;          /* of the siginfo_t */
-	uint32_t status_offset; /* with `is_signal_return`: of all registers, in the order of NT_PRSTATUS */
+	uint32_t registers_offset;     /* with `is_signal_return`: of all registers */
 	/* The same: a word that every such frame has. While the kernel restores the registers one by one, the
 	 * pc may still be in the trampoline when the stack pointer has left the frame. */
 	uint32_t magic_offset;
@@ -85,8 +86,8 @@ struct architecture {
 	/* What an instruction that only leads on to the next does to its frame. */
 	struct frame_shape (*shape_after)(struct frame_shape shape, const struct machine_code *code,
 	                                  uint64_t address);
-	/* Whether the code at `address` returns from a signal handler. NULL if such code has call frame
-	 * information. */
+	/* Whether the code at `address` returns from a signal handler. It is asked only of code without call
+	 * frame information. */
 	bool (*is_signal_return)(const struct machine_code *code, uint64_t address);
 };
 

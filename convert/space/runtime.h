@@ -40,6 +40,7 @@ struct wait_rules;
 struct warnings;
 enum step_result;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there are a few, and the members go by layer. */
 struct runtime {
 	const char *name;                /* as it appears in output */
 	enum journal_runtime journal_id; /* what its agent writes in a journal's header */

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "common/base/elf_image.h"
+#include "convert/unwind/thread_start.h"
 
 /* Where a JIT's code is put in the image that we make around its unwinding record. */
 enum { JIT_CODE_ADDRESS = 1 << 20 };
@@ -18,7 +19,7 @@ struct cfi_table {
 	struct int_map rules; /* by the place's offset */
 };
 
-static struct cfi_rules no_rules;
+static struct cfi_rules no_rules, root_rules = {.is_root = true};
 
 static struct dwarf_expression keep(const Dwarf_Op *operations, size_t count)
 {
@@ -72,7 +73,7 @@ static struct cfi_rules *decode_rules(const struct architecture *architecture, D
 static void free_rules(void *pointer)
 {
 	struct cfi_rules *rules = pointer;
-	if (rules == &no_rules)
+	if (rules == &no_rules || rules == &root_rules)
 		return;
 	for (size_t i = 0; i < rules->count; i++)
 		free(rules->saved[i].expression.operations);
@@ -154,7 +155,9 @@ const struct cfi_rules *cfi_find(struct cfi_cache *cache, const struct architect
 	struct cfi_table *table = find_table(cache, architecture, place);
 	struct cfi_rules *rules = int_map_get_pointer(&table->rules, place->offset);
 	if (!rules) {
-		rules = decode_at(table, place) ?: &no_rules;
+		rules = decode_at(table, place)
+		                ?: is_thread_start(architecture, place) ? &root_rules
+		                                                        : &no_rules;
 		int_map_set_pointer(&table->rules, place->offset, rules);
 	}
 	return rules == &no_rules ? NULL : rules;

@@ -69,8 +69,6 @@ static bool is_signal_return(const struct step *step)
 {
 	const struct physical_frame *frame = step->frame;
 	uint8_t bytes[CODE_WINDOW_SIZE];
-	if (!step->architecture->is_signal_return)
-		return false;
 	struct machine_code code = code_around(&frame->place, frame->pc - frame->is_caller, bytes);
 	return step->architecture->is_signal_return(&code, frame->pc);
 }
@@ -79,13 +77,17 @@ static enum step_result step_out_of_signal_frame(struct step *step)
 {
 	const struct architecture *architecture = step->architecture;
 	struct signal_frame_layout layout = architecture->signal_frame;
-	uint64_t status[STATUS_WORD_LIMIT], sp = registers_get(step->registers, REGISTER_SP);
+	uint64_t sp = registers_get(step->registers, REGISTER_SP);
 	step->frame->place.offset += step->frame->is_caller;
-	if (memory_word(step->stack, sp + layout.magic_offset) != layout.magic ||
-	    !memory_read(step->stack, sp + layout.status_offset, status,
-	                 architecture->status_words * WORD_SIZE))
+	if (memory_word(step->stack, sp + layout.magic_offset) != layout.magic)
 		return STEP_UNREADABLE;
-	step->caller = registers_from_status(architecture, status);
+	step->caller = (struct registers){0};
+	for (unsigned number = 0; number < architecture->register_count; number++) {
+		uint64_t index = architecture->registers[number].context_index, value;
+		if (!memory_read_word(step->stack, sp + layout.registers_offset + index * WORD_SIZE, &value))
+			return STEP_UNREADABLE;
+		registers_set(&step->caller, number, value);
+	}
 	step->caller_was_interrupted = true;
 	return STEP_DONE;
 }

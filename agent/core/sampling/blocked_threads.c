@@ -1,32 +1,13 @@
 #include "agent/core/sampling/blocked_threads.h"
 
 #include <errno.h>
-#include <stddef.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "agent/core/own_fd.h"
+#include "agent/core/sampling/thread_pointer.h"
 
 static struct own_fd recorder;
 static blocked_thread_handler *handle;
-
-/* 0 if the thread has none. A `tid` of 0 is the caller. */
-static uint64_t robust_list_of(int32_t tid)
-{
-	void *head = NULL;
-	size_t size;
-	syscall(SYS_get_robust_list, tid, &head, &size);
-	return (uintptr_t)head;
-}
-
-/* The kernel tells no other thread's pointer. But libc registers a list of robust mutexes for each thread,
- * and that lies at the same distance from every thread's pointer. */
-static uint64_t thread_pointer_of(int32_t tid)
-{
-	uint64_t ours = robust_list_of(0), theirs = robust_list_of(tid);
-	return ours && theirs ? theirs - ours + (uintptr_t)__builtin_thread_pointer() : 0;
-}
 
 static enum blocked_state answer(const struct blocked_question *question)
 {

@@ -17,7 +17,7 @@ enum { SIGNAL_VECTORS = 592 };
 #define VECTORS_HEADER (0x46508001 | 528ULL << 32)
 enum { PERF_VECTOR_LENGTH = 46 };
 
-#define DESCRIPTION(constant, name, index) {name, index, index, index},
+#define DESCRIPTION(constant, name, index) {name, index, index, index, index},
 static const struct register_description registers[] = {A64_REGISTERS(DESCRIPTION)};
 
 const struct architecture architecture_aarch64 = {
@@ -39,7 +39,7 @@ const struct architecture architecture_aarch64 = {
 	.tls_lies_above = true,
 	.signal_frame = {.sp_offset = SIGNAL_REGISTERS + STATUS_SP * WORD_SIZE,
                          .pc_offset = SIGNAL_REGISTERS + STATUS_PC * WORD_SIZE,
-                         .status_offset = SIGNAL_REGISTERS,
+                         .registers_offset = SIGNAL_REGISTERS,
                          .magic_offset = SIGNAL_VECTORS,
                          .magic = VECTORS_HEADER},
 

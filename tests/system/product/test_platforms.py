@@ -1,13 +1,12 @@
-"""musl and aarch64. The tests that need qemu run with scripts/test-aarch64, which builds what they use."""
+"""aarch64. The tests that need qemu run with scripts/test-aarch64, which builds what they use."""
 
 import json
 import re
-import shutil
 import struct
 
 import pytest
-from support import (JITSTACK, ROOT, Missing, compile_java, convert, java, jitstack, judge_truth, kept, names, perf, run,
-                     samples_of, share)
+from support import (JITSTACK, Missing, compile_java, convert, java, jitstack, judge_truth, kept, names, perf, run,
+                     samples_of)
 from support.emulator import CROSS_BUILD, SYSROOT, emulated
 from support.small_core import PROCESS, STATUS, elf_core, note, small_core
 from support.synthetic import (CALLCHAIN, CODE, CONTEXT_USER, IP, PERIOD, SAMPLE_ID_ALL, TID, TIME, USE_CLOCKID, Dump,
@@ -27,105 +26,6 @@ def checked_files(folder):
     for path in (dump, dump.with_suffix(".journal")):
         jitstack("dump", "--check", path)
     return dump, dump.with_suffix(".journal")
-
-
-# musl
-
-# As much of V8's API as the agent insists on, with one piece of code, which a second thread runs.
-V8_STAND_IN = r"""
-#include <dlfcn.h>
-#include <pthread.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <time.h>
-#include "agent/v8/event.h"
-static const char count_down[] = "\x48\xff\xcf\x75\xfb\xc3";
-static void (*code)(long);
-const char *_ZN2v82V810GetVersionEv(void) { return "1.0"; }
-void *_ZN2v87Isolate10GetCurrentEv(void) { return &code; }
-void _ZN2v87Isolate22SetJitCodeEventHandlerENS_19JitCodeEventOptionsEPFvPKNS_12JitCodeEventEE(
-        void *isolate, int options, void (*handler)(const struct v8_event *)) {
-    handler(&(struct v8_event){V8_CODE_ADDED, V8_EVENT_MACHINE_CODE, code, 6, .name = {"Stub:count_down", 15}});
-}
-void *work(void *unused) {
-    while (clock() < CLOCKS_PER_SEC / 2) code(1000000);
-    return 0;
-}
-int main(int argc, char **argv) {
-    pthread_t thread;
-    code = memcpy(mmap(0, 6, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), count_down, 6);
-    ((void (*)(void *))dlsym(dlopen(argv[1], RTLD_NOW), "jitagent_v8_install"))(0);
-    return pthread_create(&thread, 0, work, 0) || pthread_join(thread, 0);
-}
-"""
-LOADER = r"""
-#include <dlfcn.h>
-#include <stdio.h>
-int main(int argc, char **argv) {
-    void *agent = dlopen(argv[1], RTLD_NOW);
-    return agent && dlsym(agent, argv[2]) ? 0 : puts(dlerror()) >= 0;
-}
-"""
-TABLE_FINDER = r"""
-#include "agent/v8/symbols.h"
-const char exported[300] = "a";
-__attribute__((visibility("hidden"))) const char hidden[400] = "b";
-int main(void) {
-    size_t sizes[2];
-    return find_symbol(main, "exported", &sizes[0]) != exported || sizes[0] != 300 ||
-           find_symbol(main, "hidden", &sizes[1]) != hidden || sizes[1] != 400;
-}
-"""
-with_musl = pytest.mark.xdist_group("musl")
-
-
-@pytest.fixture(scope="module")
-def musl(tmp_path_factory):
-    """A folder with libNAME.so for each agent/NAME. configure and libtool would take four times as long."""
-    if not shutil.which("musl-gcc"):
-        raise Missing("musl-gcc is not installed: Debian has it in musl-tools")
-    build, jdk = tmp_path_factory.mktemp("musl"), java().resolve().parents[1] / "include"
-    compiler = ["musl-gcc", "-fPIC", "-Wall", "-Werror", "-D_GNU_SOURCE", f"-I{ROOT}", f"-I{ROOT}/include"]
-    run(*compiler, "-c", *ROOT.glob("common/**/*.c"), *ROOT.glob("agent/core/**/*.c"), cwd=build)
-    for name in ("jvm", "v8", "ruby", "library"):
-        sources = [path for path in ROOT.glob(f"agent/{name}/*.c") if "aarch64" not in path.name]
-        run(*compiler, f"-I{jdk}", f"-I{jdk}/linux", "-shared", "-o", build / f"lib{name}.so", *sources, *build.glob("*.o"))
-    return build
-
-
-def musl_program(folder, source, *arguments):
-    run("musl-gcc", "-D_GNU_SOURCE", f"-I{ROOT}", f"-I{ROOT}/include", "-rdynamic", "-o", folder / "program",
-        "-xc", "-", *arguments, input=source)
-    return folder / "program"
-
-
-@with_musl
-def test_musl_loads_each_agent_with_all_of_its_imports(folder, musl):
-    loader = musl_program(folder, LOADER)
-    for runtime, entry in (("jvm", "Agent_OnLoad"), ("v8", "napi_register_module_v1"), ("ruby", "Init_jitagent")):
-        run(loader, musl / f"lib{runtime}.so", entry)
-
-
-@with_musl
-def test_the_writer_describes_the_tiny_jit_with_musl(folder, musl):
-    source = (ROOT / "examples/tiny_jit.c").read_text()
-    run(musl_program(folder, source, f"-L{musl}", "-llibrary", f"-Wl,-rpath,{musl}"), cwd=folder)
-    dump, _ = checked_files(folder)
-    assert [load["name"] for load in records(dump, "load")] == ["count"]
-    assert re.findall(r"file=(\S+) line=(\d+)", jitstack("dump", dump).stdout)[:3] == [
-        ("count.tiny", "6"), ("lib.tiny", "2"), ("count.tiny", "8")]
-
-
-@with_musl
-def test_an_agent_serves_the_recorder_and_samples_by_timer_with_musl(folder, musl):
-    jitstack("record", "--sampler", "timer", "--", musl_program(folder, V8_STAND_IN), musl / "libv8.so", cwd=folder)
-    assert share(samples_of(folder), lambda sample: "count_down" in names(sample)[0]) > 90
-
-
-@with_musl
-def test_v8s_tables_are_found_with_musl_whether_exported_or_not(folder, musl):
-    sources = ["agent/v8/symbols.c", "agent/core/linking/loaded_file.c", "agent/core/own_memory.c"]
-    run(musl_program(folder, TABLE_FINDER, *(ROOT / source for source in sources)))
 
 
 # aarch64's files, on any machine

@@ -241,7 +241,10 @@ def test_programs_of_other_builds_start_runtimes(folder, compiler):
 
 
 MUSL_JVM = {
-    "libjvm.so": "int JNI_CreateJavaVM(void *vm, void *jni, int *arguments) { return 7 + arguments[1]; }",
+    "libjvm.so": """#include <stdio.h>
+        int JNI_CreateJavaVM(void *vm, void *jni, struct { int version, count; char **options; } *arguments) {
+            return arguments->count ? puts(*arguments->options) < 0 : 0;
+        }""",
     "libjli.so": """#include <dlfcn.h>
         int JLI_Launch(char *libjvm) {
             int (*create)(void *, void *, int *) = dlsym(dlopen(libjvm, RTLD_NOW), "JNI_CreateJavaVM");
@@ -250,14 +253,14 @@ MUSL_JVM = {
 }
 
 
-def test_a_musl_jvm_starts_without_an_agent_that_it_cannot_load(folder):
-    """The stand-in's status is 7 plus the number of its options."""
+def test_a_musl_jvm_gets_the_agent_for_musl(folder):
+    """The stand-in prints its first option."""
     for name, source in MUSL_JVM.items():
         run(needed("musl-gcc", "musl-tools"), "-shared", "-fPIC", "-o", folder / name, "-xc", "-", input=source)
     run("musl-gcc", "-o", folder / "java", folder / "libjli.so", "-xc", "-",
         input="int JLI_Launch(char *); int main(int argc, char **argv) { return JLI_Launch(argv[1]); }")
-    alone, [warning] = same_alone_and_recorded(folder, folder / "java", folder / "libjvm.so")
-    assert alone.returncode == 7 and re.match(r"process \d+ \(java\): it has no agent.* symbol not found", warning)
+    agent = support.jitstack("path", "--musl", "jvm").stdout
+    assert record(folder, folder / "java", folder / "libjvm.so").stdout == f"-agentpath:{agent}"
 
 
 def test_ldd_lists_only_the_programs_own_libraries(folder):
