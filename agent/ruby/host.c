@@ -50,7 +50,7 @@ static bool confirm_layout(struct ruby_host *host)
 		return false;
 	uint64_t thread = cruby_context_thread(&vm, context);
 	host->main_ractor = cruby_thread_ractor(&vm, thread);
-	host->knows_gvl = cruby_holds_gvl(&vm, thread) && !cruby_waits_for_gvl(&vm, thread);
+	host->knows_gvl = cruby_confirm_gvl(&vm, thread);
 	host->vm = vm;
 	host->vm.memory = NULL;
 	return true;

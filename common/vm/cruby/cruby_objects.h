@@ -41,6 +41,7 @@ struct cruby {
 	const struct cruby_version *version;
 	uint64_t id_table; /* the variable that points at it */
 	struct cruby_attribute class_path, attached_object;
+	uint8_t gvl_shift; /* see cruby_confirm_gvl */
 };
 
 /* The addresses of two of Ruby's exported variables, and the file that has them, with its writable data. */

@@ -19,7 +19,18 @@ uint32_t cruby_ractor_count(const struct cruby *vm, uint64_t thread)
 
 bool cruby_holds_gvl(const struct cruby *vm, uint64_t thread)
 {
-	return thread && cruby_field(vm, cruby_thread_ractor(vm, thread), vm->version->gvl_owner) == thread;
+	return thread && cruby_field(vm, cruby_thread_ractor(vm, thread),
+	                             vm->version->gvl_owner + vm->gvl_shift) == thread;
+}
+
+/* A mutex is a word longer in aarch64's glibc, and one or two of them come before the GVL's holder. */
+bool cruby_confirm_gvl(struct cruby *vm, uint64_t holder)
+{
+	for (vm->gvl_shift = 0; vm->gvl_shift <= 2 * WORD; vm->gvl_shift += WORD)
+		if (cruby_holds_gvl(vm, holder))
+			return !cruby_waits_for_gvl(vm, holder);
+	vm->gvl_shift = 0;
+	return false;
 }
 
 /* A list's node is zeroed before its first use, and points at itself after it. */
@@ -32,7 +43,8 @@ bool cruby_waits_for_gvl(const struct cruby *vm, uint64_t thread)
 /* With several Ractors, the one that collects has the lock of the whole VM. With one, that is not taken. */
 bool cruby_is_collector(const struct cruby *vm, uint64_t thread)
 {
-	uint64_t owner = cruby_field(vm, cruby_field(vm, thread, THREAD_VM), VM_LOCK_OWNER);
+	uint64_t owner = cruby_field(vm, cruby_field(vm, thread, THREAD_VM),
+	                             VM_LOCK_OWNER + (vm->gvl_shift ? WORD : 0));
 	return cruby_holds_gvl(vm, thread) && (!owner || owner == cruby_thread_ractor(vm, thread));
 }
 

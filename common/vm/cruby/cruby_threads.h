@@ -5,6 +5,8 @@
 #include "common/vm/cruby/cruby_objects.h"
 
 bool cruby_holds_gvl(const struct cruby *vm, uint64_t thread);
+/* Checks the layout against a thread that is known to hold the GVL, and adjusts it to the libc. */
+bool cruby_confirm_gvl(struct cruby *vm, uint64_t holder);
 /* True if the thread is ready to run Ruby code, and queues for the GVL. */
 bool cruby_waits_for_gvl(const struct cruby *vm, uint64_t thread);
 /* While a collection is going on: whether this thread is the one that does it. */

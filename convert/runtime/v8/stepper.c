@@ -219,9 +219,14 @@ static enum step_result step_deoptimizer(struct step *step)
 	return STEP_NO_INFO;
 }
 
-static bool is_entry_from_cpp(const struct code *code)
+/* C++ calls JavaScript through JSEntry, which may have no name. It also calls regular expressions directly.
+ */
+static bool is_entry_from_cpp(const struct step *step)
 {
-	return code && text_after(code->name, "Builtin:JS") && text_ends_with(code->name, "Entry");
+	const struct code *code = step->frame->place.code;
+	struct place caller = process_locate(step->process, registers_get(&step->caller, REGISTER_PC) - 1);
+	return caller.module && !caller.code && code && role_of(code) == JOURNAL_CODE_STUB &&
+	       !text_after(code->name, "RegExp");
 }
 
 enum step_result step_v8(struct step *step)
@@ -237,8 +242,9 @@ enum step_result step_v8(struct step *step)
 	bool standing = !may_be_frameless(step) || !step_top_frame(step);
 	if (standing && !caller_by_frame_pointer(step, &step->caller))
 		return STEP_UNREADABLE;
-	if (standing && is_entry_from_cpp(code))
-		step->caller.values[REGISTER_SP] += v8_on(step->architecture)->saved_above_entry_frame;
+	uint64_t saved_above = v8_on(step->architecture)->saved_above_entry_frame;
+	if (saved_above && standing && is_entry_from_cpp(step))
+		step->caller.values[REGISTER_SP] += saved_above;
 	if (role_of(code) == JOURNAL_CODE_INTERPRETER && frame_is_standing(step))
 		name_interpreted_frame(step, code->source);
 	if (role_of(code) == JOURNAL_CODE_METHOD)

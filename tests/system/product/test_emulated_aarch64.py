@@ -15,8 +15,8 @@ from support.emulator import RUNTIME_PATHS, SYSROOT
 pytestmark = [pytest.mark.full, pytest.mark.parametrize("language", RUNTIME_PATHS)]
 
 PHASES = {"java": "Phases.java", "js": "phases.js", "ruby": "phases.rb"}
-# A core of a JVM with its usual reservations would take minutes.
-SMALL_JVM = "export JAVA_TOOL_OPTIONS='-Xmx32m -XX:ReservedCodeCacheSize=16m -XX:CompressedClassSpaceSize=16m'"
+# A core of a JVM with its usual reservations would take minutes. With two processors, it would choose G1 by itself.
+SMALL_JVM = "export JAVA_TOOL_OPTIONS='-XX:+UseG1GC -Xmx32m -XX:ReservedCodeCacheSize=16m -XX:CompressedClassSpaceSize=16m'"
 PAUSED_HOOK = "JITAGENT_OPTIONS=paused RUBYOPT=-r$(jitstack path ruby)"
 WAIT_UNTIL_WARM = "until [ -e truth/window.json ]; do sleep 0.1; done; sleep 2"
 
