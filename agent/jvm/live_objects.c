@@ -14,6 +14,7 @@
 enum { LONG_LIVED_AGE = 2, TENURED_AGE = 16 };
 /* G1 may free a larger array in a young collection, whatever its age. */
 enum { LEAST_HUMONGOUS_SIZE = 512 << 10 };
+enum { SLOTS_THINNED_AT_ONCE = 16 };
 
 struct tracked_object {
 	_Atomic uint64_t id;     /* 0 if the slot is free */
@@ -27,6 +28,7 @@ static struct {
 	atomic_size_t next_slot;
 	atomic_uint collections;
 	atomic_flag is_judging; /* which guards the rest */
+	size_t next_to_thin;
 	jweak sentinel;
 	uint32_t full_collections_at_sentinel;
 	uint64_t newest_freed_when_old; /* an id. The collection that freed it has judged all before it */
@@ -62,19 +64,34 @@ static void let_go(JNIEnv *jni, struct tracked_object *object)
 	object->id = 0;
 }
 
+static void forget(JNIEnv *jni, struct tracked_object *object)
+{
+	uint64_t id = object->id;
+	bool was_long_lived = object->is_promoted || object->has_survived;
+	let_go(jni, object);
+	allocation_forget(id, was_long_lived);
+}
+
+/* The table may fill between two collections, so each sample also looks for a few objects that the core has
+ * dropped. */
+static void thin_out(JNIEnv *jni)
+{
+	for (int i = 0; i < SLOTS_THINNED_AT_ONCE; i++) {
+		struct tracked_object *object = &live.objects[live.next_to_thin++ % MOST_TRACKED_OBJECTS];
+		if (object->reference && !allocation_is_tracked(object->id))
+			forget(jni, object);
+	}
+}
+
 static void judge(JNIEnv *jni, struct tracked_object *object, struct judgement judgement)
 {
 	uint32_t age = live.collections - object->birth;
-	bool is_tracked = allocation_is_tracked(object->id);
-	if (is_tracked && age > TENURED_AGE && !judgement.includes_tenured)
+	if (age > TENURED_AGE && !judgement.includes_tenured)
 		return;
-	if (!is_tracked || (*jni)->IsSameObject(jni, object->reference, NULL)) {
-		if (is_tracked && age > TENURED_AGE && !object->may_be_humongous)
+	if ((*jni)->IsSameObject(jni, object->reference, NULL)) {
+		if (age > TENURED_AGE && !object->may_be_humongous)
 			live.newest_freed_when_old = MAX(live.newest_freed_when_old, object->id);
-		uint64_t id = object->id;
-		bool was_long_lived = object->is_promoted || object->has_survived;
-		let_go(jni, object);
-		allocation_forget(id, was_long_lived);
+		forget(jni, object);
 	} else if (object->has_survived || age < judgement.long_lived_age) {
 		return;
 	} else if (judgement.follows_full_collection || object->id < live.newest_freed_when_old) {
@@ -125,6 +142,7 @@ void live_objects_check(JNIEnv *jni)
 {
 	if (atomic_flag_test_and_set(&live.is_judging))
 		return;
+	thin_out(jni);
 	notice_collection(jni);
 	if (!live.sentinel)
 		place_sentinel(jni);

@@ -2,6 +2,7 @@
 
 import re
 import signal
+import subprocess
 from collections import Counter
 
 import pytest
@@ -67,7 +68,9 @@ def flags_for(collector):
 @pytest.mark.parametrize("version, collector", [case(pair == COLLECTORS[0], *pair) for pair in COLLECTORS])
 def test_a_leak_of_one_percent_heads_the_report(folder, version, collector):
     command = garbage(folder, version, *flags_for(collector))
-    leaked = printed_bytes(record(folder, "-e", "live", "-F", 999, "--", *command, "leak", 3).stdout)["leak"]
+    # The objects of the last two collections do not count yet, and ZGC has the fewest.
+    seconds = 10 if collector == "Z" else 3
+    leaked = printed_bytes(record(folder, "-e", "live", "-F", 999, "--", *command, "leak", seconds).stdout)["leak"]
     found = totals(samples_of(folder), "live")
     print(found, leaked)
     assert leaked / 2 < found["leak"] < leaked * 2 and found["leak"] > 0.8 * found.total()
@@ -80,6 +83,13 @@ def test_without_the_leak_next_to_nothing_stays(folder, version, collector):
     samples = samples_of(folder)
     live = totals(samples, "live")
     assert live["leak"] + live["garbage"] == 0 and live.total() < totals(samples, "alloc").total() / 1000, live
+
+
+@pytest.mark.full
+def test_a_leak_keeps_its_weight_when_more_objects_are_sampled_between_collections_than_can_be_tracked(folder):
+    command = [*compile_java(folder, java(), "Garbage"), "-XX:+UseSerialGC", "-Xmx1300m", "-Xmn1100m", "Garbage", "leak", 12]
+    leaked = printed_bytes(record(folder, "-e", "live", "-F", 2000, "--", *command).stdout)["leak"]
+    assert leaked / 4 < totals(samples_of(folder), "live")["leak"] < leaked * 2
 
 
 def test_jdk_8_says_that_it_cannot_and_records_the_other_events(folder):
@@ -96,7 +106,8 @@ def test_a_recording_without_a_collection_says_so_and_starts_none(folder):
 
 def test_the_capability_is_shared_with_other_agents_in_turn(folder):
     headers = java().resolve().parents[1] / "include"
-    run("cc", "-shared", "-fPIC", f"-I{headers}", f"-I{headers / 'linux'}", PROGRAMS / "native/rival_agent.c", "-o", folder / "rival.so")
+    run("cc", "-shared", "-fPIC", f"-I{headers}", f"-I{headers / 'linux'}",
+        PROGRAMS / "native/rival_agent.c", "-o", folder / "rival.so")
     with running(*garbage(folder, 17), "mixed", 100, cwd=folder) as jvm:
         jvm.stdout.readline()
         record(folder, "-e", "alloc", "-d", 0.5, "-p", jvm.pid)
@@ -108,8 +119,10 @@ def test_the_capability_is_shared_with_other_agents_in_turn(folder):
 
 def record_rounds(host, folder, rounds):
     """Has the host run while a recorder takes both events. Returns the rounds' checksums."""
-    with running(JITSTACK, "record", "-e", "alloc,live", "-F", 999, "-p", host.pid, cwd=folder) as recorder:
-        wait_for(lambda: recorder.poll() is not None or "record" in jitstack("ctl", host.pid, "status").stdout)
+    with running(JITSTACK, "record", "-e", "alloc,live", "-F", 999, "-p", host.pid, cwd=folder,
+                 stderr=subprocess.PIPE) as recorder:
+        while (line := recorder.stderr.readline()) and "Ctrl-C" not in line:
+            continue
         checksums = [run_round(host, 6) for _ in range(rounds)]
         recorder.send_signal(signal.SIGINT)
         recorder.wait(60)

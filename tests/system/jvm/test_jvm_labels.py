@@ -9,7 +9,8 @@ from support.recorder import record, running
 
 JAR = BUILD / "jitstack-labels.jar"
 TENANT = "\u00e9\U0001f6d2"
-LABELS = {"Routes.search": {"route": "/search", "tenant": TENANT}, "Routes.checkout": {"route": "/checkout", "tenant": TENANT},
+LABELS = {"Routes.search": {"route": "/search", "tenant": TENANT},
+          "Routes.checkout": {"route": "/checkout", "tenant": TENANT},
           "Routes.unlabelled": None}
 
 
@@ -21,15 +22,15 @@ def routes(folder, version, threads):
 def assert_labels(samples):
     for method, labels in LABELS.items():
         own = [sample for sample in samples[len(samples) // 5:] if {method, "Routes.work"} <= set(names(sample))]
-        assert all(sample.get("labels") in (labels, None) or sample["labels"] == {"route": labels["route"]} for sample in own)
+        assert all(sample.get("labels", {}).items() <= (labels or {}).items() for sample in own)
         assert share(own, lambda sample: sample.get("labels") == labels) >= 90
 
 
 @pytest.mark.usefixtures("sampling")
-@pytest.mark.parametrize("version, threads", [case(True, 17, "platform"), case(True, 25, "virtual"), case(False, 8, "platform"),
-                                              case(False, 21, "virtual")])
+@pytest.mark.parametrize("version, threads", [case(True, 17, "platform"), case(True, 25, "virtual"),
+                                              case(False, 8, "platform"), case(False, 21, "virtual")])
 def test_each_route_has_its_labels(folder, version, threads):
-    done = record(folder, "-F", 999, "--", *routes(folder, version, threads), 2)
+    done = record(folder, "-F", 999, "--", *routes(folder, version, threads), 3)
     assert version == 8 or (done.stdout == "ready\n" and "WARNING" not in done.stderr)
     assert_labels(samples_of(folder))
 

@@ -10,20 +10,22 @@ pytestmark = pytest.mark.usefixtures("sampling")
 JDKS = (8, 11, 17, 21, 25)
 SOURCES = {
     "Table.java": """package org.db;
-        public class Table { public static void scan(long end) { while (System.nanoTime() < end) continue; } }""",
+        public class Table { public static void scan(long ms) {
+            for (long end = System.nanoTime() + ms * 1000000; System.nanoTime() < end;) continue; } }""",
     "Plugin.java": """package plugin;
-        public class Plugin { public static void run(long end) { org.db.Table.scan(end); } }""",
+        public class Plugin { public static void run(long ms) { org.db.Table.scan(ms); } }""",
     # As a fat jar's launcher does, it defines the plugin's class under a URL of its own making.
     "App.java": """package com.shop;
         import java.net.*; import java.nio.file.*; import java.security.*;
         public class App extends ClassLoader {
-            static class Handler extends URLStreamHandler { protected URLConnection openConnection(URL url) { return null; } }
+            static class Handler extends URLStreamHandler {
+                protected URLConnection openConnection(URL url) { return null; } }
             public static void main(String[] args) throws Exception {
                 byte[] bytes = Files.readAllBytes(Paths.get("classes/plugin/Plugin.class"));
                 CodeSource source = new CodeSource(new URL(null, args[0], new Handler()), (CodeSigner[]) null);
                 Class<?> plugin = new App().defineClass(null, bytes, 0, bytes.length, new ProtectionDomain(source, null));
                 System.out.println("ready");
-                plugin.getMethod("run", long.class).invoke(null, System.nanoTime() + Long.parseLong(args[1]) * 1000000);
+                plugin.getMethod("run", long.class).invoke(null, Long.parseLong(args[1]));
             } }""",
 }
 URLS = {
@@ -55,7 +57,8 @@ def origins_of(folder, *methods):
 
 
 def assert_origins(folder, url):
-    assert origins_of(folder, "com.shop.App.main", "org.db.Table.scan", "plugin.Plugin.run", "java.lang.reflect.Method.invoke") == {
+    methods = "com.shop.App.main", "org.db.Table.scan", "plugin.Plugin.run", "java.lang.reflect.Method.invoke"
+    assert origins_of(folder, *methods) == {
         ("com.shop.App.main", str(folder / "app.jar"), True, "com.shop"),
         ("org.db.Table.scan", str(folder / "db.jar"), False, None),
         ("plugin.Plugin.run", URLS[url], False, None),
@@ -82,6 +85,6 @@ def test_a_source_file_that_is_run_directly_is_the_main_origin(folder, version):
     source = folder / "org/db/Table.java"
     source.parent.mkdir(parents=True)
     source.write_text(SOURCES["Table.java"].replace(
-        "public static", "public static void main(String[] args) { scan(System.nanoTime() + 500000000); } static"))
+        "public static", "public static void main(String[] args) { scan(500); } static"))
     record(folder, "--", java(version), source)
     assert origins_of(folder, "org.db.Table.scan") == {("org.db.Table.scan", str(source), True, "org.db")}

@@ -18,7 +18,8 @@ OTHERS_NAME = "a-long-name-given-by-another-thread"
 
 def assert_names_follow_renames(samples):
     for method, name in NAMES_BY_METHOD.items():
-        assert share([sample for sample in samples if method in names(sample)], lambda sample: sample["thread"] == name) == 100
+        own = [sample for sample in samples if method in names(sample)]
+        assert share(own, lambda sample: sample["thread"] == name) == 100
     assert [sample for sample in samples if "Renaming.report" in names(sample)][-1]["thread"] == OTHERS_NAME
 
 
@@ -56,7 +57,8 @@ def assert_agrees_with_the_jvm(threads, expected):
     for name, (state, lock, holder, is_deadlocked) in expected.items():
         wait = by_name[name].get("waits_for", {})
         kind = "monitor" if state == "BLOCKED" else "parked" if "concurrent" in lock else "notification" if lock else None
-        assert (wait.get("kind"), wait.get("type", ""), wait.get("holder", "")) == (kind, lock.replace("[I", "int[]"), holder), name
+        found = wait.get("kind"), wait.get("type", ""), wait.get("holder", "")
+        assert found == (kind, lock.replace("[I", "int[]"), holder), name
         assert wait.get("holder_tid") == (by_name[holder]["tid"] if holder else None)
         # The JVM also counts a thread that only waits for a deadlocked one.
         assert ("deadlock" in by_name[name]) == (is_deadlocked == "true" and name != "bystander")

@@ -16,12 +16,13 @@ def assert_whole_and_named(folder):
 
     def is_whole(sample):
         lines = [frame["line"] for frame in sample["frames"] if frame["name"] == "Virtual.descend"]
-        return lines[1:] == [10] * (len(lines) - 1) and len(lines) == 201 and sample["end"] == "root" and GAP not in names(sample)
+        return lines[1:] == [10] * 200 and sample["end"] == "root" and GAP not in names(sample)
 
     assert all(is_whole(sample) or GAP in names(sample) for sample in working)
     # A carrier's first samples may come before the recorder has heard of it.
     assert share(working[len(working) // 10:], is_whole) >= 99
-    assert share(list(filter(is_whole, working)), lambda sample: sample["thread"] == "a virtual thread with a long name") >= 95
+    assert share(list(filter(is_whole, working)),
+                 lambda sample: sample["thread"] == "a virtual thread with a long name") >= 95
 
 
 @pytest.mark.usefixtures("sampling")
@@ -30,7 +31,8 @@ def assert_whole_and_named(folder):
     case(False, 25, "timer", "-XX:+UseZGC"), case(False, 25, "perf", "-XX:+UseCompactObjectHeaders"),
     case(False, 21, "perf", "-XX:TieredStopAtLevel=1")])
 def test_a_sample_has_the_frames_in_the_heap_and_the_virtual_threads_name(folder, version, sampler, flag):
-    record(folder, "-F", 499, "--sampler", sampler, "--", *compile_java(folder, java(version), "Virtual"), flag, "Virtual", 2)
+    command = [*compile_java(folder, java(version), "Virtual"), flag, "Virtual", 2]
+    record(folder, "-F", 499, "--sampler", sampler, "--", *command)
     assert_whole_and_named(folder)
 
 
@@ -54,14 +56,16 @@ def test_the_truth_program_is_exact_in_a_virtual_thread_that_keeps_yielding(fold
         text = re.sub(r"(static int truth_\w+\(.*\) \{)", r"\1 if (++calls % 256 == 0) Thread.yield();", path.read_text())
         path.write_text(text.replace("{", "{ static int calls;", 1))
     path = folder / "truth/Layer0.java"
-    path.write_text(re.sub(r"args\) \{ (truth_main.*); \}", r"args) throws Exception { Thread.ofVirtual().start(() -> \1).join(); }",
+    path.write_text(re.sub(r"args\) \{ (truth_main.*); \}",
+                           r"args) throws Exception { Thread.ofVirtual().start(() -> \1).join(); }",
                            path.read_text()))
     run(runtime.resolve().with_name("javac"), *QUICK_JAVAC, "-d", folder / "truth", *folder.glob("truth/*.java"))
     record(folder, "-F", 499, "--", runtime, "-Djdk.virtualThreadScheduler.parallelism=1",
            "-Djdk.virtualThreadScheduler.maxPoolSize=1", *arguments, 4)
     # Between two mounts the carrier runs code of its own, and a sample of kernel time sends no signal.
     mounted = [sample for sample in samples_of(folder)
-               if {GAP, "jdk.internal.vm.Continuation.enter"} & set(names(sample)) and sample["frames"][0]["runtime"] != "kernel"]
+               if {GAP, "jdk.internal.vm.Continuation.enter"} & set(names(sample))
+               and sample["frames"][0]["runtime"] != "kernel"]
     judge_truth(folder / "truth", mounted, "--need", 99)
 
 
@@ -72,7 +76,8 @@ def assert_shows_virtual_threads(threads, trace):
     ours = as_a_trace([frame for frame in by_name["sleeper"]["frames"] if frame.get("file") == "Parking.java"])
     assert len(ours) > 200 and ours == expected[[name for name, _ in expected].index("pause"):][:len(ours)]
     first, second = by_name["pooled-1"], by_name["pooled-2"]
-    assert first["waits_for"]["holder_virtual_thread"] == second["virtual_thread"] and first["deadlock"] == second["deadlock"]
+    assert first["waits_for"]["holder_virtual_thread"] == second["virtual_thread"]
+    assert first["deadlock"] == second["deadlock"]
     [carrier] = [thread for thread in threads if "Parking.spin" in names(thread)]
     assert "virtual_thread" in carrier and names(carrier).count("Parking.descend") == 201 and carrier["end"] == "root"
 
