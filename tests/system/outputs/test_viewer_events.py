@@ -81,7 +81,7 @@ def test_a_wait_is_joined_from_its_pieces_and_cut_to_the_range(service):
 def test_allocations_are_in_bytes_and_have_types(service):
     service.choose("#event", "alloc")
     assert service.text("#summary") == "400 MB of allocations, 400,000 objects, 20.0 MB/s"
-    assert section(service, "Types") == ["75.0% byte[] 300,000 objects 300 MB", "25.0% shop.Order 100,000 objects 100 MB"]
+    assert section(service, "Types") == ["75.0% byte[] 300,000 objects 300 MB", "25.0% Order 100,000 objects 100 MB"]
     assert frame_at(service, 0.1, 3) == "byte[]" and "75.0%, 300 MB" in service.text("#tooltip")
     click_entry(service, "Cart.java:70")
     assert service.texts("#source-view .chosen td")[1] == "300 MB   75.0%"
@@ -91,7 +91,7 @@ def test_allocations_are_in_bytes_and_have_types(service):
 
 def test_live_objects_have_their_age(service):
     service.choose("#event", "live")
-    assert section(service, "What your code keeps alive")[0].endswith(" keeps growing; 15.5 s old; shop.Order")
+    assert section(service, "What your code keeps alive")[0].endswith(" keeps growing; 15.5 s old; Order")
     assert section(service, "Age at the end") == ["75.0% 10 s to 1 min 75.0 MB", "25.0% 1 s to 10 s 25.0 MB"]
     click_entry(service, "1 s to 10 s")
     assert service.text("#summary").startswith("25.0 MB of 100 MB of live objects")

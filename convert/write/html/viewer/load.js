@@ -58,6 +58,8 @@ function shorten(name, runtime, runtimes) {
   return short.slice(prefix.length).replace(/^(?:[a-z0-9_]+::)+(?=[^:]+::)/, "");
 }
 
+const shortenType = (type) => type.replace(/^(?:[a-z_]\w*\.)+(?=[A-Z])/, "");
+
 // What follows the label in a function's title tells it from its namesakes: a signature, or a place.
 function readFunctions(reader, strings, runtimes) {
   return reader.rows((index) => {
@@ -131,6 +133,17 @@ function findThreads(profile) {
   }
 }
 
+// Idle time is noted for a tid. If that has had several names, each lane keeps only the part between its own samples.
+function trimIdleTime({ lanes, duration, tick }) {
+  const threads = new Map();
+  for (const lane of lanes) threads.set(lane.tid, (threads.get(lane.tid) ?? new Set()).add(lane.thread));
+  for (const { idle, times, tid } of lanes) {
+    if (!idle.length || threads.get(tid).size === 1) continue;
+    const [first, last] = [times[0], times.at(-1)].map((time) => Math.round((time * tick * idle.length) / duration));
+    idle.fill(0, 0, first).fill(0, last);
+  }
+}
+
 // Each label becomes a trait of its own. profile.labels has their names, by their keys among the traits.
 function readTraits(profile) {
   const { strings } = profile;
@@ -164,6 +177,7 @@ async function loadProfile(base64) {
   profile.stacks = readStacks(reader);
   readLanes(reader, profile);
   findThreads(profile);
+  trimIdleTime(profile);
   readTraits(profile);
   for (const event of profile.events) event.name = strings[event.name];
   profile.sources = new Map(profile.sources.map((source) => readSource(source, strings)));

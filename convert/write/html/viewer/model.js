@@ -24,8 +24,11 @@ class Model {
   makeUpTags() {
     const { profile } = this;
     this.tagSites = new Map([["", -1]]);
-    const tag = (name, shade) => this.tagSites.get(name) ?? this.tagSites.set(name, this.makeUpSite(name, shade, { isTag: true })).get(name);
-    const leaves = profile.traits.map(({ wait, type }) => (wait ? tag(`[${wait}]`, this.waitShades.get(wait)) : tag(type, typeShade())));
+    const tag = (name, shade, shortName = name) => {
+      if (!this.tagSites.has(name)) this.tagSites.set(name, this.makeUpSite(name, shade, { shortName, isTag: true }));
+      return this.tagSites.get(name);
+    };
+    const leaves = profile.traits.map(({ wait, type }) => (wait ? tag(`[${wait}]`, this.waitShades.get(wait)) : tag(type, typeShade(), shortenType(type))));
     this.tags = profile.stacks.traits.map((traits) => leaves[traits]);
     for (const key of profile.labels.keys()) tag(this.groupName(key), labelShade());
     for (const traits of profile.traits) for (const key in traits) if (profile.labels.has(key)) tag(this.groupName(key, traits[key]), labelShade());

@@ -29,7 +29,7 @@ function causesSections(model) {
     const cause = causeOf(line);
     const age = measure.hasAges && profile.hasTimes && `${amountText(profile.duration - (profile.tick * cause.times) / line.samples, "nanoseconds")} old`;
     const remark = isGrowing(line) && element("span.warning", null, "keeps growing; ");
-    const note = [age, partsText(cause.parts, 3)].filter(Boolean).join("; ");
+    const note = [age, partsText([...cause.parts].map(([name, count]) => [shortenType(name), count]), 3)].filter(Boolean).join("; ");
     const mark = inferredBadge(isMostlyInferred(line.approximate, line.samples));
     return shareEntry(model, line.samples, { ...about, below: [...about.below, (mark || note) && [mark, remark, note]] });
   };
@@ -96,7 +96,7 @@ function agesSection(model) {
 function memorySections(model) {
   const objects = model.sumByTrait("type", model.objects.counts);
   const hasTypes = [...model.sumByTrait("type", model.selection[0].counts).keys()].some(Boolean);
-  const describe = (type) => ({ name: [type || "Not known", objects.has(type) && element("span.faint", null, ` ${objectsText(objects.get(type))}`)] });
+  const describe = (type) => ({ name: [shortenType(type) || "Not known", objects.has(type) && element("span.faint", null, ` ${objectsText(objects.get(type))}`)] });
   return [hasTypes && traitSection(model, "Types", "type", describe), model.measure.hasAges && model.profile.hasTimes && agesSection(model)];
 }
 
