@@ -67,7 +67,8 @@ class Controls {
 
   switchFrames(frames) {
     const { state } = this.model;
-    if ($("#frames").offsetParent) state.change({ frames: state.frames === frames ? $("#frames").options[0].value : frames, ...RESETS.frames });
+    if ($("#frames").offsetParent)
+      state.change({ frames: state.frames === frames ? $("#frames").options[0].value : frames, ...RESETS.frames });
   }
 
   switchPattern() {
@@ -112,7 +113,15 @@ class Controls {
       this.showTab(this.tabs.findIndex((tab) => tab.dataset.tab === this.tab));
       if (key === "enter" && this.tab === "flame") this.flame.zoomToMatch();
     }
-    if (!Object.hasOwn(actions, key) || (isTyping && key !== "escape") || event.ctrlKey || event.metaKey || event.altKey || $("#help").open) return;
+    if (
+      !Object.hasOwn(actions, key) ||
+      (isTyping && key !== "escape") ||
+      event.ctrlKey ||
+      event.metaKey ||
+      event.altKey ||
+      $("#help").open
+    )
+      return;
     event.preventDefault();
     actions[key]();
   }
@@ -131,7 +140,8 @@ class Controls {
     const { state, matches, matcher } = this.model;
     if (!matches) return "";
     if (matcher.fault) return `Not a regular expression: ${matcher.fault}`;
-    if (!matches.samples.some(Boolean)) return !state.pattern && /[|^$*\\]/.test(state.search) ? "The button .* makes it a regular expression" : "";
+    if (!matches.samples.some(Boolean))
+      return !state.pattern && /[|^$*\\]/.test(state.search) ? "The button .* makes it a regular expression" : "";
     if (this.tab !== "flame" || !state.zoom) return "";
     const { tree } = this.model;
     return tree.sizeAmong(tree.find(state.zoom), matches.stacks) ? "" : "None in this zoom: Enter goes to one";
@@ -144,7 +154,8 @@ class Controls {
     model.remember("filters", FILTER_KEYS, () => showFilters(model));
     fill($("#title"), showControls(profile.title));
     fill($("#summary"), summaryText(model));
-    fill($("#matched"), matches && `${matches.samples.map((count, side) => shareText(count, model.wholeOf(side))).join(" → ")} ${model.measure.isInSamples ? "of samples match" : "matches"}`);
+    const shares = matches?.samples.map((count, side) => shareText(count, model.wholeOf(side))).join(" → ");
+    fill($("#matched"), matches && `${shares} ${model.measure.isInSamples ? "of samples match" : "matches"}`);
     fill($("#search-hint"), this.searchHint());
     $("#pattern").setAttribute("aria-pressed", Boolean(state.pattern));
     for (const key of ["search", "frames", "split"]) if ($(`#${key}`).value !== state[key]) $(`#${key}`).value = state[key];

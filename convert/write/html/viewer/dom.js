@@ -55,7 +55,10 @@ const placeText = (path, line) => (line ? `${path}:${line}` : path);
 function heatCell(model, tag, count, { side = 0, whole = model.wholeOf(side), hasAmount = false } = {}) {
   const style = `--share: ${whole ? (100 * count) / whole : 0}%`;
   const share = (count > 0 || tag !== "td") && shareText(count, whole);
-  const content = share && hasAmount ? [element("span.wide", null, `${model.measure.shortText(count)}  `), element("span.share", null, share.padStart(6))] : share;
+  const content =
+    share && hasAmount
+      ? [element("span.wide", null, `${model.measure.shortText(count)}  `), element("span.share", null, share.padStart(6))]
+      : share;
   return element(`${tag}.number.heat`, { style, title: model.measure.text(count, side) }, content);
 }
 
@@ -64,7 +67,10 @@ function partsText(map, most = Infinity) {
   const parts = largestFirst(map ?? []).filter(([name]) => name);
   const all = sum(parts.map(([, size]) => size));
   const shown = parts.filter(([, size]) => size * 200 >= all);
-  return shown.slice(0, most).map(([name, size]) => (shown.length === 1 ? name : `${name} ${Math.round((100 * size) / all)}%`)).join(", ");
+  return shown
+    .slice(0, most)
+    .map(([name, size]) => (shown.length === 1 ? name : `${name} ${Math.round((100 * size) / all)}%`))
+    .join(", ");
 }
 
 // Sizes a canvas for the screen's density, and returns its context in CSS pixels.

@@ -32,7 +32,11 @@ function sourceText(model, site, side) {
 
 // The parts of a function's row. `key` says whether its figure is of self or own time, if either.
 function aboutFunction(model, subject, key, remark) {
-  const name = [subject.shortName, remark && element("span.badge", null, remark), inferredBadge(key && isInferredIn(model.tallies, subject, key))];
+  const name = [
+    subject.shortName,
+    remark && element("span.badge", null, remark),
+    inferredBadge(key && isInferredIn(model.tallies, subject, key)),
+  ];
   return { name, title: wholeName(subject), onclick: () => model.state.change({ function: subject.index, place: "" }) };
 }
 
@@ -53,5 +57,8 @@ function aboutLine(model, line, side, namesFunction) {
 function tierEntry(model, count, name, tiers, runtime) {
   const isManaged = runtime > KERNEL;
   const parts = isManaged && element("span.faint", null, ` ${partsText(tiers)}`);
-  return shareEntry(model, count, { name: [name, parts], below: [isManaged && tiers && tierBar(tiers, model.profile.runtimes[runtime])] });
+  return shareEntry(model, count, {
+    name: [name, parts],
+    below: [isManaged && tiers && tierBar(tiers, model.profile.runtimes[runtime])],
+  });
 }

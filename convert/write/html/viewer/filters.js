@@ -8,7 +8,10 @@ function fillMenu(key, value, choices, all) {
   const menu = $(`#${key}`);
   const options = [...(all ? [["", all]] : []), ...choices];
   if (!options.some(([each]) => String(each) === value)) options.push([value, value.includes(",") ? "Several" : "None that is here"]);
-  fill(menu, options.map(([each, text]) => element("option", { value: each }, text))).value = value;
+  fill(
+    menu,
+    options.map(([each, text]) => element("option", { value: each }, text)),
+  ).value = value;
   menu.parentNode.hidden = choices.length < 2 && !(all && value);
 }
 
@@ -29,7 +32,12 @@ function showRangeFields(model) {
   Object.assign($("#to"), { value: state.to, placeholder: profile.seconds.toFixed(3) });
   $("#range-fields").hidden = !profile.hasTimes;
   const fault = rangeFault(model);
-  const clockRange = profile.startedAt && state.range()?.map((time) => clockText(profile, Math.min(time, profile.seconds), 3)).join("–");
+  const clockRange =
+    profile.startedAt &&
+    state
+      .range()
+      ?.map((time) => clockText(profile, Math.min(time, profile.seconds), 3))
+      .join("–");
   fill($("#range-note"), fault || clockRange).className = fault ? "warning" : "faint";
   $("#range-note").hidden = !fault && !clockRange;
   $("#clock").parentNode.hidden = !profile.startedAt || !profile.hasTimes;
@@ -37,7 +45,11 @@ function showRangeFields(model) {
 
 function showFilters(model) {
   const { profile, state, measure, measures } = model;
-  fillMenu("event", measure.key, measures.map(({ key, title }) => [key, title]));
+  fillMenu(
+    "event",
+    measure.key,
+    measures.map(({ key, title }) => [key, title]),
+  );
   const processes = new Map(measure.lanes.map((lane) => [lane.pid, `${lane.process} ${lane.pid}`]));
   fillMenu("pid", state.pid, profile.isComparison ? [] : [...processes], "All");
   fillMenu("threads", state.threads, profile.isComparison ? [] : laneRows(model).flatMap(threadChoices), "All");

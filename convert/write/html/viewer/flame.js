@@ -73,7 +73,12 @@ class Flame {
   // that code has most of the time, and else if it has a good part and would be out of sight.
   skipLaunchers() {
     const { model, tree, scroller } = this;
-    const node = !tree.isInverted && tree.findMatch(tree.root, model.findBoxes((box) => box.isOwn));
+    const node =
+      !tree.isInverted &&
+      tree.findMatch(
+        tree.root,
+        model.findBoxes((box) => box.isOwn),
+      );
     const share = node ? node.size / tree.root.size : 0;
     if (share < LEAST_OWN_SHARE || node.depth * ROW_HEIGHT < scroller.clientHeight * (share > 0.5 ? 1 / 3 : 0.9)) return;
     this.layOut(node.depth + scroller.clientHeight / ROW_HEIGHT);
@@ -119,7 +124,13 @@ class Flame {
     const top = this.scroller.scrollTop;
     Object.assign(this.canvas.style, { width: `${this.width}px`, height: `${height}px` });
     context.textBaseline = "middle";
-    this.pen = { context, hatching: makeHatching(context), matches: this.model.matches?.boxes, rest: themeColour("--narrow"), marks: [] };
+    this.pen = {
+      context,
+      hatching: makeHatching(context),
+      matches: this.model.matches?.boxes,
+      rest: themeColour("--narrow"),
+      marks: [],
+    };
     const first = Math.max(Math.floor(top / ROW_HEIGHT) - 1, 0);
     for (const row of this.rows.slice(first, Math.ceil((top + height) / ROW_HEIGHT))) {
       for (const node of row) this.drawNode(node, node.depth * ROW_HEIGHT - top);
@@ -232,7 +243,11 @@ class Flame {
   choose(node) {
     if (!node) return;
     const box = this.tree.boxes.list[node.box];
-    this.model.state.change({ zoom: this.tree.address(node), function: box && !box.function.isTag ? box.function.index : "", place: box?.site ?? "" });
+    this.model.state.change({
+      zoom: this.tree.address(node),
+      function: box && !box.function.isTag ? box.function.index : "",
+      place: box?.site ?? "",
+    });
   }
 
   point(node) {
@@ -241,7 +256,11 @@ class Flame {
     if (node) this.reveal(node);
     if (node || hadCursor) this.draw();
     const { left, top } = this.scroller.getBoundingClientRect();
-    this.showTooltip(node, node && left + this.extentOf(node)[0], node && top + (node.depth + 0.5) * ROW_HEIGHT - this.scroller.scrollTop);
+    this.showTooltip(
+      node,
+      node && left + this.extentOf(node)[0],
+      node && top + (node.depth + 0.5) * ROW_HEIGHT - this.scroller.scrollTop,
+    );
   }
 
   onKey(event) {

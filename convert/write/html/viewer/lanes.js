@@ -22,8 +22,16 @@ function groupLanes(model) {
     if (!rows.has(owner)) rows.set(owner, []);
     rows.get(owner).push(row);
   }
-  const poolRow = ({ key, name }, members) => ({ key, name, members, lanes: members.flatMap((row) => row.lanes), size: sum(members.map((row) => row.size)) });
-  return [...rows].map(([owner, members]) => (members.length > 1 ? poolRow(owner, members) : members[0])).sort((a, b) => b.size - a.size);
+  const poolRow = ({ key, name }, members) => ({
+    key,
+    name,
+    members,
+    lanes: members.flatMap((row) => row.lanes),
+    size: sum(members.map((row) => row.size)),
+  });
+  return [...rows]
+    .map(([owner, members]) => (members.length > 1 ? poolRow(owner, members) : members[0]))
+    .sort((a, b) => b.size - a.size);
 }
 
 const laneRows = (model) => model.remember("laneRows", ["pid", "event"], () => groupLanes(model));
@@ -50,7 +58,9 @@ class LaneList {
     const { model } = this;
     const { threads } = model.state;
     const keys = new Set(threads === this.threads ? [] : threads.split(","));
-    const opened = laneRows(model).filter((row) => !this.openPools.has(row.key) && row.members?.some((member) => keys.has(member.key)));
+    const opened = laneRows(model).filter(
+      (row) => !this.openPools.has(row.key) && row.members?.some((member) => keys.has(member.key)),
+    );
     for (const { key } of opened) this.openPools.add(key);
     if (laneRows(model) !== this.closedRows || opened.length) this.build();
     this.showFilters();
@@ -60,13 +70,21 @@ class LaneList {
 
   build() {
     this.closedRows = laneRows(this.model);
-    const all = this.closedRows.flatMap((row) => (row.members && this.openPools.has(row.key) ? [row, ...row.members.map((member) => ({ ...member, pool: row }))] : row));
+    const all = this.closedRows.flatMap((row) =>
+      row.members && this.openPools.has(row.key) ? [row, ...row.members.map((member) => ({ ...member, pool: row }))] : row,
+    );
     const focused = this.buttons.indexOf(document.activeElement);
     const { scrollTop } = this.list;
     const showMore = () => this.rebuild((this.limit += ROWS_SHOWN));
     this.rows = all.slice(0, this.limit);
-    const more = all.length > this.limit && element("button.more", { type: "button", onclick: showMore }, `and ${countText(all.length - this.limit)} more`);
-    fill(this.list, this.rows.map((row) => this.makeRow(row)), more).scrollTop = scrollTop;
+    const more =
+      all.length > this.limit &&
+      element("button.more", { type: "button", onclick: showMore }, `and ${countText(all.length - this.limit)} more`);
+    fill(
+      this.list,
+      this.rows.map((row) => this.makeRow(row)),
+      more,
+    ).scrollTop = scrollTop;
     this.setTabStop(this.buttons[0]);
     this.buttons[focused]?.focus();
   }
@@ -84,7 +102,12 @@ class LaneList {
     const title = members ? `${name}: a pool of ${members.length} threads` : `${name} of process ${thread.pid}`;
     const [, start, end] = (members ? name : thread.name || "Unnamed thread").match(/^(.*?)(.{0,7})$/su);
     const note = members ? `×${members.length}` : thread.tid >= 0 && String(thread.tid);
-    const opener = { type: "button", tabindex: -1, "aria-label": isOpen ? "Close the pool" : "Open the pool", onclick: () => this.setOpen(row, !isOpen) };
+    const opener = {
+      type: "button",
+      tabindex: -1,
+      "aria-label": isOpen ? "Close the pool" : "Open the pool",
+      onclick: () => this.setOpen(row, !isOpen),
+    };
     return element(
       `div.lane.${row.pool ? "member" : ""}`,
       null,
@@ -104,13 +127,19 @@ class LaneList {
   // Shares are of what passes the other filters, so that the rows still add up while one is chosen.
   showFilters() {
     const { model } = this;
-    const sums = model.remember("laneSums", FILTER_KEYS, () => new Map([...model.laneCounts].map(([lane, counts]) => [lane, sum(counts)])));
+    const sums = model.remember(
+      "laneSums",
+      FILTER_KEYS,
+      () => new Map([...model.laneCounts].map(([lane, counts]) => [lane, sum(counts)])),
+    );
     const all = sum([...sums.values()]);
     this.rows.forEach(({ lanes }, i) => {
       const node = this.list.children[i];
       const count = sum(lanes.map((lane) => sums.get(lane)));
       node.classList.toggle("left-out", !lanes.some((lane) => model.isChosen(lane.thread)));
-      node.querySelector(".name").setAttribute("aria-pressed", Boolean(model.state.threads) && lanes.every((lane) => model.isChosen(lane.thread)));
+      node
+        .querySelector(".name")
+        .setAttribute("aria-pressed", Boolean(model.state.threads) && lanes.every((lane) => model.isChosen(lane.thread)));
       fill(node.querySelector(".share"), shareText(count, all)).title = model.measure.text(count);
     });
   }
@@ -133,7 +162,14 @@ class LaneList {
     const { buttons, rows } = this;
     const at = buttons.indexOf(event.target.closest(".lane")?.querySelector(".name") ?? event.target);
     const row = rows[at];
-    const moves = { ArrowUp: at - 1, ArrowDown: at + 1, Home: 0, End: buttons.length - 1, ArrowRight: at, ArrowLeft: row?.pool ? rows.indexOf(row.pool) : at };
+    const moves = {
+      ArrowUp: at - 1,
+      ArrowDown: at + 1,
+      Home: 0,
+      End: buttons.length - 1,
+      ArrowRight: at,
+      ArrowLeft: row?.pool ? rows.indexOf(row.pool) : at,
+    };
     if (!(event.key in moves) || event.altKey) return;
     event.preventDefault();
     buttons[moves[event.key]]?.focus({ preventScroll: true });

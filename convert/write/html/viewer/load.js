@@ -69,7 +69,22 @@ function readFunctions(reader, strings, runtimes) {
     const ending = name.slice(label.length);
     const signature = ending ? "" : ownSignature;
     const shortName = shorten(label, runtime, runtimes) + ending;
-    return { index, label, name, shortName, signature, file, module, loadedFrom, origin, startLine, versions, runtime, isTruncation, sites: [] };
+    return {
+      index,
+      label,
+      name,
+      shortName,
+      signature,
+      file,
+      module,
+      loadedFrom,
+      origin,
+      startLine,
+      versions,
+      runtime,
+      isTruncation,
+      sites: [],
+    };
   });
 }
 

@@ -55,13 +55,29 @@ class Measure {
 function listMeasures({ events, lanes, comparisons, mainEvent, strings }) {
   const named = (string) => events.find((event) => event.name === strings[string]) ?? { name: "" };
   const compared = (comparison) =>
-    new Measure({ ...named(comparison.sides[1].event), comparison }, lanes.filter((lane) => lane.event === strings[comparison.sides[lane.side].event]));
+    new Measure(
+      { ...named(comparison.sides[1].event), comparison },
+      lanes.filter((lane) => lane.event === strings[comparison.sides[lane.side].event]),
+    );
   if (comparisons.length) return comparisons.map(compared);
   const ordered = [...new Set([named(mainEvent), ...events])];
-  const measures = ordered.map((event) => new Measure(event, lanes.filter((lane) => lane.event === event.name)));
-  for (const measure of measures) if (measures.some((other) => other !== measure && other.noun === measure.noun)) measure.title = measure.name;
+  const measures = ordered.map(
+    (event) =>
+      new Measure(
+        event,
+        lanes.filter((lane) => lane.event === event.name),
+      ),
+  );
+  for (const measure of measures)
+    if (measures.some((other) => other !== measure && other.noun === measure.noun)) measure.title = measure.name;
   const parts = ["isCpuTime", "hasWaits"].map((kind) => measures.find((measure) => measure[kind] && measure.hasAmounts));
   if (!parts.every(Boolean)) return measures;
   const wall = { name: "wall", noun: "wall-clock time", unit: "nanoseconds", hasWaits: true };
-  return [new Measure(wall, parts.flatMap((part) => part.lanes)), ...measures];
+  return [
+    new Measure(
+      wall,
+      parts.flatMap((part) => part.lanes),
+    ),
+    ...measures,
+  ];
 }

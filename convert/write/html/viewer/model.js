@@ -28,10 +28,13 @@ class Model {
       if (!this.tagSites.has(name)) this.tagSites.set(name, this.makeUpSite(name, shade, { shortName, isTag: true }));
       return this.tagSites.get(name);
     };
-    const leaves = profile.traits.map(({ wait, type }) => (wait ? tag(`[${wait}]`, this.waitShades.get(wait)) : tag(type, typeShade(), shortenType(type))));
+    const leaves = profile.traits.map(({ wait, type }) =>
+      wait ? tag(`[${wait}]`, this.waitShades.get(wait)) : tag(type, typeShade(), shortenType(type)),
+    );
     this.tags = profile.stacks.traits.map((traits) => leaves[traits]);
     for (const key of profile.labels.keys()) tag(this.groupName(key), labelShade());
-    for (const traits of profile.traits) for (const key in traits) if (profile.labels.has(key)) tag(this.groupName(key, traits[key]), labelShade());
+    for (const traits of profile.traits)
+      for (const key in traits) if (profile.labels.has(key)) tag(this.groupName(key, traits[key]), labelShade());
   }
 
   groupName(key, value) {
@@ -41,7 +44,17 @@ class Model {
 
   makeUpSite(name, shade, more) {
     const { functions, sites } = this.profile;
-    functions.push({ index: functions.length, label: name, name, shortName: name, signature: "", origin: "", runtime: NATIVE, sites: [], ...more });
+    functions.push({
+      index: functions.length,
+      label: name,
+      name,
+      shortName: name,
+      signature: "",
+      origin: "",
+      runtime: NATIVE,
+      sites: [],
+      ...more,
+    });
     this.siteShades.push(shade);
     return sites.push({ function: functions.at(-1), file: "", tier: "", line: 0 }) - 1;
   }
@@ -79,7 +92,8 @@ class Model {
   get wantedStacks() {
     return this.remember("wantedStacks", ["only", "label", "idle"], () => {
       const filters = ["only", "label"].map((key) => this.state.trait(key)).filter(Boolean);
-      const isWanted = (traits) => (this.showsIdle || traits.wait !== "idle") && filters.every(([key, value]) => (traits[key] ?? "") === value);
+      const isWanted = (traits) =>
+        (this.showsIdle || traits.wait !== "idle") && filters.every(([key, value]) => (traits[key] ?? "") === value);
       const wanted = this.profile.traits.map(isWanted);
       return new Uint8Array(this.profile.stacks.count).map((_, s) => wanted[this.profile.stacks.traits[s]]);
     });
@@ -87,22 +101,27 @@ class Model {
 
   // For each lane, how much of each of its samples passes the filters, but for that of threads. A wait is cut down to the range.
   get laneCounts() {
-    return this.remember("laneCounts", FILTER_KEYS.filter((key) => key !== "threads"), () => {
-      const { measure, profile, wantedStacks } = this;
-      const range = profile.hasTimes && this.state.range()?.map((time) => Math.round(time * profile.ticksPerSecond));
-      const isWait = profile.traits.map(({ wait }) => Boolean(wait));
-      const partInRange = (lane, i) => {
-        const [start, length] = [lane.times[i], (lane.counts[i] * lane.meanWeight) / profile.tick];
-        if (!isWait[profile.stacks.traits[lane.stacks[i]]]) return start >= range[0] && start < range[1];
-        return Math.max(Math.min(start + length, range[1]) - Math.max(start, range[0]), 0) / length;
-      };
-      const countLane = (lane, scale) => {
-        const counts = new Float64Array(lane.length);
-        for (let i = 0; i < counts.length; i++) if (wantedStacks[lane.stacks[i]]) counts[i] = lane.counts[i] * scale * (range ? partInRange(lane, i) : 1);
-        return counts;
-      };
-      return new Map(this.lanes.map((lane) => [lane, countLane(lane, measure.scaleOf(lane))]));
-    });
+    return this.remember(
+      "laneCounts",
+      FILTER_KEYS.filter((key) => key !== "threads"),
+      () => {
+        const { measure, profile, wantedStacks } = this;
+        const range = profile.hasTimes && this.state.range()?.map((time) => Math.round(time * profile.ticksPerSecond));
+        const isWait = profile.traits.map(({ wait }) => Boolean(wait));
+        const partInRange = (lane, i) => {
+          const [start, length] = [lane.times[i], (lane.counts[i] * lane.meanWeight) / profile.tick];
+          if (!isWait[profile.stacks.traits[lane.stacks[i]]]) return start >= range[0] && start < range[1];
+          return Math.max(Math.min(start + length, range[1]) - Math.max(start, range[0]), 0) / length;
+        };
+        const countLane = (lane, scale) => {
+          const counts = new Float64Array(lane.length);
+          for (let i = 0; i < counts.length; i++)
+            if (wantedStacks[lane.stacks[i]]) counts[i] = lane.counts[i] * scale * (range ? partInRange(lane, i) : 1);
+          return counts;
+        };
+        return new Map(this.lanes.map((lane) => [lane, countLane(lane, measure.scaleOf(lane))]));
+      },
+    );
   }
 
   get chosenLanes() {
@@ -166,8 +185,7 @@ class Model {
       const { frames } = this.state;
       const wanted = Uint8Array.from(
         this.profile.sites,
-        (site) =>
-          frames === "all" || site.function.isTruncation || (!site.isPlumbing && (frames !== "managed" || isManaged(site))),
+        (site) => frames === "all" || site.function.isTruncation || (!site.isPlumbing && (frames !== "managed" || isManaged(site))),
       );
       const kept = wanted.includes(0) ? keepSites(this.profile, wanted, this.standIn) : this.profile.stacks;
       return frames === "own" ? startAtOwnCode(this.profile, kept, this.rootOfOthers) : kept;
@@ -179,7 +197,9 @@ class Model {
     return this.remember("stackShades", ["frames", "event"], () => {
       const { count, starts, sites } = this.stacks;
       const { hasWaits } = this.measure;
-      return new Uint8Array(count).map((_, s) => (hasWaits ? this.waitShades.get(this.traitsOf(s).wait) : this.siteShades[sites[starts[s + 1] - 1]]));
+      return new Uint8Array(count).map((_, s) =>
+        hasWaits ? this.waitShades.get(this.traitsOf(s).wait) : this.siteShades[sites[starts[s + 1] - 1]],
+      );
     });
   }
 
@@ -233,13 +253,21 @@ class Model {
 
   // Those of the search, as `findBoxes` gives them; null if there is none.
   get matches() {
-    return this.remember("matches", [...SEARCH_KEYS, "split", "frames", ...FILTER_KEYS], () => this.matcher && this.findBoxes(this.matcher.test));
+    return this.remember(
+      "matches",
+      [...SEARCH_KEYS, "split", "frames", ...FILTER_KEYS],
+      () => this.matcher && this.findBoxes(this.matcher.test),
+    );
   }
 
   // Which boxes are sought, which stacks have one of them, and for each side how many samples those have.
   findBoxes(isSought) {
     const boxes = Uint8Array.from(this.boxes.list, isSought);
-    const stacks = findStacksWith(this.stacks, [this.tags, this.groups], Uint8Array.from(this.boxes.ofSite, (box) => boxes[box]));
+    const stacks = findStacksWith(
+      this.stacks,
+      [this.tags, this.groups],
+      Uint8Array.from(this.boxes.ofSite, (box) => boxes[box]),
+    );
     return { boxes, stacks, samples: this.selection.map(({ counts }) => sum(counts.filter((_, s) => stacks[s]))) };
   }
 
@@ -264,7 +292,8 @@ class Model {
     const sampled = (rest ** 2 * squares + (1 - rest) ** 2 * Math.max(allSquares - squares, 0)) * units[0] * units[1];
     const variance = comparison.nominalGrain ? 2 * rest * mean * grain : sampled;
     const growth = percents[1] - percents[0];
-    const noise = Math.hypot(comparison.standardErrors * Math.sqrt(variance), comparison.burst) + comparison.drift * rest * mean + grain;
+    const noise =
+      Math.hypot(comparison.standardErrors * Math.sqrt(variance), comparison.burst) + comparison.drift * rest * mean + grain;
     return { percents, growth, noise, isReal: Math.abs(growth) > noise };
   }
 }

@@ -1,7 +1,13 @@
 // What the side panel has while no function is chosen: where to start looking, and the profile's health.
 
 const FIRST_ENTRIES_SHOWN = 5; // so that several lists are in view
-const AGE_LIMITS = [[1, "1 s"], [10, "10 s"], [60, "1 min"], [600, "10 min"], [3600, "1 h"]];
+const AGE_LIMITS = [
+  [1, "1 s"],
+  [10, "10 s"],
+  [60, "1 min"],
+  [600, "10 min"],
+  [3600, "1 h"],
+];
 
 const largestBySelf = (rows) => rows.sort((a, b) => b.self - a.self);
 
@@ -27,22 +33,40 @@ function causesSections(model) {
   const causeEntry = (line) => {
     const about = aboutLine(model, { ...line, approximate: 0 }, 0, true);
     const cause = causeOf(line);
-    const age = measure.hasAges && profile.hasTimes && `${amountText(profile.duration - (profile.tick * cause.times) / line.samples, "nanoseconds")} old`;
+    const age =
+      measure.hasAges &&
+      profile.hasTimes &&
+      `${amountText(profile.duration - (profile.tick * cause.times) / line.samples, "nanoseconds")} old`;
     const remark = isGrowing(line) && element("span.warning", null, "keeps growing; ");
-    const note = [age, partsText([...cause.parts].map(([name, count]) => [shortenType(name), count]), 3)].filter(Boolean).join("; ");
+    const note = [
+      age,
+      partsText(
+        [...cause.parts].map(([name, count]) => [shortenType(name), count]),
+        3,
+      ),
+    ]
+      .filter(Boolean)
+      .join("; ");
     const mark = inferredBadge(isMostlyInferred(line.approximate, line.samples));
     return shareEntry(model, line.samples, { ...about, below: [...about.below, (mark || note) && [mark, remark, note]] });
   };
   const [own, others] = [true, false].map((isOwn) => lines.filter(({ site }) => Boolean(profile.sites[site].isOwn) === isOwn));
   return [
     section(causesTitle(measure, "your code"), shortList(own, FIRST_ENTRIES_SHOWN, causeEntry), own.length > 0 && ownRule(profile)),
-    section(causesTitle(measure, own.length ? "other code" : "the code"), shortList(others, own.length ? 2 : FIRST_ENTRIES_SHOWN, causeEntry)),
+    section(
+      causesTitle(measure, own.length ? "other code" : "the code"),
+      shortList(others, own.length ? 2 : FIRST_ENTRIES_SHOWN, causeEntry),
+    ),
   ];
 }
 
 function ownRule(profile) {
   const parts = showControls(profile.ownRule).split(/(--\S+)/);
-  return element("p.faint.note", { id: "own-rule" }, parts.map((part, i) => (i % 2 ? element("span.cut", null, part) : part)));
+  return element(
+    "p.faint.note",
+    { id: "own-rule" },
+    parts.map((part, i) => (i % 2 ? element("span.cut", null, part) : part)),
+  );
 }
 
 // A row for each value of a trait that `describe` gives a name. A click shows only those samples.
@@ -82,13 +106,22 @@ function agesSection(model) {
   const { seconds, ticksPerSecond } = model.profile;
   const counts = new Float64Array(AGE_LIMITS.length + 1);
   for (const [lane, laneCounts] of model.chosenLanes) {
-    laneCounts.forEach((count, i) => (counts[AGE_LIMITS.filter(([limit]) => seconds - lane.times[i] / ticksPerSecond >= limit).length] += count));
+    laneCounts.forEach(
+      (count, i) => (counts[AGE_LIMITS.filter(([limit]) => seconds - lane.times[i] / ticksPerSecond >= limit).length] += count),
+    );
   }
   const ageEntry = (count, i) => {
     const [least, most] = [AGE_LIMITS[i - 1], AGE_LIMITS[i]];
     const [from, to] = [most, least].map((limit) => (limit?.[0] < seconds ? (seconds - limit[0]).toFixed(3) : ""));
     const name = !least ? `Under ${most[1]}` : most ? `${least[1]} to ${most[1]}` : `Over ${least[1]}`;
-    return count > 0 && shareEntry(model, count, { name, title: "A click chooses the time when they were made", onclick: () => model.state.change({ from, to }) });
+    return (
+      count > 0 &&
+      shareEntry(model, count, {
+        name,
+        title: "A click chooses the time when they were made",
+        onclick: () => model.state.change({ from, to }),
+      })
+    );
   };
   return section("Age at the end", Array.from(counts, ageEntry).reverse());
 }
@@ -96,19 +129,27 @@ function agesSection(model) {
 function memorySections(model) {
   const objects = model.sumByTrait("type", model.objects.counts);
   const hasTypes = [...model.sumByTrait("type", model.selection[0].counts).keys()].some(Boolean);
-  const describe = (type) => ({ name: [shortenType(type) || "Not known", objects.has(type) && element("span.faint", null, ` ${objectsText(objects.get(type))}`)] });
-  return [hasTypes && traitSection(model, "Types", "type", describe), model.measure.hasAges && model.profile.hasTimes && agesSection(model)];
+  const describe = (type) => ({
+    name: [shortenType(type) || "Not known", objects.has(type) && element("span.faint", null, ` ${objectsText(objects.get(type))}`)],
+  });
+  return [
+    hasTypes && traitSection(model, "Types", "type", describe),
+    model.measure.hasAges && model.profile.hasTimes && agesSection(model),
+  ];
 }
 
 function profileSections(model) {
   const { profile, measure, tallies } = model;
   const { rows, runtimes } = tallies[0];
   const functionEntry = (row) => shareEntry(model, row.self, aboutFunction(model, row.function, "self", row.remark));
-  const functions = (title, isListed) => section(title, shortList(largestBySelf(rows.filter(isListed)), FIRST_ENTRIES_SHOWN, functionEntry));
-  const byLabel = ([key, name]) => traitSection(model, `By ${name}`, key, (value) => ({ name: value || element("span.faint", null, "None") }));
+  const functions = (title, isListed) =>
+    section(title, shortList(largestBySelf(rows.filter(isListed)), FIRST_ENTRIES_SHOWN, functionEntry));
+  const byLabel = ([key, name]) =>
+    traitSection(model, `By ${name}`, key, (value) => ({ name: value || element("span.faint", null, "None") }));
   const labels = [...profile.labels].slice(0, ENTRIES_SHOWN).map(byLabel);
   if (measure.hasWaits) return [causesSections(model), labels, waitSections(model)];
-  if (measure.unit === "bytes") return [causesSections(model), labels, memorySections(model), functions("Functions that allocate, themselves", (row) => row.self)];
+  if (measure.unit === "bytes")
+    return [causesSections(model), labels, memorySections(model), functions("Functions that allocate, themselves", (row) => row.self)];
   const runtimeEntry = ({ self, name, tiers, runtime }) => tierEntry(model, self, name, tiers, runtime);
   return [
     hottestLinesSection(model),
@@ -133,14 +174,19 @@ function changesSection(model, title, key) {
   };
   const real = realChanges(model, key);
   const lists = [real.filter((row) => row[key].growth > 0), real.filter((row) => row[key].growth < 0).reverse()];
-  return section(title, lists.map((rows) => shortList(rows, FIRST_ENTRIES_SHOWN, changeEntry)), !real.length && element("p", null, "No function changed beyond noise."));
+  return section(
+    title,
+    lists.map((rows) => shortList(rows, FIRST_ENTRIES_SHOWN, changeEntry)),
+    !real.length && element("p", null, "No function changed beyond noise."),
+  );
 }
 
 function comparisonSections(model) {
   const { profile, measure, tallies } = model;
   const hasOwn = profile.hasRuntimes && tallies.some((side) => side.rows.some((row) => row.own));
   const unit = measure.comparison.isAbsolute ? "the total before" : "each profile";
-  const link = ({ key, comparison }) => element("button.more", { type: "button", onclick: () => model.state.change({ event: key }) }, comparison.totals);
+  const link = ({ key, comparison }) =>
+    element("button.more", { type: "button", onclick: () => model.state.change({ event: key }) }, comparison.totals);
   return [
     section(
       "Totals",
@@ -161,4 +207,7 @@ function healthSection({ inputs }) {
   return element("div", { id: "health" }, section("Health", inputs.map(describe)));
 }
 
-const overview = (model) => [model.profile.isComparison ? comparisonSections(model) : profileSections(model), healthSection(model.profile)];
+const overview = (model) => [
+  model.profile.isComparison ? comparisonSections(model) : profileSections(model),
+  healthSection(model.profile),
+];

@@ -6,14 +6,25 @@ const ROWS_AT_A_TIME = 200;
 function tierBar(tiers, runtime) {
   const parts = largestFirst(tiers ?? []);
   const title = partsText(tiers);
-  return element("div.mix", { title }, parts.map(([tier, size]) => element("span", { style: `flex: ${size}; background: ${tierColour(tier, runtime)}` })));
+  return element(
+    "div.mix",
+    { title },
+    parts.map(([tier, size]) => element("span", { style: `flex: ${size}; background: ${tierColour(tier, runtime)}` })),
+  );
 }
 
-const inferredBadge = (isInferred) => isInferred && element("span.badge", { title: "The name or line is mostly inferred" }, "approximate");
+const inferredBadge = (isInferred) =>
+  isInferred && element("span.badge", { title: "The name or line is mostly inferred" }, "approximate");
 
 function nameCell({ function: subject, remark }, { tallies }) {
   const badge = remark && element("span.badge", null, remark);
-  return element("td.cut", { title: wholeName(subject) }, subject.shortName, badge, inferredBadge(isInferredIn(tallies, subject, "self")));
+  return element(
+    "td.cut",
+    { title: wholeName(subject) },
+    subject.shortName,
+    badge,
+    inferredBadge(isInferredIn(tallies, subject, "self")),
+  );
 }
 
 const NAME_COLUMN = { key: "name", title: "Function", value: (row) => row.function.shortName, cell: nameCell };
@@ -30,7 +41,14 @@ function profileColumns(model) {
   const { profile, measure } = model;
   const hasAmount = !measure.isInSamples;
   const cell = (key) => (row) => heatCell(model, "td", row[key], { hasAmount });
-  const share = (key) => ({ ...TIME_KINDS[key], key, width: hasAmount ? "min(132px, 20vw)" : "76px", isNumber: true, value: (row) => row[key], cell: cell(key) });
+  const share = (key) => ({
+    ...TIME_KINDS[key],
+    key,
+    width: hasAmount ? "min(132px, 20vw)" : "76px",
+    isNumber: true,
+    value: (row) => row[key],
+    cell: cell(key),
+  });
   const tiers = {
     key: "tier",
     title: "Self by tier",
@@ -38,9 +56,21 @@ function profileColumns(model) {
     isWide: true,
     value: (row) => row.tiers?.get("interpreted") ?? 0,
     cell: ({ tiers: parts, function: { runtime } }) =>
-      element("td.wide", null, runtime > KERNEL && parts && element("div.tiers", null, tierBar(parts, profile.runtimes[runtime]), element("span.cut.faint", null, partsText(parts)))),
+      element(
+        "td.wide",
+        null,
+        runtime > KERNEL &&
+          parts &&
+          element("div.tiers", null, tierBar(parts, profile.runtimes[runtime]), element("span.cut.faint", null, partsText(parts))),
+      ),
   };
-  return [share("self"), share("total"), NAME_COLUMN, profile.hasRuntimes && !hasAmount && tiers, profile.hasRuntimes && ORIGIN_COLUMN].filter(Boolean);
+  return [
+    share("self"),
+    share("total"),
+    NAME_COLUMN,
+    profile.hasRuntimes && !hasAmount && tiers,
+    profile.hasRuntimes && ORIGIN_COLUMN,
+  ].filter(Boolean);
 }
 
 function changeCell(tag, change) {
@@ -53,7 +83,13 @@ const changeRank = ({ isReal, growth }) => growth + (isReal ? Math.sign(growth) 
 
 function comparisonColumns() {
   const number = { width: "104px", isNumber: true };
-  const change = (key, title) => ({ ...number, key, title, value: (row) => changeRank(row[key]), cell: (row) => changeCell("td", row[key]) });
+  const change = (key, title) => ({
+    ...number,
+    key,
+    title,
+    value: (row) => changeRank(row[key]),
+    cell: (row) => changeCell("td", row[key]),
+  });
   const share = (key, title, side) => ({
     ...number,
     key,
@@ -62,7 +98,14 @@ function comparisonColumns() {
     value: (row) => row.self.percents[side],
     cell: (row) => element("td.number.wide", null, percentText(row.self.percents[side])),
   });
-  return [change("self", "Self change"), change("total", "Total change"), share("before", "Self before", 0), share("after", "Self after", 1), NAME_COLUMN, ORIGIN_COLUMN];
+  return [
+    change("self", "Self change"),
+    change("total", "Total change"),
+    share("before", "Self before", 0),
+    share("after", "Self after", 1),
+    NAME_COLUMN,
+    ORIGIN_COLUMN,
+  ];
 }
 
 // A row for each function that either side has, with a change in place of each count.
@@ -71,13 +114,18 @@ function compareRows(model) {
     const [counts, squares] = [model.tallies, model.squares.map((side) => tally(model, side))];
     const change = (key, i) => model.judge(...[counts, squares].map((sides) => sides.map(({ rows }) => rows[i][key])));
     return counts[1].rows.flatMap((row, i) =>
-      row.total || counts[0].rows[i].total ? { function: row.function, self: change("self", i), total: change("total", i), own: change("own", i) } : [],
+      row.total || counts[0].rows[i].total
+        ? { function: row.function, self: change("self", i), total: change("total", i), own: change("own", i) }
+        : [],
     );
   });
 }
 
 // Of self or own time, from what grew most to what shrank most.
-const realChanges = (model, key) => compareRows(model).filter((row) => row[key].isReal).sort((a, b) => b[key].growth - a[key].growth);
+const realChanges = (model, key) =>
+  compareRows(model)
+    .filter((row) => row[key].isReal)
+    .sort((a, b) => b[key].growth - a[key].growth);
 
 class FunctionTable {
   constructor(model) {
@@ -122,7 +170,11 @@ class FunctionTable {
     const makeRow = (row) =>
       element(
         `tr.${row.function === chosen ? "chosen" : ""}`,
-        { tabindex: row === tabStop ? 0 : -1, "data-key": row.function.index, onclick: () => model.state.change({ function: row.function.index, place: "" }) },
+        {
+          tabindex: row === tabStop ? 0 : -1,
+          "data-key": row.function.index,
+          onclick: () => model.state.change({ function: row.function.index, place: "" }),
+        },
         columns.map((column) => column.cell(row, model)),
       );
     const showMore = () => this.update((this.limit += ROWS_AT_A_TIME));
@@ -130,7 +182,20 @@ class FunctionTable {
     const { scrollTop } = view;
     fill(
       view,
-      element("table", null, element("thead", null, element("tr", null, columns.map((column) => this.heading(column, sorted)))), element("tbody", null, shown.map(makeRow))),
+      element(
+        "table",
+        null,
+        element(
+          "thead",
+          null,
+          element(
+            "tr",
+            null,
+            columns.map((column) => this.heading(column, sorted)),
+          ),
+        ),
+        element("tbody", null, shown.map(makeRow)),
+      ),
       left > 0 && element("button", { type: "button", onclick: showMore }, `Show more of the other ${countText(left)}`),
       !sorted.rows.length && element("p.empty", null, "No function matches."),
     );

@@ -70,7 +70,13 @@ function rankLines(profile, bySite, sites = profile.sites.keys(), hasFunctions =
 function tally(model, { counts, samples }) {
   const { profile } = model;
   const bySite = countSites(model, counts);
-  const rows = profile.functions.map((each) => ({ function: each, self: 0, own: 0, total: bySite.total[each.index], approximate: { self: 0, own: 0 } }));
+  const rows = profile.functions.map((each) => ({
+    function: each,
+    self: 0,
+    own: 0,
+    total: bySite.total[each.index],
+    approximate: { self: 0, own: 0 },
+  }));
   const runtimes = profile.runtimes.map((each, runtime) => ({ ...each, runtime, self: 0 }));
   profile.sites.forEach((site, index) => {
     rows[site.function.index].own += bySite.own[index];
@@ -82,9 +88,11 @@ function tally(model, { counts, samples }) {
       addTo((row.tiers ??= new Map()), site.tier, bySite.self[index]);
     }
   });
-  for (const row of rows) row.remark = model.measure.isInSamples ? remarkOn(row, samples, runtimes[row.function.runtime], profile.notable) : "";
+  for (const row of rows)
+    row.remark = model.measure.isInSamples ? remarkOn(row, samples, runtimes[row.function.runtime], profile.notable) : "";
   const ownLines = rankLines(profile, bySite.own);
-  if (model.measure.isInSamples) return { rows, runtimes, bySite, ownLines, lines: ownLines.length ? ownLines : rankLines(profile, bySite.innermost) };
+  if (model.measure.isInSamples)
+    return { rows, runtimes, bySite, ownLines, lines: ownLines.length ? ownLines : rankLines(profile, bySite.innermost) };
   const { causes, bySite: blamed } = findCauses(model, counts, bySite.ownOfStack);
   return { rows, runtimes, bySite, ownLines, lines: rankLines(profile, blamed, profile.sites.keys(), true), causes };
 }
@@ -155,23 +163,33 @@ function findWaits(model) {
 }
 
 // The side whose lines, callers and callees stand for a function. In a comparison it is the later, unless the function has gone.
-const sideWith = ({ tallies }, subject) => Math.max(tallies.findLastIndex(({ rows }) => rows[subject.index].total), 0);
+const sideWith = ({ tallies }, subject) =>
+  Math.max(
+    tallies.findLastIndex(({ rows }) => rows[subject.index].total),
+    0,
+  );
 
 // The line with most of a function's self or own time, as in comparison.c, and its side; or null.
 function hottestLine({ profile, tallies }, subject, key) {
-  const side = Math.max(tallies.findLastIndex(({ rows }) => rows[subject.index][key]), 0);
+  const side = Math.max(
+    tallies.findLastIndex(({ rows }) => rows[subject.index][key]),
+    0,
+  );
   const [line] = rankLines(profile, tallies[side].bySite[key], subject.sites);
   return line ? { ...line, side } : null;
 }
 
 const isMostlyInferred = (approximate, samples) => approximate * 2 > samples;
 // Whether that holds for a function's self or own time, in any of the tallies.
-const isInferredIn = (tallies, subject, key) => tallies.some(({ rows }) => isMostlyInferred(rows[subject.index].approximate[key], rows[subject.index][key]));
+const isInferredIn = (tallies, subject, key) =>
+  tallies.some(({ rows }) => isMostlyInferred(rows[subject.index].approximate[key], rows[subject.index][key]));
 
 function remarkOn(row, samples, runtime, notable) {
   const interpreted = row.tiers?.get("interpreted") ?? 0;
   const isHot = Math.round(interpreted) >= notable.samples && interpreted * 100 >= samples * notable.percent;
-  const isInterpreted = runtime.entersCodeThroughInterpreter ? runtime.compiles && interpreted > 0.9 * row.self : interpreted * 2 > row.self;
+  const isInterpreted = runtime.entersCodeThroughInterpreter
+    ? runtime.compiles && interpreted > 0.9 * row.self
+    : interpreted * 2 > row.self;
   if (isHot && isInterpreted) return "interpreted";
   return row.total && row.function.versions >= notable.versions ? `compiled ${row.function.versions}×` : "";
 }
@@ -233,8 +251,16 @@ function eachFrame(model, side, { ofSite }, visit) {
 
 function examineFunction(model, subject, side = sideWith(model, subject)) {
   const { profile, siteFunctions } = model;
-  const [callers, callees, approximate] = [profile.functions.length, profile.functions.length, 1].map((size) => new StackCounter(size));
-  const [tiers, lines] = ["tier", "line"].map((key) => numberSites(profile, (site) => site.function === subject, (site) => site[key]));
+  const [callers, callees, approximate] = [profile.functions.length, profile.functions.length, 1].map(
+    (size) => new StackCounter(size),
+  );
+  const [tiers, lines] = ["tier", "line"].map((key) =>
+    numberSites(
+      profile,
+      (site) => site.function === subject,
+      (site) => site[key],
+    ),
+  );
   const bySite = new Float64Array(profile.sites.length);
   eachFrame(model, side, lines, (stack, samples, site, caller, callee) => {
     if (caller >= 0) callers.add(siteFunctions[caller], stack, samples);
@@ -255,9 +281,14 @@ function examineFunction(model, subject, side = sideWith(model, subject)) {
 
 // By the line's number.
 function examineFile(model, file, side) {
-  const numbering = numberSites(model.profile, (site) => site.file === file && site.line > 0, (site) => site.line);
+  const numbering = numberSites(
+    model.profile,
+    (site) => site.file === file && site.line > 0,
+    (site) => site.line,
+  );
   const lines = numbering.keys.map(() => ({ self: 0, own: 0, total: 0, approximate: 0 }));
-  for (const { site, samples } of model.tallies[side].lines) if (numbering.ofSite[site] >= 0) lines[numbering.ofSite[site]].own = samples;
+  for (const { site, samples } of model.tallies[side].lines)
+    if (numbering.ofSite[site] >= 0) lines[numbering.ofSite[site]].own = samples;
   eachFrame(model, side, numbering, (stack, samples, site, caller, callee) => {
     const line = lines[numbering.ofSite[site]];
     if (callee < 0) line.self += samples;

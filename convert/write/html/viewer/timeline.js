@@ -80,7 +80,9 @@ class Timeline {
     const hasClock = Boolean(state.clock && startedAt);
     const least = (seconds * (hasClock ? 90 : 70)) / width || 1;
     const power = 10 ** Math.floor(Math.log10(least));
-    const step = [...(hasClock && least > 1 ? CLOCK_STEPS : []), ...[1, 2, 5, 10].map((factor) => factor * power)].find((each) => each >= least);
+    const step = [...(hasClock && least > 1 ? CLOCK_STEPS : []), ...[1, 2, 5, 10].map((factor) => factor * power)].find(
+      (each) => each >= least,
+    );
     const marks = [];
     for (let time = hasClock ? (step - ((startedAt / 1000) % step)) % step : 0; time < seconds * (1 - 50 / width); time += step) {
       const text = hasClock ? clockText(profile, time, Math.max(-Math.floor(Math.log10(step)), 0)) : `${+time.toPrecision(6)} s`;

@@ -44,7 +44,18 @@ class Tree {
     const children = [];
     for (const site of this.weighSites(node)) {
       const box = this.boxes.ofSite[site];
-      childOfBox[box] ||= children.push({ box, depth: node.depth + 1, parent: node, start: 0, end: 0, size: 0, offset: 0, children: null, parts: [], approximate: 0 });
+      childOfBox[box] ||= children.push({
+        box,
+        depth: node.depth + 1,
+        parent: node,
+        start: 0,
+        end: 0,
+        size: 0,
+        offset: 0,
+        children: null,
+        parts: [],
+        approximate: 0,
+      });
       this.addSite(children[childOfBox[box] - 1], site, sizeOfSite[site]);
       sizeOfSite[site] = 0;
     }
@@ -163,7 +174,13 @@ class Tree {
   }
 
   changeOf(node) {
-    return this.model.judge(this.samplesOf(node), this.samplesOf(node, this.model.squares.map((side) => side.counts)));
+    return this.model.judge(
+      this.samplesOf(node),
+      this.samplesOf(
+        node,
+        this.model.squares.map((side) => side.counts),
+      ),
+    );
   }
 }
 
