@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { FREE_EXPANSION = 64 << 20, MOST_EXPANSION = 256 };
+enum { FREE_EXPANSION = 16 << 20, MOST_EXPANSION = 256 };
 
 static size_t unpack(struct window *window, uint8_t *target, size_t size)
 {

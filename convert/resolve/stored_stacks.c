@@ -2,7 +2,7 @@
 
 #include "convert/unwind/stack_format.h"
 
-enum { LARGEST_STACK = 64 << 20, MOST_FRAMES = 1 << 21, LONGEST_SIZE_FIELD = 10 };
+enum { LARGEST_STACK = 64 << 20, MOST_FRAMES = 1 << 20, LONGEST_SIZE_FIELD = 10 };
 
 /* Each member is NULL if the owner is of another kind, or if its file is missing. */
 struct stored_owner {
@@ -181,6 +181,13 @@ static struct stored_frame read_frame(struct stack_parser *parser)
 	return (struct stored_frame){frame, flags};
 }
 
+/* A frame's definition has an address or an offset of its own, so in a real file it packs to over a byte. */
+static bool has_too_many_frames(const struct stored_stacks *stacks)
+{
+	enum { FREE_FRAMES = 1 << 18, MOST_PER_BYTE = 8 };
+	return stacks->frames.count > FREE_FRAMES + stacks->reader.packed.offset * MOST_PER_BYTE;
+}
+
 static void read_numbers(struct stack_parser *parser, struct frame_numbers *numbers)
 {
 	struct stored_stacks *stacks = parser->stacks;
@@ -194,7 +201,8 @@ static void read_numbers(struct stack_parser *parser, struct frame_numbers *numb
 			vector_push(&stacks->frames, read_frame(parser));
 			number = stacks->frames.count;
 		}
-		if (number > stacks->frames.count || numbers->count == MOST_FRAMES)
+		if (number > stacks->frames.count || numbers->count == MOST_FRAMES ||
+		    has_too_many_frames(stacks))
 			cursor_fail(&parser->bytes);
 		vector_push(numbers, number);
 	}

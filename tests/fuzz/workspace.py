@@ -63,6 +63,24 @@ def shapes_of_recording(data):
     yield perf.as_pipe()
 
 
+def uleb(*numbers):
+    return b"".join(bytes([n]) if n < 128 else bytes([n & 127 | 128]) + uleb(n >> 7) for n in numbers)
+
+
+def made_up_stacks(folder):
+    """Makes a recording that claims to be unwound, and returns its stacks, with each kind of frame and of owner."""
+    perf = PerfFile(made_up_recording(folder, "unwound.data", 7))
+    perf.attrs = [(attr[:56] + b"jitstack" + struct.pack("<Q", 1) + attr[72:], ids) for attr, ids in perf.attrs]
+    (folder / "unwound.data").write_bytes(bytes(perf))
+    [start] = struct.unpack_from("<Q", made_up_dump(7), 24)
+    by_address = uleb(0, 4 | 1, CODE + 0x109)
+    in_code = uleb(0, 8 | 16, 0, 1, start, 10 - start, CODE, 4, 0) + uleb(0, 2, start, 1, 5, 3)
+    side = uleb(0, 32, 0, 7, 0, 3) + b"ruby\0\0\1"
+    gap = uleb(0, 128 | 64, CODE, 0, 3) + b"jvm\0[gap]\0"
+    stacks = [b"\x10\0" + by_address + in_code + side + gap, b"\x31\2\4\2", b"\0"] * 3
+    return zstd_frame(b"JSTK" + struct.pack("<IQ", 1, 1) + b"".join(uleb(len(stack)) + stack for stack in stacks))
+
+
 def take_uleb(data, at):
     end = next(i for i in range(at, len(data)) if data[i] < 128) + 1
     return sum((byte & 127) << 7 * i for i, byte in enumerate(data[at:end])), end
@@ -145,6 +163,7 @@ def fill(folder):
         "perf_data": [made_up_recording(folder, "7.data", 7, *options) for options in ((">",), ("<", False), ("<",))],
         "jitdump": [made_up_dump(7), made_up_dump(7, ">"), made_up_dump(7, pad=0xDEADBEEF)],
         "journal": [],
+        "stacks": [made_up_stacks(folder)],
         "hsperfdata": [hsperfdata()],
         "core": [small_core(folder / "root"), small_core(folder / "root", with_files=False)],
         "vm_memory": [bytes([i]) + random.Random(i).randbytes(4 + i % 7 * 12) for i in range(90)] +

@@ -69,6 +69,15 @@ static struct error *read_pipe_header(struct perf_reader *reader, struct perf_st
 	return NULL;
 }
 
+/* Our recorder's first record is the wall clock, for as long as the file has no features. */
+static void read_first_feature(struct perf_reader *reader, struct perf_stream *stream)
+{
+	struct perf_record record;
+	if (perf_stream_next(stream, &record) && record.type == PERF_TOOL_FEATURE)
+		perf_header_absorb(&reader->header, record.type,
+		                   cursor_over(record.bytes, record.size, record.swap));
+}
+
 static struct error *open_main_stream(struct perf_reader *reader, const char *path)
 {
 	bool is_stdin = text_equal(path, "-"), is_pipe_format = false;
@@ -94,6 +103,8 @@ static struct error *open_main_stream(struct perf_reader *reader, const char *pa
 	window_free(&stream->stored);
 	stream->start = data.start;
 	stream->stored = window_over_file(stream->file.fd, data.start, data.end);
+	if (!error && data.unfinished && reader->header.provenance.stacks_id)
+		read_first_feature(reader, stream);
 	return error || !is_pipe_format ? error : read_pipe_header(reader, stream);
 }
 

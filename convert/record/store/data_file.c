@@ -147,12 +147,17 @@ static void write_head(struct data_file *file, const struct recorded_events *eve
 	write_at(file, 0, &head);
 }
 
-/* The features have the names too, but a recorder that is killed never writes those. */
-static void add_event_names(struct data_file *file, const struct recorded_events *events)
+/* The features have these too, but are written only at the end. */
+static void add_clock_and_event_names(struct data_file *file, const struct recorded_events *events)
 {
 	CLEANUP(buffer_free) struct buffer records = {0};
+	const struct buffer *clock = feature(file, PERF_FEATURE_CLOCK_DATA);
+	size_t start = perf_record_begin(&records, PERF_TOOL_FEATURE, 0);
+	buffer_put_u64(&records, PERF_FEATURE_CLOCK_DATA);
+	buffer_put(&records, clock->data, clock->size);
+	perf_record_end(&records, start);
 	vector_each (event, events) {
-		size_t start = perf_record_begin(&records, PERF_TOOL_EVENT_UPDATE, 0);
+		start = perf_record_begin(&records, PERF_TOOL_EVENT_UPDATE, 0);
 		buffer_put_u64(&records, PERF_UPDATE_OF_NAME);
 		buffer_put_u64(&records, event->id);
 		buffer_put_string(&records, event->name);
@@ -190,7 +195,7 @@ void data_file_start(struct data_file *file, int fd)
 	feature(file, PERF_FEATURE_VERSION)->size = feature(file, PERF_FEATURE_CLOCK_DATA)->size = 0;
 	describe_clock(file);
 	write_head(file, &file->events);
-	add_event_names(file, &file->events);
+	add_clock_and_event_names(file, &file->events);
 }
 
 static void compress(struct data_file *file, ZSTD_inBuffer input, ZSTD_EndDirective directive)

@@ -132,6 +132,7 @@ static void let_go(struct jit_watch *watch, struct watched_process *process)
 {
 	if (!int_map_get(&watch->served, process->target.pid))
 		hold_unmarked_dump(process);
+	int_map_set(&watch->served, process->target.pid, 0);
 	vector_each (file, &process->files) {
 		if (file->fd < 0)
 			file->fd = target_open_file(&process->target, file->path);

@@ -3,6 +3,7 @@
 import re
 import struct
 import subprocess
+import time
 
 import pytest
 import support
@@ -138,4 +139,6 @@ def test_the_folder_converts_while_it_is_being_written(folder):
     with running(JITSTACK, "record", "-F", 999, "--", *truth_program("js", folder), 60, cwd=folder):
         wait_for((folder / "truth/window.json").exists)
         samples = wait_for(lambda: len(found := truth_samples()) > 200 and found)
+        lately = time.strftime("%H:%M:%S", time.localtime(time.time() - 600)) + time.strftime("-%H:%M:%S")
+        assert samples_of(folder, "--time", lately)
     assert share(samples, lambda sample: all(frame["name"] != "[unknown]" for frame in sample["frames"] if frame["runtime"] != "native")) > 99
