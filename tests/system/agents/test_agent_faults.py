@@ -122,7 +122,7 @@ def test_the_core_under_the_thread_sanitizer_with_forks_in_mid_write(folder):
         children = [run_round(host, "") for _ in range(20)]
         for _ in range(3):
             jitstack("ctl", host.pid, "stop")
-            jitstack("record", "--sampler", "timer", "-F", 1000, "-d", 0.2, "-p", host.pid, cwd=folder)
+            jitstack("record", "--keep-stacks", "--sampler", "timer", "-F", 1000, "-d", 0.2, "-p", host.pid, cwd=folder)
             run_round(host, "")
             jitstack("ctl", host.pid, "start")
             children += [run_round(host, "") for _ in range(10)]

@@ -34,11 +34,23 @@ def size_of_start_up(folder):
     return sum(path.stat().st_size for path in folder.glob("bare/*"))
 
 
-def test_after_the_cap(sampling, folder):
+def with_small_cap(folder):
+    return os.environ | {"JITAGENT_OPTIONS": f"maxsize={size_of_start_up(folder) + 600_000}"}
+
+
+def test_no_cap_ends_a_recording(sampling, folder):
     done = record(folder, "-F", 999, "--", support.node(), "--expose-gc", PROGRAMS / "node/generations.js",
-                  env=os.environ | {"JITAGENT_OPTIONS": f"maxsize={size_of_start_up(folder) + 600_000}"})
+                  env=with_small_cap(folder))
+    later = [sample for sample in samples_of(folder) if sample["time"] > int(done.stdout)]
+    late = {name.split("_")[0] for sample in later for name in names(sample)}
+    assert "late" in late and "early" not in late and "the cap" not in done.stderr
+
+
+def test_after_the_cap(sampling, folder):
+    command = [support.node(), "--expose-gc", *support.node_agent(), PROGRAMS / "node/generations.js"]
+    done = support.run(*support.perf_record_command("-g"), "-o", "perf.data", "--", *command, cwd=folder,
+                       env=with_small_cap(folder))
     assert_no_stale_names(folder, int(done.stdout), "reached the cap")
-    assert "jitstack: warning" in next(line for line in done.stderr.splitlines() if "its agent reached the cap" in line)
     assert "maxsize" in json.loads(jitstack("report", "--json", cwd=folder).stdout)["health"]["summary"][-1]
 
 
