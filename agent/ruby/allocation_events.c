@@ -18,8 +18,8 @@
 static const struct ruby_host *host;
 static bool has_api;
 static bool hooks_one_ractor;
-static bool
-	crashes_on_ractors; /* if a Ractor starts while any hook for new objects is set: Ruby's bug 18464 */
+/* If a Ractor starts while any hook for new objects is set: Ruby's bug 18464. */
+static bool crashes_on_ractors;
 
 /* The control thread must not touch a VM that is shutting down. */
 static pthread_mutex_t exit_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -87,13 +87,12 @@ static void on_event(ruby_value unused, const struct ruby_trace_argument *argume
 	tracked_note_freed(argument->object);
 	if (argument->event != RUBY_EVENT_NEW_OBJECT)
 		return;
-	if (!wanted_events) {
-		host->postpone(0, settle, NULL);
-		return;
-	}
 	if (hooks_one_ractor)
 		watch_for_ractors(argument->object);
-	allocation_samples_note_object(argument->object);
+	if (wanted_events)
+		allocation_samples_note_object(argument->object);
+	else
+		host->postpone(0, settle, NULL);
 }
 
 /* The number of Ractors, or 0 if the calling thread is not the main Ractor's. */
