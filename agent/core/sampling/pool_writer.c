@@ -65,9 +65,10 @@ bool pool_writer_add(struct pool_writer *writer, const ucontext_t *context, uint
 
 void pool_writer_close(struct pool_writer *writer, bool is_in_use)
 {
-	if (!is_in_use && writer->pool) {
+	if (is_in_use)
+		return;
+	if (writer->pool)
 		munmap(writer->pool, sizeof(*writer->pool));
-		writer->pool = NULL;
-	}
+	writer->pool = NULL;
 	own_fd_close(&writer->file);
 }

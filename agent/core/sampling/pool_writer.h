@@ -18,5 +18,6 @@ bool pool_writer_open(struct pool_writer *writer, int fd);
  * if the pool is full, and the recorder then counts the sample as lost. */
 bool pool_writer_add(struct pool_writer *writer, const ucontext_t *context, uint64_t weight, bool in_kernel,
                      struct iovec prefix);
-/* If a thread may still be adding, the pool's memory stays mapped. */
+/* If a thread may still be adding, the memory and the descriptor are kept, lest it write into a file of the
+ * host's. */
 void pool_writer_close(struct pool_writer *writer, bool is_in_use);
