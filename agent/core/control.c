@@ -113,10 +113,10 @@ static void announce_thread(void)
 	control_send(own_fd_get(&recorder), &(struct control_message){CONTROL_NEW_THREAD}, NULL);
 }
 
-static void announce_chosen_thread(int32_t tid)
+static bool announce_chosen_thread(int32_t tid)
 {
-	control_send(own_fd_get(&recorder), &(struct control_message){CONTROL_CHOSEN_THREAD, .number = tid},
-	             NULL);
+	return control_send(own_fd_get(&recorder),
+	                    &(struct control_message){CONTROL_CHOSEN_THREAD, .number = tid}, NULL);
 }
 
 static void open_listener(void)

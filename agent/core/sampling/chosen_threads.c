@@ -7,13 +7,13 @@ enum { MOST_WAITING = 1024 };
 static struct {
 	pthread_mutex_t lock;
 	sample_companion *companion;
-	void (*announce)(int32_t tid);
+	bool (*announce)(int32_t tid);
 	bool is_recorded, has_handler;
 	int32_t waiting[MOST_WAITING];
 	size_t waiting_count;
 } chosen = {PTHREAD_MUTEX_INITIALIZER};
 
-void chosen_threads_init(sample_companion *companion, void (*announce)(int32_t tid))
+void chosen_threads_init(sample_companion *companion, bool (*announce)(int32_t tid))
 {
 	chosen.companion = companion;
 	chosen.announce = announce;
@@ -23,8 +23,8 @@ static void announce_waiting(void)
 {
 	for (; chosen.is_recorded && chosen.waiting_count; chosen.waiting_count--) {
 		chosen.has_handler = chosen.has_handler || sampler_set_companion(chosen.companion);
-		if (chosen.has_handler)
-			chosen.announce(chosen.waiting[chosen.waiting_count - 1]);
+		if (chosen.has_handler && !chosen.announce(chosen.waiting[chosen.waiting_count - 1]))
+			return;
 	}
 }
 

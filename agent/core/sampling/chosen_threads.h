@@ -10,7 +10,7 @@
 /* Each recording needs them anew. */
 void chosen_threads_add(int32_t tid);
 
-/* For activity.c. `announce` tells the recorder of one thread. */
-void chosen_threads_init(sample_companion *companion, void (*announce)(int32_t tid));
+/* For activity.c. `announce` tells the recorder of one thread, or returns false to be asked again later. */
+void chosen_threads_init(sample_companion *companion, bool (*announce)(int32_t tid));
 /* Call it when a recorder comes or goes. Threads that were chosen before it came are announced now. */
 void chosen_threads_set_recorded(bool is_recorded);
