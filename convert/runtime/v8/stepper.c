@@ -225,7 +225,7 @@ static bool is_entry_from_cpp(const struct step *step)
 {
 	const struct code *code = step->frame->place.code;
 	struct place caller = process_locate(step->process, registers_get(&step->caller, REGISTER_PC) - 1);
-	return caller.module && !caller.code && code && role_of(code) == JOURNAL_CODE_STUB &&
+	return caller.module && !caller.code && code && role_of(code) != JOURNAL_CODE_METHOD &&
 	       !text_after(code->name, "RegExp");
 }
 
