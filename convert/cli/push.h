@@ -12,7 +12,8 @@ enum { OPTION_PUSH = OPTION_FIRST_OWN, OPTION_EVERY, OPTION_PUSH_LABEL, OPTION_A
 	{"every", required_argument, NULL, OPTION_EVERY}, \
 	{"label", required_argument, NULL, OPTION_PUSH_LABEL}
 #define PUSH_OPTIONS_HELP \
-	"      --push KIND+URL     also send profiles to a server; KIND is pyroscope, parca or otlp\n" \
+	"      --push KIND+URL     also send profiles to a server; KIND is pyroscope, parca or otlp.\n" \
+	"                          Without -d or --last, the folder then keeps the last 10 minutes\n" \
 	"      --every SECONDS     how long each of those profiles is (default: 10)\n" \
 	"      --label KEY=VALUE   a label for them, such as service_name=shop; may be repeated\n"
 /* clang-format on */
@@ -26,8 +27,8 @@ struct push_request {
 
 /* False if it is none of PUSH_OPTIONS. */
 bool take_push_option(struct push_request *request, int option);
-/* Call before the command starts. Exits if the options make no sense. */
-void prepare_push(struct push_request *request);
+/* Call before the command starts. Exits if the options make no sense. It may set `last`. */
+void prepare_push(struct push_request *request, struct record_options *options);
 /* Call once the recorder has started, and once it has run. A failure is reported, and the recording goes on.
  */
 void start_push(struct push_request *request, const struct recorder *recorder);

@@ -65,10 +65,10 @@ static uint64_t duration_argument(const char *text)
 }
 
 /* Whether an object stays alive is learned long after its sample. */
-static void check_last(const struct record_options *options, const struct push_request *push)
+static void check_last(const struct record_options *options)
 {
-	if (options->keeps_stacks || push->server)
-		exit(bad_usage(&record_command, "--last does not go with --keep-stacks or --push"));
+	if (options->keeps_stacks)
+		exit(bad_usage(&record_command, "--last does not go with --keep-stacks"));
 	vector_each (event, &options->events)
 		if (event_kind_by_name(event->name) == EVENT_LIVE)
 			exit(bad_usage(
@@ -139,7 +139,7 @@ static void read_options(struct record_options *options, struct push_request *pu
 	if (error)
 		exit(bad_usage(&record_command, "%s", error_into_text(error)));
 	if (options->last)
-		check_last(options, push);
+		check_last(options);
 	const struct recorded_event *first = options->events.items;
 	if (options->sampler == SAMPLER_TIMER && !event_suits_timers(&first->attr))
 		exit(bad_usage(&record_command, "the timer sampler measures CPU time, not %s", first->name));
@@ -222,7 +222,7 @@ static int run(int argc, char **argv)
 	struct record_options options;
 	CLEANUP(push_request_free) struct push_request push = {0};
 	read_options(&options, &push, argc, argv);
-	prepare_push(&push);
+	prepare_push(&push, &options);
 	int status = record(&options, &push);
 	id_list_free(&options.pids);
 	vector_free(&options.events);

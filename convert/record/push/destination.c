@@ -8,7 +8,7 @@
 #include "convert/write/numbers.h"
 
 /* Pyroscope's limits. Of its 30 labels, the rest are for the conventional ones, the samples' and its own. */
-enum { MOST_LABELS = 18, LONGEST_KEY = 1024, LONGEST_VALUE = 2048 };
+enum { MOST_LABELS = 16, LONGEST_KEY = 1024 };
 enum { CONTAINER_ID_DIGITS = 64 };
 
 static struct secret take_secret(const char *variable)
@@ -46,7 +46,7 @@ static struct error *make_credentials(const struct destination *destination, cha
 	struct error *error = read_secret(&destination->token, &token) ?: read_secret(&destination->user, &user) ?: read_secret(&destination->tenant, &tenant);
 	if (error)
 		return error;
-	if (*token && !destination->url.is_private)
+	if (*token && !destination->url.has_tls && !destination->url.is_loopback)
 		return error_with_remedy(
 			error_new(NULL, "over http, the token would cross the network unencrypted"),
 			"use https");
@@ -70,7 +70,7 @@ static bool has_label(const struct destination *destination, const char *key)
 	return false;
 }
 
-static bool is_valid_key(const char *key)
+bool is_valid_label_key(const char *key)
 {
 	static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.";
 	return isalpha((unsigned char)*key) && !key[strspn(key, allowed)] && strlen(key) <= LONGEST_KEY;
@@ -89,10 +89,10 @@ static struct error *add_users_label(struct destination *destination, const char
 {
 	const char *equals = strchrnul(text, '=');
 	AUTO_FREE char *given = xmemdup(text, equals - text), *key = spell_key(destination->protocol, given);
-	if (!*equals || !equals[1] || strlen(equals + 1) > LONGEST_VALUE)
+	if (!*equals || !equals[1] || strlen(equals + 1) > LONGEST_LABEL_VALUE)
 		return error_new(NULL, "the label %s needs a value, of up to %d bytes: --label KEY=VALUE",
-		                 given, LONGEST_VALUE);
-	if (!is_valid_key(key))
+		                 given, LONGEST_LABEL_VALUE);
+	if (!is_valid_label_key(key))
 		return error_new(
 			NULL,
 			"a label's key starts with a letter and has only letters, digits, _ and ., unlike '%s'",
@@ -110,8 +110,9 @@ static struct error *check_files(const struct destination *destination)
 	AUTO_FREE char *authorization = NULL, *scope = NULL;
 	CLEANUP(file_close) struct file ca = {0};
 	return make_credentials(destination, &authorization, &scope)
-	               ?: destination->ca_file ? file_open(&ca, destination->ca_file)
-	                                       : NULL;
+	               ?: destination->url.has_tls && destination->ca_file
+	                  ? file_open(&ca, destination->ca_file)
+	                  : NULL;
 }
 
 struct error *destination_init(struct destination *destination, const char *text,
@@ -136,8 +137,9 @@ static void add_conventional_label(struct destination *destination, const char *
                                    size_t length)
 {
 	if (length && !has_label(destination, key))
-		vector_push(&destination->labels,
-		            (struct push_label){xstrdup(key), xmemdup(value, MIN(length, LONGEST_VALUE))});
+		vector_push(
+			&destination->labels,
+			(struct push_label){xstrdup(key), xmemdup(value, MIN(length, LONGEST_LABEL_VALUE))});
 }
 
 /* Docker, containerd and CRI-O all put the id into the name of the container's cgroup. */
@@ -185,7 +187,7 @@ struct error *destination_post(const struct destination *destination, const stru
 		if (wanted[i])
 			headers[count++] = wanted[i];
 	*answer = http_post(
-		&(struct http_request){destination->url.text, body, headers, destination->ca_file, deadline});
+		&(struct http_request){&destination->url, body, headers, destination->ca_file, deadline});
 	if ((authorization || scope) && !http_has_succeeded(answer))
 		answer->body.size = 0;
 	return NULL;

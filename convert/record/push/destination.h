@@ -10,6 +10,10 @@ struct secret {
 	char *value, *file;
 };
 
+/* These are within what each server takes. */
+enum { LONGEST_LABEL_VALUE = 2048 };
+bool is_valid_label_key(const char *key);
+
 struct destination {
 	const struct protocol *protocol;
 	struct http_url url;

@@ -74,7 +74,8 @@ static struct error *judge_url(struct http_url *url, CURLU *parts, const char *t
 				"the server's URL must have no password and no query, since a recording stores its command line"),
 			"pass a token in JITSTACK_PUSH_TOKEN");
 	AUTO_FREE char *host = part_of(parts, CURLUPART_HOST);
-	url->is_private = text_after(text, "https://") || is_loopback(host);
+	url->has_tls = text_after(text, "https://");
+	url->is_loopback = is_loopback(host);
 	return NULL;
 }
 
@@ -112,7 +113,10 @@ static bool may_heal(CURLcode result)
 static void set_options(CURL *handle, const struct http_request *request, struct curl_slist *headers,
                         struct buffer *answer)
 {
-	curl.easy_setopt(handle, CURLOPT_URL, request->url);
+	curl.easy_setopt(handle, CURLOPT_URL, request->url->text);
+	/* A proxy would carry to another machine what was allowed in clear because it stays on this one. */
+	if (request->url->is_loopback)
+		curl.easy_setopt(handle, CURLOPT_NOPROXY, "*");
 	curl.easy_setopt(handle, CURLOPT_USERAGENT, PACKAGE_NAME "/" PACKAGE_VERSION);
 	curl.easy_setopt(handle, CURLOPT_HTTPHEADER, headers);
 	curl.easy_setopt(handle, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body->size);

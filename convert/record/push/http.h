@@ -8,8 +8,8 @@
 struct error *http_load(void);
 
 struct http_url {
-	char *text;      /* with the path; the caller frees it */
-	bool is_private; /* it has TLS, or leads to this machine */
+	char *text; /* with the path; the caller frees it */
+	bool has_tls, is_loopback;
 };
 
 /* Adds `path` to the URL, unless that ends so already. No error repeats the URL, which may hold a password.
@@ -17,7 +17,7 @@ struct http_url {
 struct error *http_parse_url(struct http_url *url, const char *text, const char *path);
 
 struct http_request {
-	const char *url;
+	const struct http_url *url;
 	const struct buffer *body;
 	const char *const *headers; /* ends in NULL */
 	const char *ca_file;        /* NULL for the system's */

@@ -128,6 +128,10 @@ static void put_sample(struct otlp *otlp, struct buffer *out, const struct entry
 	              profile_text(profile, profile->tracks.items[entry->track].name));
 	add_attribute(otlp, &list, "wait", wait_kind_names[entry->wait]);
 	add_attribute(otlp, &list, "type", profile_text(profile, entry->type));
+	struct label_set labels = profile_labels(profile, entry);
+	vector_each (label, &labels)
+		add_attribute(otlp, &list, profile_text(profile, label->key),
+		              profile_text(profile, label->value));
 	protobuf_message(&sample, SAMPLE_ATTRIBUTES, &list);
 	buffer_put_uleb(&list, value);
 	protobuf_message(&sample, SAMPLE_VALUES, &list);

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "common/base/clock.h"
-#include "common/base/text.h"
 #include "convert/write/numbers.h"
 
 enum { LARGEST_QUEUE = 32 << 20, SHOWN_OF_ANSWER = 200 };
@@ -15,10 +14,11 @@ enum { LARGEST_QUEUE = 32 << 20, SHOWN_OF_ANSWER = 200 };
 
 enum outcome { SENT, REFUSED, POSTPONED };
 
-/* One line for each run of the same failure. Takes the text over. */
+/* One line for each run of the same failure. What follows a comma is the server's text, which may differ each
+ * time. Takes the failure over. */
 static void report_failure(struct outbox *outbox, char *failure, enum outcome outcome)
 {
-	if (!outbox->last_failure || !text_equal(outbox->last_failure, failure))
+	if (!outbox->last_failure || strncmp(outbox->last_failure, failure, strcspn(failure, ",")) != 0)
 		outbox->report("warning: cannot push to %s: %s; %s", outbox->destination->url.text, failure,
 		               outcome == POSTPONED ? "trying again" : "the profile is dropped");
 	free(outbox->last_failure);

@@ -18,10 +18,9 @@ enum { PAUSE_PER_LIVE_PASS = 50 };
 
 struct pushing {
 	const struct pusher *pusher;
-	const char *folder;
 	struct outbox outbox;
 	struct follower follower;
-	struct windows windows;
+	struct windows windows, snapshots; /* the second for live objects */
 	uint64_t next_live_pass;
 };
 
@@ -35,21 +34,31 @@ static bool is_live(const struct input *input, const struct sample *sample)
 	return events_find(input->events, sample->event).kind == EVENT_LIVE;
 }
 
+static void report_error(const struct pusher *pusher, struct error *error)
+{
+	AUTO_FREE char *text = error ? error_into_text(error) : NULL;
+	if (text)
+		pusher->report("warning: cannot push: %s", text);
+}
+
 /* What became of an object is written long after its sample, so following the recording cannot tell. */
 static void push_live_objects(struct pushing *pushing)
 {
 	uint64_t start = clock_now(), cpu_time = clock_read(CLOCK_THREAD_CPUTIME_ID);
 	CLEANUP(input_close) struct input input;
-	struct windows snapshot = {&pushing->outbox, &input, start, pushing->pusher->window_length};
-	struct error *error = input_open(&input, pushing->folder, &reading);
+	struct windows *snapshots = &pushing->snapshots;
+	struct error *error = input_open(&input, pushing->follower.folder, &reading);
+	snapshots->input = &input;
+	snapshots->start = start;
 	for (const struct sample *sample; !error && (sample = input_next_sample(&input));)
 		if (is_live(&input, sample))
-			windows_add(&snapshot, sample);
-	windows_finish(&snapshot, clock_now());
-	error_free(error);
+			windows_add(snapshots, sample);
+	windows_end_input(snapshots);
+	windows_flush(snapshots, clock_now());
+	report_error(pushing->pusher, error);
 	pushing->next_live_pass =
-		start +
-		MAX(snapshot.length, PAUSE_PER_LIVE_PASS * (clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_time));
+		start + MAX(snapshots->length,
+	                    PAUSE_PER_LIVE_PASS * (clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_time));
 }
 
 static void use_pause(void *context)
@@ -60,34 +69,54 @@ static void use_pause(void *context)
 		push_live_objects(pushing);
 }
 
-static struct error *push_recording(const struct pusher *pusher, const char *folder, int recorder)
+static void push_input(struct pushing *pushing, struct input *input)
 {
-	struct pushing pushing = {
-		pusher, folder, .follower = {.recorder = recorder, use_pause, &pushing},
-		.windows = {&pushing.outbox, &pushing.follower.input, pusher->start, pusher->window_length},
-		.next_live_pass = pusher->start + pusher->window_length};
-	struct input *input = &pushing.follower.input;
-	struct error *error = follower_open(&pushing.follower, folder, &reading);
-	outbox_open(&pushing.outbox, &pusher->destination, pusher->report);
-	for (const struct sample *sample; !error && (sample = input_next_sample(input));)
+	pushing->windows.input = input;
+	for (const struct sample *sample; (sample = input_next_sample(input));)
 		if (!is_live(input, sample))
-			windows_add(&pushing.windows, sample);
-	windows_finish(&pushing.windows, clock_now());
-	input_close(input);
-	if (pusher->sends_live_objects)
-		push_live_objects(&pushing);
-	outbox_close(&pushing.outbox);
-	return error;
+			windows_add(&pushing->windows, sample);
+	windows_end_input(&pushing->windows);
 }
 
-/* It has the recorder's blocked signals, so Ctrl-C leaves it to send the last window. */
+static void push_recording(const struct pusher *pusher, const char *folder, int recorder)
+{
+	struct pushing pushing = {
+		pusher, .follower = {folder, pusher->has_parts, &reading, recorder, use_pause, &pushing},
+		.windows = {&pushing.outbox, NULL, pusher->start, pusher->window_length},
+		.snapshots = {&pushing.outbox, .length = pusher->window_length},
+		.next_live_pass = pusher->start + pusher->window_length};
+	struct follower *follower = &pushing.follower;
+	struct error *error = NULL;
+	outbox_open(&pushing.outbox, &pusher->destination, pusher->report);
+	while (follower_open_next(follower, &error))
+		push_input(&pushing, &follower->input);
+	follower_close(follower);
+	report_error(pusher, error);
+	windows_flush(&pushing.windows, clock_now());
+	if (pusher->sends_live_objects)
+		push_live_objects(&pushing);
+	if (follower->missed_parts)
+		pusher->report(
+			"warning: %u of the recording's parts were deleted before they could be pushed; raise --last",
+			follower->missed_parts);
+	outbox_close(&pushing.outbox);
+	windows_free(&pushing.windows);
+	windows_free(&pushing.snapshots);
+}
+
+/* It has the recorder's blocked signals, so Ctrl-C leaves it to send the last window. The work is a
+ * grandchild's, so that its death is told at once, and not when a recording of months ends. */
 static _Noreturn void become_pusher(const struct pusher *pusher, const char *folder, int recorder)
 {
+	int status = 0;
 	prctl(PR_SET_NAME, "jitstack-push");
 	close_descriptors(STDERR_FILENO + 1, recorder);
-	struct error *error = push_recording(pusher, folder, recorder);
-	if (error)
-		pusher->report("warning: cannot push: %s", error_into_text(error));
+	pid_t worker = fork();
+	if (!worker)
+		push_recording(pusher, folder, recorder);
+	else if (worker < 0 || waitpid(worker, &status, 0) < 0 || status)
+		report_error(pusher,
+		             error_new(NULL, "its process has died, so the server gets no more profiles"));
 	_exit(0);
 }
 
@@ -107,13 +136,10 @@ struct error *pusher_start(struct pusher *pusher, const char *folder)
 	return NULL;
 }
 
-struct error *pusher_finish(struct pusher *pusher)
+void pusher_finish(struct pusher *pusher)
 {
-	int status = 0;
 	if (!pusher->child)
-		return NULL;
+		return;
 	close(pusher->pipe);
-	waitpid(pusher->child, &status, 0);
-	return status ? error_new(NULL, "pushing ended early, so the server lacks the rest of the recording")
-	              : NULL;
+	waitpid(pusher->child, NULL, 0);
 }

@@ -8,7 +8,7 @@ struct pusher {
 	/* Set these first. */
 	struct destination destination;
 	uint64_t start, window_length; /* by clock_now */
-	bool sends_live_objects;
+	bool has_parts, sends_live_objects;
 	push_reporter *report;
 
 	pid_t child; /* 0 until it has started */
@@ -17,4 +17,4 @@ struct pusher {
 
 struct error *pusher_start(struct pusher *pusher, const char *folder);
 /* Call once the recording is complete. Waits until the last window has been sent, or given up. */
-struct error *pusher_finish(struct pusher *pusher);
+void pusher_finish(struct pusher *pusher);

@@ -3,11 +3,15 @@
 #include <ctype.h>
 
 #include "common/base/clock.h"
+#include "common/base/hash.h"
+#include "common/base/text.h"
 #include "convert/profile/thread_pool.h"
 
 /* Pyroscope takes 16,000 samples, 1,000 frames and 4 MiB. Each distinct set of a sample's labels makes a
  * series, of which a whole fleet may have 5,000. */
-enum { MOST_ENTRIES = 15000, MOST_FRAMES = 999, LARGEST_PROFILE = 3 << 20, MOST_SERIES = 200 };
+enum { MOST_ENTRIES = 15000, MOST_FRAMES = 999, LARGEST_PROFILE = 3 << 20 };
+/* For each event. The later series have no type, and one value for each of the program's labels. */
+enum { MOST_DETAILED_SERIES = 200, MOST_SERIES = 300, MOST_OWN_LABELS = 4 };
 /* Upper bounds, in bytes. An entry may have a location of its own for each run of inlined frames. */
 enum { SIZE_OF_ENTRY = 128, SIZE_OF_FRAME = 6, SIZE_OF_INLINED_FRAME = 48, SIZE_OF_SITE = 96 };
 
@@ -18,7 +22,8 @@ static void send_gathered(struct windows *windows, struct gathering *gathering, 
 	const struct destination *destination = windows->outbox->destination;
 	if (!profile->entries.count)
 		return;
-	profile_end_input(profile, windows->input);
+	if (windows->input)
+		profile_end_input(profile, windows->input);
 	uint64_t start = windows->start + gathering->parts++ * MILLISECOND;
 	struct time_range when = {start + clock_read(CLOCK_REALTIME) - clock_now(),
 	                          MAX(end, start + 1) - start};
@@ -28,8 +33,8 @@ static void send_gathered(struct windows *windows, struct gathering *gathering, 
 	                                &destination->labels});
 	outbox_add(windows->outbox, body);
 	profile_free(profile);
-	*gathering = (struct gathering){gathering->event, .profile.keeps_columns = true,
-	                                .parts = gathering->parts};
+	*profile = (struct profile){.keeps_columns = true};
+	gathering->size = 0;
 }
 
 static void end_window(struct windows *windows, uint64_t end)
@@ -48,8 +53,15 @@ void windows_advance(struct windows *windows, uint64_t time)
 	windows->start = time - (time - windows->start) % windows->length;
 }
 
-static struct gathering *gathering_of(struct windows *windows, uint32_t event)
+static uint64_t hash_string(const struct windows *windows, uint32_t string, uint64_t seed)
 {
+	const char *text = frame_table_text(windows->input->table, string);
+	return hash_bytes(text, strlen(text), seed);
+}
+
+static struct gathering *gathering_of(struct windows *windows, uint32_t name)
+{
+	uint64_t event = hash_string(windows, name, 0);
 	vector_each (gathering, &windows->gatherings)
 		if (gathering->event == event)
 			return gathering;
@@ -68,16 +80,44 @@ static uint32_t plain_event(struct input *input, uint32_t event)
 	return plain;
 }
 
-static bool has_room_for_series(struct windows *windows, const struct sample *sample)
+static bool has_room_for_series(struct windows *windows, const struct sample *sample, size_t most)
 {
-	struct series wanted = {sample->event, sample->thread, sample->wait, sample->type};
-	vector_each (series, &windows->series)
-		if (!memcmp(series, &wanted, sizeof(wanted)))
-			return true;
-	if (windows->series.count == MOST_SERIES)
-		return false;
-	vector_push(&windows->series, wanted);
-	return true;
+	struct int_map *series = &gathering_of(windows, sample->event)->series;
+	uint64_t key = hash_string(windows, sample->thread, hash_string(windows, sample->type, sample->wait));
+	vector_each (label, &sample->labels)
+		key = hash_string(windows, label->key, hash_string(windows, label->value, key));
+	if (series->count < most)
+		int_map_set(series, key, true);
+	return int_map_get(series, key);
+}
+
+/* A label that a server refused would cost the whole profile. */
+static bool may_send(const struct windows *windows, const struct sample_label *label)
+{
+	static const char *const taken[] = {"thread", "thread.name", "event", "wait", "type", "bytes"};
+	const char *key = frame_table_text(windows->input->table, label->key);
+	for (size_t i = 0; i < ARRAY_SIZE(taken); i++)
+		if (text_equal(key, taken[i]))
+			return false;
+	return is_valid_label_key(key) &&
+	       strlen(frame_table_text(windows->input->table, label->value)) <= LONGEST_LABEL_VALUE;
+}
+
+static void limit_labels(struct windows *windows, struct sample *sample)
+{
+	windows->labels.count = 0;
+	vector_each (label, &sample->labels)
+		if (windows->labels.count < MOST_OWN_LABELS && may_send(windows, label))
+			vector_push(&windows->labels, *label);
+	sample->labels.items = windows->labels.items;
+	sample->labels.count = windows->labels.count;
+	if (has_room_for_series(windows, sample, MOST_DETAILED_SERIES))
+		return;
+	sample->type = 0;
+	vector_each (label, &sample->labels)
+		label->value = intern_string(&windows->input->table->strings, "[other]");
+	if (!has_room_for_series(windows, sample, MOST_SERIES))
+		sample->labels.count = sample->thread = 0;
 }
 
 /* It shares the given sample's frames. */
@@ -86,11 +126,9 @@ static struct sample within_limits(struct windows *windows, struct sample sample
 	struct frame_table *table = windows->input->table;
 	AUTO_FREE char *pool = thread_pool_name(frame_table_text(table, sample.thread));
 	sample.pid = sample.tid = -1;
-	sample.labels.count = 0;
 	sample.event = plain_event(windows->input, sample.event);
 	sample.thread = intern_string(&table->strings, pool);
-	if (!has_room_for_series(windows, &sample))
-		sample.thread = sample.type = 0;
+	limit_labels(windows, &sample);
 	if (sample.frames.count > MOST_FRAMES) {
 		sample.frames.count = MOST_FRAMES;
 		sample.end = END_TRUNCATED;
@@ -127,9 +165,23 @@ void windows_add(struct windows *windows, const struct sample *sample)
 		send_gathered(windows, gathering, windows->start + windows->length);
 }
 
-void windows_finish(struct windows *windows, uint64_t time)
+void windows_end_input(struct windows *windows)
+{
+	vector_each (gathering, &windows->gatherings)
+		if (gathering->profile.entries.count)
+			profile_end_input(&gathering->profile, windows->input);
+	windows->input = NULL;
+}
+
+void windows_flush(struct windows *windows, uint64_t time)
 {
 	end_window(windows, MIN(time, windows->start + windows->length));
+}
+
+void windows_free(struct windows *windows)
+{
+	vector_each (gathering, &windows->gatherings)
+		int_map_free(&gathering->series);
 	vector_free(&windows->gatherings);
-	vector_free(&windows->series);
+	vector_free(&windows->labels);
 }

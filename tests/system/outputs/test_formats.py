@@ -21,7 +21,7 @@ SVG = "{http://www.w3.org/2000/svg}"
 def shop(sampling, tmp_path_factory):
     """A real profile, with several threads, inlined frames, native code and, for root, the kernel."""
     folder = tmp_path_factory.mktemp("shop")
-    jitstack("record", "--", *build_example(folder, "Shop.java"), 1, cwd=folder)
+    jitstack("record", "-F", 999, "--", *build_example(folder, "Shop.java"), 1, cwd=folder)
     yield folder
     shutil.rmtree(folder)
 

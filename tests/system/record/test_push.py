@@ -12,7 +12,7 @@ import subprocess
 import pytest
 import support
 from support import JITSTACK, case, consumers, jitstack, run
-from support.profile_servers import PATHS, read_pprof, serving
+from support.profile_servers import PATHS, pusher_of, read_pprof, serving
 from support.recorder import compile_c, running, wait_for
 
 pytestmark = pytest.mark.usefixtures("sampling")
@@ -83,6 +83,16 @@ def test_the_windows_of_each_event_add_up_to_the_recording(folder, kind):
         raise support.Missing("protoc is not installed: Debian has it in protobuf-compiler")
 
 
+def test_a_window_goes_on_through_the_parts_of_a_recording(folder):
+    (folder / "shop.js").write_text(SERVICE)
+    with serving("otlp") as server:
+        push(folder, server, "--last", 30, "--every", 600, "--", "sh", "-c", '"$@"; sleep 3.5; "$@"', "sh", support.node(22),
+             "--expose-gc", "shop.js")
+    assert len(list((folder / "jitstack.rec").glob("part-*"))) > 1 and len(server.requests) == 1
+    pushed = by_line(server.stacks("cpu:nanoseconds"))
+    assert pushed == by_line(local_stacks(folder, "cpu:nanoseconds")) and pushed[("compute", 3),]
+
+
 def test_code_that_is_first_sampled_long_after_it_was_compiled_has_its_name(folder):
     def java_frames(stacks):
         return consumers.add_up((frame, value) for stack, value in stacks.items() for frame in stack
@@ -92,6 +102,16 @@ def test_code_that_is_first_sampled_long_after_it_was_compiled_has_its_name(fold
         push(folder, server, "--every", 0.5, "--", support.java(), support.PROGRAMS / "java/Hot.java", 0.1)
     pushed = java_frames(server.stacks("cpu:nanoseconds"))
     assert pushed and pushed == java_frames(local_stacks(folder, "cpu:nanoseconds"))
+
+
+@pytest.mark.parametrize("kind", ["pyroscope", "otlp"])
+def test_the_programs_labels_are_passed_on_up_to_a_bound(folder, kind):
+    program = """require "jitstack"; 300.times { |n| Jitstack.with_labels(route: n, "bad key": 1) { sleep 0.006 } }"""
+    with serving(kind) as server:
+        push(folder, server, "-e", "wall", "--", support.ruby(), "-I", support.ROOT / "packaging/gem/lib", "-e", program)
+    sets = [dict(labels) for each in server.profiles if each.type == "off_cpu:nanoseconds" for labels in each.sample_labels]
+    routes = {labels.get("route") for labels in sets}
+    assert "[other]" in routes and 100 < len(routes) <= 202 and not any("bad key" in labels for labels in sets)
 
 
 def test_windows_arrive_while_a_process_runs_and_the_last_on_an_interrupt(folder):
@@ -152,6 +172,21 @@ def test_a_server_that_hangs_costs_no_sample_and_leaves_the_exit_status(folder):
         done = jitstack("record", "--push", server.url, "--every", 0.1, "--", "sh", "-c", f"{BRIEF}; exit 7", cwd=folder,
                         env=ENVIRONMENT, check=False, timeout=60)
     assert done.returncode == 7 and "0 profiles pushed" in done.stderr and ", 0 lost" in done.stderr
+
+
+def test_the_death_of_the_pushing_process_is_told_at_once_and_the_recording_goes_on(folder):
+    with serving("parca") as server, \
+            running(JITSTACK, "record", "--push", server.url, "--every", 0.5, "--", compile_c(folder, "spin"), 1, 300,
+                    cwd=folder, env=ENVIRONMENT, stderr=subprocess.PIPE) as recorder:
+        wait_for(lambda: server.profiles)
+        os.kill(pusher_of(recorder.pid), signal.SIGKILL)
+        assert any("gets no more profiles" in line for line in recorder.stderr) and recorder.poll() is None
+
+
+def test_a_server_on_this_machine_is_reached_without_a_proxy(folder):
+    with serving("parca") as server, serving("parca") as proxy:
+        push(folder, server, "--", "sh", "-c", BRIEF, no_proxy="", NO_PROXY="", http_proxy=proxy.url.split("+")[1])
+    assert server.requests and not proxy.requests
 
 
 def test_tls_is_verified(folder):

@@ -13,8 +13,10 @@ import threading
 import time
 from collections import Counter
 from dataclasses import dataclass
+from pathlib import Path
 
 from support.protobuf import Message
+from support.recorder import children_of
 
 LABEL_NAME = re.compile(r"[a-zA-Z_][a-zA-Z0-9_]*")
 PATHS = {"pyroscope": "/push.v1.PusherService/Push", "parca": "/api/profiles/writeraw", "otlp": "/v1development/profiles"}
@@ -200,3 +202,9 @@ def serving(kind, faults=(), certificate=None, listening=True):
                 server.shutdown()
     if server.refusals:
         raise server.refusals[0]
+
+
+def pusher_of(recorder):
+    """The pid of the process that does a recorder's pushing."""
+    [parent] = [pid for pid in children_of(recorder) if Path(f"/proc/{pid}/comm").read_text() == "jitstack-push\n"]
+    return children_of(parent)[0]
