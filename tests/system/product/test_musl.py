@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 import support
-from support import ROOT, TESTS, Missing, case, jitstack, names, records_of, run, samples_of, share
+from support import ROOT, TESTS, Missing, jitstack, names, records_of, run, samples_of, share
 from support.backtraces import assert_same_frames, backtraces, hanging, make_core, managed, thread_in, trouble
 from support.recorder import copy_of_build, judge_part_of_run, record, running, truth_program, wait_until_warm
 
@@ -106,8 +106,9 @@ def test_v8s_tables_are_found_whether_exported_or_not(folder):
     run(musl_program(folder, TABLE_FINDER, *(ROOT / source for source in sources)))
 
 
-@pytest.mark.parametrize("jit, sampler", [case(True, "--yjit", "perf"), case(False, "--yjit", "timer"),
-                                          case(False, "--disable-yjit", "perf"), case(True, "--disable-yjit", "timer")])
+@pytest.mark.full
+@pytest.mark.parametrize("jit, sampler", [(jit, sampler) for jit in ("--yjit", "--disable-yjit")
+                                          for sampler in ("perf", "timer")])
 def test_truth_in_a_launched_ruby(folder, ruby, jit, sampler):
     program, *arguments = truth_program("ruby", folder, ruby)
     said = record(folder, "-F", 999, "--sampler", sampler, "--", program, jit, *arguments, 3).stderr
@@ -125,6 +126,7 @@ def test_truth_in_a_ruby_that_is_attached_to(folder, ruby):
     judge_part_of_run(folder, samples_of(folder))
 
 
+@pytest.mark.full
 def test_one_recording_has_programs_of_both_libraries(folder, ruby):
     script = "def %s = 3_000_000.times { }; %s"
     record(folder, "--", ruby, "-e", f"{script % ('on_musl', 'on_musl')}; exec(*ARGV)", "--",
@@ -132,12 +134,14 @@ def test_one_recording_has_programs_of_both_libraries(folder, ruby):
     assert {"Object#on_musl", "Object#on_glibc"} <= {name for sample in samples_of(folder) for name in names(sample)}
 
 
+@pytest.mark.full
 def test_a_build_without_agents_for_musl_says_so(folder, ruby):
     done = record(folder, "--", ruby, "-e", "print 1", program=copy_of_build(folder))
     assert done.stdout == "1" and "its C library is musl" in done.stderr
 
 
-@pytest.mark.parametrize("events, mode, seconds, need", [case(False, "wall", "waits", 8, 95), ("alloc", "allocs", 1.5, 93)])
+@pytest.mark.full
+@pytest.mark.parametrize("events, mode, seconds, need", [("wall", "waits", 8, 95), ("alloc", "allocs", 1.5, 93)])
 def test_waits_and_allocations(folder, ruby, events, mode, seconds, need):
     program = TESTS / "phases/phases.rb"
     record(folder, "-e", events, "-F", 499, "--", ruby, program, mode, seconds)
@@ -149,12 +153,14 @@ def assert_in_trouble(threads, trace):
     assert [thread["end"] for thread in threads] == ["root"] * len(threads)
 
 
+@pytest.mark.full
 def test_bt_of_a_live_process(folder, ruby):
     with hanging(folder, trouble(folder, "ruby", runtime=ruby)) as (process, trace):
         assert_in_trouble(backtraces("-p", process.pid), trace)
 
 
-@pytest.mark.parametrize("cause", ["segfault", case(False, "abort")])
+@pytest.mark.full
+@pytest.mark.parametrize("cause", ["segfault", "abort"])
 def test_bt_of_a_core(folder, ruby, cause):
     core, trace = make_core(folder, trouble(folder, "ruby", flags=["--yjit"], runtime=ruby), cause)
     assert_in_trouble(backtraces(core), trace)
