@@ -57,7 +57,7 @@ static void stop_allocations(void)
 	folding_resume();
 }
 
-static const struct allocation_source allocations = {.least_interval = 64 << 10,
+static const struct allocation_source allocations = {.least_interval = 128 << 10,
                                                      .most_interval = 64 << 20,
                                                      .start = start_allocations,
                                                      .tick = tracked_objects_forget_orphans,
