@@ -128,6 +128,7 @@ RUN = [
     (r"jitstack bt -p \$PID$", "hanging ruby", prints("was stopped for")),
     (r"gdb .* node core$", "js core", prints(r"main \[\w+\] \(\)\s+at \S*trouble\.js:40")),
     (r"lldb .* ruby -c core$", "ruby core", prints(r"Object#save at \S*trouble\.rb:9")),
+    (r"jitstack path --musl ruby$", None, prints(r"musl/jitagent\.so")),
     (r"jitstack doctor$", None, prints(r"(ok|limited) +perf events ")),
     (r"jitstack --version$", None, prints(r"jitstack \d+\.\d+")),
     (r"cc .* examples/tiny_jit\.c ", None, builds("tiny_jit")),
@@ -146,6 +147,7 @@ NOT_RUN = [
     (r"jitstack record .*--(children|cgroup)", "it needs such a service; test_following.py makes them"),
     (r"jitstack record .*--push ", "it needs a server; test_push.py has stand-ins"),
     (r"perf record .*--(switch-events|off-cpu) ", "it needs tracing rights, or BPF; test_waits.py converts such files"),
+    (r"jitstack record (-- \./ruby-for-musl|-p .* -of puma)", "it needs a runtime for musl; test_musl.py has one"),
     (r"tar -xzf jitstack-", "it needs the tarball; test_standalone.py builds and unpacks it"),
     (r"coredumpctl ", "it needs systemd to have caught a core"),
     (r"node -r jitstack-agent |ruby -rjitagent ", "it needs a package of scripts/package to be installed"),
@@ -153,7 +155,8 @@ NOT_RUN = [
 
 # A synopsis, or the name of a command with some of its options. Ours are held against --help.
 ONLY_NAMES_OPTIONS = re.compile(
-    r"jitstack diff -o diff\.html|jitstack \w+ .*\[-.*|jitstack \w+( \$PID| -f jsonl| -\S+)*|go tool pprof|perf list [a-z ]+|"
+    r"jitstack diff -o diff\.html|"
+    r"jitstack \w+ .*\[-.*|jitstack \w+( \$PID| -f jsonl| -\S+)*|go tool pprof|perf list [a-z ]+|"
     r"(perf|jhsdb) [\w-]+( -\S+( \d+| dwarf\S*)?)*|(java|node|ruby)( -\S+)+")
 
 
