@@ -104,10 +104,10 @@ static bool is_inferred(const struct function_count *count, bool is_own)
 	              : is_mostly_inferred(count->approximate_self, count->self);
 }
 
-/* How much time the samples miss is no property of the code. It counts in the total. */
+/* How much time the samples miss for no known cause is no property of the code. It counts in the total. */
 static bool stands_for_missed_time(const struct profile *profile, uint32_t function)
 {
-	return text_after(function_title(profile, function), UNSAMPLED_LABEL);
+	return text_equal(function_title(profile, function), UNSAMPLED_LABEL "]");
 }
 
 static struct change_list list_changes(const struct comparison *comparison, bool is_own)
