@@ -64,7 +64,8 @@ def assert_collector_took(folder, milliseconds):
     case(False, 8, "Parallel"), case(False, 8, "Serial")])
 def test_the_jvms_collector_has_the_time_that_its_log_gives(folder, version, collector):
     log = "-XX:+PrintGCDetails" if version == 8 else "-Xlog:gc+cpu"
-    command = [*compile_java(folder, support.java(version), "Garbage"), f"-XX:+Use{collector}GC", "-Xmx128m", log, "Garbage"]
+    command = [*compile_java(folder, support.java(version), "Survivors"), f"-XX:+Use{collector}GC",
+               "-Xmx128m", log, "Survivors"]
     times = re.findall(r"(?i)(?:user|sys)=([\d.]+)", jitstack("record", "--", *command, cwd=folder).stdout)
     assert_collector_took(folder, 1000 * sum(map(float, times)))
 
