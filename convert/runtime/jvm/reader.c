@@ -190,7 +190,7 @@ static void describe_threads(struct vm_reader *reader, struct thread_notes *note
 	int most = reader->memory->snapshot->is_live ? MOST_PARKED_WHILE_STOPPED : MOST_PARKED_IN_CORE;
 	struct hotspot_frame_slots slots =
 		hotspot_on(reader->memory->snapshot->architecture)->frame_slots(&own->vm);
-	if (!jvm_describe_threads(&own->heap, slots, own->containers, most, notes))
+	if (!jvm_describe_threads(&own->heap, slots, &own->containers, most, notes))
 		warnings_add(own->warnings, "only %d parked virtual threads are shown", most);
 }
 

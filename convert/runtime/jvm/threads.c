@@ -165,7 +165,7 @@ static struct lock_wait find_wait(struct survey *survey, const struct java_threa
 }
 
 bool jvm_describe_threads(struct hotspot_heap *heap, struct hotspot_frame_slots slots,
-                          struct hotspot_containers containers, size_t most_parked,
+                          struct hotspot_containers *containers, size_t most_parked,
                           struct thread_notes *notes)
 {
 	struct survey survey = {
@@ -182,8 +182,9 @@ bool jvm_describe_threads(struct hotspot_heap *heap, struct hotspot_frame_slots 
 	};
 	hotspot_each_thread(heap->vm, add_thread, &survey);
 	hotspot_each_contained_thread(heap, containers, add_parked, &survey);
-	for (size_t i = 0; containers.registry_class && i < survey.threads.count; i++)
-		hotspot_each_forked_thread(heap, survey.threads.items[i].running, add_parked, &survey);
+	for (size_t i = 0; containers->registry_class && i < survey.threads.count; i++)
+		hotspot_each_forked_thread(heap, containers, survey.threads.items[i].running, add_parked,
+		                           &survey);
 	vector_each (thread, &survey.threads) {
 		struct buffer type = {0};
 		thread->note->wait =

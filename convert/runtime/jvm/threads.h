@@ -7,5 +7,5 @@
 
 /* Returns false if there are more parked virtual threads than `most_parked`, which are then left out. */
 bool jvm_describe_threads(struct hotspot_heap *heap, struct hotspot_frame_slots slots,
-                          struct hotspot_containers containers, size_t most_parked,
+                          struct hotspot_containers *containers, size_t most_parked,
                           struct thread_notes *notes);
