@@ -36,7 +36,6 @@ void resolver_free(struct resolver *resolver)
 	side_joiner_free(&resolver->side_joiner);
 	walk_cache_free(&resolver->walk_cache);
 	space_free(&resolver->space);
-	record_queue_free(&resolver->fed);
 }
 
 /* Interns the text once for each `owner`, whose text must therefore never change. */
@@ -210,30 +209,4 @@ struct sample *resolver_apply(struct resolver *resolver, const struct source_rec
 	else
 		space_apply(&resolver->space, record);
 	return NULL;
-}
-
-void resolver_feed(struct resolver *resolver, const struct source_record *record)
-{
-	record_queue_add(&resolver->fed, record);
-}
-
-struct flush {
-	struct resolver *resolver;
-	sample_visitor *visit;
-	void *context;
-};
-
-static void apply_fed_record(void *context, const struct source_record *record)
-{
-	const struct flush *flush = context;
-	struct sample *sample = resolver_apply(flush->resolver, record);
-	if (sample)
-		flush->visit(flush->context, sample);
-}
-
-void resolver_flush(struct resolver *resolver, uint64_t until, sample_visitor *visit, void *context)
-{
-	space_catch_up(&resolver->space, until != END_OF_RECORDING);
-	record_queue_drain(&resolver->fed, until, apply_fed_record,
-	                   &(struct flush){resolver, visit, context});
 }

@@ -1,9 +1,7 @@
 /* Records in, samples with named frames out. A resolver keeps track of the processes that its records
  * describe, and unwinds and names each sample against the code of its time. It knows no file format.
  *
- * There are two ways to use one. The records of a finished recording are in time order, and each goes to
- * resolver_apply, which copies nothing. Those of a recording that is being made go to resolver_feed in any
- * order, and are resolved by resolver_flush, a little behind the present.
+ * To follow files that are still growing, call space_catch_up on its space between records.
  *
  * A resolver must not be moved, and only one thread may use it. */
 #pragma once
@@ -12,7 +10,6 @@
 #include "convert/resolve/health.h"
 #include "convert/resolve/stored_stacks.h"
 #include "convert/resolve/waits.h"
-#include "convert/source/record_queue.h"
 #include "convert/symbol/symbolizer.h"
 #include "convert/unwind/journalled_stacks.h"
 
@@ -29,7 +26,6 @@ struct known_expansion {
 struct resolver {
 	struct resolver_options options;
 	struct health *health;
-	struct record_queue fed;
 	struct space space;
 	struct walk_cache walk_cache;
 	struct side_joiner side_joiner;
@@ -48,9 +44,6 @@ struct resolver {
 	struct sample sample;
 };
 
-/* The sample is valid until the visitor returns, and is the visitor's to change. */
-typedef void sample_visitor(void *context, struct sample *sample);
-
 /* The resolver counts what it sees in `health`. That and the origin must outlive it. */
 void resolver_init(struct resolver *resolver, const struct origin *origin, struct health *health,
                    struct resolver_options options);
@@ -63,14 +56,3 @@ void resolver_begin_part(struct resolver *resolver);
  * caller's to change, until the next call. For any other record it returns NULL, and so it does for a tracked
  * object that has not stayed alive, and for a stack that later waits refer to. */
 struct sample *resolver_apply(struct resolver *resolver, const struct source_record *record);
-
-/* Keeps a copy of the record until a flush reaches its time. */
-void resolver_feed(struct resolver *resolver, const struct source_record *record);
-
-#define END_OF_RECORDING UINT64_MAX
-
-/* Reads what has been appended to dumps and journals, and then resolves the records that were fed, up to and
- * including the time `until`. By now the caller must have fed all of those, and the producers must have
- * written what happened up to then. Code that they have not written yet is unknown, so allow for a runtime
- * that reports code late. The last flush is to END_OF_RECORDING. */
-void resolver_flush(struct resolver *resolver, uint64_t until, sample_visitor *visit, void *context);

@@ -1,4 +1,5 @@
-/* A resolver that is fed piece by piece, while a dump and a journal grow, gives what the whole files give. */
+/* A resolver that catches up piece by piece, while a dump and a journal grow, gives what the whole files
+ * give. */
 #include "tests/unit/unit.h"
 
 #include "agent/core/records.h"
@@ -159,9 +160,8 @@ static void bench_free(struct bench *bench)
 	buffer_free(&bench->text);
 }
 
-static void print_sample(void *context, struct sample *sample)
+static void print_sample(struct bench *bench, struct sample *sample)
 {
-	struct bench *bench = context;
 	const struct frame_table *table = &bench->resolver.symbolizer.table;
 	vector_each (entry, &sample->frames) {
 		const struct frame *frame = frame_table_get(table, entry->id);
@@ -173,9 +173,10 @@ static void print_sample(void *context, struct sample *sample)
 	buffer_put_text(&bench->text, "\n");
 }
 
-static void flush(struct bench *bench, uint64_t until)
+/* As the recorder does before each round of records. */
+static void catch_up(struct bench *bench, bool may_grow)
 {
-	resolver_flush(&bench->resolver, until, print_sample, bench);
+	space_catch_up(&bench->resolver.space, may_grow);
 }
 
 static struct source_record sample_at(const struct run *run, size_t step)
@@ -193,37 +194,30 @@ static const struct source_record start_of_process[] = {
          .mapping = {PID, 1, 1, .executable = true, .path = "/nonexistent/" DUMP}},
 };
 
-static void feed_start(struct bench *bench)
+static void apply_start(struct bench *bench)
 {
-	for (size_t i = ARRAY_SIZE(start_of_process); i--;)
-		resolver_feed(&bench->resolver, &start_of_process[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(start_of_process); i++)
+		assert_null(resolver_apply(&bench->resolver, &start_of_process[i]));
 }
 
-static void feed_sample(struct bench *bench, const struct run *run, size_t step)
+static void apply_sample(struct bench *bench, const struct run *run, size_t step)
 {
-	struct chain_entry borrowed[CHAIN_LENGTH];
 	struct source_record record = sample_at(run, step);
-	record.sample.callchain = memcpy(borrowed, run->chains[step], sizeof(borrowed));
-	resolver_feed(&bench->resolver, &record);
-	explicit_bzero(borrowed, sizeof(borrowed));
+	print_sample(bench, resolver_apply(&bench->resolver, &record));
 }
 
-/* Samples are fed in reverse, and ahead of the time that is flushed. */
 static void resolve_while_growing(struct bench *bench, const struct run *run, uint64_t seed)
 {
-	feed_start(bench);
-	for (size_t step = 0, fed = 0; step < STEPS; step++) {
+	apply_start(bench);
+	for (size_t step = 0, applied = 0; step < STEPS; step++) {
 		if (step && step < STEPS - 1 && next_random(&seed) % 4)
 			continue;
-		size_t ahead = MIN(step + 3, STEPS);
-		for (size_t i = ahead; i-- > fed;)
-			feed_sample(bench, run, i);
-		fed = ahead;
 		write_files_through(run, step, &seed);
-		flush(bench, time_of(step) + 1);
-		assert_int_equal(bench->health.samples, step + 1);
+		catch_up(bench, true);
+		while (applied <= step)
+			apply_sample(bench, run, applied++);
 	}
-	flush(bench, END_OF_RECORDING);
+	catch_up(bench, false);
 }
 
 TEST(growing_files_give_the_frames_of_the_whole_files)
@@ -234,12 +228,9 @@ TEST(growing_files_give_the_frames_of_the_whole_files)
 		bench_init(&growing);
 		bench_init(&whole);
 		resolve_while_growing(&growing, run, seed);
-		for (size_t i = 0; i < ARRAY_SIZE(start_of_process); i++)
-			assert_null(resolver_apply(&whole.resolver, &start_of_process[i]));
-		for (size_t step = 0; step < STEPS; step++) {
-			struct source_record record = sample_at(run, step);
-			print_sample(&whole, resolver_apply(&whole.resolver, &record));
-		}
+		apply_start(&whole);
+		for (size_t step = 0; step < STEPS; step++)
+			apply_sample(&whole, run, step);
 		assert_string_equal(buffer_string(&growing.text), buffer_string(&whole.text));
 		assert_non_null(strstr(buffer_string(&whole.text), " inlined;"));
 		assert_non_null(strstr(buffer_string(&whole.text), ";program\n"));
@@ -299,22 +290,21 @@ TEST(a_cut_record_is_a_fault_only_once_the_file_has_stopped_growing)
 	CLEANUP(bench_free) struct bench bench;
 	bench_init(&bench);
 	write_file(DUMP, run->dump.bytes.data, run->dump.size_after[2] - 1);
-	feed_start(&bench);
-	feed_sample(&bench, run, 1);
-	flush(&bench, time_of(2));
-	flush(&bench, time_of(3));
+	catch_up(&bench, true);
+	apply_start(&bench);
+	apply_sample(&bench, run, 1);
+	catch_up(&bench, true);
 	assert_int_equal(intern_count(&bench.warnings.texts), 0);
-	flush(&bench, END_OF_RECORDING);
+	catch_up(&bench, false);
 	assert_int_equal(intern_count(&bench.warnings.texts), 1);
 	assert_non_null(strstr(intern_text(&bench.warnings.texts, 1), "cut short"));
 }
 
-static void feed_task(struct bench *bench, enum record_kind kind, uint64_t time, int32_t pid)
+static void apply_task(struct bench *bench, enum record_kind kind, uint64_t time, int32_t pid)
 {
-	resolver_feed(&bench->resolver,
-	              &(struct source_record){kind, time, .task = {pid, pid, PID, PID, "other"}});
-	flush(bench, time);
-	flush(bench, time);
+	resolver_apply(&bench->resolver,
+	               &(struct source_record){kind, time, .task = {pid, pid, PID, PID, "other"}});
+	catch_up(bench, true);
 }
 
 TEST(a_source_retires_with_its_last_process_and_its_code_keeps_its_names)
@@ -324,17 +314,18 @@ TEST(a_source_retires_with_its_last_process_and_its_code_keeps_its_names)
 	uint64_t time = time_of(METHOD_IDS) + 1;
 	bench_init(&bench);
 	write_files_through(run, STEPS - 1, &(uint64_t){0});
-	feed_start(&bench);
-	feed_task(&bench, RECORD_FORK, time, PID - 1);
+	catch_up(&bench, true);
+	apply_start(&bench);
+	apply_task(&bench, RECORD_FORK, time, PID - 1);
 	struct process *process = space_process(&bench.resolver.space, PID);
 	struct code *code = NULL;
 	for (size_t i = 0; !code && i < PLACES; i++)
 		code = process_locate(process, (uintptr_t)code_heap + i * CODE_SIZE).code;
 	assert_non_null(code);
 
-	feed_task(&bench, RECORD_EXEC, time + 1, PID);
+	apply_task(&bench, RECORD_EXEC, time + 1, PID);
 	assert_false(code->source->is_retired);
-	feed_task(&bench, RECORD_EXEC, time + 2, PID - 1);
+	apply_task(&bench, RECORD_EXEC, time + 2, PID - 1);
 	assert_true(code->source->is_retired);
 	assert_int_equal(code->source->entry_count + code->source->dump->entries.capacity, 0);
 	assert_string_equal(code_method(code, code->facts->method_id)->name, code->name);

@@ -5,7 +5,12 @@
 
 bool copy_range(int from, int to, uint64_t offset, uint64_t size)
 {
-	off_t at = lseek(to, (off_t)offset, SEEK_SET);
+	/* XFS and Btrfs share the blocks instead of copying them. It fails between two file systems. */
+	off_t at = (off_t)offset, to_at = at;
+	while ((uint64_t)at < offset + size &&
+	       copy_file_range(from, &at, to, &to_at, offset + size - at, 0) > 0)
+		continue;
+	at = lseek(to, at, SEEK_SET);
 	while (at >= 0 && (uint64_t)at < offset + size)
 		if (sendfile(to, from, &at, offset + size - at) <= 0)
 			return false;
