@@ -136,7 +136,7 @@ def test_a_program_that_only_has_the_name_of_a_runtime_gets_no_signal(folder):
     for name in ("node", "java"):
         with running(compile_c(folder, "spin").rename(folder / name), 60) as process:
             process.stdout.readline()
-            record(folder, "-d", 0.3, "-o", f"{name}.rec", "-p", process.pid)
+            record(folder, "-F", 999, "-d", 0.3, "-o", f"{name}.rec", "-p", process.pid)
             assert "has no agent" in control(process.pid, "start", check=False).stderr
             assert record(folder, "--sampler", "timer", "-p", process.pid, check=False).returncode == 1
             assert process.poll() is None and not (folder / "jitstack.rec").exists()
