@@ -81,7 +81,8 @@ def test_a_cgroup_is_followed_across_a_restart(sampling, folder, cgroup):
     workers = []
     with recording(folder, "--cgroup", cgroup):
         for _ in range(2):
-            with running("sh", "-c", f"echo $$ > {cgroup}/cgroup.procs; exec {support.node()} {SUPERVISOR} worker") as worker:
+            script = f"echo $$ > {cgroup}/cgroup.procs; exec {support.node()} {SUPERVISOR} worker"
+            with running("sh", "-c", script) as worker:
                 workers.append(worker.pid)
                 let_it_be_sampled(folder, worker.pid)
             cgroup.rmdir()

@@ -146,7 +146,8 @@ def test_a_wait_that_spans_the_recording_is_one_sample_with_its_whole_stack(prog
 
 def test_a_thread_without_a_processor_is_runnable_where_it_computes(program, folder):
     processor = min(os.sched_getaffinity(0))
-    record(folder, "-e", "off-cpu", "--", "taskset", "-c", processor, "sh", "-c", f"{program} lifetimes 1 & {program} lifetimes 1; wait")
+    rivals = f"{program} lifetimes 1 & {program} lifetimes 1; wait"
+    record(folder, "-e", "off-cpu", "--", "taskset", "-c", processor, "sh", "-c", rivals)
     waits = within(waits_in(folder), "compute")
     assert weight(waits) > 0.5e9 and {wait["wait"] for wait in waits} == {"runnable"}
 
@@ -174,7 +175,10 @@ def test_kinds_of_waits_in_ruby(sampling, folder, version):
 
 @pytest.mark.parametrize("version", [case(True, 20), case(False, 26)])
 def test_an_event_loop_is_idle_only_between_callbacks(sampling, folder, version):
-    script = """setTimeout(function blocking() { require('child_process').execSync('sleep 0.3'); setTimeout(() => {}, 300); }, 300)"""
+    script = """setTimeout(function blocking() {
+                    require('child_process').execSync('sleep 0.3');
+                    setTimeout(() => {}, 300);
+                }, 300)"""
     record(folder, "-e", "wall", "--", support.node(version), "-e", script)
     waits = waits_in(folder)
     blocked = max(within(waits, "blocking"), key=lambda wait: wait["weight"])
@@ -223,12 +227,13 @@ def test_stock_perfs_samples_at_switches_become_waits(program, folder, event):
     for function, kind in (("at_lock", "lock"), ("at_pipe", "io"), ("in_sleep", "sleep")):
         assert main_kind(within(samples, function)) == kind and weight(within(samples, function)) > 0.3e9
     jitstack("inject", "-i", "perf.data", "-o", "injected.data", cwd=folder)
-    count = [len(support.perf(folder, "script", "-i", name, "-G", "-F", "tid").stdout.split()) for name in ("perf.data", "injected.data")]
+    count = [len(support.perf(folder, "script", "-i", name, "-G", "-F", "tid").stdout.split())
+             for name in ("perf.data", "injected.data")]
     assert count[0] == count[1] > 0
 
 
 def off_cpu_file(has_raw_data, waits):
-    """What `perf record --off-cpu` writes into a pipe, for waits of (time, length). perf 6.16 has moved them into raw data."""
+    """What `perf record --off-cpu` writes into a pipe, for waits of (time, length). From 6.16 on they are raw data."""
     ip, tid, time, callchain, period, raw = 1, 2, 4, 32, 256, 1024
     software, bpf_output, user_context = 1, 10, 2 ** 64 - 512
 
