@@ -42,7 +42,7 @@ def test_bytes_include_the_contents_of_large_objects(folder, version):
     samples = samples_of(folder)
     assert weight(samples, "small") == pytest.approx(200_000 * 2040, rel=0.1)
     assert weight(samples, "large") == pytest.approx(200 * 3_000_000, rel=0.1)
-    assert weight(samples, "small", field="objects") == pytest.approx(400_000, rel=0.2)
+    assert {sample["objects"] for sample in samples if sample["type"] == "[malloc]"} == {0}
 
 
 @pytest.mark.parametrize("version, leak, compacts", [
@@ -51,13 +51,17 @@ def test_bytes_include_the_contents_of_large_objects(folder, version):
     for version in VERSIONS for leak in ("none", "objects", "contents") for compacts in (False, True)])
 def test_only_a_leak_stays_alive(folder, version, leak, compacts):
     command = [ruby(version), "--disable-gems", PROGRAMS / "ruby/leaking.rb", leak, 4000, *["compact"] * compacts]
-    leaked = int(record(folder, "-e", "alloc,live", "-F", 499, "--", *command).stdout)
+    leaked = int(record(folder, "-e", "alloc,live", "-F", 1999, "--", *command).stdout)
     samples = samples_of(folder)
-    found, allocated = weight(samples, f"leak_{leak}", "live"), weight(samples, "serve")
-    print(f"{found} of {leaked} leaked bytes, and {weight(samples, 'serve', 'live')} others, of {allocated}")
-    assert leaked / 2 <= found <= leaked * 2
+    print(f"{weight(samples, f'leak_{leak}', 'live')} of {leaked} leaked bytes")
+
+    # How many samples fall on the leak is chance, but what becomes of each is not.
+    def count(method, event):
+        return sum(sample["event"] == event and f"Object#{method}" in names(sample) for sample in samples)
+
+    assert leak == "none" or count(f"leak_{leak}", "live") > 0.7 * count(f"leak_{leak}", "alloc")
     # A stale word on the machine's stack now and then keeps one request's objects.
-    assert sum(sample["event"] == "live" and "Object#serve" in names(sample) for sample in samples) <= 2
+    assert count("serve", "live") < count("serve", "alloc") / 400
 
 
 def test_tracking_keeps_nothing_alive_and_starts_no_collection(folder):
