@@ -12,6 +12,7 @@
 #include "agent/core/linking/imports.h"
 #include "agent/core/linking/loaded_file.h"
 #include "agent/core/own_memory.h"
+#include "agent/core/sampling/thread_pointer.h"
 #include "agent/core/writer.h"
 #include "common/base/alloc.h"
 #include "common/base/text.h"
@@ -104,23 +105,15 @@ static void record_main_thread(void)
 		writer_thread_name(getpid(), name);
 }
 
-/* glibc gives the kernel a list that lies in the thread's descriptor. 0 if there is none. */
-static uint64_t robust_list_of(int32_t tid)
-{
-	void *head = NULL;
-	size_t size;
-	return syscall(SYS_get_robust_list, tid, &head, &size) ? 0 : (uintptr_t)head;
-}
-
 static void list_other_threads(struct buffer *threads)
 {
-	uint64_t list_offset = robust_list_of(0) - (uintptr_t)pthread_self();
+	uint64_t to_descriptor = (uintptr_t)pthread_self() - (uintptr_t)__builtin_thread_pointer();
 	DIR *tasks = opendir("/proc/self/task");
 	for (const struct dirent *entry; tasks && (entry = readdir(tasks));) {
 		int32_t tid = (int32_t)strtol(entry->d_name, NULL, 10);
-		uint64_t list = tid && tid != getpid() ? robust_list_of(tid) : 0;
-		if (list)
-			buffer_put(threads, &(struct node_thread){tid, list - list_offset},
+		uint64_t pointer = tid && tid != getpid() ? thread_pointer_of(tid) : 0;
+		if (pointer)
+			buffer_put(threads, &(struct node_thread){tid, pointer + to_descriptor},
 			           sizeof(struct node_thread));
 	}
 	if (tasks)
