@@ -167,7 +167,9 @@ struct error *perf_reader_open(struct perf_reader *reader, const char *path, str
 {
 	AUTO_FREE char *main_path = find_main_file(path);
 	*reader = (struct perf_reader){.warnings = warnings};
-	if (!main_path && (reader->parts = perf_parts_hold(path)).count)
+	if (!main_path)
+		reader->parts = perf_parts_hold(path);
+	if (reader->parts.count)
 		main_path = find_main_file(reader->parts.items->path);
 	if (!main_path)
 		return error_new(path, "the folder holds no perf.data");

@@ -69,8 +69,10 @@ static bool is_runtime(int32_t pid)
 static void forget_ended(struct following *following, struct id_list *living)
 {
 	CLEANUP(id_list_free) struct id_list ended = {0};
-	int_map_each (struct member, member, &following->members)
-		vector_push(proc_is_alive(member->pid) ? living : &ended, member->pid);
+	int_map_each (struct member, member, &following->members) {
+		struct id_list *list = proc_is_alive(member->pid) ? living : &ended;
+		vector_push(list, member->pid);
+	}
 	vector_each (pid, &ended) {
 		free(int_map_get_pointer(&following->members, *pid));
 		int_map_set(&following->members, *pid, 0);

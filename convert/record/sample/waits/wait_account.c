@@ -103,14 +103,12 @@ static uint64_t take(struct division *division, uint64_t amount)
 /* Each turn follows either a wake-up or a preemption, and the kernel counts only the sum of their delays. */
 static struct division divide(const struct wait_account *account, const struct thread_news *news)
 {
-	uint64_t turns = less(news->counters.turns, account->counters.turns);
+	uint64_t turns = less(news->counters.turns, account->counters.turns) ?: 1;
 	uint64_t delay = less(news->counters.delay, account->counters.delay);
 	struct division division = {less(news->time - news->counters.cpu_time, account->booked),
 	                            .unseen_count = less(news->blocks, news->is_blocked)};
 	division.wakes = division.unseen_count + (account->start != 0);
-	division.wake_delay = division.wakes < turns ? delay * division.wakes / turns
-	                      : division.wakes       ? delay
-	                                             : 0;
+	division.wake_delay = delay * MIN(division.wakes, turns) / turns;
 	division.preempted = delay - division.wake_delay;
 	return division;
 }
