@@ -14,7 +14,11 @@
 #include <time.h>
 #include <unistd.h>
 
+#ifdef __clang__
+#define NAMED __attribute__((noinline, disable_tail_calls))
+#else
 #define NAMED __attribute__((noipa, optimize("no-optimize-sibling-calls")))
+#endif
 
 static long long deadline;
 static _Atomic long calls, disturbed;
