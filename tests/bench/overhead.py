@@ -16,6 +16,7 @@ from support.recorder import cpu_time, running
 DEFAULT_RATE = 199
 MAGNIFICATION = 20
 WANTED_MARGIN = 1.5
+ROUTES = ["/search", "/slow"]
 JVM_HANDLERS = ["on_compiled_method", "on_class_prepare", "on_dynamic_code", "on_vm_", "Agent_OnLoad"]
 RUBY_HANDLERS = ["on_signal", "diverted_mprotect;close_pages", "code_load_fresh", "open_pages", "Init_jitagent"]
 V8_HANDLERS = ["record_v8_event", "napi_register_module_v1"]
@@ -135,7 +136,7 @@ def seconds_per_request(shop, recorder=None):
     """The CPU time of the server and of its recorder, over half a second of load."""
     pids = [shop.pid, *([recorder.pid] if recorder else [])]
     before = sum(map(cpu_time, pids))
-    answers = shop.load("/search", seconds=0.5)
+    answers = shop.load(*ROUTES, seconds=0.5)
     return (sum(map(cpu_time, pids)) - before) / 1e9 / answers
 
 
@@ -144,7 +145,7 @@ def recorded_window(folder, shop):
     with running(JITSTACK, "record", "-p", shop.pid, cwd=folder, stderr=subprocess.PIPE) as recorder:
         while "recording;" not in (line := recorder.stderr.readline()):
             assert line, "the recorder did not start"
-        shop.load("/search", seconds=0.75)
+        shop.load(*ROUTES, seconds=0.75)
         seconds = seconds_per_request(shop, recorder)
         recorder.terminate()
         recorder.wait()
@@ -156,7 +157,7 @@ def server_pairs(folder, most_seconds=1200):
     """One warm Tomcat, since two JVMs compile differently. Each recorded window stands between two plain ones."""
     extra, margin = [], math.inf
     with tomcat.serving(folder) as shop:
-        shop.load("/search", seconds=15)
+        shop.load(*ROUTES, seconds=25)
         recorded_window(folder, shop)
         deadline, after = time.monotonic() + most_seconds, seconds_per_request(shop)
         while margin > WANTED_MARGIN and time.monotonic() < deadline:
