@@ -59,14 +59,17 @@ libcontrol_la_SOURCES = \
 	common/control/note.c common/control/note.h \
 	common/control/sample_pool.h \
 	common/control/deep_copies.h \
-	common/control/spool.h
+	common/control/spool.h \
+	common/jit/eh_frame.c common/jit/eh_frame.h \
+	common/jit/records.c common/jit/records.h \
+	common/jit/shared_frames.c common/jit/shared_frames.h \
+	common/jit/stack_bases.c common/jit/stack_bases.h
 
 ## Agents. They link libc alone, export only their entry points, and stay loaded.
 
 libagent_la_SOURCES = \
 	agent/core/activity.c agent/core/activity.h \
 	agent/core/control.c agent/core/control.h \
-	agent/core/eh_frame.c agent/core/eh_frame.h \
 	agent/core/labels.c agent/core/labels.h \
 	agent/core/log.c agent/core/log.h \
 	agent/core/options.c agent/core/options.h \
@@ -75,7 +78,6 @@ libagent_la_SOURCES = \
 	agent/core/process_start.c agent/core/process_start.h \
 	agent/core/deep_copier.c agent/core/deep_copier.h \
 	agent/core/record_file.c agent/core/record_file.h \
-	agent/core/records.c agent/core/records.h \
 	agent/core/writer.c agent/core/writer.h \
 	agent/core/linking/imports.c agent/core/linking/imports.h \
 	agent/core/linking/interposition.c agent/core/linking/interposition.h \

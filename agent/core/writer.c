@@ -147,9 +147,9 @@ static void begin_files(void)
 
 	/* The same time in both headers shows that the two files belong together. */
 	uint64_t time = clock_now();
-	jitdump_put_header(&writer.scratch, time);
+	jitdump_put_header(&writer.scratch, time, getpid());
 	append(&writer.dump, &writer.scratch);
-	journal_put_header(&writer.scratch, time, writer.runtime);
+	journal_put_header(&writer.scratch, time, getpid(), writer.runtime);
 	/* This record must be the first: see END_FIELDS_OFFSET. */
 	size_t end_record = record_begin(&writer.scratch, JOURNAL_END, time);
 	buffer_put(&writer.scratch, &(struct end_fields){0}, sizeof(struct end_fields));

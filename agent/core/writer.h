@@ -7,8 +7,8 @@
 #pragma once
 
 #include "agent/core/options.h"
-#include "agent/core/records.h"
 #include "common/control/message.h"
+#include "common/jit/records.h"
 
 /* Creates the files and starts writing. Returns false if they cannot be created, or the writer is already
  * active. */

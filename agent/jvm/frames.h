@@ -2,7 +2,7 @@
  * Thread-safe. */
 #pragma once
 
-#include "agent/core/records.h"
+#include "common/jit/records.h"
 #include "common/vm/hotspot/hotspot_code.h"
 
 /* Whether a stub begins by saving the frame pointer and setting it. */

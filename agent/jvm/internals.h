@@ -6,7 +6,7 @@
 
 #include <jvmti.h>
 
-#include "agent/core/records.h"
+#include "common/jit/records.h"
 #include "common/vm/hotspot/hotspot_code.h"
 
 /* Also turns on DebugNonSafepoints for good, unless the user has set it. JVMTI does that only while an agent

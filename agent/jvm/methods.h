@@ -3,7 +3,7 @@
 
 #include <jvmti.h>
 
-#include "agent/core/records.h"
+#include "common/jit/records.h"
 #include "common/vm/hotspot/hotspot_structs.h"
 
 /* Journals every method of one version of a prepared class, which is at `address` in the VM's memory. JVMTI

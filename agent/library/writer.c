@@ -6,10 +6,10 @@
 #include <errno.h>
 #include <string.h>
 
-#include "agent/core/eh_frame.h"
 #include "agent/core/writer.h"
 #include "common/base/alloc.h"
 #include "common/base/hash.h"
+#include "common/jit/eh_frame.h"
 
 enum { DEEPEST_INLINING = 256, REMEMBERED_METHODS = 64 };
 

@@ -3,9 +3,9 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "agent/core/records.h"
 #include "agent/ruby/stack_labels.h"
 #include "common/base/hash.h"
+#include "common/jit/records.h"
 
 /* Two functions in one slot cost only repeated records. */
 enum { JOURNALLED_SLOTS = 1 << 16, ID_BITS = 49 };

@@ -6,14 +6,14 @@
 
 #include "agent/core/writer.h"
 #include "agent/ruby/functions.h"
-#include "agent/ruby/shared_frames.h"
 #include "agent/ruby/signals.h"
 #include "agent/ruby/stack_labels.h"
 #include "agent/ruby/thread_state.h"
 #include "agent/ruby/walk_time.h"
 #include "common/arch/host.h"
 #include "common/base/alloc.h"
-#include "common/base/hash.h"
+#include "common/jit/shared_frames.h"
+#include "common/jit/stack_bases.h"
 #include "common/vm/cruby/cruby_threads.h"
 
 /* Ruby's own limit is about 12,000 frames. Pages of a workspace that are never used take no memory. */
@@ -27,6 +27,9 @@ static struct workspace {
 	struct stack_labels labels;
 	struct walked_frame frames[MOST_FRAMES];
 } workspaces[WORKSPACES];
+
+static struct shared_frames shared_frames;
+static struct stack_bases bases; /* Ruby 3.1 and 3.2 have them */
 
 /* A thread, and where its machine stack stands. */
 struct subject {
@@ -65,38 +68,11 @@ static size_t walk(struct cruby_frames *frames, const struct subject *subject, s
 static void put_stack(struct cruby_frames frames, const struct subject *subject, struct workspace *work,
                       struct buffer *records)
 {
-	uint64_t time = clock_now();
-	uint64_t leaf = shared_frames_note(work->frames, walk(&frames, subject, work, records), records);
-	size_t start = record_begin(records, JOURNAL_SHARED_STACK, time);
-	buffer_put_uleb(records, subject->tid);
-	buffer_put_u8(records, subject->flags | (frames.next < frames.end ? JOURNAL_STACK_IS_CUT : 0));
-	buffer_put_u32(records, (uint32_t)subject->sp);
-	buffer_put_u16(records, (uint16_t)subject->pc);
-	buffer_put_u64(records, leaf);
-	record_end(records, start);
-}
-
-/* Ruby 3.1 and 3.2 put a thread's VM stack, of a megabyte, on its machine stack, so that no copy reaches the
- * frames that started the thread. Those never change, and threads that reuse a stack have the same ones. */
-enum { BASE_SIZE = 2048, LARGEST_THREAD_STORAGE = 1 << 20, BASE_SLOTS = 1024 };
-
-static _Atomic uint64_t journalled_bases[BASE_SLOTS];
-
-static void put_stack_base(const struct cruby_frames *frames, const struct subject *subject,
-                           struct buffer *records)
-{
-	/* A thread's local storage and its descriptor lie right above its stack. */
-	uint64_t start = frames->end, room = subject->thread_pointer - start, size = MIN(room, BASE_SIZE);
-	if (start < subject->sp || room > LARGEST_THREAD_STORAGE ||
-	    atomic_exchange(&journalled_bases[hash_word(start) % BASE_SLOTS], start) == start)
-		return;
-	size_t record_start = record_begin(records, JOURNAL_STACK_BASE, clock_now());
-	buffer_put_u64(records, start);
-	buffer_put_u32(records, size);
-	if (memory_read(frames->vm->memory, start, buffer_extend(records, size), size))
-		record_end(records, record_start);
-	else
-		records->size = record_start;
+	struct walked_stack stack = {subject->tid, clock_now(),    subject->pc,
+	                             subject->sp,  subject->flags, work->frames};
+	stack.count = walk(&frames, subject, work, records);
+	stack.flags |= frames.next < frames.end ? JOURNAL_STACK_IS_CUT : 0;
+	shared_frames_put_stack(&shared_frames, &stack, records, writer_journal_from_handler);
 }
 
 static struct workspace *take_workspace(void)
@@ -117,7 +93,8 @@ static void journal_stack(const struct ruby_view *view, struct subject subject, 
 	struct buffer records = buffer_over(work->records, sizeof(work->records));
 	struct cruby_frames frames = cruby_frames_of(&view->vm, context);
 	uint64_t thread = cruby_context_thread(&view->vm, context);
-	put_stack_base(&frames, &subject, &records);
+	stack_bases_put(&bases, view->vm.memory,
+	                (struct thread_stacks){subject.sp, frames.end, subject.thread_pointer}, &records);
 	put_stack(frames, &subject, work, &records);
 	struct thread_state state = {subject.tid, thread, stack_labels_set(&work->labels, &view->vm, &text)};
 	thread_state_note(view, state, &text, &records);
@@ -166,10 +143,9 @@ enum blocked_state journal_blocked_stack(const struct ruby_host *host, const str
 void stacks_forget(void)
 {
 	functions_forget();
-	shared_frames_forget();
+	shared_frames_forget(&shared_frames);
 	thread_states_forget();
-	for (size_t i = 0; i < BASE_SLOTS; i++)
-		journalled_bases[i] = 0;
+	stack_bases_forget(&bases);
 }
 
 void stacks_note_fork(void)

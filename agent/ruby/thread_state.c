@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "agent/core/labels.h"
-#include "agent/core/records.h"
 #include "common/base/alloc.h"
 #include "common/base/hash.h"
+#include "common/jit/records.h"
 #include "common/vm/cruby/cruby_threads.h"
 
 /* Two threads in one slot cost only repeated records. */

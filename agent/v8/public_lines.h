@@ -2,8 +2,8 @@
  * existed before the agent send none, and they do not say which inlined function a position is in. */
 #pragma once
 
-#include "agent/core/records.h"
 #include "agent/v8/host.h"
+#include "common/jit/records.h"
 
 /* For the three kinds of line event. Thread-safe. */
 void public_lines_note(const struct v8_event *event);

@@ -1,8 +1,10 @@
 /* Seeded random cases: what the agents write is read back, and lookups agree with a naive model. */
+#include <unistd.h>
+
 #include "common/arch/host.h"
 #include "tests/unit/unit.h"
 
-#include "agent/core/records.h"
+#include "common/jit/records.h"
 #include "convert/read/source/script_text.h"
 #include "convert/space/space.h"
 
@@ -137,8 +139,8 @@ struct file_pair {
 static struct file_pair start_files(void)
 {
 	struct file_pair files = {0};
-	jitdump_put_header(&files.dump, 1);
-	journal_put_header(&files.journal, 1, JOURNAL_RUNTIME_OTHER);
+	jitdump_put_header(&files.dump, 1, getpid());
+	journal_put_header(&files.journal, 1, getpid(), JOURNAL_RUNTIME_OTHER);
 	return files;
 }
 

@@ -1,7 +1,9 @@
+#include <unistd.h>
+
 #include "tests/unit/unit.h"
 
 #include "agent/core/own_memory.h"
-#include "agent/core/records.h"
+#include "common/jit/records.h"
 #include "common/vm/hotspot/hotspot_code.h"
 #include "convert/read/jit/perf_map.h"
 #include "convert/read/perf/perf_order.h"
@@ -35,7 +37,7 @@ static size_t count_loads(const struct buffer *file, size_t size, bool *warned)
 TEST(every_prefix_of_a_dump_gives_its_whole_loads)
 {
 	CLEANUP(buffer_free) struct buffer file = {0};
-	jitdump_put_header(&file, 1);
+	jitdump_put_header(&file, 1, getpid());
 	put_load(&file, 2, "first");
 	size_t after_first = file.size;
 	put_load(&file, 3, "second");
@@ -53,7 +55,7 @@ TEST(a_load_is_read_back_with_its_code_and_rows)
 	CLEANUP(buffer_free) struct buffer file = {0}, storage = {0};
 	CLEANUP(warnings_free) struct warnings warnings = {0};
 	uint32_t next_id = 0;
-	jitdump_put_header(&file, 1);
+	jitdump_put_header(&file, 1, getpid());
 	put_load(&file, 2, "only");
 	write_file("jit-1.dump", file.data, file.size);
 	struct code_source *source = code_source_open("jit-1.dump", false, &next_id, &warnings);
@@ -77,7 +79,7 @@ TEST(a_reused_handle_names_the_method_of_its_time)
 	CLEANUP(buffer_free) struct buffer file = {0};
 	CLEANUP(warnings_free) struct warnings warnings = {0};
 	CLEANUP(journal_close) struct journal journal;
-	journal_put_header(&file, 1, JOURNAL_RUNTIME_JVM);
+	journal_put_header(&file, 1, getpid(), JOURNAL_RUNTIME_JVM);
 	journal_put_method(&file, 10, &(struct method_entry){1, 0x500, 0x1000, 16, "old", "()", ""});
 	record_end(&file, record_begin(&file, 9999, 15));
 	journal_put_method(&file, 20, &(struct method_entry){2, 0x500, 0x2000, 16, "new", "()", ""});

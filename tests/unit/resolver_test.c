@@ -1,8 +1,10 @@
 /* A resolver that catches up piece by piece, while a dump and a journal grow, gives what the whole files
  * give. */
+#include <unistd.h>
+
 #include "tests/unit/unit.h"
 
-#include "agent/core/records.h"
+#include "common/jit/records.h"
 #include "convert/resolve/resolver.h"
 
 /* No real process has this pid. */
@@ -98,8 +100,8 @@ static struct run *make_up_run(uint64_t seed)
 	struct run *run = xcalloc(1, sizeof(*run));
 	run->dump.path = DUMP;
 	run->journal.path = JOURNAL;
-	jitdump_put_header(&run->dump.bytes, time_of(0));
-	journal_put_header(&run->journal.bytes, time_of(0), JOURNAL_RUNTIME_OTHER);
+	jitdump_put_header(&run->dump.bytes, time_of(0), getpid());
+	journal_put_header(&run->journal.bytes, time_of(0), getpid(), JOURNAL_RUNTIME_OTHER);
 	for (size_t step = 0; step <= STEPS; step++) {
 		if (step && step < STEPS)
 			take_step(run, step, &seed);

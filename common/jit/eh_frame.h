@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "agent/core/records.h"
+#include "common/jit/records.h"
 
 /* Appends .eh_frame and then .eh_frame_hdr, and returns the size of the latter. */
 size_t eh_frame_put(struct buffer *out, const struct code_load *load);

@@ -1,10 +1,10 @@
-#include "agent/core/records.h"
+#include "common/jit/records.h"
 
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "agent/core/eh_frame.h"
 #include "common/arch/host.h"
+#include "common/jit/eh_frame.h"
 
 struct code_load code_load_of(const void *start, size_t size, const char *name, enum journal_code_role role)
 {
@@ -43,14 +43,14 @@ void record_end(struct buffer *out, size_t start)
 	buffer_patch_u32(out, start + sizeof(uint32_t), out->size - start);
 }
 
-void jitdump_put_header(struct buffer *out, uint64_t time)
+void jitdump_put_header(struct buffer *out, uint64_t time, int32_t pid)
 {
 	buffer_put_u32(out, JITDUMP_MAGIC);
 	buffer_put_u32(out, JITDUMP_VERSION);
 	buffer_put_u32(out, JITDUMP_HEADER_SIZE);
 	buffer_put_u32(out, HOST_MACHINE);
 	buffer_put_u32(out, 0);
-	buffer_put_u32(out, getpid());
+	buffer_put_u32(out, pid);
 	buffer_put_u64(out, time);
 	buffer_put_u64(out, 0);
 }
@@ -108,7 +108,7 @@ void jitdump_put_load(struct buffer *out, uint64_t time, const struct code_load 
 	buffer_put_u64(out, index);
 	buffer_put_string(out, load->name);
 	/* No padding: perf takes the code from the record's end. */
-	buffer_put(out, load->start, load->size);
+	buffer_put(out, load->copy ?: load->start, load->size);
 	record_end(out, start);
 }
 
@@ -125,14 +125,14 @@ void jitdump_put_move(struct buffer *out, uint64_t time, uint64_t from, uint64_t
 	record_end(out, start);
 }
 
-void journal_put_header(struct buffer *out, uint64_t time, enum journal_runtime runtime)
+void journal_put_header(struct buffer *out, uint64_t time, int32_t pid, enum journal_runtime runtime)
 {
 	buffer_put_u32(out, JOURNAL_MAGIC);
 	buffer_put_u32(out, JOURNAL_VERSION);
 	buffer_put_u32(out, JOURNAL_HEADER_SIZE);
 	buffer_put_u32(out, runtime);
 	buffer_put_u32(out, 0);
-	buffer_put_u32(out, getpid());
+	buffer_put_u32(out, pid);
 	buffer_put_u64(out, time);
 }
 

@@ -1,4 +1,4 @@
-/* Encodes jitdump and journal records into a buffer. No I/O and no state: writer.h has both. */
+/* Encodes jitdump and journal records into a buffer. No I/O and no state. */
 #pragma once
 
 #include "common/base/buffer.h"
@@ -25,7 +25,8 @@ struct code_load {
 	size_t row_count;
 	enum frame_style frame_style;
 	const struct buffer *frame_rules;
-	int32_t pid; /* if set, it stands for the thread too, which saves asking the kernel for both */
+	int32_t pid;      /* if set, it stands for the thread too, which saves asking the kernel for both */
+	const void *copy; /* of the code, if that is another process's */
 
 	/* The rest goes to the journal. Negative numbers are unknown. */
 	enum journal_code_role role;
@@ -67,13 +68,13 @@ void code_load_use_tables(struct code_load *load, const struct buffer *rows, con
 size_t record_begin(struct buffer *out, uint32_t kind, uint64_t time);
 void record_end(struct buffer *out, size_t start);
 
-void jitdump_put_header(struct buffer *out, uint64_t time);
+void jitdump_put_header(struct buffer *out, uint64_t time, int32_t pid);
 /* The load, after its line table and unwinding record if it has them. */
 void jitdump_put_load(struct buffer *out, uint64_t time, const struct code_load *load, uint64_t index);
 void jitdump_put_move(struct buffer *out, uint64_t time, uint64_t from, uint64_t to, uint64_t size,
                       uint64_t index);
 
-void journal_put_header(struct buffer *out, uint64_t time, enum journal_runtime runtime);
+void journal_put_header(struct buffer *out, uint64_t time, int32_t pid, enum journal_runtime runtime);
 void journal_put_code(struct buffer *out, uint64_t time, const struct code_load *load, uint64_t index);
 void journal_put_method(struct buffer *out, uint64_t time, const struct method_entry *method);
 void journal_put_script(struct buffer *out, uint64_t time, uint64_t first_method_id,

@@ -1,4 +1,4 @@
-#include "agent/core/eh_frame.h"
+#include "common/jit/eh_frame.h"
 
 #include "common/arch/host.h"
 #include "common/base/alloc.h"
