@@ -22,6 +22,7 @@ static struct builder {
 	bool is_coarse;     /* the code has positions at its calls and safepoints alone */
 } shared;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static atomic_bool is_to_forget_names;
 
 /* A fingerprint of the last load at each address. Two addresses in one slot cost only a repeat. */
 static _Atomic uint32_t recorded[RECORDED_SLOTS];
@@ -119,6 +120,8 @@ static void add_pc_descs(struct builder *builder, const struct compiled_method *
 static void build_and_write(struct builder *builder, const struct compiled_method *method,
                             struct code_load *load)
 {
+	if (atomic_exchange(&is_to_forget_names, false))
+		method_cache_clear(&builder->methods);
 	method_cache_trim(&builder->methods);
 	builder->name.size = builder->rows.size = builder->scopes.size = builder->ranges.size =
 		builder->path.size = 0;
@@ -175,6 +178,11 @@ void compiled_methods_redefined(void)
 	pthread_mutex_lock(&lock);
 	method_cache_clear(&shared.methods);
 	pthread_mutex_unlock(&lock);
+}
+
+void compiled_methods_forget_names(void)
+{
+	is_to_forget_names = true;
 }
 
 void compiled_methods_forget(void)

@@ -21,5 +21,7 @@ void compiled_method_load(jvmtiEnv *jvmti, JNIEnv *jni, const struct compiled_me
 void compiled_method_unload(const void *start);
 /* A redefined method keeps its id, and may get the Method* of an earlier version. */
 void compiled_methods_redefined(void);
+/* Does not wait for a load that is being written. */
+void compiled_methods_forget_names(void);
 /* For fresh files, which know nothing of what was recorded before. */
 void compiled_methods_forget(void);

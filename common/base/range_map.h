@@ -29,6 +29,11 @@ static inline uint64_t range_end(uint64_t start, uint64_t size)
 	return start + size < start ? UINT64_MAX : start + size;
 }
 
+/* Visits the ranges in order. The body must not change the map. */
+#define range_map_each(item, map)                                                    \
+	for (const struct range *item = range_map_overlap(map, 0, UINT64_MAX); item; \
+	     item = range_map_overlap(map, item->end, UINT64_MAX))
+
 const struct range *range_map_find(const struct range_map *map, uint64_t address);
 /* The lowest range that overlaps [start, end). */
 const struct range *range_map_overlap(const struct range_map *map, uint64_t start, uint64_t end);

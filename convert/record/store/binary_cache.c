@@ -225,11 +225,16 @@ bool binary_cache_work(struct binary_cache *cache)
 	return true;
 }
 
+void binary_cache_forget(struct binary_cache *cache)
+{
+	vector_free(&cache->files);
+	intern_free(&cache->identities);
+}
+
 void binary_cache_free(struct binary_cache *cache)
 {
 	while (cache->jobs.count)
 		end_last_job(cache);
 	vector_free(&cache->jobs);
-	vector_free(&cache->files);
-	intern_free(&cache->identities);
+	binary_cache_forget(cache);
 }

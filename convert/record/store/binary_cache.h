@@ -29,4 +29,6 @@ struct binary_cache {
 struct kept_file binary_cache_add(struct binary_cache *cache, const struct mapped_region *mapping);
 /* Copies the next part of a file. Returns false once there is nothing left to copy. */
 bool binary_cache_work(struct binary_cache *cache);
+/* Forgets which files it has seen, since their copies may have been deleted. */
+void binary_cache_forget(struct binary_cache *cache);
 void binary_cache_free(struct binary_cache *cache);
