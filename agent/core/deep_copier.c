@@ -19,34 +19,21 @@ void deep_copier_open(struct deep_copier *copier, int fd, struct deep_copies *sh
 		copier->shared = shared;
 }
 
-/* Returns 0 unless the stack is deep. */
-static uint64_t find_end(const struct deep_copies *shared, uint64_t sp)
-{
-	uint32_t count = shared->stack_count;
-	for (size_t i = 0; i < MIN(count, DEEP_STACK_COUNT); i++)
-		if (sp < shared->stacks[i].deep_below && sp >= shared->stacks[i].start)
-			return shared->stacks[i].end;
-	return 0;
-}
-
 /* The kernel does the copying, so a stack that is no longer what the recorder saw cannot fault. */
 static void append(struct deep_copier *copier, struct deep_copy copy)
 {
 	struct deep_copies *shared = copier->shared;
-	uint64_t written = shared->written, size = sizeof(copy) + copy.size;
-	if (shared->read == written)
-		shared->base = written;
-	uint64_t offset = written - shared->base;
+	uint64_t offset = deep_queue_offset(shared), size = sizeof(copy) + copy.size;
 	struct iovec parts[] = {{&copy, sizeof(copy)}, {(void *)(copy.sp + DEEP_COPY_DISTANCE), copy.size}};
 	if (offset + size <= DEEP_QUEUE_SIZE && fits_file_size_limit(DEEP_QUEUE_OFFSET + offset + size) &&
 	    syscall(SYS_pwritev, own_fd_get(&copier->file), parts, ARRAY_SIZE(parts),
 	            DEEP_QUEUE_OFFSET + offset, 0L) == (long)size)
-		shared->written = written + size;
+		shared->written += size;
 }
 
 void deep_copier_copy(struct deep_copier *copier, uint64_t sp)
 {
-	uint64_t end = copier->shared ? find_end(copier->shared, sp) : 0;
+	uint64_t end = copier->shared ? deep_stack_end(copier->shared, sp) : 0;
 	uint64_t size = (end - sp - DEEP_COPY_DISTANCE) / sizeof(uint64_t) * sizeof(uint64_t);
 	if (!end || size > DEEPEST_STACK || atomic_exchange(&copier->is_copying, true))
 		return;

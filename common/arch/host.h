@@ -13,10 +13,14 @@
  *   SAMPLE_REGISTER_COUNT     how many those are
  *   SAMPLE_REGISTER_PC, _SP   the indexes of two of them
  *   sample_is_at_system_call  whether a sample's registers are those of the return from a system call
- *   context_pc, context_sp    registers of a thread that a signal has interrupted
- *   context_set_pc            where it goes on
- *   context_capture           makes such a context of the calling function
- *   context_copy_registers    all of a sample's registers, from the same
+ *   HOST_RESTARTS_FAILED_CALLS
+ *                             whether status_restart_failed_call can do its job
+ *   status_restart_failed_call
+ *                             changes the NT_PRSTATUS registers of a thread whose stop has made a system call
+ * fail with EINTR, so that it makes the call again. Returns whether it has status_restarts_call      whether
+ * such registers are of a thread that will make its call again context_pc, context_sp    registers of a
+ * thread that a signal has interrupted context_set_pc            where it goes on context_capture makes such
+ * a context of the calling function context_copy_registers    all of a sample's registers, from the same
  *
  * The functions are async-signal-safe. Test the constants with `if` where both branches compile
  * everywhere. */

@@ -32,3 +32,22 @@ struct deep_copies {
 	_Atomic uint64_t written, read, base;
 	struct deep_stack stacks[DEEP_STACK_COUNT];
 };
+
+/* The end of the stack that `sp` is on, if that is deep; or else 0. */
+static inline uint64_t deep_stack_end(const struct deep_copies *shared, uint64_t sp)
+{
+	uint32_t count = shared->stack_count;
+	for (uint32_t i = 0; i < count && i < DEEP_STACK_COUNT; i++)
+		if (sp < shared->stacks[i].deep_below && sp >= shared->stacks[i].start)
+			return shared->stacks[i].end;
+	return 0;
+}
+
+/* Where in the queue the next copy goes. For its one writer, who then adds the copy's size to `written`. */
+static inline uint64_t deep_queue_offset(struct deep_copies *shared)
+{
+	uint64_t written = shared->written;
+	if (shared->read == written)
+		shared->base = written;
+	return written - shared->base;
+}

@@ -65,6 +65,9 @@ enum control_flag {
 	/* The request has a socket on which the recorder asks for the side stacks of blocked threads. It is
 	 * the last file, or the one before the pool for allocations. The agent accepts. */
 	CONTROL_BLOCKED_THREADS = 1 << 10,
+	/* The agent is not in the process. Its timers take all samples of CPU time, and it has no
+	   allocations. */
+	CONTROL_FROM_OUTSIDE = 1 << 11,
 };
 
 enum control_file { CONTROL_DUMP, CONTROL_JOURNAL, CONTROL_SPOOLS, CONTROL_SAMPLES };

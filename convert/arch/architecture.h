@@ -89,6 +89,9 @@ struct architecture {
 	/* Whether the code at `address` returns from a signal handler. It is asked only of code without call
 	 * frame information. */
 	bool (*is_signal_return)(const struct machine_code *code, uint64_t address);
+	/* What a function would return that only follows pointers from a global variable to a flag. False
+	 * also if it does anything else. */
+	bool (*read_flag)(const struct memory *memory, uint64_t getter);
 };
 
 /* Neither returns NULL: an architecture that is not in the table gets a row that is all zeros. */

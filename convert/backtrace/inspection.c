@@ -32,7 +32,7 @@ void inspection_close_readers(struct inspection *inspection)
 	}
 }
 
-static void describe_threads(struct inspection *inspection)
+void inspection_describe_threads(struct inspection *inspection)
 {
 	struct vm_reader *vm = inspection->process->vm;
 	if (vm && vm->ops->describe_threads)
@@ -62,7 +62,7 @@ struct error *inspection_open(struct inspection *inspection, const char *core, i
 	map_snapshot_files(&inspection->space, inspection->process, &inspection->memory);
 	inspection_open_readers(inspection);
 	if (core)
-		describe_threads(inspection);
+		inspection_describe_threads(inspection);
 	return NULL;
 }
 
@@ -85,7 +85,7 @@ static void copy_stacks(void *context)
 	}
 	if (inspection->side)
 		inspection->side->ops->hold(inspection->side);
-	describe_threads(inspection);
+	inspection_describe_threads(inspection);
 }
 
 struct error *inspection_pause(struct inspection *inspection)
@@ -105,6 +105,13 @@ struct error *inspection_pause(struct inspection *inspection)
 				"thread %d has no stack: it has ended, is in an uninterruptible wait, or is not %s code",
 				thread->tid, inspection->snapshot.architecture->name);
 	return NULL;
+}
+
+void inspection_update_mappings(struct inspection *inspection)
+{
+	live_read_mappings(&inspection->snapshot);
+	map_snapshot_files(&inspection->space, inspection->process, &inspection->memory);
+	inspection->memory.has_missed_mapping = false;
 }
 
 void inspection_close(struct inspection *inspection)

@@ -34,4 +34,8 @@ void inspection_open_readers(struct inspection *inspection);
 void inspection_close_readers(struct inspection *inspection);
 /* Stops the live process while its stacks are copied. */
 struct error *inspection_pause(struct inspection *inspection);
+/* For a live process that runs on. */
+void inspection_update_mappings(struct inspection *inspection);
+/* Adds the notes of the snapshot's threads. inspection_open and inspection_pause do this already. */
+void inspection_describe_threads(struct inspection *inspection);
 void inspection_close(struct inspection *inspection);

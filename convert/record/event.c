@@ -1,11 +1,13 @@
 #include "convert/record/event.h"
 
+#include <fcntl.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
+#include "common/control/message.h"
 #include "common/control/sample_pool.h"
 #include "convert/read/perf/perf_header.h"
 
@@ -174,4 +176,12 @@ int perf_event_open(const struct perf_event_attr *attr, pid_t tid, int cpu)
 	/* The kernel may write to it. */
 	struct perf_event_attr copy = *attr;
 	return (int)syscall(SYS_perf_event_open, &copy, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+/* The signal must be chosen first: the default one, SIGIO, ends a process. */
+bool event_send_signals(int event, pid_t tid)
+{
+	return !fcntl(event, F_SETSIG, SAMPLE_SIGNAL) &&
+	       !fcntl(event, F_SETOWN_EX, &(struct f_owner_ex){F_OWNER_TID, tid}) &&
+	       !fcntl(event, F_SETFL, O_ASYNC);
 }

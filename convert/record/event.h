@@ -46,5 +46,7 @@ struct perf_event_attr event_for_tracking(const struct perf_event_attr *attr);
 struct perf_event_attr event_without_tracking(const struct perf_event_attr *attr);
 /* Tries the event on a process, or with 0 on ourselves. Sets errno if it fails. */
 bool event_is_accepted(const struct perf_event_attr *attr, pid_t pid);
+/* Has an event send SAMPLE_SIGNAL to a thread with each sample. Sets errno if it fails. */
+bool event_send_signals(int event, pid_t tid);
 /* Returns a descriptor, or -1 and sets errno. */
 int perf_event_open(const struct perf_event_attr *attr, pid_t tid, int cpu);

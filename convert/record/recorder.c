@@ -86,12 +86,14 @@ static struct error *start_command(struct recorder *recorder)
 
 /* Without its agent a process can still be sampled through perf events, if with fewer names. */
 static struct error *engage_agent(struct recorder *recorder, const struct target *target,
-                                  struct library_copy *copy)
+                                  struct attachment *attachment)
 {
-	int connection;
-	struct error *error = attach_load_and_connect(target, &connection, copy);
-	if (!error && connection >= 0)
-		error = agent_connections_add(&recorder->agents, connection, target);
+	struct error *error = attach_get_agent(target, true, attachment);
+	if (attachment->refusal)
+		warnings_add(&recorder->warnings, "process %d is read from outside, without an agent: %s",
+		             target->pid, attachment->refusal);
+	if (!error && attachment->connection >= 0)
+		error = agent_connections_add(&recorder->agents, fd_take(&attachment->connection), target);
 	else if (!error && samplers_need_agents(&recorder->samplers))
 		error = error_with_remedy(
 			error_new(NULL,
@@ -110,12 +112,12 @@ static struct error *engage_agent(struct recorder *recorder, const struct target
 static struct error *join_process(struct recorder *recorder, int32_t pid)
 {
 	CLEANUP(target_close) struct target target;
-	CLEANUP(library_copy_remove) struct library_copy copy = {-1};
+	CLEANUP(attachment_close) struct attachment attachment = NO_ATTACHMENT;
 	struct error *error = attach_open_target(&target, pid);
 	if (id_list_has(&recorder->pids, target.pid))
 		return error;
 	vector_push(&recorder->pids, target.pid);
-	error = error ?: engage_agent(recorder, &target, &copy);
+	error = error ?: engage_agent(recorder, &target, &attachment);
 	vector_each (sampler, &recorder->samplers)
 		error = error ?: (*sampler)->ops->join(*sampler, target.pid);
 	return error;

@@ -1,6 +1,9 @@
 /* Reads a runtime's side stacks from a core or a live process. Each stack belongs to a context, which is the
  * address of the VM's record of one thread or fiber. A context of 0 means none.
  *
+ * Of a process that runs on, one thread is stopped at a time, and is then the snapshot's only one. Its stack
+ * is held while it is stopped, and read afterwards.
+ *
  * The methods in a stack live as long as the reader, which must not outlive the snapshot. */
 #pragma once
 
@@ -32,6 +35,9 @@ struct side_reader_ops {
 	/* Adds the names of threads, while a live process is stopped. */
 	void (*describe_threads)(struct side_reader *reader, struct thread_notes *notes);
 	void (*close)(struct side_reader *reader);
+	/* True if a blocked thread lacks only the lock that lets it run. NULL if its native frames tell that.
+	 */
+	bool (*waits_for_global_lock)(struct side_reader *reader, uint64_t context);
 };
 
 /* The first member of each runtime's own reader. */

@@ -10,6 +10,7 @@
 #define HOST_DATA_IMPORT R_AARCH64_GLOB_DAT
 #define HOST_FUNCTION_IMPORT R_AARCH64_JUMP_SLOT
 #define HOST_TLS_LIES_ABOVE true
+#define HOST_RESTARTS_FAILED_CALLS false
 
 enum { HOST_DWARF_FP = 29, HOST_DWARF_RETURN_ADDRESS = 30, HOST_DWARF_SP = 31 };
 enum { HOST_CALL_PUSHES = 0, HOST_INSTRUCTION_ALIGNMENT = 4 };
@@ -20,6 +21,17 @@ enum { SAMPLE_REGISTER_SP = 31, SAMPLE_REGISTER_PC, SAMPLE_REGISTER_COUNT };
 
 /* No register shows that. */
 static inline bool sample_is_at_system_call(const uint64_t *registers)
+{
+	return false;
+}
+
+/* The result has taken the place of the call's first argument, which ptrace cannot get back. */
+static inline bool status_restart_failed_call(const uint64_t *status)
+{
+	return false;
+}
+
+static inline bool status_restarts_call(const uint64_t *status)
 {
 	return false;
 }

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <elf.h>
+#include <errno.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/syscall.h>
 #include <ucontext.h>
 
 #include "common/arch/x86_64/registers.h"
@@ -12,6 +14,7 @@
 #define HOST_DATA_IMPORT R_X86_64_GLOB_DAT
 #define HOST_FUNCTION_IMPORT R_X86_64_JUMP_SLOT
 #define HOST_TLS_LIES_ABOVE false
+#define HOST_RESTARTS_FAILED_CALLS true
 
 enum {
 	HOST_DWARF_SP = X86_DWARF_RSP,
@@ -35,6 +38,28 @@ enum {
 static inline bool sample_is_at_system_call(const uint64_t *registers)
 {
 	return registers[X86_SAMPLE_INDEX(X86_PERF_RCX)] == registers[SAMPLE_REGISTER_PC];
+}
+
+/* The kernel's own results, which no program sees. With the second it makes the call again, unless a signal's
+ * handler runs. */
+enum { KERNEL_FIRST_RESTART = 512, KERNEL_RESTART_UNLESS_HANDLED = 514, KERNEL_LAST_RESTART = 516 };
+enum { X86_STATUS_RESULT = 10, X86_STATUS_CALL = 15 };
+
+/* Only close fails after it has done its work. */
+static inline bool status_restart_failed_call(uint64_t *status)
+{
+	int64_t call = (int64_t)status[X86_STATUS_CALL];
+	if (call < 0 || call == SYS_close || (int64_t)status[X86_STATUS_RESULT] != -EINTR)
+		return false;
+	status[X86_STATUS_RESULT] = -KERNEL_RESTART_UNLESS_HANDLED;
+	return true;
+}
+
+static inline bool status_restarts_call(const uint64_t *status)
+{
+	uint64_t failure = -status[X86_STATUS_RESULT];
+	return (int64_t)status[X86_STATUS_CALL] >= 0 && failure >= KERNEL_FIRST_RESTART &&
+	       failure <= KERNEL_LAST_RESTART;
 }
 
 static inline uint64_t context_pc(const ucontext_t *context)

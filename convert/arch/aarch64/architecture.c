@@ -56,4 +56,5 @@ const struct architecture architecture_aarch64 = {
 	.run_ahead = a64_run_ahead,
 	.shape_after = a64_shape_after,
 	.is_signal_return = a64_is_signal_return,
+	.read_flag = a64_read_flag,
 };

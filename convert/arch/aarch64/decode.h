@@ -61,3 +61,4 @@ bool a64_is_signal_return(const struct machine_code *code, uint64_t address);
 bool a64_run_ahead(const struct run_ahead *run, const struct registers *start);
 struct frame_shape a64_shape_after(struct frame_shape shape, const struct machine_code *code,
                                    uint64_t address);
+bool a64_read_flag(const struct memory *memory, uint64_t getter);

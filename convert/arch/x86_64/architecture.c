@@ -61,4 +61,5 @@ const struct architecture architecture_x86_64 = {
 	.run_ahead = x86_run_ahead,
 	.shape_after = x86_shape_after,
 	.is_signal_return = is_signal_return,
+	.read_flag = x86_read_flag,
 };

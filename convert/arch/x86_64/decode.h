@@ -49,3 +49,4 @@ uint64_t x86_find_frame_setup(const struct machine_code *code, uint64_t from, ui
 bool x86_run_ahead(const struct run_ahead *run, const struct registers *start);
 struct frame_shape x86_shape_after(struct frame_shape shape, const struct machine_code *code,
                                    uint64_t address);
+bool x86_read_flag(const struct memory *memory, uint64_t getter);

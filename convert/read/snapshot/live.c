@@ -24,7 +24,7 @@
 enum { LARGEST_THREAD_DESCRIPTOR = 4096 };
 
 static const char permission_remedy[] =
-	"run as its user or as root, and see `jitstack doctor` for the ptrace scope";
+	"it takes the right to trace the process: be its user with kernel.yama.ptrace_scope at 0, or root, who in a container needs CAP_SYS_PTRACE; `jitstack doctor` shows the scope";
 
 struct pause {
 	struct snapshot *snapshot;
@@ -46,7 +46,7 @@ static int32_t running_thread(int32_t pid)
 	return pid;
 }
 
-static void read_mappings(struct snapshot *snapshot)
+void live_read_mappings(struct snapshot *snapshot)
 {
 	proc_mappings_free(&snapshot->mappings);
 	snapshot->mappings = proc_mappings(running_thread(snapshot->pid));
@@ -68,8 +68,15 @@ struct error *live_open(struct snapshot *snapshot, int32_t pid)
 	AUTO_FREE char *page_map = xformat("/proc/%d/pagemap", running_thread(status.pid));
 	error_free(file_open(&snapshot->page_map, page_map));
 	vector_push(&snapshot->stored, (struct stored_memory){0, INT64_MAX, 0});
-	read_mappings(snapshot);
+	live_read_mappings(snapshot);
 	return NULL;
+}
+
+/* The file of a program that is gone reads as empty, where an unmapped address gives an error. */
+bool live_has_memory(const struct snapshot *snapshot)
+{
+	uint8_t byte;
+	return pread(snapshot->file.fd, &byte, sizeof(byte), 0);
 }
 
 static void read_name(const struct snapshot *snapshot, struct stopped_thread *thread)
@@ -80,7 +87,7 @@ static void read_name(const struct snapshot *snapshot, struct stopped_thread *th
 		snprintf(thread->name, sizeof(thread->name), "%.*s", (int)strlen(name) - 1, name);
 }
 
-static struct error *explain_refusal(int32_t tid)
+struct error *live_explain_refusal(int32_t tid)
 {
 	int cause = errno;
 	struct proc_status status;
@@ -103,10 +110,27 @@ static void seize_new_threads(struct pause *pause)
 			continue;
 		int_map_set(&pause->seen, *tid, true);
 		if (ptrace(PTRACE_SEIZE, *tid, NULL, NULL))
-			pause->error = explain_refusal(*tid);
+			pause->error = live_explain_refusal(*tid);
 		else
 			vector_push(&pause->snapshot->threads, (struct stopped_thread){*tid});
 	}
+}
+
+bool live_read_registers(const struct architecture *architecture, struct stopped_thread *thread,
+                         uint64_t *status)
+{
+	uint64_t other[STATUS_WORD_LIMIT], size = architecture->status_words * WORD_SIZE;
+	struct iovec room = {status, size};
+	/* A 32-bit program has a smaller set. */
+	if (ptrace(PTRACE_GETREGSET, thread->tid, (void *)NT_PRSTATUS, &room) || room.iov_len != size)
+		return false;
+	thread->registers = registers_from_status(architecture, status);
+	if (architecture->thread_pointer_note == NT_PRSTATUS)
+		thread->thread_pointer = status[architecture->thread_pointer_index];
+	else if (!ptrace(PTRACE_GETREGSET, thread->tid, (void *)(uintptr_t)architecture->thread_pointer_note,
+	                 &(struct iovec){other, size}))
+		thread->thread_pointer = other[architecture->thread_pointer_index];
+	return true;
 }
 
 /* WNOWAIT leaves a signal that has stopped the thread where it is, for the kernel to deliver as we detach. */
@@ -117,17 +141,8 @@ static void wait_for_stop(const struct snapshot *snapshot, struct stopped_thread
 	while (!waitid(P_PID, thread->tid, &info, WSTOPPED | WEXITED | WNOWAIT | WNOHANG | __WALL) &&
 	       !info.si_pid && clock_now() < deadline)
 		nanosleep(&nap, NULL);
-	uint64_t status[STATUS_WORD_LIMIT], size = snapshot->architecture->status_words * WORD_SIZE;
-	struct iovec room = {status, size};
-	/* A 32-bit program has a smaller set. */
-	if (ptrace(PTRACE_GETREGSET, thread->tid, (void *)NT_PRSTATUS, &room) || room.iov_len != size)
-		return;
-	const struct architecture *architecture = snapshot->architecture;
-	thread->registers = registers_from_status(architecture, status);
-	if (architecture->thread_pointer_note == NT_PRSTATUS ||
-	    !ptrace(PTRACE_GETREGSET, thread->tid, (void *)(uintptr_t)architecture->thread_pointer_note,
-	            &room))
-		thread->thread_pointer = status[architecture->thread_pointer_index];
+	uint64_t status[STATUS_WORD_LIMIT];
+	live_read_registers(snapshot->architecture, thread, status);
 }
 
 /* When this thread ends, in whatever way, the kernel lets go of all that it traces. */
@@ -144,7 +159,7 @@ static void *trace(void *argument)
 			wait_for_stop(snapshot, &snapshot->threads.items[done], pause->start + LONGEST_WAIT);
 	}
 	if (!pause->error) {
-		read_mappings(snapshot);
+		live_read_mappings(snapshot);
 		pause->copy(pause->context);
 	}
 	return NULL;
@@ -178,7 +193,7 @@ struct error *live_pause(struct snapshot *snapshot, void (*copy)(void *context),
 /* Only its tracer may ask for a thread's pointer. But the list of its robust mutexes lies in the descriptor.
  * That either ends at the pointer, where it is taken to be as large as ours, or starts there with its own
  * address. */
-static uint64_t find_thread_pointer(const struct snapshot *snapshot, int32_t tid)
+uint64_t live_find_thread_pointer(const struct snapshot *snapshot, int32_t tid)
 {
 	uint64_t list = 0, word;
 	size_t size;
@@ -211,7 +226,8 @@ void live_add_stopped_threads(struct snapshot *snapshot)
 {
 	CLEANUP(id_list_free) struct id_list threads = proc_threads(snapshot->pid);
 	vector_each (tid, &threads) {
-		struct stopped_thread thread = {*tid, .thread_pointer = find_thread_pointer(snapshot, *tid)};
+		struct stopped_thread thread = {*tid,
+		                                .thread_pointer = live_find_thread_pointer(snapshot, *tid)};
 		read_name(snapshot, &thread);
 		read_top_of_stack(snapshot, &thread);
 		vector_push(&snapshot->threads, thread);

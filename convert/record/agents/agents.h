@@ -19,7 +19,7 @@ struct agent {
 	/* True if a running process is this runtime. */
 	bool (*recognises)(const struct target *target);
 	/* Loads the agent into a running process, paused. `path` is the file's path as that process sees it.
-	 */
+	 * NULL if the runtime has no way to do that. */
 	struct error *(*inject)(const struct target *target, const char *path);
 };
 

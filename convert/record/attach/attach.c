@@ -13,6 +13,7 @@
 #include "convert/record/attach/listeners.h"
 #include "convert/record/attach/stream.h"
 #include "convert/record/attach/traits.h"
+#include "convert/record/outside/outside_agent.h"
 #include "convert/record/store/copying.h"
 
 struct error *attach_open_target(struct target *target, int32_t pid)
@@ -101,26 +102,51 @@ static struct error *make_visible(const struct target *target, const struct agen
 		"mount the agent into its container at that same path");
 }
 
-struct error *attach_load_and_connect(const struct target *target, int *connection, struct library_copy *copy)
+static struct error *load_and_connect(const struct target *target, const struct agent *agent, int *connection,
+                                      struct library_copy *copy)
 {
-	*copy = (struct library_copy){-1};
-	struct error *error = attach_connect(target, connection);
-	const struct agent *agent = error || *connection >= 0 ? NULL : agent_for_process(target);
-	if (!agent)
-		return error;
 	AUTO_FREE char *path = NULL;
-	error = (target_uses_musl(target) ? agent_find_for_musl : agent_find)(agent, &path)
-	                ?: make_visible(target, agent, &path, copy);
+	struct error *error = (target_uses_musl(target) ? agent_find_for_musl : agent_find)(agent, &path)
+	                              ?: make_visible(target, agent, &path, copy);
 	error = error ?: agent->inject(target, path) ?: attach_connect(target, connection);
 	return error || *connection >= 0
 	               ? error
 	               : error_new(NULL, "its agent does not listen; it may be an older one");
 }
 
-void library_copy_remove(struct library_copy *copy)
+static struct error *read_from_outside(const struct target *target, struct error *refusal,
+                                       struct attachment *attachment)
 {
+	AUTO_FREE char *why = refusal ? error_into_text(refusal) : NULL;
+	struct error *error = outside_agent_start(target->pid, &attachment->connection);
+	AUTO_FREE char *text = error ? error_into_text(error) : NULL;
+	if (text)
+		return why ? error_new(NULL, "%s; nor can it be read from outside: %s", why, text)
+		           : error_new(NULL, "it cannot be read from outside: %s", text);
+	attachment->refusal = why ? xstrdup(why) : NULL;
+	return NULL;
+}
+
+struct error *attach_get_agent(const struct target *target, bool is_last_attempt,
+                               struct attachment *attachment)
+{
+	struct error *error = attach_connect(target, &attachment->connection);
+	const struct agent *agent = error || attachment->connection >= 0 ? NULL : agent_for_process(target);
+	if (!agent)
+		return error;
+	if (!agent->inject)
+		return read_from_outside(target, NULL, attachment);
+	error = load_and_connect(target, agent, &attachment->connection, &attachment->copy);
+	return error && is_last_attempt ? read_from_outside(target, error, attachment) : error;
+}
+
+void attachment_close(struct attachment *attachment)
+{
+	struct library_copy *copy = &attachment->copy;
 	if (copy->folder >= 0)
 		unlinkat(copy->folder, copy->name, 0);
 	close_indirect(&copy->folder);
+	close_indirect(&attachment->connection);
 	free(copy->name);
+	free(attachment->refusal);
 }

@@ -10,23 +10,23 @@
 #include "convert/record/attach/attach.h"
 
 /* SIGTERM is blocked, as in the recorder. While it is pending, an attach is called off. */
-static void load(int32_t pid, int recorder)
+static void load(int32_t pid, bool is_last_attempt, int recorder)
 {
 	CLEANUP(target_close) struct target target;
-	CLEANUP(library_copy_remove) struct library_copy copy = {-1};
+	CLEANUP(attachment_close) struct attachment attachment = NO_ATTACHMENT;
 	struct control_message answer = {CONTROL_ANSWER};
-	int connection = -1;
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	struct error *error =
-		attach_open_target(&target, pid) ?: attach_load_and_connect(&target, &connection, &copy);
+		attach_open_target(&target, pid) ?: attach_get_agent(&target, is_last_attempt, &attachment);
 	AUTO_FREE char *text = error ? error_into_text(error) : NULL;
-	snprintf(answer.text, sizeof(answer.text), "%s", text ?: "it has no agent");
+	int connection = fd_take(&attachment.connection);
+	snprintf(answer.text, sizeof(answer.text), "%s", connection >= 0 ? attachment.refusal ?: "" : text ?: "it has no agent");
 	control_send(recorder, &answer, &(struct control_files){connection >= 0, {connection}});
 	close_indirect(&connection);
 	poll(&(struct pollfd){recorder, POLLIN}, 1, -1);
 }
 
-struct error *background_loader_start(struct background_loader *loader, int32_t pid)
+struct error *background_loader_start(struct background_loader *loader, int32_t pid, bool is_last_attempt)
 {
 	int ends[2];
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
@@ -37,7 +37,7 @@ struct error *background_loader_start(struct background_loader *loader, int32_t 
 		return error_from_errno(NULL, "cannot start a process");
 	if (!child) {
 		close(ours);
-		load(pid, theirs);
+		load(pid, is_last_attempt, theirs);
 		_exit(0);
 	}
 	*loader = (struct background_loader){child, fd_take(&ours)};
@@ -52,8 +52,9 @@ bool background_loader_result(const struct background_loader *loader, int *conne
 		return false;
 	bool has_answer = control_receive(loader->socket, &answer, &files, 0);
 	*connection = control_files_take(&files, 0);
-	*error = *connection >= 0 ? NULL
-	                          : error_new(NULL, "%s", has_answer ? answer.text : "the attach was killed");
+	*error = *connection >= 0 && !*answer.text
+	                 ? NULL
+	                 : error_new(NULL, "%s", has_answer ? answer.text : "the attach was killed");
 	return true;
 }
 

@@ -12,8 +12,10 @@ struct background_loader {
 	int socket;
 };
 
-struct error *background_loader_start(struct background_loader *loader, int32_t pid);
-/* False while it is at work. Then it sets one of the two, once. */
+/* See attach_get_agent. */
+struct error *background_loader_start(struct background_loader *loader, int32_t pid, bool is_last_attempt);
+/* False while it is at work. Then it sets one of the two, once; or both, if the error is why the connection
+ * is to an outside agent. */
 bool background_loader_result(const struct background_loader *loader, int *connection, struct error **error);
 /* Call once the agent has answered, since a copy of its file may be removed then. Returns false while the
  * child is still ending. */

@@ -19,6 +19,7 @@ struct member {
 	int32_t pid;
 	uint64_t program; /* tells that it has made an exec */
 	bool is_sampled;
+	bool is_old; /* it ran before the recording, so a refusal is not for being too early */
 	unsigned attempts;
 	uint64_t next_attempt; /* to give it an agent; UINT64_MAX if there is to be none */
 };
@@ -99,9 +100,9 @@ static void search(struct following *following, uint64_t now)
 		if (member || !proc_is_alive(*pid))
 			continue;
 		bool waits_for_agent = is_first && is_runtime(*pid);
-		member = add_member(
-			following,
-			(struct member){*pid, .next_attempt = waits_for_agent ? now : now + LEAST_AGE});
+		member = add_member(following,
+		                    (struct member){*pid, .is_old = is_first,
+		                                    .next_attempt = waits_for_agent ? now : now + LEAST_AGE});
 		if (!waits_for_agent)
 			sample(following, member);
 	}
@@ -134,7 +135,9 @@ static void begin_attempt(struct following *following, uint64_t now)
 		struct error *error = NULL;
 		if (agent_connections_state(following->agents, member->pid) == CONNECTION_NONE &&
 		    is_runtime(member->pid) &&
-		    !(error = background_loader_start(&following->loader, member->pid)))
+		    !(error = background_loader_start(&following->loader, member->pid,
+		                                      member->is_old ||
+		                                              member->attempts == MOST_ATTEMPTS - 1)))
 			following->loading = member->pid;
 		else
 			end_attempt(following, member->pid, error);
@@ -153,10 +156,11 @@ static void continue_attempt(struct following *following)
 	}
 	if (!background_loader_result(&following->loader, &connection, &error))
 		return;
-	if (error) {
+	if (connection < 0) {
 		end_attempt(following, pid, error);
 		return;
 	}
+	warn(following, pid, "is read from outside, without an agent", error);
 	agent_connections_add_late(following->agents, connection, pid);
 	following->awaits_answer = true;
 }

@@ -29,14 +29,19 @@ void close_descriptors(int lowest, int kept)
 	closedir(fds);
 }
 
-static _Noreturn void become_guardian(const char *name, guardian_job *job, const void *context, int caller)
+void become_detached(const char *name, int kept)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(ending_signals); i++)
 		signal(ending_signals[i], SIG_IGN);
 	if (setsid() < 0 || chdir("/") || fork())
 		_exit(0);
 	prctl(PR_SET_NAME, name);
-	close_descriptors(0, caller);
+	close_descriptors(0, kept);
+}
+
+static _Noreturn void become_guardian(const char *name, guardian_job *job, const void *context, int caller)
+{
+	become_detached(name, caller);
 	struct error *error = job(context, caller);
 	const char *cause = error ? error->cause : "";
 	send(caller, cause, strlen(cause) + 1, MSG_NOSIGNAL);

@@ -15,6 +15,9 @@ struct error *guardian_run(const char *name, guardian_job *job, const void *cont
                            const char *if_unfinished);
 bool guardian_is_awaited(int caller);
 
+/* For a child of the recorder, which ends here. It returns in a detached process, with only that descriptor.
+ */
+void become_detached(const char *name, int kept);
 /* For a child of the recorder: closes those from `lowest` up, but for one. Whoever is at the other end of a
  * descriptor waits until its last copy is closed. */
 void close_descriptors(int lowest, int kept);

@@ -103,9 +103,11 @@ static void engage(struct sampler *base, int32_t pid, uint32_t flags)
 	struct allocation_sampler *sampler = (struct allocation_sampler *)base;
 	sampler->has_had_agent = true;
 	if (has_work(sampler) && !(flags & CONTROL_ALLOCATIONS))
-		warnings_add(sampler->recording->warnings,
-		             "process %d has an older agent, which cannot sample allocations; restart it",
-		             pid);
+		warnings_add(
+			sampler->recording->warnings, "process %d %s", pid,
+			flags & CONTROL_FROM_OUTSIDE
+				? "is read from outside, and only an agent inside it could sample allocations"
+				: "has an older agent, which cannot sample allocations; restart it");
 }
 
 static void free_process(void *context)

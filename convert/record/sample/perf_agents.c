@@ -12,6 +12,7 @@ struct invited_agent {
 	struct perf_sampler *sampler;
 	uint64_t time;
 	struct timer_pool pool;
+	bool takes_all_samples;
 };
 
 /* Before Linux 5.10, a timer that fires in the kernel sends its signal at once, which interrupts the system
@@ -44,8 +45,16 @@ void perf_agents_engage(struct sampler *base, int32_t pid, uint32_t flags)
 	ledger_note_timers(&sampler->ledger, pid, flags & CONTROL_TIMERS);
 	if (!(flags & CONTROL_TIMERS))
 		timer_pool_close(&agent->pool);
+	agent->takes_all_samples = (flags & CONTROL_FROM_OUTSIDE) && (flags & CONTROL_TIMERS);
 	if (flags & CONTROL_SIGNALS)
 		signalled_add_process(&sampler->signalled, pid, agent->time);
+}
+
+bool perf_agents_supersede(const struct perf_sampler *sampler, const struct perf_sample *sample)
+{
+	const struct invited_agent *agent = int_map_get_pointer(&sampler->agents, sample->pid);
+	return agent && agent->takes_all_samples ? sample->time >= agent->time
+	                                         : signalled_supersede(&sampler->signalled, sample);
 }
 
 void perf_agents_signal_thread(struct sampler *base, int32_t pid, int32_t own_tid)

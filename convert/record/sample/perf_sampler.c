@@ -99,7 +99,7 @@ static void take_sample(struct perf_sampler *sampler, const struct perf_record *
 {
 	struct perf_sample sample;
 	perf_parse_sample(record, &sample);
-	bool is_superseded = signalled_supersede(&sampler->signalled, &sample);
+	bool is_superseded = perf_agents_supersede(sampler, &sample);
 	bool in_kernel = perf_record_mode(record) == PERF_RECORD_MISC_KERNEL;
 	if (!is_superseded || (in_kernel && !ledger_has_timers(&sampler->ledger, sample.pid)))
 		ledger_add_perf_sample(&sampler->ledger, record, &sample);

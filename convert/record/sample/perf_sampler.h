@@ -38,5 +38,7 @@ struct error *perf_agents_invite(struct sampler *base, struct agent_process proc
 void perf_agents_engage(struct sampler *base, int32_t pid, uint32_t flags);
 void perf_agents_signal_thread(struct sampler *base, int32_t pid, int32_t own_tid);
 void perf_agents_release(struct sampler *base, int32_t pid);
+/* True if a sample is a duplicate, since an agent or a signalling event was sampling its thread. */
+bool perf_agents_supersede(const struct perf_sampler *sampler, const struct perf_sample *sample);
 void perf_agents_drain(struct perf_sampler *sampler);
 void perf_agents_free(struct perf_sampler *sampler);

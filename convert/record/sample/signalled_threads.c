@@ -1,7 +1,6 @@
 #include "convert/record/sample/signalled_threads.h"
 
 #include <errno.h>
-#include <fcntl.h>
 
 #include "common/base/clock.h"
 #include "common/control/message.h"
@@ -33,11 +32,8 @@ void signalled_init(struct signalled_threads *signalled, const struct perf_event
 
 static bool send_signals(const struct thread_events *events, int32_t tid)
 {
-	/* The signal must be chosen first: the default one, SIGIO, ends a process. */
 	vector_each (event, events)
-		if (fcntl(event->fd, F_SETSIG, SAMPLE_SIGNAL) ||
-		    fcntl(event->fd, F_SETOWN_EX, &(struct f_owner_ex){F_OWNER_TID, tid}) ||
-		    fcntl(event->fd, F_SETFL, O_ASYNC))
+		if (!event_send_signals(event->fd, tid))
 			return errno == ESRCH;
 	return true;
 }

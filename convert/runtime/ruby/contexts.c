@@ -27,6 +27,9 @@ struct ruby_contexts {
 	uint64_t initial_stack; /* see cruby_put_process_title */
 	struct side_contexts found;
 	bool searched;
+	bool knows_gvl;
+	uint64_t collection_test;    /* the address of rb_during_gc */
+	uint64_t collecting_context; /* of those that are held, or 0 */
 	struct intern_table function_keys;
 	VECTOR(struct method *) functions; /* by the key's id */
 };
@@ -113,13 +116,37 @@ static void hold_context(struct ruby_contexts *ruby, uint64_t context)
 	                     MIN(cruby_values_end(&frames) - frames.values, LARGEST_HELD_STACK));
 }
 
+/* The GVL's place is confirmed by the first thread that is found to hold it. */
+static bool knows_gvl(struct ruby_contexts *ruby, uint64_t thread)
+{
+	ruby->knows_gvl = ruby->knows_gvl || cruby_confirm_gvl(&ruby->vm, thread);
+	return ruby->knows_gvl;
+}
+
+static bool is_collecting(struct ruby_contexts *ruby, uint64_t context)
+{
+	uint64_t thread = cruby_context_thread(&ruby->vm, context);
+	return knows_gvl(ruby, thread) && cruby_is_collector(&ruby->vm, thread) &&
+	       ruby->memory->snapshot->architecture->read_flag(ruby->vm.memory, ruby->collection_test);
+}
+
+static bool waits_for_global_lock(struct side_reader *reader, uint64_t context)
+{
+	struct ruby_contexts *ruby = contexts_of(reader);
+	return cruby_waits_for_gvl(&ruby->vm, cruby_context_thread(&ruby->vm, context));
+}
+
 static void hold(struct side_reader *reader)
 {
 	struct ruby_contexts *ruby = contexts_of(reader);
 	if (!ruby->memory)
 		return;
+	ruby->collecting_context = 0;
 	vector_each (thread, &ruby->memory->snapshot->threads) {
-		hold_context(ruby, context_of(reader, thread));
+		uint64_t context = context_of(reader, thread);
+		hold_context(ruby, context);
+		if (ruby->memory->runs_on && is_collecting(ruby, context))
+			ruby->collecting_context = context;
 		snapshot_memory_hold(ruby->memory, thread->thread_pointer - ruby->slot, sizeof(uint64_t));
 	}
 	vector_each (context, &ruby->found)
@@ -128,8 +155,8 @@ static void hold(struct side_reader *reader)
 
 static const struct method *function_of(struct ruby_contexts *ruby, const struct cruby_frame *frame)
 {
-	const uint64_t key[] = {frame->body, frame->method_entry};
-	uint32_t id = intern(&ruby->function_keys, key, sizeof(key));
+	uint64_t key = cruby_function_key(&ruby->vm, frame);
+	uint32_t id = intern(&ruby->function_keys, &key, sizeof(key));
 	struct method **function = vector_slot(&ruby->functions, id);
 	if (!*function) {
 		CLEANUP(buffer_free) struct buffer name = {0}, path = {0};
@@ -154,6 +181,7 @@ static void read_stack(struct side_reader *reader, uint64_t context, struct side
 		                                                cruby_current_line(&ruby->vm, &frame),
 		                                                cruby_frame_flags(&frame)});
 	stack->is_cut = frames.next < frames.end;
+	stack->is_collecting = context && context == ruby->collecting_context;
 }
 
 static void describe_threads(struct side_reader *reader, struct thread_notes *notes)
@@ -184,8 +212,8 @@ static void close_reader(struct side_reader *reader)
 	free(ruby);
 }
 
-static const struct side_reader_ops ops = {context_of, list_contexts,    identify,    read_stack,
-                                           hold,       describe_threads, close_reader};
+static const struct side_reader_ops ops = {context_of, list_contexts,    identify,     read_stack,
+                                           hold,       describe_threads, close_reader, waits_for_global_lock};
 
 /* glibc's loader keeps it. */
 static uint64_t find_initial_stack(struct snapshot_memory *memory)
@@ -207,6 +235,7 @@ struct side_reader *ruby_contexts_open(struct snapshot_memory *memory, struct wa
 	                                vm_file_symbol(&file, "rb_cArray"), file.start, file.data_start,
 	                                file.data_end};
 	ruby->reader = (struct side_reader){&ops, RUNTIME_RUBY, vm_file_symbol(&file, "rb_iseq_eval_main")};
+	ruby->collection_test = vm_file_symbol(&file, "rb_during_gc");
 	ruby->initial_stack = find_initial_stack(memory);
 	if (cruby_identify(&ruby->vm, &memory->memory, &anchors))
 		ruby->memory = memory;

@@ -1,5 +1,6 @@
 /* Reads V8's code and functions from its memory, whichever isolate they belong to. A function's id is its
  * SharedFunctionInfo. */
+#include "common/base/hash.h"
 #include "common/base/text.h"
 #include "common/vm/v8/v8_strings.h"
 #include "common/vm/v8/v8_tiers.h"
@@ -20,17 +21,27 @@ struct v8_reader {
 	struct int_map line_ends; /* from a source to a buffer */
 	struct int_map functions; /* by their bytecode, which does not point back at them */
 	struct int_map known_scripts;
-	struct int_map
-		scripts; /* from the object to a struct script, for those that files are compared with */
+	struct int_map scripts; /* to a struct script, for those that files are compared with */
 	size_t held_pages;
+	uint64_t held_generation; /* of the memory, when those were counted */
 };
+
+/* In a process that runs on, another string may come to have the address. Its length or its start will
+ * differ. */
+static uint64_t key_of_source(const struct v8_reader *own, uint64_t source)
+{
+	uint64_t head[4] = {0};
+	memory_read(own->vm.memory, source - V8_POINTER_TAG, head, sizeof(head));
+	return hash_bytes(head, sizeof(head), source);
+}
 
 static const struct buffer *count_lines(void *context, uint64_t source)
 {
 	struct v8_reader *own = context;
-	struct buffer *ends = int_map_get_pointer(&own->line_ends, source);
+	uint64_t key = key_of_source(own, source);
+	struct buffer *ends = int_map_get_pointer(&own->line_ends, key);
 	if (!ends) {
-		int_map_set_pointer(&own->line_ends, source, ends = xcalloc(1, sizeof(*ends)));
+		int_map_set_pointer(&own->line_ends, key, ends = xcalloc(1, sizeof(*ends)));
 		v8_put_line_ends(&own->vm, source, ends);
 	}
 	return ends;
@@ -40,9 +51,10 @@ static const struct script *read_script(struct v8_reader *own, const struct v8_s
 {
 	CLEANUP(buffer_free) struct buffer name = {0}, text = {0};
 	struct script_facts facts;
-	struct script *script = int_map_get_pointer(&own->scripts, found->object);
+	uint64_t key = hash_word(found->object) ^ found->id;
+	struct script *script = int_map_get_pointer(&own->scripts, key);
 	if (!script && v8_describe_script(&own->vm, found, &facts, &name, &text))
-		int_map_set_pointer(&own->scripts, found->object,
+		int_map_set_pointer(&own->scripts, key,
 		                    script = script_new(&facts, buffer_string(&name), buffer_string(&text)));
 	return script;
 }
@@ -212,6 +224,8 @@ static void hold(struct vm_reader *reader, uint64_t stack_start, uint64_t stack_
 {
 	struct v8_reader *own = (struct v8_reader *)reader;
 	struct snapshot_memory *memory = reader->memory;
+	own->held_pages = own->held_generation == memory->generation ? own->held_pages : 0;
+	own->held_generation = memory->generation;
 	for (uint64_t fp = stack_start + V8_CLOSURE_SLOT; fp < stack_end && own->held_pages < MOST_HELD_PAGES;
 	     fp += sizeof(fp)) {
 		uint64_t callers_fp = memory_word(&memory->memory, fp);

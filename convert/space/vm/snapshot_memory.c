@@ -8,7 +8,7 @@
 enum { CACHED_PAGES = 2048 };
 
 struct cached_page {
-	uint64_t start_plus_one;
+	uint64_t start, generation;
 	bool is_readable;
 	uint8_t bytes[SNAPSHOT_PAGE_SIZE];
 };
@@ -25,20 +25,23 @@ static bool read_from_file(const struct snapshot_memory *memory, uint64_t page, 
 	       file_read_at(file, offset, bytes, MIN(SNAPSHOT_PAGE_SIZE, file->size - offset));
 }
 
-static const uint8_t *find_page(const struct snapshot_memory *memory, uint64_t page)
+static const uint8_t *find_page(struct snapshot_memory *memory, uint64_t page)
 {
 	const uint8_t *held = int_map_get_pointer(&memory->held, page);
 	struct cached_page *cached = &memory->cache[hash_word(page) % CACHED_PAGES];
 	if (held)
 		return held;
-	if (cached->start_plus_one != page + 1) {
-		if (!snapshot_mapping(memory->snapshot, page))
+	if (cached->start != page || cached->generation != memory->generation) {
+		bool is_listed = snapshot_mapping(memory->snapshot, page);
+		if (!is_listed && !memory->runs_on)
 			return NULL;
 		enum stored_outcome outcome =
 			snapshot_read(memory->snapshot, page, cached->bytes, SNAPSHOT_PAGE_SIZE);
 		cached->is_readable = outcome == STORED_READ || (outcome == STORED_LEFT_OUT &&
 		                                                 read_from_file(memory, page, cached->bytes));
-		cached->start_plus_one = page + 1;
+		cached->start = page;
+		cached->generation = memory->generation;
+		memory->has_missed_mapping |= !is_listed && cached->is_readable;
 	}
 	return cached->is_readable ? cached->bytes : NULL;
 }
@@ -58,16 +61,15 @@ static bool read_pages(void *context, uint64_t address, void *target, size_t siz
 
 void snapshot_memory_init(struct snapshot_memory *memory, const struct snapshot *snapshot)
 {
-	*memory = (struct snapshot_memory){
-		{read_pages, memory}, snapshot, .cache = xcalloc(CACHED_PAGES, sizeof(struct cached_page))};
+	*memory = (struct snapshot_memory){{read_pages, memory},
+	                                   snapshot,
+	                                   .cache = xcalloc(CACHED_PAGES, sizeof(struct cached_page)),
+	                                   .generation = 1};
 }
 
 void snapshot_memory_free(struct snapshot_memory *memory)
 {
-	vector_each (block, &memory->held_blocks)
-		free(*block);
-	vector_free(&memory->held_blocks);
-	int_map_free(&memory->held);
+	snapshot_memory_release(memory);
 	range_map_free(&memory->files);
 	free(memory->cache);
 }
@@ -75,7 +77,8 @@ void snapshot_memory_free(struct snapshot_memory *memory)
 void snapshot_memory_hold(struct snapshot_memory *memory, uint64_t start, uint64_t size)
 {
 	const struct mapped_region *mapping = snapshot_mapping(memory->snapshot, start);
-	uint64_t end = mapping ? MIN(range_end(start, size), mapping->start + mapping->size) : 0;
+	uint64_t limit = memory->runs_on ? UINT64_MAX : mapping ? mapping->start + mapping->size : 0;
+	uint64_t end = MIN(range_end(start, size), limit);
 	for (start -= start % SNAPSHOT_PAGE_SIZE; start < end && int_map_get(&memory->held, start);)
 		start += SNAPSHOT_PAGE_SIZE;
 	if (start >= end)
@@ -83,8 +86,13 @@ void snapshot_memory_hold(struct snapshot_memory *memory, uint64_t start, uint64
 	size = ALIGN_UP(end - start, SNAPSHOT_PAGE_SIZE);
 	uint8_t *block = vector_push(&memory->held_blocks, xreallocarray(NULL, size, 1));
 	if (snapshot_read(memory->snapshot, start, block, size) == STORED_READ)
-		for (uint64_t done = 0; done < size; done += SNAPSHOT_PAGE_SIZE)
-			int_map_set_pointer(&memory->held, start + done, block + done);
+		snapshot_memory_hold_copy(memory, start, block, size);
+}
+
+void snapshot_memory_hold_copy(struct snapshot_memory *memory, uint64_t start, uint8_t *copy, uint64_t size)
+{
+	for (uint64_t done = 0; done + SNAPSHOT_PAGE_SIZE <= size; done += SNAPSHOT_PAGE_SIZE)
+		int_map_set_pointer(&memory->held, start + done, copy + done);
 }
 
 void snapshot_memory_correct(struct snapshot_memory *memory, uint64_t address, uint8_t byte)
@@ -97,8 +105,16 @@ void snapshot_memory_correct(struct snapshot_memory *memory, uint64_t address, u
 
 void snapshot_memory_refresh(struct snapshot_memory *memory)
 {
-	free(memory->cache);
-	memory->cache = xcalloc(CACHED_PAGES, sizeof(struct cached_page));
+	memory->generation++;
+}
+
+void snapshot_memory_release(struct snapshot_memory *memory)
+{
+	vector_each (block, &memory->held_blocks)
+		free(*block);
+	vector_free(&memory->held_blocks);
+	int_map_free(&memory->held);
+	snapshot_memory_refresh(memory);
 }
 
 uint8_t *snapshot_memory_copy(const struct snapshot_memory *memory, uint64_t start, uint64_t size)

@@ -53,6 +53,11 @@ static void release_method(void *method)
 		method_free(method);
 }
 
+void vm_reader_forget_methods(struct vm_reader *reader)
+{
+	int_map_free_pointers(&reader->methods, release_method);
+}
+
 void vm_reader_free(struct vm_reader *reader)
 {
 	if (!reader)
@@ -60,10 +65,35 @@ void vm_reader_free(struct vm_reader *reader)
 	if (reader->ops->release)
 		reader->ops->release(reader);
 	code_source_free_codes(&reader->source);
-	int_map_free_pointers(&reader->methods, release_method);
+	vm_reader_forget_methods(reader);
+	vector_free(&reader->replaced);
 	range_map_free(&reader->code_by_address);
 	vm_description_free(&reader->description);
 	free(reader);
+}
+
+/* Calls and constants have addresses in them, so other code differs near any place. A patch counts as a
+ * change. */
+static bool is_still_there(const struct vm_reader *reader, const struct code *code, uint64_t address)
+{
+	enum { COMPARED = 256 };
+	uint8_t now[COMPARED];
+	uint64_t start = address - code->address - MIN(address - code->address, COMPARED / 2);
+	size_t size = MIN(code->size - start, COMPARED);
+	return memory_read(&reader->memory->memory, code->address + start, now, size) &&
+	       !memcmp(now, code->bytes + start, size);
+}
+
+static struct code *find_known_code(struct vm_reader *reader, uint64_t address)
+{
+	const struct range *known = range_map_find(&reader->code_by_address, address);
+	struct code *code = known ? known->owner : NULL;
+	if (!code || !reader->memory->runs_on || code_is_permanent(code) ||
+	    is_still_there(reader, code, address))
+		return code;
+	range_map_evict(&reader->code_by_address, known->start, known->end);
+	vector_push(&reader->replaced, code);
+	return NULL;
 }
 
 struct code *vm_reader_find_code(struct vm_reader *reader, uint64_t address, const struct module *module,
@@ -71,9 +101,8 @@ struct code *vm_reader_find_code(struct vm_reader *reader, uint64_t address, con
 {
 	if (module && module != reader->file.module)
 		return NULL;
-	const struct range *known = range_map_find(&reader->code_by_address, address);
-	struct code *code =
-		known ? known->owner : reader->ops->read_code(reader, address, module ? *offset : 0);
+	struct code *code = find_known_code(reader, address)
+	                            ?: reader->ops->read_code(reader, address, module ? *offset : 0);
 	if (code)
 		*offset = address - code->address;
 	return code;

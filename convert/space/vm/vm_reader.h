@@ -38,6 +38,8 @@ struct vm_reader {
 	struct vm_description description;
 	struct range_map code_by_address;
 	struct int_map methods;
+	/* If the process runs on: the code that was found to be gone. For the reader's owner to empty. */
+	VECTOR(struct code *) replaced;
 };
 
 /* NULL if the process has no such VM, or, with a warning, if we do not know its layout. */
@@ -50,6 +52,8 @@ struct code *vm_reader_find_code(struct vm_reader *reader, uint64_t address, con
 /* Where every call of the code comes by. A check of the receiver's class may lie before it. */
 uint64_t vm_reader_entry(struct vm_reader *reader, const struct code *code);
 const struct method *vm_reader_method(struct vm_reader *reader, uint64_t id);
+/* Frees the methods that it has returned, so that each is read anew. */
+void vm_reader_forget_methods(struct vm_reader *reader);
 
 /* For the runtimes' readers. */
 void vm_reader_init(struct vm_reader *reader, const struct vm_reader_ops *ops, enum runtime_id runtime,

@@ -127,7 +127,7 @@ def test_an_inspector_port_that_another_process_holds_is_left_alone(folder):
         with running(support.node(), f"--inspect-port={other.getsockname()[1]}", PROGRAMS / "node/server.js") as server:
             server.stdout.readline()
             said = record(folder, "-d", 0.1, "-p", server.pid).stderr
-            assert "sampled without an agent" in said and "is taken" in said and server.poll() is None
+            assert "from outside, without an agent" in said and "is taken" in said and server.poll() is None
         with pytest.raises(BlockingIOError):
             other.accept()
 

@@ -2,15 +2,25 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "common/arch/host.h"
 #include "convert/io/file.h"
 
 enum { NO_SYSTEM_CALL = -1, ARGUMENT_COUNT = 6 };
 /* Which argument is which, for the calls whose kind depends on them. */
-enum { FUTEX_TIMEOUT = 3, POLL_COUNT = 1, SELECT_COUNT = 0, FCNTL_COMMAND = 1 };
+enum {
+	FUTEX_TIMEOUT = 3,
+	POLL_COUNT = 1,
+	SELECT_COUNT = 0,
+	FCNTL_COMMAND = 1,
+	WRITE_SIZE = 2,
+	RECVMSG_FLAGS = 2,
+	RECVFROM_FLAGS = 3
+};
 
 static int open_file(int32_t pid, int32_t tid, const char *name)
 {
@@ -157,6 +167,37 @@ static enum blocking_call kind_of_call(long number, const uint64_t *arguments)
 	}
 }
 
+/* A transfer that has begun returns its count so far. The last few fail, as all calls on sockets with a
+ * timeout do. */
+static bool is_cut_short_by_stop(long number, const uint64_t *arguments)
+{
+	switch (number) {
+	case SYS_write:
+		return arguments[WRITE_SIZE] > 1;
+	case SYS_writev:
+	case SYS_sendto:
+	case SYS_sendmsg:
+	case SYS_sendmmsg:
+	case SYS_sendfile:
+	case SYS_splice:
+	case SYS_recvmmsg:
+		return true;
+	case SYS_recvfrom:
+		return (arguments[RECVFROM_FLAGS] & MSG_WAITALL) || !HOST_RESTARTS_FAILED_CALLS;
+	case SYS_recvmsg:
+		return (arguments[RECVMSG_FLAGS] & MSG_WAITALL) || !HOST_RESTARTS_FAILED_CALLS;
+	case SYS_epoll_pwait:
+	case SYS_rt_sigtimedwait:
+	case SYS_semop:
+	case SYS_semtimedop:
+	case SYS_io_getevents:
+	case SYS_io_uring_enter:
+		return !HOST_RESTARTS_FAILED_CALLS;
+	default:
+		return false;
+	}
+}
+
 /* The line is "running", or "NUMBER ARGUMENT... SP PC", or outside a system call "-1 SP PC". */
 bool thread_probe_place(int fd, struct blocked_place *place)
 {
@@ -168,6 +209,7 @@ bool thread_probe_place(int fd, struct blocked_place *place)
 	for (size_t i = 0; number >= 0 && i < ARGUMENT_COUNT; i++)
 		arguments[i] = strtoull(at, &at, 16);
 	place->call = kind_of_call(number, arguments);
+	place->is_cut_short_by_stop = is_cut_short_by_stop(number, arguments);
 	place->argument = arguments[0];
 	place->sp = strtoull(at, &at, 16);
 	place->pc = strtoull(at, &at, 16);

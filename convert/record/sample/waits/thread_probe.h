@@ -22,7 +22,8 @@ struct thread_probe {
 struct blocked_place {
 	enum blocking_call call;
 	uint64_t pc, sp;
-	uint64_t argument; /* the call's first */
+	uint64_t argument;         /* the call's first */
+	bool is_cut_short_by_stop; /* it would return with less done, or fail, if the thread were stopped */
 };
 
 /* False if this kernel keeps no counters. */

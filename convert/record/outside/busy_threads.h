@@ -1,0 +1,45 @@
+/* The threads of a process that is sampled from outside: which of them use a processor now, how much CPU time
+ * a sample of each stands for, and how each may be stopped. It only reads /proc. Set the pid, and leave the
+ * rest zeroed. */
+#pragma once
+
+#include "convert/read/proc.h"
+#include "convert/record/sample/waits/thread_probe.h"
+
+struct outside_thread {
+	struct thread_probe probe;
+	int32_t own_tid;         /* in its process's pid namespace */
+	uint64_t thread_pointer; /* 0 until it is known */
+	char name[PROC_NAME_SIZE];
+	uint64_t first_seen;
+	struct thread_counters counters; /* at the latest look */
+	uint64_t sampled_time;           /* its CPU time at its latest sample */
+	uint64_t blocks, preemptions;
+	bool was_runnable, was_seen_blocked;
+	uint64_t delicate_until; /* a stop may cut short the calls in which it waits */
+	bool is_asked_to_stop;
+	uint64_t name_hash; /* of what the journal calls it, or 0 */
+};
+
+struct busy_threads {
+	int32_t pid;
+	struct int_map by_tid, by_own_tid;
+	bool must_list;
+	bool has_new_threads; /* for the caller to reset */
+};
+
+enum stop_method {
+	STOP_NOT, /* it is not running */
+	STOP_AT_ONCE,
+	STOP_IN_USER_CODE,
+};
+
+/* Finds the threads that have started or ended. False once there are none. */
+bool busy_threads_update(struct busy_threads *threads);
+/* Looks at a thread, once in each `interval` between samples. */
+enum stop_method busy_threads_look(struct busy_threads *threads, struct outside_thread *thread,
+                                   uint64_t interval);
+/* The weight for a sample that has just been taken. */
+uint64_t outside_thread_take_weight(struct outside_thread *thread, uint64_t interval);
+/* NULL if there is no such thread. */
+struct outside_thread *busy_threads_find_own(struct busy_threads *threads, int32_t own_tid);
