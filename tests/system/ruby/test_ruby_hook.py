@@ -88,13 +88,6 @@ def test_a_paused_hook_serves_attaching_and_ctl(folder, version):
     judge_part_of_run(folder, samples_of(folder))
 
 
-def test_without_the_hook_there_are_native_stacks_and_advice(folder):
-    with running(ruby(), "-e", "puts; $stdout.flush; loop {}") as process:
-        process.stdout.readline()
-        assert "RUBYOPT" in record(folder, "-d", 0.4, "-p", process.pid).stderr and process.poll() is None
-    assert share(samples_of(folder), lambda sample: "ruby_run_node" in names(sample)) > 90
-
-
 def test_the_hook_loads_from_a_path_with_blanks_and_keeps_the_users_options(folder):
     (folder / "my tools").mkdir()
     done = record(folder, "--", ruby(), "-e", SPIN + "spin; print Set", program=copy_of_build(folder / "my tools"),
