@@ -85,7 +85,8 @@ def test_truth_in_a_node_whose_inspector_cannot_open(folder, version, sampler):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         with running(node, f"--inspect-port={taken.getsockname()[1]}", *arguments, 60, cwd=folder) as process:
             wait_until_warm(folder)
-            assert "is read from outside" in record(folder, "-d", 2, "-F", 499, "--sampler", sampler, "-p", process.pid).stderr
+            said = record(folder, "-d", 2, "-F", 499, "--sampler", sampler, "-p", process.pid).stderr
+    assert "is read from outside" in said
     judge_part_of_run(folder, samples_of(folder), "--need", 98)
 
 
@@ -154,11 +155,11 @@ def test_the_collector_has_its_share_and_threads_their_names(folder, version):
     script = """kept = Array.new(200_000) { |number| "kept #{number}" }
         Thread.new { Thread.current.name = "orders of the northern region"; loop { Array.new(50_000) { { id: "x" } } } }
         $stdout.sync = true
-        puts [GC.total_time, Process.clock_gettime(Process::CLOCK_PROCESS_CPUTIME_ID, :nanosecond)] * " " while $stdin.gets"""
+        puts GC.total_time while $stdin.gets"""
 
     def times():
         print(file=process.stdin, flush=True)
-        return [int(word) for word in process.stdout.readline().split()]
+        return int(process.stdout.readline()), cpu_time(process.pid)
 
     with running(ruby(version), "-e", script, stdin=subprocess.PIPE) as process:
         times()
@@ -176,7 +177,8 @@ def test_a_deep_recursion_is_whole(folder):
         wait_for(lambda: cpu_time(process.pid) > 0.3e9)
         record(folder, "-d", 1.5, "-p", process.pid)
     working = [sample for sample in samples_of(folder) if "Object#work" in names(sample)]
-    assert share(working, lambda s: s["end"] == "root" and sum(n in ("Object#even", "Object#odd") for n in names(s)) == 5001) > 95
+    recursive = ("Object#even", "Object#odd")
+    assert share(working, lambda s: s["end"] == "root" and sum(name in recursive for name in names(s)) == 5001) > 95
 
 
 def test_the_planted_line_of_a_puma_cluster_heads_the_report(folder):
@@ -211,7 +213,8 @@ def test_a_ruby_in_a_pid_namespace(folder, namespaces):
 
 
 def test_where_ptrace_is_denied_the_message_says_how_to_allow_it(folder):
+    without_ptrace = compile_c(folder, "no_perf", "-DDENIED=SYS_ptrace")
     with spinning_ruby() as process:
-        said = record(folder, "-d", 0.3, "-p", process.pid, prefix=[compile_c(folder, "no_perf", "-DDENIED=SYS_ptrace")]).stderr
+        said = record(folder, "-d", 0.3, "-p", process.pid, prefix=[without_ptrace]).stderr
     assert "cannot be read from outside" in said and "CAP_SYS_PTRACE" in said and "ptrace_scope" in said
     assert share(samples_of(folder), lambda sample: "rb_vm_exec" in names(sample) or "ruby_run_node" in names(sample)) > 90
