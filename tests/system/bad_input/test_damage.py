@@ -94,7 +94,8 @@ def replay(build, target, paths, workspace, beside=()):
     return done
 
 
-TARGETS = ["perf_data", "jitdump", "journal", "perf_map", "source_map", "script", "stored", "core", "smap", "hsperfdata"]
+TARGETS = ["perf_data", "stacks", "jitdump", "journal", "perf_map", "source_map", "script", "stored", "core", "smap",
+           "hsperfdata"]
 
 
 @pytest.mark.parametrize("target", TARGETS)

@@ -36,7 +36,8 @@ def test_each_route_has_its_labels(folder, version, threads):
 
 
 @pytest.mark.usefixtures("sampling")
-@pytest.mark.parametrize("version, threads", [case(True, 11, "platform"), case(False, 25, "virtual")])
+@pytest.mark.parametrize("version, threads", [case(True, 17, "platform"), case(False, 11, "platform"),
+                                              case(False, 25, "virtual")])
 def test_a_program_runs_without_the_agent_and_has_labels_after_an_attach(folder, version, threads):
     with running(*routes(folder, version, threads), 100, cwd=folder) as jvm:
         jvm.stdout.readline()

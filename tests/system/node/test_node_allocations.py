@@ -84,7 +84,7 @@ def test_a_leak_of_one_percent_heads_the_live_objects(folder, version, where):
     assert {sample["type"] for sample in live if TAGS.get(own_frame(sample).get("line")) == "leak"} <= {"Session", "Array"}
 
 
-@versions(18)
+@versions(20)
 def test_a_program_without_a_leak_shows_none(folder, version):
     totals = bytes_by_tag(of_event(record_program(folder, version, "garbage", 200), "live"))
     assert set(totals) <= {None} and totals.total() < 5 * MB, totals

@@ -34,7 +34,7 @@ def check_chains(folder):
 
 
 @pytest.mark.parametrize("version, seed, sampler", [
-    *(case(version in (18, 26), version, version, "perf") for version in VERSIONS), case(True, 22, 1, "timer"),
+    *(case(version in (20, 26), version, version, "perf") for version in VERSIONS), case(True, 22, 1, "timer"),
     *(case(False, version, seed, "perf") for version in VERSIONS for seed in (2, 3))])
 def test_random_programs_have_their_chains_of_awaits(sampling, folder, version, seed, sampler):
     record(folder, "--sampler", sampler, "-F", 999, "--", node(version), PROGRAMS / "node/awaits.js", seed, 2)
