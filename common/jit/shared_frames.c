@@ -7,7 +7,7 @@
 
 static uint64_t frame_id(const struct walked_frame *frame, uint64_t caller)
 {
-	return hash_bytes(frame, sizeof(*frame), caller) ?: 1;
+	return hash_bytes(frame, offsetof(struct walked_frame, entry_address), caller) ?: 1;
 }
 
 static void put_frame(struct buffer *records, const struct walked_frame *frame, uint64_t id)
@@ -26,8 +26,15 @@ static uint64_t put_new_frames(struct shared_frames *shared, const struct walked
 	uint64_t caller = 0;
 	size_t run_start = 0;
 	bool is_in_run = false;
-	for (size_t i = stack->count; i--;) {
-		uint64_t id = frame_id(&stack->frames[i], caller);
+	/* Each frame has two turns, of which the first is for its entry. */
+	for (size_t turn = 2 * stack->count; turn--;) {
+		const struct walked_frame *own = &stack->frames[turn / 2];
+		struct walked_frame frame =
+			turn % 2 ? (struct walked_frame){own->entry_address, 0, JOURNAL_FRAME_IS_ENTRY}
+				 : (struct walked_frame){own->function, own->line, own->flags};
+		if (turn % 2 && !own->entry_address)
+			continue;
+		uint64_t id = frame_id(&frame, caller);
 		_Atomic uint64_t *slot = &shared->journalled[id % SHARED_FRAME_SLOTS];
 		bool is_new = atomic_load_explicit(slot, memory_order_relaxed) != id;
 		if (is_new && !is_in_run) {
@@ -36,7 +43,7 @@ static uint64_t put_new_frames(struct shared_frames *shared, const struct walked
 		}
 		if (is_new) {
 			atomic_store_explicit(slot, id, memory_order_relaxed);
-			put_frame(records, &stack->frames[i], id);
+			put_frame(records, &frame, id);
 			record_end(records, run_start);
 		}
 		if (write_out && records->size > records->capacity / 2)

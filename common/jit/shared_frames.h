@@ -16,7 +16,8 @@ struct shared_frames {
 struct walked_frame {
 	uint64_t function;
 	uint32_t line;
-	uint32_t flags; /* enum journal_frame_flag */
+	uint32_t flags;         /* enum journal_frame_flag */
+	uint64_t entry_address; /* 0 unless a JOURNAL_FRAME_IS_ENTRY goes right outside it */
 };
 
 /* A thread's side stack at one instant, and where its machine stack stood. */

@@ -36,6 +36,7 @@ struct frame_role {
 	bool is_system, is_bare_call; /* the kernel's or libc's; libc's `syscall` */
 	bool is_vm, pauses_by_bare_futex;
 	uint8_t kind, call;
+	text_list global_lock_calls;
 };
 
 static void apply_rules(struct frame_role *role, const struct wait_rules *rules, const char *name,
@@ -52,6 +53,7 @@ static void apply_rules(struct frame_role *role, const struct wait_rules *rules,
 	if (text_list_matches(rules->modules, module)) {
 		role->is_vm = true;
 		role->pauses_by_bare_futex = rules->pauses_by_bare_futex;
+		role->global_lock_calls = rules->global_lock_calls;
 	}
 }
 
@@ -108,6 +110,11 @@ static struct evidence gather(struct wait_kinds *kinds, const struct frame_table
 		has_left_system |= !role.is_system;
 		if (callee.is_bare_call && role.pauses_by_bare_futex && is_futex(found.call))
 			found.kind = WAIT_GC;
+		if (callee.is_system && role.global_lock_calls && !found.kind &&
+		    text_list_matches(
+			    role.global_lock_calls,
+			    frame_name(table, frame_table_get(table, sample->frames.items[i - 1].id))))
+			found.kind = WAIT_GVL;
 		if (role.is_timed_sleep && found.call == CALL_TIMED_FUTEX)
 			role.kind = WAIT_SLEEP;
 		found.kind = found.kind ?: role.kind;
@@ -137,7 +144,7 @@ enum wait_kind wait_kind_of(struct wait_kinds *kinds, const struct frame_table *
 	bool may_await_work = is_futex(found.call) || found.call == CALL_POLL || found.call == CALL_SLEEP;
 	bool is_thread_of_vm = found.is_in_vm && !found.has_managed_frames && may_await_work && !found.kind;
 	bool is_worker = found.is_at_queue && is_all_thread_body(kinds, table, sample);
-	if (found.is_idle || (is_whole && (is_thread_of_vm || is_worker)))
+	if (found.kind != WAIT_GVL && (found.is_idle || (is_whole && (is_thread_of_vm || is_worker))))
 		return WAIT_IDLE;
 	return found.kind ?: kinds_of_calls[found.call];
 }

@@ -27,4 +27,6 @@ struct wait_rules {
 	text_list modules;
 	/* Those files make a futex call without libc's help only to stop a thread for the collector. */
 	bool pauses_by_bare_futex;
+	/* Functions of libc's that those files call only to wait for the VM's global lock. */
+	text_list global_lock_calls;
 };

@@ -2,21 +2,26 @@
 
 #include "convert/unwind/async_callers.h"
 
-/* Twice what an agent writes. A damaged journal's frames may call each other in a circle. */
+/* As many as an agent writes, each with an entry. A damaged journal's frames may call each other in a circle.
+ */
 enum { MOST_SHARED_FRAMES = 1 << 15 };
 
 static void add_frame(struct side_stack *side, struct journal *journal, const struct journalled_frame *frame,
                       uint64_t time)
 {
-	vector_push(&side->frames, (struct side_frame){journal_method(journal, frame->method_id, time),
-	                                               frame->line, frame->flags});
+	if (!(frame->flags & JOURNAL_FRAME_IS_ENTRY))
+		vector_push(&side->frames,
+		            (struct side_frame){journal_method(journal, frame->method_id, time), frame->line,
+		                                frame->flags});
+	else if (side->frames.count)
+		vector_last(&side->frames)->entry_address = frame->method_id;
 }
 
 static void add_shared_frames(struct side_stack *side, struct journal *journal, uint64_t id, uint64_t time)
 {
-	for (const struct shared_frame *shared;
-	     side->frames.count < MOST_SHARED_FRAMES && (shared = stack_index_frame(&journal->stacks, id));
-	     id = shared->caller)
+	const struct shared_frame *shared;
+	for (size_t i = 0; i < MOST_SHARED_FRAMES && (shared = stack_index_frame(&journal->stacks, id));
+	     i++, id = shared->caller)
 		add_frame(side, journal, &shared->frame, time);
 	side->is_cut |= id != 0;
 }

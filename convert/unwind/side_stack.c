@@ -63,6 +63,12 @@ static void place_collection_label(struct merge *merge, uint32_t depth)
 		                                    .gap = label});
 }
 
+/* Going outward. */
+static bool ends_segment(const struct side_frame *frame)
+{
+	return frame->entry_address || (frame->flags & JOURNAL_FRAME_BEGINS_SEGMENT);
+}
+
 /* Outputs the next segment. A C function in it stays with the frame that called it. */
 static void place_segment(struct merge *merge, uint32_t depth)
 {
@@ -87,7 +93,7 @@ static void place_segment(struct merge *merge, uint32_t depth)
 			merge->generated = NULL;
 		}
 		vector_push(&merge->out->frames, made);
-	} while (merge->placed < merge->side->frames.count && !(frame->flags & JOURNAL_FRAME_BEGINS_SEGMENT));
+	} while (merge->placed < merge->side->frames.count && !ends_segment(frame));
 }
 
 /* Returns the number of segments less the number of entries. For a moment around each entry, only one of the
@@ -105,39 +111,83 @@ static int64_t count_unmatched_segments(const struct merge *merge, const struct 
 	return excess;
 }
 
-void interleave(struct interleaver *interleaver, struct side_join join, const struct side_stack *side,
-                struct physical_stack *stack)
+static void merge_by_count(struct merge *merge, const struct physical_stack *stack)
 {
-	struct merge merge = {join, side, .out = &interleaver->merged};
-	int64_t excess = count_unmatched_segments(&merge, stack);
-	merge.out->frames.count = 0;
+	int64_t excess = count_unmatched_segments(merge, stack);
 	vector_each (frame, &stack->frames) {
 		if (frame->in_kernel) {
-			vector_push(&merge.out->frames, *frame);
+			vector_push(&merge->out->frames, *frame);
 			continue;
 		}
 		for (; excess > 0; excess--)
-			place_segment(&merge, frame->depth);
-		if (is_covered(&merge, frame) && merge.placed < side->frames.count) {
-			merge.generated = merge.generated ?: frame;
+			place_segment(merge, frame->depth);
+		if (is_covered(merge, frame) && merge->placed < merge->side->frames.count) {
+			merge->generated = merge->generated ?: frame;
 			continue;
 		}
 		/* Generated code runs inside the interpreter that entered it. Its segment goes here, and the
 		 * entry that follows gets none. */
-		if (merge.generated && !excess && !is_entry(&merge, frame) &&
-		    merge.placed < side->frames.count) {
-			place_segment(&merge, frame->depth);
+		if (merge->generated && !excess && !is_entry(merge, frame) &&
+		    merge->placed < merge->side->frames.count) {
+			place_segment(merge, frame->depth);
 			excess--;
 		}
-		if (is_entry(&merge, frame) && excess++ >= 0 && merge.placed < side->frames.count)
-			place_segment(&merge, frame->depth);
+		if (is_entry(merge, frame) && excess++ >= 0 && merge->placed < merge->side->frames.count)
+			place_segment(merge, frame->depth);
 		/* Generated code that has popped its frame, or not pushed it yet, belongs to no later
 		 * segment. */
-		if (is_entry(&merge, frame))
-			merge.generated = NULL;
+		if (is_entry(merge, frame))
+			merge->generated = NULL;
 		excess = MIN(excess, 0);
-		vector_push(&merge.out->frames, *frame);
+		vector_push(&merge->out->frames, *frame);
 	}
+}
+
+/* Above every address if no segment is left, or its end has not been read. */
+static uint64_t next_entry_address(const struct merge *merge)
+{
+	for (size_t i = merge->placed; i < merge->side->frames.count; i++)
+		if (merge->side->frames.items[i].entry_address)
+			return merge->side->frames.items[i].entry_address;
+	return UINT64_MAX;
+}
+
+/* A signal handler may run on a stack of its own, at a higher address. Returns the first frame past that. */
+static size_t first_on_own_stack(const struct physical_stack *stack)
+{
+	size_t first = stack->frames.count ? stack->frames.count - 1 : 0;
+	while (first && stack->frames.items[first - 1].sp <= stack->frames.items[first].sp)
+		first--;
+	return first;
+}
+
+/* A machine frame reaches from its own stack pointer up to its caller's. */
+static void merge_by_address(struct merge *merge, const struct physical_stack *stack)
+{
+	uint64_t entry = next_entry_address(merge);
+	size_t first = first_on_own_stack(stack);
+	bool calls_entry = false;
+	for (size_t i = 0; i < stack->frames.count; i++) {
+		const struct physical_frame *frame = &stack->frames.items[i];
+		bool is_trampoline = calls_entry && frame->place.mapped && !frame->place.module;
+		uint64_t end = i >= first && frame->sp && i + 1 < stack->frames.count ? frame[1].sp : 0;
+		calls_entry = entry < end;
+		for (; entry < end; entry = next_entry_address(merge))
+			place_segment(merge, frame->depth);
+		if (!is_trampoline)
+			vector_push(&merge->out->frames, *frame);
+	}
+}
+
+void interleave(struct interleaver *interleaver, struct side_join join, const struct side_stack *side,
+                struct physical_stack *stack)
+{
+	struct merge merge = {join, side, .out = &interleaver->merged};
+	merge.out->frames.count = 0;
+	if (runtime_table[side->runtime]->side_stack->joins_by_address)
+		merge_by_address(&merge, stack);
+	else
+		merge_by_count(&merge, stack);
 	/* What is left goes outside the root: the frames past the cut in a truncated stack, and the C
 	 * functions that a thread begins with. */
 	uint32_t depth = stack->frames.count ? vector_last(&stack->frames)->depth : 0;

@@ -1,8 +1,9 @@
 /* A side stack is frames that a runtime keeps off the machine's stack, plus where they join it.
  *
  * An interpreter's frames come in segments. Each segment is run by one native call of the VM's entry
- * function, and joins the machine's stack just inside that call. Frames that no such call is left for go
- * outside the root, which is also where callers that are kept in the heap belong.
+ * function, and joins the machine's stack just inside that call. The call is found by an address in its frame
+ * if the VM keeps one, and otherwise by counting. Frames that no such call is left for go outside the root,
+ * which is also where callers that are kept in the heap belong.
  *
  * A side stack comes from a journal (journalled_stacks.h) or from a snapshot (side_reader.h). Its methods
  * belong to that source. Nothing here is thread-safe. */
@@ -17,6 +18,9 @@ struct side_reader;
 struct side_stack_kind {
 	struct frame (*name_frame)(const struct physical_frame *frame, struct intern_table *strings);
 	const struct gap *collection; /* the label for a stack that is collecting */
+	/* Its segments have entry addresses, and it needs no anchor. Generated code that calls the entry
+	 * function is a trampoline for the same function, and is left out. */
+	bool joins_by_address;
 	/* The anchor is an address in the VM's own file, from which the entry function can be found. This is
 	 * the journal's fact that holds it. */
 	const char *anchor_fact;
@@ -33,6 +37,8 @@ struct side_frame {
 	const struct method *method; /* NULL if it is not known */
 	uint32_t line;               /* 0 if it is not known */
 	uint8_t flags;               /* enum journal_frame_flag */
+	/* For the outermost frame of a segment: an address in the machine frame that runs it. Else 0. */
+	uint64_t entry_address;
 };
 
 struct side_stack {

@@ -70,8 +70,12 @@ static struct physical_frame caller_frame(const struct step *step, uint32_t dept
 {
 	uint64_t pc = registers_get(&step->caller, REGISTER_PC);
 	bool is_caller = !step->caller_was_interrupted;
-	struct physical_frame frame = {pc, process_locate(step->process, pc - is_caller), is_caller,
-	                               .depth = depth, .gap = step->caller_gap};
+	struct physical_frame frame = {pc,
+	                               process_locate(step->process, pc - is_caller),
+	                               is_caller,
+	                               .depth = depth,
+	                               .gap = step->caller_gap,
+	                               .sp = registers_get(&step->caller, REGISTER_SP)};
 	frame.place.approximate |= step->caller_is_approximate;
 	return frame;
 }

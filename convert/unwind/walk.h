@@ -37,6 +37,7 @@ struct physical_frame {
 	const struct gap *gap;       /* if set, this frame only marks a gap */
 	const struct method *method; /* what an interpreter is running here, if known */
 	int64_t position;            /* in the method's bytecode; negative at its entry */
+	uint64_t sp;                 /* its stack pointer, if it comes from a walk; else 0 */
 };
 
 static inline bool is_side_frame(const struct physical_frame *frame)

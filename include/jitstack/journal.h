@@ -75,6 +75,9 @@ enum journal_frame_flag {
 	JOURNAL_FRAME_BEGINS_SEGMENT = 1 << 0, /* it has a native call of rb_vm_exec right outside it */
 	JOURNAL_FRAME_IS_C_FUNCTION = 1 << 1,
 	JOURNAL_FRAME_IS_COMPILED = 1 << 2,
+	/* No function's frame. In place of a method, it has an address in the machine frame that runs its
+	   callees. */
+	JOURNAL_FRAME_IS_ENTRY = 1 << 3,
 };
 
 enum journal_code_role {
