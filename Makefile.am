@@ -45,6 +45,7 @@ libbase_la_SOURCES = \
 libvm_la_SOURCES = \
 	common/vm/code_tables.c common/vm/code_tables.h \
 	common/vm/memory.h
+include common/vm/cpython/sources.am
 include common/vm/cruby/sources.am
 include common/vm/hotspot/sources.am
 include common/vm/v8/sources.am

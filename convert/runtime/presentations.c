@@ -19,7 +19,7 @@ const struct presentation kernel_presentation = {
 const struct presentation other_jit_presentation = {
 	.title = "JIT",
 	.colours = {"lightblue", "#58b89c", "#b4e6d6"},
-	.libraries.path_parts = TEXT_LIST("/lib/python", "/site-packages/", "/share/julia/"),
-	.libraries.modules = TEXT_LIST("python", "libpython", "julia", "libjulia"),
+	.libraries.path_parts = TEXT_LIST("/share/julia/"),
+	.libraries.modules = TEXT_LIST("julia", "libjulia"),
 	.libraries.the_rest = "JIT code outside the directories of libraries",
 };

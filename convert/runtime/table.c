@@ -4,12 +4,12 @@
 #include "convert/space/runtime.h"
 #include "convert/symbol/remedies.h"
 
-extern const struct runtime jvm_runtime, v8_runtime, ruby_runtime;
+extern const struct runtime jvm_runtime, v8_runtime, ruby_runtime, python_runtime;
 extern const struct presentation native_presentation, kernel_presentation, other_jit_presentation;
 
 static const struct runtime native_runtime = {.name = "native", .presentation = &native_presentation};
 static const struct runtime kernel_runtime = {.name = "kernel", .presentation = &kernel_presentation};
-/* CPython has no row of its own: all that we know of it is the trampolines in its perf maps. */
+/* CPython's trampolines are generated code like any other JIT's. */
 static const struct runtime other_jit_runtime = {
 	.name = "jit",
 	.presentation = &other_jit_presentation,
@@ -21,7 +21,8 @@ static const struct runtime other_jit_runtime = {
 const struct runtime *const runtime_table[RUNTIME_COUNT] = {
 	[RUNTIME_NATIVE] = &native_runtime, [RUNTIME_KERNEL] = &kernel_runtime,
 	[RUNTIME_JVM] = &jvm_runtime,       [RUNTIME_V8] = &v8_runtime,
-	[RUNTIME_RUBY] = &ruby_runtime,     [RUNTIME_JIT] = &other_jit_runtime,
+	[RUNTIME_RUBY] = &ruby_runtime,     [RUNTIME_PYTHON] = &python_runtime,
+	[RUNTIME_JIT] = &other_jit_runtime,
 };
 
 enum runtime_id runtime_find(const char *name)
@@ -55,7 +56,7 @@ const char *remedy_for_missing_frames(const char *function)
 		const char *function, *remedy;
 	} interpreters[] = {
 		{"_PyEval_EvalFrameDefault",
-	         "get Python's frames: run Python 3.12 or later with `-X perf` or PYTHONPERFSUPPORT=1; earlier versions cannot give them"},
+	         "get Python's frames: use `jitstack record`, with Python 3.10 to 3.14; for a later version, set PYTHONPERFSUPPORT=1"},
 		{"rb_vm_exec",
 	         "get Ruby's frames: use `jitstack record`, and see whether `jitstack doctor` finds Ruby's agent"},
 		{"Perl_runops_standard", "use a profiler for Perl, whose frames jitstack cannot read"},

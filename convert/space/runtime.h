@@ -18,6 +18,7 @@ enum runtime_id {
 	RUNTIME_JVM,
 	RUNTIME_V8,
 	RUNTIME_RUBY,
+	RUNTIME_PYTHON,
 	RUNTIME_JIT, /* generated code of any other producer */
 	RUNTIME_COUNT
 };

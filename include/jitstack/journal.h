@@ -17,6 +17,7 @@ enum journal_runtime {
 	JOURNAL_RUNTIME_JVM = 1,
 	JOURNAL_RUNTIME_V8 = 2,
 	JOURNAL_RUNTIME_RUBY = 3,
+	JOURNAL_RUNTIME_PYTHON = 4,
 };
 
 enum journal_record_kind {

@@ -100,6 +100,12 @@ def ruby(version="3.1"):
     return system_or_installed("ruby", "--version", r"ruby (\d+\.\d+)", version, f"ruby{version}")
 
 
+def python(version="3.11"):
+    """That version of CPython; "3.14t" is the free-threaded build. Debian's is static and stripped."""
+    system = Path(f"/usr/bin/python{version}")
+    return system if system.exists() else installed(f"python{version}", "bin/python3")
+
+
 def perf_record_command(*options, clock=True, rate=999):
     return ["perf", "record", "-q", "-N", "-e", "cpu-clock", "-F", rate, *(["-k", 1] if clock else []), *options]
 
