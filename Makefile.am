@@ -93,6 +93,7 @@ libagent_la_SOURCES = \
 	agent/core/sampling/thread_pointer.c agent/core/sampling/thread_pointer.h \
 	agent/core/sampling/thread_starts.c agent/core/sampling/thread_starts.h \
 	agent/core/sampling/thread_timers.c agent/core/sampling/thread_timers.h
+include agent/core/side_stacks/sources.am
 
 # Plain archives, so that an agent takes only the objects that it uses.
 agent_archives = .libs/libagent.a .libs/libcontrol.a .libs/libvm.a .libs/libbase.a

@@ -4,10 +4,10 @@
 #include <stdatomic.h>
 
 #include "agent/core/control.h"
+#include "agent/core/side_stacks/signals.h"
 #include "agent/core/writer.h"
 #include "agent/ruby/allocation_events.h"
 #include "agent/ruby/code_watch.h"
-#include "agent/ruby/signals.h"
 #include "agent/ruby/stacks.h"
 
 static struct ruby_host host;
@@ -39,8 +39,7 @@ static enum blocked_state on_blocked_thread(const struct blocked_thread *thread)
 
 static void go_on_in_child(void *unused)
 {
-	stacks_note_fork();
-	signals_note_fork();
+	side_walks_note_fork();
 	is_fresh_child = true;
 	control_resume_in_child();
 	is_fresh_child = false;

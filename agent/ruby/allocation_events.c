@@ -3,9 +3,9 @@
 #include <fnmatch.h>
 #include <pthread.h>
 
+#include "agent/core/side_stacks/signals.h"
 #include "agent/ruby/allocation_samples.h"
 #include "agent/ruby/c_api.h"
-#include "agent/ruby/signals.h"
 #include "agent/ruby/tracked.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"

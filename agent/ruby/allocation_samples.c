@@ -6,8 +6,8 @@
 
 #include "agent/core/linking/imports.h"
 #include "agent/core/sampling/allocations.h"
+#include "agent/core/side_stacks/signals.h"
 #include "agent/ruby/c_api.h"
-#include "agent/ruby/signals.h"
 #include "agent/ruby/tracked.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"

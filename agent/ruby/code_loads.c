@@ -2,10 +2,10 @@
 
 #include <string.h>
 
+#include "agent/core/side_stacks/signals.h"
 #include "agent/core/writer.h"
 #include "agent/ruby/functions.h"
 #include "agent/ruby/machine.h"
-#include "agent/ruby/signals.h"
 #include "common/arch/host.h"
 #include "common/base/alloc.h"
 

@@ -3,7 +3,8 @@
 
 #include <link.h>
 
-#include "agent/ruby/careful_memory.h"
+#include "agent/core/side_stacks/careful_memory.h"
+#include "agent/core/side_stacks/side_walk.h"
 #include "common/vm/cruby/cruby_frames.h"
 
 struct ruby_host {
@@ -37,8 +38,3 @@ void ruby_view_close(struct ruby_view *view);
 uint64_t ruby_context_at(const struct ruby_view *view, uint64_t thread_pointer);
 /* Whether the calling thread, which runs that context, is in the garbage collector. */
 bool ruby_is_collecting(const struct ruby_view *view, uint64_t context);
-
-static inline uint64_t own_thread_pointer(void)
-{
-	return (uintptr_t)__builtin_thread_pointer();
-}

@@ -2,31 +2,6 @@
 
 #include "agent/ruby/machine.h"
 
-__asm__(".pushsection .text\n"
-        ".balign 4\n"
-        ".type copy_or_fault, %function\n"
-        "copy_or_fault:\n"
-        "	.cfi_startproc\n"
-        "1:	cmp x2, #8\n"
-        "	b.lo 2f\n"
-        "	ldr x3, [x1], #8\n"
-        "	str x3, [x0], #8\n"
-        "	sub x2, x2, #8\n"
-        "	b 1b\n"
-        "2:	cbz x2, copy_gives_up\n"
-        "	ldrb w3, [x1], #1\n"
-        "	strb w3, [x0], #1\n"
-        "	sub x2, x2, #1\n"
-        "	b 2b\n"
-        "copy_gives_up:\n"
-        "	mov x0, x2\n"
-        "	ret\n"
-        "	.cfi_endproc\n"
-        ".size copy_or_fault, . - copy_or_fault\n"
-        ".globl copy_or_fault, copy_gives_up\n"
-        ".hidden copy_or_fault, copy_gives_up\n"
-        ".popsection");
-
 static uint32_t instruction_at(const uint8_t *at, const uint8_t *end)
 {
 	uint32_t word = 0;

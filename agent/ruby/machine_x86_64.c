@@ -12,27 +12,6 @@ enum {
 	JUMP_SIZE = 6
 };
 
-__asm__(".pushsection .text\n"
-        ".type copy_or_fault, @function\n"
-        "copy_or_fault:\n"
-        "	.cfi_startproc\n"
-        "	cmp $8, %rdx\n"
-        "	mov %rdx, %rcx\n"
-        "	jne 1f\n"
-        "	mov (%rsi), %rax\n"
-        "	mov %rax, (%rdi)\n"
-        "	xor %ecx, %ecx\n"
-        "	jmp copy_gives_up\n"
-        "1:	rep movsb\n"
-        "copy_gives_up:\n"
-        "	mov %rcx, %rax\n"
-        "	ret\n"
-        "	.cfi_endproc\n"
-        ".size copy_or_fault, . - copy_or_fault\n"
-        ".globl copy_or_fault, copy_gives_up\n"
-        ".hidden copy_or_fault, copy_gives_up\n"
-        ".popsection");
-
 uint64_t machine_loaded_constant(const uint8_t *at, const uint8_t *end)
 {
 	uint64_t value = 0;

@@ -14,5 +14,3 @@ void journal_ruby_stack(const struct ruby_host *host, const ucontext_t *interrup
 enum blocked_state journal_blocked_stack(const struct ruby_host *host, const struct blocked_thread *thread);
 /* For fresh files. */
 void stacks_forget(void);
-/* For a forked child, in which no other thread is in the handler any more. */
-void stacks_note_fork(void);

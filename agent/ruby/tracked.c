@@ -3,8 +3,8 @@
 #include <pthread.h>
 
 #include "agent/core/sampling/allocations.h"
+#include "agent/core/side_stacks/signals.h"
 #include "agent/ruby/c_api.h"
-#include "agent/ruby/signals.h"
 #include "common/base/alloc.h"
 
 /* Ruby promotes an object that has outlived so many collections. */

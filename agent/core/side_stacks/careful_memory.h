@@ -1,5 +1,5 @@
-/* The process's own memory, read from a signal handler while Ruby may be changing it. A read is a plain copy
- * whose fault is caught. What that cannot reach, such as a page that the collector has locked while it
+/* The process's own memory, read from a signal handler while the VM may be changing it. A read is a plain
+ * copy whose fault is caught. What that cannot reach, such as a page that the collector has locked while it
  * compacts, the kernel reads for us. Async-signal-safe. */
 #pragma once
 

@@ -1,15 +1,15 @@
-#include "agent/ruby/signals.h"
+#include "agent/core/side_stacks/signals.h"
 
 #include "agent/core/linking/imports.h"
 #include "agent/core/sampling/host_action.h"
-#include "agent/ruby/careful_memory.h"
+#include "agent/core/side_stacks/careful_memory.h"
 #include "common/arch/host.h"
 
-static struct host_action rubys;
+static struct host_action vms;
 
 static void on_signal(int number, siginfo_t *info, void *context)
 {
-	struct sigaction action = host_action_get(&rubys);
+	struct sigaction action = host_action_get(&vms);
 	bool was_sent = info->si_code <= 0;
 	if (careful_memory_recover(context) || (action.sa_handler == SIG_IGN && was_sent))
 		return;
@@ -25,26 +25,26 @@ static void on_signal(int number, siginfo_t *info, void *context)
 
 static int diverted_sigaction(int number, const struct sigaction *action, struct sigaction *old)
 {
-	if (number != SIGSEGV || !host_action_is_kept(&rubys))
+	if (number != SIGSEGV || !host_action_is_kept(&vms))
 		return sigaction(number, action, old);
-	host_action_set(&rubys, action, old);
+	host_action_set(&vms, action, old);
 	return 0;
 }
 
-/* Ruby leaves its handler for faults by a long jump, and so expects nothing else to be blocked in it. */
-void signals_share(const struct dl_phdr_info *ruby)
+/* A VM may leave its handler for faults by a long jump, and then expects nothing else to be blocked in it. */
+void signals_share(const struct dl_phdr_info *vm)
 {
 	struct sigaction ours = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART},
 			 found;
-	if (sigaction(SIGSEGV, NULL, &found) || !import_divert(ruby, "sigaction", diverted_sigaction))
+	if (sigaction(SIGSEGV, NULL, &found) || !import_divert(vm, "sigaction", diverted_sigaction))
 		return;
-	host_action_keep(&rubys, &found);
+	host_action_keep(&vms, &found);
 	sigaction(SIGSEGV, &ours, NULL);
 }
 
 void signals_note_fork(void)
 {
-	host_action_note_fork(&rubys);
+	host_action_note_fork(&vms);
 }
 
 /* Within another handler, the small signal stack has no room for a third. */

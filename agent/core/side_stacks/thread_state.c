@@ -1,13 +1,12 @@
-#include "agent/ruby/thread_state.h"
+#include "agent/core/side_stacks/thread_state.h"
 
 #include <stdatomic.h>
-#include <unistd.h>
+#include <string.h>
 
 #include "agent/core/labels.h"
 #include "common/base/alloc.h"
 #include "common/base/hash.h"
 #include "common/jit/records.h"
-#include "common/vm/cruby/cruby_threads.h"
 
 /* Two threads in one slot cost only repeated records. */
 enum { THREAD_SLOTS = 1 << 12 };
@@ -21,8 +20,6 @@ static struct {
 	atomic_bool has_labels;
 } slots[THREAD_SLOTS];
 
-static _Atomic int32_t main_tid;
-
 /* Readers take a record from before a thread's birth for an earlier thread's. A thread that is seen for the
  * first time may be very young, so its labels are noted for several ages. */
 static void note_first_labels(struct thread_state state, uint64_t now)
@@ -31,8 +28,7 @@ static void note_first_labels(struct thread_state state, uint64_t now)
 		labels_note_switch(state.tid, now - age, state.label_set);
 }
 
-void thread_state_note(const struct ruby_view *view, struct thread_state state, struct buffer *text,
-                       struct buffer *records)
+void thread_state_note(struct thread_state state, struct buffer *records)
 {
 	typeof(*slots) *slot = &slots[(uint32_t)state.tid % THREAD_SLOTS];
 	uint64_t now = clock_now(), since = atomic_exchange(&slot->time_seen, now) + 1;
@@ -43,18 +39,14 @@ void thread_state_note(const struct ruby_view *view, struct thread_state state, 
 	else if (state.label_set || had_labels || (is_new && tid_seen))
 		labels_note_switch(state.tid, is_new ? now : since, state.label_set);
 
-	text->size = 0;
-	if (!cruby_put_thread_name(&view->vm, state.thread, text) && state.tid == main_tid)
-		cruby_put_process_title(&view->vm, view->host->initial_stack, text);
-	uint64_t key = hash_bytes(text->data, text->size, state.tid);
+	uint64_t key = hash_bytes(state.name, strlen(state.name), state.tid);
 	if (atomic_exchange(&slot->name_key, key) != key)
 		journal_put_thread_name(records, is_new ? now : MAX(since, now - SAMPLES_AGE), state.tid,
-		                        buffer_string(text));
+		                        state.name);
 }
 
 void thread_states_forget(void)
 {
-	main_tid = getpid();
 	for (size_t i = 0; i < THREAD_SLOTS; i++)
 		if (slots[i].tid) {
 			slots[i].tid = 0;

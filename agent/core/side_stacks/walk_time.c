@@ -1,4 +1,4 @@
-#include "agent/ruby/walk_time.h"
+#include "agent/core/side_stacks/walk_time.h"
 
 #include <signal.h>
 #include <stdatomic.h>

@@ -1,5 +1,5 @@
-/* Shares SIGSEGV with Ruby, so that the hook can catch the faults of its own reads. Our handler stays in
- * place, and passes on whatever is not ours to the action that Ruby believes it has set. An extension's own
+/* Shares SIGSEGV with the VM, so that the agent can catch the faults of its own reads. Our handler stays in
+ * place, and passes on whatever is not ours to the action that the VM believes it has set. An extension's own
  * handler replaces ours for real, and reads then go through the kernel. */
 #pragma once
 
@@ -8,8 +8,8 @@
 #include <stdbool.h>
 #include <ucontext.h>
 
-void signals_share(const struct dl_phdr_info *ruby);
-/* Call in a forked child that goes on as Ruby. */
+void signals_share(const struct dl_phdr_info *vm);
+/* Call in a forked child that goes on as the same program. */
 void signals_note_fork(void);
 /* Whether a fault in careful_memory.h's copying would reach us now. `interrupted` is NULL outside a handler.
  * Async-signal-safe. */

@@ -1,11 +1,11 @@
-#include "agent/ruby/careful_memory.h"
+#include "agent/core/side_stacks/careful_memory.h"
 
 #include <fcntl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "agent/core/own_memory.h"
-#include "agent/ruby/machine.h"
+#include "agent/core/side_stacks/copy.h"
 #include "common/arch/host.h"
 
 /* A very deep stack must not keep a thread in the handler until the next sample is due. */
