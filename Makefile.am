@@ -113,6 +113,7 @@ runtimes_preload_sources =
 include agent/jvm/sources.am
 include agent/v8/sources.am
 include agent/ruby/sources.am
+include agent/python/sources.am
 include agent/preload/sources.am
 include agent/musl.am
 

@@ -9,7 +9,8 @@ lint_packages=(clang-format clang-tidy shellcheck flake8 mypy)
 sanitizer_packages=(clang libclang-rt-dev llvm)
 test_packages=(python3-pytest python3-pytest-xdist linux-perf libdevel-nytprof-perl openjdk-17-source time
 	ruby ruby-dev ruby-actionview ruby-tilt puma iproute2 procps gdb lldb zsh groff-base musl-tools libtomcat10-java jruby libc6-i386
-	libh2-java ruby-railties ruby-actionpack ruby-activerecord ruby-sqlite3 protobuf-compiler openssl zstd python3-yaml systemd)
+	libh2-java ruby-railties ruby-actionpack ruby-activerecord ruby-sqlite3 protobuf-compiler openssl zstd python3-yaml systemd
+	python3-dev gunicorn)
 # Another source's Node brings its own headers, and conflicts with Debian's.
 [[ -e /usr/include/node/node_api.h ]] || test_packages+=(nodejs libnode-dev)
 command -v npm >/dev/null || test_packages+=(npm)

@@ -9,8 +9,9 @@
 #include "common/control/musl.h"
 #include "common/control/note.h"
 
-extern const struct agent_loader jvm_loader, node_loader, ruby_loader;
-static const struct agent_loader *const loaders[] = {&jvm_loader, &node_loader, &ruby_loader, NULL};
+extern const struct agent_loader jvm_loader, node_loader, ruby_loader, python_loader;
+static const struct agent_loader *const loaders[] = {&jvm_loader, &node_loader, &ruby_loader, &python_loader,
+                                                     NULL};
 
 static char *(*next_getenv)(const char *name);
 

@@ -13,10 +13,11 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "system"))
 import support  # noqa: E402
 from support.recorder import running  # noqa: E402
 
-VERSIONS = {"some": ([17], [None], ["3.1"]), "all": ([8, 17, 25], [20, 22, 26], ["3.1", "3.4", "4.0"])}
+VERSIONS = {"some": ([17], [None], ["3.1"], ["3.11"]),
+            "all": ([8, 17, 25], [20, 22, 26], ["3.1", "3.4", "4.0"], ["3.10", "3.11", "3.12", "3.14t"])}
 
 
-def commands(folder, javas, nodes, rubies):
+def commands(folder, javas, nodes, rubies, pythons):
     parked = Path(__file__).with_name("parked")
     support.run(support.java().resolve().with_name("javac"), "--release", 8, "-d", folder, parked / "Parked.java")
     for version in javas:
@@ -25,6 +26,8 @@ def commands(folder, javas, nodes, rubies):
         yield support.node(version), "--allow-natives-syntax", "--sparkplug", parked / "parked.js"
     for version in rubies:
         yield support.ruby(version), "--yjit", parked / "parked.rb"
+    for version in pythons:
+        yield support.python(version), parked / "parked.py"
 
 
 def main(choice, *command):

@@ -4,8 +4,8 @@
 #include "common/control/musl.h"
 #include "convert/io/file.h"
 
-extern const struct agent jvm_agent, node_agent, ruby_agent;
-const struct agent *const agents[] = {&jvm_agent, &node_agent, &ruby_agent, NULL};
+extern const struct agent jvm_agent, node_agent, ruby_agent, python_agent;
+const struct agent *const agents[] = {&jvm_agent, &node_agent, &ruby_agent, &python_agent, NULL};
 
 const struct agent *agent_for(const char *runtime)
 {

@@ -1,15 +1,12 @@
 """The scripts, in real gdb and lldb, on cores and on live processes that had no agent."""
 
-import os
 import re
-import shutil
-from pathlib import Path
 
 import pytest
 import support
-from support import PROGRAMS, case, run
+from support import case, run
 from support.backtraces import HANG, SOURCES, USUAL, VERSIONS, backtraces, hanging, make_core, managed, thread_in, trouble
-from support.recorder import wait_for
+from support.debuggers import gdb, lldb
 
 # Ruby 3.1's YJIT compiles less, and lldb takes a quarter of a minute over the symbols of some builds of Node.
 CHOSEN = USUAL | {"js": 24, "ruby": "4.0"}
@@ -17,13 +14,6 @@ EACH_VERSION = [case(version == CHOSEN[language], language, version)
                 for language in VERSIONS for version in VERSIONS[language]]
 ORDER = {"java": "Trouble.order", "js": "order"}
 SELECT_MACHINE_FRAME = "python while gdb.selected_frame().type() == gdb.INLINE_FRAME: gdb.selected_frame().older().select()"
-CUT = "-- next command --"
-
-
-def program(name):
-    if not shutil.which(name):
-        raise support.Missing(f"{name} is not installed")
-    return name
 
 
 def troubled(folder, language, version=None):
@@ -31,36 +21,6 @@ def troubled(folder, language, version=None):
     if language == "ruby" and "+YJIT" not in run(support.ruby(version or CHOSEN[language]), "--yjit", "-v").stdout:
         pytest.skip(f"this Ruby {version} has no YJIT, and so no generated code for a debugger to select")
     return trouble(folder, language, version or CHOSEN[language], flags)
-
-
-def outputs(folder, command):
-    """What each command printed. The debugger leaves no file behind."""
-    scratch = folder / "a folder's \"name\""
-    scratch.mkdir(exist_ok=True)
-    # Debian's lldb looks for its Python module in the wrong place.
-    modules = Path(shutil.which(command[0])).resolve().parents[1].glob("lib/python3*/dist-packages")
-    variables = {"TMPDIR": str(scratch), "PYTHONDONTWRITEBYTECODE": "1", "PYTHONPATH": ":".join(map(str, modules))}
-    done = run("sh", "-c", 'exec "$@" 2>&1 </dev/null', "-", *command, cwd=folder, env=os.environ | variables, check=False)
-    assert "Python Exception" not in done.stdout and "Traceback" not in done.stdout, done.stdout
-    wait_for(lambda: not list(scratch.glob("jitstack-*")))
-    return re.split(f"(?m)^{CUT}\n", done.stdout)[1:]
-
-
-def gdb(folder, commands, *arguments):
-    settings = ["set breakpoint pending on", "set width 0", f"directory {PROGRAMS}/trouble",
-                f"source {support.agent('gdb')}"]
-    steps = [*settings, *(step for command in commands for step in (f"echo {CUT}\\n", command))]
-    # Debian's JDK brings a script that fails without debug symbols.
-    return outputs(folder, [program("gdb"), "-q", "-nx", "-batch", "-iex=set auto-load python-scripts off",
-                            *(f"-ex={step}" for step in steps), *arguments])
-
-
-def lldb(folder, commands, *arguments):
-    steps = [f"command script import {support.agent('lldb')}",
-             *(step for command in commands for step in (f"script print('{CUT}', flush=True)", command))]
-    options = [word for step in steps for word in ("-o", step)]
-    return outputs(folder, [program("lldb"), "-b", "-x", "-O", "settings set target.preload-symbols false", *options,
-                            *arguments])
 
 
 def places(text, language):

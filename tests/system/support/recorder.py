@@ -23,7 +23,7 @@ def record(folder, *arguments, prefix=(), program=JITSTACK, **options):
 
 def truth_program(language, folder, runtime=None, seed=1):
     """The command that runs a program with a known call graph, but for its duration."""
-    runtime = runtime or {"java": support.java, "js": support.node, "ruby": support.ruby}[language]()
+    runtime = runtime or getattr(support, "node" if language == "js" else language)()
     return [runtime, *support.build_truth(language, folder / "truth", runtime, seed)]
 
 
@@ -101,7 +101,7 @@ def copy_of_build(folder):
     """jitstack and its agents, where any user can read them."""
     (folder / "bin").mkdir()
     (folder / "lib").mkdir()
-    for runtime in ("jvm", "node", "ruby"):
+    for runtime in ("jvm", "node", "ruby", "python"):
         shutil.copy(support.agent(runtime), folder / "lib")
     shutil.copy(support.PRELOAD, folder / "lib")
     return Path(shutil.copy(JITSTACK, folder / "bin"))
