@@ -172,7 +172,7 @@ static void journal_side_stack(struct stack_reader *reader, struct side_reader *
 		vector_push(&reader->frames,
 		            (struct walked_frame){
 				    outside_files_put_method(&reader->files, frame->method, 0, reader->time),
-				    frame->line, frame->flags});
+				    frame->line, frame->flags, frame->entry_address});
 	struct walked_stack walked = {own_tid,
 	                              reader->time,
 	                              registers_get(&thread->registers, REGISTER_PC),

@@ -53,4 +53,5 @@ const struct presentation python_presentation = {
 	.work[WORK_LOADING].managed = TEXT_LIST("_find_and_load"),
 	.runs_what_it_loads = true,
 	.identifies_functions_by_place = true,
+	.enters_code_through_interpreter = true,
 };

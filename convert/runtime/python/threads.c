@@ -63,7 +63,7 @@ static const struct side_contexts *list_contexts(struct side_reader *reader)
 
 static struct context_identity identify(struct side_reader *reader, uint64_t context)
 {
-	return (struct context_identity){context, context};
+	return (struct context_identity){.thread = context};
 }
 
 /* Functions go by their text, so that code which is compiled again and again takes no more memory. */

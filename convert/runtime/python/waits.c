@@ -37,8 +37,6 @@ static const char *const idle[] = {
 
 const struct wait_rules python_wait_rules = {
 	.primitives = primitives,
-	/* 3.10 sleeps in select. */
-	.kinds[WAIT_SLEEP] = TEXT_LIST("time_sleep*", "pysleep*"),
 	.kinds[WAIT_GC] = TEXT_LIST("tstate_wait_attach*", "stop_the_world*"),
 	.idle = idle,
 	.queues = TEXT_LIST(METHOD("*Queue", "get")),

@@ -26,11 +26,10 @@ def test_python_without_its_frames_is_told_how_to_get_them(folder):
     # The shell's stripped frames must not take the blame.
     command = ["bash", "-c", 'for ((i = 0; i < 20000; i++)); do :; done; "$0" work.py; :',
                support.installed("python3.13", "bin/python3")]
+    support.record(folder, command, *STACK_COPIES)
+    defect, remedy = defect_and_remedy(folder, "perf.data")
+    assert "lack the frames" in defect and "Python's frames: use `jitstack record`" in remedy
     jitstack("record", "--", *command, cwd=folder)
-    defect, remedy = defect_and_remedy(folder)
-    assert "lack the frames" in defect and "PYTHONPERFSUPPORT=1" in remedy
-    jitstack("record", "--", *command, cwd=folder, env=os.environ | {"PYTHONPERFSUPPORT": "1"})
-    support.remove_perf_maps(convert(folder)[0])
     assert "Python" not in defect_and_remedy(folder)[1]
 
 

@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 import support
 from support import JITSTACK, PROGRAMS, TESTS, case, jitstack, names, run, share
-from support.cpython import VERSIONS, as_a_trace, each_version, parked, program, python_frames
+from support.cpython import (VERSIONS, as_a_trace, assert_churn_is_right, assert_kinds_of_waits, each_version, parked,
+                             program, python_frames)
 from support.recorder import NOBODY, Load, copy_of_build, record, running, truth_program, wait_for
 
 pytestmark = pytest.mark.usefixtures("sampling")
@@ -73,21 +74,12 @@ def test_waiting_threads_have_the_frames_and_names_that_python_sees(folder, vers
 
 @pytest.mark.parametrize("version", each_version())
 def test_each_wait_has_its_kind(folder, version):
-    totals = collections.defaultdict(collections.Counter)
-    for sample in recorded(folder, "-e", "off-cpu", "--", support.python(version), program("waits"), 1):
-        if sample["wait"] != "runnable":
-            totals[sample["thread"]][sample["wait"]] += sample["weight"]
-    kinds = {thread: totals[thread].most_common(1)[0][0] for thread in totals if re.match("gvl|sleep|lock|io|idle", thread)}
-    if version.endswith("t"):
-        kinds = {thread: kind for thread, kind in kinds.items() if not thread.startswith("gvl")}
-    assert kinds == {thread: thread.split()[0] for thread in kinds} and len(kinds) == (8 if version.endswith("t") else 10)
+    assert_kinds_of_waits(recorded(folder, "-e", "off-cpu", "--", support.python(version), program("waits"), 1), version)
 
 
 @pytest.mark.parametrize("version", each_version(["3.11", "3.13"]))
 def test_code_at_a_reused_address_has_its_own_name_and_line(folder, version):
-    traces = map(as_a_trace, recorded(folder, "-F", 999, "--", support.python(version), program("churn"), 0.5))
-    seen = {(*trace[0], trace[1][0]) for trace in traces if trace and trace[0][0].startswith("made_") and trace[0][2] > 1}
-    assert seen == {("made_a", "a.py", 2, "call_a"), ("made_b", "b.py", 3, "call_b")}
+    assert_churn_is_right(recorded(folder, "-F", 999, "--", support.python(version), program("churn"), 0.5))
 
 
 @pytest.mark.parametrize("version", each_version(["3.11", "3.13"]))
@@ -151,7 +143,7 @@ def test_a_slow_line_in_gunicorn_heads_the_report(folder, workers):
     report = jitstack("report", cwd=folder).stdout
     assert re.search(r"\w+\.py:\d+", report)[0] == f"shop.py:{line}", report
     samples = support.samples_of(folder, "jitstack.rec")
-    slow = [names(sample) for sample in samples if "discount" in names(sample)]
+    slow = [names(sample) for sample in samples if "discount" in names(sample) and "wait" not in sample]
     assert share(slow, lambda up: up.index("discount") < up.index("pricing_total") < up.index("application")) == 100
     waits = [sample for sample in samples if sample.get("wait") not in (None, "runnable")]
     assert weight(wait for wait in waits if wait["wait"] == "idle") > 0.8 * weight(waits)

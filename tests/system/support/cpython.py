@@ -1,7 +1,9 @@
 """What the tests of Python share."""
 
+import collections
 import contextlib
 import json
+import re
 import subprocess
 
 import support
@@ -34,3 +36,20 @@ def parked(version, *prefix, flags=(), **options):
     with running(*prefix, support.python(version), *flags, program("traces"), "hang", stdin=subprocess.PIPE,
                  **options) as process:
         yield process, {int(tid): thread for tid, thread in json.loads(process.stdout.readline()).items()}
+
+
+def assert_kinds_of_waits(samples, version):
+    """Of waits.py, whose threads are named after their kind."""
+    has_gil = not version.endswith("t")
+    totals = collections.defaultdict(collections.Counter)
+    for sample in samples:
+        if sample["wait"] != "runnable" and re.match("sleep|lock|io|idle" + "|gvl" * has_gil, sample["thread"]):
+            totals[sample["thread"]][sample["wait"]] += sample["weight"]
+    kinds = {thread: totals[thread].most_common(1)[0][0] for thread in totals}
+    assert kinds == {thread: thread.split()[0] for thread in kinds} and len(kinds) == 8 + 2 * has_gil, totals
+
+
+def assert_churn_is_right(samples):
+    seen = {(*trace[0], trace[1][0]) for trace in map(as_a_trace, samples)
+            if trace and trace[0][0].startswith("made_") and trace[0][2] > 1}
+    assert seen == {("made_a", "a.py", 2, "call_a"), ("made_b", "b.py", 3, "call_b")}
