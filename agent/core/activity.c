@@ -223,6 +223,7 @@ void activity_tick(void)
 	}
 	allocations_tick();
 	writer_serve_deep_stacks(sampler_take_perf_signals);
+	writer_serve_forgetting(activity.runtime->forget_names);
 	writer_flush();
 	if (!writer_is_active() && !activity.has_recorder)
 		sampler_stop();

@@ -27,6 +27,9 @@ struct agent_runtime {
 	/* In place of on_sample, if only a few threads have frames off the stack: see chosen_threads.h. */
 	sample_companion *on_chosen_sample;
 	bool needs_recorder; /* on_sample is of no use with another profiler's samples */
+	/* Runs on the control thread. After it, each method and shared frame is journalled again before it is
+	 * named by its id. Without it, a recorder that runs for ever must keep them all. */
+	void (*forget_names)(void);
 };
 
 /* `runtime` must stay valid. `announce_thread` runs on each new thread while a recorder's events signal. */

@@ -481,6 +481,21 @@ void writer_copy_deep_stack(uint64_t sp)
 	writer.running_handlers--;
 }
 
+void writer_serve_forgetting(void (*forget)(void))
+{
+	lock();
+	bool is_asked = forget && writer.spools && atomic_exchange(&writer.spools->is_to_forget, false);
+	unlock();
+	if (!is_asked)
+		return;
+	uint64_t time = clock_now();
+	forget();
+	lock();
+	if (writer.spools)
+		writer.spools->forgot_at = time;
+	unlock();
+}
+
 void writer_serve_deep_stacks(bool (*take_signals)(void))
 {
 	lock();

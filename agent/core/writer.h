@@ -58,3 +58,5 @@ void writer_journal_from_handler(struct buffer *records);
 void writer_copy_deep_stack(uint64_t sp);
 /* Once the recorder has found a deep stack, calls `take_signals`, and tells the recorder if that succeeds. */
 void writer_serve_deep_stacks(bool (*take_signals)(void));
+/* Calls `forget` if the recorder has asked for it, and tells the recorder when that was. It may be NULL. */
+void writer_serve_forgetting(void (*forget)(void));

@@ -261,9 +261,12 @@ static jint load(JavaVM *vm, const char *option_text, bool is_attached)
 	static const struct allocation_source allocations = {LEAST_ALLOCATION_INTERVAL,
 	                                                     MOST_ALLOCATION_INTERVAL, start_allocations,
 	                                                     .stop = stop_allocations};
-	static const struct agent_runtime runtime = {JOURNAL_RUNTIME_JVM, start, stop,
+	static const struct agent_runtime runtime = {JOURNAL_RUNTIME_JVM,
+	                                             start,
+	                                             stop,
 	                                             .allocations = &allocations,
-	                                             .on_chosen_sample = virtual_threads_on_sample};
+	                                             .on_chosen_sample = virtual_threads_on_sample,
+	                                             .forget_names = compiled_methods_forget_names};
 	static atomic_flag loaded = ATOMIC_FLAG_INIT;
 	struct agent_options options;
 	if (atomic_flag_test_and_set(&loaded))

@@ -73,11 +73,17 @@ static void ask_for_trampolines(bool is_node)
 		host.set_flags("--interpreted-frames-native-stack");
 }
 
+/* A function is journalled with its bytecode, and is named only while it has that. */
+static void forget_names(void)
+{
+}
+
 /* False if there is nothing to record. */
 static bool load(bool is_node, bool paused)
 {
-	static struct agent_runtime runtime = {JOURNAL_RUNTIME_V8, start, stop, .allocations = &allocations,
-	                                       .needs_recorder = true};
+	static struct agent_runtime runtime = {
+		JOURNAL_RUNTIME_V8,          start, stop, .allocations = &allocations, .needs_recorder = true,
+		.forget_names = forget_names};
 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 	static bool loaded, has_v8;
 	struct agent_options options;

@@ -16,4 +16,8 @@ struct spool {
 struct spools {
 	struct spool dump, journal;
 	struct deep_copies deep;
+	/* A recorder that keeps only its latest stretch sets the first now and then. The agent clears it, and
+	 * from `forgot_at` on it journals a method or a shared frame again before it names it by its id. */
+	_Atomic uint32_t is_to_forget;
+	_Atomic uint64_t forgot_at;
 };

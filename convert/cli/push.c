@@ -29,8 +29,8 @@ static void bound_folder(struct pusher *pusher, struct record_options *options)
 	vector_each (event, &options->events)
 		pusher->sends_live_objects |= event->kind == EVENT_LIVE;
 	bool is_endless = !options->last && !options->duration;
-	if (is_endless && (pusher->sends_live_objects || options->keeps_stacks))
-		say("warning: with the event live or --keep-stacks the whole recording is kept, so its folder grows without bound");
+	if (is_endless && options->keeps_stacks)
+		say("warning: with --keep-stacks the whole recording is kept, so its folder grows without bound");
 	else if (is_endless)
 		options->last = USUALLY_KEPT_SECONDS * SECOND;
 	pusher->has_parts = options->last;

@@ -31,7 +31,8 @@ static const char help[] =
 	"); an earlier one is renamed\n"
 	"  -e, --event EVENT,...   what to sample: CPU time (" DEFAULT_EVENT
 	", the default), waits (off-cpu), both\n"
-	"                          (wall), or one of perf's events, such as cycles or page-faults\n"
+	"                          (wall), allocations (alloc), objects that stay alive (live), all of these\n"
+	"                          (all), or one of perf's events, such as cycles or page-faults\n"
 	"  -F, --frequency HZ      samples a second for each busy thread (default: 199)\n"
 	"  -d, --duration SECONDS  stop recording after this long; a command runs on to its end\n"
 	"      --last DURATION     keep only the latest stretch, such as 90s, 15m or 2h\n"
@@ -62,18 +63,6 @@ static uint64_t duration_argument(const char *text)
 	return (uint64_t)(number_argument(&record_command, "the time to keep", number, 1 / factor,
 	                                  MOST_SECONDS / factor) *
 	                  factor * SECOND);
-}
-
-/* Whether an object stays alive is learned long after its sample. */
-static void check_last(const struct record_options *options)
-{
-	if (options->keeps_stacks)
-		exit(bad_usage(&record_command, "--last does not go with --keep-stacks"));
-	vector_each (event, &options->events)
-		if (event_kind_by_name(event->name) == EVENT_LIVE)
-			exit(bad_usage(
-				&record_command,
-				"--last does not go with the event live; name the others, as in -e wall,alloc"));
 }
 
 static void take_option(struct record_options *options, int option, struct buffer *events,
@@ -138,8 +127,8 @@ static void read_options(struct record_options *options, struct push_request *pu
 		event_list_parse(&options->events, events.size ? buffer_string(&events) : NULL, frequency);
 	if (error)
 		exit(bad_usage(&record_command, "%s", error_into_text(error)));
-	if (options->last)
-		check_last(options);
+	if (options->last && options->keeps_stacks)
+		exit(bad_usage(&record_command, "--last does not go with --keep-stacks"));
 	const struct recorded_event *first = options->events.items;
 	if (options->sampler == SAMPLER_TIMER && !event_suits_timers(&first->attr))
 		exit(bad_usage(&record_command, "the timer sampler measures CPU time, not %s", first->name));

@@ -1,13 +1,26 @@
 #include "convert/resolve/allocations.h"
 
-static struct journalled_object find_object(const struct process *process, uint64_t id)
+static bool is_known(struct journalled_object object)
+{
+	return object.fate || object.is_merged || *object.type;
+}
+
+/* `objects` is NULL if the journal of the sample's own part will do. */
+static struct journalled_object find_object(struct objects_in_parts *objects, const struct process *process,
+                                            uint64_t id)
 {
 	/* An agent that begins anew has new files, and goes on to new ids. */
 	vector_each (feed, &process->feeds) {
-		if (!feed->source->journal || feed->only_pid)
+		const struct journal *journal = feed->source->journal;
+		if (!journal || feed->only_pid)
 			continue;
-		struct journalled_object object = object_index_find(&feed->source->journal->objects, id);
-		if (object.fate || object.is_merged || *object.type)
+		struct journalled_object object = object_index_find(&journal->objects, id);
+		if (objects) {
+			struct journalled_object in_all =
+				object_index_find(objects_in_parts_find(objects, journal), id);
+			object = is_known(in_all) ? in_all : object;
+		}
+		if (is_known(object))
 			return object;
 	}
 	return (struct journalled_object){""};
@@ -101,9 +114,12 @@ bool allocation_complete(struct line_verdicts *verdicts, const struct process *p
                          const struct raw_sample *raw, struct sample *sample, struct frame_table *table)
 {
 	struct cursor fields = raw->fields;
-	struct journalled_object object = find_object(process, cursor_u64(&fields));
+	uint64_t id = cursor_u64(&fields);
 	sample->objects = (double)cursor_u64(&fields) / ALLOCATION_PARTS_OF_OBJECT;
-	sample->type = intern_string(&table->strings, *object.type ? object.type : cursor_string(&fields));
+	const char *type = cursor_string(&fields);
+	bool awaits_news = raw->event->kind == EVENT_LIVE || !*type;
+	struct journalled_object object = find_object(awaits_news ? &verdicts->objects : NULL, process, id);
+	sample->type = intern_string(&table->strings, *object.type ? object.type : type);
 	if (!sample->frames.count)
 		return raw->event->kind != EVENT_LIVE;
 	drop_sampling_frames(sample, table);
@@ -121,4 +137,5 @@ void line_verdicts_free(struct line_verdicts *verdicts)
 {
 	int_map_free(&verdicts->survived);
 	int_map_free(&verdicts->freed);
+	objects_in_parts_free(&verdicts->objects);
 }

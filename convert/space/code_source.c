@@ -45,14 +45,20 @@ void code_source_catch_up(struct code_source *source, bool may_grow)
 	source->has_grown = might_have_grown && source->ops->catch_up(source);
 }
 
-static void free_entries(struct code_source *source)
+void code_source_keep_entries(struct code_source *source, size_t count)
 {
-	vector_each (block, &source->slot_blocks)
-		free(*block);
-	vector_free(&source->slot_blocks);
+	while (source->slot_blocks.count * SLOTS_PER_BLOCK >= count + SLOTS_PER_BLOCK)
+		free(source->slot_blocks.items[--source->slot_blocks.count]);
 	range_map_free(&source->last_owners);
 	range_map_free(&source->contested);
-	source->entry_count = source->owners_listed = 0;
+	source->entry_count = count;
+	source->owners_listed = 0;
+}
+
+static void free_entries(struct code_source *source)
+{
+	code_source_keep_entries(source, 0);
+	vector_free(&source->slot_blocks);
 }
 
 void code_source_retire(struct code_source *source)

@@ -63,7 +63,7 @@ struct code_source {
 	uint32_t machine;                         /* the ELF number of its code's architecture, or 0 */
 	const struct vm_description *description; /* never NULL */
 	/* For the readers of records that only these formats have. Either may be NULL. */
-	const struct jitdump *dump;
+	struct jitdump *dump;
 	struct journal *journal;
 
 	size_t entry_count;
@@ -127,6 +127,8 @@ void code_source_apply(struct code_source *source, size_t entry, struct range_ma
 /* For the kinds of source. */
 struct code_source code_source_empty(void);
 void code_source_add_entries(struct code_source *source, size_t count);
+/* Frees the slots from `count` on. */
+void code_source_keep_entries(struct code_source *source, size_t count);
 void code_source_free_codes(struct code_source *source);
 /* Each makes a source of its kind, which begins as a copy of `shared`. */
 struct error *dump_source_open(struct code_source **source, struct code_source shared);

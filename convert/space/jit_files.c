@@ -245,6 +245,30 @@ void jit_files_retire_unused(struct jit_files *files)
 	}
 }
 
+void jit_files_forget_retired(struct jit_files *files)
+{
+	struct intern_table inodes = {0};
+	typeof(files->sources) sources = {0};
+	vector_each (source, &files->replaced)
+		code_source_free(*source);
+	files->replaced.count = files->next_code_id = 0;
+	vector_each (opened, &files->sources) {
+		struct intern_key inode = intern_key(&files->inodes, opened - files->sources.items);
+		if (!opened->source || opened->source->is_retired) {
+			code_source_free(opened->source);
+			continue;
+		}
+		uint32_t id = intern(&inodes, inode.bytes, inode.size);
+		*vector_slot(&sources, id) = *opened;
+		vector_each (code, &opened->source->codes)
+			(*code)->id = files->next_code_id++;
+	}
+	intern_free(&files->inodes);
+	vector_free(&files->sources);
+	files->inodes = inodes;
+	files->sources = sources;
+}
+
 void jit_files_free(struct jit_files *files)
 {
 	vector_each (source, &files->replaced)

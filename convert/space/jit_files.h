@@ -1,5 +1,5 @@
 /* Finds and opens a process's jitdump or perf map. Each file is opened once, unless it is wanted again after
- * it was retired. Every source lives as long as this. */
+ * it was retired. Every source lives as long as this, or until jit_files_forget_retired. */
 #pragma once
 
 #include "convert/space/code.h"
@@ -36,4 +36,6 @@ struct code_source *jit_files_stray(struct jit_files *files, uint64_t address);
 void jit_files_catch_up(struct jit_files *files, bool may_grow);
 /* Retires the sources that no process has marked as in use since jit_files_catch_up. */
 void jit_files_retire_unused(struct jit_files *files);
+/* Frees the retired sources, and numbers the others' code anew. */
+void jit_files_forget_retired(struct jit_files *files);
 void jit_files_free(struct jit_files *files);

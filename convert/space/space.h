@@ -38,6 +38,10 @@ void space_apply(struct space *space, const struct source_record *record);
  * and retires those that no process uses any longer. `may_grow` is false once nothing more will be written.
  */
 void space_catch_up(struct space *space, bool may_grow);
+/* Frees the mappings, modules, retired sources and names that no process has any longer, and gives modules
+ * and code new ids. The modules whose addresses are keys of `modules` stay, and it adds the others that do.
+ */
+void space_forget_past(struct space *space, struct int_map *modules);
 /* Takes note of a mapping of code that comes from no record. */
 void space_map(struct space *space, struct process *process, const struct mapped_region *region,
                uint64_t time);

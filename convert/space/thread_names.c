@@ -27,6 +27,24 @@ void thread_names_forget(struct thread_names *names, int32_t tid)
 	int_map_set(&names->births, (uint32_t)tid, 0);
 }
 
+static void keep_texts(struct int_map *threads, const struct intern_table *texts, struct intern_table *kept)
+{
+	for (struct int_map_entry *thread = threads->entries; thread < threads->entries + threads->capacity;
+	     thread++)
+		thread->value = intern_string(kept, intern_text(texts, thread->value));
+}
+
+void thread_names_forget_past(struct thread_names *names)
+{
+	struct intern_table kept = {0};
+	keep_texts(&names->by_kernel, &names->texts, &kept);
+	keep_texts(&names->inherited, &names->texts, &kept);
+	intern_free(&names->texts);
+	names->texts = kept;
+	int_map_free(&names->own_ids);
+	names->has_read_own_ids = false;
+}
+
 static void read_own_ids(struct thread_names *names, const char *folder)
 {
 	AUTO_FREE char *path = xformat("%s/" THREAD_IDS_FILE, folder);

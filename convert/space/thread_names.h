@@ -21,6 +21,8 @@ void thread_names_set(struct thread_names *names, int32_t tid, const char *name)
 /* A new thread has the kernel's name of the one that created it. */
 void thread_names_note_birth(struct thread_names *names, const struct task *task, uint64_t time);
 void thread_names_forget(struct thread_names *names, int32_t tid);
+/* Frees the texts that no thread has. */
+void thread_names_forget_past(struct thread_names *names);
 /* At the time that the process has reached. The text lives as long as `names`, and is empty if unknown. */
 const char *thread_names_get(struct thread_names *names, const struct process *process, int32_t tid);
 /* A sample's labels, and the source whose journal has them. NULL if there are none. The query has the

@@ -185,6 +185,25 @@ void journal_close(struct journal *journal)
 	vm_description_free(&journal->description);
 }
 
+void journal_index_anew(struct journal *journal, struct warnings *warnings)
+{
+	struct journal kept = {journal->framed, journal->unloads, journal->description};
+	journal->framed.file = (struct file){0};
+	journal->unloads = (typeof(journal->unloads)){0};
+	journal->description = (struct vm_description){0};
+	journal_close(journal);
+	*journal = (struct journal){kept.framed};
+	file_refresh(&journal->framed.file);
+	journal->framed.file.size = kept.framed.scanned;
+	journal->framed.scanned = 0;
+	journal_index(journal, warnings);
+	file_spare_descriptor(&journal->framed.file);
+	vector_free(&journal->unloads);
+	vm_description_free(&journal->description);
+	journal->unloads = kept.unloads;
+	journal->description = kept.description;
+}
+
 struct code_facts *journal_read_code(const struct journal *journal, uint64_t index, struct warnings *warnings)
 {
 	CLEANUP(buffer_free) struct buffer storage = {0};
@@ -216,16 +235,21 @@ static struct script_version *find_script_version(const struct journal *journal,
 	return passed ? &journal->scripts.items[keys[first + passed - 1].version] : NULL;
 }
 
+struct script *journal_read_script(const struct journal *journal, size_t number)
+{
+	CLEANUP(buffer_free) struct buffer storage = {0};
+	struct record record;
+	return framed_file_read(&journal->framed, journal->scripts.items[number].offset, &storage, &record)
+	               ? script_parse(&record)
+	               : NULL;
+}
+
 static const struct script *find_script(struct journal *journal, uint64_t method_id, uint64_t time)
 {
 	struct script_version *version = find_script_version(journal, method_id, time);
-	if (!version)
-		return NULL;
-	CLEANUP(buffer_free) struct buffer storage = {0};
-	struct record record;
-	if (!version->decoded && framed_file_read(&journal->framed, version->offset, &storage, &record))
-		version->decoded = script_parse(&record);
-	return version->decoded;
+	if (version && !version->decoded)
+		version->decoded = journal_read_script(journal, version - journal->scripts.items);
+	return version ? version->decoded : NULL;
 }
 
 static const struct method *decode(struct journal *journal, const struct timed_version *key)

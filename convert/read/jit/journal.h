@@ -49,6 +49,9 @@ struct journal {
 struct error *journal_open(struct journal *journal, const char *path);
 /* Indexes the records that it has not seen yet, as jitdump_index does. */
 void journal_index(struct journal *journal, struct warnings *warnings);
+/* For a file whose records have moved: frees all that was decoded, and indexes the same stretch again. The
+ * unloads and the description stay as they are. */
+void journal_index_anew(struct journal *journal, struct warnings *warnings);
 /* Frees what only unwinding and lookups by address need. Methods can still be found by id, and code by index.
  */
 void journal_retire(struct journal *journal);
@@ -58,6 +61,8 @@ void journal_close(struct journal *journal);
  * malformed. */
 struct code_facts *journal_read_code(const struct journal *journal, uint64_t index,
                                      struct warnings *warnings);
+/* One of its `scripts`, for the caller to free; NULL if it is malformed. */
+struct script *journal_read_script(const struct journal *journal, size_t number);
 /* The method that an id stood for at `time`, or NULL. */
 const struct method *journal_method(struct journal *journal, uint64_t id, uint64_t time);
 /* The method that an interpreted frame names by `handle`. A non-zero `bytecode` must point into it. */
@@ -69,6 +74,11 @@ static inline bool journal_kind_is_for_unwinding(enum journal_record_kind kind)
 {
 	return kind == JOURNAL_UNLOAD || kind == JOURNAL_HANDLE_MOVE || kind == JOURNAL_STACK ||
 	       kind == JOURNAL_STACK_BASE || kind == JOURNAL_SHARED_STACK || kind == JOURNAL_STACK_FRAMES;
+}
+
+static inline bool journal_kind_is_about_object(enum journal_record_kind kind)
+{
+	return kind == JOURNAL_OBJECT_FATE || kind == JOURNAL_OBJECT_TYPE || kind == JOURNAL_OBJECT_IS_MERGED;
 }
 
 /* Where the records are that journal_method reads. An offset is 0 if there is no such record. */

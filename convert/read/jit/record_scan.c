@@ -89,6 +89,14 @@ bool framed_file_read(const struct framed_file *framed, uint64_t offset, struct 
 	return file_read_at(&framed->file, offset + done, storage->data + done, rest);
 }
 
+void record_put(struct buffer *out, const struct record *record)
+{
+	buffer_put_u32(out, record->kind);
+	buffer_put_u32(out, record->size);
+	buffer_put_u64(out, record->time);
+	buffer_put(out, record->body.at, cursor_left(&record->body));
+}
+
 struct record_scan record_scan_start(struct framed_file *framed)
 {
 	framed->scanned = framed->latest_time = 0;
@@ -115,6 +123,11 @@ static bool stop(struct record_scan *scan, enum scan_end end)
 bool record_scan_next(struct record_scan *scan, struct record *record)
 {
 	struct window *window = &scan->window;
+	if (window->offset == scan->source->hole_start && window->offset < scan->source->hole_end) {
+		struct window rest = window_over_file(window->fd, scan->source->hole_end, window->limit);
+		window_free(window);
+		*window = rest;
+	}
 	const uint8_t *bytes = window_peek(window, JITDUMP_RECORD_HEADER_SIZE);
 	if (!bytes)
 		return stop(scan, window->offset < window->limit ? SCAN_CUT : SCAN_CLEAN);

@@ -30,6 +30,8 @@ struct framed_file {
 	 * known. Else 0. */
 	uint64_t lost_from;
 	bool is_cut; /* rather than damaged, so there may never have been more records */
+	/* A stretch between two records that the recorder has emptied, and that scans pass over. */
+	uint64_t hole_start, hole_end;
 };
 
 struct record {
@@ -52,6 +54,8 @@ struct error *framed_file_open(struct framed_file *framed, const char *path,
 /* Reads the record at an offset that a scan gave. Its body borrows from `storage`. */
 bool framed_file_read(const struct framed_file *framed, uint64_t offset, struct buffer *storage,
                       struct record *record);
+/* Appends a record in the host's byte order. */
+void record_put(struct buffer *out, const struct record *record);
 
 struct record_scan record_scan_start(struct framed_file *framed);
 /* Scans the records that no earlier scan has given, up to the file's present size. */

@@ -10,7 +10,6 @@
 #include "common/base/text.h"
 #include "convert/io/zstd_reader.h"
 #include "convert/io/zstd_writer.h"
-#include "convert/record/store/reclaim.h"
 
 /* Smaller files are left as any reader of jitdumps takes them. */
 enum { LEAST_COMPRESSED_SIZE = 1 << 20, ZSTD_LEVEL = -1 };
@@ -32,7 +31,6 @@ struct kept_source {
 	struct int_map kept_offsets; /* of the journal's records that are kept on demand */
 	uint64_t scanned;            /* how far the journal has been searched for general records */
 	VECTOR(uint64_t) lasting;    /* the offsets of those that each part of a recording repeats */
-	uint64_t reclaimed;          /* how far the journal has been searched for records that have served */
 	bool has_files, has_end, is_gone;
 };
 
@@ -50,10 +48,7 @@ static void copy_bytes(struct kept_records *file, uint64_t offset, size_t size)
 static void put_record(struct kept_records *file, const struct record *record)
 {
 	vector_push(&file->spans, (struct span){record->offset, record->size});
-	buffer_put_u32(&file->unwritten, record->kind);
-	buffer_put_u32(&file->unwritten, record->size);
-	buffer_put_u64(&file->unwritten, record->time);
-	buffer_put(&file->unwritten, record->body.at, cursor_left(&record->body));
+	record_put(&file->unwritten, record);
 }
 
 static void copy_record(struct kept_code *kept, struct kept_records *file, uint64_t offset)
@@ -87,11 +82,16 @@ static struct kept_source *add_source(struct kept_code *kept, const struct code_
 	return own;
 }
 
+bool kept_code_is_of_agent(const struct kept_code *kept, const struct code_source *source)
+{
+	return kept->agents_folder != kept->folder && source->journal && !source->journal->framed.swap &&
+	       text_after(source->path, kept->agents_folder->held_path);
+}
+
 static struct kept_source *find_source(struct kept_code *kept, const struct code_source *source)
 {
 	struct kept_source *own = int_map_get_pointer(&kept->sources, (uintptr_t)source);
-	if (!own && kept->agents_folder != kept->folder && source->journal && !source->journal->framed.swap &&
-	    text_after(source->path, kept->agents_folder->held_path))
+	if (!own && kept_code_is_of_agent(kept, source))
 		own = add_source(kept, source);
 	if (!own || own->is_gone)
 		return NULL;
@@ -154,12 +154,7 @@ static bool is_general(enum journal_record_kind kind)
 	       !journal_kind_is_for_unwinding(kind);
 }
 
-static bool is_about_object(enum journal_record_kind kind)
-{
-	return kind == JOURNAL_OBJECT_FATE || kind == JOURNAL_OBJECT_TYPE || kind == JOURNAL_OBJECT_IS_MERGED;
-}
-
-static void copy_general_records(struct kept_source *own)
+static void scan_general_records(struct kept_source *own, bool copies)
 {
 	struct framed_file journal = *own->files[JOURNAL].whole;
 	if (own->scanned >= journal.scanned)
@@ -169,12 +164,23 @@ static void copy_general_records(struct kept_source *own)
 	for (struct record record; record_scan_next(&scan, &record);) {
 		if (!is_general(record.kind))
 			continue;
-		put_record(&own->files[JOURNAL], &record);
-		if (!is_about_object(record.kind))
+		if (copies)
+			put_record(&own->files[JOURNAL], &record);
+		if (!journal_kind_is_about_object(record.kind))
 			vector_push(&own->lasting, record.offset);
 	}
 	own->scanned = journal.scanned;
 	window_free(&scan.window);
+}
+
+void kept_code_note_sweep(struct kept_code *kept, const struct code_source *source)
+{
+	struct kept_source *own = int_map_get_pointer(&kept->sources, (uintptr_t)source);
+	if (!own)
+		return;
+	own->lasting.count = 0;
+	own->scanned = source->journal->framed.header_size;
+	scan_general_records(own, false);
 }
 
 static void write_at(struct kept_code *kept, struct kept_records *file, uint64_t offset)
@@ -278,7 +284,7 @@ static void flush_source(struct kept_code *kept, const struct code_source *sourc
 	if (!own)
 		return;
 	struct kept_records *journal = &own->files[JOURNAL];
-	copy_general_records(own);
+	scan_general_records(own, true);
 	write_at(kept, journal, journal->size);
 	write_at(kept, &own->files[DUMP], own->files[DUMP].size);
 	if (source->end.cause && !own->has_end) {
@@ -311,12 +317,14 @@ static void free_source(void *pointer)
 	free(own);
 }
 
-void kept_code_reclaim(struct kept_code *kept, struct jit_files *files, uint64_t time)
+void kept_code_forget_retired(struct kept_code *kept, const struct jit_files *files)
 {
 	vector_each (opened, &files->sources) {
-		struct kept_source *own = int_map_get_pointer(&kept->sources, (uintptr_t)opened->source);
-		if (own && !own->is_gone)
-			reclaim_passed_records(opened->source->journal, &own->reclaimed, time);
+		const struct code_source *source = opened->source;
+		if (source && source->is_retired && kept_code_is_of_agent(kept, source)) {
+			unlink(source->path);
+			unlink(source->journal->framed.file.path);
+		}
 	}
 	struct int_map all = kept->sources;
 	kept->sources = (struct int_map){0};
@@ -328,7 +336,6 @@ void kept_code_reclaim(struct kept_code *kept, struct jit_files *files, uint64_t
 			int_map_set_pointer(&kept->sources, all.entries[i].key, own);
 	}
 	int_map_free(&all);
-	reclaim_retired_sources(files, kept->agents_folder->held_path);
 }
 
 void kept_code_free(struct kept_code *kept)

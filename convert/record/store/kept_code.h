@@ -16,6 +16,7 @@ struct kept_code {
 	int failure; /* errno of the first failed write */
 };
 
+bool kept_code_is_of_agent(const struct kept_code *kept, const struct code_source *source);
 /* Each does nothing for a source that is not in the agents' folder. */
 void kept_code_add_load(struct kept_code *kept, const struct code *code);
 void kept_code_add_method(struct kept_code *kept, const struct code_source *source, uint64_t id,
@@ -25,7 +26,8 @@ void kept_code_add_journal_record(struct kept_code *kept, const struct code_sour
  * retired sources, and with `is_last` all of them; what is added after that goes into new files, in whatever
  * `folder` is by then. */
 void kept_code_flush(struct kept_code *kept, const struct jit_files *files, bool is_last);
-/* After a last flush: frees the retired sources, and the room of records that have served samples before
- * `time`. */
-void kept_code_reclaim(struct kept_code *kept, struct jit_files *files, uint64_t time);
+/* These two come after a last flush. The first is for a source whose records have moved. */
+void kept_code_note_sweep(struct kept_code *kept, const struct code_source *source);
+/* Also removes their agents' files. */
+void kept_code_forget_retired(struct kept_code *kept, const struct jit_files *files);
 void kept_code_free(struct kept_code *kept);

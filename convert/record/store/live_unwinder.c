@@ -60,7 +60,7 @@ void live_unwinder_apply(struct live_unwinder *unwinder, const struct source_rec
 	int_map_set(&unwinder->trails, tid, 0);
 }
 
-static bool has_ended(int32_t id)
+bool task_has_ended(int32_t id)
 {
 	return id > 0 && kill(id, 0) && errno == ESRCH;
 }
@@ -70,7 +70,7 @@ static struct id_list list_ended(const struct int_map *by_id, const struct int_m
 	struct id_list ended = {0};
 	for (const struct int_map_entry *entry = by_id->entries; entry < by_id->entries + by_id->capacity;
 	     entry++)
-		if (entry->value && !int_map_get(spared, entry->key) && has_ended((int32_t)entry->key))
+		if (entry->value && !int_map_get(spared, entry->key) && task_has_ended((int32_t)entry->key))
 			vector_push(&ended, (int32_t)entry->key);
 	return ended;
 }
@@ -96,6 +96,8 @@ void live_unwinder_drop_caches(struct live_unwinder *unwinder)
 	int_map_free_pointers(&unwinder->trails, free_trail);
 	int_map_free(&unwinder->given_up);
 	walk_cache_free(&unwinder->walk_cache);
+	side_joiner_free(&unwinder->side_joiner);
+	unwinder->side_joiner = (struct side_joiner){0};
 }
 
 bool live_unwinder_knows_mapping(struct live_unwinder *unwinder, const struct mapped_region *region)

@@ -32,9 +32,11 @@ void live_unwinder_init(struct live_unwinder *unwinder, const struct folder *fol
 void live_unwinder_catch_up(struct live_unwinder *unwinder, uint64_t horizon, bool may_grow);
 /* For a record without a stack. */
 void live_unwinder_apply(struct live_unwinder *unwinder, const struct source_record *record);
+/* Takes the id of a process or of a thread. */
+bool task_has_ended(int32_t id);
 /* Forgets the processes and threads that are gone, but for the ids in `spared`. Timers tell of no exits. */
 void live_unwinder_forget_ended(struct live_unwinder *unwinder, const struct int_map *spared);
-/* After this it holds no pointer to any code. */
+/* After this it holds no pointer to any code, method or module, and no id of one. */
 void live_unwinder_drop_caches(struct live_unwinder *unwinder);
 /* True for a mapping of anonymous code that changes nothing. Each mprotect of a JIT's makes one. */
 bool live_unwinder_knows_mapping(struct live_unwinder *unwinder, const struct mapped_region *region);

@@ -44,8 +44,7 @@ static void put_process(struct buffer *out, const struct space *space, const str
 	vector_each (tid, &threads)
 		if (*tid != process->pid)
 			put_thread(out, space, process->pid, *tid);
-	for (const struct range *range = range_map_overlap(&process->mappings, 0, UINT64_MAX); range;
-	     range = range_map_overlap(&process->mappings, range->end, UINT64_MAX))
+	range_map_each (range, &process->mappings)
 		put_mapping(out, process->pid, range);
 	vector_each (feed, &process->feeds)
 		if (feed->source->dump)

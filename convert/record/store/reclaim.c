@@ -1,107 +1,96 @@
 #include "convert/record/store/reclaim.h"
 
-#include <fcntl.h>
-#include <unistd.h>
+#include <errno.h>
+#include <malloc.h>
 
-#include "common/base/sort.h"
 #include "common/base/text.h"
+#include "convert/record/store/part_start.h"
+#include "convert/record/store/sweep.h"
 
-struct load_records {
-	uint64_t start; /* they end where the next load's start */
-	bool is_dead;
-};
+/* A sample's stack and labels are journalled near its time, and frames hold old handles while a collection
+ * lasts. */
+#define KEPT_BEFORE_HORIZON (2 * SECOND)
 
-static bool is_agents(const struct code_source *source, const char *agents_folder)
+/* A sweep reads all that is alive. So it waits until a file has grown by a share of that. */
+enum { LEAST_GROWTH = 32 << 10, SHARE_OF_GROWTH = 4 };
+
+static bool has_grown(const struct framed_file *framed)
 {
-	return source && source->journal && text_after(source->path, agents_folder);
+	return framed->scanned - framed->hole_end >= MAX(LEAST_GROWTH, framed->hole_start / SHARE_OF_GROWTH);
 }
 
-static void make_hole(int fd, uint64_t start, uint64_t end)
+/* Each sweep takes a census that is older than what it sweeps. Returns the one for the next. */
+static struct census *sweep_if_due(struct reclaimer *reclaimer, struct sweep *sweep, struct census *census)
 {
-	enum { BLOCK_SIZE = 4096 };
-	start = ALIGN_UP(start, BLOCK_SIZE);
-	if (start + BLOCK_SIZE <= end)
-		fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)start,
-		          (off_t)(end - end % BLOCK_SIZE - start));
+	struct code_source *source = sweep->source;
+	struct spools *agent = int_map_get_pointer(&reclaimer->unwinder->deep.agents, sweep->process->pid);
+	if (census && (census->time >= sweep->time ||
+	               !(has_grown(&source->dump->framed) || has_grown(&source->journal->framed))))
+		return census;
+	if (census) {
+		uint64_t forgot_at = agent ? agent->forgot_at : 0;
+		sweep->census = census;
+		sweep->forgot_at = forgot_at < sweep->time ? forgot_at : 0;
+		if (!sweep_dump(sweep) || !sweep_journal(sweep))
+			reclaimer->kept->failure = errno;
+		kept_code_note_sweep(reclaimer->kept, source);
+		census_free(census);
+	}
+	if (agent)
+		agent->is_to_forget = true;
+	return census_take(sweep->process, source->journal);
 }
 
-void reclaim_retired_sources(struct jit_files *files, const char *agents_folder)
+static bool is_being_written_by(const struct reclaimer *reclaimer, const struct code_source *source,
+                                const struct process *process)
 {
-	vector_each (source, &files->replaced)
-		code_source_free(*source);
-	files->replaced.count = 0;
-	vector_each (opened, &files->sources) {
-		if (!opened->source || !opened->source->is_retired)
-			continue;
-		if (is_agents(opened->source, agents_folder)) {
-			unlink(opened->source->path);
-			unlink(opened->source->journal->framed.file.path);
+	AUTO_FREE char *stem = xformat("jit-%d.", process->pid);
+	return kept_code_is_of_agent(reclaimer->kept, source) && !source->end.cause &&
+	       text_after(path_last_part(source->path), stem);
+}
+
+static void sweep_sources(struct reclaimer *reclaimer, struct sweep sweep, uint64_t horizon)
+{
+	struct int_map earlier = reclaimer->censuses;
+	reclaimer->censuses = (struct int_map){0};
+	int_map_each (struct process, process, &sweep.space->processes) {
+		process_advance(process, horizon);
+		vector_each (feed, &process->feeds) {
+			uintptr_t key = (uintptr_t)feed->source;
+			if (feed->only_pid || !is_being_written_by(reclaimer, feed->source, process))
+				continue;
+			sweep.process = process;
+			sweep.source = feed->source;
+			int_map_set_pointer(
+				&reclaimer->censuses, key,
+				sweep_if_due(reclaimer, &sweep, int_map_get_pointer(&earlier, key)));
+			int_map_set(&earlier, key, 0);
 		}
-		code_source_free(opened->source);
-		*opened = (struct opened_source){0};
 	}
+	int_map_free_pointers(&earlier, census_free);
 }
 
-/* A load is dead if its process has played it, and neither that nor a fork of it has it now. */
-static void reclaim_loads(struct code_source *source, size_t played, const struct int_map *live,
-                          const struct int_map *spared)
+void reclaim(struct reclaimer *reclaimer, struct int_map *waiting_stacks, uint64_t horizon, bool may_sweep)
 {
-	VECTOR(struct load_records) loads = {0};
-	for (size_t i = 0; i < source->entry_count; i++) {
-		struct code_slot *slot = code_source_slot(source, i);
-		const struct jitdump_entry *entry = code_slot_entry(slot);
-		struct code **code = slot->code ? &source->codes.items[slot->code - 1] : NULL;
-		bool is_dead = i < played && !int_map_get(live, (uintptr_t)slot) &&
-		               !(code && int_map_get(spared, (uintptr_t)*code));
-		uint64_t start = entry->is_move ? entry->offset : entry->lines_offset ?: entry->unwinding_offset ?: entry->offset;
-		vector_push(&loads, (struct load_records){start, is_dead});
-		if (is_dead && !entry->is_move)
-			int_map_set(&source->journal->code_offsets, entry->index, 0);
-		if (is_dead && code) {
-			code_free(*code);
-			*code = NULL;
-			slot->code = 0;
-		}
-	}
-	AUTO_CLOSE int fd = open(source->path, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
-	vector_sort_by(&loads, start);
-	for (size_t i = 0, first = 0; i < loads.count; i++) {
-		if (loads.items[i].is_dead && i + 1 < loads.count)
-			continue;
-		make_hole(fd, loads.items[first].start, loads.items[i].start);
-		first = i + 1;
-	}
-	vector_free(&loads);
+	struct space *space = &reclaimer->unwinder->space;
+	struct held_frames held = {0};
+	CLEANUP(int_map_free) struct int_map held_modules = {0};
+	live_unwinder_drop_caches(reclaimer->unwinder);
+	waiting_stacks_prune(waiting_stacks, space);
+	int_map_each (struct waiting_stack, waiting, waiting_stacks)
+		vector_each (frame, &waiting->stack.frames)
+			int_map_set(&held_modules, (uintptr_t)vector_push(&held, frame)->place.module, true);
+	/* With a time of 0, no census is old enough. */
+	uint64_t time = may_sweep ? horizon - MIN(horizon, KEPT_BEFORE_HORIZON) : 0;
+	sweep_sources(reclaimer, (struct sweep){space, .held = &held, .time = time}, horizon);
+	kept_code_forget_retired(reclaimer->kept, &space->files);
+	space_forget_past(space, &held_modules);
+	vector_free(&held);
+	/* A burst of samples has spread the heap, and what has lasted from then keeps its pages in use. */
+	malloc_trim(0);
 }
 
-void reclaim_dead_code(struct space *space, const char *agents_folder, const struct int_map *spared)
+void reclaimer_free(struct reclaimer *reclaimer)
 {
-	CLEANUP(int_map_free) struct int_map live = {0};
-	int_map_each (struct process, process, &space->processes) {
-		process_note_change(process, false);
-		for (const struct range *range = range_map_overlap(&process->live_code, 0, UINT64_MAX); range;
-		     range = range_map_overlap(&process->live_code, range->end, UINT64_MAX))
-			int_map_set(&live, (uintptr_t)range->owner, true);
-	}
-	int_map_each (struct process, process, &space->processes)
-		vector_each (feed, &process->feeds)
-			if (!feed->only_pid && is_agents(feed->source, agents_folder))
-				reclaim_loads(feed->source, feed->next_entry, &live, spared);
-}
-
-void reclaim_passed_records(const struct journal *journal, uint64_t *offset, uint64_t time)
-{
-	struct framed_file framed = journal->framed;
-	AUTO_CLOSE int fd = open(framed.file.path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
-	uint64_t start = *offset = MAX(*offset, framed.header_size);
-	struct record_scan scan = {&framed, window_over_file(fd, start, framed.scanned)};
-	for (struct record record; record_scan_next(&scan, &record) && record.time < time;) {
-		*offset = record.offset + record.size;
-		if (journal_kind_is_for_unwinding(record.kind))
-			continue;
-		make_hole(fd, start, record.offset);
-		start = *offset;
-	}
-	make_hole(fd, start, *offset);
-	window_free(&scan.window);
+	int_map_free_pointers(&reclaimer->censuses, census_free);
 }

@@ -1,14 +1,19 @@
-/* Keeps a recorder that runs for ever from growing with all the code that there has ever been. Call these
- * only between two parts of a recording, when no stored frame refers to any code. */
+/* Keeps a recorder that runs for ever from growing with all the code, threads and processes that there have
+ * ever been. */
 #pragma once
 
-#include "convert/space/space.h"
+#include "convert/record/store/kept_code.h"
+#include "convert/record/store/live_unwinder.h"
 
-/* Frees the sources that are retired, and removes those that are in `agents_folder`. */
-void reclaim_retired_sources(struct jit_files *files, const char *agents_folder);
-/* For the dumps in `agents_folder`: frees the code that no process has any longer, and makes its records
- * holes. The code whose address is a key of `spared` stays. */
-void reclaim_dead_code(struct space *space, const char *agents_folder, const struct int_map *spared);
-/* Makes holes of the runs of records from `*offset` on that only served to unwind samples from before `time`.
- */
-void reclaim_passed_records(const struct journal *journal, uint64_t *offset, uint64_t time);
+/* Zero it, and set the first two fields. */
+struct reclaimer {
+	struct live_unwinder *unwinder;
+	struct kept_code *kept;  /* a failure to write is noted here */
+	struct int_map censuses; /* by code source */
+};
+
+/* Call between two parts of a recording, after the last flush of the kept code. No later sample is from
+ * before `horizon`. `waiting_stacks` is as in part_start.h. The agents' files are swept only if `may_sweep`
+ * says that nothing else is still reading their older records. */
+void reclaim(struct reclaimer *reclaimer, struct int_map *waiting_stacks, uint64_t horizon, bool may_sweep);
+void reclaimer_free(struct reclaimer *reclaimer);

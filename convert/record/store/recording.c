@@ -38,7 +38,8 @@ struct error *recording_open(struct recording *recording, struct folder *folder,
 	                                .scratch.fd = -1,
 	                                .binaries = {folder, warnings},
 	                                .maps = {folder, warnings, agents_folder},
-	                                .watch = {folder, warnings, agents_folder}};
+	                                .watch = {folder, warnings, agents_folder},
+	                                .thread_ids.kept_time = options.kept_time};
 	struct error *error = options.keeps_stacks
 	                              ? NULL
 	                              : folder_create_inner(&recording->scratch, folder, SCRATCH_FOLDER);
@@ -174,13 +175,21 @@ void recording_add_process(struct recording *recording, int32_t pid)
 			recording_add_mapping(recording, mapping, 0);
 }
 
+static void end_part(struct recording *recording)
+{
+	kernel_keep_names(&recording->kernel_addresses, recording->folder->held_path);
+	binary_cache_forget(&recording->binaries);
+	thread_ids_expire(&recording->thread_ids, recording->folder);
+}
+
 int recording_tick(struct recording *recording)
 {
 	uint64_t now = clock_now();
 	jit_watch_update(&recording->watch);
 	if (now >= recording->next_round) {
-		if (sample_store_end_round(recording->store, !recording->binaries.jobs.count))
-			kernel_keep_names(&recording->kernel_addresses, recording->folder->held_path);
+		if (sample_store_end_round(recording->store,
+		                           !recording->binaries.jobs.count && !recording->maps.is_behind))
+			end_part(recording);
 		recording->next_round = now + ROUND_TIME;
 	}
 	bool is_urgent = sample_store_end_pass(recording->store) || recording->watch.has_maps;

@@ -1,6 +1,7 @@
 #include "convert/record/store/sample_store.h"
 
 #include "convert/record/store/backlog.h"
+#include "convert/record/store/expiry.h"
 #include "convert/record/store/live_unwinder.h"
 #include "convert/record/store/made_records.h"
 #include "convert/record/store/part_start.h"
@@ -27,6 +28,8 @@ struct sample_store {
 	struct buffer record;
 	struct parts parts;
 	struct int_map waiting_stacks; /* for the next part */
+	struct reclaimer reclaimer;
+	struct expiry expiry;
 };
 
 static void start_files(struct sample_store *store, const struct folder *folder)
@@ -45,7 +48,8 @@ struct sample_store *sample_store_open(struct data_file *data, const struct fold
 {
 	struct sample_store *store = xcalloc(1, sizeof(*store));
 	*store = (struct sample_store){data, .translator.header = &data->header,
-	                               .kept.agents_folder = agents_folder, .parts = {folder, kept_time}};
+	                               .kept.agents_folder = agents_folder, .parts = {folder, kept_time},
+	                               .reclaimer = {&store->unwinder, &store->kept}};
 	live_unwinder_init(&store->unwinder, folder, agents_folder, &data->header.provenance);
 	if (kept_time)
 		parts_begin_next(&store->parts, clock_now());
@@ -209,26 +213,25 @@ static void forget_ended_tasks(struct sample_store *store)
 	live_unwinder_forget_ended(&store->unwinder, &waiting);
 }
 
-static void reclaim(struct sample_store *store)
+static void expire_files(struct sample_store *store)
 {
-	struct space *space = &store->unwinder.space;
-	CLEANUP(int_map_free) struct int_map waited_in = {0};
-	live_unwinder_drop_caches(&store->unwinder);
-	waiting_stacks_prune(&store->waiting_stacks, space);
-	int_map_each (struct waiting_stack, waiting, &store->waiting_stacks)
-		vector_each (frame, &waiting->stack.frames)
-			int_map_set(&waited_in, (uintptr_t)frame->place.code, true);
-	kept_code_reclaim(&store->kept, &space->files, store->horizon - MIN(store->horizon, 2 * SECOND));
-	reclaim_dead_code(space, store->kept.agents_folder->held_path, &waited_in);
+	vector_each (held, &store->backlog.records) {
+		struct perf_record record = data_file_identify(store->data, held->bytes);
+		struct mapped_region mapping;
+		if (record.type == PERF_RECORD_MMAP2 && perf_parse_mapping(&record, &mapping))
+			expiry_note_mapping(&store->expiry, &store->parts, &mapping);
+	}
+	expiry_end_part(&store->expiry, &store->parts, &store->unwinder.space);
 }
 
-static void begin_next_part(struct sample_store *store)
+static void begin_next_part(struct sample_store *store, bool has_files)
 {
 	struct space *space = &store->unwinder.space;
 	write_out(store, true);
 	data_file_finish(store->data, RUN_PART);
 	stack_file_close(&store->stacks);
-	reclaim(store);
+	expire_files(store);
+	reclaim(&store->reclaimer, &store->waiting_stacks, store->horizon, has_files);
 	parts_begin_next(&store->parts, store->now - USUAL_WAIT);
 	start_files(store, &store->parts.current);
 	store->record.size = 0;
@@ -257,7 +260,7 @@ bool sample_store_end_round(struct sample_store *store, bool has_files)
 		forget_ended_tasks(store);
 	write_until(store, store->now - (is_pressing ? 0 : has_files ? USUAL_WAIT : LONGEST_WAIT));
 	if (ends_part)
-		begin_next_part(store);
+		begin_next_part(store, has_files);
 	return ends_part;
 }
 
@@ -286,6 +289,8 @@ void sample_store_close(struct sample_store *store)
 	backlog_free(&store->backlog);
 	int_map_free(&store->awaited);
 	buffer_free(&store->record);
+	reclaimer_free(&store->reclaimer);
+	expiry_free(&store->expiry);
 	parts_free(&store->parts);
 	waiting_stacks_free(&store->waiting_stacks);
 	free(store);

@@ -151,7 +151,8 @@ bool source_map_cache_work(struct source_map_cache *cache)
 	uint64_t now = clock_now();
 	for (size_t i = cache->journals.count; i--;) {
 		struct followed_journal *journal = &cache->journals.items[i];
-		if (!catch_up(cache, journal, now + WORKING_TIME))
+		cache->is_behind = !catch_up(cache, journal, now + WORKING_TIME);
+		if (cache->is_behind)
 			return true;
 		if (!kill(journal->target.pid, 0) || errno != ESRCH)
 			journal->last_seen_alive = now;

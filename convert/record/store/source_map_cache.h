@@ -17,6 +17,7 @@ struct source_map_cache {
 	VECTOR(struct followed_journal) journals;
 	struct intern_table identities;
 	VECTOR(char *) copies; /* by the identity's id: the path of a file's first copy, or NULL */
+	bool is_behind;        /* its time ran out before it had read all of the journals */
 };
 
 /* `dump_name` is in the folder, with its journal beside it. */

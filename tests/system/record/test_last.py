@@ -1,10 +1,13 @@
 """`jitstack record --last`: only the latest stretch is kept, and it reads like any recording."""
 
+import re
+import subprocess
 import time
+from pathlib import Path
 
 import pytest
 import support
-from support import JITSTACK, case, convert, jitstack, names, run, samples_of, share
+from support import JITSTACK, PROGRAMS, case, convert, jitstack, names, run, samples_of, share
 from support.recorder import children_of, compile_c, judge_part_of_run, record, running, truth_program, wait_for
 
 pytestmark = pytest.mark.usefixtures("sampling")
@@ -60,25 +63,82 @@ def test_a_part_stays_while_a_reader_has_it(folder):
         wait_for(lambda: not first.exists())
 
 
-@pytest.mark.parametrize("arguments", [["soon"], ["0"], ["5x"], ["m"], ["1m", "--keep-stacks"], ["1m", "-e", "live"]])
+@pytest.mark.parametrize("arguments", [["soon"], ["0"], ["5x"], ["m"], ["1m", "--keep-stacks"]])
 def test_bad_usage(folder, arguments):
     assert run(JITSTACK, "record", "--last", *arguments, "true", cwd=folder, check=False).returncode == 2
 
 
-def test_ended_processes_and_dead_code_leave_nothing_behind(folder):
-    script = """for (let i = 0, end = Date.now() + 60000; Date.now() < end; i++) {
-        const made = (0, eval)(`(function made_${i}(n) { let s = ${i}; while (n--) s = s * 31 + n | 0; return s; })`);
-        for (let j = 0; j < 200; j++) made(5000);
-        if (i % 50 == 49) gc();
-    }"""
-    shell = 'for i in 1 2 3; do "$0" -e 1; done; exec "$0" --expose-gc -e "$1"'
-    agents = folder / "jitstack.rec/agents"
+def test_the_objects_of_the_kept_stretch_are_live_by_what_later_parts_say(folder):
+    script = """const kept = [], nap = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+        const fill = () => Array.from({length: 20000}, () => new Array(100).fill(0));
+        function early() { kept.push(fill()); }
+        function leak() { kept.push(fill()); }
+        function passing() { kept.push(fill()); }
+        early(); gc(); gc(); nap(8000);
+        leak(); passing(); gc(); gc(); nap(2000);
+        kept.pop(); gc(); gc(); nap(1500);"""
+    record(folder, "--last", 5, "-e", "all", "--", support.node(), "--expose-gc", "-e", script)
+    samples = samples_of(folder)
 
-    def has_holes():
-        dumps = [path.stat() for path in agents.glob("*.dump")]
-        return len(dumps) == 1 and dumps[0].st_size - 512 * dumps[0].st_blocks > 20000
+    def megabytes(event, function):
+        return sum(s["weight"] for s in samples if s["event"] == event and function in names(s)) / 1e6
 
-    with running(JITSTACK, "record", "--last", 2, "--", "sh", "-c", shell, support.node(), script, cwd=folder):
-        wait_for(lambda: len(parts_of(folder)) > 2 and has_holes(), 60)
-        samples, said = convert(folder)
-    assert "100.0% of JIT frames named" in said and share(samples, lambda s: any("made_" in name for name in names(s))) > 5
+    assert megabytes("alloc", "passing") > 8 and 8 < megabytes("live", "leak") < 32
+    assert megabytes("live", "early") == 0 and megabytes("live", "passing") < 1
+
+
+def test_copies_of_programs_and_perf_maps_go_with_the_last_part_that_needs_them(folder):
+    recording, spin = folder / "jitstack.rec", compile_c(folder, "spin")
+    build_id = re.search(r"Build ID: (\w+)", run("readelf", "-n", spin).stdout)[1]
+    copy = recording / f"files/.build-id/{build_id[:2]}/{build_id[2:]}/elf"
+    script = 'LD_PRELOAD= "$1" --perf-basic-prof --logfile=/dev/null -e "setTimeout(Date, 300)"; "$0" 0.2; read go; "$0" 0.2; read go'
+    with running(JITSTACK, "record", "--last", 2, "--", "sh", "-c", script, spin, support.node(), cwd=folder,
+                 stdin=subprocess.PIPE) as recorder:
+        wait_for(copy.exists)
+        [perf_map] = recording.glob("perf-*.map")
+        Path("/tmp", perf_map.name).unlink()
+        wait_for(lambda: not copy.exists() and not perf_map.exists())
+        assert "spin" not in {sample["thread"] for sample in samples_of(folder)}
+        print(file=recorder.stdin, flush=True)
+        wait_for(copy.exists)
+        spin.unlink()
+        recorder.communicate("\n")
+    assert share([s for s in samples_of(folder) if s["thread"] == "spin"], lambda s: "main" in names(s)) > 80
+
+
+def turnover(folder, language):
+    """A program that compiles and drops code as fast as it can."""
+    if language == "java":
+        return [*support.compile_java(folder, support.java(), "Turnover"), "-XX:+UseSerialGC", "Turnover"]
+    if language == "js":
+        return [support.node(), "--expose-gc", PROGRAMS / "node/turnover.js"]
+    return [support.ruby("3.4"), "--yjit", "--yjit-code-gc", "--yjit-exec-mem-size=1", PROGRAMS / "ruby/turnover.rb"]
+
+
+def numbers_of_made_functions(samples):
+    """Each runs only until the next is made, so a dead function's name is out of order."""
+    found = (re.search(r"made_(\d+)", " ".join(names(sample))) for sample in samples if sample["event"] == "cpu-clock")
+    return [int(match[1]) for match in found if match]
+
+
+@pytest.mark.parametrize("language", [case(language == "js", language) for language in ("java", "js", "ruby")])
+def test_dead_code_gives_its_room_back_and_old_code_keeps_its_names(folder, language):
+    def agents_files():
+        """Their size, and the room that they take."""
+        files = [path.stat() for path in (folder / "jitstack.rec/agents").glob("jit-*")]
+        return max((each.st_size, 512 * each.st_blocks) for each in files) if files else (0, 0)
+
+    def after_parts(count):
+        wait_for(lambda: parts_of(folder) and int(parts_of(folder)[-1].name[-8:]) > count, 120)
+        return agents_files()
+
+    with running(JITSTACK, "record", "--last", 3, "-e", "wall", "-F", 499, "--", *turnover(folder, language), cwd=folder,
+                 stdin=subprocess.PIPE) as recorder:
+        after_parts(8)
+        wait_for(lambda: (sizes := agents_files())[1] < sizes[0] / 2, 120)
+        recorder.communicate("\n")
+    samples, said = convert(folder)
+    numbers = numbers_of_made_functions(samples)
+    assert "100.0% of JIT frames named" in said and len(numbers) > 20 and numbers == sorted(numbers)
+    veteran = [frame for sample in samples for frame in sample["frames"] if frame["name"].endswith("veteran")]
+    assert len(veteran) > 50 and share(veteran, lambda frame: "line" in frame) > 95
