@@ -162,6 +162,23 @@ static bool begins_segment(const struct cruby_frames *frames, uint64_t flags)
 	       (frames->next < frames->end && (environment_flags(frames->vm, frames->next) & IS_C_FRAME));
 }
 
+uint64_t cruby_next_frame_key(const struct cruby_frames *frames)
+{
+	const struct cruby *vm = frames->vm;
+	uint64_t fields[MOST_FRAME_WORDS] = {0}, size = vm->version->frame_size;
+	memory_read(vm->memory, frames->next, fields, size);
+	uint64_t environment = fields[FRAME_ENVIRONMENT], flags = word(vm, environment);
+	struct cruby_frames callers = {vm, frames->next + size, frames->end};
+	const uint64_t key[] = {fields[FRAME_PC],
+	                        fields[FRAME_BYTECODE],
+	                        fields[size / WORD - 1] != 0,
+	                        flags,
+	                        begins_segment(&callers, flags),
+	                        flags & IS_LOCAL ? 0 : word(vm, environment - WORD),
+	                        word(vm, environment - 2 * WORD)};
+	return hash_bytes(key, sizeof(key), 0);
+}
+
 bool cruby_frames_next(struct cruby_frames *frames, struct cruby_frame *frame)
 {
 	const struct cruby *vm = frames->vm;

@@ -55,6 +55,9 @@ bool cruby_confirm_frames(const struct cruby *vm, uint64_t main_context);
 struct cruby_frames cruby_frames_of(const struct cruby *vm, uint64_t context);
 /* For a walk that has not begun. */
 uint64_t cruby_values_end(const struct cruby_frames *frames);
+/* A hash of all that the walk's next control frame and its environment say of its function and line. It reads
+ * nothing that those point at. */
+uint64_t cruby_next_frame_key(const struct cruby_frames *frames);
 /* Leaves out the frames that are only the VM's bookkeeping. */
 bool cruby_frames_next(struct cruby_frames *frames, struct cruby_frame *frame);
 

@@ -4,6 +4,7 @@
 
 #include "common/base/clock.h"
 
+#define PROMPT_STOP (300 * MICROSECOND)
 #define DELICATE_TIME (10 * SECOND)
 
 /* A thread that runs in short bursts is seldom found running, and each of its samples stands for several. */
@@ -19,7 +20,7 @@ static void add_thread(struct busy_threads *threads, int32_t tid, bool is_first_
 		return;
 	}
 	if (is_first_listing && thread_probe_count(&thread.probe, &thread.counters)) {
-		thread.sampled_time = thread.counters.cpu_time;
+		thread.sampled_time = thread.fair_time = thread.counters.cpu_time;
 		thread.was_runnable = true;
 	}
 	thread.own_tid = status.own_pid;
@@ -89,17 +90,16 @@ static bool is_blocked(struct outside_thread *thread)
 	return true;
 }
 
-/* A thread that waits for a processor after a wake-up has used none at that place. One that was preempted
- * stands where it happened to be running, as good a place as any for the time that it has used. */
+/* A thread that waits for a processor after a wake-up has used none at that place. One that was preempted is
+ * worth a stop if we have done that, or if it has time to be sampled. */
 static enum stop_method choose_method(struct outside_thread *thread, const struct proc_status *status,
                                       uint64_t interval)
 {
 	bool has_blocked = status->blocks != thread->blocks;
-	bool is_running = thread->counters.turns != status->blocks + status->preemptions;
-	bool was_preempted = !has_blocked || status->preemptions != thread->preemptions;
+	bool is_due = thread->preempted_at || thread->counters.cpu_time > thread->sampled_time + interval;
+	thread->was_running = thread->counters.turns != status->blocks + status->preemptions;
 	if (status->state != 'R' ||
-	    (!is_running &&
-	     (!was_preempted || thread->counters.cpu_time - thread->sampled_time < interval / 2)))
+	    (!thread->was_running && (!is_due || status->preemptions == thread->preemptions)))
 		return STOP_NOT;
 	bool waits_in_unknown_calls = has_blocked && !thread->was_seen_blocked;
 	return waits_in_unknown_calls || clock_now() < thread->delicate_until ? STOP_IN_USER_CODE
@@ -108,7 +108,7 @@ static enum stop_method choose_method(struct outside_thread *thread, const struc
 
 /* The CPU time of a running thread is brought up to date only at the scheduler's ticks. */
 enum stop_method busy_threads_look(struct busy_threads *threads, struct outside_thread *thread,
-                                   uint64_t interval)
+                                   uint64_t interval, uint64_t preempted_at)
 {
 	uint64_t turns = thread->counters.turns;
 	struct proc_status status;
@@ -121,6 +121,7 @@ enum stop_method busy_threads_look(struct busy_threads *threads, struct outside_
 	thread->was_runnable = !is_blocked(thread);
 	if (!thread->was_runnable || !proc_read_status(thread->probe.tid, &status))
 		return STOP_NOT;
+	thread->preempted_at = preempted_at;
 	enum stop_method method = choose_method(thread, &status, interval);
 	memcpy(thread->name, status.name, sizeof(thread->name));
 	thread->blocks = status.blocks;
@@ -128,13 +129,29 @@ enum stop_method busy_threads_look(struct busy_threads *threads, struct outside_
 	return method;
 }
 
-/* The stop itself counts as one time that the thread has blocked. */
-uint64_t outside_thread_take_weight(struct outside_thread *thread, uint64_t interval)
+/* The kernel counts a wait for a processor as that ends. A stop that we learn of late does not show when the
+ * wait began. */
+static bool was_running_as_we_woke(const struct outside_thread *thread, uint64_t delay)
 {
-	thread->blocks++;
+	uint64_t since = clock_now() - thread->preempted_at;
+	return thread->was_running || (since < PROMPT_STOP && delay <= since);
+}
+
+/* A thread that was waiting for a processor tends to stand where it has woken another, in the kernel. So only
+ * one that was running gives a fair sample of the kernel, which then stands for the time since the last fair
+ * sample. Samples of user code share what is left. */
+uint64_t outside_thread_take_weight(struct outside_thread *thread, bool in_kernel, uint64_t interval)
+{
+	uint64_t delay = thread->counters.delay, fair_time = thread->fair_time;
+	thread->blocks++; /* the stop counts as one */
 	thread_probe_count(&thread->probe, &thread->counters);
-	uint64_t used = thread->counters.cpu_time - thread->sampled_time;
-	bool is_young = !thread->sampled_time;
-	thread->sampled_time = thread->counters.cpu_time;
-	return MIN(MAX(used, is_young ? interval : 1), MOST_INTERVALS_PER_SAMPLE * interval);
+	uint64_t used = thread->counters.cpu_time, most = MOST_INTERVALS_PER_SAMPLE * interval;
+	bool is_fair = was_running_as_we_woke(thread, thread->counters.delay - delay),
+	     is_young = !thread->sampled_time;
+	thread->fair_time = is_fair ? used : fair_time;
+	if (in_kernel ? !is_fair : used <= thread->sampled_time)
+		return 0;
+	uint64_t weight = used - (in_kernel ? fair_time : thread->sampled_time);
+	thread->sampled_time = in_kernel ? thread->sampled_time + MIN(weight, most) : used;
+	return MIN(MAX(weight, is_young ? interval : 0), most);
 }

@@ -13,9 +13,11 @@ struct outside_thread {
 	char name[PROC_NAME_SIZE];
 	uint64_t first_seen;
 	struct thread_counters counters; /* at the latest look */
-	uint64_t sampled_time;           /* its CPU time at its latest sample */
+	uint64_t preempted_at;           /* as the latest look was told */
+	uint64_t sampled_time;           /* how much of its CPU time its samples stand for */
+	uint64_t fair_time;              /* its CPU time when it was last found running */
 	uint64_t blocks, preemptions;
-	bool was_runnable, was_seen_blocked;
+	bool was_running, was_runnable, was_seen_blocked;
 	uint64_t delicate_until; /* a stop may cut short the calls in which it waits */
 	bool is_asked_to_stop;
 	uint64_t name_hash; /* of what the journal calls it, or 0 */
@@ -36,10 +38,12 @@ enum stop_method {
 
 /* Finds the threads that have started or ended. False once there are none. */
 bool busy_threads_update(struct busy_threads *threads);
-/* Looks at a thread, once in each `interval` between samples. */
+/* Looks at a thread, once in each interval. `preempted_at` is when our waking may have taken its processor,
+ * or 0 if it has not. */
 enum stop_method busy_threads_look(struct busy_threads *threads, struct outside_thread *thread,
-                                   uint64_t interval);
-/* The weight for a sample that has just been taken. */
-uint64_t outside_thread_take_weight(struct outside_thread *thread, uint64_t interval);
+                                   uint64_t interval, uint64_t preempted_at);
+/* Call while it is stopped. Returns the CPU time that a sample of it now stands for, or 0 if it is to have
+ * none. */
+uint64_t outside_thread_take_weight(struct outside_thread *thread, bool in_kernel, uint64_t interval);
 /* NULL if there is no such thread. */
 struct outside_thread *busy_threads_find_own(struct busy_threads *threads, int32_t own_tid);

@@ -11,26 +11,35 @@
 
 /* A thread that takes longer to stop is waiting for a processor, and is served when it has one. */
 #define USUAL_STOP (500 * MICROSECOND)
+/* If we wake later than this, we have waited for some thread to give its processor up. */
+#define LONGEST_WAKING (100 * MICROSECOND)
 #define LONGEST_STOP SECOND
 #define INTERVAL_WITHOUT_SAMPLES (100 * MILLISECOND)
 
-/* Looking for running threads may take one part in so many of a processor, and all work the second share. */
-enum { LOOKING_SHARE = 100, WORKING_SHARE = 4 };
-enum { SMOOTHING = 8 };
+/* In CPU time for each period. If looking for running threads takes longer, the interval grows to match. */
+#define LOOKING_TIME (100 * MICROSECOND)
+
+/* All work may take one part in so many of a processor. */
+enum { WORKING_SHARE = 4, SMOOTHING = 8 };
 
 /* The thread is stopped meanwhile. */
 static void hold_sample(void *context, const struct thread_stop *stop)
 {
 	struct outside_sampling *sampling = context;
 	uint64_t sp = stop->registers[SAMPLE_REGISTER_SP];
-	sampling->held =
-		stop->was_waiting ? NULL : int_map_get_pointer(&sampling->threads.by_tid, stop->thread.tid);
-	if (!sampling->held)
+	struct outside_thread *thread = int_map_get_pointer(&sampling->threads.by_tid, stop->thread.tid);
+	uint64_t weight =
+		thread && !stop->was_waiting
+			? outside_thread_take_weight(thread, sample_is_at_system_call(stop->registers),
+	                                             sampling->interval)
+			: 0;
+	if (!weight)
 		return;
+	sampling->held = thread;
 	stack_reader_hold(&sampling->reader, &stop->thread,
 	                  sample_channel_stack_size(&sampling->channel, sp));
 	sampling->held->thread_pointer = stop->thread.thread_pointer;
-	sampling->sample = (struct timer_sample){sampling->reader.time, .tid = sampling->held->own_tid};
+	sampling->sample = (struct timer_sample){sampling->reader.time, weight, thread->own_tid};
 	memcpy(sampling->sample.registers, stop->registers, sizeof(stop->registers));
 }
 
@@ -41,7 +50,6 @@ static void complete_sample(struct outside_sampling *sampling)
 	if (!thread)
 		return;
 	sampling->held = NULL;
-	sample->weight = outside_thread_take_weight(thread, sampling->interval);
 	memcpy(sample->thread_name, thread->name, sizeof(sample->thread_name));
 	stack_reader_journal(&sampling->reader, thread);
 	outside_files_flush(&sampling->reader.files);
@@ -88,11 +96,13 @@ static uint64_t own_cpu_time(void)
 }
 
 /* Each thread is stopped right after the look at it, so that it has had no time to begin a long wait. */
-static void sample_threads(struct outside_sampling *sampling)
+static void sample_threads(struct outside_sampling *sampling, uint64_t due)
 {
-	uint64_t start = own_cpu_time(), working = 0;
+	uint64_t start = own_cpu_time(), working = 0, now = clock_now();
+	uint64_t preempted_at = now - due < LONGEST_WAKING ? due : 0;
 	int_map_each (struct outside_thread, thread, &sampling->threads.by_tid) {
-		enum stop_method method = busy_threads_look(&sampling->threads, thread, sampling->interval);
+		enum stop_method method =
+			busy_threads_look(&sampling->threads, thread, sampling->interval, preempted_at);
 		if (method == STOP_NOT)
 			continue;
 		uint64_t sample_start = clock_now();
@@ -100,7 +110,7 @@ static void sample_threads(struct outside_sampling *sampling)
 		working += clock_now() - sample_start;
 	}
 	uint64_t all = own_cpu_time() - start, looking = all - MIN(all, working);
-	uint64_t affordable = MAX(looking * LOOKING_SHARE, all * WORKING_SHARE);
+	uint64_t affordable = MAX(looking * sampling->period / LOOKING_TIME, all * WORKING_SHARE);
 	affordable = MIN(MAX(affordable, sampling->period), 2 * sampling->interval);
 	sampling->interval = (sampling->interval * (SMOOTHING - 1) + affordable) / SMOOTHING;
 }
@@ -173,11 +183,12 @@ static bool serve_until(struct outside_sampling *sampling, uint64_t deadline, in
 void outside_sampling_run(struct outside_sampling *sampling, int recorder)
 {
 	AUTO_CLOSE int stop_signals = open_stop_signals();
+	thread_probes_wake_promptly();
 	sampling->interval = sampling->period ?: INTERVAL_WITHOUT_SAMPLES;
 	for (uint64_t next = clock_now(); serve_until(sampling, next, recorder, stop_signals) &&
 	                                  busy_threads_update(&sampling->threads);) {
 		if (sampling->period)
-			sample_threads(sampling);
+			sample_threads(sampling, next);
 		if (!stack_reader_update(&sampling->reader, &sampling->threads))
 			break;
 		uint64_t now = clock_now();

@@ -123,10 +123,11 @@ static void list_threads(struct ledger *ledger, int32_t pid)
 }
 
 /* How much a process may be owed before samples count as missing. It allows for unfinished periods, and for
- * the random error of timer samples. */
+ * the random error of timer samples. It is bounded, so that a slow drift is labelled near its own time. */
 static uint64_t tolerance(const struct ledger *ledger, const struct process_account *process)
 {
-	return MAX(4 * ledger->period, 20 * MILLISECOND) + (process->time.paid - process->paid_at_audit) / 20;
+	return MAX(4 * ledger->period, 20 * MILLISECOND) +
+	       MIN(process->time.paid - process->paid_at_audit, 2 * SECOND) / 20;
 }
 
 /* Finds the threads that a process's missing time belongs to. That reads a file in /proc for each thread, so

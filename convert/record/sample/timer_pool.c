@@ -37,6 +37,8 @@ static int32_t outer_tid(struct timer_pool *pool, int32_t own_tid)
 	if (pool->is_in_pid_namespace && !int_map_get(&pool->outer_tids, own_tid)) {
 		CLEANUP(id_list_free) struct id_list threads = proc_threads(pool->pid);
 		struct proc_status status;
+		if (pool->outer_tids.count >= MOST_REMEMBERED_THREADS + threads.count)
+			int_map_free(&pool->outer_tids);
 		/* A thread that has ended keeps its inner number. */
 		int_map_set(&pool->outer_tids, own_tid, own_tid);
 		vector_each (tid, &threads)

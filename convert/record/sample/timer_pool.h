@@ -6,6 +6,9 @@
 #include "common/control/sample_pool.h"
 #include "convert/record/store/recording.h"
 
+/* A table by thread that is not told of exits starts anew at this size. */
+enum { MOST_REMEMBERED_THREADS = 4096 };
+
 struct timer_pool {
 	int32_t pid;
 	bool is_in_pid_namespace;

@@ -62,6 +62,8 @@ static void note_sampled_thread(struct timed_process *process, const struct task
 	uint64_t name = hash_bytes(thread->name, strlen(thread->name), 0) | 1;
 	if (*thread->name && int_map_get(&process->thread_names, thread->tid) != name) {
 		recording_add_name(process->sampler->recording, thread, false, time - 1);
+		if (process->thread_names.count >= MOST_REMEMBERED_THREADS)
+			int_map_free(&process->thread_names);
 		int_map_set(&process->thread_names, thread->tid, name);
 	}
 	process->earliest_time = MIN(process->earliest_time, time);

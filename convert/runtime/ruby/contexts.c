@@ -1,4 +1,5 @@
 /* Ruby's execution contexts in a snapshot, one for each thread and fiber, and the stacks in them. */
+#include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/vm/cruby/cruby_frames.h"
 #include "common/vm/cruby/cruby_threads.h"
@@ -19,6 +20,17 @@ static const char *const type_names[CRUBY_FRAME_TYPE_COUNT] = {
 	[CRUBY_EVAL] = "eval",        [CRUBY_MAIN] = "top",      [CRUBY_C_FUNCTION] = "C function",
 };
 
+/* In a process that runs on, most of a stack was in the last one too, and reading a frame's function and line
+ * takes several system calls. So they are kept for a moment, but not for code that is run once and then
+ * freed. */
+#define FRAME_LIFE (100 * MILLISECOND)
+enum { RECENT_FRAME_SLOTS = 1 << 12 };
+
+struct recent_frame {
+	uint64_t key, time;
+	struct side_frame frame;
+};
+
 struct ruby_contexts {
 	struct side_reader reader;
 	struct snapshot_memory *memory; /* NULL if this Ruby's layout is not known; nothing is then found */
@@ -32,6 +44,7 @@ struct ruby_contexts {
 	uint64_t collecting_context; /* of those that are held, or 0 */
 	struct intern_table function_keys;
 	VECTOR(struct method *) functions; /* by the key's id */
+	struct recent_frame recent[RECENT_FRAME_SLOTS];
 };
 
 static struct ruby_contexts *contexts_of(struct side_reader *reader)
@@ -169,17 +182,36 @@ static const struct method *function_of(struct ruby_contexts *ruby, const struct
 	return *(*function)->name ? *function : NULL;
 }
 
+static bool read_frame(struct ruby_contexts *ruby, struct cruby_frames *frames, uint64_t now,
+                       struct side_frame *read)
+{
+	uint64_t key = cruby_next_frame_key(frames), caller = frames->next + ruby->vm.version->frame_size;
+	struct recent_frame *recent = &ruby->recent[key % RECENT_FRAME_SLOTS];
+	if (recent->key == key && now - recent->time < FRAME_LIFE) {
+		frames->next = caller;
+		*read = recent->frame;
+		return true;
+	}
+	struct cruby_frame frame;
+	if (!cruby_frames_next(frames, &frame))
+		return false;
+	*read = (struct side_frame){function_of(ruby, &frame), cruby_current_line(&ruby->vm, &frame),
+	                            cruby_frame_flags(&frame)};
+	if (ruby->memory->runs_on && frames->next == caller && frame.type != CRUBY_EVAL)
+		*recent = (struct recent_frame){key, now, *read};
+	return true;
+}
+
 static void read_stack(struct side_reader *reader, uint64_t context, struct side_stack *stack)
 {
 	struct ruby_contexts *ruby = contexts_of(reader);
 	if (!ruby->memory)
 		return;
 	struct cruby_frames frames = cruby_frames_of(&ruby->vm, context);
-	for (struct cruby_frame frame;
-	     stack->frames.count < MOST_FRAMES && cruby_frames_next(&frames, &frame);)
-		vector_push(&stack->frames, (struct side_frame){function_of(ruby, &frame),
-		                                                cruby_current_line(&ruby->vm, &frame),
-		                                                cruby_frame_flags(&frame)});
+	uint64_t now = clock_now();
+	for (struct side_frame frame; stack->frames.count < MOST_FRAMES && frames.next < frames.end &&
+	                              read_frame(ruby, &frames, now, &frame);)
+		vector_push(&stack->frames, frame);
 	stack->is_cut = frames.next < frames.end;
 	stack->is_collecting = context && context == ruby->collecting_context;
 }

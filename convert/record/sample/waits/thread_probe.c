@@ -1,13 +1,16 @@
 #include "convert/record/sample/waits/thread_probe.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include "common/arch/host.h"
+#include "common/base/clock.h"
 #include "convert/io/file.h"
 
 enum { NO_SYSTEM_CALL = -1, ARGUMENT_COUNT = 6 };
@@ -51,6 +54,26 @@ bool thread_probes_reach(int32_t pid)
 	char line[2];
 	AUTO_CLOSE int fd = open_file(pid, pid, "syscall");
 	return fd >= 0 && read_line(fd, line, sizeof(line));
+}
+
+/* A look that waits for a processor gets one just as some thread blocks, and so finds no fair pick of the
+ * waits. From Linux 6.12 on, a thread with a short time slice preempts others as it wakes. A higher priority
+ * would take most of a cgroup's weight away from the program, if that shares it. */
+void thread_probes_wake_promptly(void)
+{
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t runtime, deadline, period;
+	} attributes = {sizeof(attributes)};
+	prctl(PR_SET_TIMERSLACK, 1);
+	if (syscall(SYS_sched_getattr, 0, &attributes, sizeof(attributes), 0) ||
+	    attributes.policy != SCHED_OTHER)
+		return;
+	attributes.runtime = 300 * MICROSECOND;
+	syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
 bool thread_probe_open(struct thread_probe *probe, int32_t pid, int32_t tid)

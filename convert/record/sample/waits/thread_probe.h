@@ -30,6 +30,8 @@ struct blocked_place {
 bool thread_probes_work(void);
 /* False, with errno set, if we may not look at the process's stacks. */
 bool thread_probes_reach(int32_t pid);
+/* Has the calling thread wake when it means to, so that its looks do not depend on what the others do. */
+void thread_probes_wake_promptly(void);
 
 /* Each is false if the thread has ended. Close a probe either way. */
 bool thread_probe_open(struct thread_probe *probe, int32_t pid, int32_t tid);

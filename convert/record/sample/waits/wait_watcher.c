@@ -1,7 +1,6 @@
 #include "convert/record/sample/waits/wait_watcher.h"
 
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
@@ -297,32 +296,12 @@ static void run_tick(struct wait_watcher *watcher)
 	pthread_mutex_unlock(&watcher->lock);
 }
 
-/* A look that waits for a processor gets one just as some thread blocks, and so finds no fair pick of the
- * waits. From Linux 6.12 on, a thread with a short time slice preempts others as it wakes. A higher priority
- * would take most of a cgroup's weight away from the program, if that shares it. */
-static void ask_to_wake_on_time(void)
-{
-	struct {
-		uint32_t size, policy;
-		uint64_t flags;
-		int32_t nice;
-		uint32_t priority;
-		uint64_t runtime, deadline, period;
-	} attributes = {sizeof(attributes)};
-	prctl(PR_SET_TIMERSLACK, 1);
-	if (syscall(SYS_sched_getattr, 0, &attributes, sizeof(attributes), 0) ||
-	    attributes.policy != SCHED_OTHER)
-		return;
-	attributes.runtime = 300 * MICROSECOND;
-	syscall(SYS_sched_setattr, 0, &attributes, 0);
-}
-
 /* Intervals vary by a quarter either way, so that they keep step with no loop of the program's. */
 static void *run(void *context)
 {
 	struct wait_watcher *watcher = context;
 	prctl(PR_SET_NAME, "jitstack-waits");
-	ask_to_wake_on_time();
+	thread_probes_wake_promptly();
 	while (!watcher->must_stop) {
 		run_tick(watcher);
 		uint64_t interval = watcher->tick.interval;
