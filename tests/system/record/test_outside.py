@@ -198,7 +198,7 @@ def test_an_ordinary_user_reads_a_ruby_of_its_own(open_folder):
     program = copy_of_build(open_folder)
     run("chown", "-R", 65534, open_folder)
     with spinning_ruby(*NOBODY) as process:
-        done = record(open_folder, "-d", 0.5, "-p", process.pid, prefix=NOBODY, program=program)
+        done = record(open_folder, "-d", 0.5, "-F", 999, "-p", process.pid, prefix=NOBODY, program=program)
     if "ptrace_scope" in done.stderr:
         pytest.skip("kernel.yama.ptrace_scope lets only root trace a process that it has not started")
     assert share(samples_of(open_folder), lambda sample: "Object#spin" in names(sample)) > 95
@@ -207,7 +207,7 @@ def test_an_ordinary_user_reads_a_ruby_of_its_own(open_folder):
 def test_a_ruby_in_a_pid_namespace(folder, namespaces):
     with spinning_ruby(*namespaces, "--mount-proc") as outer:
         [pid] = children_of(outer.pid)
-        record(folder, "-e", "wall", "-d", 0.5, "-p", pid)
+        record(folder, "-e", "wall", "-d", 0.5, "-F", 999, "-p", pid)
     running_samples = [sample for sample in samples_of(folder) if sample["event"] != "off-cpu"]
     assert share(running_samples, lambda sample: sample["tid"] == pid and "Object#spin" in names(sample)) > 95
 
@@ -215,6 +215,6 @@ def test_a_ruby_in_a_pid_namespace(folder, namespaces):
 def test_where_ptrace_is_denied_the_message_says_how_to_allow_it(folder):
     without_ptrace = compile_c(folder, "no_perf", "-DDENIED=SYS_ptrace")
     with spinning_ruby() as process:
-        said = record(folder, "-d", 0.3, "-p", process.pid, prefix=[without_ptrace]).stderr
+        said = record(folder, "-d", 0.5, "-F", 999, "-p", process.pid, prefix=[without_ptrace]).stderr
     assert "cannot be read from outside" in said and "CAP_SYS_PTRACE" in said and "ptrace_scope" in said
     assert share(samples_of(folder), lambda sample: "rb_vm_exec" in names(sample) or "ruby_run_node" in names(sample)) > 90
