@@ -69,7 +69,8 @@ void jitagent_python_start(void)
 	                                             stop,
 	                                             journal_python_stack,
 	                                             forks_note_child,
-	                                             .on_blocked_thread = journal_blocked_stack};
+	                                             .on_blocked_thread = journal_blocked_stack,
+	                                             .forget_names = side_walks_forget_names};
 	static atomic_flag loaded = ATOMIC_FLAG_INIT;
 	struct agent_options options;
 	struct dl_phdr_info file;

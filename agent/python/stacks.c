@@ -84,7 +84,7 @@ static void journal_stack(struct side_walk *walk, const struct cpython *vm, uint
 	walk->stack.flags |= is_whole && done == count ? 0 : JOURNAL_STACK_IS_CUT;
 	walk->text.size = 0;
 	cpython_put_thread_name(vm, &frames, &walk->text);
-	side_walk_finish(walk, 0);
+	side_walk_finish(walk, 0, walk->text.size ? buffer_string(&walk->text) : NULL);
 }
 
 void stacks_init(const struct cpython *vm)

@@ -60,7 +60,8 @@ void Init_jitagent(void)
 	                                             on_sample,
 	                                             on_fork,
 	                                             &ruby_allocations,
-	                                             .on_blocked_thread = on_blocked_thread};
+	                                             .on_blocked_thread = on_blocked_thread,
+	                                             .forget_names = side_walks_forget_names};
 	static atomic_flag loaded = ATOMIC_FLAG_INIT;
 	struct agent_options options;
 	if (atomic_flag_test_and_set(&loaded))

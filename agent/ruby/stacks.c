@@ -56,7 +56,7 @@ static void journal_stack(struct side_walk *walk, const struct ruby_view *view, 
 	if (!cruby_put_thread_name(&view->vm, cruby_context_thread(&view->vm, context), &walk->text) &&
 	    walk->stack.tid == main_tid)
 		cruby_put_process_title(&view->vm, view->host->initial_stack, &walk->text);
-	side_walk_finish(walk, label_set);
+	side_walk_finish(walk, label_set, buffer_string(&walk->text));
 }
 
 void journal_ruby_stack(const struct ruby_host *host, const ucontext_t *interrupted, bool is_unpaired)

@@ -69,21 +69,25 @@ void side_walk_add(struct side_walk *walk, struct walked_frame frame)
 		writer_journal_from_handler(&walk->records);
 }
 
-void side_walk_finish(struct side_walk *walk, uint32_t label_set)
+void side_walk_finish(struct side_walk *walk, uint32_t label_set, const char *name)
 {
 	shared_frames_put_stack(&shared_frames, &walk->stack, &walk->records, writer_journal_from_handler);
-	thread_state_note((struct thread_state){walk->stack.tid, label_set, buffer_string(&walk->text)},
-	                  &walk->records);
+	thread_state_note((struct thread_state){walk->stack.tid, label_set, name}, &walk->records);
 	writer_journal_from_handler(&walk->records);
 	if (walk->time.start)
 		walk_time_end(&walk->time);
 	workspaces[walk->index].is_taken = false;
 }
 
-void side_walks_forget(void)
+void side_walks_forget_names(void)
 {
 	function_ids_forget();
 	shared_frames_forget(&shared_frames);
+}
+
+void side_walks_forget(void)
+{
+	side_walks_forget_names();
 	thread_states_forget();
 }
 

@@ -34,9 +34,11 @@ struct side_walk *side_walk_of_blocked(const struct blocked_thread *thread);
 bool side_walk_may_go_on(struct side_walk *walk);
 /* Adds the next frame outward. */
 void side_walk_add(struct side_walk *walk, struct walked_frame frame);
-/* Journals the stack, and the thread's labels and name; `text` must hold that, or nothing. */
-void side_walk_finish(struct side_walk *walk, uint32_t label_set);
+/* Journals the stack, and the thread's labels and name; see thread_state.h. */
+void side_walk_finish(struct side_walk *walk, uint32_t label_set, const char *name);
 
+/* From now on each function and frame is journalled again before a stack refers to it. */
+void side_walks_forget_names(void);
 /* For fresh files. */
 void side_walks_forget(void);
 /* For a forked child that goes on as the same program, and in which no other thread is walking any more. */

@@ -39,6 +39,8 @@ void thread_state_note(struct thread_state state, struct buffer *records)
 	else if (state.label_set || had_labels || (is_new && tid_seen))
 		labels_note_switch(state.tid, is_new ? now : since, state.label_set);
 
+	if (!state.name)
+		return;
 	uint64_t key = hash_bytes(state.name, strlen(state.name), state.tid);
 	if (atomic_exchange(&slot->name_key, key) != key)
 		journal_put_thread_name(records, is_new ? now : MAX(since, now - SAMPLES_AGE), state.tid,

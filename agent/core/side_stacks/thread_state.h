@@ -7,7 +7,8 @@
 struct thread_state {
 	int32_t tid;
 	uint32_t label_set;
-	const char *name; /* empty if the kernel's serves */
+	const char *
+		name; /* empty if the kernel's serves; NULL if it cannot be told now, which changes nothing */
 };
 
 /* Appends a record to `records` if the name has changed. */
