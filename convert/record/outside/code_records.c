@@ -89,7 +89,7 @@ static void walk(struct code_records *records, struct inspection *inspection,
 }
 
 /* Some code learns its method only from a later stack, and is then written again. */
-void code_records_put_stack(struct code_records *records, struct inspection *inspection,
+bool code_records_put_stack(struct code_records *records, struct inspection *inspection,
                             const struct stopped_thread *thread, struct outside_files *files)
 {
 	struct vm_reader *vm = inspection->process->vm;
@@ -116,6 +116,7 @@ void code_records_put_stack(struct code_records *records, struct inspection *ins
 			outside_files_put_method(files, frame->method,
 			                         frame->method->handle ?: frame->method->id, time);
 	}
+	return records->stack.end == END_ROOT;
 }
 
 void code_records_free(struct code_records *records)

@@ -13,8 +13,9 @@ struct code_records {
 
 /* The facts and regions of the VM. */
 void code_records_put_vm(const struct vm_reader *vm, struct outside_files *files);
-/* For a thread whose stack is held in the inspection's memory. */
-void code_records_put_stack(struct code_records *records, struct inspection *inspection,
+/* For a thread whose stack is held in the inspection's memory. False if the walk has not reached the root, as
+ * in code that was mapped after the inspection listed the mappings. */
+bool code_records_put_stack(struct code_records *records, struct inspection *inspection,
                             const struct stopped_thread *thread, struct outside_files *files);
 /* Call when the inspection is closed. It leaves the struct ready. */
 void code_records_free(struct code_records *records);

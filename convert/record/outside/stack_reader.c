@@ -8,7 +8,7 @@
 #define NAMING_INTERVAL SECOND
 
 /* Reading the mappings, and the threads' names, each take at most one part in so many of the time. */
-enum { UPDATE_SHARE = 100 };
+enum { UPDATE_SHARE = 50 };
 
 struct error *stack_reader_open(struct stack_reader *reader, int32_t pid)
 {
@@ -94,10 +94,21 @@ static bool reopen(struct stack_reader *reader)
 	return !error;
 }
 
+/* When to do some work again, which began at that CPU time of ours. */
 static uint64_t time_after_work(uint64_t start)
 {
-	uint64_t now = clock_now();
-	return now + (now - start) * UPDATE_SHARE;
+	return clock_now() + (clock_read(CLOCK_PROCESS_CPUTIME_ID) - start) * UPDATE_SHARE;
+}
+
+/* False if it is too soon. */
+static bool update_mappings(struct stack_reader *reader)
+{
+	if (clock_now() < reader->next_mapping_update)
+		return false;
+	uint64_t start = clock_read(CLOCK_PROCESS_CPUTIME_ID);
+	inspection_update_mappings(&reader->inspection);
+	reader->next_mapping_update = time_after_work(start);
+	return true;
 }
 
 bool stack_reader_update(struct stack_reader *reader, struct busy_threads *threads)
@@ -107,15 +118,13 @@ bool stack_reader_update(struct stack_reader *reader, struct busy_threads *threa
 	if (!live_has_memory(&inspection->snapshot) ||
 	    (now - reader->opened_at > READERS_LIFE && !reopen(reader)))
 		return false;
-	if (inspection->memory.has_missed_mapping && now >= reader->next_mapping_update) {
-		inspection_update_mappings(inspection);
-		reader->next_mapping_update = time_after_work(now);
-	}
-	now = clock_now();
+	if (inspection->memory.has_missed_mapping)
+		update_mappings(reader);
 	if (now >= reader->next_naming + (threads->has_new_threads ? 0 : NAMING_INTERVAL)) {
+		uint64_t start = clock_read(CLOCK_PROCESS_CPUTIME_ID);
 		name_threads(reader, threads);
 		threads->has_new_threads = false;
-		reader->next_naming = time_after_work(now);
+		reader->next_naming = time_after_work(start);
 	}
 	return outside_files_flush(&reader->files);
 }
@@ -193,11 +202,9 @@ void stack_reader_journal(struct stack_reader *reader, const struct outside_thre
 		journal_side_stack(reader, side, thread->own_tid);
 		return;
 	}
-	const struct mapped_region *code =
-		snapshot_mapping(&inspection->snapshot, registers_get(&held->registers, REGISTER_PC));
-	if (!code || !code->executable)
-		inspection_update_mappings(inspection);
-	code_records_put_stack(&reader->code, inspection, held, &reader->files);
+	if (!code_records_put_stack(&reader->code, inspection, held, &reader->files) &&
+	    update_mappings(reader))
+		code_records_put_stack(&reader->code, inspection, held, &reader->files);
 }
 
 void stack_reader_peek(struct stack_reader *reader, const struct stopped_thread *thread)
