@@ -29,6 +29,7 @@ struct conversion {
 static struct error *stream_samples(struct input *input, const struct format *format, struct writing *writing)
 {
 	struct error *error = NULL;
+	input->skips_work = true;
 	for (const struct sample *sample; !writing->output->failure && (sample = input_next_sample(input));) {
 		uint64_t repeats = format->prints_each_sample ? sample->count : 1;
 		if (repeats > MOST_SAMPLES_OF_A_STACK) {

@@ -82,7 +82,8 @@ static struct sample *next_stored(struct input *input)
 		return NULL;
 	struct sample *sample = stored_next_sample(&input->stored);
 	if (sample)
-		health_add(&input->session.health, sample, input->table);
+		health_add(&input->session.health, sample, events_find(input->events, sample->event).kind,
+		           input->table);
 	return sample;
 }
 
@@ -112,7 +113,8 @@ const struct sample *input_next_sample(struct input *input)
 			return NULL;
 		if (selection_keeps(&input->selection, sample)) {
 			sample->is_accounted = is_unsampled_time(sample, input->table);
-			input->work = work_find(&input->work_finder, input->table, sample);
+			if (!input->skips_work)
+				input->work = work_find(&input->work_finder, input->table, sample);
 			count_as_wall_time(input, sample);
 			shape_sample(&input->shaping, sample);
 			return sample;

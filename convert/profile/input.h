@@ -25,6 +25,7 @@ struct input {
 	struct events *events;       /* of the samples so far */
 	const struct run_facts *run; /* a stored profile tells them with its samples */
 	enum work work;              /* of the last sample */
+	bool skips_work;             /* a reader that has no use for `work` may set it */
 
 	/* A stored profile uses only the session's options, warnings and health. */
 	struct session session;

@@ -4,18 +4,47 @@
 #include "convert/read/perf/stack_marks.h"
 #include "convert/symbol/remedies.h"
 
-/* What a frame's name says, which is looked at once. */
-enum role { ROLE_UNSEEN, ROLE_ORDINARY, ROLE_INTERPRETER, ROLE_UNSAMPLED };
+/* What a frame tells of a sample's health. It is worked out once for each distinct frame. */
+enum trait {
+	IS_NAMED = 1 << 0,
+	IS_JIT = 1 << 1,
+	IS_MANAGED = 1 << 2,
+	IS_INTERPRETER = 1 << 3,
+	IS_UNSAMPLED = 1 << 4,
+	IS_APPROXIMATE = 1 << 5,
+	NEEDS_STACK_COPY = 1 << 6,
+	IS_UNNAMED_JIT = 1 << 7,
+	IS_UNNAMED_KERNEL = 1 << 8,
+	IS_UNNAMED_NATIVE = 1 << 9,
+	IS_UNMAPPED = 1 << 10,
+};
 
-static enum role role_of(struct health *health, const struct frame_table *table, uint32_t id)
+static enum trait trait_of_unnamed(const struct frame *frame)
 {
-	uint8_t *role = vector_slot(&health->roles, id);
-	if (*role)
-		return *role;
-	const char *name = frame_name(table, frame_table_get(table, id));
-	return *role = remedy_for_missing_frames(name)     ? ROLE_INTERPRETER
-	               : text_after(name, UNSAMPLED_LABEL) ? ROLE_UNSAMPLED
-	                                                   : ROLE_ORDINARY;
+	if (frame->is_jit)
+		return IS_UNNAMED_JIT;
+	if (frame->runtime == RUNTIME_KERNEL)
+		return IS_UNNAMED_KERNEL;
+	return frame->module ? IS_UNNAMED_NATIVE : IS_UNMAPPED;
+}
+
+static unsigned traits_of(const struct frame_table *table, const struct frame *frame)
+{
+	const char *name = frame_name(table, frame);
+	return (frame->name ? IS_NAMED : trait_of_unnamed(frame)) | (frame->is_jit ? IS_JIT : 0) |
+	       (frame->runtime != RUNTIME_NATIVE && frame->runtime != RUNTIME_KERNEL ? IS_MANAGED : 0) |
+	       (remedy_for_missing_frames(name) ? IS_INTERPRETER : 0) |
+	       (text_after(name, UNSAMPLED_LABEL) ? IS_UNSAMPLED : 0) |
+	       (frame->approximate ? IS_APPROXIMATE : 0) |
+	       (runtime_table[frame->runtime]->needs_stack_copies ? NEEDS_STACK_COPY : 0);
+}
+
+static void note_new_frames(struct health *health, const struct frame_table *table)
+{
+	while (health->traits.count <= intern_count(&table->frames)) {
+		uint32_t id = health->traits.count;
+		vector_push(&health->traits, id ? traits_of(table, frame_table_get(table, id)) : 0);
+	}
 }
 
 /* Code that no agent saw being compiled has no positions, or only approximate ones. */
@@ -72,17 +101,23 @@ static uint32_t doubts(struct health *health, const struct sample *sample, const
 	return 0;
 }
 
-static uint32_t flaws_of_frame(const struct frame *frame, enum walk_end end)
+static uint32_t flaws_of_traits(unsigned traits, enum walk_end end)
 {
-	uint32_t flaws = (end == END_CALLCHAIN && runtime_table[frame->runtime]->needs_stack_copies)
-	                 << FLAW_NEEDS_STACK_COPY;
-	if (frame->name)
-		return flaws;
-	if (frame->is_jit)
-		return flaws | 1 << FLAW_UNNAMED_JIT;
-	if (frame->runtime == RUNTIME_KERNEL)
-		return flaws | 1 << FLAW_UNNAMED_KERNEL;
-	return flaws | (!frame->module && end == END_CALLCHAIN) << FLAW_BROKEN_CALLCHAIN;
+	return (end == END_CALLCHAIN && (traits & NEEDS_STACK_COPY)) << FLAW_NEEDS_STACK_COPY |
+	       (end == END_CALLCHAIN && (traits & IS_UNMAPPED)) << FLAW_BROKEN_CALLCHAIN |
+	       !!(traits & IS_UNNAMED_JIT) << FLAW_UNNAMED_JIT |
+	       !!(traits & IS_UNNAMED_KERNEL) << FLAW_UNNAMED_KERNEL;
+}
+
+/* The outermost interpreter gives the remedy. */
+static uint32_t note_missing_frames(struct health *health, const struct sample *sample,
+                                    const struct frame_table *table)
+{
+	vector_each (entry, &sample->frames)
+		if (health->traits.items[entry->id] & IS_INTERPRETER)
+			health->remedies[FLAW_MISSING_FRAMES] = remedy_for_missing_frames(
+				frame_name(table, frame_table_get(table, entry->id)));
+	return 1 << FLAW_MISSING_FRAMES;
 }
 
 /* An unnamed caller hides no time, so only the function that was running counts. */
@@ -109,34 +144,30 @@ static uint32_t flaws_of_end(const struct health *health, enum walk_end end)
 	                                                                    : FLAW_NO_STACK);
 }
 
-void health_add(struct health *health, const struct sample *sample, const struct frame_table *table)
+void health_add(struct health *health, const struct sample *sample, enum event_kind kind,
+                const struct frame_table *table)
 {
-	uint32_t flaws = flaws_of_end(health, sample->end) | flaws_of_top(health, sample, table) |
-	                 doubts(health, sample, table);
 	uint64_t named = 0, jit = 0, named_jit = 0;
-	const struct frame *interpreter = NULL;
-	bool is_managed = false, is_unsampled = false;
+	unsigned any = 0;
+	note_new_frames(health, table);
 	vector_each (entry, &sample->frames) {
-		const struct frame *frame = frame_table_get(table, entry->id);
-		enum role role = role_of(health, table, entry->id);
-		interpreter = role == ROLE_INTERPRETER ? frame : interpreter;
-		is_unsampled |= role == ROLE_UNSAMPLED;
-		is_managed |= frame->runtime != RUNTIME_NATIVE && frame->runtime != RUNTIME_KERNEL;
-		named += frame->name != 0;
-		jit += frame->is_jit;
-		named_jit += frame->is_jit && frame->name;
-		flaws |= flaws_of_frame(frame, sample->end);
+		unsigned traits = health->traits.items[entry->id];
+		any |= traits;
+		named += !!(traits & IS_NAMED);
+		jit += !!(traits & IS_JIT);
+		named_jit += (traits & (IS_NAMED | IS_JIT)) == (IS_NAMED | IS_JIT);
 	}
-	if (interpreter && !is_managed) {
-		flaws |= 1 << FLAW_MISSING_FRAMES;
-		health->remedies[FLAW_MISSING_FRAMES] =
-			remedy_for_missing_frames(frame_name(table, interpreter));
-	}
-	enum event_kind kind = event_kind_by_name(frame_table_text(table, sample->event));
+	uint32_t flaws = flaws_of_end(health, sample->end) | flaws_of_traits(any, sample->end);
+	if (any & IS_UNNAMED_NATIVE)
+		flaws |= flaws_of_top(health, sample, table);
+	if (any & IS_APPROXIMATE)
+		flaws |= doubts(health, sample, table);
+	if ((any & IS_INTERPRETER) && !(any & IS_MANAGED))
+		flaws |= note_missing_frames(health, sample, table);
 	health->samples_threads |= kind != EVENT_ALLOC && kind != EVENT_LIVE;
 	if (kind == EVENT_CPU_TIME) {
 		health->cpu_time += sample->weight;
-		health->unsampled_time += is_unsampled * sample->weight;
+		health->unsampled_time += any & IS_UNSAMPLED ? sample->weight : 0;
 	}
 	health->copy_was_full = false;
 	health->samples += sample->count;
@@ -167,7 +198,7 @@ void health_add_walk(struct health *health, const struct sample *sample, struct 
 void health_free(struct health *health)
 {
 	vector_free(&health->unnamed_by_module);
-	vector_free(&health->roles);
+	vector_free(&health->traits);
 	idle_times_free(&health->idle);
 	int_map_free(&health->stack_roots);
 	int_map_free(&health->deepest_cuts);

@@ -47,7 +47,7 @@ struct health {
 	const char *remedies[FLAW_COUNT];   /* where a language or a compiler has one of its own */
 	VECTOR(uint64_t) unnamed_by_module; /* samples, by the string of their innermost frame's module */
 	uint64_t cpu_time, unsampled_time;  /* the second is part of the first */
-	VECTOR(uint8_t) roles;              /* by frame: see health.c */
+	VECTOR(uint16_t) traits;            /* by frame: see health.c */
 
 	/* To tell how large a copy the truncated stacks need. */
 	struct int_map stack_roots;  /* by thread: the stack pointer in its outermost frame */
@@ -58,7 +58,8 @@ struct health {
 	const char *advice_on_jit_files; /* if they end early, which outweighs every flaw; else NULL */
 };
 
-void health_add(struct health *health, const struct sample *sample, const struct frame_table *table);
+void health_add(struct health *health, const struct sample *sample, enum event_kind kind,
+                const struct frame_table *table);
 
 struct walk_extent {
 	uint64_t first_sp, last_sp;

@@ -79,12 +79,12 @@ static void name_frames(struct resolver *resolver)
 	sample->frames.count = count;
 }
 
-static void find_labels(struct resolver *resolver, struct sample *sample)
+static void find_labels(struct resolver *resolver, const struct process *process, struct sample *sample)
 {
 	struct intern_table *strings = &resolver->symbolizer.table.strings;
 	struct code_source *source;
 	const struct label_switch *change = thread_names_find_labels(
-		&resolver->space.thread_names, space_process(&resolver->space, sample->pid),
+		&resolver->space.thread_names, process,
 		(struct label_query){sample->tid, sample->time, physical_stack_user_pc(&resolver->stack)},
 		&source);
 	sample->labels.count = 0;
@@ -130,9 +130,8 @@ static void note_missing_stack(struct resolver *resolver)
 
 /* Every sample must come here, in order. The extent's `first_sp` is 0 unless it was unwound. */
 static struct walk_extent find_physical_frames(struct resolver *resolver, const struct raw_sample *raw,
-                                               uint64_t time)
+                                               struct process *process, uint64_t time)
 {
-	struct process *process = space_process(&resolver->space, raw->pid);
 	struct walk_extent extent;
 	process_advance(process, time);
 	if (resolver->stored.is_open && read_stored_stack(resolver, raw, process, &extent))
@@ -155,9 +154,9 @@ static struct walk_extent find_physical_frames(struct resolver *resolver, const 
 static struct sample *resolve_sample(struct resolver *resolver, const struct raw_sample *raw, uint64_t time)
 {
 	struct sample *sample = &resolver->sample;
-	struct walk_extent extent = find_physical_frames(resolver, raw, time);
-	const char *thread = thread_names_get(&resolver->space.thread_names,
-	                                      space_process(&resolver->space, raw->pid), raw->tid);
+	struct process *process = space_process(&resolver->space, raw->pid);
+	struct walk_extent extent = find_physical_frames(resolver, raw, process, time);
+	const char *thread = thread_names_get(&resolver->space.thread_names, process, raw->tid);
 	resolver->was_unwound = extent.first_sp;
 	sample->pid = raw->pid;
 	sample->tid = raw->tid;
@@ -170,11 +169,11 @@ static struct sample *resolve_sample(struct resolver *resolver, const struct raw
 	sample->count = 1;
 	sample->end = resolver->stack.end;
 	sample->objects = sample->type = 0;
-	find_labels(resolver, sample);
+	find_labels(resolver, process, sample);
 	name_frames(resolver);
 	if ((raw->event->kind == EVENT_ALLOC || raw->event->kind == EVENT_LIVE) &&
-	    !allocation_complete(&resolver->line_verdicts, space_process(&resolver->space, raw->pid), raw,
-	                         sample, &resolver->symbolizer.table)) {
+	    !allocation_complete(&resolver->line_verdicts, process, raw, sample,
+	                         &resolver->symbolizer.table)) {
 		resolver->health->dead_objects++;
 		return NULL;
 	}
@@ -185,7 +184,7 @@ static struct sample *resolve_sample(struct resolver *resolver, const struct raw
 	if (resolver->was_unwound)
 		health_add_walk(resolver->health, sample, extent);
 	uint64_t jit_frames = resolver->health->jit_frames;
-	health_add(resolver->health, sample, &resolver->symbolizer.table);
+	health_add(resolver->health, sample, raw->event->kind, &resolver->symbolizer.table);
 	if (raw->event->kind == EVENT_CPU_TIME)
 		idle_note_sample(&resolver->health->idle, raw->tid, time, raw->weight,
 		                 resolver->health->jit_frames > jit_frames);
