@@ -8,7 +8,6 @@
 #include "common/base/sort.h"
 #include "common/base/text.h"
 #include "convert/space/kept_files.h"
-#include "convert/symbol/kallsyms_cache.h"
 
 /* kallsyms has no sizes. An address further than this past a symbol is in something that it does not list. */
 enum { LARGEST_FUNCTION = 1 << 17, CHUNK_SIZE = 1 << 16, LARGEST_TABLE = 128 << 20, NOTES_SIZE = 4096 };
@@ -48,11 +47,11 @@ static void open_table(struct kernel_symbols *kernel, struct file *table)
 {
 	const struct space *space = kernel->space;
 	const char *symfs = space->origin->search->symfs;
-	bool may_use_cache = kernel->state == KALLSYMS_UNREAD;
+	bool may_use_cache = !kernel->is_read;
 	AUTO_FREE char *under_symfs = xformat("%s%s", symfs ?: "", live_table),
 		       *in_perfs_cache = build_id_cache_path(&space->kernel_build_id, "kallsyms");
 	AUTO_FREE char *kept = kept_kernel_symbols_path(space->origin->folder);
-	kernel->state = KALLSYMS_WHOLE;
+	kernel->is_read = true;
 	/* A link to one of the kernel's own endless files states no size. */
 	struct stat status;
 	if (!stat(kept, &status) && status.st_size)
@@ -61,15 +60,8 @@ static void open_table(struct kernel_symbols *kernel, struct file *table)
 		error_free(file_open(table, under_symfs));
 	else if (!is_running_kernel(space))
 		error_free(file_open(table, in_perfs_cache));
-	else if (may_use_cache && kallsyms_cache_open(table))
-		kernel->state = KALLSYMS_CACHED;
-	else
+	else if (!may_use_cache || !kallsyms_cache_open(&kernel->cache))
 		error_free(file_open(table, live_table));
-}
-
-static const char *rest_of(const struct kernel_symbols *kernel, const struct kernel_symbol *symbol)
-{
-	return (const char *)kernel->text.data + symbol->rest;
 }
 
 /* The file has no size until it has been read. */
@@ -84,36 +76,40 @@ static void read_text(struct buffer *text, int fd)
 	}
 }
 
-/* Returns where the modules' lines start. There are over 100,000 lines, too many for strtoull's care. */
+/* Returns where the modules' lines start, or 0 if those before them are out of order. */
 static size_t index_lines(struct kernel_symbols *kernel)
 {
-	char *text = (char *)kernel->text.data;
+	const char *text = (const char *)kernel->text.data;
 	size_t start = 0, own_size = 0;
-	for (char *end; (end = memchr(text + start, '\n', kernel->text.size - start));
+	bool is_ordered = true;
+	for (const char *end; (end = memchr(text + start, '\n', kernel->text.size - start));
 	     start = end + 1 - text) {
-		struct kernel_symbol symbol = {0, start};
-		*end = '\0';
-		for (char digit; (digit = text[symbol.rest]) > ' '; symbol.rest++)
-			symbol.address = symbol.address << 4 | ((digit & 0xf) + (digit > '9' ? 9 : 0));
+		struct kernel_symbol symbol = kernel_symbol_parse(text + start);
+		if (own_size == start && (end == text || end[-1] != ']')) {
+			own_size = end + 1 - text;
+			is_ordered &= !kernel->symbols.count ||
+			              vector_last(&kernel->symbols)->address <= symbol.address;
+		}
 		if (symbol.address)
 			vector_push(&kernel->symbols, symbol);
-		if (own_size == start && (end == text || end[-1] != ']'))
-			own_size = end + 1 - text;
 	}
 	vector_sort_by(&kernel->symbols, address);
-	return own_size;
+	return is_ordered ? own_size : 0;
 }
 
-/* The name, with any module after it; NULL if the symbol is not code. */
+/* The name, with any module and the line end after it; NULL if the symbol is not code. */
 static const char *function_name(const char *rest)
 {
-	return rest[0] && rest[1] && strchr("tTwW", rest[1]) && rest[2] ? rest + 3 : NULL;
+	return rest[0] == ' ' && rest[1] && strchr("tTwW", rest[1]) && rest[2] == ' ' ? rest + 3 : NULL;
 }
 
 static uint64_t find_address(const struct kernel_symbols *kernel, const char *name)
 {
+	if (kernel->cache.text)
+		return kallsyms_cache_address(&kernel->cache, name);
+	AUTO_FREE char *ending = xformat("%s\n", name);
 	vector_each (symbol, &kernel->symbols)
-		if (text_equal(function_name(rest_of(kernel, symbol)) ?: "", name))
+		if (text_after(function_name(symbol->rest) ?: "", ending))
 			return symbol->address;
 	return 0;
 }
@@ -124,15 +120,14 @@ static void read_table(struct kernel_symbols *kernel)
 	const struct space *space = kernel->space;
 	kernel_symbols_free(kernel);
 	open_table(kernel, &table);
-	if (!table.path)
-		return;
-	if (table.size > LARGEST_TABLE) {
+	if (table.path && table.size > LARGEST_TABLE) {
 		warnings_add(space->origin->warnings, "%s: a table of kernel symbols may have at most %d MiB",
 		             table.path, LARGEST_TABLE >> 20);
 		return;
 	}
-	read_text(&kernel->text, table.fd);
-	size_t own_size = index_lines(kernel);
+	if (table.path)
+		read_text(&kernel->text, table.fd);
+	size_t own_size = table.path ? index_lines(kernel) : 0;
 	/* The recording has one symbol's address. Its being 0 here means that addresses are hidden from this
 	 * user. */
 	bool has_reference = space->kernel_reference_symbol && *space->kernel_reference_symbol &&
@@ -141,42 +136,50 @@ static void read_table(struct kernel_symbols *kernel)
 	kernel->shift = has_reference ? address - space->kernel_reference_address : 0;
 	if (!address)
 		kernel_symbols_free(kernel);
-	else if (text_equal(table.path, live_table))
+	else if (own_size && text_equal(table.path, live_table))
 		kallsyms_cache_store((const char *)kernel->text.data, own_size);
 }
 
-static bool is_among_symbols(const struct kernel_symbols *kernel, uint64_t address)
+/* Its `rest` is NULL if there is none. */
+static struct kernel_symbol find_symbol(const struct kernel_symbols *kernel, uint64_t address)
 {
-	size_t count = vector_count_up_to(&kernel->symbols, address, address + kernel->shift);
-	return count && count < kernel->symbols.count &&
-	       address + kernel->shift - kernel->symbols.items[count - 1].address <= LARGEST_FUNCTION;
+	address += kernel->shift;
+	size_t count = vector_count_up_to(&kernel->symbols, address, address);
+	struct kernel_symbol symbol = count ? kernel->symbols.items[count - 1] : (struct kernel_symbol){0};
+	if (kernel->cache.text)
+		symbol = kallsyms_cache_find(&kernel->cache, address);
+	return address - symbol.address <= LARGEST_FUNCTION ? symbol : (struct kernel_symbol){0};
 }
 
 struct frame kernel_frame(struct kernel_symbols *kernel, uint64_t address, struct intern_table *strings)
 {
 	struct frame frame = {.runtime = RUNTIME_KERNEL,
 	                      .module = intern_string(strings, "[kernel.kallsyms]")};
-	if (kernel->state == KALLSYMS_UNREAD)
+	if (!kernel->is_read)
 		read_table(kernel);
-	if (kernel->state == KALLSYMS_CACHED && !is_among_symbols(kernel, address))
+	struct kernel_symbol symbol = find_symbol(kernel, address);
+	if (!symbol.rest && kernel->cache.text) {
 		read_table(kernel);
-	address += kernel->shift;
-	size_t count = vector_count_up_to(&kernel->symbols, address, address);
-	const struct kernel_symbol *symbol = count ? &kernel->symbols.items[count - 1] : NULL;
-	const char *name = symbol ? function_name(rest_of(kernel, symbol)) : NULL,
-		   *module = name ? strchrnul(name, '\t') : NULL;
-	/* After a reboot the kernel has moved as a whole, but each module on its own. */
-	if (!name || address - symbol->address > LARGEST_FUNCTION || (*module && kernel->shift))
+		symbol = find_symbol(kernel, address);
+	}
+	const char *name = symbol.rest ? function_name(symbol.rest) : NULL;
+	if (!name)
 		return frame;
-	frame.name = intern(strings, name, module - name);
+	size_t length = strcspn(name, "\t\n");
+	const char *module = name[length] == '\t' ? name + length + 1 : NULL;
+	/* After a reboot the kernel has moved as a whole, but each module on its own. */
+	if (module && kernel->shift)
+		return frame;
+	frame.name = intern(strings, name, length);
 	frame.kind = KIND_COMPILED;
-	if (*module)
-		frame.module = intern_string(strings, module + 1);
+	if (module)
+		frame.module = intern(strings, module, strcspn(module, "\n"));
 	return frame;
 }
 
 void kernel_symbols_free(struct kernel_symbols *kernel)
 {
+	kallsyms_cache_close(&kernel->cache);
 	vector_free(&kernel->symbols);
 	buffer_free(&kernel->text);
 }

@@ -3,15 +3,13 @@
 
 #include "convert/space/space.h"
 #include "convert/symbol/frame.h"
-
-struct kernel_symbol {
-	uint64_t address;
-	size_t rest; /* where its line goes on in the text: " TYPE NAME", and maybe "\t[MODULE]" */
-};
+#include "convert/symbol/kallsyms_cache.h"
 
 struct kernel_symbols {
 	const struct space *space;
-	enum { KALLSYMS_UNREAD, KALLSYMS_CACHED, KALLSYMS_WHOLE } state; /* the cache lacks the modules */
+	bool is_read;
+	struct kallsyms_cache
+		cache; /* while it is open, it stands in for the two below; it lacks the modules */
 	struct buffer text;
 	VECTOR(struct kernel_symbol) symbols;
 	uint64_t shift; /* from the recording's addresses to the table's; not 0 after a reboot */
