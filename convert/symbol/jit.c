@@ -6,6 +6,7 @@ struct code_symbols {
 	struct frame function;
 	struct jit_lines lines;
 	uint32_t *shown_ranges; /* from the runtime's correct_positions, or NULL */
+	bool has_corrected;
 };
 
 static void set_origin(struct frame *frame, const struct vm_description *vm, const struct method *method,
@@ -19,12 +20,10 @@ static void set_origin(struct frame *frame, const struct vm_description *vm, con
 	frame->main_package = frame->is_main ? intern_string(strings, vm->main_package) : 0;
 }
 
-static struct frame method_frame(const struct method *method, const struct code_source *source,
-                                 enum frame_kind kind, struct intern_table *strings)
+static struct frame describe_method(const struct method *method, const struct code_source *source,
+                                    struct intern_table *strings)
 {
 	enum runtime_id runtime = source->runtime;
-	if (!method)
-		return (struct frame){.runtime = runtime, .is_jit = true};
 	struct frame frame = {
 		.name = intern_string(strings, method->name),
 		.signature = intern_string(strings, method->signature),
@@ -32,13 +31,29 @@ static struct frame method_frame(const struct method *method, const struct code_
 		.start_line = method->start_line,
 		.start_column = method->start_column,
 		.runtime = runtime,
-		.kind = kind,
 		.is_jit = true,
 		.script = method->script,
 	};
 	set_origin(&frame, source->description, method, strings);
 	if (runtime_table[runtime]->adjust_method_frame)
 		runtime_table[runtime]->adjust_method_frame(method, strings, &frame);
+	return frame;
+}
+
+/* A method is in many places, by inlining, and its texts are long. */
+static struct frame method_frame(struct jit_symbols *jit, const struct method *method,
+                                 const struct code_source *source, enum frame_kind kind,
+                                 struct intern_table *strings)
+{
+	if (!method)
+		return (struct frame){.runtime = source->runtime, .is_jit = true};
+	size_t number = int_map_get(&jit->method_numbers, (uintptr_t)method);
+	if (!number) {
+		vector_push(&jit->methods, describe_method(method, source, strings));
+		int_map_set(&jit->method_numbers, (uintptr_t)method, number = jit->methods.count);
+	}
+	struct frame frame = jit->methods.items[number - 1];
+	frame.kind = kind;
 	return frame;
 }
 
@@ -78,13 +93,14 @@ static bool has_inline_tree(const struct code *code)
 	return code->facts && code->facts->ends.count;
 }
 
-static struct frame describe_function(const struct code *code, struct intern_table *strings)
+static struct frame describe_function(struct jit_symbols *jit, const struct code *code,
+                                      struct intern_table *strings)
 {
 	const struct method *method =
 		code->facts && code->facts->method_id ? code_method(code, code->facts->method_id) : NULL;
 	struct frame named = parse_code_name(code->name, code->source->runtime, strings);
 	struct frame frame =
-		method ? method_frame(method, code->source,
+		method ? method_frame(jit, method, code->source,
 	                              named.kind == KIND_INTERPRETED ? KIND_INTERPRETED : KIND_COMPILED,
 	                              strings)
 		       : named;
@@ -111,12 +127,9 @@ static struct code_symbols *find_symbols(struct jit_symbols *jit, const struct c
 	if (*slot)
 		return *slot;
 	struct code_symbols *symbols = *slot = xcalloc(1, sizeof(*symbols));
-	symbols->function = describe_function(code, strings);
+	symbols->function = describe_function(jit, code, strings);
 	if (!jit->without_lines && !has_inline_tree(code))
 		read_lines(jit, symbols, code, strings);
-	const struct runtime *runtime = runtime_table[code->source->runtime];
-	if (has_inline_tree(code) && runtime->correct_positions)
-		symbols->shown_ranges = runtime->correct_positions(code);
 	return symbols;
 }
 
@@ -125,14 +138,14 @@ struct frame jit_function(struct jit_symbols *jit, const struct code *code, stru
 	return find_symbols(jit, code, strings)->function;
 }
 
-static void add_scope_frames(const struct code *code, struct scope_range range, uint32_t tier,
-                             struct intern_table *strings, struct frame_list *frames)
+static void add_scope_frames(struct jit_symbols *jit, const struct code *code, struct scope_range range,
+                             uint32_t tier, struct intern_table *strings, struct frame_list *frames)
 {
 	const struct inline_scope *scope;
 	for (uint32_t number = range.scope; number; number = scope->caller) {
 		scope = &code->facts->scopes.items[number - 1];
 		const struct method *method = code_method(code, scope->method_id);
-		struct frame frame = method_frame(method, code->source,
+		struct frame frame = method_frame(jit, method, code->source,
 		                                  scope->caller ? KIND_INLINED : KIND_COMPILED, strings);
 		frame.tier = tier;
 		frame.approximate = range.approximate;
@@ -144,13 +157,23 @@ static void add_scope_frames(const struct code *code, struct scope_range range, 
 	}
 }
 
+/* Correcting decodes all of the code, and most code is only ever sampled at its calls. */
+static size_t corrected_range(struct code_symbols *symbols, const struct code *code, size_t index)
+{
+	const struct runtime *runtime = runtime_table[code->source->runtime];
+	if (!symbols->has_corrected && runtime->correct_positions)
+		symbols->shown_ranges = runtime->correct_positions(code);
+	symbols->has_corrected = true;
+	return symbols->shown_ranges ? symbols->shown_ranges[index] : index;
+}
+
 /* The range that ends at a return address is that of the call, and always right. */
-static struct scope_range range_to_show(const struct code_symbols *symbols,
-                                        const struct physical_frame *physical, size_t index)
+static struct scope_range range_to_show(struct code_symbols *symbols, const struct physical_frame *physical,
+                                        size_t index)
 {
 	const struct scope_range *ranges = physical->place.code->facts->ends.items;
 	bool is_call = physical->is_caller && ranges[index].end == physical->place.offset + 1;
-	size_t shown = symbols->shown_ranges && !is_call ? symbols->shown_ranges[index] : index;
+	size_t shown = is_call ? index : corrected_range(symbols, physical->place.code, index);
 	return (struct scope_range){ranges[index].end, ranges[shown].scope,
 	                            ranges[index].approximate || shown != index};
 }
@@ -206,11 +229,12 @@ void jit_frames(struct jit_symbols *jit, const struct physical_frame *physical, 
 {
 	const struct code *code = physical->place.code;
 	if (physical->method) {
-		add_method_frames(method_frame(physical->method, code->source, KIND_INTERPRETED, strings),
-		                  physical->method, physical->position, strings, frames);
+		add_method_frames(
+			method_frame(jit, physical->method, code->source, KIND_INTERPRETED, strings),
+			physical->method, physical->position, strings, frames);
 		return;
 	}
-	const struct code_symbols *symbols = find_symbols(jit, code, strings);
+	struct code_symbols *symbols = find_symbols(jit, code, strings);
 	if (!has_inline_tree(code)) {
 		vector_push(frames, frame_from_rows(symbols, physical->place.offset));
 		if (!physical->is_caller && !vector_last(frames)->line)
@@ -219,7 +243,7 @@ void jit_frames(struct jit_symbols *jit, const struct physical_frame *physical, 
 	}
 	size_t passed = vector_count_up_to(&code->facts->ends, end, physical->place.offset);
 	if (passed < code->facts->ends.count)
-		add_scope_frames(code, range_to_show(symbols, physical, passed), symbols->function.tier,
+		add_scope_frames(jit, code, range_to_show(symbols, physical, passed), symbols->function.tier,
 		                 strings, frames);
 	else
 		vector_push(frames, frame_past_ranges(physical, symbols->function, strings));
@@ -250,6 +274,8 @@ void jit_symbols_free(struct jit_symbols *jit)
 		free(*symbols);
 	}
 	vector_free(&jit->by_code);
+	vector_free(&jit->methods);
+	int_map_free(&jit->method_numbers);
 	for (enum runtime_id id = 0; id < RUNTIME_COUNT; id++)
 		if (jit->line_caches[id])
 			runtime_table[id]->free_line_cache(jit->line_caches[id]);

@@ -8,6 +8,8 @@
 struct jit_symbols {
 	bool without_lines; /* spares reading the dump's line tables */
 	VECTOR(struct code_symbols *) by_code;
+	struct frame_list methods;        /* with no kind and no position */
+	struct int_map method_numbers;    /* from a method to its place among those, from 1 */
 	void *line_caches[RUNTIME_COUNT]; /* of each runtime's read_lines */
 };
 
