@@ -8,13 +8,14 @@ import time
 import pytest
 import support
 from support import JITSTACK, PROGRAMS, case, convert, jitstack, names, run, samples_of, share
+from support.file_layout import FramedFile
 from support.recorder import compile_c, record, running, truth_program, wait_for
 
 pytestmark = pytest.mark.usefixtures("sampling")
 
 SECRET = bytes(ord("a") + i * 7 % 26 for i in range(64))
 DEPTH = 5000
-PERF_RECORD_COMPRESSED = 81
+PERF_RECORD_COMPRESSED, JOURNAL_STACK_BASE = 81, 12
 
 
 def unpacked(stream):
@@ -41,6 +42,18 @@ def test_a_string_on_the_stack_is_stored_only_on_request(folder):
     assert SECRET not in stored_bytes(folder) and share(samples_of(folder), lambda s: "descend" in names(s)) > 80
     record(folder, "--keep-stacks", "--", *program)
     assert SECRET in stored_bytes(folder)
+
+
+def test_the_frames_that_start_a_ruby_thread_are_stored_without_their_data(folder):
+    """Ruby 3.1 has them beyond any copy, so its hook journals them. A killed recorder leaves that journal behind."""
+    script = "Thread.new { 5_000_000.times { nil }; puts File.read('/proc/self/maps') }.join"
+    maps = record(folder, "--keep-stacks", "-F", 999, "--", support.ruby("3.1"), "--disable-gems", "-e", script).stdout
+    mapped = [range(*(int(end, 16) for end in line.split()[0].split("-"))) for line in maps.splitlines()]
+    [journal] = (folder / "jitstack.rec").glob("jit-*.journal")
+    [base] = [body for kind, _, body in FramedFile(journal.read_bytes()).records if kind == JOURNAL_STACK_BASE]
+    words = struct.unpack_from(f"<{struct.unpack_from('<I', base, 8)[0] // 8}Q", base, 12)
+    assert all(any(word in addresses for addresses in mapped) for word in words if word)
+    assert share([s for s in samples_of(folder) if "Integer#times" in names(s)], lambda s: s["end"] == "root") > 95
 
 
 def stacks_of(samples):
