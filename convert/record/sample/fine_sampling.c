@@ -10,12 +10,22 @@
 #define DRAW_TIME (10 * MILLISECOND)
 
 /* Times in ordinary periods, and young threads' share of recent time in percent. */
-enum { YOUNG_AGE = 20, RECENT_TIME = 100, FIRST_TIME_TO_START = 6, SHARE_TO_START = 10, SHARE_TO_GO_ON = 5 };
-enum { LEAST_POOL_SIZE = 32, MOST_DESCRIPTORS = 1 << 15 };
+enum { NEW_AGE = 4, YOUNG_AGE = 20, RECENT_TIME = 100, FIRST_TIME_TO_START = 6 };
+enum { SHARE_TO_START = 10, SHARE_TO_GO_ON = 5 };
+enum { LEAST_POOL_SIZE = 32, MOST_DESCRIPTORS = 1 << 15, MEDIUM_SAMPLES_PER_PERIOD = 5 };
 
+/* Why a thread gets the event. A young thread that is no longer new does with a medium period. */
+enum need { NEED_NONE, NEED_AS_YOUNG, NEED_AS_NEW, NEED_AS_PARENT };
+
+/* A thread that has events of its own. Its heirs are the threads that have inherited them. */
 struct fine_root {
 	struct thread_events events;
-	uint64_t drawn_until; /* 0 while it has FINE_PERIOD */
+	int32_t tid;
+	enum need need;
+	uint64_t since;
+	uint64_t allowance;   /* how much longer it and its heirs may run, unless new heirs add to that */
+	bool is_spent;        /* so its events are closed after this pass */
+	uint64_t drawn_until; /* 0 while it has its first period */
 };
 
 void fine_sampling_init(struct fine_sampling *fine, const struct perf_event_attr *ordinary)
@@ -41,20 +51,43 @@ static uint64_t draw_period(void)
 	return FINE_PERIOD * 100 / percent;
 }
 
-static void want(struct fine_sampling *fine, int32_t tid)
+static enum need need_at(const struct fine_sampling *fine, uint64_t age)
 {
-	if (!int_map_get(&fine->covered, tid))
-		vector_push(&fine->wanted, tid);
+	return age < NEW_AGE * fine->ordinary_period     ? NEED_AS_NEW
+	       : age < YOUNG_AGE * fine->ordinary_period ? NEED_AS_YOUNG
+	                                                 : NEED_NONE;
+}
+
+static void want(struct fine_sampling *fine, int32_t tid, enum need need)
+{
+	const struct fine_root *root = int_map_get_pointer(&fine->covered, tid);
+	if ((!root || root->is_spent) && need > int_map_get(&fine->wanted, tid))
+		int_map_set(&fine->wanted, tid, need);
+}
+
+static void charge_root(const struct fine_sampling *fine, int32_t tid, enum need need, uint64_t length)
+{
+	struct fine_root *root = int_map_get_pointer(&fine->covered, tid);
+	if (!root)
+		return;
+	if (need == NEED_AS_NEW && tid != root->tid)
+		root->allowance = MIN(root->allowance + length * 100 / SHARE_TO_GO_ON,
+		                      YOUNG_AGE * fine->ordinary_period);
+	else
+		root->allowance -= MIN(length, root->allowance);
+	root->is_spent |= !root->allowance && need < MIN(root->need, NEED_AS_NEW);
 }
 
 void fine_sampling_note_run(struct fine_sampling *fine, int32_t tid, uint64_t age, uint64_t length)
 {
+	enum need need = need_at(fine, age);
+	charge_root(fine, tid, need, length);
 	fine->all_time += length;
 	if (age < fine->ordinary_period)
 		fine->first_time += MIN(length, fine->ordinary_period - age);
-	if (age < YOUNG_AGE * fine->ordinary_period) {
+	if (need) {
 		fine->young_time += length;
-		want(fine, tid);
+		want(fine, tid, need);
 	}
 	if (fine->all_time > RECENT_TIME * fine->ordinary_period) {
 		fine->all_time /= 2;
@@ -69,16 +102,20 @@ void fine_sampling_note_threads(struct fine_sampling *fine, const struct id_list
 		return;
 	fine->first_time += FIRST_TIME_TO_START * fine->ordinary_period;
 	vector_each (tid, threads)
-		want(fine, *tid);
+		want(fine, *tid, NEED_AS_NEW);
 }
 
 void fine_sampling_note_fork(struct fine_sampling *fine, int32_t parent, int32_t child, uint64_t time)
 {
-	uint64_t since = int_map_get(&fine->covered, parent);
+	struct fine_root *inherited = int_map_get_pointer(&fine->covered, parent);
 	struct fine_root *root = int_map_get_pointer(&fine->roots, parent);
-	int_map_set(&fine->covered, child, since < time ? since : 0);
-	want(fine, parent);
-	if (root && time > root->drawn_until) {
+	int_map_set_pointer(&fine->covered, child, inherited && inherited->since < time ? inherited : NULL);
+	if (inherited && inherited->need == NEED_AS_YOUNG)
+		inherited->is_spent = true;
+	else if (inherited)
+		inherited->allowance = YOUNG_AGE * fine->ordinary_period;
+	want(fine, parent, NEED_AS_PARENT);
+	if (root && !root->is_spent && time > root->drawn_until) {
 		thread_events_set_period(&root->events, draw_period());
 		root->drawn_until = clock_now() + DRAW_TIME;
 	}
@@ -98,19 +135,54 @@ void fine_sampling_note_loss(struct fine_sampling *fine)
 	fine->next_pause = MIN(2 * fine->next_pause, 60 * SECOND);
 }
 
-static void cover(struct fine_sampling *fine, int32_t tid, const struct rings *rings)
+static void cover(struct fine_sampling *fine, int32_t tid, enum need need, const struct rings *rings)
 {
 	if (int_map_get(&fine->covered, tid) || int_map_get(&fine->roots, tid) ||
 	    fine->spare_descriptors < rings->count)
 		return;
 	struct thread_events events = {0};
-	thread_events_open(&events, &fine->attr, tid, rings);
+	struct perf_event_attr attr = fine->attr;
+	if (need == NEED_AS_YOUNG)
+		attr.sample_period = MAX(fine->ordinary_period / MEDIUM_SAMPLES_PER_PERIOD, FINE_PERIOD);
+	thread_events_open(&events, &attr, tid, rings);
 	if (!events.count)
 		return;
 	fine->spare_descriptors -= events.count;
-	int_map_set(&fine->covered, tid, clock_now());
-	int_map_set_pointer(&fine->roots, tid,
-	                    xmemdup(&(struct fine_root){events}, sizeof(struct fine_root)));
+	uint64_t allowance = need == NEED_AS_PARENT ? YOUNG_AGE * fine->ordinary_period : 0;
+	struct fine_root *root =
+		xmemdup(&(struct fine_root){events, tid, need, clock_now(), allowance}, sizeof(*root));
+	int_map_set_pointer(&fine->covered, tid, root);
+	int_map_set_pointer(&fine->roots, tid, root);
+}
+
+/* Closing an event also ends it for every thread that has inherited it. */
+static void close_root(struct fine_sampling *fine, struct fine_root *root)
+{
+	fine->spare_descriptors += root->events.count;
+	thread_events_close(&root->events);
+}
+
+/* An heir that is still young gets events of its own when it next runs. */
+static void close_spent_roots(struct fine_sampling *fine)
+{
+	CLEANUP(id_list_free) struct id_list spent = {0};
+	int_map_each (struct fine_root, root, &fine->roots)
+		if (root->is_spent)
+			vector_push(&spent, root->tid);
+	if (!spent.count)
+		return;
+	CLEANUP(int_map_free) struct int_map covered = fine->covered;
+	fine->covered = (struct int_map){0};
+	for (size_t i = 0; i < covered.capacity; i++) {
+		const struct fine_root *root = (const void *)(uintptr_t)covered.entries[i].value;
+		if (root && !root->is_spent)
+			int_map_set_pointer(&fine->covered, covered.entries[i].key, root);
+	}
+	vector_each (tid, &spent) {
+		AUTO_FREE struct fine_root *root = int_map_get_pointer(&fine->roots, *tid);
+		close_root(fine, root);
+		int_map_set(&fine->roots, *tid, 0);
+	}
 }
 
 static bool is_needed(const struct fine_sampling *fine)
@@ -128,9 +200,13 @@ void fine_sampling_update(struct fine_sampling *fine, const struct rings *rings)
 		return;
 	}
 	fine->is_on = true;
-	vector_each (tid, &fine->wanted)
-		cover(fine, *tid, rings);
-	fine->wanted.count = 0;
+	close_spent_roots(fine);
+	for (size_t i = 0; i < fine->wanted.capacity; i++) {
+		struct int_map_entry wanted = fine->wanted.entries[i];
+		if (wanted.value)
+			cover(fine, (int32_t)wanted.key, wanted.value, rings);
+	}
+	int_map_free(&fine->wanted);
 	int_map_each (struct fine_root, root, &fine->roots) {
 		if (root->drawn_until && clock_now() > root->drawn_until + DRAW_TIME) {
 			thread_events_set_period(&root->events, FINE_PERIOD);
@@ -139,15 +215,12 @@ void fine_sampling_update(struct fine_sampling *fine, const struct rings *rings)
 	}
 }
 
-/* Closing an event also ends it for every thread that has inherited it. */
 void fine_sampling_stop(struct fine_sampling *fine)
 {
-	int_map_each (struct fine_root, root, &fine->roots) {
-		fine->spare_descriptors += root->events.count;
-		thread_events_close(&root->events);
-	}
+	int_map_each (struct fine_root, root, &fine->roots)
+		close_root(fine, root);
 	int_map_free_pointers(&fine->roots, free);
 	int_map_free(&fine->covered);
-	id_list_free(&fine->wanted);
+	int_map_free(&fine->wanted);
 	fine->is_on = false;
 }

@@ -3,7 +3,8 @@
  * The kernel starts each thread's event with a whole period to go, on each processor anew. So a thread that
  * runs for less is never sampled, and a thread for each request, a lightly loaded pool or a build's short
  * processes would vanish. While such young threads take a real share of the time, they and the threads that
- * start them get a second event with a short period. The ledger thins its samples out again. */
+ * start them get a second event with a short period. The ledger thins its samples out again. As a thread
+ * grows older, that event gets a longer period and then ends, unless the thread keeps starting new ones. */
 #pragma once
 
 #include "common/base/int_map.h"
@@ -21,8 +22,8 @@ struct fine_sampling {
 	 * first period. */
 	uint64_t all_time, young_time, first_time;
 	uint64_t paused_until, next_pause;
-	struct int_map covered; /* by thread: since when it has the event */
-	struct id_list wanted;  /* threads that are to get it */
+	struct int_map covered; /* by thread that has the event, to the root that it is from */
+	struct int_map wanted;  /* by thread that is to get it, to why */
 	struct int_map roots;   /* by thread that has events of its own, to its struct fine_root */
 	size_t spare_descriptors;
 };
