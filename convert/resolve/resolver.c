@@ -38,14 +38,24 @@ void resolver_free(struct resolver *resolver)
 	space_free(&resolver->space);
 }
 
-/* Interns the text once for each `owner`, whose text must therefore never change. */
-static uint32_t known_string(struct resolver *resolver, const void *owner, const char *text)
+/* Interns a name once for each address, since the space never changes or moves one. */
+static uint32_t known_string(struct resolver *resolver, const char *text)
 {
-	uint32_t string = int_map_get(&resolver->known_strings, (uintptr_t)owner);
+	uint32_t string = int_map_get(&resolver->known_strings, (uintptr_t)text);
 	if (!string && *text)
-		int_map_set(&resolver->known_strings, (uintptr_t)owner,
+		int_map_set(&resolver->known_strings, (uintptr_t)text,
 		            string = intern_string(&resolver->symbolizer.table.strings, text));
 	return string;
+}
+
+static uint32_t note_event(struct resolver *resolver, const struct sampled_event *event)
+{
+	if (event != resolver->latest_event) {
+		resolver->latest_event = event;
+		resolver->latest_event_name = intern_string(&resolver->symbolizer.table.strings, event->name);
+		events_add(&resolver->events, resolver->latest_event_name, event->kind);
+	}
+	return resolver->latest_event_name;
 }
 
 /* An array is much faster than the symbolizer's table. */
@@ -161,9 +171,8 @@ static struct sample *resolve_sample(struct resolver *resolver, const struct raw
 	sample->pid = raw->pid;
 	sample->tid = raw->tid;
 	sample->cpu = raw->cpu;
-	sample->thread = known_string(resolver, thread, thread);
-	sample->event = known_string(resolver, raw->event, raw->event->name);
-	events_add(&resolver->events, sample->event, raw->event->kind);
+	sample->thread = known_string(resolver, thread);
+	sample->event = note_event(resolver, raw->event);
 	sample->time = time;
 	sample->weight = raw->weight;
 	sample->count = 1;

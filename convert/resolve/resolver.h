@@ -34,7 +34,9 @@ struct resolver {
 	struct waits waits;
 	struct symbolizer symbolizer; /* its table has the samples' frames and strings */
 	struct events events;         /* of the samples so far */
-	/* From an event, or a thread's name in the space, to its string in the frame table. */
+	const struct sampled_event *latest_event;
+	uint32_t latest_event_name;
+	/* From a thread's name in the space to its string in the frame table. */
 	struct int_map known_strings;
 	VECTOR(struct known_expansion) expansions; /* by a physical frame's identity */
 

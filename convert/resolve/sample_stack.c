@@ -52,19 +52,14 @@ static bool read_copy(void *context, uint64_t address, void *target, size_t size
 	return true;
 }
 
-/* sample_stack_read has reserved the room, so that each frame is built in place. */
-static struct physical_frame *next_frame(struct physical_stack *stack)
-{
-	return &stack->frames.items[stack->frames.count++];
-}
-
+/* read_unwalked has cleared the room for all frames at once, which is much faster than for each. */
 static inline void add_frame(struct physical_stack *stack, struct process *process,
                              const struct chain_entry *entry)
 {
-	struct physical_frame *frame = next_frame(stack);
-	*frame = (struct physical_frame){.pc = entry->address,
-	                                 .is_caller = entry->is_caller,
-	                                 .in_kernel = entry->kind == ADDRESS_KERNEL};
+	struct physical_frame *frame = &stack->frames.items[stack->frames.count++];
+	frame->pc = entry->address;
+	frame->is_caller = entry->is_caller;
+	frame->in_kernel = entry->kind == ADDRESS_KERNEL;
 	if (entry->kind == ADDRESS_USER)
 		frame->place = process_locate(process, entry->address - entry->is_caller);
 }
@@ -108,6 +103,7 @@ static void read_unwalked(struct physical_stack *stack, const struct raw_sample 
 {
 	stack->frames.count = 0;
 	vector_reserve(&stack->frames, sample->callchain_length + 1);
+	memset(stack->frames.items, 0, (sample->callchain_length + 1) * sizeof(*stack->frames.items));
 	stack->end = sample->has_callchain ? END_CALLCHAIN : END_NO_UNWIND_INFO;
 	add_callchain(stack, process, sample, with_user);
 	if (!stack->frames.count && sample->top.address && (with_user || sample->top.kind != ADDRESS_USER))

@@ -81,8 +81,19 @@ static uint64_t place_key(struct symbolizer *symbolizer, const struct physical_f
 	return (number << FLAG_BITS | flags) << OFFSET_BITS | MIN(offset, (1ULL << OFFSET_BITS) - 1);
 }
 
-struct expansion symbolize(struct symbolizer *symbolizer, const struct physical_frame *frame)
+/* Without lines and an inline tree, all places in a piece of code have the same frame. */
+static bool is_named_by_code(const struct symbolizer *symbolizer, const struct physical_frame *frame)
 {
+	return symbolizer->jit.without_lines && frame->place.code && !frame->place.code->facts &&
+	       !frame->place.approximate && !frame->gap && !frame->method;
+}
+
+static size_t find_expansion(struct symbolizer *symbolizer, const struct physical_frame *frame)
+{
+	if (is_named_by_code(symbolizer, frame)) {
+		uint32_t *start = vector_slot(&symbolizer->known_code, frame->place.code->id);
+		return *start ?: (*start = expand(symbolizer, frame));
+	}
 	struct int_map *known =
 		frame->in_kernel ? &symbolizer->known_kernel_places : &symbolizer->known_places;
 	uint64_t key = frame->in_kernel ? (frame->pc - frame->is_caller) << 1 | frame->place.approximate
@@ -90,6 +101,12 @@ struct expansion symbolize(struct symbolizer *symbolizer, const struct physical_
 	size_t start = int_map_get(known, key);
 	if (!start)
 		int_map_set(known, key, start = expand(symbolizer, frame));
+	return start;
+}
+
+struct expansion symbolize(struct symbolizer *symbolizer, const struct physical_frame *frame)
+{
+	size_t start = find_expansion(symbolizer, frame);
 	return (struct expansion){symbolizer->expansions.items + start + 1,
 	                          symbolizer->expansions.items[start]};
 }
@@ -122,5 +139,6 @@ void symbolizer_free(struct symbolizer *symbolizer)
 	int_map_free(&symbolizer->known_places);
 	int_map_free(&symbolizer->known_kernel_places);
 	vector_free(&symbolizer->expansions);
+	vector_free(&symbolizer->known_code);
 	vector_free(&symbolizer->scratch);
 }

@@ -20,6 +20,7 @@ struct symbolizer {
 	struct kernel_symbols kernel;
 	struct original_sources originals;
 	struct int_map owner_numbers, known_places, known_kernel_places;
+	VECTOR(uint32_t) known_code; /* by code whose places are all alike: where its expansion starts */
 	VECTOR(uint32_t) expansions; /* runs of frame ids, each after its length */
 	struct frame_list scratch;
 };

@@ -2,6 +2,8 @@
 
 #include "common/base/sort.h"
 
+enum { PREFETCHED_RECORDS = 4 };
+
 struct queued_record {
 	uint64_t time;
 	const struct perf_event *event;
@@ -58,6 +60,12 @@ bool perf_order_pop(struct perf_order *order, struct perf_record *record)
 	if (order->next == order->ready)
 		return false;
 	const struct queued_record *queued = &order->records.items[order->next++];
+	/* A round is larger than the processor's cache. */
+	if (order->next + PREFETCHED_RECORDS < order->ready) {
+		const struct queued_record *later = queued + PREFETCHED_RECORDS;
+		__builtin_prefetch(order->rounds[later->round].data + later->offset);
+		__builtin_prefetch(order->rounds[later->round].data + later->offset + later->size - 1);
+	}
 	*record = (struct perf_record){
 		queued->type, queued->misc, order->rounds[queued->round].data + queued->offset,
 		queued->size, queued->swap, queued->time,

@@ -6,6 +6,12 @@
 
 enum { WORD = sizeof(uint64_t), BRANCH_ENTRY_SIZE = 3 * WORD };
 
+static const uint8_t no_bytes[1];
+#define EMPTY_CURSOR               \
+	{                          \
+		no_bytes, no_bytes \
+	}
+
 static struct cursor body_of(const struct perf_record *record)
 {
 	return cursor_over(record->bytes + PERF_RECORD_HEADER_SIZE, record->size - PERF_RECORD_HEADER_SIZE,
@@ -132,14 +138,15 @@ static void parse_user_state(struct cursor *body, const struct perf_event *event
 bool perf_parse_sample(const struct perf_record *record, struct perf_sample *sample)
 {
 	const struct perf_event *event = record->event;
-	struct cursor body = body_of(record), none = cursor_over(NULL, 0, false);
-	*sample = (struct perf_sample){.pid = -1,
-	                               .tid = -1,
-	                               .cpu = -1,
-	                               .callchain = none,
-	                               .raw = none,
-	                               .registers = none,
-	                               .stack = none};
+	static const struct perf_sample blank = {.pid = -1,
+	                                         .tid = -1,
+	                                         .cpu = -1,
+	                                         .callchain = EMPTY_CURSOR,
+	                                         .raw = EMPTY_CURSOR,
+	                                         .registers = EMPTY_CURSOR,
+	                                         .stack = EMPTY_CURSOR};
+	struct cursor body = body_of(record);
+	*sample = blank;
 	if (!event)
 		return false;
 	sample->ip_at = PERF_RECORD_HEADER_SIZE + (event->sample_type & PERF_SAMPLE_IDENTIFIER ? WORD : 0);
