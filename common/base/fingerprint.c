@@ -65,12 +65,23 @@ static uint32_t take_code_point(struct cursor *text)
 	return point;
 }
 
+/* Takes `most` characters if all of them are ASCII, which is usual; else none. */
+static size_t take_ascii(struct cursor *text, uint16_t *restrict units, size_t most)
+{
+	uint8_t any = 0;
+	if (cursor_left(text) < most)
+		return 0;
+	for (size_t i = 0; i < most; i++)
+		any |= units[i] = text->at[i];
+	return any < 0x80 && cursor_take(text, most) ? most : 0;
+}
+
 uint64_t fingerprint_of_utf8(const char *text, size_t size)
 {
 	struct fingerprint fingerprint = {0};
 	uint16_t units[FINGERPRINT_BLOCK_UNITS];
 	for (struct cursor rest = cursor_over(text, size, false); cursor_left(&rest);) {
-		size_t count = 0;
+		size_t count = take_ascii(&rest, units, ARRAY_SIZE(units));
 		while (cursor_left(&rest) && count + 1 < ARRAY_SIZE(units)) {
 			uint32_t point = take_code_point(&rest);
 			if (point >= FIRST_PAIRED)

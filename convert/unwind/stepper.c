@@ -83,9 +83,14 @@ struct machine_code native_code_before(const struct place *place, uint64_t addre
                                        uint8_t bytes[LONGEST_CALL])
 {
 	const struct elf_file *file = place->module ? module_file(place->module) : NULL;
-	return file && file_read_at(&file->file, place->offset + 1 - LONGEST_CALL, bytes, LONGEST_CALL)
-	               ? (struct machine_code){address - LONGEST_CALL, bytes, LONGEST_CALL}
-	               : (struct machine_code){0};
+	/* A scan asks about the same few places again and again, so the file's mapping beats a system call.
+	 */
+	size_t size = 0;
+	const char *image = file ? elf_rawfile(file->elf, &size) : NULL;
+	if (!image || place->offset + 1 < LONGEST_CALL || place->offset >= size)
+		return (struct machine_code){0};
+	memcpy(bytes, image + place->offset + 1 - LONGEST_CALL, LONGEST_CALL);
+	return (struct machine_code){address - LONGEST_CALL, bytes, LONGEST_CALL};
 }
 
 /* Kept out of line, because a scan asks about many words and most of them are in no code. */

@@ -99,6 +99,15 @@ struct error *map_search(struct found_map *found, const char *script_path, const
 	                                              : NULL;
 }
 
+bool script_names_no_map_file(const struct script *script, const struct file_view *view)
+{
+	CLEANUP(found_map_free) struct found_map found = {0};
+	AUTO_FREE char *url = script_map_url(script->text, strlen(script->text));
+	if (url && !text_after(url, "data:"))
+		error_free(open_map(&found, script->name, url, view));
+	return url && !found.file.path;
+}
+
 struct error *found_map_read(const struct found_map *found, char **json)
 {
 	CLEANUP(buffer_free) struct buffer data = {0};

@@ -28,6 +28,8 @@ struct found_map {
 /* Without `script`, the files at hand are taken on trust. Free the result whether or not this succeeds. */
 struct error *map_search(struct found_map *found, const char *script_path, const struct script *script,
                          const struct file_view *view);
+/* True if the script's map is missing or inline, which takes no reading of the script's own file to tell. */
+bool script_names_no_map_file(const struct script *script, const struct file_view *view);
 /* The map's text, for the caller to free. */
 struct error *found_map_read(const struct found_map *found, char **json);
 void found_map_free(struct found_map *found);

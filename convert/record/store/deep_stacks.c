@@ -221,6 +221,14 @@ static void drop_rests(struct deep_stacks *deep, struct deep_thread *thread, uin
 		        thread->samples.count * sizeof(*thread->samples.items));
 }
 
+/* A reading of our own must be close to its samples. An agent's copies can wait while its queue has room. */
+static bool needs_haste(const struct deep_stacks *deep, const struct deep_thread *thread, uint64_t now)
+{
+	const struct timed_rest *latest = thread->rests.count ? vector_last(&thread->rests) : NULL;
+	return latest && latest->time + INTERVAL_AFTER_MAPS > now &&
+	       (!latest->sp || deep->size > DEEP_QUEUE_SIZE / 2);
+}
+
 bool deep_stacks_update(struct deep_stacks *deep, uint64_t horizon)
 {
 	uint64_t now = clock_now();
@@ -233,8 +241,7 @@ bool deep_stacks_update(struct deep_stacks *deep, uint64_t horizon)
 			read_rest(deep, thread);
 		if (shared)
 			ask_agent(shared, thread);
-		is_busy |=
-			thread->rests.count && vector_last(&thread->rests)->time + INTERVAL_AFTER_MAPS > now;
+		is_busy |= needs_haste(deep, thread, now);
 	}
 	return is_busy;
 }
