@@ -15,7 +15,7 @@ _jitstack_words() {
 	*,--split,*) echo line tier line,tier ;;
 	*,-p,* | *,--pid,* | ctl,ctl,*) (cd /proc && echo [0-9]*) ;;
 	ctl,*) echo start stop status ;;
-	path,*) echo jvm node ruby gdb lldb ;;
+	path,*) echo jvm node ruby python gdb lldb ;;
 	esac
 }
 

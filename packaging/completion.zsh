@@ -20,7 +20,7 @@ else
 	*,--split,*) compadd line tier line,tier ;;
 	*,(-p|--pid),* | ctl,ctl,*) _pids ;;
 	ctl,*) compadd start stop status ;;
-	path,*) compadd jvm node ruby gdb lldb ;;
+	path,*) compadd jvm node ruby python gdb lldb ;;
 	*) _files ;;
 	esac
 fi

@@ -34,6 +34,7 @@ def build_example(folder, prefix, name, library):
 
 def test_an_installed_tree_finds_its_own_files(folder, prefix):
     for name, file in (("jvm", "libjitagent.so"), ("node", "jitstack/jitagent.node"), ("ruby", "jitstack/jitagent.so"),
+                       ("python", "jitstack/jitagent.python.so"),
                        ("gdb", "jitstack/jitstack-gdb.py"), ("lldb", "jitstack/jitstack_lldb.py")):
         assert run(prefix / "bin/jitstack", "path", name).stdout == f"{prefix}/lib/{file}\n"
     run(java(), "-agentpath:libjitagent.so", "-version", cwd=folder, env=os.environ | {"LD_LIBRARY_PATH": f"{prefix}/lib"})

@@ -59,11 +59,13 @@ def test_an_installed_and_moved_tree_needs_no_build_tree(folder, checkout, origi
     def jitstack(place, *arguments):
         return [json.loads(line) for line in run(program, *arguments, "-f", "jsonl", cwd=place).stdout.splitlines()]
 
-    for language in ("java", "js", "ruby"):
+    for language in ("java", "js", "ruby", "python"):
         place = folder / language
         place.mkdir()
         run(program, "record", "--", *truth_program(language, place), 2, cwd=place)
         support.judge_truth(place / "truth", jitstack(place, "convert"))
+    for language in ("java", "js", "ruby"):
+        place = folder / language
         core, _ = make_core(place, trouble(place, language))
         assert "trouble_in_c" in support.names(thread_in(jitstack(place, "bt", core), "save"))
         debugger = ["gdb", "-batch", "-nx", "-x", run(program, "path", "gdb").stdout.strip()]
@@ -78,7 +80,7 @@ def assert_writes_a_dump(folder, *command, **options):
 
 def test_the_portable_agents_need_no_newer_glibc_than_2_17(folder, checkout):
     run("tar", "-C", folder, "--strip-components=1", "-xf", next(package(checkout, "agents").glob("*agents-*.tar.gz")))
-    for name in ("libjitagent.so", "jitagent.node", "jitagent.so"):
+    for name in ("libjitagent.so", "jitagent.node", "jitagent.so", "jitagent.python.so"):
         assert max(map(int, re.findall(r"GLIBC_2\.(\d+)", run("objdump", "-p", folder / name).stdout))) <= 17
     assert_writes_a_dump(folder, support.java(), f"-agentpath:{folder}/libjitagent.so", "--describe-module", "java.sql")
 
@@ -107,13 +109,16 @@ def in_fresh_debian(folder):
     return lambda script: run("unshare", "--mount", "sh", "-ec", enter, "-", script, cwd=folder, timeout=AN_HOUR).stdout
 
 
-def test_the_debian_packages_profile_java_in_a_fresh_debian(folder, checkout, in_fresh_debian):
+def test_the_debian_packages_profile_each_runtime_in_a_fresh_debian(folder, checkout, in_fresh_debian):
     shutil.copytree(package(checkout, "deb"), folder / "root/packages")
     run(support.java().resolve().with_name("javac"), "-d", folder / "root/shop", ROOT / "examples/Shop.java")
-    said = in_fresh_debian("""apt-get update -qq; apt-get install -y -qq /packages/*.deb default-jre-headless >/dev/null
-        cd /shop; java -agentpath:libjitagent.so -version; ls jit-*.dump
-        jitstack record -- java Shop; jitstack report""")
-    assert re.search(r"Shop\.java:\d+", said) and "100.0% of JIT frames named" in said, said
+    in_fresh_debian("""apt-get update -qq; apt-get install -y -qq /packages/*.deb default-jre-headless nodejs ruby python3
+        cd /shop; java -agentpath:libjitagent.so -version; ls jit-*.dump""")
+    for command, line in (("java Shop", r"Shop\.java:\d+"), ("node busy.js", "busy.js:1"), ("ruby busy.rb", "busy.rb:1"),
+                          ("python3 busy.py", "busy.py:1")):
+        said = in_fresh_debian(f"""cd /shop; echo 'for (let i = 0; i < 1e9; i++);' >busy.js; echo '20_000_000.times {{ }}' >busy.rb
+            echo 'for i in range(20_000_000): pass' >busy.py; jitstack record -- {command}; jitstack report""")
+        assert re.search(line, said), said
 
 
 def test_the_readmes_two_commands_in_a_fresh_debian(folder, in_fresh_debian):

@@ -11,7 +11,7 @@ import pytest
 import support
 from support import ROOT, RUNTIMES, run
 from support.profile_servers import serving
-from support.recorder import cpu_time, running, wait_for
+from support.recorder import cpu_time, running, truth_program, wait_for
 
 pytestmark = [pytest.mark.full, pytest.mark.xdist_group("release")]
 JDK = 21  # conda-forge builds it for glibc 2.17
@@ -74,6 +74,14 @@ def samples_in(root):
 def test_it_profiles_a_java_program(root, user):
     run(*inside(root, PROGRAM, "record", "--", *truth_command(root), 3, user=user))
     support.judge_truth(truth_folder(root), samples_in(root))
+
+
+@pytest.mark.parametrize("language", ["js", "ruby", "python"])
+def test_it_profiles_the_other_runtimes_on_this_system(folder, root, language):
+    program = root / PROGRAM.lstrip("/")
+    run(program, "record", "--", *truth_program(language, folder), 3, cwd=folder)
+    lines = run(program, "convert", "-f", "jsonl", cwd=folder).stdout.splitlines()
+    support.judge_truth(folder / "truth", [json.loads(line) for line in lines])
 
 
 def test_it_attaches_and_pushes(root):
