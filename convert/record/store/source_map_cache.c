@@ -94,11 +94,11 @@ static void keep_map(struct source_map_cache *cache, const struct target *target
 {
 	AUTO_FREE char *beside = xformat("%s.map", script->name);
 	AUTO_CLOSE int fd = *script->text || *beside != '/' ? -1 : target_open_file(target, beside);
-	if (!*script->text && fd < 0)
+	const struct file_view view = {open_as_target, target};
+	if ((!*script->text && fd < 0) || script_names_no_map_file(script, &view))
 		return;
 	CLEANUP(found_map_free) struct found_map found;
-	struct error *error =
-		map_search(&found, script->name, script, &(struct file_view){open_as_target, target});
+	struct error *error = map_search(&found, script->name, script, &view);
 	bool needs_script = found.script_file.path && (!script->has_code || found.wrapper_size);
 	if (!error && found.file.path &&
 	    (!needs_script || keep_file(cache, &found.script_file, script, KEPT_SCRIPT)))
