@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -179,6 +180,17 @@ static bool serve_until(struct outside_sampling *sampling, uint64_t deadline, in
 	return true;
 }
 
+/* See struct spools. */
+static void forget_if_asked(struct outside_sampling *sampling)
+{
+	struct spools *spools = sampling->channel.spools;
+	if (!spools || !atomic_exchange(&spools->is_to_forget, false))
+		return;
+	outside_files_forget_methods(&sampling->reader.files);
+	shared_frames_forget(&sampling->reader.shared_frames);
+	spools->forgot_at = clock_now();
+}
+
 /* The looks come at random times, so that they cannot keep step with the program. */
 void outside_sampling_run(struct outside_sampling *sampling, int recorder)
 {
@@ -191,6 +203,7 @@ void outside_sampling_run(struct outside_sampling *sampling, int recorder)
 			sample_threads(sampling, next);
 		if (!stack_reader_update(&sampling->reader, &sampling->threads))
 			break;
+		forget_if_asked(sampling);
 		uint64_t now = clock_now();
 		next = MAX(next, now - sampling->interval / 2) + sampling->interval / 2 +
 		       hash_word(now) % sampling->interval;

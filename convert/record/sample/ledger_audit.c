@@ -209,7 +209,8 @@ void ledger_finish(struct ledger *ledger)
 	ledger->pass++;
 	review(ledger, true);
 	uint64_t known = ledger->time_before_command + ledger->paid;
-	if (total < known + LEAST_UNSAMPLED)
+	/* The rest is that of the whole run, and nothing tells how much of it was in a kept stretch. */
+	if (total < known + LEAST_UNSAMPLED || sample_store_has_deleted_parts(ledger->recording->store))
 		return;
 	write_unsampled(ledger, (struct unsampled_time){
 					ledger->command, NO_THREAD, clock_now(), total - known,

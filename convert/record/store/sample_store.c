@@ -270,6 +270,11 @@ bool sample_store_end_pass(struct sample_store *store)
 	return deep_stacks_update(&store->unwinder.deep, store->horizon);
 }
 
+bool sample_store_has_deleted_parts(const struct sample_store *store)
+{
+	return store->parts.number > store->parts.ended.count + 1;
+}
+
 void sample_store_finish(struct sample_store *store, enum run_extent extent)
 {
 	store->now = UINT64_MAX;

@@ -32,6 +32,8 @@ bool sample_store_take_deep_thread(struct sample_store *store, struct task *task
 bool sample_store_end_round(struct sample_store *store, bool has_files);
 /* Call after each pass over the samplers. Returns true if the next pass should come soon. */
 bool sample_store_end_pass(struct sample_store *store);
+/* True once the recording has lost its start, since it keeps only its latest stretch. */
+bool sample_store_has_deleted_parts(const struct sample_store *store);
 /* Writes all that is left, and finishes the data file. The agents must have stopped. */
 void sample_store_finish(struct sample_store *store, enum run_extent extent);
 /* Safe on NULL. */

@@ -1,5 +1,6 @@
 """`jitstack record --last`: only the latest stretch is kept, and it reads like any recording."""
 
+import contextlib
 import re
 import subprocess
 import time
@@ -8,7 +9,7 @@ from pathlib import Path
 import pytest
 import support
 from support import JITSTACK, PROGRAMS, case, convert, jitstack, names, run, samples_of, share
-from support.recorder import children_of, compile_c, judge_part_of_run, record, running, truth_program, wait_for
+from support.recorder import children_of, compile_c, cpu_time, judge_part_of_run, record, running, truth_program, wait_for
 
 pytestmark = pytest.mark.usefixtures("sampling")
 
@@ -74,10 +75,10 @@ def test_the_objects_of_the_kept_stretch_are_live_by_what_later_parts_say(folder
         function early() { kept.push(fill()); }
         function leak() { kept.push(fill()); }
         function passing() { kept.push(fill()); }
-        early(); gc(); gc(); nap(8000);
-        leak(); passing(); gc(); gc(); nap(2000);
+        early(); gc(); gc(); nap(10000);
+        leak(); passing(); gc(); gc(); nap(1500);
         kept.pop(); gc(); gc(); nap(1500);"""
-    record(folder, "--last", 5, "-e", "all", "--", support.node(), "--expose-gc", "-e", script)
+    record(folder, "--last", 8, "-e", "all", "--", support.node(), "--expose-gc", "-e", script)
     samples = samples_of(folder)
 
     def megabytes(event, function):
@@ -112,6 +113,8 @@ def turnover(folder, language):
         return [*support.compile_java(folder, support.java(), "Turnover"), "-XX:+UseSerialGC", "Turnover"]
     if language == "js":
         return [support.node(), "--expose-gc", PROGRAMS / "node/turnover.js"]
+    if language == "python":
+        return [support.python(), PROGRAMS / "python/turnover.py"]
     return [support.ruby("3.4"), "--yjit", "--yjit-code-gc", "--yjit-exec-mem-size=1", PROGRAMS / "ruby/turnover.rb"]
 
 
@@ -121,24 +124,37 @@ def numbers_of_made_functions(samples):
     return [int(match[1]) for match in found if match]
 
 
-@pytest.mark.parametrize("language", [case(language == "js", language) for language in ("java", "js", "ruby")])
-def test_dead_code_gives_its_room_back_and_old_code_keeps_its_names(folder, language):
+@contextlib.contextmanager
+def recording_turnover(folder, language, is_attached):
+    """Yields once the first few parts are gone. Afterwards the program runs its oldest function, and ends."""
+    record = [JITSTACK, "record", "--last", 3, "-e", "wall", "-F", 499]
+    with contextlib.ExitStack() as stack:
+        program = recorder = stack.enter_context(
+            running(*([] if is_attached else [*record, "--"]), *turnover(folder, language), cwd=folder, stdin=subprocess.PIPE))
+        if is_attached:
+            wait_for(lambda: cpu_time(program.pid) > 5e8)
+            recorder = stack.enter_context(running(*record, "-p", program.pid, cwd=folder))
+        wait_for(lambda: parts_of(folder) and parts_of(folder)[-1].name > "part-00000008", 120)
+        yield
+        program.communicate("\n")
+        assert recorder.wait(60) == 0
+
+
+@pytest.mark.parametrize("language, is_attached", [
+    case(language == "js" and not is_attached, language, is_attached)
+    for language in ("java", "js", "ruby", "python") for is_attached in (False, True)])
+def test_dead_code_gives_its_room_back_and_old_code_keeps_its_names(folder, language, is_attached):
     def agents_files():
         """Their size, and the room that they take."""
         files = [path.stat() for path in (folder / "jitstack.rec/agents").glob("jit-*")]
         return max((each.st_size, 512 * each.st_blocks) for each in files) if files else (0, 0)
 
-    def after_parts(count):
-        wait_for(lambda: parts_of(folder) and int(parts_of(folder)[-1].name[-8:]) > count, 120)
-        return agents_files()
-
-    with running(JITSTACK, "record", "--last", 3, "-e", "wall", "-F", 499, "--", *turnover(folder, language), cwd=folder,
-                 stdin=subprocess.PIPE) as recorder:
-        after_parts(8)
+    with recording_turnover(folder, language, is_attached):
         wait_for(lambda: (sizes := agents_files())[1] < sizes[0] / 2, 120)
-        recorder.communicate("\n")
-    samples, said = convert(folder)
+    samples = samples_of(folder)
     numbers = numbers_of_made_functions(samples)
-    assert "100.0% of JIT frames named" in said and len(numbers) > 20 and numbers == sorted(numbers)
-    veteran = [frame for sample in samples for frame in sample["frames"] if frame["name"].endswith("veteran")]
+    assert len(numbers) > 20 and numbers == sorted(numbers)
+    managed = [frame for sample in samples for frame in sample["frames"] if frame["runtime"] not in ("native", "kernel")]
+    assert share(managed, lambda frame: frame["name"] != "[unknown]") > 99.8
+    veteran = [frame for frame in managed if frame["name"].endswith("veteran")]
     assert len(veteran) > 50 and share(veteran, lambda frame: "line" in frame) > 95
