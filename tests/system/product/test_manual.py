@@ -36,6 +36,10 @@ APP_FILES = {
         for (const end = Date.now() + 1000 * process.env.APP_SECONDS; Date.now() < end; ) invoice();""",
     "app.rb": """ARGV.replace(["0"]); load "examples/shop.rb"
         File.write("up", ""); Shop.new.run(Float(ENV["APP_SECONDS"]))""",
+    "app.py": """import os, time
+def invoice(): return sorted(str(i) for i in range(2000))
+end = time.time() + float(os.environ["APP_SECONDS"])
+while time.time() < end: invoice()""",
     "package.json": '{"scripts": {"test": "node app.js"}}',
     "Gemfile": 'gem "puma"',
     "config/puma.rb": 'bind "unix://puma.socket"',
@@ -99,7 +103,7 @@ def builds(name):
 # A pattern for the command; what it needs beyond the workshop's files; and what must hold once it has succeeded.
 RUN = [
     (r"jitstack record -- \./tiny_jit", None, records("jitstack.rec", "spin")),
-    (r"jitstack record -- (java|node|ruby|bundle) ", None, records("jitstack.rec")),
+    (r"jitstack record -- (java|node|ruby|bundle|python3) ", None, records("jitstack.rec")),
     (r"jitstack record -e (wall|alloc|alloc,live) -- (java|node) ", None, records("jitstack.rec")),
     (r"jitstack record -e live -d \S+ -p \$PID", "service", prints(r"\d+ samples?, 0 lost")),
     (r"jitstack record -d \S+ -p \$PID", "service", records("jitstack.rec")),
@@ -108,6 +112,7 @@ RUN = [
     (r"perf record -g .* app\.jar$", None, records("perf.data", r"java\.[\w.]+")),
     (r"(\w+=\".*\" )?perf record .* (app\.\w+|npm test)$", None, records("perf.data")),
     (r"(java|node|ruby) .*jitstack path.* app\.\w+$", None, leaves_a_journal),
+    (r"LD_PRELOAD=.* python3 app\.py$", None, leaves_a_journal),
     (r"jitstack report( -n 0)?$", None, prints(r"Hottest lines of your code.*\n.*\n.*% .* Shop\.java:\d+ ")),
     (r"jitstack report perf\.data$", None, prints(r"% +\d+ +jvm ")),
     (r"jitstack annotate '", None, prints(r"\d+ +24 +\.map\(item -> String\.format")),
@@ -145,10 +150,12 @@ NOT_RUN = [
     (r"sudo |apt ", "it changes the machine, or needs a password"),
     (r"docker ", "it needs Docker and an image; test_attach.py attaches across namespaces"),
     (r"jitstack record .*--(children|cgroup)", "it needs such a service; test_following.py makes them"),
+    (r"jitstack report --time 14:", "it needs a recording of that time; test_soak.py finds a spike by the clock"),
     (r"jitstack record .*--push ", "it needs a server; test_push.py has stand-ins"),
     (r"perf record .*--(switch-events|off-cpu) ", "it needs tracing rights, or BPF; test_waits.py converts such files"),
     (r"jitstack record (-- \./ruby-for-musl|-p .* -of puma)", "it needs a runtime for musl; test_musl.py has one"),
     (r"tar -xzf jitstack-", "it needs the tarball; test_standalone.py builds and unpacks it"),
+    (r".* gunicorn shop:app", "it needs a WSGI application; tests/system/python has one for Gunicorn"),
     (r"coredumpctl ", "it needs systemd to have caught a core"),
     (r"node -r jitstack-agent |ruby -rjitagent ", "it needs a package of scripts/package to be installed"),
 ]
@@ -199,7 +206,7 @@ def write_tools(folder):
     java, ruby = support.java(), support.ruby()
     npm = shutil.which("npm") or support.installed("node20", "bin/npm")
     programs = {"jitstack": JITSTACK, "java": java, "jcmd": beside(java, "jcmd"), "node": support.node(), "npm": npm,
-                "ruby": ruby, "bundle": beside(ruby, "bundle")}
+                "python3": support.python(), "ruby": ruby, "bundle": beside(ruby, "bundle")}
     folder.mkdir()
     for name, program in programs.items():
         (folder / name).symlink_to(program)
@@ -319,7 +326,7 @@ def test_the_options_and_scripts_that_the_pages_name_exist():
                 assert option == "--help" or re.search(rf" {option}\b", help_of(name)), f"{page.name}: {command.line}"
             assert help_of(name).startswith("Usage:")
     for page in manual.PAGES:
-        for path in re.findall(r"(?<![\w/.])(?:scripts|tests|examples|\.ci)/[\w./-]*\w", page.read_text()):
+        for path in re.findall(r"(?<![\w/.])(?:scripts|tests|examples|\.ci)/[\w./@-]*\w", page.read_text()):
             assert (ROOT / path).exists(), f"{page.name}: {path}"
 
 
