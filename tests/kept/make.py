@@ -1,10 +1,12 @@
 #!/usr/bin/env python3
-"""Adds a recording to this folder: make.py jvm|v8|ruby NAME, with the build that $JITSTACK_BUILD names.
+"""Adds a recording to this folder: make.py jvm|v8|ruby|unwound NAME, with the build that $JITSTACK_BUILD names.
 
 A real recording is cut down to a few distinct samples, and to the records that those need. Records of the dump
 and the journal are kept byte for byte, but for machine code that is not the program's. Native files get paths that
 exist nowhere, so that the result is the same on any machine.
 NAME.json gets the stacks that the same build gave for those samples before the cutting.
+
+`unwound` is a default recording of Ruby, with frames in place of stack copies. It keeps all of its samples.
 """
 
 import json
@@ -22,7 +24,8 @@ from support.kept import managed_stack  # noqa: E402
 
 FOLDER = Path("/tmp/app")
 SAMPLES, STACK_BYTES = 12, 1536
-MMAP2, SAMPLE, COMM, FORK, COMPRESSED = 10, 9, 3, 7, 81
+MMAP2, SAMPLE, COMM, FORK, FEATURE, COMPRESSED = 10, 9, 3, 7, 80, 81
+MAPPING_HAS_BUILD_ID = 1 << 14
 IDENTIFIER, CALLCHAIN = 1 << 16, 1 << 5
 LOAD, MOVE, CLOSE = 0, 1, 3
 METHOD, CODE, UNLOAD, HANDLE_MOVE, STACK = 1, 2, 3, 6, 7
@@ -39,7 +42,8 @@ def record(runtime):
         support.record(FOLDER, [support.node(22), *support.node_agent(), "cart.js"], *copies, rate=4000)
     else:
         shutil.copy(HERE / "cart.rb", FOLDER)
-        support.jitstack("record", "--", support.ruby("3.4"), "--yjit", "cart.rb", cwd=FOLDER)
+        options = ["--keep-stacks"] if runtime == "ruby" else ["-e", "cpu-clock:u", "-F", 99]
+        support.jitstack("record", *options, "--", support.ruby("3.4"), "--yjit", "--disable-gems", "cart.rb", cwd=FOLDER)
         return FOLDER / "jitstack.rec"
     return FOLDER
 
@@ -153,23 +157,44 @@ def anonymous(member):
     return member
 
 
+def cut_copies(samples, perf, dump, journal):
+    """Returns the samples that remain."""
+    chosen = choose(samples)
+    words = cut_recording(perf, chosen)
+    cut_journal(journal, cut_dump(dump, words), chosen.values())
+    blank_foreign_code(dump, words)
+    return [chosen[time] for time in sorted(chosen)]
+
+
+def cut_unwound(samples, perf, dump, journal):
+    """The recorder has left out what no sample needs."""
+    decompress(perf)
+    records = [(kind, misc & ~MAPPING_HAS_BUILD_ID, cut_mapping(body)) if kind == MMAP2 else (kind, misc, body)
+               for kind, misc, body in perf.records if kind not in (COMPRESSED, FEATURE)]
+    perf.records = [record for record in records if record[2]]
+    perf.features = {3: PerfFile.text("example"), 6: PerfFile.text("x86_64"),
+                     11: struct.pack("<I", 1) + PerfFile.text("jitstack")}
+    return samples
+
+
 def main(runtime, name):
     FOLDER.mkdir()
     try:
         folder = record(runtime)
-        chosen = choose(support.samples_of(folder, "perf.data"))
         dump_path, = folder.glob("jit-*.dump")
         paths = [folder / "perf.data", dump_path, dump_path.with_suffix(".journal")]
         files = [PerfFile(paths[0].read_bytes()), *(FramedFile(path.read_bytes()) for path in paths[1:])]
-        words = cut_recording(files[0], chosen)
-        cut_journal(files[2], cut_dump(files[1], words), chosen.values())
-        blank_foreign_code(files[1], words)
+        if runtime == "unwound":
+            paths.append(folder / "stacks.zst")
+        else:
+            (folder / "stacks.zst").unlink(missing_ok=True)
+        samples = (cut_unwound if runtime == "unwound" else cut_copies)(support.samples_of(folder, "perf.data"), *files)
+        for path, file in zip(paths, files):
+            path.write_bytes(bytes(file))
         with tarfile.open(HERE / f"{name}.tar.xz", "w:xz", format=tarfile.USTAR_FORMAT) as archive:
-            for path, file in zip(paths, files):
-                path.write_bytes(bytes(file))
+            for path in paths:
                 archive.add(path, path.name, filter=anonymous)
-        stacks = [managed_stack(chosen[time]) for time in sorted(chosen)]
-        (HERE / f"{name}.json").write_text(json.dumps(stacks, indent=1) + "\n")
+        (HERE / f"{name}.json").write_text(json.dumps([managed_stack(sample) for sample in samples], indent=1) + "\n")
     finally:
         shutil.rmtree(FOLDER)
 

@@ -14,7 +14,7 @@ def unpack(name, folder):
     with tarfile.open(KEPT / f"{name}.tar.xz") as archive:
         for member in archive:
             (folder / member.name).write_bytes(archive.extractfile(member).read())
-        return [folder / member for member in archive.getnames()]
+        return [folder / member for member in archive.getnames() if member != "stacks.zst"]
 
 
 def managed_stack(sample):
