@@ -71,9 +71,14 @@ static struct frame_role find_role(const struct frame_table *table, const struct
 			role.call = call_names[i].call;
 	for (enum runtime_id id = 0; id < RUNTIME_COUNT && !role.is_system; id++) {
 		const struct wait_rules *rules = runtime_table[id]->wait_rules;
-		if (rules &&
-		    (role.is_managed ? frame->runtime == id : text_list_matches(rules->modules, module)))
-			apply_rules(&role, rules, name, module);
+		if (!rules ||
+		    !(role.is_managed ? frame->runtime == id : text_list_matches(rules->modules, module)))
+			continue;
+		AUTO_FREE char *with_file =
+			role.is_managed && rules->names_have_files
+				? xformat("%s:%s", frame_table_text(table, frame->file), name)
+				: NULL;
+		apply_rules(&role, rules, with_file ?: name, module);
 	}
 	return role;
 }

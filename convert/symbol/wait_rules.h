@@ -10,6 +10,8 @@
 #include "convert/symbol/presentation.h"
 
 struct wait_rules {
+	/* A managed frame is matched as FILE:NAME. */
+	bool names_have_files;
 	/* Managed functions that only carry out a wait for their caller. Those of `kinds` are too. */
 	text_list primitives;
 	/* Functions, managed or native, whose waits are of one kind. The innermost decides, over the system
