@@ -26,6 +26,10 @@ def handle_request():
     take()
 
 
+def _worker():
+    near.recv(1)
+
+
 def worker():
     queue.Queue().get()
 
@@ -36,7 +40,7 @@ BODIES = {
     "lock": lambda: held.acquire(),
     "lock at an event": lambda: threading.Event().wait(1000),
     "lock at a pool": handle_request,
-    "io": lambda: near.recv(1),
+    "io": _worker,  # the name of a pool's idle function
     "idle worker": worker,
     "idle loop": asyncio.new_event_loop().run_forever,
 }
