@@ -1,11 +1,5 @@
 #include "convert/record/outside/code_records.h"
 
-/* A wait's sample was taken before the recorder asked about it, and its code must be older still. */
-#define BACKDATING (10 * MILLISECOND)
-/* The VM may put another method where one was. */
-#define LONGEST_METHOD_LIFE SECOND
-#define SHORTEST_METHOD_LIFE (50 * MILLISECOND)
-
 void code_records_put_vm(const struct vm_reader *vm, struct outside_files *files)
 {
 	static const char *const names[] = {JOURNAL_FACT_SENDER_SP_SLOT, JOURNAL_FACT_METHOD_SLOT,
@@ -23,16 +17,12 @@ void code_records_put_vm(const struct vm_reader *vm, struct outside_files *files
 	record_end(&files->journal, start);
 }
 
-/* New code may be of a new method at an old one's address, so its methods are read afresh. `ids` has those of
- * this code so far. */
+/* `ids` has the journal's ids for this code's methods so far. */
 static uint64_t put_compiled_method(struct vm_reader *vm, uint64_t id, struct int_map *ids,
                                     struct outside_files *files, uint64_t time)
 {
-	if (id && !int_map_get(ids, id)) {
-		struct method *method = vm->ops->read_method(vm, id);
-		int_map_set(ids, id, outside_files_put_method(files, method, 0, time));
-		method_free(method);
-	}
+	if (id && !int_map_get(ids, id))
+		int_map_set(ids, id, outside_files_put_method(files, vm_reader_method(vm, id), 0, time));
 	return int_map_get(ids, id);
 }
 
@@ -66,38 +56,16 @@ static void put_code(struct vm_reader *vm, const struct code *code, struct outsi
 	jitdump_put_load(&files->dump, time, &load, files->load_count++);
 }
 
-static bool lacks_method(const struct physical_stack *stack)
-{
-	vector_each (frame, &stack->frames)
-		if (frame->is_caller && frame->place.code &&
-		    frame->place.code->facts->role == JOURNAL_CODE_INTERPRETER && !frame->method)
-			return true;
-	return false;
-}
-
-static void walk(struct code_records *records, struct inspection *inspection,
-                 const struct stopped_thread *thread, bool forgets_methods)
-{
-	struct walk_target target = {inspection->process, &inspection->memory.memory,
-	                             .architecture = inspection->snapshot.architecture};
-	if (forgets_methods) {
-		vm_reader_forget_methods(inspection->process->vm);
-		records->methods_read_at = clock_now();
-	}
-	records->stack.frames.count = 0;
-	walk_stack(&inspection->walk_cache, &target, &thread->registers, &records->stack);
-}
-
 /* Some code learns its method only from a later stack, and is then written again. */
 bool code_records_put_stack(struct code_records *records, struct inspection *inspection,
-                            const struct stopped_thread *thread, struct outside_files *files)
+                            const struct stopped_thread *thread, struct outside_files *files, uint64_t time)
 {
 	struct vm_reader *vm = inspection->process->vm;
-	uint64_t now = clock_now(), time = now - BACKDATING;
+	struct walk_target target = {inspection->process, &inspection->memory.memory,
+	                             .architecture = inspection->snapshot.architecture};
 	process_note_change(inspection->process, false);
-	walk(records, inspection, thread, now - records->methods_read_at > LONGEST_METHOD_LIFE);
-	if (lacks_method(&records->stack) && now > records->methods_read_at + SHORTEST_METHOD_LIFE)
-		walk(records, inspection, thread, true);
+	records->stack.frames.count = 0;
+	walk_stack(&inspection->walk_cache, &target, &thread->registers, &records->stack);
 	vector_each (gone, &vm->replaced)
 		journal_put_unload(&files->journal, time - 1, (*gone)->address);
 	vm->replaced.count = 0;

@@ -6,6 +6,7 @@
 /* The runtimes' readers keep all that they have read, so they are replaced now and then. */
 #define READERS_LIFE (300 * SECOND)
 #define NAMING_INTERVAL SECOND
+#define LONGEST_QUESTION (10 * MILLISECOND)
 
 /* Reading the mappings, and the threads' names, each take at most one part in so many of the time. */
 enum { UPDATE_SHARE = 50 };
@@ -151,6 +152,7 @@ void stack_reader_hold(struct stack_reader *reader, const struct stopped_thread 
 	struct vm_reader *vm = reader->inspection.process->vm;
 	uint64_t sp = registers_get(&thread->registers, REGISTER_SP);
 	begin_instant(reader);
+	reader->previous_time = reader->time;
 	reader->time = clock_now();
 	vector_push(&reader->inspection.snapshot.threads, *thread);
 	hold_machine_stack(reader, thread, stack_size);
@@ -202,9 +204,12 @@ void stack_reader_journal(struct stack_reader *reader, const struct outside_thre
 		journal_side_stack(reader, side, thread->own_tid);
 		return;
 	}
-	if (!code_records_put_stack(&reader->code, inspection, held, &reader->files) &&
+	/* A wait's sample was taken before the recorder asked about it, and its code must be older still. But
+	 * the previous sample must keep its own. */
+	uint64_t time = MAX(reader->time - LONGEST_QUESTION, reader->previous_time + MICROSECOND);
+	if (!code_records_put_stack(&reader->code, inspection, held, &reader->files, time) &&
 	    update_mappings(reader))
-		code_records_put_stack(&reader->code, inspection, held, &reader->files);
+		code_records_put_stack(&reader->code, inspection, held, &reader->files, time);
 }
 
 void stack_reader_peek(struct stack_reader *reader, const struct stopped_thread *thread)

@@ -19,7 +19,7 @@ struct stack_reader {
 	VECTOR(struct walked_frame) frames;
 
 	/* Of the thread that is held. */
-	uint64_t time, context;
+	uint64_t time, previous_time, context;
 	VECTOR(uint8_t) pages; /* of its machine stack */
 	const uint8_t *stack;  /* in those, from the stack pointer on */
 	size_t stack_size;

@@ -1,4 +1,5 @@
 /* Reads HotSpot's code and methods from its memory. A method's id is its Method*. */
+#include "common/base/hash.h"
 #include "common/base/text.h"
 #include "common/vm/hotspot/hotspot_smap.h"
 #include "common/vm/hotspot/hotspot_stubs.h"
@@ -150,6 +151,28 @@ static uint64_t entry(struct vm_reader *reader, const struct code *code)
 	               : code->address;
 }
 
+static uint64_t identify_code(struct vm_reader *reader, const struct code *code)
+{
+	const struct hotspot *vm = &((struct hotspot_reader *)reader)->vm;
+	struct hotspot_blob blob;
+	if (!hotspot_find_blob(vm, code->address, &blob))
+		return 0;
+	const uint64_t identity[] = {blob.code_begin, blob.code_end,
+	                             code->facts->method_id ? hotspot_read_nmethod(vm, &blob).compile_id : 0};
+	return hash_bytes(identity, sizeof(identity), 0);
+}
+
+static uint64_t identify_method(struct vm_reader *reader, uint64_t id)
+{
+	const struct hotspot *vm = &((struct hotspot_reader *)reader)->vm;
+	CLEANUP(buffer_free) struct buffer name = {0};
+	uint64_t class = hotspot_class_of(vm, id);
+	if (!class)
+		return 0;
+	hotspot_read_class_name(vm, class, &name);
+	return hash_bytes(buffer_string(&name), name.size, hotspot_get(vm, id, HOTSPOT_METHOD_CONST_METHOD));
+}
+
 struct listing {
 	struct hotspot_reader *own;
 	vm_code_visitor *visit;
@@ -213,13 +236,10 @@ static void describe_interpreter(const struct hotspot *vm, const struct architec
 
 struct vm_reader *hotspot_reader_open(struct snapshot_memory *memory, struct warnings *warnings)
 {
-	static const struct vm_reader_ops ops = {read_code,
-	                                         read_method,
-	                                         running_method,
-	                                         each_code,
-	                                         entry,
-	                                         .release = release,
-	                                         .describe_threads = describe_threads};
+	static const struct vm_reader_ops ops = {
+		read_code, read_method,        running_method,
+		each_code, identify_code,      identify_method,
+		entry,     .release = release, .describe_threads = describe_threads};
 	struct vm_file file;
 	struct hotspot_layout layout;
 	if (!vm_file_find(&file, memory, "libjvm.so", "gHotSpotVMStructs"))

@@ -166,6 +166,30 @@ static struct code *read_code(struct vm_reader *reader, uint64_t address, uint64
 	return file_offset ? read_builtin(own, address, file_offset) : read_heap_code(own, address);
 }
 
+/* No two scripts of an isolate have the same id. */
+static uint64_t identify_method(struct vm_reader *reader, uint64_t id)
+{
+	const struct v8 *vm = &((struct v8_reader *)reader)->vm;
+	struct v8_script script;
+	if (!id || !v8_function_script(vm, id, &script))
+		return 0;
+	const uint64_t identity[] = {script.id, v8_function_start(vm, id), v8_function_bytecode(vm, id)};
+	return hash_bytes(identity, sizeof(identity), 0);
+}
+
+static uint64_t identify_code(struct vm_reader *reader, const struct code *code)
+{
+	const struct v8 *vm = &((struct v8_reader *)reader)->vm;
+	struct v8_code found;
+	if (!v8_describe_code(vm, code->address, &found))
+		return 0;
+	const uint64_t identity[] = {found.object, found.size, found.tier,
+	                             found.tier == V8_SPARKPLUG ? v8_baseline_bytecode(vm, found.object)
+	                                                        : found.function,
+	                             identify_method(reader, code->facts->method_id)};
+	return hash_bytes(identity, sizeof(identity), 0);
+}
+
 static void learn_script(struct v8_reader *own, uint64_t function)
 {
 	struct v8_script script;
@@ -307,6 +331,8 @@ struct vm_reader *v8_reader_open(struct snapshot_memory *memory, struct warnings
 	                                         read_method,
 	                                         running_method,
 	                                         each_code,
+	                                         identify_code,
+	                                         identify_method,
 	                                         .introduce = introduce,
 	                                         .hold = hold,
 	                                         .release = release,

@@ -28,11 +28,19 @@ static const struct method *find_running_method(const struct code_source *source
 	return reader_of(source)->ops->running_method(reader_of(source), query);
 }
 
+static void note_identity(struct vm_reader *reader, const struct code *code)
+{
+	if (reader->memory->runs_on)
+		*vector_slot(&reader->code_identities, code->id) = reader->ops->identify_code(reader, code);
+}
+
 static void introduce(struct code *code, uint64_t closure)
 {
 	struct vm_reader *reader = reader_of(code->source);
-	if (reader->ops->introduce && !code->facts->method_id)
-		reader->ops->introduce(reader, code, closure);
+	if (!reader->ops->introduce || code->facts->method_id)
+		return;
+	reader->ops->introduce(reader, code, closure);
+	note_identity(reader, code);
 }
 
 void vm_reader_init(struct vm_reader *reader, const struct vm_reader_ops *ops, enum runtime_id runtime,
@@ -53,11 +61,6 @@ static void release_method(void *method)
 		method_free(method);
 }
 
-void vm_reader_forget_methods(struct vm_reader *reader)
-{
-	int_map_free_pointers(&reader->methods, release_method);
-}
-
 void vm_reader_free(struct vm_reader *reader)
 {
 	if (!reader)
@@ -65,23 +68,16 @@ void vm_reader_free(struct vm_reader *reader)
 	if (reader->ops->release)
 		reader->ops->release(reader);
 	code_source_free_codes(&reader->source);
-	vm_reader_forget_methods(reader);
+	int_map_free_pointers(&reader->methods, release_method);
+	int_map_free(&reader->method_identities);
+	vector_each (method, &reader->replaced_methods)
+		release_method(*method);
+	vector_free(&reader->replaced_methods);
+	vector_free(&reader->code_identities);
 	vector_free(&reader->replaced);
 	range_map_free(&reader->code_by_address);
 	vm_description_free(&reader->description);
 	free(reader);
-}
-
-/* Calls and constants have addresses in them, so other code differs near any place. A patch counts as a
- * change. */
-static bool is_still_there(const struct vm_reader *reader, const struct code *code, uint64_t address)
-{
-	enum { COMPARED = 256 };
-	uint8_t now[COMPARED];
-	uint64_t start = address - code->address - MIN(address - code->address, COMPARED / 2);
-	size_t size = MIN(code->size - start, COMPARED);
-	return memory_read(&reader->memory->memory, code->address + start, now, size) &&
-	       !memcmp(now, code->bytes + start, size);
 }
 
 static struct code *find_known_code(struct vm_reader *reader, uint64_t address)
@@ -89,7 +85,7 @@ static struct code *find_known_code(struct vm_reader *reader, uint64_t address)
 	const struct range *known = range_map_find(&reader->code_by_address, address);
 	struct code *code = known ? known->owner : NULL;
 	if (!code || !reader->memory->runs_on || code_is_permanent(code) ||
-	    is_still_there(reader, code, address))
+	    reader->ops->identify_code(reader, code) == reader->code_identities.items[code->id])
 		return code;
 	range_map_evict(&reader->code_by_address, known->start, known->end);
 	vector_push(&reader->replaced, code);
@@ -101,8 +97,9 @@ struct code *vm_reader_find_code(struct vm_reader *reader, uint64_t address, con
 {
 	if (module && module != reader->file.module)
 		return NULL;
-	struct code *code = find_known_code(reader, address)
-	                            ?: reader->ops->read_code(reader, address, module ? *offset : 0);
+	struct code *code = find_known_code(reader, address);
+	if (!code && (code = reader->ops->read_code(reader, address, module ? *offset : 0)))
+		note_identity(reader, code);
 	if (code)
 		*offset = address - code->address;
 	return code;
@@ -113,8 +110,21 @@ uint64_t vm_reader_entry(struct vm_reader *reader, const struct code *code)
 	return reader->ops->entry ? reader->ops->entry(reader, code) : code->address;
 }
 
+static void drop_method_if_replaced(struct vm_reader *reader, uint64_t id)
+{
+	uint64_t identity = reader->ops->identify_method(reader, id) | 1;
+	if (int_map_get(&reader->method_identities, id) == identity)
+		return;
+	if (int_map_get(&reader->methods, id))
+		vector_push(&reader->replaced_methods, int_map_get_pointer(&reader->methods, id));
+	int_map_set(&reader->methods, id, 0);
+	int_map_set(&reader->method_identities, id, identity);
+}
+
 const struct method *vm_reader_method(struct vm_reader *reader, uint64_t id)
 {
+	if (reader->memory->runs_on)
+		drop_method_if_replaced(reader, id);
 	struct method *method = int_map_get_pointer(&reader->methods, id);
 	if (!method)
 		int_map_set_pointer(&reader->methods, id,

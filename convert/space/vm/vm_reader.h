@@ -19,6 +19,10 @@ struct vm_reader_ops {
 	struct method *(*read_method)(struct vm_reader *reader, uint64_t id);
 	const struct method *(*running_method)(struct vm_reader *reader, const struct method_query *query);
 	void (*each_code)(struct vm_reader *reader, vm_code_visitor *visit, void *context);
+	/* In a process that runs on, each gives a number that changes once something else is in that place.
+	 */
+	uint64_t (*identify_code)(struct vm_reader *reader, const struct code *code);
+	uint64_t (*identify_method)(struct vm_reader *reader, uint64_t id);
 	/* The rest may be NULL. */
 	uint64_t (*entry)(struct vm_reader *reader, const struct code *code);
 	void (*introduce)(struct vm_reader *reader, struct code *code, uint64_t closure);
@@ -38,7 +42,11 @@ struct vm_reader {
 	struct vm_description description;
 	struct range_map code_by_address;
 	struct int_map methods;
-	/* If the process runs on: the code that was found to be gone. For the reader's owner to empty. */
+	/* If the process runs on: the identities of code by its id, and of methods. */
+	VECTOR(uint64_t) code_identities;
+	struct int_map method_identities;
+	VECTOR(struct method *) replaced_methods;
+	/* Likewise, the code that was found to be gone. For the reader's owner to empty. */
 	VECTOR(struct code *) replaced;
 };
 
@@ -52,8 +60,6 @@ struct code *vm_reader_find_code(struct vm_reader *reader, uint64_t address, con
 /* Where every call of the code comes by. A check of the receiver's class may lie before it. */
 uint64_t vm_reader_entry(struct vm_reader *reader, const struct code *code);
 const struct method *vm_reader_method(struct vm_reader *reader, uint64_t id);
-/* Frees the methods that it has returned, so that each is read anew. */
-void vm_reader_forget_methods(struct vm_reader *reader);
 
 /* For the runtimes' readers. */
 void vm_reader_init(struct vm_reader *reader, const struct vm_reader_ops *ops, enum runtime_id runtime,

@@ -1,5 +1,6 @@
 """`jitstack record -p` on a process that can take no agent, and is read from outside."""
 
+import bisect
 import contextlib
 import os
 import re
@@ -218,3 +219,36 @@ def test_where_ptrace_is_denied_the_message_says_how_to_allow_it(folder):
         said = record(folder, "-d", 0.5, "-F", 999, "-p", process.pid, prefix=[without_ptrace]).stderr
     assert "cannot be read from outside" in said and "CAP_SYS_PTRACE" in said and "ptrace_scope" in said
     assert share(samples_of(folder), lambda sample: "rb_vm_exec" in names(sample) or "ruby_run_node" in names(sample)) > 90
+
+
+@pytest.mark.parametrize("mode", [case(True, "-Xint"), case(False, "-Xmixed")])
+def test_a_class_in_the_place_of_an_unloaded_one_has_its_own_name(folder, mode):
+    command = support.compile_java(folder, support.java(), "Unloading")
+    with running(*command, mode, "-XX:+DisableAttachMechanism", "-XX:+UseSerialGC", "-Xmx16m", "Unloading", 60) as process:
+        wait_for(lambda: cpu_time(process.pid) > 0.3e9)
+        record(folder, "-d", 2, "-F", 999, "-p", process.pid)
+    named = [(sample["thread"], found[1]) for sample in samples_of(folder) for name in names(sample)
+             if sample["thread"] in ("Left", "Right") and (found := re.match(r"Unloading\$(Left|Right)\.", name))]
+    assert share(named, lambda pair: pair[0] == pair[1]) == 100
+
+
+@pytest.mark.parametrize("version", [case(version == 24, version) for version in (22, 24, 26)])
+def test_a_function_in_the_place_of_a_collected_one_has_its_own_name(folder, version):
+    command = [support.node(version), "--disable-sigusr1", "--expose-gc", PROGRAMS / "node/reloading.js"]
+    with running(*command) as process:
+        wait_for(lambda: cpu_time(process.pid) > 0.1e9)
+        with running(JITSTACK, "record", "-F", 999, "-p", process.pid, cwd=folder) as recorder:
+            starts = [int(line) for line in process.stdout]
+            assert recorder.wait(60) == 0
+    named = [(bisect.bisect(starts, sample["time"]) - 1, int(found[1])) for sample in samples_of(folder)
+             for name in names(sample) if (found := re.match(r"v(\d+)_\d$", name))]
+    assert share(named, lambda pair: pair[0] == pair[1]) == 100
+
+
+@pytest.mark.parametrize("version", [case(version == "3.4", version) for version in RUBIES])
+def test_a_ruby_that_keeps_changing_runs_to_its_end(folder, version):
+    with running(ruby(version), PROGRAMS / "ruby/churn.rb", 2) as process:
+        wait_for(lambda: int(status(process.pid, "Threads")) > 3)
+        record(folder, "-e", "wall", "-F", 2999, "-p", process.pid)
+        assert process.stdout.read() == "done\n" and process.wait(30) == 0
+    assert any("Object#litter" in names(sample) for sample in samples_of(folder))
