@@ -251,13 +251,20 @@ bool writer_start(const struct agent_options *options, enum journal_runtime runt
 	return started;
 }
 
-/* Early files come without spools. */
+/* Early files come without spools. An older recorder's are shorter, and a read past their end would raise
+ * SIGBUS. */
+static bool has_whole_spools(const struct control_files *files)
+{
+	struct stat status;
+	return files->count > CONTROL_SPOOLS && !fstat(files->fds[CONTROL_SPOOLS], &status) &&
+	       (size_t)status.st_size >= sizeof(struct spools);
+}
+
 static bool adopt_files(struct control_files *files)
 {
-	struct spools *spools = files->count <= CONTROL_SPOOLS
-	                                ? NULL
-	                                : mmap(NULL, sizeof(*spools), PROT_READ | PROT_WRITE, MAP_SHARED,
-	                                       files->fds[CONTROL_SPOOLS], 0);
+	struct spools *spools = has_whole_spools(files) ? mmap(NULL, sizeof(*spools), PROT_READ | PROT_WRITE,
+	                                                       MAP_SHARED, files->fds[CONTROL_SPOOLS], 0)
+	                                                : NULL;
 	if (spools == MAP_FAILED) {
 		give_up("map", "the recorder's memory", errno);
 		return false;
