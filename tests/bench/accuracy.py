@@ -63,15 +63,28 @@ def by_cpu_prof(folder, command):
     return [stack(place) for place in profile["samples"]]
 
 
+def read_collapsed(path, pattern):
+    """`pattern` finds a frame's name, file and line."""
+    stacks = []
+    for line in path.read_text().splitlines():
+        text, count = line.rsplit(" ", 1)
+        places = [re.fullmatch(pattern, each) for each in reversed(text.split(";"))]
+        stacks += [[frame(place[1], place[2], int(place[3] or 0)) for place in places if place]] * int(count)
+    return stacks
+
+
 def by_rbspy(folder, command):
     run(support.installed("rbspy", "bin/rbspy"), "record", "--silent", "--no-drop-root", "--rate", RATE,
         "--format", "collapsed", "--file", "rbspy.txt", "--raw-file", "rbspy.raw", "--", *command, cwd=folder)
-    stacks = []
-    for line in (folder / "rbspy.txt").read_text().splitlines():
-        text, count = line.rsplit(" ", 1)
-        places = [re.fullmatch(r"(.*) - (.*?)(?::(\d+))?", each) for each in reversed(text.split(";"))]
-        stacks += [[frame(place[1], place[2], int(place[3] or 0)) for place in places]] * int(count)
-    return stacks
+    return read_collapsed(folder / "rbspy.txt", r"(.*) - (.*?)(?::(\d+))?")
+
+
+def by_py_spy(folder, command, *options):
+    """It may take its child's end for a failure, after it has written the profile."""
+    (folder / "py-spy.txt").unlink(missing_ok=True)
+    run(support.installed("py-spy", "bin/py-spy"), "record", "--rate", RATE, *options, "--format", "raw",
+        "--output", "py-spy.txt", "--", *command, cwd=folder, check=False)
+    return read_collapsed(folder / "py-spy.txt", r"(.*) \((.*?)(?::(\d+))?\)")
 
 
 def show_verdict(what, graph, stacks, has_lines):
@@ -109,4 +122,9 @@ def ruby_accuracy(folder):
                   [("perf with a perf map", by_perf, ["--yjit-perf"]), ("rbspy", by_rbspy, [])])
 
 
-BENCHMARKS = (java_accuracy, node_accuracy, ruby_accuracy)
+def python_accuracy(folder):
+    compare_tools(folder, "Python 3.11", "python", support.python(), [],
+                  [("py-spy", by_py_spy, []), ("py-spy --native", lambda *job: by_py_spy(*job, "--native"), [])])
+
+
+BENCHMARKS = (java_accuracy, node_accuracy, ruby_accuracy, python_accuracy)

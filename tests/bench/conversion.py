@@ -17,7 +17,7 @@ def convert(folder):
     ours, theirs = medians(folder, CONVERT, samply)
     compare("convert, minijit, beside samply import", ours, theirs)
     count = sample_count(folder)
-    record_large(folder, 72)
+    record_large(folder, 30)
     [longer] = medians(folder, CONVERT, rounds=3)
     show(f"convert, {sample_count(folder) / count:.1f} times the {count} samples",
          f"{longer[0] / ours[0]:.1f}x the time", f"{longer[1]:.0f} MB")
@@ -48,9 +48,9 @@ def unwind(folder):
     record(folder, [*program, 6], *STACK_COPIES)
     ours, theirs = medians(folder, CONVERT, script)
     compare("convert, stack copies of a truth program, beside perf script", ours, theirs)
-    record(folder, [*program, 60], *STACK_COPIES)
+    record(folder, [*program, 30], *STACK_COPIES)
     longer, theirs = medians(folder, CONVERT, script, rounds=1)
-    compare("    ten times as long", longer, theirs)
+    compare("    five times as long", longer, theirs)
     record(folder, [*javac(), f"-J{support.java_agent()}", *support.javac_job(folder)], *STACK_COPIES)
     compare("convert, stack copies of javac, beside perf script", *medians(folder, CONVERT, script, rounds=3))
 

@@ -39,7 +39,7 @@ def idle_threads(folder):
              f"the recorder takes {wall:.2f}%, and {plain:.2f}% without them")
 
 
-def frequent_switches(folder, rounds=7):
+def frequent_switches(folder, rounds=5):
     """Two threads take turns on one processor. The cost is the turns that they lose, plus the recorder's own time."""
     program = ["taskset", "-c", min(os.sched_getaffinity(0)), compile_c(folder, "waits"), "switching"]
 
