@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "agent/core/own_fd.h"
@@ -34,6 +35,8 @@ static struct own_fd listener, recorder, parents_recorder;
 static bool awaits_request;        /* we have called the recorder, and it has not answered yet */
 static char recorder_address[128]; /* NAME:PASSWORD of the latest recorder */
 static void (*on_fork)(void);
+static _Atomic int32_t thread_id; /* 0 until the thread runs */
+static _Atomic bool has_thread, is_to_end;
 
 static bool is_trusted(int connection)
 {
@@ -167,7 +170,8 @@ static void replace_lost_descriptors(void)
 static void *run(void *unused)
 {
 	prctl(PR_SET_NAME, "jitagent");
-	for (uint64_t next_tick = 0; listener.open || recorder.open || activity_is_busy();) {
+	thread_id = (int32_t)syscall(SYS_gettid);
+	for (uint64_t next_tick = 0; !is_to_end && (listener.open || recorder.open || activity_is_busy());) {
 		struct pollfd fds[] = {{own_fd_get(&recorder), POLLIN},
 		                       {own_fd_get(&listener), POLLIN},
 		                       {blocked_threads_socket(), POLLIN}};
@@ -191,7 +195,7 @@ static void *run(void *unused)
 }
 
 /* The thread takes none of the host's signals. */
-static void start_thread(void)
+void control_start_thread(void)
 {
 	sigset_t all, hosts;
 	pthread_t thread;
@@ -203,16 +207,31 @@ static void start_thread(void)
 		pthread_attr_setstacksize(&attributes, LEAST_STACK_SIZE);
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &hosts);
-	if (pthread_create(&thread, &attributes, run, NULL))
-		own_fd_close(&listener);
-	else
+	thread_id = 0;
+	is_to_end = false;
+	has_thread = !pthread_create(&thread, &attributes, run, NULL);
+	if (has_thread)
 		pthread_detach(thread);
+	else
+		own_fd_close(&listener);
 	pthread_sigmask(SIG_SETMASK, &hosts, NULL);
 	pthread_attr_destroy(&attributes);
 }
 
+/* A thread that could be joined would still count in the kernel for a moment. */
+bool control_end_thread(void)
+{
+	if (!has_thread)
+		return false;
+	is_to_end = true;
+	while (!thread_id || !syscall(SYS_tgkill, getpid(), thread_id, 0))
+		poll(NULL, 0, 1);
+	return true;
+}
+
 static void leave_parents_sockets(void)
 {
+	has_thread = false;
 	own_fd_close(&listener);
 	thread_timers_forget();
 	allocations_note_fork();
@@ -253,7 +272,7 @@ void control_resume_in_child(void)
 		await_request_briefly(false);
 	own_fd_close(&parents_recorder);
 	open_listener();
-	start_thread();
+	control_start_thread();
 }
 
 void control_begin(const struct agent_runtime *runtime, const struct agent_options *options)
@@ -271,5 +290,5 @@ void control_begin(const struct agent_runtime *runtime, const struct agent_optio
 		await_request_briefly(true);
 	pthread_atfork(NULL, NULL, leave_parents_sockets);
 	open_listener();
-	start_thread();
+	control_start_thread();
 }

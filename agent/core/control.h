@@ -10,3 +10,7 @@
 void control_begin(const struct agent_runtime *runtime, const struct agent_options *options);
 /* Call in a forked child that goes on with the same program, outside any signal handler. */
 void control_resume_in_child(void);
+/* For a call of the host's that needs it to have no other thread: ends ours, which can take until its present
+ * request or sleep is over. If that returns true, start it again afterwards. */
+bool control_end_thread(void);
+void control_start_thread(void);
