@@ -128,6 +128,9 @@ static size_t read_stacks(struct inspection *inspection, bool lists_all_code)
 		backtrace_name(inspection, &backtrace, true);
 		frames += backtrace.frames.count;
 	}
+	CLEANUP(thread_notes_free) struct thread_notes notes = {0};
+	if (inspection->side)
+		inspection->side->ops->describe_threads(inspection->side, &notes);
 	struct vm_reader *vm = inspection->process->vm;
 	if (lists_all_code && vm)
 		vm->ops->each_code(vm, ignore_code, NULL);

@@ -167,7 +167,7 @@ def fill(folder):
         "hsperfdata": [hsperfdata()],
         "core": [small_core(folder / "root"), small_core(folder / "root", with_files=False)],
         "vm_memory": [bytes([i]) + random.Random(i).randbytes(4 + i % 7 * 12) for i in range(90)] +
-        [bytes([i, 255]) for i in range(3)],
+        [bytes([i, 255]) for i in range(4)],
     }
     add_kept_recordings(folder, seeds)
     # A dump that is found here has no journal beside it.

@@ -16,4 +16,10 @@ def größen():
 
 
 threading.Thread(target=time.sleep, args=[1e6], name="idle", daemon=True).start()
-list(größen())
+
+
+def descend(depth):
+    return descend(depth - 1) if depth else list(größen())
+
+
+descend(8)

@@ -123,7 +123,7 @@ def test_a_vms_overwritten_memory_under_sanitizers(workspace):
     paths = list(workspace.glob("seeds/vm_memory/*"))
     beside = [sys.executable, TESTS / "fuzz/with_vms.py", "some"]
     counts = replay(SANITIZED_BUILD, "vm_memory", paths, workspace, beside).stdout.splitlines()
-    assert len(counts) == 3 and all(int(line.split()[0]) >= 10 for line in counts)
+    assert len(counts) == 4 and all(int(line.split()[0]) >= 10 for line in counts)
 
 
 @pytest.mark.parametrize("target", TARGETS)
