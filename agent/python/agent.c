@@ -14,6 +14,7 @@
 #include "agent/core/side_stacks/side_walk.h"
 #include "agent/core/side_stacks/signals.h"
 #include "agent/python/forks.h"
+#include "agent/python/hidden_thread.h"
 #include "agent/python/stacks.h"
 #include "common/base/alloc.h"
 #include "common/control/note.h"
@@ -82,5 +83,6 @@ void jitagent_python_start(void)
 		return;
 	signals_share(&file);
 	forks_watch(&file, go_on_in_child);
+	hide_control_thread(&file);
 	control_begin(&runtime, &options);
 }

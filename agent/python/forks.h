@@ -1,4 +1,4 @@
-/* Follows Python across its forks, and keeps the agent's own thread from changing what a fork does. */
+/* Follows Python across its forks. */
 #pragma once
 
 #include <link.h>

@@ -95,6 +95,15 @@ def test_children_are_followed_and_nothing_changes_for_the_program(folder, versi
         "in_fork", "in_fork_of_thread", "in_grandchild", "in_isolated", "in_process"]
 
 
+def test_a_program_may_enter_a_user_namespace_and_is_still_followed(folder, namespaces):
+    script = """import ctypes, time
+def after(): time.sleep(0.3)
+print(ctypes.CDLL(None).unshare(0x10000000))
+after()"""
+    assert record(folder, "-e", "wall", "--", support.python(), "-c", script).stdout == "0\n"
+    assert weight(sample for sample in support.samples_of(folder, "jitstack.rec") if "after" in names(sample)) > 0.2e9
+
+
 def test_a_crash_looks_as_it_does_without_the_agent(folder):
     command = [support.python(), "-X", "faulthandler", "-c", "import ctypes; ctypes.string_at(8)"]
     done = record(folder, "--", "sh", "-c", 'ulimit -c 0; "$@"; echo $?', "-", *command)
