@@ -1,5 +1,7 @@
 #include "convert/cli/reading.h"
 
+#include <malloc.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "common/base/text.h"
@@ -9,8 +11,29 @@
 
 enum { USUAL_ROWS = 10 };
 
+/* Page faults and misses in the TLB are a tenth of the time. So the start of the heap is made in one piece,
+ * which may get huge pages, unless address space is limited. */
+static void use_huge_pages(void)
+{
+#ifdef M_TOP_PAD
+	enum { HUGE_PART = 128 << 20, LARGEST_BLOCK = 8 << 20, USUAL_PAD = 128 << 10 };
+	struct rlimit room;
+	if (getrlimit(RLIMIT_AS, &room) || room.rlim_cur != RLIM_INFINITY)
+		return;
+	uintptr_t start = ALIGN_UP((uintptr_t)sbrk(0), getpagesize());
+	mallopt(M_MMAP_THRESHOLD, LARGEST_BLOCK);
+	mallopt(M_TRIM_THRESHOLD, 2 * HUGE_PART);
+	mallopt(M_TOP_PAD, HUGE_PART);
+	void *volatile block = malloc(LARGEST_BLOCK / 2);
+	free(block);
+	mallopt(M_TOP_PAD, USUAL_PAD);
+	madvise((void *)start, ALIGN_UP((uintptr_t)sbrk(0), getpagesize()) - start, MADV_HUGEPAGE);
+#endif
+}
+
 struct reading reading_begin(void)
 {
+	use_huge_pages();
 	/* Each library and dump of a recording stays open, and there may be thousands. */
 	allow_many_files();
 	return (struct reading){

@@ -6,10 +6,11 @@
 #include "common/base/buffer.h"
 #include "common/base/text.h"
 
+/* Most names differ from most wildcards in their first letter, and fnmatch is slow to start. */
 bool text_list_matches(text_list wildcards, const char *text)
 {
 	text_list_each (wildcard, wildcards)
-		if (!fnmatch(*wildcard, text, 0))
+		if ((**wildcard == *text || strchr("*?[\\", **wildcard)) && !fnmatch(*wildcard, text, 0))
 			return true;
 	return false;
 }
