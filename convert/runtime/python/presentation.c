@@ -35,8 +35,8 @@ static const char *const compiler[] = {"_PyAST_Compile*", "_PyPegen_run_parser*"
 
 /* The scripts that start a package's program are installed outside the package. */
 static const char *const library_paths[] = {
-	"/lib/python",  "/lib64/python", "/site-packages/", "/dist-packages/", "/bin/gunicorn",
-	"/bin/uvicorn", "/bin/celery",   "/bin/flask",      "/bin/pytest",     NULL};
+	"/lib/python3", "/lib64/python3", "/site-packages/", "/dist-packages/", "/bin/gunicorn",
+	"/bin/uvicorn", "/bin/celery",    "/bin/flask",      "/bin/pytest",     NULL};
 
 const struct presentation python_presentation = {
 	.title = "Python",

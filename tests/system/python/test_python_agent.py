@@ -139,7 +139,8 @@ def test_a_slow_line_in_gunicorn_heads_the_report(folder, workers):
         raise support.Missing("Gunicorn is not installed: Debian has it in gunicorn")
     source = Path(shutil.copy(program("shop"), folder))
     headers = run("/usr/bin/python3", "-c", "import sysconfig; print(sysconfig.get_path('include'))").stdout.strip()
-    run("cc", "-O2", "-shared", "-fPIC", f"-I{headers}", PROGRAMS / "python/pricing.c", "-o", folder / "pricing.so")
+    run("cc", "-O2", "-shared", "-fPIC", "-DFOR_PYTHON", f"-I{headers}", PROGRAMS / "python/pricing.c",
+        "-o", folder / "pricing.so")
     with socket.create_server(("127.0.0.1", 0)) as listener:
         server = ["/usr/bin/gunicorn", "-w", 2, "-k", workers, "-b", f"fd://{listener.fileno()}", "shop"]
         with running(JITSTACK, "record", "-e", "wall", "--", *server, cwd=folder, pass_fds=[listener.fileno()]) as recorder:

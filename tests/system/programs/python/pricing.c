@@ -1,4 +1,5 @@
 /* pricing.total(discount, count) adds up prices, and asks Python for each item's discount. */
+#ifdef FOR_PYTHON
 #include <Python.h>
 
 static PyObject *pricing_total(PyObject *module, PyObject *arguments)
@@ -23,3 +24,4 @@ PyMODINIT_FUNC PyInit_pricing(void)
 	static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "pricing", .m_methods = methods};
 	return PyModule_Create(&definition);
 }
+#endif
