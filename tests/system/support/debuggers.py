@@ -25,6 +25,8 @@ def outputs(folder, command):
     # Debian's lldb looks for its Python module in the wrong place.
     modules = Path(shutil.which(command[0])).resolve().parents[1].glob("lib/python3*/dist-packages")
     variables = {"TMPDIR": str(scratch), "PYTHONDONTWRITEBYTECODE": "1", "PYTHONPATH": ":".join(map(str, modules))}
+    # It also takes its standard library from the first python3 on the path.
+    variables["PATH"] = f"{Path(shutil.which(command[0])).parent}:{os.environ['PATH']}"
     done = run("sh", "-c", 'exec "$@" 2>&1 </dev/null', "-", *command, cwd=folder, env=os.environ | variables, check=False)
     assert "Python Exception" not in done.stdout and "Traceback" not in done.stdout, done.stdout
     wait_for(lambda: not list(scratch.glob("jitstack-*")))
