@@ -6,6 +6,8 @@
 #include "convert/record/sample/accounts.h"
 #include "convert/record/sample/cpu_time.h"
 
+#define LONGEST_DELAY (300 * MILLISECOND)
+
 void ledger_init(struct ledger *ledger, const struct recorded_event *event, bool uses_perf)
 {
 	*ledger = (struct ledger){.event_id = event->id,
@@ -128,6 +130,11 @@ static uint64_t with_missed_ticks(const struct ledger *ledger, struct thread_acc
 	enum { YOUNG_AGE = 3, MOST_THREADS = 10, MOST_THREADS_FOR_KERNEL = 3 };
 	uint64_t weight = timed->sample->weight, slack = ledger->period;
 	uint64_t unfinished = ledger->uses_perf ? 2 * ledger->period : 0;
+	/* What is owed is read now. After the recorder has fallen behind, most of it belongs to samples that
+	 * are still to be read, or were lost. */
+	if (clock_now() - timed->sample->time > LONGEST_DELAY ||
+	    clock_now() - ledger->latest_loss < LONGEST_DELAY)
+		return weight;
 	account_read_process(ledger, thread->process);
 	if (account_owed(&thread->process->time) <= weight + slack)
 		return weight;
