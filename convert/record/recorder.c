@@ -171,12 +171,15 @@ struct error *recorder_start(struct recorder *recorder, const struct record_opti
 	return error;
 }
 
+/* Asking /proc at each pass would be a quarter of the recorder's work. */
 static bool has_subjects(struct recorder *recorder)
 {
-	vector_each (pid, &recorder->pids)
-		if (proc_is_alive(*pid))
-			return true;
-	return following_has_subjects(&recorder->following) || !launch_has_ended(&recorder->launch);
+	uint64_t now = clock_now();
+	for (size_t i = 0; i < recorder->pids.count && now >= recorder->alive_until; i++)
+		if (proc_is_alive(recorder->pids.items[i]))
+			recorder->alive_until = now + SECOND / 2;
+	return now < recorder->alive_until || following_has_subjects(&recorder->following) ||
+	       !launch_has_ended(&recorder->launch);
 }
 
 static void wait_for_work(struct recorder *recorder, int timeout_ms)

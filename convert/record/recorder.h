@@ -32,7 +32,8 @@ struct recorder {
 	struct agent_connections agents;
 	struct launch launch;
 	struct following following;
-	struct id_list pids; /* of the processes that were joined */
+	struct id_list pids;  /* of the processes that were joined */
+	uint64_t alive_until; /* one of those is taken to live until then */
 	bool was_interrupted;
 	bool has_forwarded_signal; /* one that asks the command to end */
 };
