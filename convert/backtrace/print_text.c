@@ -106,7 +106,7 @@ static void put_frame(struct buffer *out, const struct frame_table *table,
 	bool is_plain = frame->runtime == RUNTIME_NATIVE && frame->kind != KIND_INLINED;
 	AUTO_FREE char *kind =
 		xformat("%s %s", runtime_name(frame->runtime), is_plain ? "" : frame_kind_names[frame->kind]);
-	put_plain(out, "%-17s%s%s", kind, frame_name(table, frame),
+	put_plain(out, "%-16s %s%s", kind, frame_name(table, frame),
 	          frame_table_text(table, frame->signature));
 	if (!frame->name)
 		put_plain(out, " 0x%" PRIx64, entry->address);
