@@ -4,12 +4,12 @@
 # binutils-dev cannot be installed for two architectures, so the arm64 packages are unpacked into a root of their own.
 sysroot=${JITSTACK_RUNTIMES:-$HOME/.cache/jitstack/runtimes}/aarch64
 arm64_packages=(libc6-dev binutils-dev libdw-dev libelf-dev libjson-c-dev libzstd-dev zlib1g-dev libcmocka-dev
-	libcurl4-openssl-dev default-jre-headless nodejs ruby busybox-static)
+	libcurl4-openssl-dev default-jre-headless nodejs ruby python3 libpython3-dev busybox-static)
 
 make_sysroot() {
 	local file
 	echo "Unpacking Debian's arm64 packages into $sysroot" >&2
-	rm -rf "$sysroot"
+	rm -rf "$sysroot" "$sysroot-machine"
 	download_packages "$sysroot/apt" arm64 "${arm64_packages[@]}"
 	# Packages may put a file in either place.
 	mkdir -p "$sysroot/usr/lib"
@@ -22,13 +22,13 @@ make_sysroot() {
 	find "$sysroot" -type l -lname '/*' -print0 | while IFS= read -rd '' file; do
 		ln -sfnr "$sysroot$(readlink "$file")" "$file"
 	done
-	touch "$sysroot/.complete"
+	echo "${arm64_packages[*]}" >"$sysroot/.complete"
 }
 
 # build_for_aarch64 FOLDER [CONFIGURE-OPTION]...
 build_for_aarch64() {
 	install_packages "${build_packages[@]}" gcc-aarch64-linux-gnu libc6-dev-arm64-cross
-	[[ -e $sysroot/.complete ]] || make_sysroot
+	[[ -e $sysroot/.complete && $(<"$sysroot/.complete") == "${arm64_packages[*]}" ]] || make_sysroot
 	# The cross compiler would look in a libc of its own first, whose headers may differ from the sysroot's.
 	local compiler=(aarch64-linux-gnu-gcc --sysroot="$sysroot" -B"$sysroot/usr/lib/aarch64-linux-gnu"
 		-isystem "$sysroot/usr/include/aarch64-linux-gnu" -isystem "$sysroot/usr/include")

@@ -14,7 +14,7 @@ from support.emulator import RUNTIME_PATHS, SYSROOT
 
 pytestmark = [pytest.mark.full, pytest.mark.parametrize("language", RUNTIME_PATHS)]
 
-PHASES = {"java": "Phases.java", "js": "phases.js", "ruby": "phases.rb"}
+PHASES = {"java": "Phases.java", "js": "phases.js", "ruby": "phases.rb", "python": "phases.py"}
 # A core of a JVM with its usual reservations would take minutes. With two processors, it would choose G1 by itself.
 SMALL_JVM = "export JAVA_TOOL_OPTIONS='-XX:+UseG1GC -Xmx32m -XX:ReservedCodeCacheSize=16m -XX:CompressedClassSpaceSize=16m'"
 PAUSED_HOOK = "JITAGENT_OPTIONS=paused RUBYOPT=-r$(jitstack path ruby)"
@@ -64,8 +64,22 @@ def test_so_has_a_running_one_in_a_recording_in_backtraces_and_in_its_core(folde
     judge(f"{language}, backtraces and a core", folder, live + core, "--least", 21)
 
 
+def test_so_has_one_that_is_read_from_outside(folder, language):
+    emulator.run_script(folder, f"""
+        export JAVA_TOOL_OPTIONS=-XX:+DisableAttachMechanism
+        nc -l -p 9229 & # the port of Node's inspector, inside the emulated machine
+        {emulator.build_truth(language, folder)} 600 &
+        {WAIT_UNTIL_WARM}
+        jitstack record -F 499 -d 3 -o rec -p $! 2>said
+        kill $!""")
+    assert ("is read from outside" in (folder / "said").read_text()) == (language in ("java", "js"))
+    judge(f"{language}, from outside", folder, samples_of(folder, "rec"), *["--marked-leaves"] * (language == "java"))
+
+
 @pytest.mark.parametrize("mode, events, need", [("waits", "wall", 95), ("allocs", "alloc", 90)])
 def test_each_line_has_its_waits_and_its_allocations(folder, language, mode, events, need):
+    if (language, mode) == ("python", "allocs"):
+        pytest.skip("Python's allocations are not sampled")
     source = shutil.copy(TESTS / "phases" / PHASES[language], folder)
     if language == "java":
         run(support.java().resolve().with_name("javac"), *support.QUICK_JAVAC, "-d", folder, source)

@@ -14,9 +14,10 @@ from support import BUILD, RUNTIMES, Missing, run
 
 CROSS_BUILD, SYSROOT = BUILD.with_name("build-aarch64"), RUNTIMES / "aarch64"
 MACHINE = RUNTIMES / "aarch64-machine"
-RUNTIME_PATHS = {"java": "/usr/lib/jvm/default-java/bin/java", "js": "/usr/bin/node", "ruby": "/usr/bin/ruby"}
+RUNTIME_PATHS = {"java": "/usr/lib/jvm/default-java/bin/java", "js": "/usr/bin/node", "ruby": "/usr/bin/ruby",
+                 "python": "/usr/bin/python3"}
 BUILT_FILES = ["jitstack", ".libs/libjitagent.so", ".libs/jitstack-preload-before-libasan.so",
-               "agent/v8/.libs/jitagent.node", "agent/ruby/.libs/jitagent.so"]
+               "agent/v8/.libs/jitagent.node", "agent/ruby/.libs/jitagent.so", ".libs/jitagent.python.so"]
 MODULES = ["virtio_ring", "virtio", "virtio_mmio", "virtio_blk"]
 QEMU = ["qemu-system-aarch64", "-machine", "virt", "-cpu", "max,pauth-impdef=on,sve=off", "-m", "2G", "-nographic",
         "-no-reboot", "-nic", "none", "-icount", "shift=1,sleep=off", "-append", "quiet panic=-1 cryptomgr.notests"]
@@ -53,8 +54,9 @@ def build_truth(language, folder, seed=1):
     compilers = folder / "compilers"
     compilers.mkdir()
     (compilers / "cc").symlink_to(shutil.which("aarch64-linux-gnu-gcc"))
-    runtime = {"java": support.java, "js": support.node, "ruby": support.ruby}[language]()
-    arguments = support.build_truth(language, folder / "truth", runtime, seed, "-O2 -mbranch-protection=standard",
+    runtime = {"java": support.java, "js": support.node, "ruby": support.ruby, "python": support.python}[language]()
+    flags = f"-O2 -mbranch-protection=standard -idirafter {SYSROOT}/usr/include"
+    arguments = support.build_truth(language, folder / "truth", runtime, seed, flags,
                                     environment={"PATH": f"{compilers}:{os.environ['PATH']}"})
     shutil.rmtree(compilers)
     return " ".join([RUNTIME_PATHS[language], *arguments])
