@@ -116,8 +116,9 @@ def test_the_debian_packages_profile_each_runtime_in_a_fresh_debian(folder, chec
         cd /shop; java -agentpath:libjitagent.so -version; ls jit-*.dump""")
     for command, line in (("java Shop", r"Shop\.java:\d+"), ("node busy.js", "busy.js:1"), ("ruby busy.rb", "busy.rb:1"),
                           ("python3 busy.py", "busy.py:1")):
-        said = in_fresh_debian(f"""cd /shop; echo 'for (let i = 0; i < 1e9; i++);' >busy.js; echo '20_000_000.times {{ }}' >busy.rb
-            echo 'for i in range(20_000_000): pass' >busy.py; jitstack record -- {command}; jitstack report""")
+        said = in_fresh_debian(f"""cd /shop; echo 'for (let i = 0; i < 1e9; i++);' >busy.js
+            echo '20_000_000.times {{ }}' >busy.rb; echo 'for i in range(20_000_000): pass' >busy.py
+            jitstack record -- {command}; jitstack report""")
         assert re.search(line, said), said
 
 

@@ -92,11 +92,12 @@ def test_copies_of_programs_and_perf_maps_go_with_the_last_part_that_needs_them(
     recording, spin = folder / "jitstack.rec", compile_c(folder, "spin")
     build_id = re.search(r"Build ID: (\w+)", run("readelf", "-n", spin).stdout)[1]
     copy = recording / f"files/.build-id/{build_id[:2]}/{build_id[2:]}/elf"
-    script = 'LD_PRELOAD= "$1" --perf-basic-prof --logfile=/dev/null -e "setTimeout(Date, 300)"; "$0" 0.2; read go; "$0" 0.2; read go'
+    script = """LD_PRELOAD= "$1" --perf-basic-prof --logfile=/dev/null -e "setTimeout(Date, 300)"
+        "$0" 0.2; read go; "$0" 0.2; read go"""
     with running(JITSTACK, "record", "--last", 2, "--", "sh", "-c", script, spin, support.node(), cwd=folder,
                  stdin=subprocess.PIPE) as recorder:
         wait_for(copy.exists)
-        [perf_map] = recording.glob("perf-*.map")
+        [perf_map] = wait_for(lambda: list(recording.glob("perf-*.map")))
         Path("/tmp", perf_map.name).unlink()
         wait_for(lambda: not copy.exists() and not perf_map.exists())
         assert "spin" not in {sample["thread"] for sample in samples_of(folder)}
@@ -129,8 +130,8 @@ def recording_turnover(folder, language, is_attached):
     """Yields once the first few parts are gone. Afterwards the program runs its oldest function, and ends."""
     record = [JITSTACK, "record", "--last", 3, "-e", "wall", "-F", 499]
     with contextlib.ExitStack() as stack:
-        program = recorder = stack.enter_context(
-            running(*([] if is_attached else [*record, "--"]), *turnover(folder, language), cwd=folder, stdin=subprocess.PIPE))
+        command = [*([] if is_attached else [*record, "--"]), *turnover(folder, language)]
+        program = recorder = stack.enter_context(running(*command, cwd=folder, stdin=subprocess.PIPE))
         if is_attached:
             wait_for(lambda: cpu_time(program.pid) > 5e8)
             recorder = stack.enter_context(running(*record, "-p", program.pid, cwd=folder))

@@ -1,4 +1,4 @@
-"""Compiles, runs and drops numbered functions until it gets a line, and then runs a function that it compiled at its start."""
+"""Compiles, runs and drops numbered functions until it gets a line, and then runs one that it compiled at its start."""
 
 import itertools
 import os
@@ -10,7 +10,8 @@ import time
 
 def make(name):
     space = {}
-    exec(compile(f"def {name}(count, h=1):\n for i in range(count): h = (h * 31 + i) % 1000003", f"{name}.py", "exec"), space)
+    source = f"def {name}(count, h=1):\n for i in range(count): h = (h * 31 + i) % 1000003"
+    exec(compile(source, f"{name}.py", "exec"), space)
     return space[name]
 
 
