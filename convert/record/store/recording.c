@@ -186,14 +186,15 @@ int recording_tick(struct recording *recording)
 {
 	uint64_t now = clock_now();
 	jit_watch_update(&recording->watch);
-	if (now >= recording->next_round) {
+	if (now >= recording->next_round || sample_store_is_behind(recording->store)) {
 		if (sample_store_end_round(recording->store,
 		                           !recording->binaries.jobs.count && !recording->maps.is_behind))
 			end_part(recording);
 		recording->next_round = now + ROUND_TIME;
 	}
 	bool is_urgent = sample_store_end_pass(recording->store) || recording->watch.has_maps;
-	if (source_map_cache_work(&recording->maps) || binary_cache_work(&recording->binaries))
+	if (source_map_cache_work(&recording->maps) || binary_cache_work(&recording->binaries) ||
+	    sample_store_is_behind(recording->store))
 		return 0;
 	bool is_calm = recording->latest_change && now > recording->latest_change + TIME_TO_CALM;
 	return is_urgent ? SHORT_TICK_MS : is_calm ? CALM_TICK_MS : USUAL_TICK_MS;

@@ -11,6 +11,8 @@
 
 /* By then the samplers have handed over the records of a time, and the agents' own timers have fired. */
 #define USUAL_WAIT (200 * MILLISECOND)
+/* The rings are not drained while we unwind, and an ordinary user's hold only a few samples. */
+#define LONGEST_TURN (10 * MILLISECOND)
 
 /* Beyond this, records wait for nothing. */
 enum { LARGEST_BACKLOG = 256 << 20 };
@@ -25,6 +27,8 @@ struct sample_store {
 	struct int_map awaited; /* by process: one more than the time from which its agent has yet to write */
 	uint64_t horizon;       /* the time of the latest record that was written */
 	uint64_t now;           /* of the present round; UINT64_MAX in the last */
+	uint64_t end_of_turn;
+	bool is_behind; /* the latest round has left samples that were ready */
 	struct buffer record;
 	struct parts parts;
 	struct int_map waiting_stacks; /* for the next part */
@@ -170,7 +174,8 @@ static bool take_record(void *context, const struct waiting_record *waiting)
 	struct perf_record record = data_file_identify(store->data, waiting->bytes);
 	const struct source_record *neutral = perf_translate(&store->translator, &record);
 	if (neutral->kind == RECORD_SAMPLE) {
-		if (awaits_agent(store, neutral->sample.pid, record.time) ||
+		store->is_behind = clock_now() > store->end_of_turn;
+		if (store->is_behind || awaits_agent(store, neutral->sample.pid, record.time) ||
 		    !live_unwinder_unwind(&store->unwinder, neutral, age_of(store, record.time)))
 			return false;
 		write_sample(store, &record, &neutral->sample);
@@ -191,11 +196,13 @@ static bool take_record(void *context, const struct waiting_record *waiting)
 }
 
 /* The files of a retired source are completed at once, since a later record may ask for its name again. */
-static void write_until(struct sample_store *store, uint64_t until)
+static void write_until(struct sample_store *store, uint64_t until, bool may_pause)
 {
 	bool is_last = until == UINT64_MAX;
 	live_unwinder_catch_up(&store->unwinder, store->horizon, !is_last);
 	kept_code_flush(&store->kept, &store->unwinder.space.files, false);
+	store->is_behind = false;
+	store->end_of_turn = may_pause ? clock_now() + LONGEST_TURN : UINT64_MAX;
 	backlog_drain(&store->backlog, until, take_record, store);
 	write_out(store, is_last);
 }
@@ -258,10 +265,19 @@ bool sample_store_end_round(struct sample_store *store, bool has_files)
 	bool ends_part = parts_is_due(&store->parts, store->now - USUAL_WAIT);
 	if (ends_part)
 		forget_ended_tasks(store);
-	write_until(store, store->now - (is_pressing ? 0 : has_files ? USUAL_WAIT : LONGEST_WAIT));
+	write_until(store,
+	            store->now - (is_pressing ? 0
+	                          : has_files ? USUAL_WAIT
+	                                      : LONGEST_WAIT),
+	            !ends_part && !is_pressing);
 	if (ends_part)
 		begin_next_part(store, has_files);
 	return ends_part;
+}
+
+bool sample_store_is_behind(const struct sample_store *store)
+{
+	return store->is_behind;
 }
 
 bool sample_store_end_pass(struct sample_store *store)
@@ -279,7 +295,7 @@ void sample_store_finish(struct sample_store *store, enum run_extent extent)
 {
 	store->now = UINT64_MAX;
 	deep_stacks_update(&store->unwinder.deep, store->horizon);
-	write_until(store, UINT64_MAX);
+	write_until(store, UINT64_MAX, false);
 	data_file_finish(store->data, store->parts.number > 1 ? RUN_PART : extent);
 }
 

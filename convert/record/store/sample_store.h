@@ -30,6 +30,8 @@ bool sample_store_take_deep_thread(struct sample_store *store, struct task *task
 /* Writes what is ready. `has_files` says that the programs and libraries so far are in the folder. Returns
  * true if a part has ended. */
 bool sample_store_end_round(struct sample_store *store, bool has_files);
+/* True if the round has paused, so that the samplers get their turn. The next should follow that at once. */
+bool sample_store_is_behind(const struct sample_store *store);
 /* Call after each pass over the samplers. Returns true if the next pass should come soon. */
 bool sample_store_end_pass(struct sample_store *store);
 /* True once the recording has lost its start, since it keeps only its latest stretch. */
