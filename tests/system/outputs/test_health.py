@@ -1,6 +1,5 @@
 """The health summary names the largest real defect, and a remedy that works."""
 
-import os
 
 import pytest
 import support

@@ -43,6 +43,17 @@ def test_an_ordinary_user_gets_the_same(open_folder):
         each.chmod(0o777)
     samples = recorded(open_folder, "-F", 499, "--", *command, 1, prefix=NOBODY, program=copy)
     support.judge_truth(open_folder / "truth", samples, "--need", 99)
+    shutil.rmtree(open_folder / "jitstack.rec")
+    command = [support.python(), shutil.copy(program("waits"), open_folder), 1]
+    assert_kinds_of_waits(recorded(open_folder, "-e", "off-cpu", "--", *command, prefix=NOBODY, program=copy), "3.11")
+
+
+def test_stock_perf_gets_approximate_frames(folder):
+    command = ["env", f"LD_PRELOAD={support.agent('python')}", *truth_program("python", folder), 1]
+    support.record(folder, command, *support.STACK_COPIES, rate=299)
+    samples = support.samples_of(folder)
+    support.judge_truth(folder / "truth", samples, "--level", "lines", "--need", 95)
+    assert all(frame.get("approximate") for sample in samples for frame in python_frames(sample))
 
 
 @pytest.mark.parametrize("version", each_version(["3.13"], but=["3.10", "3.11"]))
