@@ -130,10 +130,24 @@ static void open_marked_dumps(struct process *process)
 	process->markers.count = 0;
 }
 
+static bool describes_code(const struct code_feed *feed)
+{
+	return !runtime_table[feed->source->runtime]->generates_no_code;
+}
+
+static bool has_source_of_code(const struct process *process)
+{
+	vector_each (feed, &process->feeds)
+		if (describes_code(feed))
+			return true;
+	return process->maps.count;
+}
+
 static bool has_own_dump(const struct process *process, bool with_journal)
 {
 	vector_each (feed, &process->feeds)
-		if (!feed->only_pid && feed->source->dump && (feed->source->journal || !with_journal))
+		if (!feed->only_pid && feed->source->dump && describes_code(feed) &&
+		    (feed->source->journal || !with_journal))
 			return true;
 	return false;
 }
@@ -162,7 +176,7 @@ void process_advance(struct process *process, uint64_t time)
 void process_catch_up(struct process *process)
 {
 	/* A JIT may begin its files at any time. */
-	process->searched &= process->feeds.count || process->maps.count;
+	process->searched &= has_source_of_code(process);
 	vector_each (map, &process->maps) {
 		(*map)->is_in_use = true;
 		if ((*map)->has_grown)
@@ -247,7 +261,7 @@ void process_note_unknown_code(struct process *process)
 
 bool process_look_further(struct process *process, uint64_t address)
 {
-	if (process->gave_up || process->files->may_grow || process->feeds.count || process->maps.count)
+	if (process->gave_up || process->files->may_grow || has_source_of_code(process))
 		return false;
 	process->gave_up = true;
 	struct warnings *warnings = process->files->origin->warnings;

@@ -56,6 +56,8 @@ struct runtime {
 
 	/* In a process that has mapped its module, dumps without a journal and perf maps are its own. */
 	bool owns_plain_sources;
+	/* All generated code in its process is another JIT's, whose files are read beside its agent's. */
+	bool generates_no_code;
 	/* It usually reports code a little after that has first run. */
 	bool reports_code_late;
 	/* A load may overwrite the end of an earlier one, whose remainder stays live. */

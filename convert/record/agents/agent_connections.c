@@ -63,6 +63,8 @@ static void announce_files(const struct agent_connections *agents, const struct 
 {
 	recording_add_marker(agents->recording, connection->pid, connection->files.dump_name,
 	                     connection->time ? connection->time + 1 : 0);
+	if (!connection->files.leaves_plain_name)
+		jit_watch_note_agent(&agents->recording->watch, connection->pid);
 }
 
 static struct error *take_answer(struct agent_connections *agents, struct agent_connection *connection,

@@ -7,8 +7,11 @@
 #include <unistd.h>
 
 #include "common/base/cursor.h"
+#include "common/base/text.h"
 #include "convert/io/file.h"
+#include "convert/read/proc.h"
 #include "convert/record/store/copying.h"
+#include "convert/space/runtime.h"
 
 enum { SHARED_SIZE = DEEP_QUEUE_OFFSET + DEEP_QUEUE_SIZE };
 _Static_assert(sizeof(struct spools) <= DEEP_QUEUE_OFFSET, "the queue follows the spools");
@@ -36,14 +39,26 @@ static bool add_spools(struct agent_files *files)
 	return files->spools;
 }
 
+static bool generates_no_code(int32_t pid)
+{
+	CLEANUP(proc_mappings_free) struct proc_mappings mappings = proc_mappings(pid);
+	vector_each (mapping, &mappings)
+		if (mapping->executable &&
+		    runtime_table[runtime_of_module(path_last_part(mapping->path))]->generates_no_code)
+			return true;
+	return false;
+}
+
 /* After an exec, or when a pid comes round again, the plain name is taken. */
 bool agent_files_create(struct agent_files *files, const struct folder *folder, int32_t pid)
 {
-	for (unsigned number = 1; !files->open.count; number++) {
+	bool leaves_plain_name = generates_no_code(pid);
+	for (unsigned number = 1 + leaves_plain_name; !files->open.count; number++) {
 		AUTO_FREE char *stem =
 			number > 1 ? xformat("jit-%d.%u", pid, number) : xformat("jit-%d", pid);
 		agent_files_close(files);
 		files->folder = folder;
+		files->leaves_plain_name = leaves_plain_name;
 		files->dump_name = xformat("%s.dump", stem);
 		files->journal_name = xformat("%s.journal", stem);
 		if (!add(files, folder_create_file(folder, files->dump_name)) && errno != EEXIST)

@@ -13,7 +13,8 @@ struct agent_files {
 	struct control_files
 		open; /* may be closed once the agent has them, since there may be thousands of agents */
 	struct spools *spools;
-	bool has_queue; /* for deep stacks, after the spools */
+	bool leaves_plain_name; /* to another JIT, since its runtime generates no code */
+	bool has_queue;         /* for deep stacks, after the spools */
 };
 
 /* Sets errno if it fails. Close them either way. */

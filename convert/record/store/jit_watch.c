@@ -114,6 +114,11 @@ void jit_watch_note_fork(struct jit_watch *watch, int32_t parent, int32_t child)
 		find_or_add(watch, child);
 }
 
+void jit_watch_note_agent(struct jit_watch *watch, int32_t pid)
+{
+	int_map_set(&watch->served, pid, true);
+}
+
 /* A name that is taken is of the same file, mapped twice, or of one that the converter will find in place. */
 static void copy_file(struct jit_watch *watch, const struct held_file *file)
 {

@@ -19,6 +19,8 @@ struct jit_watch {
 };
 
 void jit_watch_note_mapping(struct jit_watch *watch, const struct mapped_region *mapping);
+/* For an agent that describes the process's code, so that no other file is needed. */
+void jit_watch_note_agent(struct jit_watch *watch, int32_t pid);
 void jit_watch_note_fork(struct jit_watch *watch, int32_t parent, int32_t child);
 void jit_watch_update(struct jit_watch *watch);
 /* Copies what is left, and frees the watch. */

@@ -150,7 +150,6 @@ void recording_add_marker(struct recording *recording, int32_t pid, const char *
 {
 	put_marker_record(&recording->record, pid, recording->folder->path, name, time);
 	write_record(recording);
-	int_map_set(&recording->watch.served, pid, 1);
 	source_map_cache_follow(&recording->maps, pid, name);
 }
 

@@ -38,5 +38,6 @@ const struct runtime python_runtime = {
 	.wait_rules = &python_wait_rules,
 	.journal_id = JOURNAL_RUNTIME_PYTHON,
 	.owns_module = owns_module,
+	.generates_no_code = true,
 	.side_stack = &side_stack,
 };

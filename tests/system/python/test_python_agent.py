@@ -168,3 +168,18 @@ def test_a_slow_line_in_gunicorn_heads_the_report(folder, workers):
     assert share(slow, lambda up: up.index("discount") < up.index("pricing_total") < up.index("application")) == 100
     waits = [sample for sample in samples if sample.get("wait") not in (None, "runnable")]
     assert weight(wait for wait in waits if wait["wait"] == "idle") > 0.8 * weight(waits)
+
+
+@pytest.mark.parametrize("mode", ["marker", "no-marker", "map"])
+def test_a_jit_inside_python_keeps_its_names(folder, mode):
+    run("cc", "-O2", "-shared", "-fPIC", TESTS / "minijit/minijit.c", "-o", folder / "minijit.so")
+    script = f"""if True:
+        import ctypes
+        def call_jit():
+            ctypes.CDLL("./minijit.so").main(5, (ctypes.c_char_p * 6)(b"", b"200", b"50", b"1", b"{mode}"))
+        call_jit()"""
+    record(folder, "--", support.python(), "-c", script)
+    for own_file in [*folder.glob("jit-*.dump"), *(Path("/tmp") / path.name for path in folder.glob("*/perf-*.map"))]:
+        own_file.unlink()
+    samples = [sample for sample in support.samples_of(folder) if "call_jit" in names(sample)]
+    assert len(samples) > 50 and share(samples, lambda sample: names(sample)[0].startswith("gen")) > 90
