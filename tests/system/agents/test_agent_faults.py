@@ -113,9 +113,11 @@ def test_a_message_to_a_pipe_with_no_reader_raises_no_signal(folder):
 
 
 def test_the_core_under_the_thread_sanitizer_with_forks_in_mid_write(folder):
-    base = [ROOT / f"common/base/{name}.c" for name in ("buffer", "clock", "hash")]
+    common = [ROOT / f"common/{name}.c" for name in ("base/buffer", "base/clock", "base/hash", "control/message",
+                                                     "jit/eh_frame", "jit/records")]
+    core = [path for path in ROOT.glob("agent/core/**/*.c") if path.parent.name != "side_stacks"]
     run("cc", "-g1", "-fsanitize=thread", "-D_GNU_SOURCE", f"-I{ROOT}", f"-I{ROOT}/include", "-o", folder / "host",
-        PROGRAMS / "native/busy_host.c", *ROOT.glob("agent/core/**/*.c"), ROOT / "common/control/message.c", *base)
+        PROGRAMS / "native/busy_host.c", *core, *common)
     variables = os.environ | {"JITAGENT_OPTIONS": "dir=out", "TSAN_OPTIONS": "halt_on_error=1"}
     # The sanitizer's runtime does not know the address layouts of newer kernels.
     with running("setarch", "-R", folder / "host", cwd=folder, env=variables, stdin=subprocess.PIPE) as host:

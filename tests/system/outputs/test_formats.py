@@ -51,7 +51,8 @@ def test_a_real_consumer_finds_the_total_and_the_hottest_functions_of_jsonl(shop
     del expected["[unknown]"]
     jitstack("convert", "--plumbing", "--debug-files", "-o", name, cwd=shop)
     found = consumers.BY_FILE[name](shop / name)
-    assert found.total() == pytest.approx(len(samples), abs=0.1)
+    # speedscope shows each of its rows to three decimals, and most of them round the same way.
+    assert found.total() == pytest.approx(len(samples), abs=0.0005 * len(samples) if "speedscope" in name else 0.1)
     # Each line of folded stacks is rounded to a whole sample.
     lines = (shop / name).read_text().splitlines() if name.endswith(".folded") else []
     rounded = Counter(line.rsplit(" ", 1)[0].split(";")[-1] for line in lines)

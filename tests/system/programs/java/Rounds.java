@@ -7,6 +7,9 @@ import java.util.function.IntUnaryOperator;
 
 /** For each line of input, loads, compiles and drops that many copies of a class, and prints a checksum. */
 public class Rounds {
+    /** HotSpot picks its first allocation after half a megabyte on average, so a round must allocate several. */
+    static byte[] garbage;
+
     public static class Work implements IntUnaryOperator {
         static int a(int x) { return x * 31 + (x >>> 7); }
         static int b(int x) { return a(x) + a(x + 1); }
@@ -24,6 +27,7 @@ public class Rounds {
                 try (URLClassLoader loader = new URLClassLoader(path, null)) {
                     IntUnaryOperator work = (IntUnaryOperator) loader.loadClass("Rounds$Work").getConstructor().newInstance();
                     for (int i = 0; i < 400; i++) sum = work.applyAsInt(sum + i);
+                    for (int i = 0; i < 256; i++) garbage = new byte[4096];
                 }
             }
             System.out.println(sum);
