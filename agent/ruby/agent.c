@@ -8,6 +8,7 @@
 #include "agent/core/writer.h"
 #include "agent/ruby/allocation_events.h"
 #include "agent/ruby/code_watch.h"
+#include "agent/ruby/signal_stacks.h"
 #include "agent/ruby/stacks.h"
 
 static struct ruby_host host;
@@ -72,5 +73,6 @@ void Init_jitagent(void)
 	code_watch_install(&host);
 	allocation_events_init(&host);
 	signals_share(&host.file);
+	signal_stacks_replace(&host.file);
 	control_begin(&runtime, &options);
 }

@@ -34,6 +34,17 @@ def after_renaming(folder):
 
 @each_ruby
 @each_sampler
+def test_no_signal_lands_on_a_signal_stack_that_ruby_has_freed(folder, version, sampler):
+    """With so low a threshold, malloc unmaps the stack. Ruby 3.1 and 3.2 keep an ended thread for 3 s."""
+    script = f"""Thread.new {{ require '{extension(folder, 'late_work')}' }}.join
+        {35 if version < "3.3" else 5}.times {{ GC.start; sleep 0.1 }}"""
+    done = record(folder, "--sampler", sampler, "--", ruby(version), "--disable-gems", "-e", script,
+                  env=os.environ | {"MALLOC_MMAP_THRESHOLD_": "4096", "MALLOC_TOP_PAD_": "0"})
+    assert done.stdout == "worked\n" * 2
+
+
+@each_ruby
+@each_sampler
 @pytest.mark.parametrize("way", ["signal", "iso-signal", "sigaction", "reset", "system-call"])
 def test_a_library_may_take_or_reset_every_signal(folder, version, sampler, way):
     script = SPIN + f"require '{extension(folder, 'signal_taker')}'; {RENAME} spin; print 'done'"
