@@ -1,32 +1,33 @@
-"""Measures what profiling costs a warm Tomcat, in CPU time for each request.
+"""Measures what profiling costs a warm Tomcat or Fastify, in CPU time for each request.
 
 Two servers take turns at the requests, so that a change in the machine's speed touches both, and one of them is
-profiled. Each JVM compiles in its own way, so a pair is one such trial with each of the two."""
+profiled. Each process compiles in its own way, so a pair is one such trial with each of the two."""
 
 import concurrent.futures
 import contextlib
+import functools
 import math
 import statistics
 import time
 
-from measuring import mean_and_margin, recording, show
-from support import JITSTACK, tomcat
+from measuring import earlier_jitstack, mean_and_margin, recording, show
+from support import JITSTACK, fastify, tomcat, web
 from support.recorder import cpu_time, running
 
 ROUTES = ["/search", "/slow"]
 ROUNDS_IN_A_TURN = 10
 
 
-def take_turns(shops, profiler, seconds):
+def take_turns(shops, routes, profiler, seconds):
     """The CPU time of the first server and of its profiler, each over that of the second."""
     def cpu_times():
         return cpu_time(shops[0].pid), cpu_time(profiler.pid) if profiler else 0, cpu_time(shops[1].pid)
     before, deadline = cpu_times(), time.monotonic() + seconds
-    with shops[0].connect() as first, shops[1].connect() as second:
+    with web.connect(shops[0].port) as first, web.connect(shops[1].port) as second:
         while time.monotonic() < deadline:
             for connection in (first, second):
-                for route in ROUTES * ROUNDS_IN_A_TURN:
-                    tomcat.Shop.ask(connection, route)
+                for route in routes * ROUNDS_IN_A_TURN:
+                    web.ask(connection, route)
     server, own, other = (end - start for start, end in zip(before, cpu_times()))
     return server / other, own / other
 
@@ -42,21 +43,21 @@ def bare_event(folder, pid):
         yield None
 
 
-def measure_profiler(shops, what, attach, windows, pairs):
+def measure_profiler(shops, routes, what, attach, windows, pairs):
     """`windows` has the name and the seconds of each stretch after attaching. One with no name is not shown."""
     def trial(order):
         with attach(order[0].pid) as profiler:
-            return [take_turns(order, profiler, seconds) for _, seconds in windows]
+            return [take_turns(order, routes, profiler, seconds) for _, seconds in windows]
     trials = [zip(trial(shops), trial(shops[::-1])) for _ in range(pairs)]
     for (name, _), results in zip(windows, zip(*trials)):
         added = [100 * (math.sqrt(sum(one) * sum(other)) - 1) for one, other in results]
         own = statistics.mean(100 * own / server for result in results for server, own in result)
         if name:
-            show(f"Tomcat, {what}, {name}", mean_and_margin(added), f"{pairs} pairs; its own process takes {own:.2f}%")
+            show(f"{what}, {name}", mean_and_margin(added), f"{pairs} pairs; its own process takes {own:.2f}%")
 
 
 @contextlib.contextmanager
-def warm_servers(folder):
+def warm_tomcats(folder):
     for name in "ab":
         (folder / name).mkdir()
     with tomcat.serving(folder / "a") as first, tomcat.serving(folder / "b") as second:
@@ -65,13 +66,24 @@ def warm_servers(folder):
         yield first, second
 
 
-def server_pairs(folder):
-    early_and_late = [("the first 5 s", 5), ("from then on", 2)]
-    with warm_servers(folder) as shops:
-        measure_profiler(shops, "record", lambda pid: recording(folder, pid, JITSTACK), early_and_late, 8)
-        measure_profiler(shops, "a bare perf event", lambda pid: bare_event(folder, pid), [("no stacks", 2)], 8)
-        measure_profiler(shops, "record --sampler timer", lambda pid: recording(folder, pid, JITSTACK, "--sampler", "timer"),
-                         [(None, 0.5), ("after half a second", 2)], 6)
+def tomcat_pairs(folder):
+    with warm_tomcats(folder) as shops:
+        measure = functools.partial(measure_profiler, shops, ROUTES)
+        measure("Tomcat, record", lambda pid: recording(folder, pid, JITSTACK),
+                [("the first 5 s", 5), ("from then on", 2)], 8)
+        measure("Tomcat, a bare perf event", lambda pid: bare_event(folder, pid), [("no stacks", 2)], 8)
+        measure("Tomcat, record --sampler timer", lambda pid: recording(folder, pid, JITSTACK, "--sampler", "timer"),
+                [(None, 0.5), ("after half a second", 2)], 6)
 
 
-BENCHMARKS = [server_pairs]
+def fastify_pairs(folder):
+    """An earlier build that has no async callers tells what they cost."""
+    with fastify.service(folder, version=24) as first, fastify.service(folder, version=24) as second:
+        take_turns([first, second], ["/tree"], None, 4)
+        for what, program in (("record", JITSTACK), ("the earlier build", earlier_jitstack())):
+            if program:
+                measure_profiler([first, second], ["/tree"], f"Fastify, {what}", lambda pid: recording(folder, pid, program),
+                                 [(None, 2), ("after 2 s", 3)], 8)
+
+
+BENCHMARKS = [tomcat_pairs, fastify_pairs]

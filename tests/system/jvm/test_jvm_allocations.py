@@ -86,6 +86,15 @@ def test_without_the_leak_next_to_nothing_stays(folder, version, collector):
 
 
 @pytest.mark.full
+def test_the_latest_stretch_has_the_leak_of_that_stretch(folder):
+    command = [*garbage(folder, 17), "leak", 16]
+    leaked = printed_bytes(record(folder, "--last", 4, "-e", "live", "-F", 999, "--", *command).stdout)["leak"]
+    found = totals(samples_of(folder), "live")
+    print(found, leaked)
+    assert leaked / 10 < found["leak"] < leaked / 2 and found["leak"] > 0.8 * found.total()
+
+
+@pytest.mark.full
 def test_a_leak_keeps_its_weight_when_more_objects_are_sampled_between_collections_than_can_be_tracked(folder):
     command = [*compile_java(folder, java(), "Garbage"), "-XX:+UseSerialGC", "-Xmx1300m", "-Xmn1100m", "Garbage", "leak", 12]
     leaked = printed_bytes(record(folder, "-e", "live", "-F", 2000, "--", *command).stdout)["leak"]

@@ -8,17 +8,17 @@
 | /prices | makes 2 MB of garbage | garbage |
 | /visit | keeps 20 KB for good | leak |
 | /orders, /users | await one function, the first for twenty times the work | orders, users, rows |
+| /tree | awaits 4,000 calls, up to 12 deep | |
 """
 
 import contextlib
-import http.client
 import itertools
 import os
 import re
 import time
 
 import support
-from support import JITSTACK, PROGRAMS
+from support import JITSTACK, PROGRAMS, web
 from support.recorder import children_of, running
 
 SOURCE = PROGRAMS / "fastify/shop.js"
@@ -28,20 +28,17 @@ LINES = {mark[1]: number for number, line in enumerate(SOURCE.read_text().splitl
 
 class Service:
     def __init__(self, process):
-        self.process = process
+        self.process, self.pid = process, process.pid
         self.port = int(process.stdout.readline())
 
     def load(self, seconds, *routes):
         """Requests the routes in turn, and returns how many requests that made."""
         deadline = time.monotonic() + seconds
-        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=30)) as connection:
+        with web.connect(self.port) as connection:
             for count, route in enumerate(itertools.cycle(routes)):
                 if time.monotonic() > deadline:
                     return count
-                connection.request("GET", route)
-                response = connection.getresponse()
-                body = response.read()
-                assert response.status == 200, body
+                web.ask(connection, route)
 
 
 @contextlib.contextmanager

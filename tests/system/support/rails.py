@@ -11,7 +11,6 @@ Route        What its marked line does
 """
 
 import contextlib
-import http.client
 import itertools
 import re
 import shutil
@@ -19,6 +18,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import support
+from support import web
 from support.recorder import running
 
 APPLICATION = support.PROGRAMS / "rails"
@@ -53,12 +53,9 @@ def load(port, routes, seconds, clients=2):
     deadline = time.monotonic() + seconds
 
     def client(_):
-        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
+        with web.connect(port) as connection:
             for count, route in enumerate(itertools.cycle(routes), 1):
-                connection.request("GET", route)
-                response = connection.getresponse()
-                body = response.read()
-                assert response.status == 200, f"{route}: {response.status} {body[:200]}"
+                web.ask(connection, route)
                 if time.monotonic() > deadline and count % len(routes) == 0:
                     return count
 

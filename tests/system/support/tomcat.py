@@ -9,7 +9,6 @@ The routes are in ShopServlet.java. It needs JDK 11 or later.
 
 import concurrent.futures
 import contextlib
-import http.client
 import itertools
 import os
 import re
@@ -21,7 +20,7 @@ import zipfile
 from pathlib import Path
 
 import support
-from support import PROGRAMS, QUICK_JAVAC, run
+from support import PROGRAMS, QUICK_JAVAC, run, web
 from support.recorder import remove_attach_socket, running, wait_for
 
 PROGRAM = PROGRAMS / "tomcat"
@@ -66,29 +65,18 @@ class Shop:
         self.port = port
         self.pid = self.get("/pid")
 
-    def connect(self):
-        return contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=60))
-
-    @staticmethod
-    def ask(connection, route):
-        connection.request("GET", route)
-        answer = connection.getresponse()
-        body = answer.read()
-        assert answer.status == 200, body
-        return int(body)
-
     def get(self, route):
-        with self.connect() as connection:
-            return self.ask(connection, route)
+        with web.connect(self.port) as connection:
+            return int(web.ask(connection, route))
 
     def load(self, *routes, seconds=3, clients=1):
         """Each client asks for the routes in turn, without pause. Returns the number of answers."""
         deadline = time.monotonic() + seconds
 
         def client(_):
-            with self.connect() as connection:
+            with web.connect(self.port) as connection:
                 wanted = itertools.takewhile(lambda _: time.monotonic() < deadline, itertools.cycle(routes))
-                return len([self.ask(connection, route) for route in wanted])
+                return len([web.ask(connection, route) for route in wanted])
         with concurrent.futures.ThreadPoolExecutor(clients) as pool:
             return sum(pool.map(client, range(clients)))
 

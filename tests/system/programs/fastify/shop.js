@@ -34,6 +34,10 @@ async function loadRows(count) {
   return sum;
 }
 
+async function countLeaves(depth) {
+  return depth ? (await countLeaves(depth - 1)) + (await countLeaves(depth - 1)) : 1;
+}
+
 if (process.argv[2]) {
   const { withLabels } = require(process.argv[2]);
   fastify.addHook('onRoute', (route) => {
@@ -68,6 +72,9 @@ fastify.get('/orders', async function orders() {
 });
 fastify.get('/users', async function users() {
   return { total: await loadRows(100000) }; // @users
+});
+fastify.get('/tree', async function tree() {
+  return { leaves: await countLeaves(11) };
 });
 
 fastify.listen({ host: '127.0.0.1', port: 0 }).then(() => console.log(fastify.server.address().port));
