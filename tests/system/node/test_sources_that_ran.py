@@ -33,7 +33,7 @@ def builds(tmp_path_factory):
 
     def build(source):
         if source not in made:
-            folder = made[source] = tmp_path_factory.mktemp("build")
+            folder = tmp_path_factory.mktemp("build")
             (folder / "cart.ts").write_text(source)
             run(node(), "-e", """
                 const out = require(`${process.argv[1]}/typescript`).transpileModule(fs.readFileSync('cart.ts', 'utf8'),
@@ -43,6 +43,7 @@ def builds(tmp_path_factory):
                     sourceMap: { content: out.sourceMapText, url: 'app.js.map', includeSources: true } });
                 fs.writeFileSync('app.js', min.code);
                 fs.writeFileSync('app.js.map', min.map);""", modules(), cwd=folder)
+            made[source] = folder
         return made[source]
     return build
 

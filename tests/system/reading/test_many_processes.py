@@ -40,7 +40,7 @@ def test_rubys_forks(sampling, folder):
 def test_a_live_agent_costs_the_recorder_two_descriptors(sampling, folder):
     script = """def work = (10_000.times {} while Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID) < 0.04)
         reader, writer = IO.pipe
-        60.times { fork { writer.close; work; reader.read; exit!(0) }; sleep 0.02 }
+        60.times { fork { writer.close; sleep 0.3; work; reader.read; exit!(0) }; sleep 0.02 }
         writer.close
         Process.waitall"""
     record(folder, "-F", 999, "--", support.ruby(), "-e", script, prefix=["prlimit", "--nofile=200:200"])

@@ -102,7 +102,8 @@ def test_twenty_rounds_under_load_fail_no_request_and_leak_nothing(folder, langu
             wait_for(lambda: len(load.answers) > 100)
             for round in range(20):
                 sampler = ("perf", "timer")[round % 2]
-                record(folder, "-o", f"round-{round}", "-d", 0.1, "--sampler", sampler, "-p", server.pid)
+                seconds = 0.1 if round < 18 else 0.8
+                record(folder, "-o", f"round-{round}", "-d", seconds, "--sampler", sampler, "-p", server.pid)
                 usage.append((descriptors(server.pid), resident_megabytes(server.pid)))
         assert len(set(load.answers)) == 1 and listening_ports(server.pid) == [port]
     print(len(load.answers), "requests; descriptors and megabytes:", usage)

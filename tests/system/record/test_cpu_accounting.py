@@ -109,9 +109,12 @@ def test_time_after_a_setuid_exec_is_labelled(recorder):
     assert weight(samples) == pytest.approx(used, rel=0.03) and weight(samples, "[unsampled: privileged]") > 0.7 * used
 
 
-def test_lost_samples_are_labelled_and_lost_switches_are_not_counted_as_samples(folder):
+@pytest.mark.parametrize("has_agent", [False, True])
+def test_lost_samples_are_labelled_and_lost_switches_are_not_counted_as_samples(folder, has_agent):
+    """An agent's timers have a pool of their own, which may hold nearly all of the samples."""
+    python = [*["env", "-u", "JITAGENT_PYTHON"] * (not has_agent), "/usr/bin/python3"]
     script = "import time\nprint(flush=True)\nwhile time.process_time() < 1.5: time.sleep(1e-6)\nprint(flush=True)\ninput()"
-    with running(JITSTACK, "record", "--", "/usr/bin/python3", "-c", script, cwd=folder, stdin=subprocess.PIPE,
+    with running(JITSTACK, "record", "--", *python, "-c", script, cwd=folder, stdin=subprocess.PIPE,
                  stderr=subprocess.PIPE) as recording:
         recording.stdout.readline()
         recording.send_signal(signal.SIGSTOP)
@@ -119,8 +122,9 @@ def test_lost_samples_are_labelled_and_lost_switches_are_not_counted_as_samples(
         recording.send_signal(signal.SIGCONT)
         said = recording.communicate("\n")[1]
     samples = samples_of(folder)
-    assert 0 < int(re.search(r"(\d+) lost, in", said)[1]) < 320 and "records of context switches" in said
-    assert weight(samples) == pytest.approx(1.5e9, rel=0.03) and weight(samples, "[unsampled: lost]") > 0.1e9
+    lost = int(re.search(r"(\d+) lost, in", said)[1])
+    assert lost < 320 and "records of context switches" in said and weight(samples) == pytest.approx(1.5e9, rel=0.03)
+    assert has_agent or (lost > 0 and weight(samples, "[unsampled: lost]") > 0.1e9)
 
 
 def test_a_steady_program_has_next_to_nothing_unsampled(folder):
