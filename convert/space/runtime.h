@@ -29,6 +29,7 @@ struct frame;
 struct heap_frame;
 struct intern_table;
 struct jit_lines;
+struct memory;
 struct method;
 struct physical_stack;
 struct presentation;
@@ -66,6 +67,9 @@ struct runtime {
 	bool maps_builtins_twice;
 	/* True for code that the VM generates once, and never frees or moves. */
 	bool (*is_permanent)(const struct code *code);
+	/* Set if it frees bytecode without a report. Gives the size of the bytecode that a handle leads to
+	 * now, which is any number if other data has taken its place; false if that cannot be read. */
+	bool (*read_bytecode_size)(const struct memory *memory, uint64_t handle, uint32_t *size);
 	/* Set if its agent names threads by what they are for. True for a name that the kernel has for them
 	 * unless the program sets another, which is then preferred. */
 	bool (*is_default_thread_name)(const char *name);

@@ -157,6 +157,14 @@ struct v8_array v8_code_table(const struct v8 *vm, uint64_t code)
 	return v8_bytes(vm, v8_field(vm, code, vm->version->code_positions));
 }
 
+bool v8_read_bytecode_size(const struct memory *memory, uint64_t bytecode, uint32_t *size)
+{
+	uint64_t length = 0;
+	bool has_read = memory_read_word(memory, bytecode - V8_POINTER_TAG + BYTECODE_LENGTH, &length);
+	*size = (uint32_t)v8_small_integer(length);
+	return has_read;
+}
+
 struct v8_array v8_bytecode_table(const struct v8 *vm, uint64_t bytecode)
 {
 	return v8_bytes(vm, v8_field(vm, bytecode, vm->version->bytecode_positions));

@@ -80,6 +80,8 @@ uint64_t v8_function_webassembly(const struct v8 *vm, uint64_t function);
 /* The bytecode that Sparkplug code was made from. */
 uint64_t v8_baseline_bytecode(const struct v8 *vm, uint64_t code);
 struct v8_array v8_bytecodes(const struct v8 *vm, uint64_t bytecode);
+/* For an address that once had a BytecodeArray. */
+bool v8_read_bytecode_size(const struct memory *memory, uint64_t bytecode, uint32_t *size);
 struct v8_array v8_deoptimization_data(const struct v8 *vm, uint64_t code);
 /* A position table; for Sparkplug code, how many bytes of code each bytecode became. */
 struct v8_array v8_code_table(const struct v8 *vm, uint64_t code);

@@ -1,5 +1,8 @@
 #include "convert/record/store/census.h"
 
+#include <sys/uio.h>
+
+#include "common/vm/memory.h"
 #include "convert/read/proc.h"
 
 static void count_threads(struct census *census, int32_t pid)
@@ -14,7 +17,25 @@ static void count_threads(struct census *census, int32_t pid)
 			true);
 }
 
-struct census *census_take(const struct process *process, const struct journal *journal)
+static bool read_process(void *pid, uint64_t address, void *target, size_t size)
+{
+	return process_vm_readv(*(int32_t *)pid, &(struct iovec){target, size}, 1,
+	                        &(struct iovec){(void *)(uintptr_t)address, size}, 1, 0) == (ssize_t)size;
+}
+
+static void measure_bytecode(struct census *census, int32_t pid, const struct code_source *source)
+{
+	const struct runtime *runtime = runtime_table[source->runtime];
+	const struct int_map *handles = &source->journal->by_handle.runs;
+	const struct memory memory = {read_process, &pid};
+	uint32_t size;
+	for (size_t i = 0; runtime->read_bytecode_size && i < handles->capacity; i++)
+		if (handles->entries[i].value &&
+		    runtime->read_bytecode_size(&memory, handles->entries[i].key, &size))
+			int_map_set(&census->bytecode_sizes, handles->entries[i].key, size + 1ULL);
+}
+
+struct census *census_take(const struct process *process, const struct code_source *source)
 {
 	struct census *census = xcalloc(1, sizeof(*census));
 	CLEANUP(proc_mappings_free) struct proc_mappings mappings = proc_mappings(process->pid);
@@ -25,7 +46,8 @@ struct census *census_take(const struct process *process, const struct journal *
 				(struct range){mapping->start, mapping->start + mapping->size, census});
 	range_map_copy(&census->live_code, &process->live_code);
 	count_threads(census, process->pid);
-	census->journal_size = journal->framed.scanned;
+	measure_bytecode(census, process->pid, source);
+	census->journal_size = source->journal->framed.scanned;
 	census->time = clock_now();
 	return census;
 }
@@ -38,6 +60,17 @@ static bool is_unmapped(const struct census *census, uint64_t address)
 bool census_lacks_address(const struct census *census, uint64_t address, uint64_t offset)
 {
 	return offset < census->journal_size && is_unmapped(census, address);
+}
+
+bool census_has_bytecode(const struct census *census, uint64_t handle, uint64_t size)
+{
+	return int_map_get(&census->bytecode_sizes, handle) == size + 1;
+}
+
+bool census_lacks_bytecode(const struct census *census, uint64_t handle, uint64_t size, uint64_t offset)
+{
+	return offset < census->journal_size && size && int_map_get(&census->bytecode_sizes, handle) &&
+	       !census_has_bytecode(census, handle, size);
 }
 
 bool census_lacks_thread(const struct census *census, int32_t tid, uint64_t offset)
@@ -60,5 +93,6 @@ void census_free(void *pointer)
 	range_map_free(&census->memory);
 	range_map_free(&census->live_code);
 	int_map_free(&census->threads);
+	int_map_free(&census->bytecode_sizes);
 	free(census);
 }

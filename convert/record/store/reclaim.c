@@ -38,7 +38,7 @@ static struct census *sweep_if_due(struct reclaimer *reclaimer, struct sweep *sw
 	}
 	if (agent)
 		agent->is_to_forget = true;
-	return census_take(sweep->process, source->journal);
+	return census_take(sweep->process, source);
 }
 
 static bool is_being_written_by(const struct reclaimer *reclaimer, const struct code_source *source,

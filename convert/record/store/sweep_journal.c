@@ -33,6 +33,7 @@ struct marking {
 	struct int_map handles;                   /* by the offset of a method whose bytecode is alive */
 	struct int_map thread_names, stack_bases; /* to an offset, by thread and by address */
 	VECTOR(struct listed_script) scripts;
+	bool trusts_sizes; /* the census has found some method's bytecode, so it knows this VM's layout */
 };
 
 static void keep_method(struct marking *marking, uint64_t id, uint64_t time)
@@ -66,7 +67,11 @@ static bool has_its_bytecode(const struct marking *marking, uint64_t number)
 {
 	const struct placed_method *method = &marking->methods.items[number - 1];
 	const struct range *range = range_map_find(&marking->bytecodes, method->bytecode);
-	return !method->bytecode || !method->size || (range && (uintptr_t)range->owner == number);
+	const struct census *census = marking->sweep->census;
+	return (!method->bytecode || !method->size || (range && (uintptr_t)range->owner == number)) &&
+	       !census_lacks_address(census, method->handle, method->placed_at) &&
+	       !(marking->trusts_sizes &&
+	         census_lacks_bytecode(census, method->handle, method->size, method->placed_at));
 }
 
 static void mark_method(struct marking *marking, const struct record *record)
@@ -103,13 +108,14 @@ static void play_handle_move(struct marking *marking, const struct record *recor
 
 static void mark_placed_methods(struct marking *marking)
 {
+	vector_each (method, &marking->methods)
+		marking->trusts_sizes |= method->size && census_has_bytecode(marking->sweep->census,
+		                                                             method->handle, method->size);
 	for (uint64_t number = 1; number <= marking->methods.count; number++) {
 		const struct placed_method *method = &marking->methods.items[number - 1];
 		if (int_map_get(&marking->by_handle, method->handle) != number)
 			continue;
-		if (!int_map_get(&marking->moved_later, method->handle) &&
-		    (!has_its_bytecode(marking, number) ||
-		     census_lacks_address(marking->sweep->census, method->handle, method->placed_at)))
+		if (!int_map_get(&marking->moved_later, method->handle) && !has_its_bytecode(marking, number))
 			continue;
 		int_map_set(&marking->handles, method->offset, method->handle);
 		compaction_keep(&marking->compaction, method->offset);

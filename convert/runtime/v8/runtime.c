@@ -1,6 +1,7 @@
 /* What the generic layers know about V8. */
 #include "common/base/text.h"
 #include "common/vm/v8/node_threads.h"
+#include "common/vm/v8/v8_code.h"
 #include "convert/runtime/v8/hooks.h"
 #include "convert/runtime/v8/line_rows.h"
 
@@ -51,6 +52,7 @@ const struct runtime v8_runtime = {
 	/* The second view is near the code that calls them, and V8 11.3 reports only the first. */
 	.maps_builtins_twice = true,
 	.is_permanent = is_permanent,
+	.read_bytecode_size = v8_read_bytecode_size,
 	.is_default_thread_name = is_default_thread_name,
 	.open_reader = v8_reader_open,
 	.step = step_v8,

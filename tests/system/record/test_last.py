@@ -159,3 +159,21 @@ def test_dead_code_gives_its_room_back_and_old_code_keeps_its_names(folder, lang
     assert share(managed, lambda frame: frame["name"] != "[unknown]") > 99.8
     veteran = [frame for frame in managed if frame["name"].endswith("veteran")]
     assert len(veteran) > 50 and share(veteran, lambda frame: "line" in frame) > 95
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("version", [18, 20, 22, 24, 26])
+def test_bytecode_that_v8_has_freed_is_forgotten_and_the_rest_is_not(folder, version):
+    def journal_room():
+        return 512 * next(folder.glob("jitstack.rec/agents/*.journal")).stat().st_blocks
+
+    with running(JITSTACK, "record", "--last", 3, "-F", 499, "--", support.node(version), "--expose-gc", "--jitless",
+                 "--no-flush-bytecode", "--no-compilation-cache", PROGRAMS / "node/dying_bytecode.js",
+                 cwd=folder, stdin=subprocess.PIPE) as recorder:
+        recorder.stdout.readline()
+        full = journal_room()
+        wait_for(lambda: journal_room() < full / 3, 40)
+        recorder.communicate("\n")
+    assert share([frame for sample in samples_of(folder) for frame in sample["frames"] if frame["runtime"] == "v8"],
+                 lambda frame: frame["name"] != "[unknown]") > 99.8
+    assert sum("veteran" in names(sample) for sample in samples_of(folder)) > 50
