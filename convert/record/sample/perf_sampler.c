@@ -101,6 +101,8 @@ static void take_sample(struct perf_sampler *sampler, const struct perf_record *
 	perf_parse_sample(record, &sample);
 	bool is_superseded = perf_agents_supersede(sampler, &sample);
 	bool in_kernel = perf_record_mode(record) == PERF_RECORD_MISC_KERNEL;
+	sampler->has_signalled |=
+		!is_superseded && signalled_at(&sampler->signalled, sample.tid, sample.time);
 	if (!is_superseded || (in_kernel && !ledger_has_timers(&sampler->ledger, sample.pid)))
 		ledger_add_perf_sample(&sampler->ledger, record, &sample);
 	else if (in_kernel)
@@ -186,6 +188,7 @@ static void drain(struct sampler *base)
 {
 	struct perf_sampler *sampler = (struct perf_sampler *)base;
 	uint64_t start = clock_now();
+	sampler->has_signalled = false;
 	drain_once(sampler);
 	if (clock_now() - start > LONGEST_USUAL_PASS)
 		drain_once(sampler);
@@ -193,10 +196,17 @@ static void drain(struct sampler *base)
 	idle_summary_write(&sampler->idle, sampler->ledger.recording, false);
 }
 
+/* An event that sends a signal also wakes whoever waits for its ring, with each sample. So while such samples
+ * come at a known rate, beside as many of the ordinary event's, we wait for a timer. */
 static void watch(const struct sampler *base, struct poll_list *list)
 {
-	vector_each (ring, &((const struct perf_sampler *)base)->rings)
-		vector_push(list, (struct pollfd){ring->fd, POLLIN});
+	const struct perf_sampler *sampler = (const struct perf_sampler *)base;
+	if (sampler->has_signalled && sampler->ledger.period && !sampler->fine.is_on &&
+	    rings_set_alarm(&sampler->rings, sampler->ledger.period / 2))
+		vector_push(list, (struct pollfd){sampler->rings.alarm, POLLIN});
+	else
+		vector_each (ring, &sampler->rings)
+			vector_push(list, (struct pollfd){ring->fd, POLLIN});
 }
 
 /* New threads may start while events are being opened. A thread with a fork record has inherited the events,

@@ -29,6 +29,7 @@ struct perf_sampler {
 	struct int_map heirs;            /* the processes that have inherited the events */
 	uint64_t lost_records, lost_samples;
 	bool has_new_loss;
+	bool has_signalled;    /* the latest pass had a sample that sent a signal */
 	struct int_map agents; /* by process, for perf_agents.c */
 };
 

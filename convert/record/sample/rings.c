@@ -3,9 +3,11 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/timerfd.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "common/base/clock.h"
 #include "convert/io/file.h"
 #include "convert/read/proc.h"
 #include "convert/record/event.h"
@@ -16,7 +18,9 @@ enum {
 	LEAST_SIZE = 1 << 18,
 	MOST_SIZE = 1 << 25,
 	MOST_TOTAL = 1 << 28,
-	RINGS_PER_SECOND = 4
+	RINGS_PER_SECOND = 4,
+	WAKEUPS_PER_RING = 4,
+	LEAST_SAMPLES_PER_ALARM = 8,
 };
 
 /* The kernel's budget of locked memory is for the processors that are online, and a virtual machine may have
@@ -42,7 +46,7 @@ static bool add_ring(struct rings *rings, int cpu)
 		.config = PERF_COUNT_SW_DUMMY,
 		.exclude_kernel = true,
 		.watermark = true,
-		.wakeup_watermark = rings->data_size / 4,
+		.wakeup_watermark = rings->data_size / WAKEUPS_PER_RING,
 		.use_clockid = true,
 		.clockid = CLOCK_MONOTONIC,
 	};
@@ -64,12 +68,14 @@ bool rings_open(struct rings *rings, uint64_t frequency)
 	       size * cpus.count < MOST_TOTAL)
 		size *= 2;
 	for (; size >= LEAST_SIZE; size /= 2) {
-		*rings = (struct rings){.data_size = size};
+		*rings = (struct rings){.data_size = size, .alarm = -1};
 		size_t added = 0;
 		while (added < cpus.count && add_ring(rings, cpus.items[added]))
 			added++;
-		if (added == cpus.count)
+		if (added == cpus.count) {
+			rings->alarm = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
 			return true;
+		}
 		int cause = errno;
 		rings_close(rings);
 		errno = cause;
@@ -77,6 +83,13 @@ bool rings_open(struct rings *rings, uint64_t frequency)
 			break;
 	}
 	return false;
+}
+
+bool rings_set_alarm(const struct rings *rings, uint64_t interval)
+{
+	uint64_t samples = rings->data_size / WAKEUPS_PER_RING / SAMPLE_ROOM, wait = samples * interval;
+	const struct itimerspec time = {.it_value = {(time_t)(wait / SECOND), (long)(wait % SECOND)}};
+	return samples >= LEAST_SAMPLES_PER_ALARM && !timerfd_settime(rings->alarm, 0, &time, NULL);
 }
 
 uint64_t rings_head(const struct rings *rings, size_t ring)
@@ -137,6 +150,8 @@ void rings_close(struct rings *rings)
 			munmap(ring->page, getpagesize() + rings->data_size);
 		close(ring->fd);
 	}
+	if (rings->count)
+		close_indirect(&rings->alarm);
 	vector_free(rings);
 	buffer_free(&rings->unwrapped);
 }

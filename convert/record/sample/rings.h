@@ -20,6 +20,7 @@ struct rings {
 	size_t count, capacity;
 	size_t data_size; /* of each */
 	struct buffer unwrapped;
+	int alarm; /* a timer's descriptor, or -1 */
 	/* If set, it lets another reader peek at a ring's records before their room is given back. */
 	void (*before_drain)(void *other_reader, size_t ring);
 	void *other_reader;
@@ -34,6 +35,9 @@ bool rings_open(struct rings *rings, uint64_t frequency);
 /* Passes each new record to `consume`. Returns true if a ring was full, and so has most likely lost
  * records. */
 bool rings_drain(struct rings *rings, ring_consumer *consume, void *context);
+/* Sets the alarm to when a ring may be due for draining, if each processor takes a sample at that interval.
+ * False if that is too soon to be worth it. */
+bool rings_set_alarm(const struct rings *rings, uint64_t interval);
 /* For the other reader, on any thread: where the ring's records end, and some bytes from a position before
  * that. */
 uint64_t rings_head(const struct rings *rings, size_t ring);
