@@ -70,7 +70,7 @@ def tomcat_pairs(folder):
     with warm_tomcats(folder) as shops:
         measure = functools.partial(measure_profiler, shops, ROUTES)
         measure("Tomcat, record", lambda pid: recording(folder, pid, JITSTACK),
-                [("the first 5 s", 5), ("from then on", 2)], 8)
+                [("the first 10 s", 10), ("from then on", 3)], 6)
         measure("Tomcat, a bare perf event", lambda pid: bare_event(folder, pid), [("no stacks", 2)], 8)
         measure("Tomcat, record --sampler timer", lambda pid: recording(folder, pid, JITSTACK, "--sampler", "timer"),
                 [(None, 0.5), ("after half a second", 2)], 6)
