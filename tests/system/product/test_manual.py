@@ -144,7 +144,7 @@ NOT_RUN = [
     (r"(\w+=\S+ )?(scripts/(test|lint|fuzz)|\.ci/run)", "it runs the tests or the linters"),
     (r"scripts/(demo|package|install-)", "it installs packages, and builds"),
     (r"(\w+=\S+ )?tests/kept/digests\.py ", "it rewrites a file of the tree; test_kept_outputs.py makes the same outputs"),
-    (r"tests/bench/", "the benchmarks take minutes"),
+    (r"(JITSTACK_EARLIER_BUILD=\S+ )?tests/bench/", "the benchmarks take minutes"),
     (r"sudo |apt ", "it changes the machine, or needs a password"),
     (r"docker ", "it needs Docker and an image; test_attach.py attaches across namespaces"),
     (r"jitstack record .*--(children|cgroup)", "it needs such a service; test_following.py makes them"),
