@@ -116,7 +116,9 @@ static void note_switches(struct wait_watcher *watcher, bool are_looks_done)
 	vector_sort_by(&watcher->events, time);
 	vector_each (event, &watcher->events) {
 		struct watched_thread *thread = int_map_get_pointer(&watcher->threads, event->tid);
-		if (event->time > (!are_looks_done ? now : thread ? thread->look.time : 0)) {
+		/* A loss has the time at which it was read, yet is about the switches before it. */
+		uint64_t time = event->kind == SWITCH_LOSS ? MIN(event->time, now) : event->time;
+		if (time > (!are_looks_done ? now : thread ? thread->look.time : 0)) {
 			watcher->events.items[kept++] = *event;
 		} else if (event->kind == SWITCH_LOSS) {
 			int_map_each (struct watched_thread, each, &watcher->threads) {
