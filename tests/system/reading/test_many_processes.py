@@ -61,7 +61,7 @@ def test_the_recorder_copies_the_files_of_processes_that_all_live_at_once(sampli
                 os._exit(0)
         for _ in range(100):
             os.wait()"""
-    record(folder, "--", sys.executable, "-c", script, prefix=FEW_FILES)
+    record(folder, "--", "env", "-u", "JITAGENT_PYTHON", sys.executable, "-c", script, prefix=FEW_FILES)
     pids = [path.stem.removeprefix("jit-") for path in folder.glob("jit-*.dump")]
     support.remove_perf_maps([{"pid": pid} for pid in pids])
     copies = [[(folder / "jitstack.rec" / name).read_text() for name in (f"jit-{pid}.dump", f"perf-{pid}.map")]

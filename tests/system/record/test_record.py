@@ -89,7 +89,7 @@ def test_agents_load_from_a_path_with_blanks_and_quotes(folder):
 
 
 def test_input_output_status_and_limits_pass_through(folder):
-    script = "cat; echo oops >&2; ulimit -n; grep -e SigBlk -e SigIgn /proc/$$/status; ls /proc/$$/fd; exit 7"
+    script = "cat; echo oops >&2; ulimit -n; grep -e SigBlk -e SigIgn /proc/self/status; ls /proc/$$/fd; exit 7"
     limit = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (200, 4096)), "input": "in\n", "check": False}
     plain, recorded = run("bash", "-c", script, **limit), record(folder, "bash", "-c", script, **limit)
     assert (recorded.returncode, recorded.stdout) == (7, plain.stdout) and recorded.stderr.startswith("oops\n")
