@@ -87,6 +87,7 @@ void ledger_note_throttle(struct ledger *ledger, int32_t tid)
 void ledger_note_loss(struct ledger *ledger)
 {
 	ledger->latest_loss = clock_now();
+	ledger->loss_pass = ledger->pass;
 }
 
 void ledger_add_perf_sample(struct ledger *ledger, const struct perf_record *record,

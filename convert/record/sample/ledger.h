@@ -24,6 +24,7 @@ struct ledger {
 	uint64_t time_before_command; /* of this process's earlier children */
 	uint64_t pass, next_review;
 	uint64_t latest_loss; /* when a ring was last full */
+	uint64_t loss_pass;   /* and in which pass */
 	struct buffer scratch;
 };
 

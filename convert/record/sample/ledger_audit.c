@@ -23,6 +23,14 @@ static void write_unsampled(struct ledger *ledger, struct unsampled_time time)
 	ledger->recording->unsampled_weight += time.weight;
 }
 
+/* An ended process's account is closed a few passes later, and on a busy machine those take long. */
+static bool follows_loss(const struct ledger *ledger)
+{
+	enum { FEW_PASSES = 3 };
+	return ledger->latest_loss && (clock_now() < ledger->latest_loss + 2 * REVIEW_INTERVAL ||
+	                               ledger->pass <= ledger->loss_pass + FEW_PASSES);
+}
+
 static enum stack_mark likely_cause(const struct ledger *ledger, const struct process_account *process,
                                     const struct thread_account *thread, uint64_t amount)
 {
@@ -30,7 +38,7 @@ static enum stack_mark likely_cause(const struct ledger *ledger, const struct pr
 		return MARK_UNSAMPLED;
 	if (thread && thread->was_throttled)
 		return MARK_UNSAMPLED_THROTTLED;
-	if (ledger->latest_loss && clock_now() < ledger->latest_loss + 2 * REVIEW_INTERVAL)
+	if (follows_loss(ledger))
 		return MARK_UNSAMPLED_LOST;
 	/* The kernel closes the events of a process that gains privileges by an exec, and reports its threads
 	 * as ended. */
