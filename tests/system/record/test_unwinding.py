@@ -97,8 +97,10 @@ def test_a_deep_recursion_is_whole_and_no_join_is_wrong(folder, language, sample
     record(folder, "--sampler", sampler, "--", *recursion(folder, language), DEPTH, 4)
     lines = [line.rsplit(" ", 1) for line in jitstack("convert", "-f", "folded", cwd=folder).stdout.splitlines()]
     stacks = [stack for stack, count in lines if re.search(r"\bwork\b", stack[-2000:]) for _ in range(int(count))]
-    assert share(stacks, lambda stack: "[truncated]" not in stack and len(re.findall(r"\b(even|odd)\b", stack)) > DEPTH) >= 95
-    paths = [path_of(s) for s in samples_of(folder, "--time", "3-3.5") if any(name.endswith("work") for name in names(s)[:8])]
+    assert share(stacks,
+                 lambda stack: "[truncated]" not in stack and len(re.findall(r"\b(even|odd)\b", stack)) > DEPTH) >= 95
+    paths = [path_of(s) for s in samples_of(folder, "--time", "3-3.5")
+             if any(name.endswith("work") for name in names(s)[:8])]
     assert sum(len(calls) > DEPTH for calls in paths) > 0.7 * len(paths)
     # A compiler may merge the innermost calls of two paths.
     assert all(calls[8:-9] == calls[16:-1] for calls in paths), "a path repeats after eight calls"
@@ -109,7 +111,8 @@ def test_twelve_megabytes_are_read_from_a_process_without_an_agent_and_marked(fo
     working = [sample for sample in samples_of(folder) if "work" in names(sample)]
     whole = [sample for sample in working if sample["end"] == "root" and names(sample).count("descend") == 12 * 64 + 1]
     assert len(whole) > 0.95 * len(working)
-    assert all(s["frames"][-1].get("approximate") and not s["frames"][names(s).index("work")].get("approximate") for s in whole)
+    assert all(s["frames"][-1].get("approximate") and not s["frames"][names(s).index("work")].get("approximate")
+               for s in whole)
 
 
 def test_only_sampled_code_is_kept_and_inject_and_annotate_have_it(folder):
@@ -154,4 +157,5 @@ def test_the_folder_converts_while_it_is_being_written(folder):
         samples = wait_for(lambda: len(found := truth_samples()) > 200 and found)
         lately = time.strftime("%H:%M:%S", time.localtime(time.time() - 600)) + time.strftime("-%H:%M:%S")
         assert samples_of(folder, "--time", lately)
-    assert share(samples, lambda sample: all(frame["name"] != "[unknown]" for frame in sample["frames"] if frame["runtime"] != "native")) > 99
+    assert share(samples, lambda sample: all(frame["name"] != "[unknown]" for frame in sample["frames"]
+                                             if frame["runtime"] != "native")) > 99
