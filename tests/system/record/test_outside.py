@@ -111,7 +111,7 @@ def test_no_blocking_call_fails_or_is_cut_short(folder, sampler):
     extension = compile_c(folder, "fragile_calls", "-shared", "-fPIC").rename(folder / "fragile_calls.so")
     with running(ruby(), "-r", extension, "-e", "exit!", stdin=subprocess.PIPE) as process:
         process.stdout.readline()
-        record(folder, "-d", 1.5, "-F", 2999, "--sampler", sampler, "-p", process.pid)
+        record(folder, "-d", 3, "-F", 2999, "--sampler", sampler, "-p", process.pid)
         process.stdin.close()
         calls, *faults = map(int, process.stdout.readline().split())
     samples = samples_of(folder)

@@ -27,7 +27,7 @@ def python_frames(sample):
 
 
 def as_a_trace(sample):
-    return [[frame["name"], frame["file"], frame["line"]] for frame in python_frames(sample)]
+    return [[frame["name"], frame.get("file"), frame.get("line")] for frame in python_frames(sample)]
 
 
 @contextlib.contextmanager
