@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 
 #include "common/base/text.h"
 #include "convert/read/mapping_names.h"
@@ -77,6 +78,13 @@ bool proc_is_alive(int32_t pid)
 	/* The first thread may end before the others. */
 	CLEANUP(id_list_free) struct id_list threads = proc_threads(pid);
 	return threads.count > 1;
+}
+
+size_t proc_copy_memory(int32_t id, uint64_t address, void *target, size_t size)
+{
+	ssize_t copied = process_vm_readv(id, &(struct iovec){target, size}, 1,
+	                                  &(struct iovec){(void *)(uintptr_t)address, size}, 1, 0);
+	return MAX(copied, 0);
 }
 
 struct id_list proc_threads(int32_t pid)

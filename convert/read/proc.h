@@ -45,6 +45,9 @@ bool proc_read_status(int32_t id, struct proc_status *status);
 bool proc_is_alive(int32_t pid);
 /* One of the process's files, as by read_whole_file. */
 char *proc_read(int32_t pid, const char *name, size_t *size);
+/* Returns how many bytes it has copied: the kernel stops at the first page that cannot be read. `id` may be a
+ * thread's. */
+size_t proc_copy_memory(int32_t id, uint64_t address, void *target, size_t size);
 struct id_list proc_threads(int32_t pid);
 /* The children of all of its threads; none if the kernel does not list them. */
 struct id_list proc_children(int32_t pid);

@@ -87,8 +87,8 @@ bool rings_open(struct rings *rings, uint64_t frequency)
 
 bool rings_set_alarm(const struct rings *rings, uint64_t interval)
 {
-	uint64_t samples = rings->data_size / WAKEUPS_PER_RING / SAMPLE_ROOM, wait = samples * interval;
-	const struct itimerspec time = {.it_value = {(time_t)(wait / SECOND), (long)(wait % SECOND)}};
+	uint64_t samples = rings->data_size / WAKEUPS_PER_RING / SAMPLE_ROOM;
+	const struct itimerspec time = {.it_value = clock_timespec(samples * interval)};
 	return samples >= LEAST_SAMPLES_PER_ALARM && !timerfd_settime(rings->alarm, 0, &time, NULL);
 }
 

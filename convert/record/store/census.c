@@ -1,7 +1,5 @@
 #include "convert/record/store/census.h"
 
-#include <sys/uio.h>
-
 #include "common/vm/memory.h"
 #include "convert/read/proc.h"
 
@@ -19,8 +17,7 @@ static void count_threads(struct census *census, int32_t pid)
 
 static bool read_process(void *pid, uint64_t address, void *target, size_t size)
 {
-	return process_vm_readv(*(int32_t *)pid, &(struct iovec){target, size}, 1,
-	                        &(struct iovec){(void *)(uintptr_t)address, size}, 1, 0) == (ssize_t)size;
+	return proc_copy_memory(*(int32_t *)pid, address, target, size) == size;
 }
 
 static void measure_bytecode(struct census *census, int32_t pid, const struct code_source *source)

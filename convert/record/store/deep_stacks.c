@@ -1,7 +1,5 @@
 #include "convert/record/store/deep_stacks.h"
 
-#include <sys/uio.h>
-
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/control/sample_pool.h"
@@ -182,8 +180,7 @@ static void read_rest(struct deep_stacks *deep, struct deep_thread *thread)
 	if (thread->wanted_from >= thread->stack_end || size > DEEPEST_STACK || deep->size + size > MOST_HELD)
 		return;
 	uint8_t *bytes = xreallocarray(NULL, size, 1);
-	ssize_t count = process_vm_readv(thread->pid, &(struct iovec){bytes, size}, 1,
-	                                 &(struct iovec){(void *)(uintptr_t)start, size}, 1, 0);
+	size_t count = proc_copy_memory(thread->pid, start, bytes, size);
 	uint64_t now = clock_now();
 	thread->next_reading =
 		MAX(thread->next_reading, now + MAX(SHORTEST_INTERVAL, size * NANOSECONDS_PER_BYTE));

@@ -6,12 +6,12 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include "common/arch/host.h"
 #include "common/base/clock.h"
 #include "convert/io/file.h"
+#include "convert/read/proc.h"
 
 enum { NO_SYSTEM_CALL = -1, ARGUMENT_COUNT = 6 };
 /* Which argument is which, for the calls whose kind depends on them. */
@@ -239,10 +239,7 @@ bool thread_probe_place(int fd, struct blocked_place *place)
 	return place->sp && place->pc;
 }
 
-/* The kernel stops at the first page that cannot be read. */
 size_t thread_probe_copy(const struct thread_probe *probe, uint64_t address, void *target, size_t size)
 {
-	ssize_t copied = process_vm_readv(probe->tid, &(struct iovec){target, size}, 1,
-	                                  &(struct iovec){(void *)(uintptr_t)address, size}, 1, 0);
-	return MAX(copied, 0);
+	return proc_copy_memory(probe->tid, address, target, size);
 }
