@@ -26,28 +26,49 @@ struct thread_account *account_of_thread(struct ledger *ledger, int32_t pid, int
 	return thread;
 }
 
-static void take_reading(struct account *account, bool is_there, uint64_t reading)
+/* `lag` is how far behind the reading may be: a tick for each thread that is running. */
+static void take_reading(struct account *account, uint64_t reading, uint64_t time, uint64_t lag)
 {
-	account->used = is_there ? reading - MIN(account->before, reading) : MAX(account->used, account->ran);
+	account->used = reading - MIN(account->before, reading);
+	account->read_at = time;
+	account->most = account->used + lag;
+}
+
+static void estimate_from_runs(struct account *account)
+{
+	account->used = MAX(account->used, MIN(account->ran, account->most));
 }
 
 void account_read_process(const struct ledger *ledger, struct process_account *process)
 {
-	uint64_t reading = 0;
 	if (process->read_pass == ledger->pass && !process->is_gone)
 		return;
 	process->read_pass = ledger->pass;
+	uint64_t reading = 0, now = clock_now();
 	process->is_gone = process->is_gone || !cpu_time_of_process(process->pid, &reading);
-	take_reading(&process->time, !process->is_gone, reading);
+	if (process->is_gone)
+		estimate_from_runs(&process->time);
+	else
+		take_reading(&process->time, reading, now,
+		             ledger->tick * MIN(process->threads.count, ledger->processors));
 }
 
-bool account_read_thread(struct thread_account *thread)
+bool account_read_thread(const struct ledger *ledger, struct thread_account *thread)
 {
-	uint64_t reading = 0;
+	uint64_t reading = 0, now = clock_now();
 	bool is_there = !thread->end && cpu_time_of_thread(thread->process->pid, thread->tid, &reading);
-	take_reading(&thread->time, is_there, reading);
+	if (is_there)
+		take_reading(&thread->time, reading, now, ledger->tick);
+	else
+		estimate_from_runs(&thread->time);
 	thread->ran_at_audit = thread->time.ran;
 	return is_there;
+}
+
+void account_note_run(struct account *account, uint64_t end, uint64_t length)
+{
+	account->ran += length;
+	account->most += MIN(length, end - MIN(account->read_at, end));
 }
 
 void account_book(struct ledger *ledger, struct process_account *process, struct thread_account *thread,

@@ -10,6 +10,9 @@ struct account {
 	uint64_t ran;    /* by context switches, which still tell once the kernel's figure is gone */
 	uint64_t used;   /* the best figure at present */
 	uint64_t paid;   /* the weights of its samples */
+	/* A run's length includes what a hypervisor stole from it, and the kernel's figure does not. So the
+	 * latest figure, with the runs after it, is a bound on `ran`. */
+	uint64_t read_at, most;
 };
 
 struct thread_account {
@@ -45,7 +48,8 @@ struct thread_account *account_of_thread(struct ledger *ledger, int32_t pid, int
 /* These bring `used` up to date, a process's at most once in a pass. The second is false if the thread has
  * ended. */
 void account_read_process(const struct ledger *ledger, struct process_account *process);
-bool account_read_thread(struct thread_account *thread);
+bool account_read_thread(const struct ledger *ledger, struct thread_account *thread);
+void account_note_run(struct account *account, uint64_t end, uint64_t length);
 
 /* Counts a weight as paid. `thread` may be NULL. */
 void account_book(struct ledger *ledger, struct process_account *process, struct thread_account *thread,

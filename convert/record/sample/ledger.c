@@ -1,5 +1,7 @@
 #include "convert/record/sample/ledger.h"
 
+#include <sys/sysinfo.h>
+
 #include "common/base/clock.h"
 #include "convert/read/proc.h"
 #include "convert/record/event.h"
@@ -10,9 +12,13 @@
 
 void ledger_init(struct ledger *ledger, const struct recorded_event *event, bool uses_perf)
 {
+	struct timespec tick = {0};
+	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
 	*ledger = (struct ledger){.event_id = event->id,
 	                          .period = event_is_all_cpu_time(&event->attr) ? event_period(&event->attr)
 	                                                                        : 0,
+	                          .tick = clock_nanoseconds(tick),
+	                          .processors = get_nprocs(),
 	                          .uses_perf = uses_perf,
 	                          .pass = 1};
 }
@@ -60,11 +66,11 @@ uint64_t ledger_age(const struct ledger *ledger, int32_t tid)
 	return thread ? thread->time.ran : 0;
 }
 
-void ledger_note_run(struct ledger *ledger, int32_t pid, int32_t tid, uint64_t length)
+void ledger_note_run(struct ledger *ledger, int32_t pid, int32_t tid, uint64_t end, uint64_t length)
 {
 	struct thread_account *thread = account_of_thread(ledger, pid, tid);
-	thread->time.ran += length;
-	thread->process->time.ran += length;
+	account_note_run(&thread->time, end, length);
+	account_note_run(&thread->process->time, end, length);
 }
 
 void ledger_note_exit(struct ledger *ledger, int32_t tid, uint64_t time)
@@ -142,7 +148,7 @@ static uint64_t with_missed_ticks(const struct ledger *ledger, struct thread_acc
 	uint64_t most = weight;
 	if (ledger->uses_perf ? thread->time.ran < YOUNG_AGE * ledger->period : !thread->time.paid)
 		most *= timed->in_kernel ? MOST_THREADS_FOR_KERNEL : MOST_THREADS;
-	else if (account_read_thread(thread))
+	else if (account_read_thread(ledger, thread))
 		most = MAX(weight + unfinished, account_owed(&thread->time)) - unfinished;
 	return MIN(most, account_owed(&thread->process->time) - slack);
 }

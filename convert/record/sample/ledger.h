@@ -15,7 +15,8 @@
 struct ledger {
 	struct recording *recording; /* the sampler sets it before the first sample */
 	uint64_t event_id;
-	uint64_t period;                   /* 0 if the event is not all of the CPU time */
+	uint64_t period; /* 0 if the event is not all of the CPU time */
+	uint64_t tick, processors;
 	bool uses_perf;                    /* then it is told of each run and each exit */
 	bool sees_kernel;                  /* through perf events */
 	struct int_map processes, threads; /* to their accounts */
@@ -38,7 +39,7 @@ void ledger_note_timers(struct ledger *ledger, int32_t pid, bool has_timers);
 bool ledger_has_timers(const struct ledger *ledger, int32_t pid);
 /* The CPU time that a thread has used during the recording, as reported to ledger_note_run. */
 uint64_t ledger_age(const struct ledger *ledger, int32_t tid);
-void ledger_note_run(struct ledger *ledger, int32_t pid, int32_t tid, uint64_t length);
+void ledger_note_run(struct ledger *ledger, int32_t pid, int32_t tid, uint64_t end, uint64_t length);
 void ledger_note_exit(struct ledger *ledger, int32_t tid, uint64_t time);
 void ledger_note_throttle(struct ledger *ledger, int32_t tid);
 void ledger_note_loss(struct ledger *ledger);

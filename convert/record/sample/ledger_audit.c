@@ -79,7 +79,7 @@ static bool is_rest_of_period(const struct ledger *ledger, const struct thread_a
 static void settle_thread(struct ledger *ledger, struct thread_account *thread)
 {
 	struct process_account *process = thread->process;
-	account_read_thread(thread);
+	account_read_thread(ledger, thread);
 	uint64_t rest = MIN(account_owed(&thread->time), account_owed(&process->time));
 	if (is_rest_of_period(ledger, thread, rest))
 		account_pay(ledger, thread, rest);
@@ -152,7 +152,8 @@ static void audit(struct ledger *ledger, struct process_account *process)
 		/* A thread that stays in a hidden kernel leaves no record of its running. */
 		bool may_have_run = !ledger->uses_perf || !ledger->sees_kernel || ledger->latest_loss ||
 		                    thread->time.ran != thread->ran_at_audit;
-		if (may_have_run && !account_read_thread(thread) && !thread->end && !ledger->uses_perf)
+		if (may_have_run && !account_read_thread(ledger, thread) && !thread->end &&
+		    !ledger->uses_perf)
 			ledger_note_exit(ledger, thread->tid, clock_now());
 		if (account_owed(&thread->time) > allowed)
 			label(ledger, process, thread, account_owed(&thread->time));

@@ -90,7 +90,7 @@ static void follow_run(struct perf_sampler *sampler, struct current_run *run,
 		if (!signalled_has_timers(&sampler->signalled, writer.pid))
 			fine_sampling_note_run(&sampler->fine, writer.tid,
 			                       ledger_age(&sampler->ledger, writer.tid), length);
-		ledger_note_run(&sampler->ledger, writer.pid, writer.tid, length);
+		ledger_note_run(&sampler->ledger, writer.pid, writer.tid, record->time, length);
 	}
 	*run = (struct current_run){stops ? 0 : writer.tid, record->time};
 }
