@@ -14,9 +14,11 @@ static pid_t start_child(void)
 {
 	pid_t child = fork();
 	assert_true(child >= 0);
-	while (!child)
-		if (clock_read(CLOCK_PROCESS_CPUTIME_ID) >= WORK)
-			raise(SIGSTOP);
+	if (!child) {
+		while (clock_read(CLOCK_PROCESS_CPUTIME_ID) < WORK)
+			;
+		_exit(raise(SIGSTOP));
+	}
 	assert_int_equal(waitpid(child, NULL, WUNTRACED), child);
 	return child;
 }
