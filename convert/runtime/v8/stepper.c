@@ -5,6 +5,7 @@
 #include "common/vm/v8/v8_objects.h"
 #include "convert/runtime/v8/architecture.h"
 #include "convert/runtime/v8/hooks.h"
+#include "convert/runtime/v8/spilled_offset.h"
 
 enum { SMALL_INTEGER_SHIFT = 32, LONGEST_PROLOGUE = 48, MOST_SAVED_BY_DEOPTIMIZER = 1024 };
 
@@ -142,7 +143,8 @@ static bool step_top_frame(struct step *step)
 	return true;
 }
 
-/* The frame's slot for the offset is written only before calls. A handler at the top has it in a register. */
+/* The frame's slot for the offset is written only before some calls. A handler at the top has it in a
+ * register, beside the array. One that has spilled it passes it on alone. */
 static void name_interpreted_frame(struct step *step, const struct code_source *source)
 {
 	uint64_t sp = registers_get(step->registers, REGISTER_SP),
@@ -166,10 +168,10 @@ static void name_interpreted_frame(struct step *step, const struct code_source *
 	if (!method || saved < -1 || saved >= (int64_t)method->bytecode_size)
 		return;
 	step->frame->method = method;
-	step->frame->position = registers_get(step->registers, v8->bytecode_array_register) == array &&
-	                                        live < method->bytecode_size
-	                                ? (int64_t)live
-	                                : saved;
+	bool is_live = registers_have(step->registers, v8->bytecode_array_register)
+	                       ? registers_get(step->registers, v8->bytecode_array_register) == array
+	                       : registers_have(step->registers, v8->bytecode_offset_register);
+	step->frame->position = is_live && live < method->bytecode_size ? (int64_t)live : saved;
 }
 
 /* Until its frame is built, a function has its closure in a register. */
@@ -186,9 +188,15 @@ static void introduce_closure(const struct step *step)
 static void pass_on_interpreter_registers(struct step *step)
 {
 	const struct code *code = step->frame->place.code;
-	if (step->frame->is_caller || !code || !text_after(code->name, "BytecodeHandler:"))
+	if (!code || !text_after(code->name, "BytecodeHandler:"))
 		return;
 	const struct v8_architecture *v8 = v8_on(step->architecture);
+	if (step->frame->is_caller) {
+		uint64_t offset;
+		if (frame_is_standing(step) && v8_read_spilled_offset(step, &offset))
+			registers_set(&step->caller, v8->bytecode_offset_register, offset);
+		return;
+	}
 	registers_set(&step->caller, v8->bytecode_array_register,
 	              registers_get(step->registers, v8->bytecode_array_register));
 	registers_set(&step->caller, v8->bytecode_offset_register,

@@ -75,6 +75,16 @@ def test_neighbouring_and_inlined_allocations_have_their_own_lines_and_types(fol
     check_lines_and_types(record_program(folder, version, "garbage", 100, events="alloc"), 100)
 
 
+@versions(20, 26)
+def test_the_interpreters_allocations_have_their_own_lines(folder, version):
+    """V8 does not update the frame's bytecode offset before it allocates."""
+    samples = record_program(folder, version, "garbage", 10, events="alloc", flags=["--jitless"])
+    own = [sample for sample in samples if own_frame(sample).get("name") in ("neighbours", "makePoint")]
+    tags = {"Object": "record", "Point": "point", "Array": "list"}
+    found = {(sample["type"], TAGS.get(own_frame(sample)["line"])) for sample in own if sample.get("type") in tags}
+    assert found == set(tags.items())
+
+
 @versions(22)
 @pytest.mark.parametrize("where", [case(False, ()), case(True, ("worker",))], ids=["main", "worker"])
 def test_a_leak_of_one_percent_heads_the_live_objects(folder, version, where):
