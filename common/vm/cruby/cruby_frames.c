@@ -63,13 +63,18 @@ bool cruby_may_be_context(const struct cruby *vm, const uint64_t *head)
 	       (stack_end(head) - head[CONTEXT_FRAME]) % vm->version->frame_size == 0;
 }
 
+uint64_t cruby_outermost_frame(const struct cruby *vm, const uint64_t *head)
+{
+	return stack_end(head) - vm->version->frame_size;
+}
+
 struct cruby_frames cruby_frames_of(const struct cruby *vm, uint64_t context)
 {
 	uint64_t head[CRUBY_CONTEXT_HEAD_WORDS];
-	bool is_sound =
-		context && context % WORD == 0 && memory_read(vm->memory, context, head, sizeof(head)) &&
-		cruby_may_be_context(vm, head) &&
-		(environment_flags(vm, stack_end(head) - vm->version->frame_size) & KIND_MASK) == KIND_DUMMY;
+	bool is_sound = context && context % WORD == 0 &&
+	                memory_read(vm->memory, context, head, sizeof(head)) &&
+	                cruby_may_be_context(vm, head) &&
+	                (environment_flags(vm, cruby_outermost_frame(vm, head)) & KIND_MASK) == KIND_DUMMY;
 	return is_sound ? (struct cruby_frames){vm, head[CONTEXT_FRAME], stack_end(head), head[CONTEXT_STACK]}
 	                : (struct cruby_frames){vm};
 }

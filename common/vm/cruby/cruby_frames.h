@@ -39,6 +39,7 @@ enum { CRUBY_CONTEXT_HEAD_WORDS = 3, CRUBY_CONTEXT_WORDS = 7 };
 
 /* A quick test of the first words, for a search. */
 bool cruby_may_be_context(const struct cruby *vm, const uint64_t *head);
+uint64_t cruby_outermost_frame(const struct cruby *vm, const uint64_t *head);
 /* Whether an address has the shape of an execution context that is in use. */
 bool cruby_is_context(const struct cruby *vm, uint64_t context);
 /* The same for a Ruby thread and all of its fibers. */

@@ -60,6 +60,15 @@ static bool may_be_heap(const struct snapshot *snapshot, const struct mapped_reg
 	       !(below && !below->writable && below->size <= LARGEST_GUARD && is_anonymous(below->path));
 }
 
+/* A false one may point at untouched memory. */
+static bool is_context(const struct ruby_contexts *ruby, uint64_t address, const uint64_t *head)
+{
+	return cruby_may_be_context(&ruby->vm, head) &&
+	       !snapshot_is_untouched(ruby->memory->snapshot, cruby_outermost_frame(&ruby->vm, head),
+	                              ruby->vm.version->frame_size) &&
+	       cruby_is_context(&ruby->vm, address);
+}
+
 /* Reads keep to their own pages: in a live process, reading an untouched page makes it look used. The words
  * that a context may start in at the end of one read are carried over to the next. */
 static void search_mapping(struct ruby_contexts *ruby, const struct mapped_region *mapping, uint64_t *words)
@@ -78,7 +87,7 @@ static void search_mapping(struct ruby_contexts *ruby, const struct mapped_regio
 		size_t count = carried + size / sizeof(*words), i = 0;
 		for (at -= carried * sizeof(*words); i + CRUBY_CONTEXT_HEAD_WORDS <= count;
 		     i++, at += sizeof(*words))
-			if (cruby_may_be_context(&ruby->vm, words + i) && cruby_is_context(&ruby->vm, at))
+			if (is_context(ruby, at, words + i))
 				vector_push(&ruby->found, at);
 		carried = count - i;
 		memmove(words, words + i, carried * sizeof(*words));
