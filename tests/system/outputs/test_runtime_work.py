@@ -80,4 +80,4 @@ def test_nodes_collector_has_the_time_that_its_collections_took(folder, version)
 @pytest.mark.parametrize("version", [case(True, "3.1"), case(False, "3.4"), case(False, "4.0")])
 def test_rubys_collector_has_the_time_that_gc_stat_gives(folder, version):
     command = [support.ruby(version), PROGRAMS / "collectors/garbage.rb"]
-    assert_collector_took(folder, float(jitstack("record", "--", *command, cwd=folder).stdout))
+    assert_collector_took(folder, float(jitstack("record", "-F", 999, "--", *command, cwd=folder).stdout))

@@ -47,7 +47,9 @@ each_recorder = pytest.mark.parametrize("recorder", ["perf", "timer", "user"], i
 @pytest.mark.parametrize("load", ["requests", "pool", "kernel"])
 def test_an_attached_service_has_its_time_where_it_spent_it(recorder, load):
     folder, options, how = recorder
-    java = [*how.get("prefix", []), *support.compile_java(folder, support.java(), "Workloads"), "Workloads", load]
+    # Timers sample only at the kernel's ticks, so chance would move the work's share by 8% in 1,000 rounds.
+    rounds = 4000 if "timer" in options else 1000
+    java = [*how.get("prefix", []), *support.compile_java(folder, support.java(), "Workloads"), "Workloads", load, rounds]
     command = [*how.get("prefix", []), how.get("program", JITSTACK), "record", *options, "-p"]
     with running(*java, stdin=subprocess.PIPE) as service:
         service.stdout.readline()
@@ -62,7 +64,6 @@ def test_an_attached_service_has_its_time_where_it_spent_it(recorder, load):
     samples = samples_of(folder)
     print(f"weights: {weight(samples) / used:.1%} in all, {weight(samples, 'Workloads.measured') / spent:.0%} of the work")
     assert weight(samples) == pytest.approx(used, rel=0.03)
-    # Timers take 200 samples of it, at the kernel's ticks, so chance moves the figure by 7%.
     assert weight(samples, "Workloads.measured") == pytest.approx(spent, rel=0.25)
 
 

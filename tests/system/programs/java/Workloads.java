@@ -34,7 +34,7 @@ public class Workloads {
         for (int i = 0; i < 200 && arguments[0].equals("pool"); i++) pool.submit(() -> spin(100_000)).get();
         System.out.println("ready");
         System.in.read();
-        for (int i = 0; i < 1000; i++) {
+        for (int i = 0; i < Integer.parseInt(arguments[1]); i++) {
             if (arguments[0].equals("pool")) {
                 pool.submit(() -> measured(1_000_000, null)).get();
             } else if (arguments[0].equals("requests")) {
