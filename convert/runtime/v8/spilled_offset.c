@@ -68,12 +68,16 @@ static bool allocates_or_calls_c(const struct step *step, const struct machine_c
 	return called && text_after(called->name, "Builtin:Allocate");
 }
 
-bool v8_read_spilled_offset(const struct step *step, uint64_t *offset)
+void v8_pass_on_spilled_offset(struct step *step)
 {
 	struct machine_code code = frame_machine_code(step->frame);
+	if (!code.bytes || step->frame->pc - code.start < step->architecture->direct_call_length ||
+	    !allocates_or_calls_c(step, &code))
+		return;
 	struct search search = {v8_on(step->architecture)->bytecode_offset_register};
-	return code.bytes && step->frame->pc - code.start >= step->architecture->direct_call_length &&
-	       allocates_or_calls_c(step, &code) && find_slot(step, &code, &search) &&
-	       memory_read_word(step->stack, registers_get(step->registers, REGISTER_FP) - search.slot,
-	                        offset);
+	uint64_t fp = registers_get(step->registers, REGISTER_FP), offset;
+	if (find_slot(step, &code, &search) && memory_read_word(step->stack, fp - search.slot, &offset))
+		registers_set(&step->caller, search.offset_register, offset);
+	else
+		step->caller_is_approximate = true;
 }

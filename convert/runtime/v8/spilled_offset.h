@@ -5,6 +5,6 @@
 
 #include "convert/unwind/stepper.h"
 
-/* The value of the offset register, for a handler's frame that is a caller. False if the interpreter's frame
- * is up to date, or if the slot cannot be found. */
-bool v8_read_spilled_offset(const struct step *step, uint64_t *offset);
+/* After a step out of such a handler's frame: gives the caller the offset register, or marks it as
+ * approximate if the slot cannot be found. */
+void v8_pass_on_spilled_offset(struct step *step);

@@ -192,9 +192,8 @@ static void pass_on_interpreter_registers(struct step *step)
 		return;
 	const struct v8_architecture *v8 = v8_on(step->architecture);
 	if (step->frame->is_caller) {
-		uint64_t offset;
-		if (frame_is_standing(step) && v8_read_spilled_offset(step, &offset))
-			registers_set(&step->caller, v8->bytecode_offset_register, offset);
+		if (frame_is_standing(step))
+			v8_pass_on_spilled_offset(step);
 		return;
 	}
 	registers_set(&step->caller, v8->bytecode_array_register,

@@ -88,3 +88,20 @@ def test_each_line_has_its_waits_and_its_allocations(folder, language, mode, eve
     print(f"\n{language}, {mode}: ", end="")
     support.judge("phases/score.py", samples_of(folder, "rec"), mode, source, "--log", folder / "phases.tsv", "--need", need)
     assert PHASES[language] in jitstack("report", "rec", cwd=folder).stdout
+
+
+def test_v8s_interpreter_gives_each_allocation_its_line_or_a_mark(folder, language):
+    if language != "js":
+        pytest.skip("only V8's bytecode handlers spill their offset")
+    (folder / "boxing.js").write_text("""const id = (x) => x, held = { number: 1.5 };
+        function boxing(i) {
+            id(0);
+            let value = held.number;
+            id(0);
+            return { number: 1.5, i };
+        }
+        for (let i = 0; i < 200000; i++) boxing(i);""")
+    emulator.run_script(folder, f"jitstack record -e alloc -F 499 -o rec -- {RUNTIME_PATHS['js']} --jitless boxing.js")
+    found = {(sample["type"], frame["line"]) for sample in samples_of(folder, "rec") for frame in sample["frames"]
+             if frame["name"] == "boxing" and sample.get("type") in ("number", "Object") and not frame.get("approximate")}
+    assert {("Object", 6)} <= found <= {("number", 4), ("number", 6), ("Object", 6)}
