@@ -17,9 +17,12 @@ bool cpu_time_of_thread(int32_t pid, int32_t tid, uint64_t *time)
 bool cpu_time_of_process(int32_t pid, uint64_t *time)
 {
 	clockid_t clock;
-	uint64_t now = clock_getcpuclockid(pid, &clock) ? 0 : clock_read(clock);
-	*time = now ?: *time;
-	return now;
+	struct timespec used;
+	if (clock_getcpuclockid(pid, &clock) || clock_gettime(clock, &used))
+		return false;
+	/* It is 0 in a new process, until a tick or a switch. */
+	*time = clock_nanoseconds(used);
+	return true;
 }
 
 /* The time of the children that a process has waited for. */
