@@ -120,7 +120,8 @@ static uint64_t estimate_end(const struct wait_account *account, const struct th
 	uint64_t since = MAX(news->since, account->start), gap = less(news->time, since);
 	uint64_t blocked = less(division->rest, since - account->start + division->preempted);
 	uint64_t share = news->blocks ? MIN(blocked, gap) / 2 : MIN(blocked, gap / 2);
-	return since + MIN(share, longest_short_wait(interval));
+	/* A loss of switches is told late, so a thread that seemed unchanged may have run. */
+	return MIN(since + MIN(share, longest_short_wait(interval)), account->start + division->rest);
 }
 
 static uint64_t estimate_head(const struct thread_news *news, const struct division *division, bool had_wait,

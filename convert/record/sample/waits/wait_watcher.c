@@ -113,6 +113,10 @@ static void note_switches(struct wait_watcher *watcher, bool are_looks_done)
 	size_t kept = 0;
 	uint64_t now = clock_now();
 	switch_log_take(&watcher->log, &watcher->events);
+	/* After a loss the looks must be done anew, and the switches that follow it would hide its gap. */
+	vector_each (event, &watcher->events)
+		if (are_looks_done && event->kind == SWITCH_LOSS)
+			return;
 	vector_sort_by(&watcher->events, time);
 	vector_each (event, &watcher->events) {
 		struct watched_thread *thread = int_map_get_pointer(&watcher->threads, event->tid);
