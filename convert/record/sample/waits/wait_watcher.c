@@ -121,14 +121,13 @@ static void note_switches(struct wait_watcher *watcher, bool are_looks_done)
 	vector_each (event, &watcher->events) {
 		struct watched_thread *thread = int_map_get_pointer(&watcher->threads, event->tid);
 		/* A loss has the time at which it was read, yet is about the switches before it. */
-		uint64_t time = event->kind == SWITCH_LOSS ? MIN(event->time, now) : event->time;
-		if (time > (!are_looks_done ? now : thread ? thread->look.time : 0)) {
-			watcher->events.items[kept++] = *event;
-		} else if (event->kind == SWITCH_LOSS) {
+		if (event->kind == SWITCH_LOSS) {
 			int_map_each (struct watched_thread, each, &watcher->threads) {
 				each->switches = (struct switch_tally){SWITCH_LOSS};
 				make_due(watcher, each);
 			}
+		} else if (event->time > (!are_looks_done ? now : thread ? thread->look.time : 0)) {
+			watcher->events.items[kept++] = *event;
 		} else if (event->tid > 0 && event->pid > 0) {
 			thread = thread ?: thread_for(watcher, event->pid, event->tid);
 			if (event->kind == SWITCH_FORK)
