@@ -92,7 +92,7 @@ RACTORS = """def before = 500_000.times { [1, _1] }
              3.times { GC.start }
              pause
              after
-             GC.start # a stale word on the stack gets a few objects promoted
+             GC.start # a few garbage objects get promoted, and only this frees them
              print 'done'"""
 
 
