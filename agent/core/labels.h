@@ -28,8 +28,8 @@ uint32_t labels_add_from_handler(const char *pairs, size_t size);
 void labels_switch(uint32_t set);
 /* The same for a runtime that learns of it later, such as in a sample's signal handler. Async-signal-safe. */
 void labels_note_switch(int32_t tid, uint64_t time, uint32_t set);
-/* For the sample that a handler runs with, in place of its thread's. Once some have labels, note those with
- * none too. `thread_name` may be NULL. Async-signal-safe. */
+/* For the sample that a handler runs with, in place of its thread's. Note those with no labels too, or
+ * they might take a later one's. `thread_name` may be NULL. Async-signal-safe. */
 void labels_note_sample(const ucontext_t *context, uint32_t set, const char *thread_name);
 
 /* For activity.c. Starting journals the sets that there are. */

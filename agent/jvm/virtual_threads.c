@@ -44,7 +44,6 @@ static struct {
 		_Atomic int32_t tid;
 		_Atomic uint64_t address; /* its JavaThread */
 	} carriers[CARRIER_SLOTS];
-	atomic_bool has_notes; /* some sample has had a name or labels */
 	/* By a virtual thread's id: that id times LABEL_SLOTS, plus its set. Of two in one slot, the earlier
 	 * has none. */
 	_Atomic uint64_t labels[LABEL_SLOTS];
@@ -187,11 +186,8 @@ static void note_name_and_labels(struct hotspot_heap *heap, uint64_t thread, con
 	struct buffer name = buffer_over(bytes, sizeof(bytes));
 	hotspot_put_string(heap, hotspot_object_field(heap, thread, &state.fields.all[JAVA_THREAD_NAME]),
 	                   &name);
-	uint32_t labels = labels_of(heap, thread);
-	if (labels || name.size)
-		state.has_notes = true;
-	if (state.has_notes)
-		labels_note_sample(context, labels, *buffer_string(&name) ? buffer_string(&name) : NULL);
+	labels_note_sample(context, labels_of(heap, thread),
+	                   *buffer_string(&name) ? buffer_string(&name) : NULL);
 }
 
 static void describe(uint64_t carrier, int32_t tid, const ucontext_t *context, struct workspace *workspace)
@@ -223,4 +219,6 @@ void virtual_threads_on_sample(const ucontext_t *context, bool is_unpaired)
 		atomic_flag_clear(&workspace->is_taken);
 		return;
 	}
+	if (address)
+		labels_note_sample(context, 0, NULL);
 }

@@ -89,14 +89,15 @@ static void name_frames(struct resolver *resolver)
 	sample->frames.count = count;
 }
 
-static void find_labels(struct resolver *resolver, const struct process *process, struct sample *sample)
+static void find_labels(struct resolver *resolver, const struct process *process,
+                        const struct raw_sample *raw, struct sample *sample)
 {
 	struct intern_table *strings = &resolver->symbolizer.table.strings;
 	struct code_source *source;
-	const struct label_switch *change = thread_names_find_labels(
-		&resolver->space.thread_names, process,
-		(struct label_query){sample->tid, sample->time, physical_stack_user_pc(&resolver->stack)},
-		&source);
+	uint64_t pc = may_have_own_note(raw) ? physical_stack_user_pc(&resolver->stack) : 0;
+	const struct label_switch *change =
+		thread_names_find_labels(&resolver->space.thread_names, process,
+	                                 (struct label_query){sample->tid, sample->time, pc}, &source);
 	sample->labels.count = 0;
 	if (!change)
 		return;
@@ -151,7 +152,7 @@ static struct walk_extent find_physical_frames(struct resolver *resolver, const 
 	if (!sp && resolver->space.origin->provenance->stacks_id)
 		note_missing_stack(resolver);
 	if (!resolver->options.machine_frames_only)
-		join_side_stack(&resolver->side_joiner, process, raw->tid, sp, &resolver->stack);
+		join_side_stack(&resolver->side_joiner, process, raw, sp, &resolver->stack);
 	if (!sp && raw->stack_size)
 		warnings_add(
 			resolver->space.origin->warnings,
@@ -178,7 +179,7 @@ static struct sample *resolve_sample(struct resolver *resolver, const struct raw
 	sample->count = 1;
 	sample->end = resolver->stack.end;
 	sample->objects = sample->type = 0;
-	find_labels(resolver, process, sample);
+	find_labels(resolver, process, raw, sample);
 	name_frames(resolver);
 	if ((raw->event->kind == EVENT_ALLOC || raw->event->kind == EVENT_LIVE) &&
 	    !allocation_complete(&resolver->line_verdicts, process, raw, sample,

@@ -107,6 +107,7 @@ static void translate_sample(struct perf_translator *translator, const struct pe
 	sample->tid = fields->tid;
 	sample->cpu = fields->cpu;
 	sample->weight = fields->period;
+	sample->is_unsignalled = record->misc & SAMPLE_MISC_UNSIGNALLED;
 	sample->fields = fields->raw;
 	sample->top = (struct chain_entry){fields->ip, kind_in_mode(perf_record_mode(record))};
 	translate_callchain(translator, sample);

@@ -54,6 +54,7 @@ struct raw_sample {
 	 * and the type as a string. */
 	struct cursor fields;
 	struct wait_fields wait; /* for EVENT_OFF_CPU */
+	bool is_unsignalled;     /* so an agent's record with its registers is that of a later sample */
 
 	/* The frames that the sampler found by itself, leaf first. */
 	bool has_callchain; /* the sampler tried, though it may have found none */
@@ -74,6 +75,12 @@ static inline bool is_unsampled(const struct raw_sample *sample)
 {
 	return sample->callchain_length == 1 && sample->callchain->kind == ADDRESS_MARK &&
 	       stack_mark_at(sample->callchain->address) >= MARK_UNSAMPLED;
+}
+
+/* True if a virtual thread's carrier may have described itself at this sample. */
+static inline bool may_have_own_note(const struct raw_sample *sample)
+{
+	return !sample->is_unsignalled && sample->event->kind != EVENT_OFF_CPU;
 }
 
 /* Makes it a wait whose stack is in a slot. It has a label, for the case that the slot is empty. */

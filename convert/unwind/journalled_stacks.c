@@ -70,8 +70,8 @@ static void join_heap_frames(struct side_joiner *joiner, struct process *process
 }
 
 /* A forked child has its parent's stack addresses, so it must not look in the feeds that it inherited. */
-void join_side_stack(struct side_joiner *joiner, struct process *process, int32_t tid, uint64_t sp,
-                     struct physical_stack *stack)
+void join_side_stack(struct side_joiner *joiner, struct process *process, const struct raw_sample *sample,
+                     uint64_t sp, struct physical_stack *stack)
 {
 	vector_each (feed, &process->feeds) {
 		struct journal *journal = feed->source->journal;
@@ -79,9 +79,9 @@ void join_side_stack(struct side_joiner *joiner, struct process *process, int32_
 		const struct side_stack_kind *kind = runtime_table[runtime]->side_stack;
 		if (!journal || feed->only_pid || !journal->stacks.by_thread.count)
 			continue;
-		struct stack_query query = {tid, process_source_time(process, feed->source),
-		                            physical_stack_user_pc(stack), sp};
-		if (runtime_table[runtime]->add_heap_frames)
+		struct stack_query query = {sample->tid, process_source_time(process, feed->source),
+		                            physical_stack_user_pc(stack), sp, sample->is_unsignalled};
+		if (runtime_table[runtime]->add_heap_frames && may_have_own_note(sample))
 			join_heap_frames(joiner, process, feed->source, query, stack);
 		if (!kind || !read_stack(joiner, journal, query))
 			continue;

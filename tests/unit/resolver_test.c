@@ -259,6 +259,9 @@ static void assert_same_answers(struct journal *growing, struct journal *whole, 
 		                 stack_index_find(&whole->stacks, query, &is_near_in_whole));
 		assert_int_equal(is_near, is_near_in_whole);
 		exact += !is_near;
+		query.is_unsignalled = true;
+		stack_index_find(&whole->stacks, query, &is_near);
+		assert_true(is_near);
 	}
 	assert_true(exact);
 }

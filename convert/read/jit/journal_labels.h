@@ -15,7 +15,8 @@ struct label_switch {
 
 struct label_query {
 	int32_t tid; /* in its own pid namespace */
-	uint64_t time, pc;
+	uint64_t time;
+	uint64_t pc; /* 0 if no record can be for this sample alone */
 };
 
 /* A zeroed index is empty. */

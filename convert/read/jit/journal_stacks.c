@@ -234,7 +234,7 @@ static uint64_t find_nearest(const struct stack_index *index, struct stack_query
 
 uint64_t stack_index_find(const struct stack_index *index, struct stack_query query, bool *is_approximate)
 {
-	uint64_t paired = find_paired(index, query);
+	uint64_t paired = query.is_unsignalled ? 0 : find_paired(index, query);
 	*is_approximate = !paired;
 	return paired ?: find_nearest(index, query);
 }

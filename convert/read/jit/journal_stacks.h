@@ -55,6 +55,7 @@ struct stack_index {
 struct stack_query {
 	uint32_t tid;
 	uint64_t time, pc, sp;
+	bool is_unsignalled; /* then no record is of that very instant */
 };
 
 bool journal_parse_stack(const struct record *record, struct journalled_stack *stack);

@@ -21,6 +21,9 @@ enum stack_mark {
 	MARK_COUNT,
 };
 
+/* In the `misc` of a sample's header: its event sends no signal, so no agent wrote a record for it. */
+enum { SAMPLE_MISC_UNSIGNALLED = 1 << 11 };
+
 /* How the names of their frames begin. */
 #define UNSAMPLED_LABEL "[unsampled"
 

@@ -101,10 +101,13 @@ static void take_sample(struct perf_sampler *sampler, const struct perf_record *
 	perf_parse_sample(record, &sample);
 	bool is_superseded = perf_agents_supersede(sampler, &sample);
 	bool in_kernel = perf_record_mode(record) == PERF_RECORD_MISC_KERNEL;
+	struct perf_record marked = *record;
+	if (!signalled_own(&sampler->signalled, &sample))
+		marked.misc |= SAMPLE_MISC_UNSIGNALLED;
 	sampler->has_signalled |=
 		!is_superseded && signalled_at(&sampler->signalled, sample.tid, sample.time);
 	if (!is_superseded || (in_kernel && !ledger_has_timers(&sampler->ledger, sample.pid)))
-		ledger_add_perf_sample(&sampler->ledger, record, &sample);
+		ledger_add_perf_sample(&sampler->ledger, &marked, &sample);
 	else if (in_kernel)
 		kernel_chains_note(&sampler->kernel_chains, &sample);
 }

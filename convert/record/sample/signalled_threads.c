@@ -125,10 +125,15 @@ bool signalled_has_timers(const struct signalled_threads *signalled, int32_t pid
 	return int_map_get(&signalled->processes, pid) && ledger_has_timers(signalled->ledger, pid);
 }
 
-bool signalled_supersede(const struct signalled_threads *signalled, const struct perf_sample *sample)
+bool signalled_own(const struct signalled_threads *signalled, const struct perf_sample *sample)
 {
 	const struct signalled_thread *thread = int_map_get_pointer(&signalled->threads, sample->tid);
-	if (thread && thread_events_have(&thread->events, sample->id))
+	return thread && thread_events_have(&thread->events, sample->id);
+}
+
+bool signalled_supersede(const struct signalled_threads *signalled, const struct perf_sample *sample)
+{
+	if (signalled_own(signalled, sample))
 		return false;
 	return signalled_at(signalled, sample->tid, sample->time) ||
 	       (signalled_has_timers(signalled, sample->pid) &&

@@ -41,6 +41,8 @@ void signalled_note_exit(struct signalled_threads *signalled, int32_t tid);
 bool signalled_at(const struct signalled_threads *signalled, int32_t tid, uint64_t time);
 /* True if the process was added, and its timers sample its young threads. */
 bool signalled_has_timers(const struct signalled_threads *signalled, int32_t pid);
+/* True if the sample is from a signalling event. */
+bool signalled_own(const struct signalled_threads *signalled, const struct perf_sample *sample);
 /* True if the sample is a duplicate, since a signalling event or a timer was sampling its thread. */
 bool signalled_supersede(const struct signalled_threads *signalled, const struct perf_sample *sample);
 /* Call after each pass over the rings. */

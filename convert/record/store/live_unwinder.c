@@ -213,7 +213,7 @@ bool live_unwinder_unwind(struct live_unwinder *unwinder, const struct source_re
 	unwinder->result = &unwinder->machine;
 	if (has_side_stacks(process)) {
 		physical_stack_copy(&unwinder->joined, &unwinder->machine);
-		join_side_stack(&unwinder->side_joiner, process, sample->tid, sp, &unwinder->joined);
+		join_side_stack(&unwinder->side_joiner, process, sample, sp, &unwinder->joined);
 		merge_views(unwinder);
 		unwinder->result = &unwinder->stack;
 	}

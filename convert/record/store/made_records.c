@@ -211,6 +211,8 @@ void put_trimmed_sample(struct buffer *out, const struct perf_record *record,
 		out->data = xreallocarray(NULL, out->capacity, 1);
 	}
 	buffer_put(out, record->bytes, stack_field);
+	buffer_patch(out, start + offsetof(struct perf_event_header, misc), &record->misc,
+	             sizeof(record->misc));
 	put_stack(out, sample->stack.at, size);
 	perf_record_end(out, start);
 }

@@ -124,12 +124,11 @@ static void add_to_data(struct sample_store *store, const void *bytes, size_t si
 }
 
 static void keep_labels(struct sample_store *store, const struct process *process, int32_t tid, uint64_t time,
-                        const struct physical_stack *stack)
+                        uint64_t pc)
 {
 	struct code_source *source;
 	const struct label_switch *change = thread_names_find_labels(
-		&store->unwinder.space.thread_names, process,
-		(struct label_query){tid, time, physical_stack_user_pc(stack)}, &source);
+		&store->unwinder.space.thread_names, process, (struct label_query){tid, time, pc}, &source);
 	if (change)
 		kept_code_add_journal_record(&store->kept, source, change->offset);
 }
@@ -139,7 +138,8 @@ static void write_sample(struct sample_store *store, const struct perf_record *r
 {
 	struct live_unwinder *unwinder = &store->unwinder;
 	struct process *process = space_process(&unwinder->space, sample->pid);
-	keep_labels(store, process, sample->tid, record->time, unwinder->result);
+	keep_labels(store, process, sample->tid, record->time,
+	            may_have_own_note(sample) ? physical_stack_user_pc(unwinder->result) : 0);
 	uint8_t flags = (unwinder->was_unwound ? STORED_WAS_UNWOUND : 0) |
 	                (sample->stack_is_full ? STORED_COPY_WAS_FULL : 0);
 	stack_file_add(&store->stacks, process, sample->tid, unwinder->result, flags);
@@ -251,7 +251,7 @@ static void begin_next_part(struct sample_store *store, bool has_files)
 	}
 	int_map_each (struct waiting_stack, waiting, &store->waiting_stacks) {
 		struct process *process = space_process(space, waiting->pid);
-		keep_labels(store, process, waiting->tid, store->horizon, &waiting->stack);
+		keep_labels(store, process, waiting->tid, store->horizon, 0);
 		stack_file_add(&store->stacks, process, waiting->tid, &waiting->stack, waiting->flags);
 		add_to_data(store, waiting->record.data, waiting->record.size);
 	}

@@ -21,9 +21,9 @@ def routes(folder, version, threads):
 
 def assert_labels(samples):
     for method, labels in LABELS.items():
-        own = [sample for sample in samples[len(samples) // 5:] if {method, "Routes.work"} <= set(names(sample))]
-        assert all(sample.get("labels", {}).items() <= (labels or {}).items() for sample in own)
-        assert share(own, lambda sample: sample.get("labels") == labels) >= 90
+        own = [sample for sample in samples if {method, "Routes.work"} <= set(names(sample))]
+        assert not [sample for sample in own if not sample.get("labels", {}).items() <= (labels or {}).items()]
+        assert share(own[len(own) // 5:], lambda sample: sample.get("labels") == labels) >= 90
 
 
 @pytest.mark.usefixtures("sampling")
@@ -33,6 +33,18 @@ def test_each_route_has_its_labels(folder, version, threads):
     done = record(folder, "-F", 999, "--", *routes(folder, version, threads), 3)
     assert version == 8 or (done.stdout == "ready\n" and "WARNING" not in done.stderr)
     assert_labels(samples_of(folder))
+
+
+@pytest.mark.usefixtures("sampling")
+def test_a_sample_with_no_signal_does_not_take_the_labels_of_the_next(folder):
+    """perf's samples of the kernel send none, and in a hot loop the next signal often finds the same registers."""
+    with running("sh", "-c", "while :; do sleep 0.001; done"):  # takes the processor from the loop
+        record(folder, "--sampler", "perf", "-F", 5000, "--", *routes(folder, 25, "virtual"), 2)
+    at_work = [sample for sample in samples_of(folder) if "Routes.work" in names(sample)]
+    in_kernel = [sample for sample in at_work if sample["frames"][0]["runtime"] == "kernel"]
+    if not in_kernel:
+        pytest.skip("this user may not sample the kernel")
+    assert not [sample for sample in in_kernel if "labels" in sample]
 
 
 @pytest.mark.usefixtures("sampling")
