@@ -41,6 +41,8 @@ struct isolate_thread {
 	struct chain before_collection;
 	_Atomic uint64_t last_seen;
 	atomic_bool had_labels;
+	/* A signal that interrupts the reading may find the labels locked, so it leaves them to that. */
+	atomic_bool is_being_read;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -116,20 +118,29 @@ static void put_stack(struct buffer *out, int32_t tid, uint64_t pc, uint64_t sp,
 	record_end(out, start);
 }
 
-/* The sample is a moment older than this, so its labels count from when the thread was last seen. An empty
- * chain is journalled too, or the sample would be paired with the next at the same place. True if it wrote a
- * stack. */
+/* The sample is a moment older than this, so its labels count from when the thread was last seen. */
+static void note_labels(struct isolate_thread *thread, uint32_t set)
+{
+	uint64_t since = atomic_exchange(&thread->last_seen, clock_now()) + 1;
+	if (atomic_exchange(&thread->had_labels, set) || set)
+		labels_note_switch(thread->tid, since, set);
+}
+
+/* An empty chain is journalled too, or the sample would be paired with the next at the same place. True if it
+ * wrote a stack. */
 static bool journal_chain(struct isolate_thread *thread, uint64_t pc, uint64_t sp)
 {
 	uint8_t bytes[STACK_RECORD_HEAD + MOST_CALLERS * LONGEST_JOURNALLED_FRAME];
 	struct buffer record = buffer_over(bytes, sizeof(bytes));
 	struct chain fresh;
 	const struct chain *chain = thread->is_collecting ? &thread->before_collection : &fresh;
+	bool is_nested = atomic_exchange(&thread->is_being_read, true);
 	if (chain == &fresh)
 		read_chain(thread, &fresh);
-	uint64_t since = atomic_exchange(&thread->last_seen, clock_now()) + 1;
-	if (atomic_exchange(&thread->had_labels, chain->label_set) || chain->label_set)
-		labels_note_switch(thread->tid, since, chain->label_set);
+	if (!is_nested) {
+		note_labels(thread, chain->label_set);
+		thread->is_being_read = false;
+	}
 	if (!chain->is_in_microtask)
 		return false;
 	put_stack(&record, thread->tid, pc, sp, chain);

@@ -79,8 +79,13 @@ void join_side_stack(struct side_joiner *joiner, struct process *process, const 
 		const struct side_stack_kind *kind = runtime_table[runtime]->side_stack;
 		if (!journal || feed->only_pid || !journal->stacks.by_thread.count)
 			continue;
-		struct stack_query query = {sample->tid, process_source_time(process, feed->source),
-		                            physical_stack_user_pc(stack), sp, sample->is_unsignalled};
+		struct stack_query query = {sample->tid,
+		                            process_source_time(process, feed->source),
+		                            physical_stack_user_pc(stack),
+		                            sp,
+		                            sample->is_unsignalled,
+		                            sample->event->kind == EVENT_ALLOC ||
+		                                    sample->event->kind == EVENT_LIVE};
 		if (runtime_table[runtime]->add_heap_frames && may_have_own_note(sample))
 			join_heap_frames(joiner, process, feed->source, query, stack);
 		if (!kind || !read_stack(joiner, journal, query))

@@ -9,12 +9,13 @@
 
 /* A system call that will be restarted has its pc moved back to its instruction. */
 enum { LONGEST_SYSTEM_CALL = 4 };
-enum { DEEPEST_IN_AGENT = 4096, MOST_INTERRUPTIONS = 4 };
+enum { DEEPEST_IN_AGENT = 32 << 10, MOST_INTERRUPTIONS = 4 };
 
 struct stack_entry {
 	uint64_t key, time, offset;
-	uint64_t previous_time; /* of the thread's entry before */
-	uint32_t sp, leaf;      /* the lower bits of each */
+	uint64_t previous_time;       /* of the thread's entry before */
+	uint64_t previous_outer_time; /* the same, but for those a little deeper in the stack */
+	uint32_t sp;                  /* the lower bits of each */
 	uint16_t pc;
 	bool is_paired; /* a sample goes with it */
 };
@@ -126,27 +127,24 @@ void stack_index_add(struct stack_index *index, const struct record *record)
 	else if (journal_parse_stack(record, &stack))
 		vector_push(&index->by_thread,
 		            (struct stack_entry){stack.tid, record->time, record->offset,
-		                                 .sp = (uint32_t)stack.sp, .leaf = (uint32_t)stack.leaf,
-		                                 .pc = (uint16_t)stack.pc,
+		                                 .sp = (uint32_t)stack.sp, .pc = (uint16_t)stack.pc,
 		                                 .is_paired = !(stack.flags & JOURNAL_STACK_IS_UNPAIRED)});
 }
 
-/* An allocation's sample is taken outside a signal handler. So other samples may come between it and its
- * stack, inside the agent and with the same frames of the runtime's. */
 static bool has_interrupted(const struct stack_entry *inner, const struct stack_entry *outer)
 {
-	return inner->leaf && inner->leaf == outer->leaf && inner->sp < outer->sp &&
-	       outer->sp - inner->sp < DEEPEST_IN_AGENT;
+	return inner->sp < outer->sp && outer->sp - inner->sp < DEEPEST_IN_AGENT;
 }
 
-/* The time of the thread's entry before, or 0. */
-static uint64_t previous_time(const struct stack_index *index, const struct stack_entry *entry)
+/* The time of the thread's entry before, or 0. It passes over up to `most` that may have interrupted this
+ * one. */
+static uint64_t previous_time(const struct stack_index *index, const struct stack_entry *entry, size_t most)
 {
 	for (size_t i = entry - index->by_thread.items, skipped = 0; i--; skipped++) {
 		const struct stack_entry *before = &index->by_thread.items[i];
 		if (before->key != entry->key)
 			break;
-		if (skipped == MOST_INTERRUPTIONS || !has_interrupted(before, entry))
+		if (skipped == most || !has_interrupted(before, entry))
 			return before->time;
 	}
 	return 0;
@@ -165,7 +163,8 @@ void stack_index_sort(struct stack_index *index)
 			continue;
 		struct stack_entry paired = *entry;
 		paired.key = entry->sp;
-		paired.previous_time = previous_time(index, entry);
+		paired.previous_time = previous_time(index, entry, 0);
+		paired.previous_outer_time = previous_time(index, entry, MOST_INTERRUPTIONS);
 		vector_push(&index->by_sp, paired);
 	}
 	vector_sort_appended(&index->by_sp, sorted_by_sp);
@@ -212,7 +211,8 @@ static uint64_t find_paired(const struct stack_index *index, struct stack_query 
 	size_t at = count_before(index->by_sp.items, index->by_sp.count, sp, query.time);
 	const struct stack_entry *next = at < index->by_sp.count ? &index->by_sp.items[at] : NULL;
 	return next && next->key == sp && (uint16_t)(query.pc - next->pc) <= LONGEST_SYSTEM_CALL &&
-	                       next->previous_time < query.time
+	                       (query.is_interruptible ? next->previous_outer_time : next->previous_time) <
+	                               query.time
 	               ? next->offset
 	               : 0;
 }

@@ -56,6 +56,9 @@ struct stack_query {
 	uint32_t tid;
 	uint64_t time, pc, sp;
 	bool is_unsignalled; /* then no record is of that very instant */
+	/* An allocation's sample is taken outside a signal handler. So other samples may come between it and
+	 * its stack, inside the agent. */
+	bool is_interruptible;
 };
 
 bool journal_parse_stack(const struct record *record, struct journalled_stack *stack);

@@ -70,7 +70,7 @@ WAITING = """
 
 @pytest.mark.parametrize("version", [case(version == 24, version) for version in VERSIONS])
 def test_waits_and_allocations_have_async_callers_and_nested_labels(folder, version):
-    record(folder, "-e", "wall,alloc", "-F", 999, "--", node(version), "-e", WAITING, LABELS)
+    record(folder, "-e", "wall,alloc", "-F", 2999, "--", node(version), "-e", WAITING, LABELS)
     weights = collections.defaultdict(collections.Counter)
     for sample in samples_of(folder):
         if "inner" in names(sample):
@@ -80,6 +80,7 @@ def test_waits_and_allocations_have_async_callers_and_nested_labels(folder, vers
             assert not sample.get("labels")
     assert set(weights) == {"cpu-clock", "off-cpu", "alloc"}
     assert all(counts[True] > 0.9 * counts.total() for counts in weights.values()), weights
+    assert weights["alloc"][False] < 0.02 * weights["alloc"].total()
 
 
 def test_labelled_work_gives_its_result_or_its_error_without_an_agent():
