@@ -165,7 +165,7 @@ def test_the_collector_has_its_share_and_threads_their_names(folder, version):
     with running(ruby(version), "-e", script, stdin=subprocess.PIPE) as process:
         times()
         before = times()
-        record(folder, "-d", 5, "-F", 499, "-p", process.pid)
+        record(folder, "-d", 10, "-F", 499, "-p", process.pid)
         collecting, used = (end - start for start, end in zip(before, times()))
     samples = samples_of(folder)
     ours = weight(sample for sample in samples if "[garbage collection]" in names(sample)) / weight(samples)

@@ -71,7 +71,7 @@ def test_no_sample_interrupts_a_blocking_call(folder, sampler):
 
 @each_ruby
 def test_other_events_have_exact_ruby_frames(folder, version):
-    script = "def spin = 300.times.map { 'x' * 200_000 }; " + RENAME + "Thread.new { spin }.join"
+    script = "def spin = 300.times.map { 'x' * 200_000 }; " + RENAME + "Thread.new { sleep 0.2; spin }.join"
     record(folder, "-e", "page-faults", "-F", 3000, "--", ruby(version), "-e", script)
     filling = [sample for sample in samples_of(folder) if "String#*" in names(sample)]
     assert share(filling, is_exactly_in_spin) > 90
