@@ -65,8 +65,8 @@ def assert_collector_took(folder, milliseconds):
 def test_the_jvms_collector_has_the_time_that_its_log_gives(folder, version, collector):
     log = "-XX:+PrintGCDetails" if version == 8 else "-Xlog:gc+cpu"
     command = [*compile_java(folder, support.java(version), "Survivors"), f"-XX:+Use{collector}GC",
-               "-Xmx128m", log, "Survivors"]
-    times = re.findall(r"(?i)(?:user|sys)=([\d.]+)", jitstack("record", "--", *command, cwd=folder).stdout)
+               "-Xmx512m", log, "Survivors"]
+    times = re.findall(r"(?i)(?:user|sys)=([\d.]+)", jitstack("record", "-F", 999, "--", *command, cwd=folder).stdout)
     assert_collector_took(folder, 1000 * sum(map(float, times)))
 
 
@@ -74,7 +74,7 @@ def test_the_jvms_collector_has_the_time_that_its_log_gives(folder, version, col
 def test_nodes_collector_has_the_time_that_its_collections_took(folder, version):
     command = [support.node(version), "--expose-gc", "--single-threaded-gc", "--no-incremental-marking",
                PROGRAMS / "collectors/garbage.js"]
-    assert_collector_took(folder, float(jitstack("record", "--", *command, cwd=folder).stdout))
+    assert_collector_took(folder, float(jitstack("record", "-F", 999, "--", *command, cwd=folder).stdout))
 
 
 @pytest.mark.parametrize("version", [case(True, "3.1"), case(False, "3.4"), case(False, "4.0")])
