@@ -22,8 +22,9 @@ uses_default_inspector_port = pytest.mark.xdist_group("inspector")
 
 def server_command(language, folder):
     if language == "java":
-        fixed_heap = ["-Xmx32m", "-Xms32m", "-XX:+AlwaysPreTouch"]
-        return [*support.compile_java(folder, support.java(), "Server"), *fixed_heap, "Server"]
+        # One compilation by C2 can take 20 MB, at any time.
+        steady_size = ["-Xmx32m", "-Xms32m", "-XX:+AlwaysPreTouch", "-XX:TieredStopAtLevel=1"]
+        return [*support.compile_java(folder, support.java(), "Server"), *steady_size, "Server"]
     return [support.node(), "--inspect-port=0", "--max-semi-space-size=1", PROGRAMS / "node/server.js"]
 
 
