@@ -56,11 +56,29 @@ TEST(time_that_a_hypervisor_stole_does_not_come_back_when_the_process_ends)
 	assert_int_equal(end_child(&ledger, child), reading + last);
 }
 
+/* Most children have not run yet when fork returns, so their clocks read 0. */
+TEST(a_new_process_is_not_taken_for_one_that_has_ended)
+{
+	CLEANUP(ledger_free) struct ledger ledger = {.pass = 1};
+	for (int i = 0; i < 20; i++) {
+		pid_t child = fork();
+		assert_true(child >= 0);
+		if (!child)
+			_exit(raise(SIGSTOP));
+		struct process_account *process = account_of_process(&ledger, child);
+		account_read_process(&ledger, process);
+		bool seemed_gone = process->is_gone;
+		end_child(&ledger, child);
+		assert_false(seemed_gone);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_process_that_was_never_read_has_the_time_of_its_runs),
 		cmocka_unit_test(time_that_a_hypervisor_stole_does_not_come_back_when_the_process_ends),
+		cmocka_unit_test(a_new_process_is_not_taken_for_one_that_has_ended),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
