@@ -12,6 +12,7 @@ enum blocked_state {
 	BLOCKED_WITHOUT_SIDE_STACK, /* the runtime does not know the thread */
 	BLOCKED_WITH_SIDE_STACK,
 	BLOCKED_FOR_GLOBAL_LOCK, /* it has a side stack, and lacks only the lock that lets it run */
+	BLOCKED_BY_SAMPLING,     /* the outside agent has stopped it, and it has not run since */
 };
 
 struct blocked_question {

@@ -20,7 +20,8 @@ struct outside_thread {
 	bool was_running, was_runnable, was_seen_blocked;
 	uint64_t delicate_until; /* a stop may cut short the calls in which it waits */
 	bool is_asked_to_stop;
-	uint64_t name_hash; /* of what the journal calls it, or 0 */
+	uint64_t turns_at_stop; /* its count of turns on a processor when it was last stopped */
+	uint64_t name_hash;     /* of what the journal calls it, or 0 */
 };
 
 struct busy_threads {

@@ -23,12 +23,21 @@
 /* All work may take one part in so many of a processor. */
 enum { WORKING_SHARE = 4, SMOOTHING = 8 };
 
+/* 0 if the thread has ended. */
+static uint64_t turns_of(const struct outside_thread *thread)
+{
+	struct thread_counters counters;
+	return thread_probe_count(&thread->probe, &counters) ? counters.turns : 0;
+}
+
 /* The thread is stopped meanwhile. */
 static void hold_sample(void *context, const struct thread_stop *stop)
 {
 	struct outside_sampling *sampling = context;
 	uint64_t sp = stop->registers[SAMPLE_REGISTER_SP];
 	struct outside_thread *thread = int_map_get_pointer(&sampling->threads.by_tid, stop->thread.tid);
+	if (thread && sampling->questions >= 0)
+		thread->turns_at_stop = turns_of(thread);
 	uint64_t weight =
 		thread && !stop->was_waiting
 			? outside_thread_take_weight(thread, sample_is_at_system_call(stop->registers),
@@ -116,6 +125,13 @@ static void sample_threads(struct outside_sampling *sampling, uint64_t due)
 	sampling->interval = (sampling->interval * (SMOOTHING - 1) + affordable) / SMOOTHING;
 }
 
+/* To /proc, our own stop looks like a page fault, or like a wait in the system call that has just ended. */
+static bool is_held_up_by_us(const struct outside_thread *thread)
+{
+	return thread->is_asked_to_stop ||
+	       (thread->turns_at_stop && thread->turns_at_stop == turns_of(thread));
+}
+
 /* The recorder checks that the thread has not run before the answer, so that is sent once its stack is held.
  */
 static void answer_questions(struct outside_sampling *sampling)
@@ -143,7 +159,8 @@ static void answer_questions(struct outside_sampling *sampling)
 			stack_reader_hold(&sampling->reader, &blocked, SAMPLE_STACK_LIMIT);
 		else
 			stack_reader_peek(&sampling->reader, &blocked);
-		question->state = stack_reader_state(&sampling->reader);
+		question->state = held && is_held_up_by_us(thread) ? BLOCKED_BY_SAMPLING
+		                                                   : stack_reader_state(&sampling->reader);
 	}
 	send(sampling->questions, &packet, size, MSG_DONTWAIT | MSG_NOSIGNAL);
 	if (held)

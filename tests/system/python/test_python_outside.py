@@ -25,7 +25,7 @@ def test_samples_are_exact(folder, version):
 @pytest.mark.parametrize("version", each_version(["3.11"]))
 def test_each_wait_has_its_kind(folder, version):
     with running(support.python(version), program("waits"), 1000) as process:
-        assert_kinds_of_waits(attached(folder, process, "-e", "off-cpu", "-d", 1), version)
+        assert_kinds_of_waits(attached(folder, process, "-e", "off-cpu", "-d", 2), version)
 
 
 @pytest.mark.parametrize("version", each_version(["3.11"]))

@@ -107,6 +107,14 @@ def test_waits_have_their_lines_and_kinds(folder, version, sampler):
 
 
 @pytest.mark.parametrize("sampler", ["perf", "timer"])
+def test_our_own_stops_are_not_taken_for_the_programs_waits(folder, sampler):
+    with spinning_ruby() as process:
+        record(folder, "-e", "wall", "-d", 1, "-F", 1999, "--sampler", sampler, "-p", process.pid)
+    kinds = {sample["wait"] for sample in samples_of(folder) if sample["tid"] == process.pid and "wait" in sample}
+    assert kinds - {"other"} == {"runnable"}
+
+
+@pytest.mark.parametrize("sampler", ["perf", "timer"])
 def test_no_blocking_call_fails_or_is_cut_short(folder, sampler):
     extension = compile_c(folder, "fragile_calls", "-shared", "-fPIC").rename(folder / "fragile_calls.so")
     with running(ruby(), "-r", extension, "-e", "exit!", stdin=subprocess.PIPE) as process:

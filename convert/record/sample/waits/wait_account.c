@@ -63,11 +63,12 @@ void wait_account_open(struct wait_account *account, const struct thread_news *n
 	begin_wait(account, news->is_blocked ? news->time : 0);
 }
 
-/* A wait of length L escapes the looks with a chance of 1 - L / interval. If seen waits become the lender
- * with that chance, they do so in proportion to the unseen time of their like. */
-static bool may_lend(const struct wait_account *account, uint64_t length, uint64_t interval)
+/* A wait of length L escapes the looks with a chance of 1 - L / gap. If seen waits become the lender
+ * with that chance, they do so in proportion to the unseen time of their like. On a busy machine, looks are
+ * further apart than their interval. */
+static bool may_lend(const struct wait_account *account, uint64_t length, uint64_t gap, uint64_t interval)
 {
-	return length <= hash_word(account->start) % interval;
+	return length <= hash_word(account->start) % MIN(MAX(gap, interval), longest_short_wait(interval));
 }
 
 /* `delay` is the part at its end in which the thread had been woken. */
@@ -144,7 +145,7 @@ static void close_seen_wait(struct wait_account *account, const struct thread_ne
 	division->wake_delay -= delay;
 	end_wait(account, end, delay, interval, out);
 	uint64_t known_length = news->has_switches ? length - delay : less(news->since, account->seen);
-	if (account->stack.slot != SLOT_NONE && may_lend(account, known_length, interval))
+	if (account->stack.slot != SLOT_NONE && may_lend(account, known_length, news->gap, interval))
 		account->lender = account->stack;
 	begin_wait(account, 0);
 }

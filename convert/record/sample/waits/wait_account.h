@@ -21,6 +21,7 @@ struct thread_news {
 	bool has_switches; /* which make the times exact, and tell the next two */
 	uint64_t woke;     /* when it first ran again */
 	uint64_t missed;   /* the time in unseen waits that were too long to count as short */
+	uint64_t gap;      /* between the look that brings the news and the one before */
 };
 
 /* A wait, or the sum of some unseen ones. */

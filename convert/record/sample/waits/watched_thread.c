@@ -70,6 +70,8 @@ static void add_stack(struct watched_thread *thread, struct tick *tick)
 	thread->may_get_global_lock = look->state == BLOCKED_WITH_SIDE_STACK && is_futex(look->place.call);
 	if (look->state == BLOCKED_FOR_GLOBAL_LOCK)
 		thread->account.stack.flags = WAIT_IS_FOR_GLOBAL_LOCK;
+	if (look->state == BLOCKED_BY_SAMPLING)
+		thread->account.stack.flags = WAIT_IS_FOR_PROCESSOR;
 }
 
 /* The news is that of the latest switch. The kernel's count of CPU time holds for it only if the thread has
@@ -141,6 +143,7 @@ static void update_account(struct watched_thread *thread, struct tick *tick)
 	bool is_quiet = !tick->has_switches && thread->quiet_ticks >= TICKS_UNTIL_QUIET;
 	uint64_t interval =
 		MAX(tick->interval, is_quiet ? watched_process_clock_interval(thread->process) : 0);
+	news.gap = less(look->time, tick->previous);
 	wait_account_update(&thread->account, &news, interval, &tick->booked);
 	if (news.blocks > news.is_blocked && !thread->is_agent)
 		tick->latest_unseen_wait = look->time;
