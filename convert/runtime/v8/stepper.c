@@ -4,8 +4,8 @@
 #include "common/base/text.h"
 #include "common/vm/v8/v8_objects.h"
 #include "convert/runtime/v8/architecture.h"
+#include "convert/runtime/v8/handler_offset.h"
 #include "convert/runtime/v8/hooks.h"
-#include "convert/runtime/v8/spilled_offset.h"
 
 enum { SMALL_INTEGER_SHIFT = 32, LONGEST_PROLOGUE = 48, MOST_SAVED_BY_DEOPTIMIZER = 1024 };
 
@@ -185,23 +185,6 @@ static void introduce_closure(const struct step *step)
 	code_introduce(code, registers_get(step->registers, v8_on(step->architecture)->closure_register));
 }
 
-static void pass_on_interpreter_registers(struct step *step)
-{
-	const struct code *code = step->frame->place.code;
-	if (!code || !text_after(code->name, "BytecodeHandler:"))
-		return;
-	const struct v8_architecture *v8 = v8_on(step->architecture);
-	if (step->frame->is_caller) {
-		if (frame_is_standing(step))
-			v8_pass_on_spilled_offset(step);
-		return;
-	}
-	registers_set(&step->caller, v8->bytecode_array_register,
-	              registers_get(step->registers, v8->bytecode_array_register));
-	registers_set(&step->caller, v8->bytecode_offset_register,
-	              registers_get(step->registers, v8->bytecode_offset_register));
-}
-
 /* A bytecode handler may call a helper without building a frame, and then the frame pointer is the
  * interpreter's. */
 static bool may_be_frameless(const struct step *step)
@@ -256,7 +239,9 @@ enum step_result step_v8(struct step *step)
 		name_interpreted_frame(step, code->source);
 	if (role_of(code) == JOURNAL_CODE_METHOD)
 		introduce_closure(step);
-	pass_on_interpreter_registers(step);
+	if (code && text_after(code->name, "BytecodeHandler:") &&
+	    (!step->frame->is_caller || frame_is_standing(step)))
+		v8_pass_on_bytecode_offset(step);
 	return process_locate(step->process, registers_get(&step->caller, REGISTER_PC) - 1).mapped
 	               ? STEP_DONE
 	               : STEP_NO_INFO;

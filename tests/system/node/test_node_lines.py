@@ -1,4 +1,4 @@
-"""Top lines in Maglev's code, for which V8 keeps no usable table, and stacks in the deoptimizer."""
+"""Top lines in Maglev's code, for which V8 keeps no usable table, lines in the interpreter, and stacks in the deoptimizer."""
 
 from collections import Counter
 
@@ -27,6 +27,16 @@ def test_statements_that_share_a_checkpoint_share_the_time(folder, version):
         seen = Counter(top["line"] for top in tops if (top["name"], top.get("tier")) == (kind, "maglev"))
         lines = [n for n, line in enumerate(program.read_text().splitlines(), 1) if line.endswith(f"// {kind}")]
         assert seen.total() > 200 and all(0.15 < seen[line] / seen.total() < 0.35 for line in lines), (kind, seen)
+
+
+@pytest.mark.parametrize("version", [case(version == 22, version) for version in (18, 20, 22, 24, 26)])
+def test_a_call_in_the_interpreter_has_its_own_line(folder, version):
+    """The handlers of calls put other small numbers into the register of the bytecode offset."""
+    program = PROGRAMS / "node/calls.js"
+    record(folder, "-F", 4999, "--", node(version), "--jitless", program)
+    seen = Counter(sample["frames"][1]["line"] for sample in samples_of(folder)
+                   if names(sample)[:2] == ["CallUndefinedReceiver0Handler", "work"])
+    assert set(seen) == {n for n, line in enumerate(program.read_text().splitlines(), 1) if line.endswith("// call")}, seen
 
 
 @pytest.mark.parametrize("version", [case(version == 20, version) for version in (18, 20, 22, 24, 26)])
