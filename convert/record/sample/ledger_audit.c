@@ -212,6 +212,15 @@ void ledger_end_pass(struct ledger *ledger)
 	ledger->pass++;
 }
 
+/* Of the time that is in no process's account. A process that ends while its records are lost leaves no other
+ * trace of what it has used since its clock was last read. */
+static enum stack_mark likely_cause_of_rest(const struct ledger *ledger, uint64_t rest)
+{
+	if (!ledger->uses_perf)
+		return MARK_UNSAMPLED_NO_AGENT;
+	return ledger->latest_loss && rest > 2 * ledger->period ? MARK_UNSAMPLED_LOST : MARK_UNSAMPLED;
+}
+
 void ledger_finish(struct ledger *ledger)
 {
 	uint64_t total = ledger->command && ledger->period ? cpu_time_of_descendants() : 0;
@@ -221,9 +230,9 @@ void ledger_finish(struct ledger *ledger)
 	/* The rest is that of the whole run, and nothing tells how much of it was in a kept stretch. */
 	if (total < known + LEAST_UNSAMPLED || sample_store_has_deleted_parts(ledger->recording->store))
 		return;
-	write_unsampled(ledger, (struct unsampled_time){
-					ledger->command, NO_THREAD, clock_now(), total - known,
-					ledger->uses_perf ? MARK_UNSAMPLED : MARK_UNSAMPLED_NO_AGENT});
+	write_unsampled(ledger,
+	                (struct unsampled_time){ledger->command, NO_THREAD, clock_now(), total - known,
+	                                        likely_cause_of_rest(ledger, total - known)});
 }
 
 void ledger_free(struct ledger *ledger)

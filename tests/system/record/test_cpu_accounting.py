@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import support
 from support import JITSTACK, case, names, ruby, run, samples_of
-from support.recorder import NOBODY, compile_c, copy_of_build, cpu_time, record, running
+from support.recorder import NOBODY, compile_c, copy_of_build, cpu_time, record, running, wait_for
 
 pytestmark = pytest.mark.usefixtures("sampling")
 
@@ -126,6 +126,19 @@ def test_lost_samples_are_labelled_and_lost_switches_are_not_counted_as_samples(
     lost = int(re.search(r"(\d+) lost, in", said)[1])
     assert lost < 320 and "records of context switches" in said and weight(samples) == pytest.approx(1.5e9, rel=0.03)
     assert has_agent or (lost > 0 and weight(samples, "[unsampled: lost]") > 0.1e9)
+
+
+def test_a_program_that_ends_while_its_samples_are_lost_has_that_label(folder):
+    script = "import os, time\nprint(os.getpid(), flush=True)\nwhile time.process_time() < 1.5: time.sleep(1e-6)"
+    with running(JITSTACK, "record", "--", "env", "-u", "JITAGENT_PYTHON", "/usr/bin/python3", "-c", script,
+                 cwd=folder) as recording:
+        status = Path(f"/proc/{int(recording.stdout.readline())}/status")
+        recording.send_signal(signal.SIGSTOP)
+        wait_for(lambda: "zombie" in status.read_text())
+        recording.send_signal(signal.SIGCONT)
+        recording.wait()
+    samples = samples_of(folder)
+    assert weight(samples, "[unsampled: lost]") > 0.9 * unsampled(samples) > 0.1e9
 
 
 def test_a_steady_program_has_next_to_nothing_unsampled(folder):
