@@ -68,7 +68,8 @@ void wait_account_open(struct wait_account *account, const struct thread_news *n
  * further apart than their interval. */
 static bool may_lend(const struct wait_account *account, uint64_t length, uint64_t gap, uint64_t interval)
 {
-	return length <= hash_word(account->start) % MIN(MAX(gap, interval), longest_short_wait(interval));
+	uint64_t span = MIN(MAX(gap, interval), longest_short_wait(interval));
+	return length <= hash_word(account->start) % (span + 1);
 }
 
 /* `delay` is the part at its end in which the thread had been woken. */
