@@ -1,4 +1,4 @@
-"""Top lines in Maglev's code, for which V8 keeps no usable table, lines in the interpreter, and stacks in the deoptimizer."""
+"""Top lines in the interpreter and in Maglev's code, for which V8 keeps no usable table, and stacks in the deoptimizer."""
 
 from collections import Counter
 
