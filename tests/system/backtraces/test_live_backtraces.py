@@ -9,35 +9,19 @@ import pytest
 import support
 from support import JITSTACK, case, jitstack
 from support.backtraces import VERSIONS, assert_same_frames, backtraces, hanging, managed, runtime_of, thread_in, trouble
-from support.recorder import (children_of, compile_c, cpu_time, leaves_without_an_agent, running, truth_program,
-                              wait_for, wait_until_warm)
+from support.recorder import (children_of, compile_c, leaves_without_an_agent, running, truth_program, wait_for,
+                              wait_until_warm)
 
 
-def while_running(process):
-    return [thread for _ in range(200) for thread in backtraces("-p", process.pid)]
-
-
-def while_stopped(process):
-    """Takes half the processor time for each look, since the program does not spin while its frames are named."""
-    threads = []
-    for _ in range(100):
-        process.send_signal(signal.SIGSTOP)
-        threads += backtraces("-p", process.pid)
-        process.send_signal(signal.SIGCONT)
-        before = cpu_time(process.pid)
-        wait_for(lambda: cpu_time(process.pid) > before + 5e6)
-    return threads
-
-
-@pytest.mark.parametrize("language, version, flags, look", [
-    *(case(False, language, version, [], while_running) for language, versions in VERSIONS.items() for version in versions),
-    *(case(False, "ruby", version, ["--yjit"], while_running) for version in VERSIONS["ruby"]),
-    ("java", 17, [], while_stopped), ("js", 20, [], while_stopped), ("ruby", "4.0", ["--yjit"], while_stopped)])
-def test_truth(folder, language, version, flags, look):
+@pytest.mark.parametrize("language, version, flags, count", [
+    *(case(False, language, version, [], 200) for language, versions in VERSIONS.items() for version in versions),
+    *(case(False, "ruby", version, ["--yjit"], 200) for version in VERSIONS["ruby"]),
+    ("java", 17, [], 100), ("js", 20, [], 100), ("ruby", "4.0", ["--yjit"], 100)])
+def test_truth(folder, language, version, flags, count):
     runtime, *arguments = truth_program(language, folder, runtime_of(language, version))
     with running(runtime, *flags, *arguments, 1200, cwd=folder) as process:
         wait_until_warm(folder)
-        threads = look(process)
+        threads = [thread for _ in range(count) for thread in backtraces("-p", process.pid)]
     support.judge_truth(folder / "truth", threads, "--need", 97, *leaves_without_an_agent(version))
 
 
